@@ -1,0 +1,63 @@
+//! Everything that was loaded, at one moment.
+//!
+//! The maps are persistent: a copy is free, and `OrdMap::diff` costs only as much as what changed.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use imbl::OrdMap;
+use skillwire_protocol::Diagnostic;
+
+use crate::{Command, Pipeline, Skill};
+
+/// The winning skills, by id.
+pub type Skills = OrdMap<String, Entry>;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Catalog {
+    /// What the default agent sees.
+    pub skills: Skills,
+    /// What each named agent with a skills folder sees: its own skills over the shared ones.
+    pub agents: OrdMap<String, Skills>,
+    pub commands: OrdMap<String, Arc<Command>>,
+    pub pipelines: OrdMap<String, PipelineEntry>,
+    /// Only files that have some.
+    pub diagnostics: OrdMap<PathBuf, Vec<Diagnostic>>,
+    /// The home's `directives.md`.
+    pub directives: Arc<str>,
+    /// The workspace's `AGENTS.md`.
+    pub workspace_instructions: Arc<str>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Entry {
+    pub skill: Arc<Skill>,
+    pub root: Arc<PathBuf>,
+    /// The file is broken now, and `skill` is its last valid version.
+    pub stale: bool,
+    pub enabled: bool,
+    /// The skill's directory holds more than its `SKILL.md`.
+    pub bundles_files: bool,
+}
+
+impl PartialEq for Entry {
+    /// The hash stands for the skill's text, which is too long to compare in a diff.
+    fn eq(&self, other: &Self) -> bool {
+        (&self.skill.hash, &self.skill.path, &self.root, self.stale, self.enabled, self.bundles_files)
+            == (
+                &other.skill.hash,
+                &other.skill.path,
+                &other.root,
+                other.stale,
+                other.enabled,
+                other.bundles_files,
+            )
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct PipelineEntry {
+    pub pipeline: Arc<Pipeline>,
+    /// SHA-256 of the file on disk. It differs from the pipeline's own while the file is broken.
+    pub disk_hash: String,
+}

@@ -1,0 +1,1 @@
+//! Prompts, the step loop, plans, pipelines and approvals.

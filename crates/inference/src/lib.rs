@@ -1,0 +1,1 @@
+//! Runs language models and text encoders in process.

@@ -1,0 +1,27 @@
+//! Commands, events and API types. The OpenAPI schemas and the page's TypeScript types come from here.
+//!
+//! This crate holds data only. Times are milliseconds since the Unix epoch.
+
+mod approval;
+mod conversation;
+mod diagnostic;
+mod pipeline;
+mod routing;
+mod run;
+mod run_event;
+mod setup;
+mod skill;
+mod socket;
+mod tool;
+
+pub use approval::*;
+pub use conversation::*;
+pub use diagnostic::*;
+pub use pipeline::*;
+pub use routing::*;
+pub use run::*;
+pub use run_event::*;
+pub use setup::*;
+pub use skill::*;
+pub use socket::*;
+pub use tool::*;

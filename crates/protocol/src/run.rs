@@ -1,0 +1,113 @@
+//! Runs: the command that starts one, and what is kept of it.
+
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use ts_rs::TS;
+use utoipa::ToSchema;
+
+use crate::RunRecord;
+
+/// The one command that every way in sends to the engine.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+#[ts(optional_fields)]
+pub struct RunRequest {
+    pub message: String,
+    pub pipeline: Option<String>,
+    pub skill: Option<String>,
+    /// Any id of up to 128 characters. An id that is new starts a conversation.
+    pub conversation: Option<String>,
+    pub agent: Option<String>,
+    /// Where the message came from: `web`, `cli` or `api` (the default).
+    pub channel: Option<String>,
+    /// Answer when the run ends or waits for a person.
+    pub wait: Option<bool>,
+    /// Answer with the run's events, as server-sent events.
+    pub stream: Option<bool>,
+    pub editor: Option<EditorRun>,
+}
+
+/// A run from the pipeline editor, which may cover only part of the pipeline.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+#[ts(optional_fields)]
+pub struct EditorRun {
+    /// Run this stage alone.
+    pub only: Option<String>,
+    /// Run this stage and all that follow it.
+    pub from: Option<String>,
+    /// The earlier run that supplies the outputs of stages that do not run.
+    pub reuse: Option<String>,
+    /// Outputs to use instead of running these stages.
+    pub pins: Option<BTreeMap<String, String>>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+#[ts(optional_fields)]
+pub struct ResumeRequest {
+    /// Use the skills as they are now, not as they were when the run began.
+    pub latest: Option<bool>,
+    pub wait: Option<bool>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum RunStatus {
+    Running,
+    Waiting,
+    Done,
+    Failed,
+    Cancelled,
+    /// The server stopped during a call with effects. A person decides whether to resume.
+    Interrupted,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct Run {
+    pub id: String,
+    pub status: RunStatus,
+    pub message: String,
+    /// Set when the run is done.
+    pub output: Option<String>,
+    pub error: Option<String>,
+    pub conversation: String,
+    pub agent: String,
+    pub channel: String,
+    pub pipeline: Option<String>,
+    pub usage: Usage,
+    pub created_at: u64,
+    pub updated_at: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct RunDetail {
+    #[serde(flatten)]
+    pub run: Run,
+    /// Everything that happened, in order. A step that is streaming has its text so far as one `token`.
+    pub events: Vec<RunRecord>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct RunExport {
+    #[serde(flatten)]
+    pub detail: RunDetail,
+    /// The prompts and the skill and pipeline files that the events name, by SHA-256.
+    pub texts: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct RunList {
+    /// Newest first.
+    pub runs: Vec<Run>,
+}

@@ -1,0 +1,129 @@
+//! What happens in a run. These events are the stored record, and a run resumes from them.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+use utoipa::ToSchema;
+
+use crate::{Approval, Decision, EditorRun, Routing, RunStatus, ToolCall, Usage, Withheld};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct RunRecord {
+    pub run: String,
+    /// The event's place in its run, from 0. Tokens are not stored, and carry the place of the next event.
+    pub n: u32,
+    pub at: u64,
+    #[serde(flatten)]
+    pub event: RunEvent,
+}
+
+/// A step is named by a path that is the same whenever the run is resumed: `1` and `2` in a chain, the
+/// stage's id in a pipeline, and `parent/child` for an item, a round, a sub-pipeline's stage or a hand-off.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+#[serde(tag = "type")]
+pub enum RunEvent {
+    #[serde(rename = "run.started")]
+    Started {
+        message: String,
+        conversation: String,
+        agent: String,
+        channel: String,
+        pipeline: Option<String>,
+        skill: Option<String>,
+        editor: Option<EditorRun>,
+    },
+    /// Sent again when the model makes its choice. The last one holds.
+    #[serde(rename = "run.routed")]
+    Routed { routing: Routing },
+    /// The exact files that the run uses. A later entry for the same file replaces an earlier one.
+    #[serde(rename = "run.versions")]
+    Versions { files: Vec<FileVersion> },
+    /// Sent again for each retry.
+    #[serde(rename = "step.started")]
+    StepStarted {
+        step: String,
+        parent: Option<String>,
+        skill: Option<String>,
+        input: String,
+        /// Absent when the step calls no model.
+        call: Option<StepSetup>,
+    },
+    /// More of the step's current reply.
+    #[serde(rename = "token")]
+    Token { step: String, text: String },
+    /// A reply that asks for tools. Its text replaces the tokens so far, and the next reply starts empty.
+    #[serde(rename = "step.replied")]
+    Replied { step: String, text: String, calls: Vec<ToolCall>, usage: Usage },
+    #[serde(rename = "tool.called")]
+    ToolCalled { step: String, call: String, tool: String, arguments: String, effects: bool },
+    #[serde(rename = "tool.finished")]
+    ToolFinished { step: String, call: String, tool: String, output: String, ok: bool },
+    /// A call outside the grant, or one that a person denied. It had no effect.
+    #[serde(rename = "tool.refused")]
+    ToolRefused { step: String, call: String, tool: String, reason: String },
+    /// A skill joined a step in progress, and narrowed its grant to `tools`.
+    #[serde(rename = "skill.activated")]
+    Activated { step: String, skill: String, tools: Vec<String> },
+    #[serde(rename = "approval.requested")]
+    ApprovalRequested { approval: Approval },
+    #[serde(rename = "approval.resolved")]
+    ApprovalResolved { id: String, decision: Decision },
+    #[serde(rename = "step.finished")]
+    StepFinished {
+        step: String,
+        status: StepStatus,
+        /// The output, or the cause of the failure.
+        output: String,
+        /// The way out that the stage took, when not its usual one: a branch's label, `rejected` or `error`.
+        port: Option<String>,
+        /// The tokens of its last reply. Earlier replies carry their own.
+        usage: Usage,
+    },
+    /// `/session --new`: the client's next message belongs to this conversation.
+    #[serde(rename = "run.new_conversation")]
+    NewConversation { conversation: String },
+    /// Nothing more can happen until a person answers an approval.
+    #[serde(rename = "run.waiting")]
+    Waiting,
+    /// The run goes on after an approval, a restart or a failure.
+    #[serde(rename = "run.resumed")]
+    Resumed,
+    /// Steps still open and approvals still waiting end with it.
+    #[serde(rename = "run.finished")]
+    Finished { status: RunStatus, output: Option<String>, error: Option<String>, usage: Usage },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct StepSetup {
+    pub model: String,
+    /// SHA-256 of the system prompt. The run's export has its text.
+    pub prompt: String,
+    /// The grant: the only tools that are shown and dispatched.
+    pub tools: Vec<String>,
+    pub withheld: Vec<Withheld>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum StepStatus {
+    Done,
+    Failed,
+    /// No edge into the stage was taken.
+    Skipped,
+    /// Its output was pinned, or taken from an earlier run.
+    Reused,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum FileKind {
+    Skill,
+    Pipeline,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct FileVersion {
+    pub kind: FileKind,
+    pub id: String,
+    pub path: String,
+    pub hash: String,
+}

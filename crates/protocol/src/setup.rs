@@ -1,0 +1,87 @@
+//! The server's state, and choosing a model on the first visit.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+use utoipa::ToSchema;
+
+use crate::{IndexState, Tier};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct Health {
+    pub status: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct Status {
+    pub skills: u32,
+    pub index: IndexState,
+    pub version: String,
+    /// The default model, as `provider:name`.
+    pub model: String,
+    /// No model is configured, and the tiny starter model answers.
+    pub starter: bool,
+    pub permissions: Tier,
+    pub workspace: String,
+    /// The folder for the user's own skills.
+    pub skills_dir: String,
+}
+
+/// A download or an indexing job in the background.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct Progress {
+    /// Names the job across its updates, and is fit to show.
+    pub label: String,
+    pub done: u64,
+    pub total: u64,
+    /// The unit is bytes, not items.
+    pub bytes: bool,
+    pub finished: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct ChannelInfo {
+    /// What a run's `channel` holds, such as `web`.
+    pub id: String,
+    pub label: String,
+    /// Why the channel is not working.
+    pub problem: Option<String>,
+}
+
+/// A provider that the first visit offers.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct ProviderOffer {
+    /// Its name in the configuration, such as `ollama`.
+    pub id: String,
+    pub label: String,
+    /// It runs on this machine and needs no key.
+    pub local: bool,
+    /// A local provider answered just now.
+    pub running: bool,
+    /// What a running local provider has, or suggestions for a hosted one. The first is the default.
+    pub models: Vec<String>,
+    pub key_env: Option<String>,
+    /// That variable is set in the server's environment.
+    pub key_env_set: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct SetupOffers {
+    pub providers: Vec<ProviderOffer>,
+}
+
+/// Tested with one short request, and saved only if that works.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+#[ts(optional_fields)]
+pub struct SetupChoice {
+    pub provider: String,
+    pub model: String,
+    /// Without it, a hosted provider uses its usual key variable.
+    pub api_key: Option<String>,
+    pub base_url: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct LoginLink {
+    /// Works once.
+    pub url: String,
+}

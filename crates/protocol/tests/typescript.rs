@@ -1,0 +1,70 @@
+//! Keeps the page's types equal to the Rust ones. `UPDATE=1 cargo test -p skillwire-protocol` rewrites them.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use skillwire_protocol::*;
+use ts_rs::{Config, TS, TypeVisitor};
+
+struct Declarations {
+    config: Config,
+    by_name: BTreeMap<String, String>,
+}
+
+impl TypeVisitor for Declarations {
+    fn visit<T: TS + 'static + ?Sized>(&mut self) {
+        if T::output_path().is_none() || self.by_name.contains_key(&T::ident(&self.config)) {
+            return;
+        }
+        let declaration = format!("{}export {}\n", T::docs().unwrap_or_default(), T::decl(&self.config));
+        self.by_name.insert(T::ident(&self.config), declaration);
+        T::visit_dependencies(self);
+    }
+}
+
+macro_rules! declarations {
+    ($($root:ty),* $(,)?) => {{
+        let mut all = Declarations { config: Config::new().with_large_int("number"), by_name: BTreeMap::new() };
+        $(all.visit::<$root>();)*
+        all.by_name.into_values().collect::<Vec<_>>().join("\n")
+    }};
+}
+
+#[test]
+fn the_page_has_the_current_types() {
+    let types = declarations![
+        ApiError,
+        ApprovalList,
+        ConversationChange,
+        ConversationDetail,
+        ConversationList,
+        Event,
+        Explanation,
+        FileContent,
+        Frame,
+        NewExample,
+        PipelineList,
+        PipelineReport,
+        PipelineSave,
+        ResumeRequest,
+        RouteAnswer,
+        RouteRequest,
+        RunEvent,
+        RunExport,
+        RunList,
+        RunRequest,
+        SetupChoice,
+        SetupOffers,
+        SkillDetail,
+        SkillList,
+        StandingApprovalList,
+        ToolList,
+    ];
+    let expected = format!("// Generated from crates/protocol. Do not edit.\n\n{types}");
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../web/src/api/types.gen.ts");
+    if std::env::var_os("UPDATE").is_some() {
+        std::fs::write(&path, &expected).unwrap();
+    }
+    let current = std::fs::read_to_string(&path).unwrap();
+    assert!(current == expected, "run `UPDATE=1 cargo test -p skillwire-protocol`");
+}

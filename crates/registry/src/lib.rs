@@ -1,0 +1,1 @@
+//! Turns folders of files into a live catalog.

@@ -1,0 +1,1 @@
+//! Triggers, ranking and explanations.

@@ -1,0 +1,1 @@
+//! All SQL: the event log and conversations.

@@ -1,0 +1,1 @@
+//! Built-in tools, the sandbox and the MCP client, behind grants.

@@ -1,0 +1,799 @@
+// Generated from crates/protocol. Do not edit.
+
+export type ApiError = { 
+/**
+ * The cause, and the fix where there is one.
+ */
+error: string, code: string, 
+/**
+ * Why a file was refused.
+ */
+diagnostics: Array<Diagnostic>, };
+
+export type Approval = { id: string, run: string, step: string, kind: ApprovalKind, 
+/**
+ * The tool's name, or `approval` for a pipeline's approval stage.
+ */
+tool: string, 
+/**
+ * The tool call that waits.
+ */
+call: string | null, skill: string | null, conversation: string, preview: Preview, 
+/**
+ * Answers that the model suggests for a question.
+ */
+options: Array<string>, };
+
+export type ApprovalKind = "call" | "single_call" | "question" | "review";
+
+export type ApprovalList = { approvals: Array<Approval>, };
+
+export type ApprovalScope = "once" | "conversation" | "always";
+
+/**
+ * The first case that holds is taken, and `otherwise` when none does. With `ask`, the model picks a label.
+ */
+export type Branch = { 
+/**
+ * A question about the input, which the model answers with one of the labels.
+ */
+ask?: string, cases: Array<Case>, };
+
+export type Candidate = { id: string, score: number, reason: string, 
+/**
+ * The message's words that the skill also has.
+ */
+words: Array<string>, };
+
+export type Case = { label: string, 
+/**
+ * Needed unless the branch has `ask`.
+ */
+when?: Condition, };
+
+export type ChannelInfo = { 
+/**
+ * What a run's `channel` holds, such as `web`.
+ */
+id: string, label: string, 
+/**
+ * Why the channel is not working.
+ */
+problem: string | null, };
+
+/**
+ * Something to type after `/` that is not a skill.
+ */
+export type CommandInfo = { 
+/**
+ * Without the slash.
+ */
+name: string, description: string, 
+/**
+ * Null for a built-in command.
+ */
+path: string | null, };
+
+/**
+ * Holds when every test that it has holds. Text is compared without regard to letter case.
+ */
+export type Condition = { 
+/**
+ * Tests this field of JSON, such as `issue.priority`, instead of the whole text.
+ */
+field?: string, equals?: JsonValue, contains?: string, };
+
+export type Conversation = { id: string, title: string, agent: string, 
+/**
+ * The skill chosen with `/skill NAME`.
+ */
+pinned: string | null, updated_at: number, };
+
+export type ConversationChange = { title: string, };
+
+export type ConversationDetail = { 
+/**
+ * One page of runs, oldest first.
+ */
+runs: Array<RunDetail>, 
+/**
+ * Earlier runs exist: ask again with `before` set to the first run's id.
+ */
+more: boolean, id: string, title: string, agent: string, 
+/**
+ * The skill chosen with `/skill NAME`.
+ */
+pinned: string | null, updated_at: number, };
+
+export type ConversationList = { 
+/**
+ * Most recent first.
+ */
+conversations: Array<Conversation>, };
+
+export type Decision = { decision: Verdict, scope?: ApprovalScope, 
+/**
+ * Why it was denied. The model is told.
+ */
+reason?: string, 
+/**
+ * The answer to a question, or the edited text of a review.
+ */
+text?: string, };
+
+/**
+ * One problem in one file. The CLI, the API and the canvas all show this value.
+ */
+export type Diagnostic = { 
+/**
+ * A stable name in kebab case, such as `shadowed`.
+ */
+code: string, severity: Severity, 
+/**
+ * The file's absolute path.
+ */
+path: string, 
+/**
+ * Counted from 1.
+ */
+line: number | null, 
+/**
+ * Counted from 1, in characters.
+ */
+column: number | null, 
+/**
+ * The cause.
+ */
+message: string, 
+/**
+ * What to do about it.
+ */
+fix: string | null, 
+/**
+ * The pipeline stage that it belongs to.
+ */
+stage: string | null, };
+
+/**
+ * A run from the pipeline editor, which may cover only part of the pipeline.
+ */
+export type EditorRun = { 
+/**
+ * Run this stage alone.
+ */
+only?: string, 
+/**
+ * Run this stage and all that follow it.
+ */
+from?: string, 
+/**
+ * The earlier run that supplies the outputs of stages that do not run.
+ */
+reuse?: string, 
+/**
+ * Outputs to use instead of running these stages.
+ */
+pins?: { [key in string]: string }, };
+
+export type Event = RunRecord | StateEvent;
+
+/**
+ * Why one skill was or was not used in a run.
+ */
+export type Explanation = { id: string, chosen: boolean, reason: string, };
+
+/**
+ * The text of a file, read or to be written.
+ */
+export type FileContent = { content: string, 
+/**
+ * SHA-256 of the version that was read. A write with it is refused when the file has changed since.
+ */
+hash?: string, };
+
+export type FileKind = "skill" | "pipeline";
+
+export type FileVersion = { kind: FileKind, id: string, path: string, hash: string, };
+
+/**
+ * The items are a JSON list, or else the lines of the text.
+ */
+export type ForEach = { 
+/**
+ * The field of JSON that holds the list.
+ */
+field?: string, 
+/**
+ * How many items run at once: 4 by default.
+ */
+concurrency?: number, };
+
+/**
+ * One text frame.
+ */
+export type Frame = { 
+/**
+ * Grows with every event, across restarts too. Reconnect with `/ws?since=SEQ`.
+ */
+seq: number, } & (RunRecord | StateEvent);
+
+export type IndexState = "lexical" | "building" | "ready";
+
+export type JoinFormat = "text" | "json";
+
+export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+export type Loop = { 
+/**
+ * The most rounds that it may run.
+ */
+max: number, 
+/**
+ * Ends the loop early when it holds for a round's output.
+ */
+until?: Condition, };
+
+/**
+ * A tool that a skill lists and cannot have.
+ */
+export type MissingTool = { 
+/**
+ * As written in the skill.
+ */
+name: string, 
+/**
+ * Why, and how to connect it.
+ */
+reason: string, };
+
+export type NewExample = { message: string, };
+
+export type PipelineFile = { 
+/**
+ * For display. The file's stem is what runs and other pipelines call it.
+ */
+name?: string, description?: string, 
+/**
+ * A pattern that starts the pipeline from a chat, such as `/ship *`.
+ */
+trigger?: string, 
+/**
+ * The channel that also gets the result.
+ */
+channel?: string, stages: Array<Stage>, 
+/**
+ * Where the editor draws each stage, as `[x, y]`.
+ */
+layout?: { [key in string]: [number, number] }, };
+
+export type PipelineInfo = { 
+/**
+ * The file's stem.
+ */
+id: string, path: string, 
+/**
+ * SHA-256 of the file on disk, valid or not. Send it back with a save.
+ */
+hash: string, 
+/**
+ * The file is broken, and its last valid version is in use.
+ */
+stale: boolean, file: PipelineFile, diagnostics: Array<Diagnostic>, 
+/**
+ * The effective tools of each skill stage and tool stage, by stage id.
+ */
+grants: { [key in string]: StageGrant }, };
+
+export type PipelineList = { pipelines: Array<PipelineInfo>, };
+
+/**
+ * What the checks say of a pipeline, given the skills and tools of the moment.
+ */
+export type PipelineReport = { diagnostics: Array<Diagnostic>, 
+/**
+ * The effective tools of each skill stage and tool stage, by stage id.
+ */
+grants: { [key in string]: StageGrant }, };
+
+export type PipelineSave = { file: PipelineFile, 
+/**
+ * The `hash` of the version that was edited. Without it, the pipeline must be new.
+ */
+base?: string, };
+
+/**
+ * Exactly what a call will do.
+ */
+export type Preview = { 
+/**
+ * One line, such as `Write notes/plan.md`.
+ */
+title: string, format: PreviewFormat, text: string, };
+
+export type PreviewFormat = "text" | "diff" | "command" | "json";
+
+/**
+ * A download or an indexing job in the background.
+ */
+export type Progress = { 
+/**
+ * Names the job across its updates, and is fit to show.
+ */
+label: string, done: number, total: number, 
+/**
+ * The unit is bytes, not items.
+ */
+bytes: boolean, finished: boolean, };
+
+export type PromptPreview = { model: string, system: string, message: string, tools: Array<ToolSpec>, withheld: Array<Withheld>, };
+
+/**
+ * A provider that the first visit offers.
+ */
+export type ProviderOffer = { 
+/**
+ * Its name in the configuration, such as `ollama`.
+ */
+id: string, label: string, 
+/**
+ * It runs on this machine and needs no key.
+ */
+local: boolean, 
+/**
+ * A local provider answered just now.
+ */
+running: boolean, 
+/**
+ * What a running local provider has, or suggestions for a hosted one. The first is the default.
+ */
+models: Array<string>, key_env: string | null, 
+/**
+ * That variable is set in the server's environment.
+ */
+key_env_set: boolean, };
+
+export type ResumeRequest = { 
+/**
+ * Use the skills as they are now, not as they were when the run began.
+ */
+latest?: boolean, wait?: boolean, };
+
+export type RouteAnswer = { 
+/**
+ * Best first. A skill that an explicit trigger selects leads.
+ */
+candidates: Array<Candidate>, 
+/**
+ * What happens before any model call.
+ */
+routing: Routing, index: IndexState, prompt: PromptPreview | null, };
+
+export type RouteRequest = { message: string, 
+/**
+ * 10 by default.
+ */
+limit?: number, conversation?: string, agent?: string, 
+/**
+ * Also give the prompt and the grant of the first model call.
+ */
+prompt?: boolean, };
+
+export type RoutedBy = "builtin" | "command" | "trigger" | "request" | "pin" | "model" | "ranker" | "fallback";
+
+export type Routing = { by: RoutedBy, 
+/**
+ * The chosen skills, in order.
+ */
+skills: Array<string>, pipeline: string | null, 
+/**
+ * The trigger or command that matched.
+ */
+trigger: string | null, 
+/**
+ * What the model could choose from, best first.
+ */
+shortlist: Array<Candidate>, 
+/**
+ * How many more skills it could have found with `find_skills`.
+ */
+left_out: number, 
+/**
+ * The decision in one sentence.
+ */
+reason: string, };
+
+export type RoutingMiss = { message: string, 
+/**
+ * It is a counter-example that reached the skill.
+ */
+counter_example: boolean, 
+/**
+ * The skill that came first.
+ */
+winner: string | null, 
+/**
+ * The tested skill's place, counted from 1.
+ */
+rank: number | null, };
+
+/**
+ * One skill's `examples` and `counter_examples`, run as tests.
+ */
+export type RoutingTests = { id: string, passed: number, misses: Array<RoutingMiss>, };
+
+export type Run = { id: string, status: RunStatus, message: string, 
+/**
+ * Set when the run is done.
+ */
+output: string | null, error: string | null, conversation: string, agent: string, channel: string, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
+
+export type RunDetail = { 
+/**
+ * Everything that happened, in order. A step that is streaming has its text so far as one `token`.
+ */
+events: Array<RunRecord>, id: string, status: RunStatus, message: string, 
+/**
+ * Set when the run is done.
+ */
+output: string | null, error: string | null, conversation: string, agent: string, channel: string, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
+
+/**
+ * A step is named by a path that is the same whenever the run is resumed: `1` and `2` in a chain, the
+ * stage's id in a pipeline, and `parent/child` for an item, a round, a sub-pipeline's stage or a hand-off.
+ */
+export type RunEvent = { "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, } | { "type": "run.routed", routing: Routing, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
+/**
+ * Absent when the step calls no model.
+ */
+call: StepSetup | null, } | { "type": "token", step: string, text: string, } | { "type": "step.replied", step: string, text: string, calls: Array<ToolCall>, usage: Usage, } | { "type": "tool.called", step: string, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: string, call: string, tool: string, output: string, ok: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, } | { "type": "step.finished", step: string, status: StepStatus, 
+/**
+ * The output, or the cause of the failure.
+ */
+output: string, 
+/**
+ * The way out that the stage took, when not its usual one: a branch's label, `rejected` or `error`.
+ */
+port: string | null, 
+/**
+ * The tokens of its last reply. Earlier replies carry their own.
+ */
+usage: Usage, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, };
+
+export type RunExport = { 
+/**
+ * The prompts and the skill and pipeline files that the events name, by SHA-256.
+ */
+texts: { [key in string]: string }, 
+/**
+ * Everything that happened, in order. A step that is streaming has its text so far as one `token`.
+ */
+events: Array<RunRecord>, id: string, status: RunStatus, message: string, 
+/**
+ * Set when the run is done.
+ */
+output: string | null, error: string | null, conversation: string, agent: string, channel: string, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
+
+export type RunList = { 
+/**
+ * Newest first.
+ */
+runs: Array<Run>, };
+
+export type RunRecord = { run: string, 
+/**
+ * The event's place in its run, from 0. Tokens are not stored, and carry the place of the next event.
+ */
+n: number, at: number, } & ({ "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, } | { "type": "run.routed", routing: Routing, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
+/**
+ * Absent when the step calls no model.
+ */
+call: StepSetup | null, } | { "type": "token", step: string, text: string, } | { "type": "step.replied", step: string, text: string, calls: Array<ToolCall>, usage: Usage, } | { "type": "tool.called", step: string, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: string, call: string, tool: string, output: string, ok: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, } | { "type": "step.finished", step: string, status: StepStatus, 
+/**
+ * The output, or the cause of the failure.
+ */
+output: string, 
+/**
+ * The way out that the stage took, when not its usual one: a branch's label, `rejected` or `error`.
+ */
+port: string | null, 
+/**
+ * The tokens of its last reply. Earlier replies carry their own.
+ */
+usage: Usage, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, });
+
+/**
+ * The one command that every way in sends to the engine.
+ */
+export type RunRequest = { message: string, pipeline?: string, skill?: string, 
+/**
+ * Any id of up to 128 characters. An id that is new starts a conversation.
+ */
+conversation?: string, agent?: string, 
+/**
+ * Where the message came from: `web`, `cli` or `api` (the default).
+ */
+channel?: string, 
+/**
+ * Answer when the run ends or waits for a person.
+ */
+wait?: boolean, 
+/**
+ * Answer with the run's events, as server-sent events.
+ */
+stream?: boolean, editor?: EditorRun, };
+
+export type RunStatus = "running" | "waiting" | "done" | "failed" | "cancelled" | "interrupted";
+
+/**
+ * Tested with one short request, and saved only if that works.
+ */
+export type SetupChoice = { provider: string, model: string, 
+/**
+ * Without it, a hosted provider uses its usual key variable.
+ */
+api_key?: string, base_url?: string, };
+
+export type SetupOffers = { providers: Array<ProviderOffer>, };
+
+export type Severity = "error" | "warning" | "info";
+
+export type SkillDetail = { 
+/**
+ * The loaded version's whole text.
+ */
+content: string, instructions: string, rules: Array<string>, examples: Array<string>, counter_examples: Array<string>, 
+/**
+ * The skills that it may hand work to.
+ */
+delegates: Array<string>, diagnostics: Array<Diagnostic>, id: string, name: string, description: string, path: string, 
+/**
+ * The root folder that holds the file.
+ */
+root: string, 
+/**
+ * SHA-256 of the loaded version.
+ */
+hash: string, status: SkillStatus, 
+/**
+ * The tool list as written.
+ */
+declared_tools: Array<string> | null, 
+/**
+ * The tools that the skill gets in a chat. Null when it sets no limit and gets all that are available.
+ */
+tools: Array<string> | null, missing_tools: Array<MissingTool>, 
+/**
+ * Explicit triggers as written, such as `/plan *`.
+ */
+triggers: Array<string>, tags: Array<string>, version: string | null, argument_hint: string | null, 
+/**
+ * Always in the prompt.
+ */
+ambient: boolean, 
+/**
+ * Answers when no other skill is chosen.
+ */
+fallback: boolean, 
+/**
+ * The model may choose it.
+ */
+auto: boolean, };
+
+export type SkillInfo = { id: string, name: string, description: string, path: string, 
+/**
+ * The root folder that holds the file.
+ */
+root: string, 
+/**
+ * SHA-256 of the loaded version.
+ */
+hash: string, status: SkillStatus, 
+/**
+ * The tool list as written.
+ */
+declared_tools: Array<string> | null, 
+/**
+ * The tools that the skill gets in a chat. Null when it sets no limit and gets all that are available.
+ */
+tools: Array<string> | null, missing_tools: Array<MissingTool>, 
+/**
+ * Explicit triggers as written, such as `/plan *`.
+ */
+triggers: Array<string>, tags: Array<string>, version: string | null, argument_hint: string | null, 
+/**
+ * Always in the prompt.
+ */
+ambient: boolean, 
+/**
+ * Answers when no other skill is chosen.
+ */
+fallback: boolean, 
+/**
+ * The model may choose it.
+ */
+auto: boolean, };
+
+export type SkillList = { skills: Array<SkillInfo>, diagnostics: Array<Diagnostic>, };
+
+export type SkillStatus = "ready" | "stale" | "disabled" | "unavailable";
+
+export type Snapshot = { status: Status, skills: Array<SkillInfo>, diagnostics: Array<Diagnostic>, tests: Array<RoutingTests>, commands: Array<CommandInfo>, pipelines: Array<PipelineInfo>, tools: Array<ToolInfo>, channels: Array<ChannelInfo>, progress: Array<Progress>, approvals: Array<Approval>, 
+/**
+ * The runs that are running or waiting and, with `since`, those that ended meanwhile. An event that is
+ * in here may also follow as a frame: skip any whose `n` is below the number of events held.
+ */
+runs: Array<RunDetail>, };
+
+/**
+ * One node. It has exactly one of `skill`, `tool`, `pipeline`, `branch`, `join`, `approval`, `from` and `to`.
+ *
+ * Templates may name `{{message}}`, `{{input}}` (what the edges bring) and `{{ID}}` for an earlier stage;
+ * `{{ID.field}}` reads a field of JSON. Under `for_each` there are also `{{item}}` and `{{index}}`.
+ */
+export type Stage = { id: string, 
+/**
+ * Runs this skill.
+ */
+skill?: string, 
+/**
+ * Calls this tool with `args`, and no model.
+ */
+tool?: string, 
+/**
+ * Runs another pipeline.
+ */
+pipeline?: string, 
+/**
+ * Passes its input on through one of several ways out.
+ */
+branch?: Branch, 
+/**
+ * Gathers the outputs of the stages before it.
+ */
+join?: JoinFormat, 
+/**
+ * Asks a person this about the input. A rejection leaves through `ID.rejected`.
+ */
+approval?: string, 
+/**
+ * An input: passes the message on when it came from this channel, `webhook`, `schedule` or `any`.
+ */
+from?: string, 
+/**
+ * An output: sends its input to this channel. `reply` is the channel that the message came from.
+ */
+to?: string, 
+/**
+ * The edges in: `ID`, or `ID.WAY` for a branch's label, `rejected` or `error`. The stage runs once all
+ * of them are settled and at least one was taken. With none, it gets the message.
+ */
+after?: Array<string>, 
+/**
+ * A template for the input.
+ */
+input?: string, 
+/**
+ * The tool's arguments. Each string in them is a template.
+ */
+args?: JsonValue, 
+/**
+ * Runs the skill, tool or pipeline once for each item of the input, and gives a JSON list.
+ */
+for_each?: ForEach, 
+/**
+ * Runs the skill, tool or pipeline again on its own output.
+ */
+loop?: Loop, 
+/**
+ * The most that the stage may use.
+ */
+tools?: Array<string>, model?: string, 
+/**
+ * Seconds allowed for each attempt.
+ */
+timeout?: number, 
+/**
+ * Further attempts after a failure.
+ */
+retries?: number, 
+/**
+ * A JSON Schema that the output must satisfy.
+ */
+schema?: JsonValue, };
+
+export type StageGrant = { tools: Array<string>, missing_tools: Array<MissingTool>, };
+
+/**
+ * An approval that outlasts its call.
+ */
+export type StandingApproval = { id: string, tool: string, 
+/**
+ * Set when it holds whenever this skill is active.
+ */
+skill: string | null, 
+/**
+ * Set when it holds for one conversation.
+ */
+conversation: string | null, created_at: number, };
+
+export type StandingApprovalList = { standing: Array<StandingApproval>, };
+
+export type StateEvent = { "type": "snapshot" } & Snapshot | { "type": "skill.added", id: string, skill: SkillInfo, } | { "type": "skill.modified", id: string, skill: SkillInfo, } | { "type": "skill.removed", id: string, } | { "type": "skill.error", path: string, id: string | null, line: number | null, message: string, } | { "type": "skill.status", id: string, skill: SkillInfo, } | { "type": "skill.tested", id: string, tests: RoutingTests, } | { "type": "diagnostics", path: string, diagnostics: Array<Diagnostic>, } | { "type": "pipeline.changed", id: string, pipeline: PipelineInfo, } | { "type": "pipeline.removed", id: string, } | { "type": "commands", commands: Array<CommandInfo>, } | { "type": "tools", tools: Array<ToolInfo>, } | { "type": "channels", channels: Array<ChannelInfo>, } | { "type": "status", status: Status, } | { "type": "progress", progress: Progress, } | { "type": "conversation.changed", conversation: Conversation, } | { "type": "conversation.removed", id: string, };
+
+export type Status = { skills: number, index: IndexState, version: string, 
+/**
+ * The default model, as `provider:name`.
+ */
+model: string, 
+/**
+ * No model is configured, and the tiny starter model answers.
+ */
+starter: boolean, permissions: Tier, workspace: string, 
+/**
+ * The folder for the user's own skills.
+ */
+skills_dir: string, };
+
+export type StepSetup = { model: string, 
+/**
+ * SHA-256 of the system prompt. The run's export has its text.
+ */
+prompt: string, 
+/**
+ * The grant: the only tools that are shown and dispatched.
+ */
+tools: Array<string>, withheld: Array<Withheld>, };
+
+export type StepStatus = "done" | "failed" | "skipped" | "reused";
+
+/**
+ * How much a model may do without asking.
+ */
+export type Tier = "restricted" | "supervised" | "autonomous";
+
+/**
+ * A call that a model asked for.
+ */
+export type ToolCall = { id: string, name: string, 
+/**
+ * As the model wrote them, which need not be valid JSON.
+ */
+arguments: string, 
+/**
+ * Fields that the provider wants back with the call. Only the provider reads them.
+ */
+echo?: JsonValue, };
+
+export type ToolInfo = { 
+/**
+ * The name that the model calls.
+ */
+name: string, description: string, 
+/**
+ * `filesystem`, `web`, `code_execution`, `agent` or `mcp:NAME`.
+ */
+group: string, effects: boolean, 
+/**
+ * Why the tool cannot be used now, and how to connect it.
+ */
+unavailable: string | null, };
+
+export type ToolList = { tools: Array<ToolInfo>, };
+
+/**
+ * A tool as the model is shown it.
+ */
+export type ToolSpec = { name: string, description: string, 
+/**
+ * JSON Schema of the arguments.
+ */
+parameters: JsonValue, };
+
+export type Usage = { input_tokens: number, output_tokens: number, };
+
+export type Verdict = "approve" | "deny";
+
+/**
+ * Tools kept from a step for one reason.
+ */
+export type Withheld = { reason: string, tools: Array<string>, };
