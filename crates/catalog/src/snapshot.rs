@@ -38,20 +38,30 @@ pub struct Entry {
     pub enabled: bool,
     /// The skill's directory holds more than its `SKILL.md`.
     pub bundles_files: bool,
+    /// An unedited copy of a skill that ships with Skillwire.
+    pub bundled: bool,
 }
 
 impl PartialEq for Entry {
     /// The hash stands for the skill's text, which is too long to compare in a diff.
     fn eq(&self, other: &Self) -> bool {
-        (&self.skill.hash, &self.skill.path, &self.root, self.stale, self.enabled, self.bundles_files)
-            == (
-                &other.skill.hash,
-                &other.skill.path,
-                &other.root,
-                other.stale,
-                other.enabled,
-                other.bundles_files,
-            )
+        (
+            &self.skill.hash,
+            &self.skill.path,
+            &self.root,
+            self.stale,
+            self.enabled,
+            self.bundles_files,
+            self.bundled,
+        ) == (
+            &other.skill.hash,
+            &other.skill.path,
+            &other.root,
+            other.stale,
+            other.enabled,
+            other.bundles_files,
+            other.bundled,
+        )
     }
 }
 
