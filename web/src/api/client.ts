@@ -1,0 +1,103 @@
+// The one place that speaks HTTP.
+
+import type * as T from "./types.gen";
+
+/** A request that the server refused, or that never reached it (`status` 0). */
+export class RequestError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+    readonly code: string,
+    readonly diagnostics: T.Diagnostic[] = [],
+  ) {
+    super(message);
+  }
+}
+
+export function hasStatus(error: unknown, status: number): error is RequestError {
+  return error instanceof RequestError && error.status === status;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+async function request<Answer>(method: string, url: string, body?: unknown): Promise<Answer> {
+  const json = body !== undefined && {
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(body),
+  };
+  const response = await fetch(`/api${url}`, { method, ...json }).catch(() => {
+    throw new RequestError("The server did not answer. Check that Skillwire is running.", 0, "offline");
+  });
+  if (response.ok) return response.status === 204 ? (undefined as Answer) : response.json();
+  const refusal: Partial<T.ApiError> = await response.json().catch(() => ({}));
+  throw new RequestError(
+    refusal.error ?? `The server answered with status ${response.status}.`,
+    response.status,
+    refusal.code ?? "http",
+    refusal.diagnostics,
+  );
+}
+
+/** A path whose values are each escaped as one segment. */
+export function path(parts: TemplateStringsArray, ...values: string[]): string {
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}
+
+function query(values: Record<string, string | number | undefined>): string {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined && value !== "");
+  return `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}`;
+}
+
+export type RunFilter = {
+  pipeline?: string;
+  status?: T.RunStatus;
+  skill?: string;
+  q?: string;
+  before?: string;
+  limit?: number;
+};
+
+export const api = {
+  status: () => request<T.Status>("GET", "/status"),
+
+  skill: (id: string) => request<T.SkillDetail>("GET", path`/skills/${id}`),
+  saveSkill: (id: string, file: T.FileContent) => request<T.SkillDetail>("PUT", path`/skills/${id}`, file),
+  deleteSkill: (id: string) => request<void>("DELETE", path`/skills/${id}`),
+  enableSkill: (id: string, enabled: boolean) =>
+    request<T.SkillDetail>("POST", path`/skills/${id}/${enabled ? "enable" : "disable"}`),
+  addExample: (id: string, example: T.NewExample) =>
+    request<T.SkillDetail>("POST", path`/skills/${id}/examples`, example),
+  route: (question: T.RouteRequest) => request<T.RouteAnswer>("POST", "/route", question),
+
+  startRun: (run: T.RunRequest) => request<T.Run>("POST", "/runs", { channel: "web", ...run }),
+  runs: (filter: RunFilter = {}) => request<T.RunList>("GET", `/runs${query(filter)}`),
+  run: (id: string) => request<T.RunDetail>("GET", path`/runs/${id}`),
+  exportRun: (id: string) => request<T.RunExport>("GET", path`/runs/${id}/export`),
+  explain: (run: string, skill: string) => request<T.Explanation>("GET", path`/runs/${run}/why/${skill}`),
+  cancelRun: (id: string) => request<T.Run>("POST", path`/runs/${id}/cancel`),
+  resumeRun: (id: string, how: T.ResumeRequest = {}) => request<T.Run>("POST", path`/runs/${id}/resume`, how),
+
+  decide: (id: string, decision: T.Decision) => request<T.Run>("POST", path`/approvals/${id}`, decision),
+  standingApprovals: () => request<T.StandingApprovalList>("GET", "/standing-approvals"),
+  revokeApproval: (id: string) => request<void>("DELETE", path`/standing-approvals/${id}`),
+
+  conversations: (filter: { q?: string; before?: string } = {}) =>
+    request<T.ConversationList>("GET", `/conversations${query(filter)}`),
+  conversation: (id: string, before?: string) =>
+    request<T.ConversationDetail>("GET", path`/conversations/${id}` + query({ before })),
+  changeConversation: (id: string, change: T.ConversationChange) =>
+    request<T.Conversation>("PATCH", path`/conversations/${id}`, change),
+  deleteConversation: (id: string) => request<void>("DELETE", path`/conversations/${id}`),
+
+  savePipeline: (id: string, save: T.PipelineSave) =>
+    request<T.PipelineInfo>("PUT", path`/pipelines/${id}`, save),
+  deletePipeline: (id: string) => request<void>("DELETE", path`/pipelines/${id}`),
+  checkPipeline: (file: T.PipelineFile) => request<T.PipelineReport>("POST", "/check/pipeline", file),
+
+  directives: () => request<T.FileContent>("GET", "/directives"),
+  saveDirectives: (file: T.FileContent) => request<T.FileContent>("PUT", "/directives", file),
+  setupOffers: () => request<T.SetupOffers>("GET", "/setup"),
+  chooseProvider: (choice: T.SetupChoice) => request<T.Status>("POST", "/setup", choice),
+};

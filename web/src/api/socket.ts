@@ -1,0 +1,49 @@
+// The event socket. It mends itself, and asks for what it missed.
+
+import { api, hasStatus } from "./client";
+import type { Frame } from "./types.gen";
+
+export type Connection = "connecting" | "live" | "lost" | "logged-out";
+
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 4000;
+/** Frames that arrive within this time reach the page as one update. */
+const BATCH_MS = 8;
+
+export function openSocket(
+  onFrames: (frames: Frame[]) => void,
+  onConnection: (connection: Connection) => void,
+): void {
+  let seq: number | undefined;
+  let retryMs = FIRST_RETRY_MS;
+  let batch: Frame[] = [];
+
+  function flush(): void {
+    const frames = batch;
+    batch = [];
+    onFrames(frames);
+  }
+
+  function open(): void {
+    const since = seq === undefined ? "" : `?since=${seq}`;
+    const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/ws${since}`);
+    socket.onopen = () => onConnection("live");
+    socket.onmessage = (message: MessageEvent<string>) => {
+      const frame: Frame = JSON.parse(message.data);
+      seq = frame.seq;
+      retryMs = FIRST_RETRY_MS;
+      if (batch.push(frame) === 1) setTimeout(flush, BATCH_MS);
+    };
+    socket.onclose = retry;
+  }
+
+  // A browser does not say why a socket was refused, so HTTP has to tell a missing login from an outage.
+  async function retry(): Promise<void> {
+    const failure: unknown = await api.status().catch((error: unknown) => error);
+    onConnection(hasStatus(failure, 401) ? "logged-out" : "lost");
+    setTimeout(failure instanceof Error ? retry : open, retryMs);
+    retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
+  }
+
+  open();
+}

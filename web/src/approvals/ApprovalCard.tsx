@@ -1,0 +1,127 @@
+import "./approvals.css";
+import { type ReactNode, useState } from "react";
+import { api } from "../api/client";
+import type { Approval, ApprovalScope, Decision } from "../api/types.gen";
+import { useSkill } from "../state/store";
+import { Button } from "../ui/Button";
+import { Failure } from "../ui/basics";
+import { Code } from "../ui/Code";
+import { KindIcon } from "../ui/kinds";
+import { useTask } from "../ui/requests";
+
+/** Shows exactly what waits for a person, and takes their answer. */
+export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
+  const { kind, preview } = approval;
+  const skill = useSkill(approval.skill)?.name ?? approval.skill;
+  const task = useTask();
+  const [denying, setDenying] = useState(false);
+  const [text, setText] = useState(kind === "review" ? preview.text : "");
+  const [scope, setScope] = useState<ApprovalScope>("once");
+  const decide = (decision: Decision): void => void task.run(() => api.decide(approval.id, decision));
+  const typed = kind === "question" || (kind === "review" && text !== preview.text);
+
+  return (
+    <section className="approval card stack" aria-label={`Approval: ${preview.title}`}>
+      <header className="row">
+        <KindIcon kind="approval" />
+        <div className="grow">
+          <h3 className="verbatim">{preview.title}</h3>
+          <p className="small muted">
+            {skill ?? (kind === "review" ? "The pipeline" : "The model")}{" "}
+            {kind === "question" || kind === "review" ? "asks you" : `wants to use ${approval.tool}`}
+          </p>
+        </div>
+      </header>
+      {kind === "question" && preview.text !== preview.title && <p className="verbatim">{preview.text}</p>}
+      {(kind === "call" || kind === "single_call") && preview.text && (
+        <Code text={preview.text} language={preview.format === "diff" ? "diff" : undefined} />
+      )}
+      <fieldset className="stack" disabled={task.busy}>
+        {approval.options.length > 0 && (
+          <div className="wrap">
+            {[...new Set(approval.options)].map((option) => (
+              <Button
+                key={option}
+                className="approval-option"
+                onClick={() => decide({ decision: "approve", text: option })}
+              >
+                {option}
+              </Button>
+            ))}
+          </div>
+        )}
+        {(kind === "question" || kind === "review") && (
+          <textarea
+            className="input"
+            rows={kind === "review" ? 6 : 2}
+            aria-label={kind === "review" ? "Text to review" : "Your answer"}
+            placeholder={kind === "review" ? undefined : "Your answer"}
+            value={text}
+            onChange={(event) => setText(event.target.value)}
+          />
+        )}
+        {denying ? (
+          <Denial
+            onBack={() => setDenying(false)}
+            onDeny={(reason) => decide({ decision: "deny", reason })}
+          />
+        ) : (
+          <div className="actions">
+            {kind === "call" && (
+              <select
+                className="input approval-scope"
+                aria-label="How long the approval holds"
+                value={scope}
+                onChange={(event) => setScope(event.target.value as ApprovalScope)}
+              >
+                <option value="once">Just this once</option>
+                <option value="conversation">For this conversation</option>
+                {skill && <option value="always">Always for {skill}</option>}
+              </select>
+            )}
+            <Button onClick={() => setDenying(true)}>{kind === "question" ? "Decline…" : "Deny…"}</Button>
+            <Button
+              variant="primary"
+              disabled={kind === "question" && text.trim() === ""}
+              onClick={() => decide({ decision: "approve", scope, text: typed ? text : undefined })}
+            >
+              {kind === "question" ? "Answer" : "Approve"}
+            </Button>
+          </div>
+        )}
+      </fieldset>
+      <Failure error={task.error} />
+    </section>
+  );
+}
+
+function Denial({
+  onBack,
+  onDeny,
+}: {
+  onBack: () => void;
+  onDeny: (reason: string | undefined) => void;
+}): ReactNode {
+  const [reason, setReason] = useState("");
+  return (
+    <form className="stack" action={() => onDeny(reason.trim() || undefined)}>
+      <input
+        className="input"
+        aria-label="Reason"
+        placeholder="Say why, or what to do instead (optional)"
+        // biome-ignore lint/a11y/noAutofocus: it replaces the button that had the focus
+        autoFocus
+        value={reason}
+        onChange={(event) => setReason(event.target.value)}
+      />
+      <div className="actions">
+        <Button variant="ghost" onClick={onBack}>
+          Back
+        </Button>
+        <Button variant="danger" type="submit">
+          Deny
+        </Button>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,3 @@
+export default function PipelineMode(): null {
+  return null;
+}

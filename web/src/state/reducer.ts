@@ -1,0 +1,183 @@
+// The one event reducer. It knows nothing of React.
+
+import type * as T from "../api/types.gen";
+import { applyToRun, foldRun, isActive, type RunView } from "./run";
+
+type Tables = {
+  skills: T.SkillInfo;
+  /** By the file's path. */
+  diagnostics: readonly T.Diagnostic[];
+  /** By the skill's id. */
+  tests: T.RoutingTests;
+  pipelines: T.PipelineInfo;
+  /** Unfinished jobs, by label. */
+  progress: T.Progress;
+  /** Every active run, and those that ended or were loaded lately. */
+  runs: RunView;
+  approvals: T.Approval;
+};
+
+type Maps = { [Name in keyof Tables]: ReadonlyMap<string, Tables[Name]> };
+
+export type State = Maps & {
+  /** Null until the first snapshot. */
+  status: T.Status | null;
+  commands: readonly T.CommandInfo[];
+  tools: readonly T.ToolInfo[];
+  channels: readonly T.ChannelInfo[];
+};
+
+/** What the socket sends, or a run that was fetched. */
+export type Action = T.Event | { type: "run.loaded"; detail: T.RunDetail };
+
+export const EMPTY: State = {
+  status: null,
+  commands: [],
+  tools: [],
+  channels: [],
+  skills: new Map(),
+  diagnostics: new Map(),
+  tests: new Map(),
+  pipelines: new Map(),
+  progress: new Map(),
+  runs: new Map(),
+  approvals: new Map(),
+};
+
+/** The next state. A table is copied on its first change, so a burst of events costs one copy. */
+class Draft {
+  readonly state: State;
+
+  constructor(private readonly before: State) {
+    this.state = { ...before };
+  }
+
+  edit<Name extends keyof Tables>(name: Name): Map<string, Tables[Name]> {
+    const maps: Maps = this.state;
+    if (this.state[name] === this.before[name]) Object.assign(maps, { [name]: new Map(maps[name]) });
+    return maps[name] as Map<string, Tables[Name]>;
+  }
+}
+
+export function reduce(state: State, actions: readonly Action[]): State {
+  const draft = new Draft(state);
+  for (const action of actions) apply(draft, action);
+  return draft.state;
+}
+
+function apply(draft: Draft, action: Action): void {
+  const { state } = draft;
+  switch (action.type) {
+    case "snapshot":
+      applySnapshot(draft, action);
+      break;
+    case "skill.added":
+    case "skill.modified":
+    case "skill.status":
+      draft.edit("skills").set(action.id, action.skill);
+      break;
+    case "skill.removed":
+      draft.edit("skills").delete(action.id);
+      draft.edit("tests").delete(action.id);
+      break;
+    case "skill.tested":
+      draft.edit("tests").set(action.id, action.tests);
+      break;
+    case "diagnostics":
+      if (action.diagnostics.length > 0) draft.edit("diagnostics").set(action.path, action.diagnostics);
+      else draft.edit("diagnostics").delete(action.path);
+      break;
+    case "pipeline.changed":
+      draft.edit("pipelines").set(action.id, action.pipeline);
+      break;
+    case "pipeline.removed":
+      draft.edit("pipelines").delete(action.id);
+      break;
+    case "progress":
+      if (action.progress.finished) draft.edit("progress").delete(action.progress.label);
+      else draft.edit("progress").set(action.progress.label, action.progress);
+      break;
+    case "commands":
+      state.commands = action.commands;
+      break;
+    case "tools":
+      state.tools = action.tools;
+      break;
+    case "channels":
+      state.channels = action.channels;
+      break;
+    case "status":
+      state.status = action.status;
+      break;
+    case "conversation.removed":
+      for (const run of state.runs.values()) if (run.conversation === action.id) dropRun(draft, run);
+      break;
+    // `diagnostics` carries the same error, and conversations are not held here.
+    case "skill.error":
+    case "conversation.changed":
+      break;
+    case "run.loaded": {
+      const run = foldRun(action.detail.events);
+      if (run && run.length > (state.runs.get(run.id)?.length ?? 0)) putRun(draft, run);
+      break;
+    }
+    default: {
+      const run = applyToRun(state.runs.get(action.run), action);
+      if (run) putRun(draft, run);
+    }
+  }
+}
+
+function applySnapshot(draft: Draft, snapshot: T.Snapshot): void {
+  const { status, commands, tools, channels } = snapshot;
+  const diagnostics = new Map<string, T.Diagnostic[]>();
+  for (const found of snapshot.diagnostics) {
+    diagnostics.set(found.path, [...(diagnostics.get(found.path) ?? []), found]);
+  }
+  const jobs = snapshot.progress.filter((job) => !job.finished);
+  // The snapshot has every run that is still active, so any other that seems active is out of date.
+  const runs = new Map([...draft.state.runs].filter(([, run]) => !isActive(run)));
+  for (const detail of snapshot.runs) {
+    const run = foldRun(detail.events);
+    if (run) runs.set(run.id, run);
+  }
+  const state: State = {
+    ...{ status, commands, tools, channels, diagnostics, runs },
+    skills: byId(snapshot.skills),
+    tests: byId(snapshot.tests),
+    pipelines: byId(snapshot.pipelines),
+    approvals: byId(snapshot.approvals),
+    progress: new Map(jobs.map((job) => [job.label, job])),
+  };
+  Object.assign(draft.state, state);
+}
+
+function putRun(draft: Draft, run: RunView): void {
+  const before = draft.state.runs.get(run.id);
+  if (before === run) return;
+  draft.edit("runs").set(run.id, run);
+  if (before?.approvals === run.approvals) return;
+  for (const { id } of before?.approvals ?? []) draft.edit("approvals").delete(id);
+  for (const approval of run.approvals) draft.edit("approvals").set(approval.id, approval);
+}
+
+function dropRun(draft: Draft, run: RunView): void {
+  draft.edit("runs").delete(run.id);
+  for (const { id } of run.approvals) draft.edit("approvals").delete(id);
+}
+
+function byId<Item extends { id: string }>(items: readonly Item[]): Map<string, Item> {
+  return new Map(items.map((item) => [item.id, item]));
+}
+
+const KEPT_RUNS = 100;
+
+/** Forgets the oldest ended runs that nothing shows, so that memory stays flat. */
+export function forgetOldRuns(state: State, isShown: (id: string) => boolean): State {
+  if (state.runs.size <= KEPT_RUNS) return state;
+  const spare = [...state.runs.values()].filter((run) => !isActive(run) && !isShown(run.id));
+  const old = new Set(spare.slice(0, -KEPT_RUNS));
+  return old.size === 0
+    ? state
+    : { ...state, runs: new Map([...state.runs].filter(([, run]) => !old.has(run))) };
+}

@@ -1,0 +1,250 @@
+// Folds a run's events into what the page shows. Values are immutable, and what an event does not touch
+// keeps its identity.
+
+import type * as T from "../api/types.gen";
+
+/** `stopped`: the run ended while the call or step was open. */
+export type CallStatus = "asked" | "waiting" | "running" | "done" | "failed" | "refused" | "stopped";
+export type StepState = T.StepStatus | "running" | "waiting" | "stopped";
+
+export type CallView = {
+  id: string;
+  tool: string;
+  arguments: string;
+  status: CallStatus;
+  /** The result, or why the call was refused. */
+  output: string;
+  /** What the model wrote before this call, when it is the first of its reply. */
+  preface: string;
+  startedAt: number;
+  endedAt: number | null;
+};
+
+export type StepView = {
+  id: string;
+  parent: string | null;
+  skill: string | null;
+  /** Skills that joined while it ran. */
+  activated: readonly string[];
+  input: string;
+  setup: T.StepSetup | null;
+  status: StepState;
+  /** Counted from 1. Calls and text are those of the latest attempt. */
+  attempt: number;
+  calls: readonly CallView[];
+  /** The reply that is streaming. Once the step has finished, its output or the cause of its failure. */
+  text: string;
+  port: string | null;
+  usage: T.Usage;
+  startedAt: number;
+  endedAt: number | null;
+};
+
+export type RunView = {
+  id: string;
+  status: T.RunStatus;
+  message: string;
+  conversation: string;
+  channel: string;
+  pipeline: string | null;
+  editor: T.EditorRun | null;
+  routing: T.Routing | null;
+  versions: readonly T.FileVersion[];
+  /** In the order in which they started. */
+  steps: ReadonlyMap<string, StepView>;
+  /** Those that still wait. */
+  approvals: readonly T.Approval[];
+  output: string | null;
+  error: string | null;
+  usage: T.Usage;
+  startedAt: number;
+  endedAt: number | null;
+  /** How many stored events it holds, which is the `n` of the next. */
+  length: number;
+};
+
+const NO_USAGE: T.Usage = { input_tokens: 0, output_tokens: 0 };
+
+export function isActive(run: { status: T.RunStatus }): boolean {
+  return run.status === "running" || run.status === "waiting";
+}
+
+export function isOpen({ status }: StepView | CallView): boolean {
+  return status === "running" || status === "waiting" || status === "asked";
+}
+
+/** The run after all of `events`, or undefined when they do not begin with its start. */
+export function foldRun(events: readonly T.RunRecord[]): RunView | undefined {
+  return events.reduce<RunView | undefined>(applyToRun, undefined);
+}
+
+/** An event that the run holds already changes nothing, and nor does one that comes too early. */
+export function applyToRun(run: RunView | undefined, event: T.RunRecord): RunView | undefined {
+  if (!run) return event.type === "run.started" ? startRun(event) : undefined;
+  if (event.n !== run.length) return run;
+  return { ...run, ...changes(run, event), length: event.type === "token" ? run.length : run.length + 1 };
+}
+
+function startRun(event: Extract<T.RunRecord, { type: "run.started" }>): RunView {
+  const { run: id, message, conversation, channel, pipeline, editor, at: startedAt } = event;
+  return {
+    ...{ id, message, conversation, channel, pipeline, editor, startedAt },
+    status: "running",
+    routing: null,
+    versions: [],
+    steps: new Map(),
+    approvals: [],
+    output: null,
+    error: null,
+    usage: NO_USAGE,
+    endedAt: null,
+    length: 1,
+  };
+}
+
+function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
+  switch (event.type) {
+    case "run.started":
+    case "run.new_conversation":
+      return {};
+    case "run.routed":
+      return { routing: event.routing, pipeline: event.routing.pipeline ?? run.pipeline };
+    case "run.versions": {
+      const files = [...run.versions, ...event.files].map(
+        (file) => [`${file.kind}/${file.id}`, file] as const,
+      );
+      return { versions: [...new Map(files).values()] };
+    }
+    case "run.waiting":
+      return { status: "waiting" };
+    case "run.resumed":
+      // A reply that was cut short is asked for again.
+      return {
+        ...{ status: "running", error: null, endedAt: null },
+        steps: mapSteps(run, (step) =>
+          step.status === "running" || step.status === "stopped" ? { ...step, text: "" } : step,
+        ),
+      };
+    case "run.finished": {
+      const { status, output, error, usage, at } = event;
+      const steps = mapSteps(run, (step) => (isOpen(step) ? closeStep(step, "stopped", at) : step));
+      return { status, output, error, usage, steps, approvals: [], endedAt: at };
+    }
+    case "approval.requested": {
+      const { approval } = event;
+      const others = run.approvals.filter(({ id }) => id !== approval.id);
+      return { approvals: [...others, approval], steps: markWaiting(run, approval, true) };
+    }
+    case "approval.resolved": {
+      const approval = run.approvals.find(({ id }) => id === event.id);
+      if (!approval) return {};
+      const approvals = run.approvals.filter((other) => other !== approval);
+      return { approvals, steps: markWaiting(run, approval, false) };
+    }
+    default: {
+      const step = applyToStep(run.steps.get(event.step) ?? newStep(event.step, event.at), event);
+      const usage = "usage" in event ? add(run.usage, event.usage) : run.usage;
+      return { steps: new Map(run.steps).set(step.id, step), usage };
+    }
+  }
+}
+
+function newStep(id: string, startedAt: number): StepView {
+  return {
+    ...{ id, startedAt, parent: null, skill: null, activated: [], input: "", setup: null },
+    ...{ status: "running", attempt: 0, calls: [], text: "", port: null, usage: NO_USAGE, endedAt: null },
+  };
+}
+
+function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: string }>): StepView {
+  const { at } = event;
+  const step: StepView =
+    before.status === "stopped" ? { ...before, status: "running", endedAt: null } : before;
+  switch (event.type) {
+    case "step.started": {
+      const { parent, skill, input, call: setup } = event;
+      return {
+        ...newStep(step.id, at),
+        parent,
+        skill,
+        input,
+        setup,
+        attempt: step.attempt + 1,
+        usage: step.usage,
+      };
+    }
+    case "token":
+      return { ...step, text: step.text + event.text };
+    case "step.replied": {
+      const asked = event.calls.map((call, index) => ({
+        ...newCall(call.id, call.name, at),
+        arguments: call.arguments,
+        preface: index === 0 ? event.text : "",
+      }));
+      return { ...step, text: "", calls: [...step.calls, ...asked], usage: add(step.usage, event.usage) };
+    }
+    case "tool.called":
+      return changeCall(step, event, {
+        status: "running",
+        arguments: event.arguments,
+        startedAt: at,
+        endedAt: null,
+      });
+    case "tool.finished":
+      return changeCall(step, event, {
+        status: event.ok ? "done" : "failed",
+        output: event.output,
+        endedAt: at,
+      });
+    case "tool.refused":
+      return changeCall(step, event, { status: "refused", output: event.reason, endedAt: at });
+    case "skill.activated":
+      return { ...step, activated: [...step.activated, event.skill] };
+    case "step.finished": {
+      const { status, output: text, port } = event;
+      return { ...closeStep(step, status, at), text, port, usage: add(step.usage, event.usage) };
+    }
+  }
+}
+
+function newCall(id: string, tool: string, startedAt: number): CallView {
+  return { id, tool, startedAt, arguments: "", status: "asked", output: "", preface: "", endedAt: null };
+}
+
+/** Some providers use one call id again in a later reply, so the latest call with the id is meant. */
+function changeCall(
+  step: StepView,
+  { call: id, tool, at }: { call: string; tool: string; at: number },
+  change: Partial<CallView>,
+): StepView {
+  const index = step.calls.findLastIndex((call) => call.id === id);
+  const call = { ...(step.calls[index] ?? newCall(id, tool, at)), tool, ...change };
+  return { ...step, calls: index < 0 ? [...step.calls, call] : step.calls.with(index, call) };
+}
+
+function closeStep(step: StepView, status: StepState, endedAt: number): StepView {
+  const calls = step.calls.map(
+    (call): CallView => (isOpen(call) ? { ...call, status: "stopped", endedAt } : call),
+  );
+  return { ...step, status, calls, endedAt };
+}
+
+function markWaiting(run: RunView, approval: T.Approval, waits: boolean): RunView["steps"] {
+  const before = run.steps.get(approval.step);
+  if (!before) return run.steps;
+  const { call, tool } = approval;
+  const step =
+    call === null
+      ? before
+      : changeCall(before, { call, tool, at: before.startedAt }, { status: waits ? "waiting" : "asked" });
+  const waiting = waits || step.calls.some(({ status }) => status === "waiting");
+  return new Map(run.steps).set(step.id, { ...step, status: waiting ? "waiting" : "running", endedAt: null });
+}
+
+function mapSteps(run: RunView, change: (step: StepView) => StepView): RunView["steps"] {
+  return new Map([...run.steps].map(([id, step]) => [id, change(step)]));
+}
+
+function add(a: T.Usage, b: T.Usage): T.Usage {
+  return { input_tokens: a.input_tokens + b.input_tokens, output_tokens: a.output_tokens + b.output_tokens };
+}

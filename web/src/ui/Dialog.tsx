@@ -1,0 +1,36 @@
+import { X } from "lucide-react";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
+import { IconButton } from "./Button";
+
+type Props = { title: string; onClose: () => void; wide?: boolean; children: ReactNode };
+
+/** A modal that is open while it is mounted. Focus starts on `data-autofocus`, or else on the first field. */
+export function Dialog({ title, onClose, wide, children }: Props): ReactNode {
+  const ref = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const dialog = ref.current;
+    dialog?.showModal();
+    const first =
+      dialog?.querySelector<HTMLElement>("[data-autofocus]") ?? dialog?.querySelector("input, textarea");
+    if (first instanceof HTMLElement) first.focus();
+    return () => dialog?.close();
+  }, []);
+  return (
+    <dialog
+      ref={ref}
+      className={wide ? "dialog wide" : "dialog"}
+      aria-label={title}
+      onCancel={(event) => {
+        event.preventDefault();
+        event.stopPropagation();
+        onClose();
+      }}
+    >
+      <header className="row">
+        <h2 className="grow truncate">{title}</h2>
+        <IconButton icon={X} label="Close" onClick={onClose} />
+      </header>
+      <div className="dialog-body stack">{children}</div>
+    </dialog>
+  );
+}

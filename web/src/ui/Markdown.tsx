@@ -1,0 +1,126 @@
+// Markdown becomes React elements and never HTML, so nothing in it can run, load or restyle anything.
+
+import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { createElement, Fragment, memo, type ReactNode } from "react";
+import { Code } from "./Code";
+
+/** Longer text is shown as it is, because parsing it for every token would stall the page. */
+const LONGEST_MARKDOWN = 200_000;
+const DEEPEST_NESTING = 24;
+
+export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
+  const blocks = parse(text);
+  if (!blocks) return <div className="markdown verbatim">{text}</div>;
+  return (
+    <div className="markdown" dir="auto">
+      {blocks.map((token, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: streamed text only grows at its end
+        <Block key={index} token={token} />
+      ))}
+    </div>
+  );
+});
+
+function parse(text: string): Token[] | undefined {
+  try {
+    return text.length > LONGEST_MARKDOWN ? undefined : lexer(text, { gfm: true, breaks: true });
+  } catch {
+    // Nesting that overflows the parser's stack.
+    return undefined;
+  }
+}
+
+/** While a reply streams, only its last block renders again. */
+const Block = memo(
+  ({ token }: { token: Token }): ReactNode => render(token as MarkedToken, 0),
+  ({ token: a }, { token: b }) => a.raw === b.raw && !a.raw.includes("["),
+);
+
+function render(token: MarkedToken, depth: number): ReactNode {
+  if (depth > DEEPEST_NESTING) return token.raw;
+  const all = (tokens: readonly Token[]): ReactNode =>
+    createElement(Fragment, null, ...tokens.map((child) => render(child as MarkedToken, depth + 1)));
+  switch (token.type) {
+    case "space":
+    case "def":
+      return null;
+    case "paragraph":
+      return <p>{all(token.tokens)}</p>;
+    case "heading":
+      // The page's own headings take the first two levels.
+      return createElement(`h${Math.min(Math.max(token.depth + 1, 3), 6)}`, null, all(token.tokens));
+    case "blockquote":
+    case "strong":
+    case "em":
+    case "del":
+      return createElement(token.type, null, all(token.tokens));
+    case "br":
+    case "hr":
+      return createElement(token.type);
+    case "code":
+      return <Code text={token.text} language={token.lang?.split(/\s/)[0] || "text"} />;
+    case "codespan":
+      return <code>{token.text}</code>;
+    case "list":
+      return token.ordered ? (
+        <ol start={token.start || undefined}>{all(token.items)}</ol>
+      ) : (
+        <ul>{all(token.items)}</ul>
+      );
+    case "list_item":
+      return <li>{all(token.tokens)}</li>;
+    case "checkbox":
+      return token.checked ? "☑ " : "☐ ";
+    case "table":
+      return table(token, all);
+    case "link":
+      return link(token.href, all(token.tokens));
+    case "image":
+      // Loading an image would tell its host whatever the model put in the address.
+      return link(token.href, `Image: ${token.text || token.href}`);
+    case "text":
+      return token.tokens ? all(token.tokens) : decodeEntities(token.text);
+    case "escape":
+      return token.text;
+    case "html":
+      return token.block ? <p className="verbatim">{token.raw.trimEnd()}</p> : token.raw;
+  }
+}
+
+function table({ header, rows }: Tokens.Table, all: (tokens: Token[]) => ReactNode): ReactNode {
+  const row = (cells: Tokens.TableCell[]): ReactNode =>
+    createElement(
+      "tr",
+      null,
+      ...cells.map((cell) =>
+        createElement(
+          cell.header ? "th" : "td",
+          { style: { textAlign: cell.align ?? undefined } },
+          all(cell.tokens),
+        ),
+      ),
+    );
+  return (
+    <table>
+      <thead>{row(header)}</thead>
+      {createElement("tbody", null, ...rows.map(row))}
+    </table>
+  );
+}
+
+function link(href: string, label: ReactNode): ReactNode {
+  if (!/^(https?:\/\/|mailto:)/i.test(href)) return label;
+  return (
+    <a href={href} title={href} target="_blank" rel="noopener noreferrer">
+      {label}
+    </a>
+  );
+}
+
+/** Only the entity itself reaches the HTML parser. */
+function decodeEntities(text: string): string {
+  return text.replace(
+    /&#?\w{1,32};/g,
+    (entity) => new DOMParser().parseFromString(`<body>${entity}`, "text/html").body.textContent,
+  );
+}

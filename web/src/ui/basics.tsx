@@ -1,0 +1,87 @@
+import { CircleAlert, CircleCheck, Info, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Tone } from "./kinds";
+
+type BadgeProps = { tone?: Tone; icon?: LucideIcon; title?: string; children: ReactNode };
+
+export function Badge({ tone = "neutral", icon: Icon, title, children }: BadgeProps): ReactNode {
+  return (
+    <span className="badge" data-tone={tone} title={title}>
+      {Icon && <Icon />}
+      <span className="truncate">{children}</span>
+    </span>
+  );
+}
+
+export function Spinner(): ReactNode {
+  return <LoaderCircle className="spinner" />;
+}
+
+export const NOTICE_ICONS = { danger: CircleAlert, warn: TriangleAlert, ok: CircleCheck, neutral: Info };
+
+export function Notice({
+  tone,
+  children,
+}: {
+  tone: keyof typeof NOTICE_ICONS;
+  children: ReactNode;
+}): ReactNode {
+  const Icon = NOTICE_ICONS[tone];
+  return (
+    <div className="notice" data-tone={tone}>
+      <Icon />
+      <div className="grow">{children}</div>
+    </div>
+  );
+}
+
+/** Says why a request failed, if it did. */
+export function Failure({ error }: { error: string | null | undefined }): ReactNode {
+  if (!error) return null;
+  return (
+    <div role="alert">
+      <Notice tone="danger">{error}</Notice>
+    </div>
+  );
+}
+
+/** Labels the one control that it holds. */
+export function Field({
+  label,
+  hint,
+  children,
+}: {
+  label: string;
+  hint?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <div className="field">
+      {/* biome-ignore lint/a11y/noLabelWithoutControl: the control is the child */}
+      <label className="field">
+        <span className="field-label">{label}</span>
+        {children}
+      </label>
+      {hint && <span className="small muted">{hint}</span>}
+    </div>
+  );
+}
+
+/** Stands where there is nothing yet, and teaches the next step. */
+export function Empty({
+  icon: Icon,
+  title,
+  children,
+}: {
+  icon: LucideIcon;
+  title: string;
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <div className="empty">
+      <Icon />
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}

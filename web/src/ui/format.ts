@@ -1,0 +1,45 @@
+import type { Usage } from "../api/types.gen";
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function duration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
+  return `${Math.floor(ms / 60_000)} min ${Math.floor(ms / 1000) % 60} s`;
+}
+
+export function tokens(usage: Usage): string {
+  return count(usage.input_tokens + usage.output_tokens, "token");
+}
+
+export function ago(at: number): string {
+  const minutes = Math.floor((Date.now() - at) / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 24 * 60) return `${Math.floor(minutes / 60)} h ago`;
+  return new Date(at).toLocaleDateString(undefined, { dateStyle: "medium" });
+}
+
+/** The name that tells a file from its neighbours: a SKILL.md comes with its folder. */
+export function fileName(path: string): string {
+  const parts = path.split(/[\\/]/);
+  return parts.slice(parts.at(-1)?.toLowerCase() === "skill.md" ? -2 : -1).join("/");
+}
+
+/** Indents JSON for reading, and leaves other text as it is. */
+export function indentJson(text: string): string {
+  try {
+    return JSON.stringify(JSON.parse(text), null, 2);
+  } catch {
+    return text;
+  }
+}
+
+/** Works on plain HTTP too, where `crypto.randomUUID` is absent. */
+export function randomId(): string {
+  return Array.from(crypto.getRandomValues(new Uint8Array(12)), (byte) =>
+    byte.toString(16).padStart(2, "0"),
+  ).join("");
+}
