@@ -1,1 +1,3 @@
 //! Runs language models and text encoders in process.
+
+pub mod hub;

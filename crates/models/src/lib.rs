@@ -1,1 +1,25 @@
 //! Chat providers and the text encoder.
+
+mod anthropic;
+mod builtin;
+mod chat;
+mod config;
+mod draft;
+mod error;
+mod http;
+mod model;
+mod models;
+mod openai;
+mod presets;
+mod provider;
+mod quirks;
+mod remote;
+mod setup;
+
+pub use chat::{ChatRequest, Message, Reply, ReplyFormat};
+pub use config::{ApiKey, ModelsConfig, ProviderConfig, ProviderKind, Timeouts};
+pub use draft::MAX_REPLY_BYTES;
+pub use error::ModelError;
+pub use model::Model;
+pub use models::{Models, ProgressSink, STARTER};
+pub use setup::{offers, offers_with_env, provider_entry};

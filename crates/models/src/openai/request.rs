@@ -1,0 +1,130 @@
+//! A request's body, borrowed from the conversation.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use skillwire_protocol::{ToolCall, ToolSpec};
+
+use crate::{
+    Message, ReplyFormat,
+    draft::{echo, replayed_arguments},
+    remote::Call,
+};
+
+#[derive(Serialize)]
+pub(super) struct Body<'a> {
+    model: &'a str,
+    messages: Vec<Turn<'a>>,
+    /// OpenAI rejects an empty list.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Function<&'a ToolSpec>>,
+    stream: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stream_options: Option<StreamOptions>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    temperature: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_tokens: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_completion_tokens: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response_format: Option<Value>,
+}
+
+#[derive(Serialize)]
+struct StreamOptions {
+    include_usage: bool,
+}
+
+#[derive(Serialize, Default)]
+struct Turn<'a> {
+    role: &'static str,
+    content: Cow<'a, str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tool_calls: Vec<EarlierCall<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_call_id: Option<&'a str>,
+    #[serde(flatten)]
+    echo: Option<&'a Map<String, Value>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Function<T> {
+    function: T,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct EarlierCall<'a> {
+    id: &'a str,
+    function: Invocation<'a>,
+    #[serde(flatten)]
+    echo: Option<&'a Map<String, Value>>,
+}
+
+#[derive(Serialize)]
+struct Invocation<'a> {
+    name: &'a str,
+    arguments: &'a str,
+}
+
+impl<'a> Body<'a> {
+    pub fn new(call: Call<'a>) -> Self {
+        let (request, quirks) = (call.request, call.quirks.lasting);
+        let system = Some(request.instructions()).filter(|text| !text.is_empty());
+        let system = system.map(|content| Turn { role: "system", content, ..Turn::default() });
+        Self {
+            model: call.id,
+            messages: system
+                .into_iter()
+                .chain(request.messages.iter().map(|message| turn(call, message)))
+                .collect(),
+            tools: request.tools.iter().map(|tool| Function { function: &**tool }).collect(),
+            stream: true,
+            stream_options: (!quirks.no_stream_options).then_some(StreamOptions { include_usage: true }),
+            temperature: request.temperature.filter(|_| !quirks.no_temperature),
+            max_tokens: request.max_tokens.filter(|_| !quirks.completion_tokens),
+            max_completion_tokens: request.max_tokens.filter(|_| quirks.completion_tokens),
+            response_format: response_format(call),
+        }
+    }
+}
+
+fn turn<'a>(call: Call<'a>, message: &'a Message) -> Turn<'a> {
+    let plain = |role| Turn { role, content: message.text().into(), ..Turn::default() };
+    let earlier = |made: &'a ToolCall| EarlierCall {
+        id: &made.id,
+        function: Invocation { name: &made.name, arguments: replayed_arguments(made) },
+        echo: echo(made, call.name, "call"),
+    };
+    match message {
+        Message::User(_) => plain("user"),
+        Message::Tool { call, .. } => Turn { tool_call_id: Some(call), ..plain("tool") },
+        Message::Assistant { calls, .. } => Turn {
+            tool_calls: calls.iter().map(earlier).collect(),
+            echo: calls
+                .first()
+                .and_then(|first| echo(first, call.name, "turn"))
+                .filter(|_| !call.quirks.no_echo),
+            ..plain("assistant")
+        },
+    }
+}
+
+fn response_format(Call { provider, request, quirks, .. }: Call) -> Option<Value> {
+    let blocks_tools =
+        !request.tools.is_empty() && provider.preset.is_some_and(|preset| !preset.format_with_tools);
+    match request.format {
+        _ if quirks.no_format || blocks_tools => None,
+        ReplyFormat::Text => None,
+        // Not `strict`, which takes only a subset of JSON Schema.
+        ReplyFormat::Schema(schema) if !quirks.no_schema => {
+            Some(json!({ "type": "json_schema", "json_schema": { "name": "reply", "schema": schema } }))
+        }
+        // JSON mode forces an object.
+        ReplyFormat::Schema(schema) if schema["type"] != "object" => None,
+        ReplyFormat::Schema(_) | ReplyFormat::Json => Some(json!({ "type": "json_object" })),
+    }
+}

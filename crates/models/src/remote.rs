@@ -1,0 +1,158 @@
+//! A model behind HTTP: one call, with its retries and what they teach.
+
+use std::{sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+use crate::{
+    ChatRequest, ModelError, ProviderKind, Reply, anthropic,
+    chat::OnText,
+    draft::Draft,
+    http::{self, Fault},
+    openai,
+    presets::OPENAI,
+    provider::Provider,
+    quirks::{Lasting, Quirks},
+};
+
+/// As a model's id: the first chat model that the server lists.
+pub(crate) const SERVERS_CHOICE: &str = "default";
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
+/// A provider that asks for a longer wait fails the call at once, with that wait in the message.
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(60);
+
+pub(crate) struct Remote {
+    pub name: String,
+    /// The provider's name for the model.
+    id: OnceCell<String>,
+    provider: Arc<Provider>,
+    learnt: Mutex<Learnt>,
+}
+
+struct Learnt {
+    quirks: Lasting,
+    tools: bool,
+    context_window: u32,
+}
+
+/// One attempt, as a wire format needs it.
+#[derive(Clone, Copy)]
+pub(crate) struct Call<'a> {
+    pub provider: &'a Provider,
+    pub name: &'a str,
+    pub id: &'a str,
+    pub request: &'a ChatRequest<'a>,
+    pub quirks: Quirks,
+}
+
+impl Remote {
+    pub fn new(name: &str, id: &str, provider: Arc<Provider>) -> Self {
+        // OpenAI's reasoning models reject `max_tokens`, and Ollama ignores its successor.
+        let quirks = Lasting { completion_tokens: provider.is(OPENAI), ..Lasting::default() };
+        let learnt = Learnt { quirks, tools: provider.tools, context_window: provider.context_window };
+        let id = OnceCell::new_with((id != SERVERS_CHOICE).then(|| id.to_owned()));
+        Self { name: name.to_owned(), id, provider, learnt: Mutex::new(learnt) }
+    }
+
+    pub fn context_window(&self) -> u32 {
+        self.learnt.lock().context_window
+    }
+
+    pub fn calls_tools(&self) -> bool {
+        self.learnt.lock().tools
+    }
+
+    pub async fn chat(&self, request: &ChatRequest<'_>, on_text: OnText<'_>) -> Result<Reply, ModelError> {
+        self.provider.require_key()?;
+        let initial = self.learnt.lock().quirks;
+        let mut quirks = Quirks { lasting: initial, ..Quirks::default() };
+        let mut retries = 0;
+        loop {
+            let mut draft = Draft::new(&mut *on_text);
+            let outcome = self.attempt(request, quirks, &mut draft).await;
+            let spoke = draft.has_text();
+            let error = match outcome.and_then(|()| draft.into_reply(&self.name, request)) {
+                Ok(reply) => {
+                    if quirks.lasting != initial {
+                        self.learnt.lock().quirks = quirks.lasting;
+                    }
+                    return Ok(reply);
+                }
+                Err(fault) => fault.explain(&self.provider, &self.name),
+            };
+            self.learn(&error);
+            if spoke {
+                return Err(error);
+            }
+            if matches!(&error, ModelError::Rejected { message, .. } if quirks.adapt(message, request)) {
+                tracing::info!(%error, "asking again without the rejected setting");
+                continue;
+            }
+            let wait = pause(&error, retries).filter(|_| retries < self.provider.retries);
+            let Some(wait) = wait else { return Err(error) };
+            tracing::warn!(%error, ?wait, "asking the model again");
+            tokio::time::sleep(wait).await;
+            retries += 1;
+        }
+    }
+
+    async fn attempt(
+        &self,
+        request: &ChatRequest<'_>,
+        quirks: Quirks,
+        draft: &mut Draft<'_>,
+    ) -> Result<(), Fault> {
+        let provider = &*self.provider;
+        let id = match self.id.get() {
+            Some(id) => id,
+            None => Box::pin(self.id.get_or_try_init(|| self.servers_choice())).await?,
+        };
+        let call = Call { provider, name: &self.name, id, request, quirks };
+        if provider.kind == ProviderKind::Anthropic {
+            http::stream(provider, anthropic::send(call), anthropic::decode, draft).await
+        } else {
+            http::stream(provider, openai::send(call), openai::decode, draft).await
+        }
+    }
+
+    /// A server with one model may list none, and takes any name.
+    async fn servers_choice(&self) -> Result<String, Fault> {
+        match openai::chat_models(&self.provider, self.provider.limits.connect).await {
+            Ok(models) => Ok(models.into_iter().next().unwrap_or_else(|| SERVERS_CHOICE.to_owned())),
+            Err(Fault::Refused(refusal)) if !refusal.may_pass() => Ok(SERVERS_CHOICE.to_owned()),
+            Err(Fault::NotAnApi(_)) => Ok(SERVERS_CHOICE.to_owned()),
+            Err(fault) => Err(fault),
+        }
+    }
+
+    fn learn(&self, error: &ModelError) {
+        match error {
+            ModelError::ToolsUnsupported { .. } => self.learnt.lock().tools = false,
+            ModelError::ContextOverflow { window: Some(window), .. } => {
+                self.learnt.lock().context_window = self.provider.context_window.min(*window);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// How long to wait before trying again, if the failure may pass.
+/// A timeout is final: the provider may still be working, and billing, on the first request.
+fn pause(error: &ModelError, retries: u8) -> Option<Duration> {
+    let asked = match error {
+        ModelError::RateLimited { retry_after, .. } | ModelError::Unavailable { retry_after, .. } => {
+            *retry_after
+        }
+        ModelError::Unreachable { .. } | ModelError::Cut { .. } => None,
+        _ => return None,
+    };
+    let backoff = FIRST_BACKOFF.saturating_mul(2u32.saturating_pow(retries.into())).min(LONGEST_BACKOFF);
+    match asked {
+        Some(wait) => (wait <= LONGEST_RETRY_AFTER).then_some(wait),
+        // The jitter spreads out runs that failed together.
+        None => Some(backoff.mul_f64(rand::random_range(0.75..1.25))),
+    }
+}
