@@ -1,3 +1,5 @@
 //! Runs language models and text encoders in process.
 
+pub mod chat;
 pub mod hub;
+mod threads;

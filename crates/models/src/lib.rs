@@ -1,6 +1,7 @@
 //! Chat providers and the text encoder.
 
 mod anthropic;
+#[cfg_attr(not(feature = "local-models"), path = "builtin_absent.rs")]
 mod builtin;
 mod chat;
 mod config;

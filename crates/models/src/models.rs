@@ -21,6 +21,8 @@ pub type ProgressSink = Arc<dyn Fn(Progress) + Send + Sync>;
 /// The model that answers when nothing is configured.
 pub const STARTER: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 const BUILTIN: &str = "builtin";
+/// Less than most models take, because a CPU reads a long prompt slowly.
+const BUILTIN_CONTEXT_WINDOW: u32 = 4096;
 
 /// Connects to nothing and loads nothing until a model is used.
 pub struct Models {
@@ -33,7 +35,9 @@ pub struct Models {
 pub(crate) struct Sources {
     pub providers: IndexMap<String, Source>,
     aliases: IndexMap<String, String>,
+    #[cfg_attr(not(feature = "local-models"), allow(dead_code))]
     pub offline: bool,
+    #[cfg_attr(not(feature = "local-models"), allow(dead_code))]
     pub progress: ProgressSink,
     /// One value for each model, since it holds weights, or what was learnt about the server.
     known: Mutex<HashMap<String, Model>>,
@@ -41,7 +45,7 @@ pub(crate) struct Sources {
 
 pub(crate) enum Source {
     Http(Arc<Provider>),
-    Builtin { context_window: Option<u32> },
+    Builtin { context_window: u32 },
 }
 
 impl Models {
@@ -104,7 +108,7 @@ impl Models {
 impl Source {
     fn new(name: &str, config: &ProviderConfig, env: Env) -> Result<Self, ModelError> {
         if config.kind.map_or(name == BUILTIN, |kind| kind == ProviderKind::Builtin) {
-            Ok(Self::Builtin { context_window: config.context_window })
+            Ok(Self::Builtin { context_window: config.context_window.unwrap_or(BUILTIN_CONTEXT_WINDOW) })
         } else {
             Ok(Self::Http(Arc::new(Provider::new(name, config, env)?)))
         }
@@ -161,7 +165,7 @@ impl Sources {
     }
 
     fn starter(&self) -> Model {
-        self.model(BUILTIN, &Source::Builtin { context_window: None }, STARTER)
+        self.model(BUILTIN, &Source::Builtin { context_window: BUILTIN_CONTEXT_WINDOW }, STARTER)
     }
 
     /// An empty `id` means the provider's usual model.

@@ -112,7 +112,7 @@ mod tests {
 
         #[test]
         fn any_bytes_split_the_same_way(
-            parts in vec(select(&[&b"data:"[..], b"\n", b"\r", b" ", b":", b"x", b"\xff", BYTE_ORDER_MARK][..]), 0..40),
+            parts in vec(select(vec![&b"data:"[..], b"\n", b"\r", b" ", b":", b"x", b"\xff", BYTE_ORDER_MARK]), 0..40),
             size in 1..9usize,
         ) {
             let stream = parts.concat();

@@ -1,0 +1,6 @@
+//! Downloads from a hub on loopback, and runs a tiny model with random weights.
+
+mod chat;
+mod hub;
+mod mirror;
+mod tiny;

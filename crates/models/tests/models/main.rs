@@ -1,0 +1,10 @@
+//! Providers, as seen through HTTP.
+
+mod anthropic;
+mod faults;
+mod keys;
+mod names;
+mod openai;
+mod real;
+mod setup;
+mod support;
