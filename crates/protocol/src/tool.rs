@@ -41,6 +41,8 @@ pub struct ToolInfo {
     pub effects: bool,
     /// Why the tool cannot be used now, and how to connect it.
     pub unavailable: Option<String>,
+    /// JSON Schema of the arguments.
+    pub parameters: serde_json::Value,
 }
 
 /// A tool that a skill lists and cannot have.

@@ -1,1 +1,25 @@
 //! Built-in tools, the sandbox and the MCP client, behind grants.
+//!
+//! A [`Toolbox`] hands out immutable [`Toolset`]s. A toolset gives a [`Grant`], and only a grant makes a [`Call`].
+
+mod call;
+mod config;
+mod error;
+mod exposure;
+mod files;
+mod grant;
+mod names;
+mod text;
+mod tool;
+mod toolbox;
+mod toolset;
+mod web;
+
+pub use call::{Call, Rejection, ToolOutput};
+pub use config::*;
+pub use error::{GrantError, ToolsError};
+pub use exposure::Exposure;
+pub use grant::{Grant, GrantRequest, Scope};
+pub use tool::{HostTool, Reach};
+pub use toolbox::Toolbox;
+pub use toolset::Toolset;

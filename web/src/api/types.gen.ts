@@ -776,7 +776,11 @@ group: string, effects: boolean,
 /**
  * Why the tool cannot be used now, and how to connect it.
  */
-unavailable: string | null, };
+unavailable: string | null, 
+/**
+ * JSON Schema of the arguments.
+ */
+parameters: JsonValue, };
 
 export type ToolList = { tools: Array<ToolInfo>, };
 

@@ -1,0 +1,65 @@
+//! What one run has seen, for the rule on fetching after reading.
+
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::Mutex;
+use url::{Position, Url};
+
+use crate::web::{RESULT_URL_PREFIX, parse_url};
+
+#[derive(Debug, Default)]
+pub struct Exposure {
+    read_local: AtomicBool,
+    supplied: Mutex<HashSet<String>>,
+}
+
+impl Exposure {
+    pub fn user_said(&self, text: &str) {
+        let words = text.split(|c: char| c.is_whitespace() || "<>\"`".contains(c));
+        for word in words.flat_map(|word| word.split("](")).filter(|word| word.contains(['.', '/'])) {
+            let word = word.trim_start_matches(['(', '[', '\'', '*', '“']);
+            // Whether a closing mark belongs to the address or to the sentence is not known, so all readings count.
+            let sentence_marks = ['.', ',', ';', ':', '!', '?', '\'', '*', '”', '。'];
+            let bare = word.trim_end_matches(sentence_marks);
+            for reading in [word, bare, bare.strip_suffix([')', ']']).unwrap_or(bare)] {
+                self.supply(reading);
+            }
+        }
+    }
+
+    pub fn observe(&self, tool: &str, output: &str) {
+        match tool {
+            "web_search" => {
+                output
+                    .lines()
+                    .filter_map(|line| line.strip_prefix(RESULT_URL_PREFIX))
+                    .for_each(|url| self.supply(url));
+            }
+            "read_file" | "edit_file" | "list_directory" | "search_files" | "file_info"
+            | "read_skill_file" | "execute_code" | "run_command" => self.read_local_files(),
+            // What an MCP server reads is not known.
+            _ if tool.starts_with("mcp__") => self.read_local_files(),
+            _ => {}
+        }
+    }
+
+    pub fn read_local_files(&self) {
+        self.read_local.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn could_leak_to(&self, url: &Url) -> bool {
+        self.read_local.load(Ordering::Relaxed) && !self.supplied.lock().contains(sent_part(url))
+    }
+
+    fn supply(&self, text: &str) {
+        if let Ok(url) = parse_url(text) {
+            self.supplied.lock().insert(sent_part(&url).to_owned());
+        }
+    }
+}
+
+/// All of a URL that can carry data to a server.
+fn sent_part(url: &Url) -> &str {
+    &url[Position::BeforeUsername..Position::AfterQuery]
+}

@@ -1,0 +1,68 @@
+//! The file tools.
+
+mod change;
+mod read;
+mod rules;
+mod search;
+mod target;
+mod todo;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub(crate) use self::rules::{Jail, Opened, Rules};
+use self::target::Target;
+use crate::call::{Job, Outcome, Rejection, blocking};
+use crate::grant::Access;
+use crate::tool::Tool;
+
+const GROUP: &str = "filesystem";
+
+pub(crate) fn tools(jail: &Arc<Jail>) -> Vec<Tool> {
+    let all = [
+        read::read_file,
+        change::write_file,
+        change::edit_file,
+        change::delete_file,
+        read::list_directory,
+        search::search_files,
+        read::file_info,
+        read::read_skill_file,
+        todo::todo,
+    ];
+    all.iter().map(|tool| tool(Arc::clone(jail))).collect()
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct PathArguments {
+    path: String,
+}
+
+/// A job that reads the disk, off the async runtime.
+struct Reading(Box<dyn FnOnce() -> Outcome + Send + Sync>);
+
+impl Reading {
+    /// Refuses a path that the rules do not allow, before anything runs.
+    fn of(
+        jail: &Jail,
+        path: &str,
+        read: impl FnOnce(&Rules, &Target) -> Outcome + Send + Sync + 'static,
+    ) -> Result<Self, Rejection> {
+        let rules = jail.rules(Access::Write);
+        let path = jail.places.locate(Path::new(path));
+        let target = Target::followed(&rules, &path, Access::Read).map_err(Rejection::Refused)?;
+        Ok(Self(Box::new(move || read(&rules, &target))))
+    }
+}
+
+impl Job for Reading {
+    fn run(self: Box<Self>) -> BoxFuture<'static, Outcome> {
+        blocking(self.0).boxed()
+    }
+}

@@ -1,0 +1,226 @@
+//! Which paths may be read and written. File tools and the sandbox ask the same rules.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::config::expand_tilde;
+use crate::grant::Access;
+use crate::{FilesystemConfig, Places, ToolsError};
+
+const DEFAULT_DENIED: &[&str] =
+    &["*.env", ".env.*", ".envrc", "!.env.example", "!.env.sample", "!.env.template"];
+const MAX_LINKS: usize = 40;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Denial {
+    #[error("is outside the workspace. The operator can add folders under filesystem.allowed_paths")]
+    Outside,
+    #[error("is denied by filesystem.deny_patterns")]
+    Pattern,
+    #[error("belongs to Skillwire's own configuration and data, which no tool can reach")]
+    Secret,
+    #[error("is read-only: tools cannot change skills, pipelines, commands or .git")]
+    Protected,
+    #[error("is read-only in this step")]
+    ReadOnly,
+}
+
+/// The operator's limits, as configured.
+pub struct Jail {
+    pub places: Places,
+    allowed: Vec<PathBuf>,
+    patterns: Arc<Patterns>,
+}
+
+struct Patterns {
+    /// Matched from the folder that a path was reached through.
+    relative: Gitignore,
+    /// Those that start with `/` or `~` may also mean a path from the top of the disk.
+    absolute: Gitignore,
+}
+
+impl Jail {
+    pub fn new(config: &FilesystemConfig, places: Places) -> Result<Self, ToolsError> {
+        let (mut relative, mut absolute) = (GitignoreBuilder::new("."), GitignoreBuilder::new("."));
+        relative.case_insensitive(true)?;
+        absolute.case_insensitive(true)?;
+        for pattern in
+            DEFAULT_DENIED.iter().copied().chain(config.deny_patterns.iter().map(|text| text.trim()))
+        {
+            let pattern = if pattern.starts_with("./") { &pattern[1..] } else { pattern };
+            relative.add_line(None, pattern)?;
+            if pattern.starts_with(['/', '~']) {
+                absolute.add_line(None, &real_path(&expand_tilde(Path::new(pattern))).to_string_lossy())?;
+            }
+        }
+        Ok(Self {
+            allowed: config.allowed_paths.iter().map(|path| places.locate(path)).collect(),
+            patterns: Arc::new(Patterns { relative: relative.build()?, absolute: absolute.build()? }),
+            places,
+        })
+    }
+
+    /// The rules as the disk stands now. Links change, so they are resolved for each call.
+    pub fn rules(&self, access: Access) -> Rules {
+        let Places { workspace, home, read_only, secret } = &self.places;
+        let own = ["config.yaml", "token", "db", "logs"].map(|name| home.join(name));
+        let mut rules = Rules {
+            workspace: real_path(workspace),
+            home: real_path(home),
+            roots: Vec::new(),
+            secret: secret.iter().chain(&own).flat_map(|path| both_forms(path)).collect(),
+            protected: read_only
+                .iter()
+                .chain([&workspace.join(".git")])
+                .flat_map(|path| both_forms(path))
+                .collect(),
+            instructions: both_forms(&workspace.join("AGENTS.md")),
+            patterns: Arc::clone(&self.patterns),
+        };
+        if access > Access::None {
+            for folder in self.allowed.iter().chain([workspace]) {
+                rules.open(folder, access, Opened::ForWork);
+            }
+        }
+        rules
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Opened {
+    ForWork,
+    /// The operator named it for the sandbox, which lifts the protection of what it names.
+    ByName,
+}
+
+pub struct Root {
+    pub path: PathBuf,
+    access: Access,
+    opened: Opened,
+}
+
+/// Decides about real paths: absolute, with no links and no `..`.
+pub struct Rules {
+    pub workspace: PathBuf,
+    pub roots: Vec<Root>,
+    home: PathBuf,
+    secret: Vec<PathBuf>,
+    protected: Vec<PathBuf>,
+    instructions: [PathBuf; 2],
+    patterns: Arc<Patterns>,
+}
+
+impl Rules {
+    pub fn open(&mut self, folder: &Path, access: Access, opened: Opened) {
+        self.roots.push(Root { path: real_path(folder), access, opened });
+    }
+
+    /// The folder through which `path` can be reached.
+    pub fn check(&self, path: &Path, wanted: Access) -> Result<&Path, Denial> {
+        if self.secret.iter().any(|secret| is_within(path, secret)) {
+            return Err(Denial::Secret);
+        }
+        let in_home = is_within(path, &self.home);
+        let mut verdict = Err(if in_home { Denial::Secret } else { Denial::Outside });
+        for root in &self.roots {
+            let Ok(relative) = path.strip_prefix(&root.path) else { continue };
+            if self.patterns.deny(path, relative) {
+                return Err(Denial::Pattern);
+            }
+            // A folder that merely contains the home does not open it.
+            if verdict.is_ok() || (in_home && is_within(&self.home, &root.path)) {
+                continue;
+            }
+            verdict = if root.access < wanted {
+                Err(Denial::ReadOnly)
+            } else if wanted == Access::Write && self.protects(root, path, relative) {
+                Err(Denial::Protected)
+            } else {
+                Ok(root.path.as_path())
+            };
+        }
+        verdict
+    }
+
+    fn protects(&self, root: &Root, path: &Path, relative: &Path) -> bool {
+        let by_name = root.opened == Opened::ByName;
+        let is_git = |part: &std::ffi::OsStr| part.eq_ignore_ascii_case(".git");
+        let in_home = is_within(path, &self.home) && !path.starts_with(&self.workspace);
+        let lifted =
+            |protected: &Path| by_name && root.path.starts_with(protected) && root.path.iter().any(is_git);
+        in_home
+            || if by_name { relative } else { path }.iter().any(is_git)
+            || self.protected.iter().any(|protected| is_within(path, protected) && !lifted(protected))
+    }
+
+    /// Whether the path is the workspace's AGENTS.md, or the file that it links to.
+    pub fn is_instructions(&self, path: &Path) -> bool {
+        self.instructions.iter().any(|file| is_within(path, file))
+    }
+
+    /// Whether a protected place lies below `path`, so that replacing `path` would replace that place too.
+    pub fn leads_to_protected(&self, path: &Path) -> bool {
+        let mut places = self.protected.iter().chain(&self.secret).chain(&self.instructions);
+        places.any(|place| is_within(place, path))
+    }
+}
+
+impl Patterns {
+    fn deny(&self, path: &Path, relative: &Path) -> bool {
+        let hit = |patterns: &Gitignore, path: &Path| {
+            let mut steps = path.ancestors().filter(|step| !step.as_os_str().is_empty());
+            !patterns.is_empty() && steps.any(|step| patterns.matched(step, true).is_ignore())
+        };
+        hit(&self.relative, relative) || hit(&self.absolute, path.strip_prefix("/").unwrap_or(path))
+    }
+}
+
+/// Whatever the letter case, since many disks ignore it.
+fn is_within(path: &Path, folder: &Path) -> bool {
+    let (path, folder) = (path.as_os_str().as_encoded_bytes(), folder.as_os_str().as_encoded_bytes());
+    let ends_name = |byte: &u8| std::path::is_separator(char::from(*byte));
+    path.split_at_checked(folder.len()).is_some_and(|(start, rest)| {
+        (rest.first().is_none_or(ends_name) || folder.last().is_some_and(ends_name))
+            && start.eq_ignore_ascii_case(folder)
+    })
+}
+
+/// Where a link stands, and where it leads.
+fn both_forms(path: &Path) -> [PathBuf; 2] {
+    let entry = real_entry(path);
+    [if entry.is_symlink() { real_path(&entry) } else { entry.clone() }, entry]
+}
+
+/// Like [`real_path`], but a link at the end stays the link.
+pub fn real_entry(path: &Path) -> PathBuf {
+    match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => real_path(parent).join(name),
+        _ => real_path(path),
+    }
+}
+
+/// Resolves links and `..`, also in a path that does not exist yet. A loop of links stays a link, and fails to open.
+pub fn real_path(path: &Path) -> PathBuf {
+    fn follow(real: &mut PathBuf, path: &Path, links_left: &mut usize) {
+        for part in path.components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir => drop(real.pop()),
+                _ => real.push(part),
+            }
+            if matches!(part, Component::Normal(_))
+                && *links_left > 0
+                && let Ok(target) = real.read_link()
+            {
+                *links_left -= 1;
+                real.pop();
+                follow(real, &target, links_left);
+            }
+        }
+    }
+    let mut real = PathBuf::new();
+    follow(&mut real, path, &mut { MAX_LINKS });
+    real
+}

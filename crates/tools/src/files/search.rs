@@ -1,0 +1,108 @@
+//! Finding files by name and by content.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use globset::{GlobBuilder, GlobMatcher};
+use regex::{Regex, RegexBuilder};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::read::text_of;
+use super::target::{MAX_FILE_BYTES, Target};
+use super::{GROUP, Jail, Reading, Rules};
+use crate::call::{Outcome, Rejection};
+use crate::grant::Access;
+use crate::text::clip;
+use crate::tool::Tool;
+
+const MAX_MATCHES: usize = 200;
+const MAX_LINE_BYTES: usize = 240;
+const MAX_TIME: Duration = Duration::from_secs(20);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    /// Regular expression to find in files. Without it, only paths are listed.
+    #[serde(alias = "query")]
+    pattern: Option<String>,
+    /// Only files that match, such as *.rs or src/**/*.ts.
+    glob: Option<String>,
+    /// Where to search. Default: the workspace.
+    #[serde(default)]
+    path: String,
+    #[serde(default)]
+    ignore_case: bool,
+}
+
+pub fn search_files(jail: Arc<Jail>) -> Tool {
+    let description = "Search the text or the names of files. Skips what .gitignore lists.";
+    Tool::built_in(GROUP, "search_files", description, move |arguments: Arguments, _| {
+        let pattern = arguments.pattern.filter(|pattern| !pattern.is_empty());
+        let pattern = pattern
+            .map(|pattern| RegexBuilder::new(&pattern).case_insensitive(arguments.ignore_case).build())
+            .transpose()
+            .map_err(|error| {
+                Rejection::invalid(format!("Wrong `pattern` (for file names, use `glob`): {error}"))
+            })?;
+        let glob = arguments.glob.filter(|glob| !glob.is_empty()).map(|glob| matcher(&glob)).transpose()?;
+        Reading::of(&jail, &arguments.path, move |rules, start| {
+            search(rules, start, pattern.as_ref(), glob.as_ref())
+        })
+    })
+}
+
+fn matcher(glob: &str) -> Result<GlobMatcher, Rejection> {
+    let glob =
+        if glob.contains('/') { glob.trim_start_matches("./").to_owned() } else { format!("**/{glob}") };
+    let glob = GlobBuilder::new(&glob).literal_separator(true).build();
+    Ok(glob.map_err(|error| Rejection::invalid(format!("Wrong `glob`: {error}")))?.compile_matcher())
+}
+
+fn search(rules: &Rules, start: &Target, pattern: Option<&Regex>, glob: Option<&GlobMatcher>) -> Outcome {
+    start.metadata().map_err(start.failed("search"))?;
+    let deadline = Instant::now() + MAX_TIME;
+    let wanted = |path: &Path| {
+        let from = |folder: &Path| path.strip_prefix(folder).ok();
+        let mut forms = from(&start.path).into_iter().chain(from(&rules.workspace));
+        glob.is_none_or(|glob| forms.any(|form| glob.is_match(form)))
+    };
+    // The walk only proposes names. Each file is checked and opened like any other.
+    let walk = ignore::WalkBuilder::new(&start.path)
+        .hidden(false)
+        .parents(start.path != rules.workspace && start.path.starts_with(&rules.workspace))
+        .git_global(false)
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .sort_by_file_name(Ord::cmp)
+        .build();
+
+    let mut found = Vec::new();
+    for entry in walk.flatten() {
+        if Instant::now() > deadline {
+            found.push("[The search ran out of time. Narrow it with `path` or `glob`.]".into());
+            break;
+        }
+        if !entry.file_type().is_some_and(|kind| kind.is_file()) || !wanted(entry.path()) {
+            continue;
+        }
+        let Ok(file) = Target::real(rules, entry.into_path(), Access::Read) else { continue };
+        match pattern {
+            None => found.push(file.shown),
+            Some(pattern) => {
+                let text = text_of(&file, MAX_FILE_BYTES).unwrap_or_default();
+                let hits =
+                    text.lines().zip(1..).filter(|(line, _)| pattern.is_match(line)).take(MAX_MATCHES + 1);
+                found.extend(hits.map(|(line, number)| {
+                    format!("{}:{number}: {}", file.shown, clip(line.trim().to_owned(), MAX_LINE_BYTES))
+                }));
+            }
+        }
+        if found.len() > MAX_MATCHES {
+            found.truncate(MAX_MATCHES);
+            found.push(format!("[More than {MAX_MATCHES} matches. Narrow the search.]"));
+            break;
+        }
+    }
+    Ok(if found.is_empty() { "No matches.".into() } else { found.join("\n") })
+}

@@ -1,0 +1,168 @@
+//! The one value that decides both which tools a model is shown and which calls are dispatched.
+
+mod commands;
+mod policy;
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use indexmap::IndexMap;
+use serde_json::Value;
+use skillwire_catalog::Entry;
+use skillwire_protocol::{Tier, ToolSpec, Withheld};
+
+use self::commands::CommandLimits;
+pub(crate) use self::commands::CommandPattern;
+use crate::names::{Limit, READ_SKILL_FILE, RUN_COMMAND, Selector};
+use crate::text::clip;
+use crate::tool::Tool;
+use crate::{Call, Exposure, Rejection};
+
+#[derive(Default)]
+pub struct GrantRequest<'a> {
+    pub tier: Tier,
+    /// The operator's limit for this agent.
+    pub agent_tools: Option<&'a [String]>,
+    pub scope: Scope<'a>,
+    pub skill: Option<&'a Entry>,
+    pub ambient: &'a [&'a Entry],
+    /// The on-request host tools that this step gets.
+    pub host: &'a [&'a str],
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub enum Scope<'a> {
+    #[default]
+    Chat,
+    Stage {
+        tools: Option<&'a [String]>,
+    },
+}
+
+/// How much of the workspace code gets: no more than the step's file tools would.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Access {
+    None,
+    Read,
+    #[default]
+    Write,
+}
+
+/// What a grant says about the arguments of calls.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Bounds {
+    pub commands: CommandLimits,
+    pub disk: Access,
+    /// The directories of the active skills that bundle files, the driving one first.
+    pub bundles: Vec<PathBuf>,
+}
+
+/// Can only shrink.
+#[derive(Clone)]
+pub struct Grant {
+    tools: Arc<[Tool]>,
+    /// For each tool, the first reason to withhold it.
+    reasons: Vec<Option<Arc<str>>>,
+    tier: Tier,
+    in_chat: bool,
+    bounds: Bounds,
+    specs: OnceLock<Vec<Arc<ToolSpec>>>,
+}
+
+impl Grant {
+    pub fn specs(&self) -> &[Arc<ToolSpec>] {
+        self.specs.get_or_init(|| self.granted().map(|tool| self.spec(tool)).collect())
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.granted().map(|tool| tool.name().to_owned()).collect()
+    }
+
+    pub fn withheld(&self) -> Vec<Withheld> {
+        let mut groups = IndexMap::<&str, Vec<String>>::new();
+        for (tool, reason) in self.verdicts() {
+            if let Some(reason) = reason {
+                groups.entry(reason).or_default().push(tool.name().to_owned());
+            }
+        }
+        groups.into_iter().map(|(reason, tools)| Withheld { reason: reason.to_owned(), tools }).collect()
+    }
+
+    /// Whether text from the web can enter the step.
+    pub fn reads_web(&self) -> bool {
+        self.granted().any(|tool| tool.group == "web")
+    }
+
+    pub fn has_effects(&self) -> bool {
+        self.granted().any(|tool| tool.effects)
+    }
+
+    /// Checks the grant and the arguments, and has no effect.
+    pub fn prepare(&self, name: &str, arguments: &str, exposure: &Exposure) -> Result<Call, Rejection> {
+        let tool = self.find(name)?;
+        let arguments = parse_arguments(arguments, &tool.spec)?;
+        let job =
+            tool.prepare.as_ref().map(|prepare| prepare(arguments.clone(), &self.bounds)).transpose()?;
+        Ok(Call::new(tool, arguments, job, self.tier, exposure))
+    }
+
+    /// A tool by its own name, or by another spelling that means just that one.
+    fn find(&self, name: &str) -> Result<&Tool, Rejection> {
+        let found = self.verdicts().find(|(tool, _)| tool.name() == name).or_else(|| {
+            let selector = Selector::parse(name);
+            let mut named = self.verdicts().filter(|(tool, _)| selector.names(tool));
+            named.next().filter(|_| named.next().is_none() && matches!(selector.limit, Limit::None))
+        });
+        let cause = match found {
+            Some((tool, None)) => return Ok(tool),
+            Some((tool, Some(reason))) => format!("{} is not available in this step. {reason}", tool.name()),
+            None => format!("There is no tool named {}.", clip(format!("{name:?}"), 100)),
+        };
+        Err(Rejection::Refused(match self.names().join(", ") {
+            names if names.is_empty() => format!("{cause} This step has no tools."),
+            names => format!("{cause} This step's tools: {names}."),
+        }))
+    }
+
+    fn verdicts(&self) -> impl Iterator<Item = (&Tool, Option<&str>)> {
+        self.tools.iter().zip(&self.reasons).map(|(tool, reason)| {
+            // This is the one reason that a later activation can lift, so it is not stored.
+            let nothing_to_read = tool.name() == READ_SKILL_FILE && self.bounds.bundles.is_empty();
+            let reason = tool.unavailable.as_deref().or(reason.as_deref());
+            (tool, reason.or(nothing_to_read.then_some("No active skill bundles files.")))
+        })
+    }
+
+    fn granted(&self) -> impl Iterator<Item = &Tool> {
+        self.verdicts().filter_map(|(tool, reason)| reason.is_none().then_some(tool))
+    }
+
+    fn spec(&self, tool: &Tool) -> Arc<ToolSpec> {
+        let mut spec = Arc::clone(&tool.spec);
+        if tool.name() == RUN_COMMAND && !self.bounds.commands.is_empty() {
+            Arc::make_mut(&mut spec).description += &format!(" {}", self.bounds.commands);
+        }
+        spec
+    }
+}
+
+impl std::fmt::Debug for Grant {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_set().entries(self.names()).finish()
+    }
+}
+
+fn parse_arguments(text: &str, spec: &ToolSpec) -> Result<Value, Rejection> {
+    let text = if matches!(text.trim(), "" | "null") { "{}" } else { text };
+    let arguments: serde_json::Map<String, Value> = serde_json::from_str(text).map_err(|error| {
+        Rejection::invalid(format!(
+            "The arguments must be one JSON object: {}.",
+            clip(error.to_string(), 200)
+        ))
+    })?;
+    let required = spec.parameters["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    match required.filter(|key| !arguments.contains_key(*key)).collect::<Vec<_>>().join("`, `") {
+        missing if missing.is_empty() => Ok(arguments.into()),
+        missing => Err(Rejection::invalid(format!("Wrong arguments: {} needs `{missing}`.", spec.name))),
+    }
+}

@@ -1,0 +1,179 @@
+//! How limits cut a grant down: the operator's, the stage's and the skills'.
+
+use std::collections::HashSet;
+use std::sync::{Arc, OnceLock};
+
+use skillwire_catalog::Entry;
+use skillwire_protocol::Tier;
+
+use super::{Access, Bounds, Grant, GrantRequest, Scope};
+use crate::names::{Limit, READ_SKILL_FILE, RUN_COMMAND, Selector};
+use crate::tool::Tool;
+use crate::{Reach, Toolset};
+
+impl Grant {
+    pub(crate) fn new(set: &Toolset, request: &GrantRequest) -> Self {
+        let mut grant = Self {
+            tools: Arc::clone(&set.tools),
+            reasons: vec![None; set.tools.len()],
+            tier: request.tier,
+            in_chat: matches!(request.scope, Scope::Chat),
+            bounds: Bounds::default(),
+            specs: OnceLock::new(),
+        };
+        grant.deny(&set.disabled, "config.yaml turns it off.");
+        if request.tier == Tier::Restricted {
+            grant.withhold("The restricted tier offers no tools with effects.", |tool| tool.effects);
+        }
+        grant.withhold("This kind of step does not offer it.", |tool| {
+            tool.reach == Reach::OnRequest && !request.host.contains(&tool.name())
+        });
+        if let Some(tools) = request.agent_tools {
+            grant.allow(tools, "The agent's tool list leaves it out.", listed);
+        }
+
+        let sets_limit =
+            |entry: &Entry| !entry.skill.policy.allow.is_empty() || !entry.skill.policy.requires.is_empty();
+        match request.scope {
+            Scope::Stage { tools: Some(tools) } => {
+                grant.allow(tools, "The stage's tool list leaves it out.", listed)
+            }
+            Scope::Stage { tools: None } if !request.skill.is_some_and(sets_limit) => {
+                grant.allow(&[], "Neither the stage nor its skill lists tools.", listed);
+            }
+            _ => {}
+        }
+
+        let active = || request.skill.into_iter().chain(request.ambient.iter().copied());
+        active().for_each(|entry| grant.apply(entry));
+        // In a stage, ambient skills take tools away but add none.
+        let givers: Vec<&Entry> =
+            if grant.in_chat { active().collect() } else { request.skill.into_iter().collect() };
+        grant.require(&givers);
+        grant.bounds.bundles = givers.iter().filter_map(|entry| bundle(entry)).collect();
+        grant
+    }
+
+    /// The grant after an activation in mid-run. It may gain `read_skill_file`, and nothing else.
+    pub fn narrow(&self, skill: &Entry) -> Self {
+        let mut grant = self.copy();
+        grant.apply(skill);
+        grant.require(&[skill]);
+        if let Some(directory) = bundle(skill) {
+            grant.bounds.bundles.retain(|known| *known != directory);
+            grant.bounds.bundles.insert(0, directory);
+        }
+        grant
+    }
+
+    /// For a resumed step, which never gets more than it had.
+    pub fn keep(&self, names: &[String]) -> Self {
+        let mut grant = self.copy();
+        let waits_for_bundle = |tool: &Tool| tool.name() == READ_SKILL_FILE && self.bounds.bundles.is_empty();
+        grant.withhold("The step did not have it before it was resumed.", |tool| {
+            !waits_for_bundle(tool) && !names.iter().any(|name| name == tool.name())
+        });
+        grant
+    }
+
+    /// For a worker, which never exceeds its parent. It can still read its own skill's files.
+    pub fn within(&self, parent: &Self) -> Self {
+        let mut grant = self.copy();
+        let open = parent.tools.iter().zip(&parent.reasons);
+        let open = open.filter(|(tool, reason)| tool.unavailable.is_none() && reason.is_none());
+        let open: HashSet<&str> = open.map(|(tool, _)| tool.name()).collect();
+        grant.withhold("The step that handed over this work does not have it.", |tool| {
+            !open.contains(tool.name())
+        });
+        grant.tier = self.tier.min(parent.tier);
+        grant.bounds.disk = self.bounds.disk.min(parent.bounds.disk);
+        grant.bounds.commands.allowed.extend_from_slice(&parent.bounds.commands.allowed);
+        grant.bounds.commands.denied.extend_from_slice(&parent.bounds.commands.denied);
+        grant
+    }
+
+    fn copy(&self) -> Self {
+        Self { specs: OnceLock::new(), ..self.clone() }
+    }
+
+    fn apply(&mut self, entry: &Entry) {
+        let (id, policy) = (&entry.skill.id, &entry.skill.policy);
+        if !policy.denied.is_empty() {
+            self.deny(&policy.denied, &format!("The skill {id} denies it."));
+        }
+        for list in &policy.allow {
+            self.allow(&list.tools, &format!("`{}` of the skill {id} leaves it out.", list.key), listed);
+        }
+    }
+
+    /// Limits the grant to the union of what these skills require, if any of them requires something.
+    fn require(&mut self, skills: &[&Entry]) {
+        let declaring =
+            || skills.iter().map(|entry| &entry.skill).filter(|skill| !skill.policy.requires.is_empty());
+        let union: Vec<String> = declaring().flat_map(|skill| skill.policy.requires.clone()).collect();
+        if !union.is_empty() {
+            let ids = declaring().map(|skill| skill.id.as_str()).collect::<Vec<_>>().join(", ");
+            let in_chat = self.in_chat;
+            self.allow(&union, &format!("`requires.tools` of {ids} leaves it out."), |tool| {
+                listed(tool) && !(in_chat && tool.reach == Reach::Management)
+            });
+        }
+    }
+
+    /// Withholds the tools that `applies` picks and `names` leaves out.
+    fn allow(&mut self, names: &[String], reason: &str, applies: impl Fn(&Tool) -> bool) {
+        let selectors: Vec<Selector> = names.iter().map(|name| Selector::parse(name)).collect();
+        let allowed = |tool: &Tool| selectors.iter().any(|selector| selector.allows(tool));
+        self.withhold(reason, |tool| applies(tool) && !allowed(tool));
+
+        let files = || self.tools.iter().filter(|tool| tool.group == "filesystem" && allowed(tool));
+        if files().next().is_some() && !files().any(|tool| tool.effects) {
+            self.bounds.disk = self.bounds.disk.min(Access::Read);
+        }
+
+        let Some(command) = self.tools.iter().find(|tool| tool.name() == RUN_COMMAND) else { return };
+        let patterns = selectors.iter().filter(|selector| selector.allows(command)).map(|selector| {
+            match &selector.limit {
+                Limit::Commands(pattern) => Some(pattern.clone()),
+                _ => None,
+            }
+        });
+        // One entry without a pattern allows every command.
+        self.bounds.commands.allowed.extend(patterns.collect::<Option<Vec<_>>>());
+    }
+
+    fn deny(&mut self, names: &[String], reason: &str) {
+        for name in names {
+            let selector = Selector::parse(name);
+            self.withhold(reason, |tool| !tool.stands_in() && selector.denies(tool));
+            for tool in self.tools.iter().filter(|tool| selector.denies(tool)) {
+                self.bounds.disk = self.bounds.disk.min(match tool.name() {
+                    "read_file" => Access::None,
+                    "write_file" => Access::Read,
+                    _ => Access::Write,
+                });
+            }
+            if let Limit::Commands(pattern) = selector.limit {
+                self.bounds.commands.denied.push(pattern);
+            }
+        }
+    }
+
+    fn withhold(&mut self, reason: &str, applies: impl Fn(&Tool) -> bool) {
+        let mut shared = None;
+        for (tool, slot) in self.tools.iter().zip(&mut self.reasons) {
+            if slot.is_none() && applies(tool) {
+                *slot = Some(Arc::clone(shared.get_or_insert_with(|| reason.into())));
+            }
+        }
+    }
+}
+
+/// Whether allow lists decide about the tool.
+fn listed(tool: &Tool) -> bool {
+    tool.reach != Reach::OnRequest && tool.name() != READ_SKILL_FILE
+}
+
+fn bundle(entry: &Entry) -> Option<std::path::PathBuf> {
+    entry.skill.dir.clone().filter(|_| entry.bundles_files)
+}

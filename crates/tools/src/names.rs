@@ -1,0 +1,134 @@
+//! The one table from the tool names in use onto Skillwire's tools.
+
+use crate::grant::CommandPattern;
+use crate::tool::Tool;
+
+pub const RUN_COMMAND: &str = "run_command";
+pub const EXECUTE_CODE: &str = "execute_code";
+pub const READ_SKILL_FILE: &str = "read_skill_file";
+
+const FILE_TOOLS: &[&str] =
+    &["read_file", "write_file", "edit_file", "delete_file", "list_directory", "search_files", "file_info"];
+
+/// Takes a name in lower case and without separators.
+fn table(key: &str) -> Option<&'static [&'static str]> {
+    Some(match key {
+        "filesystem" | "files" | "fs" => FILE_TOOLS,
+        "web" => &["web_search", "web_fetch"],
+        "codeexecution" | "codeinterpreter" => &[EXECUTE_CODE, RUN_COMMAND],
+        "readfile" | "read" | "view" | "notebookread" | "readmanyfiles" => &["read_file"],
+        "writefile" | "write" | "createfile" => &["write_file"],
+        "editfile" | "edit" | "multiedit" | "notebookedit" | "replace" | "strreplace" | "applypatch" => {
+            &["edit_file"]
+        }
+        "deletefile" => &["delete_file"],
+        "listdirectory" | "ls" | "listdir" | "listfiles" => &["list_directory"],
+        "searchfiles" | "grep" | "glob" | "searchfilecontent" => &["search_files"],
+        "fileinfo" => &["file_info"],
+        "websearch" | "googlewebsearch" => &["web_search"],
+        "webfetch" | "fetchurl" => &["web_fetch"],
+        "executecode" => &[EXECUTE_CODE],
+        "runcommand" | "bash" | "shell" | "terminal" | "runshellcommand" => &[RUN_COMMAND],
+        "todo" | "todowrite" | "todoread" | "writetodos" | "updateplan" => &["todo"],
+        "askuser" | "askuserquestion" => &["ask_user"],
+        "activateskill" | "skill" | "loadskill" => &["activate_skill"],
+        "findskills" => &["find_skills"],
+        "delegate" | "task" | "agent" | "spawnagent" => &["delegate"],
+        "readskillfile" => &[READ_SKILL_FILE],
+        _ => return None,
+    })
+}
+
+fn letters(name: &str) -> impl Iterator<Item = char> + '_ {
+    name.chars().filter(|c| !matches!(c, '_' | '-' | ' ')).map(|c| c.to_ascii_lowercase())
+}
+
+/// Whatever the letter case and separators. A final `*` in `written` stands for any ending.
+fn same(written: &str, name: &str) -> bool {
+    match written.strip_suffix('*') {
+        Some(start) => {
+            let mut rest = letters(name);
+            letters(start).all(|letter| rest.next() == Some(letter))
+        }
+        None => letters(written).eq(letters(name)),
+    }
+}
+
+/// One entry of a tool list.
+pub struct Selector<'a> {
+    name: &'a str,
+    built_in: Option<&'static [&'static str]>,
+    pub limit: Limit,
+}
+
+/// What stands in parentheses after a name.
+pub enum Limit {
+    None,
+    Commands(CommandPattern),
+    NotUnderstood,
+}
+
+impl<'a> Selector<'a> {
+    pub fn parse(written: &'a str) -> Self {
+        let (name, inside) = match written.trim().split_once('(') {
+            Some((name, rest)) => (name.trim_end(), Some(rest.strip_suffix(')').map(str::trim))),
+            None => (written.trim(), None),
+        };
+        let built_in = table(&letters(name).collect::<String>());
+        let limit = match inside {
+            None | Some(Some("*")) => Limit::None,
+            Some(Some(pattern)) if built_in == Some(&[RUN_COMMAND]) => {
+                CommandPattern::parse(pattern).map_or(Limit::NotUnderstood, Limit::Commands)
+            }
+            Some(_) => Limit::NotUnderstood,
+        };
+        Self { name, built_in, limit }
+    }
+
+    /// Whether the entry names the tool, whatever its limit.
+    pub fn names(&self, tool: &Tool) -> bool {
+        match (self.built_in, &tool.origin) {
+            (Some(names), _) => names.contains(&tool.name()),
+            (None, None) => same(self.name, tool.name()) || same(self.name, &tool.group),
+            (None, Some(origin)) => {
+                self.name == tool.name() || self.names_mcp(&origin.server, origin.tool.as_deref())
+            }
+        }
+    }
+
+    pub fn allows(&self, tool: &Tool) -> bool {
+        !matches!(self.limit, Limit::NotUnderstood) && self.names(tool)
+    }
+
+    /// A denial errs on the wide side: it also takes the other tools that would do the same thing.
+    pub fn denies(&self, tool: &Tool) -> bool {
+        let by_pattern = matches!(self.limit, Limit::Commands(_));
+        if self.built_in == Some(&[RUN_COMMAND]) && tool.name() == EXECUTE_CODE {
+            return by_pattern || !same(self.name, RUN_COMMAND);
+        }
+        let namesake = tool.origin.as_ref().and_then(|origin| origin.tool.as_deref());
+        !by_pattern && (self.names(tool) || namesake.is_some_and(|name| same(self.name, name)))
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.built_in.is_some()
+    }
+
+    /// What follows `mcp:` or `mcp__`.
+    pub fn mcp_part(&self) -> Option<&'a str> {
+        let (start, rest) = self.name.split_at_checked(3)?;
+        rest.strip_prefix(':')
+            .or_else(|| rest.strip_prefix("__"))
+            .filter(|_| start.eq_ignore_ascii_case("mcp"))
+    }
+
+    fn names_mcp(&self, server: &str, tool: Option<&str>) -> bool {
+        let Some(part) = self.mcp_part() else {
+            return same(self.name, server) || tool.is_some_and(|tool| same(self.name, tool));
+        };
+        match part.split_once("__").or_else(|| part.split_once([':', '/'])) {
+            Some((named, wanted)) => same(named, server) && tool.is_none_or(|tool| same(wanted, tool)),
+            None => same(part, server),
+        }
+    }
+}

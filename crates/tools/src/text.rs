@@ -1,0 +1,33 @@
+//! Keeps results to a size that a model can take.
+
+/// The most text that one call returns, apart from `read_skill_file`.
+pub const MAX_OUTPUT_BYTES: usize = 64 * 1024;
+
+/// The start of `text`, with a note when more was left out.
+pub fn clip(mut text: String, limit: usize) -> String {
+    let end = text.floor_char_boundary(limit);
+    let left_out = text.len() - end;
+    if left_out > 0 {
+        text.truncate(end);
+        text.push_str(&format!("… [{left_out} more bytes left out]"));
+    }
+    text
+}
+
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// An error with its causes, which is where HTTP clients keep what went wrong.
+pub fn with_causes(error: &dyn std::error::Error) -> String {
+    let mut text = error.to_string();
+    let mut source = error.source();
+    while let Some(cause) = source {
+        let said = cause.to_string();
+        if !text.contains(&said) {
+            text = format!("{text}: {said}");
+        }
+        source = cause.source();
+    }
+    text
+}

@@ -1,0 +1,115 @@
+//! The tools of one moment.
+
+use std::sync::Arc;
+
+use skillwire_protocol::{MissingTool, ToolInfo};
+
+use crate::files::Jail;
+use crate::grant::{Grant, GrantRequest};
+use crate::names::{Limit, Selector};
+use crate::tool::{HostTool, Tool};
+use crate::{GrantError, Places, ToolsConfig, ToolsError, files, web};
+
+#[derive(Clone)]
+pub struct Toolset {
+    pub(crate) tools: Arc<[Tool]>,
+    pub(crate) disabled: Arc<[String]>,
+    secrets: Arc<[String]>,
+}
+
+impl Toolset {
+    /// Starts nothing. Configured MCP servers count as present.
+    pub fn offline(config: ToolsConfig, places: Places, host: Vec<HostTool>) -> Result<Self, ToolsError> {
+        let jail = Arc::new(Jail::new(&config.filesystem, places)?);
+        let mut secrets = Vec::new();
+        let mut tools = files::tools(&jail);
+        tools.extend(web::tools(&config.web, &mut secrets)?);
+        tools.extend(host.into_iter().map(Tool::from));
+
+        for written in &config.disabled {
+            let selector = Selector::parse(written);
+            let might_exist = selector.is_built_in() || !config.mcp_servers.is_empty();
+            if !might_exist && !tools.iter().any(|tool| selector.names(tool)) {
+                return Err(ToolsError::UnknownTool(written.clone()));
+            }
+        }
+        Ok(Self::new(tools, config.disabled.into(), secrets.into()))
+    }
+
+    fn new(mut tools: Vec<Tool>, disabled: Arc<[String]>, secrets: Arc<[String]>) -> Self {
+        for written in disabled.iter() {
+            let selector = Selector::parse(written);
+            // A stand-in answers to the name of any one tool, which must not turn its whole server off.
+            for tool in tools.iter_mut().filter(|tool| !tool.stands_in() && selector.denies(tool)) {
+                tool.unavailable =
+                    Some(format!("config.yaml turns off `{written}`. Remove it from that list."));
+            }
+        }
+        Self { tools: tools.into(), disabled, secrets }
+    }
+
+    pub fn infos(&self) -> Vec<ToolInfo> {
+        let info = |tool: &Tool| ToolInfo {
+            name: tool.spec.name.clone(),
+            description: tool.spec.description.clone(),
+            group: tool.group.clone(),
+            effects: tool.effects,
+            unavailable: tool.unavailable.clone(),
+            parameters: tool.spec.parameters.clone(),
+        };
+        self.tools.iter().map(info).collect()
+    }
+
+    /// The entries of a tool list that give no available tool.
+    pub fn missing(&self, names: &[String]) -> Vec<MissingTool> {
+        let missing =
+            |name: &String| Some(MissingTool { name: name.clone(), reason: self.why_missing(name)? });
+        names.iter().filter_map(missing).collect()
+    }
+
+    fn why_missing(&self, name: &str) -> Option<String> {
+        let selector = Selector::parse(name);
+        if matches!(selector.limit, Limit::NotUnderstood) {
+            return Some("Skillwire does not understand this pattern, so it allows nothing. Only commands take one, as in Bash(git:*).".into());
+        }
+        let mut reason = None;
+        for tool in self.tools.iter().filter(|tool| selector.names(tool)) {
+            reason = Some(tool.unavailable.as_ref()?);
+        }
+        Some(reason.cloned().unwrap_or_else(|| {
+            let cause = match selector.mcp_part() {
+                Some(_) => "No configured MCP server has it",
+                None => "Skillwire has no tool of this name",
+            };
+            format!("{cause}. Check the spelling, or add the server that has it under `mcp_servers` in config.yaml.")
+        }))
+    }
+
+    /// Keys that tools use, for redaction.
+    pub fn secrets(&self) -> Vec<String> {
+        self.secrets.to_vec()
+    }
+
+    pub fn grant(&self, request: &GrantRequest) -> Result<Grant, GrantError> {
+        if let Some(entry) = request.skill {
+            for list in
+                entry.skill.policy.allow.iter().filter(|list| list.must_match && !list.tools.is_empty())
+            {
+                let reasons: Option<Vec<String>> = list
+                    .tools
+                    .iter()
+                    .map(|name| Some(format!("{name}: {}", self.why_missing(name)?)))
+                    .collect();
+                if let Some(reasons) = reasons {
+                    let skill = entry.skill.id.clone();
+                    return Err(GrantError::NothingMatches {
+                        skill,
+                        key: list.key,
+                        reasons: reasons.join(" "),
+                    });
+                }
+            }
+        }
+        Ok(Grant::new(self, request))
+    }
+}
