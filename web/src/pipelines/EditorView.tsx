@@ -1,0 +1,123 @@
+import { ReactFlowProvider } from "@xyflow/react";
+import { type ReactNode, useEffect } from "react";
+import { api } from "../api/client";
+import { useLive } from "../state/store";
+import { toastError } from "../ui/toasts";
+import { Board } from "./board/Board";
+import { useCamera } from "./board/view";
+import { EditorContext, useEditor, useEditorState } from "./context";
+import { FileBanner } from "./FileBanner";
+import { Inspector } from "./inspector/Inspector";
+import { handleKey, onBoard } from "./keys";
+import type { Editor } from "./model/editor";
+import { same } from "./model/values";
+import { Palette } from "./Palette";
+import { Popups } from "./Popups";
+import { useFollowedRuns } from "./runs/follow";
+import { RunBar } from "./runs/RunBar";
+import { Toolbar } from "./Toolbar";
+
+const CHECK_DELAY_MS = 150;
+
+export function EditorView({ editor }: { editor: Editor }): ReactNode {
+  return (
+    <EditorContext value={editor}>
+      <ReactFlowProvider>
+        <Panes />
+        <Services />
+      </ReactFlowProvider>
+    </EditorContext>
+  );
+}
+
+function Panes(): ReactNode {
+  const palette = useEditorState((state) => state.palette);
+  const inspector = useEditorState((state) => state.inspector);
+  return (
+    <div className="editor">
+      <Toolbar />
+      <div className="editor-panes">
+        {palette && <Palette />}
+        <div className="editor-middle">
+          <FileBanner />
+          <Board />
+          <RunBar />
+        </div>
+        {inspector && <Inspector />}
+      </div>
+      <Popups />
+    </div>
+  );
+}
+
+/** What goes on while the editor is open. It is a component of its own so that its renders draw nothing. */
+function Services(): null {
+  useChecks();
+  useKeys();
+  useFollowedRuns();
+  return null;
+}
+
+/** A saved pipeline comes with its report. A draft is checked when it changes, or the skills and tools do. */
+function useChecks(): void {
+  const editor = useEditor();
+  const file = useEditorState(({ draft }) => draft.history.present);
+  const [skills, tools, pipelines] = [
+    useLive((s) => s.skills),
+    useLive((s) => s.tools),
+    useLive((s) => s.pipelines),
+  ];
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the answer depends on the skills and tools too
+  useEffect(() => {
+    const saved = pipelines.get(editor.id);
+    if (
+      saved &&
+      !saved.stale &&
+      same(saved.file.stages, file.stages) &&
+      saved.file.trigger === file.trigger
+    ) {
+      editor.setReport(saved);
+      return;
+    }
+    if (file.stages.length === 0) {
+      editor.setReport({ diagnostics: [], grants: {} });
+      return;
+    }
+    let wanted = true;
+    const timer = setTimeout(() => {
+      api.checkPipeline(file).then(
+        (report) => wanted && editor.setReport(report),
+        (error: unknown) => wanted && toastError(error),
+      );
+    }, CHECK_DELAY_MS);
+    return () => {
+      wanted = false;
+      clearTimeout(timer);
+    };
+  }, [editor, file, skills, tools, pipelines]);
+}
+
+function useKeys(): void {
+  const editor = useEditor();
+  const camera = useCamera();
+  useEffect(() => {
+    function onClipboard(event: ClipboardEvent): void {
+      if (!onBoard(document.activeElement) || !event.clipboardData) return;
+      if (event.type === "paste") {
+        editor.paste(event.clipboardData.getData("text/plain"));
+        return;
+      }
+      const text = editor.copy();
+      if (text === null || getSelection()?.isCollapsed === false) return;
+      event.preventDefault();
+      event.clipboardData.setData("text/plain", text);
+      if (event.type === "cut") editor.remove();
+    }
+    const listening = new AbortController();
+    const options = { signal: listening.signal };
+    document.addEventListener("keydown", (event) => handleKey(event, editor, camera), options);
+    for (const type of ["copy", "cut", "paste"] as const)
+      document.addEventListener(type, onClipboard, options);
+    return () => listening.abort();
+  }, [editor, camera]);
+}

@@ -1,0 +1,99 @@
+import { type ReactNode, useMemo } from "react";
+import { usePipeline } from "../state/store";
+import { Button } from "../ui/Button";
+import { Notice } from "../ui/basics";
+import { withLine } from "../ui/Diagnostics";
+import { fileName } from "../ui/format";
+import { useEditor, useEditorState } from "./context";
+import { EMPTY, inConflict, rebased, type Version } from "./model/draft";
+import { describeChanges, merge } from "./model/merge";
+import { save } from "./session";
+
+const LISTED = 4;
+
+/** Says when the file is broken, gone or changed under unsaved edits, and lets the person choose. */
+export function FileBanner(): ReactNode {
+  const editor = useEditor();
+  const draft = useEditorState((state) => state.draft);
+  const info = usePipeline(editor.id);
+  const { disk } = draft;
+  const name = fileName(info?.path ?? `${editor.id}.yaml`);
+  if (disk?.stale) {
+    const error = info?.diagnostics.find(({ severity }) => severity === "error");
+    const shown =
+      disk.file.stages.length > 0 ? "Runs use its last valid version." : "It has no valid version to run.";
+    return (
+      <Banner title={`${name} is broken. ${shown}`} detail={error && `${withLine(error)} ${error.fix ?? ""}`}>
+        {editor.file.stages.length > 0 && (
+          <Button compact onClick={() => save(editor, true)}>
+            Replace it with the canvas
+          </Button>
+        )}
+      </Banner>
+    );
+  }
+  if (!inConflict(draft)) return null;
+  if (disk) return <Conflict name={name} disk={disk} />;
+  return (
+    <Banner title={`${name} was deleted.`} detail="The canvas still has it.">
+      <Button compact onClick={() => save(editor, true)}>
+        Save it again
+      </Button>
+      <Button compact onClick={() => editor.set({ popup: { kind: "delete" } })}>
+        Discard
+      </Button>
+    </Banner>
+  );
+}
+
+function Conflict({ name, disk }: { name: string; disk: Version }): ReactNode {
+  const editor = useEditor();
+  const draft = useEditorState((state) => state.draft);
+  const [base, mine] = [draft.base?.file ?? EMPTY, draft.history.present];
+  const merged = useMemo(() => merge(base, mine, disk.file), [base, mine, disk]);
+  const listed = (changes: string[]): string =>
+    changes.slice(0, LISTED).join("; ") +
+      (changes.length > LISTED ? ` and ${changes.length - LISTED} more` : "") || "no changes";
+  return (
+    <Banner
+      title={`${name} changed while you were editing. Nothing has been overwritten.`}
+      detail={`In the file: ${listed(describeChanges(base, disk.file))}.\nHere: ${listed(describeChanges(base, mine))}.`}
+    >
+      {merged && (
+        <Button compact variant="primary" onClick={() => editor.setDraft(rebased(draft, merged))}>
+          Keep both
+        </Button>
+      )}
+      <Button compact onClick={() => editor.setDraft(rebased(draft, disk.file))}>
+        Use the file's
+      </Button>
+      <Button compact onClick={() => save(editor, true)}>
+        Overwrite with mine
+      </Button>
+    </Banner>
+  );
+}
+
+function Banner({
+  title,
+  detail,
+  children,
+}: {
+  title: string;
+  detail?: string;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <div className="editor-banner card" role="alert">
+      <Notice tone="warn">
+        <div className="stack">
+          <div>
+            <h2>{title}</h2>
+            <p className="verbatim muted">{detail}</p>
+          </div>
+          <div className="wrap">{children}</div>
+        </div>
+      </Notice>
+    </div>
+  );
+}

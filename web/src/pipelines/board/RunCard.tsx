@@ -1,0 +1,42 @@
+import type { ReactNode } from "react";
+import { isOpen } from "../../state/run";
+import { STATUSES, StatusIcon } from "../../ui/status";
+import type { Progress } from "../model/progress";
+import { Figures } from "../runs/Figures";
+
+/** More than fits, and little enough to lay out for every token. */
+const EXCERPT = 160;
+
+/** What a stage is doing or has done, under its node. */
+export function RunCard({ progress }: { progress: Progress }): ReactNode {
+  const { step, status, text, calls } = progress;
+  const open = isOpen(step);
+  // A refusal stays in view, whatever was called after it.
+  const call = calls.findLast((item) => item.status === "refused") ?? calls.at(-1);
+  return (
+    <div className="run-card" data-status={status}>
+      {status === "waiting" ? (
+        <p className="toned" data-tone="warn">
+          Waiting for your approval
+        </p>
+      ) : (
+        text !== "" && (
+          <div className="run-card-text" data-streaming={open}>
+            <p>{open ? text.slice(-EXCERPT) : text.slice(0, EXCERPT)}</p>
+          </div>
+        )
+      )}
+      {call && (
+        <p className="row run-card-call" data-status={call.status}>
+          <StatusIcon status={call.status} />
+          <span className="truncate">
+            {call.status === "refused" && `${STATUSES.refused.label} `}
+            {call.tool}
+          </span>
+          {calls.length > 1 && <span className="muted">+{calls.length - 1}</span>}
+        </p>
+      )}
+      <Figures progress={progress} />
+    </div>
+  );
+}

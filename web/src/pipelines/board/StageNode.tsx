@@ -1,0 +1,136 @@
+import { Handle, type NodeProps, NodeToolbar, Position, useViewportStore } from "@xyflow/react";
+import { FastForward, Layers, Pin, PinOff, Play, Repeat, Trash2 } from "lucide-react";
+import { memo, type ReactNode } from "react";
+import type { Stage } from "../../api/types.gen";
+import { usePipeline } from "../../state/store";
+import { IconButton } from "../../ui/Button";
+import { NOTICE_ICONS } from "../../ui/basics";
+import { SEVERITY_TONES } from "../../ui/Diagnostics";
+import { count } from "../../ui/format";
+import { KindIcon } from "../../ui/kinds";
+import { StatusIcon } from "../../ui/status";
+import { useEditor, useEditorState, useProgress } from "../context";
+import { summary } from "../describe";
+import { hasFooter, wayOffset, wayRows } from "../model/geometry";
+import { kindOf, waysOf } from "../model/stage";
+import { startRun, togglePin } from "../session";
+import { type FlowNode, handleOf } from "./elements";
+import { RunCard } from "./RunCard";
+
+/** Further out than this, a node is only its outline and name. */
+const DETAIL_ZOOM = 0.3;
+
+export const StageNode = memo(function StageNode({
+  id,
+  data: { stage },
+  dragging,
+}: NodeProps<FlowNode>): ReactNode {
+  const progress = useProgress(id);
+  const problems = useEditorState((state) => state.problems.get(id));
+  const pinned = useEditorState((state) => state.pins.has(id));
+  const alone = useEditorState(({ selection }) => selection.size === 1 && selection.has(id));
+  const detailed = useViewportStore(({ transform }) => transform[2] >= DETAIL_ZOOM);
+  if (!stage) return null;
+  const worst = problems?.find(({ severity }) => severity === "error") ?? problems?.[0];
+  const tone = worst && SEVERITY_TONES[worst.severity];
+  const ProblemIcon = tone && NOTICE_ICONS[tone];
+  return (
+    <section
+      className="stage-node"
+      aria-label={`Stage ${id}`}
+      data-status={progress?.status}
+      data-problem={worst?.severity}
+      data-detailed={detailed}
+    >
+      <header className="row">
+        {detailed && <KindIcon kind={kindOf(stage)} />}
+        <div className="grow">
+          <h3 className="truncate">{id}</h3>
+          {detailed && <p className="truncate muted">{summary(stage)}</p>}
+        </div>
+        {pinned && <Pin className="toned" data-tone="accent" role="img" aria-label="Pinned" />}
+        {ProblemIcon && (
+          <ProblemIcon className="toned" data-tone={tone} role="img" aria-label={worst.message} />
+        )}
+        {progress && <StatusIcon status={progress.status} />}
+      </header>
+      {detailed &&
+        wayRows(stage).map((way) => (
+          <p key={way} className="stage-way" data-taken={progress?.step.port === way}>
+            <span className="truncate">{way}</span>
+          </p>
+        ))}
+      {detailed && hasFooter(stage) && <Footer stage={stage} />}
+      <Handle type="target" position={Position.Left} style={{ top: wayOffset(stage, null) }} />
+      {waysOf(stage).map((way) => (
+        <Handle
+          key={handleOf(way)}
+          id={handleOf(way)}
+          type="source"
+          position={Position.Right}
+          style={{ top: wayOffset(stage, way) }}
+          data-way={way}
+        />
+      ))}
+      {detailed && (
+        <div className="stage-below">
+          {worst && !progress && (
+            <p className="stage-problem" data-tone={tone} title={worst.message}>
+              <span>{worst.message}</span>
+            </p>
+          )}
+          {progress && progress.status !== "skipped" && <RunCard progress={progress} />}
+        </div>
+      )}
+      {alone && !dragging && <Actions id={id} pinned={pinned} />}
+    </section>
+  );
+});
+
+/** How the stage repeats, and the tools that it really gets. */
+function Footer({ stage }: { stage: Stage }): ReactNode {
+  const grant = useEditorState((state) => state.grants.get(stage.id));
+  const inner = usePipeline(stage.pipeline)?.file.stages.length;
+  const [first, ...others] = grant?.tools ?? [];
+  return (
+    <footer className="row" title={grant?.tools.join(", ")}>
+      {stage.for_each && (
+        <span className="stage-mark">
+          <Layers /> each
+        </span>
+      )}
+      {stage.loop && (
+        <span className="stage-mark">
+          <Repeat /> {stage.loop.max}
+        </span>
+      )}
+      {first && <span className="stage-tool truncate">{first}</span>}
+      {others.length > 0 && <span className="stage-tool">+{others.length}</span>}
+      {grant && !first && <span>No tools</span>}
+      {inner !== undefined && <span>{count(inner, "stage")}</span>}
+      <span className="stage-error-label">error</span>
+    </footer>
+  );
+}
+
+function Actions({ id, pinned }: { id: string; pinned: boolean }): ReactNode {
+  const editor = useEditor();
+  return (
+    <NodeToolbar isVisible offset={8} className="stage-actions card">
+      <IconButton icon={Play} label="Run this stage" compact onClick={() => startRun(editor, { only: id })} />
+      <IconButton
+        icon={FastForward}
+        label="Run from here"
+        compact
+        onClick={() => startRun(editor, { from: id })}
+      />
+      <IconButton
+        icon={pinned ? PinOff : Pin}
+        label={pinned ? "Unpin the output" : "Pin the output"}
+        compact
+        onClick={() => togglePin(editor, id)}
+      />
+      <IconButton icon={Trash2} label="Delete the stage" compact onClick={() => editor.remove()} />
+    </NodeToolbar>
+  );
+}

@@ -1,0 +1,91 @@
+import { EdgeLabelRenderer, type EdgeProps, getBezierPath, Position, useViewportStore } from "@xyflow/react";
+import { Plus, X } from "lucide-react";
+import { memo, type ReactNode } from "react";
+import { IconButton } from "../../ui/Button";
+import { useEditor, useEditorState, useShownRun } from "../context";
+import { wireName } from "../describe";
+import type { Detour, Point } from "../model/geometry";
+import { isChannel } from "../model/graph";
+import { carried } from "../model/progress";
+import type { FlowEdge } from "./elements";
+
+const BEND = 56;
+
+function curve([sourceX, sourceY]: Point, [targetX, targetY]: Point): [path: string, middle: Point] {
+  const ends = { sourcePosition: Position.Right, targetPosition: Position.Left };
+  const [path, x, y] = getBezierPath({ sourceX, sourceY, targetX, targetY, ...ends });
+  return [path, [x, y]];
+}
+
+function route(start: Point, end: Point, detour: Detour | undefined): [path: string, middle: Point] {
+  // While a node is dragged, the detour is still the one for its old place.
+  if (!detour || detour.left < start[0] || detour.right > end[0]) return curve(start, end);
+  const { y } = detour;
+  const [left, right] = [
+    Math.min(detour.left, start[0] + 2 * BEND),
+    Math.max(detour.right, end[0] - 2 * BEND),
+  ];
+  const [out] = curve(start, [left, y]);
+  const [back] = curve([right, y], end);
+  return [`${out} L${back.slice(1)}`, [(left + right) / 2, y]];
+}
+
+export const WireEdge = memo(function WireEdge(props: EdgeProps<FlowEdge>): ReactNode {
+  const { id, data: wire, selected } = props;
+  const editor = useEditor();
+  const text = useShownRun((run) => (wire ? carried(run, wire) : null));
+  const flowing = useShownRun((run) => text !== null && run?.steps.get(props.target)?.status === "running");
+  const aimed = useEditorState((state) => state.dropWire === id);
+  const alone = useEditorState(({ selection }) => selection.size === 1 && selection.has(id));
+  const readable = useViewportStore(({ transform }) => transform[2] >= 0.45);
+  if (!wire) return null;
+  const [path, [x, y]] = route([props.sourceX, props.sourceY], [props.targetX, props.targetY], wire.detour);
+  const labelled = readable && text !== null;
+  return (
+    <>
+      <path
+        d={path}
+        className="wire"
+        data-way={wire.way}
+        data-faint={wire.faint}
+        data-taken={text !== null}
+        data-flowing={flowing}
+        data-active={aimed || selected}
+      />
+      <path d={path} className="wire-reach" />
+      {(labelled || alone) && (
+        <EdgeLabelRenderer>
+          <div
+            className="wire-label nodrag nopan"
+            style={{ translate: `calc(${x}px - 50%) calc(${y}px - 50%)` }}
+          >
+            {alone && (
+              <div className="wire-actions card">
+                <IconButton
+                  icon={Plus}
+                  label="Insert a stage"
+                  compact
+                  onClick={() => editor.set({ popup: { kind: "add", spot: { wire } } })}
+                />
+                {!isChannel(wire.from) && !isChannel(wire.to) && (
+                  <IconButton icon={X} label="Delete the wire" compact onClick={() => editor.remove()} />
+                )}
+              </div>
+            )}
+            {labelled && (
+              <button
+                type="button"
+                className="wire-text"
+                tabIndex={-1}
+                aria-label={`Text on ${wireName(wire)}`}
+                onClick={() => editor.set({ selection: new Set([id]), inspector: true })}
+              >
+                <span>{text.slice(0, 240) || "(empty)"}</span>
+              </button>
+            )}
+          </div>
+        </EdgeLabelRenderer>
+      )}
+    </>
+  );
+});

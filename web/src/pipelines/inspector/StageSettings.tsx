@@ -1,0 +1,286 @@
+import { X } from "lucide-react";
+import { type ReactNode, useRef } from "react";
+import { Link } from "wouter";
+import type { Stage } from "../../api/types.gen";
+import { useLive, useSkill } from "../../state/store";
+import { Button, IconButton } from "../../ui/Button";
+import { useEditor, useEditorState } from "../context";
+import { nodeName } from "../describe";
+import { ancestorsOf, idsOf, isChannel } from "../model/graph";
+import { doesWork, idProblem, kindOf, reference } from "../model/stage";
+import { type Change, patched } from "../model/values";
+import { BranchSettings } from "./BranchSettings";
+import { ConditionFields } from "./ConditionFields";
+import { JsonField, NameField, NumberField, Section, SelectField, TextField } from "./fields";
+import { Problems } from "./Problems";
+import { ToolArguments } from "./ToolArguments";
+import { ToolLimit } from "./ToolLimit";
+
+type Props = { stage: Stage; update: (change: Change<Stage>) => void };
+
+const NAMES_OFFERED = 8;
+
+export function StageSettings({ stage }: { stage: Stage }): ReactNode {
+  const editor = useEditor();
+  const { id } = stage;
+  const props: Props = { stage, update: (change) => editor.update(id, change) };
+  const kind = kindOf(stage);
+  const callsModel = kind === "skill" || stage.branch?.ask !== undefined;
+  return (
+    <>
+      <Problems stage={id} />
+      <div className="inspector-section stack">
+        <NameField
+          label="Id"
+          value={id}
+          problem={(name) => idProblem(name, idsOf(editor.file))}
+          onChange={(name) => editor.rename(id, name)}
+        />
+        <Action {...props} />
+      </div>
+      {stage.branch && <BranchSettings id={id} branch={stage.branch} />}
+      {kind === "tool" && <ToolArguments stage={stage} />}
+      {kind === "skill" && <ToolLimit stage={stage} />}
+      <Input {...props} />
+      {doesWork(stage) && <Repeat {...props} />}
+      {(doesWork(stage) || callsModel) && (
+        <Section title="Running">
+          {callsModel && (
+            <TextField
+              label="Model"
+              placeholder={kind === "skill" ? "The skill's, or the default" : "The default"}
+              value={stage.model}
+              onChange={(model) => props.update({ model })}
+            />
+          )}
+          <div className="field-pair">
+            <NumberField
+              label="Timeout in seconds"
+              placeholder="None"
+              min={0.001}
+              value={stage.timeout}
+              onChange={(timeout) => props.update({ timeout })}
+            />
+            <NumberField
+              label="Retries"
+              placeholder="0"
+              min={0}
+              whole
+              value={stage.retries}
+              onChange={(retries) => props.update({ retries })}
+            />
+          </div>
+          {doesWork(stage) && (
+            <JsonField
+              label="Output schema"
+              hint="A JSON Schema. An output that breaks it is a failure."
+              placeholder={'{ "type": "object" }'}
+              value={stage.schema}
+              onChange={(schema) => props.update({ schema })}
+            />
+          )}
+        </Section>
+      )}
+    </>
+  );
+}
+
+/** The one key that says what the stage does. */
+function Action({ stage, update }: Props): ReactNode {
+  const editor = useEditor();
+  const skill = useSkill(stage.skill);
+  const [skills, tools, pipelines, channels] = [
+    useLive((s) => s.skills),
+    useLive((s) => s.tools),
+    useLive((s) => s.pipelines),
+    useLive((s) => s.channels),
+  ];
+  const listed = (names: Iterable<string>): Record<string, string> =>
+    Object.fromEntries([...names].map((name) => [name, name]));
+  const connected = Object.fromEntries(channels.map(({ id, label }) => [id, label]));
+  switch (kindOf(stage)) {
+    case "skill":
+      return (
+        <TextField
+          label="Skill"
+          hint={skill?.description}
+          suggestions={[...skills.keys()]}
+          value={stage.skill}
+          onChange={(name = "") => update({ skill: name })}
+        />
+      );
+    case "tool":
+      return (
+        <SelectField
+          label="Tool"
+          hint={tools.find(({ name }) => name === stage.tool)?.description}
+          choices={listed(tools.map(({ name }) => name))}
+          value={stage.tool ?? ""}
+          onChange={(tool) => update({ tool })}
+        />
+      );
+    case "pipeline":
+      return (
+        <SelectField
+          label="Pipeline"
+          hint={<Link href={`/pipelines/${encodeURIComponent(stage.pipeline ?? "")}`}>Open it</Link>}
+          choices={listed([...pipelines.keys()].filter((id) => id !== editor.id))}
+          value={stage.pipeline ?? ""}
+          onChange={(pipeline) => update({ pipeline })}
+        />
+      );
+    case "join":
+      return (
+        <SelectField
+          label="Gathers as"
+          choices={{ text: "Text, under a heading for each stage", json: "One JSON object, by stage id" }}
+          value={stage.join ?? "text"}
+          onChange={(join) => update({ join })}
+        />
+      );
+    case "approval":
+      return (
+        <TextField
+          label="Question"
+          multiline
+          hint="A person approves, edits or rejects the input. A rejection leaves through rejected."
+          value={stage.approval}
+          onChange={(approval = "") => update({ approval })}
+        />
+      );
+    case "from":
+      return (
+        <SelectField
+          label="Passes on messages from"
+          choices={{ any: "Any source", ...connected, webhook: "A webhook", schedule: "A schedule" }}
+          value={stage.from ?? ""}
+          onChange={(from) => update({ from })}
+        />
+      );
+    case "to":
+      return (
+        <SelectField
+          label="Sends its input to"
+          choices={{ reply: "The channel that the message came from", ...connected }}
+          value={stage.to ?? ""}
+          onChange={(to) => update({ to })}
+        />
+      );
+    case "branch":
+      return null;
+  }
+}
+
+/** The wires in, and the template that shapes what they bring. */
+function Input({ stage, update }: Props): ReactNode {
+  const editor = useEditor();
+  const field = useRef<HTMLTextAreaElement>(null);
+  const wires = [...useEditorState((state) => state.scene.wires).values()].filter(
+    ({ to }) => to === stage.id,
+  );
+  const earlier = [...ancestorsOf(editor.file, stage.id)].slice(0, NAMES_OFFERED);
+  const names = ["input", "message", ...(stage.for_each ? ["item", "index"] : []), ...earlier];
+  function insert(name: string): void {
+    const area = field.current;
+    if (!area) return;
+    area.focus();
+    area.setRangeText(`{{${name}}}`, area.selectionStart, area.selectionEnd, "end");
+    update({ input: area.value });
+  }
+  if (stage.from !== undefined) return null;
+  return (
+    <Section title="Input">
+      <ul className="wrap" aria-label="Wires in">
+        <li className="muted">From</li>
+        {wires.map(({ id, from, way }) => (
+          <li key={id} className="wire-chip">
+            <Button compact variant="ghost" onClick={() => editor.show(from)}>
+              {reference(nodeName(from), way)}
+            </Button>
+            {!isChannel(from) && (
+              <IconButton
+                icon={X}
+                compact
+                label={`Disconnect ${reference(from, way)}`}
+                onClick={() => editor.remove(new Set([id]))}
+              />
+            )}
+          </li>
+        ))}
+      </ul>
+      {stage.join === undefined && (
+        <>
+          <TextField
+            ref={field}
+            label="Template"
+            multiline
+            placeholder={stage.for_each ? "{{item}}" : "{{input}}"}
+            value={stage.input}
+            onChange={(input) => update({ input })}
+          />
+          <div className="wrap">
+            {names.map((name) => (
+              <button
+                key={name}
+                type="button"
+                className="badge mono"
+                aria-label={`Insert {{${name}}}`}
+                onClick={() => insert(name)}
+              >{`{{${name}}}`}</button>
+            ))}
+          </div>
+        </>
+      )}
+    </Section>
+  );
+}
+
+function Repeat({ stage: { for_each: each, loop }, update }: Props): ReactNode {
+  return (
+    <Section title="Repeat">
+      <SelectField
+        label="Runs"
+        value={each ? "each" : loop ? "loop" : "once"}
+        choices={{ once: "Once", each: "For each item of a list", loop: "In a loop, on its own output" }}
+        onChange={(way) =>
+          update({ for_each: way === "each" ? {} : undefined, loop: way === "loop" ? { max: 3 } : undefined })
+        }
+      />
+      {each && (
+        <div className="field-pair">
+          <TextField
+            label="Field with the list"
+            placeholder="The whole input"
+            value={each.field}
+            onChange={(field) => update({ for_each: patched(each, { field }) })}
+          />
+          <NumberField
+            label="Items at once"
+            placeholder="4"
+            min={1}
+            whole
+            value={each.concurrency}
+            onChange={(concurrency) => update({ for_each: patched(each, { concurrency }) })}
+          />
+        </div>
+      )}
+      {loop && (
+        <>
+          <NumberField
+            label="Most rounds"
+            min={1}
+            whole
+            required
+            value={loop.max}
+            onChange={(max = 1) => update({ loop: { ...loop, max } })}
+          />
+          <p className="small muted">It ends early when a round's output passes these tests.</p>
+          <ConditionFields
+            value={loop.until}
+            onChange={(until) => update({ loop: patched(loop, { until }) })}
+          />
+        </>
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,278 @@
+// The state of one open pipeline, and the gestures that change it. It knows nothing of React or the server.
+
+import { createStore, type StoreApi } from "zustand/vanilla";
+import type { Diagnostic, PipelineFile, PipelineReport, Stage, StageGrant } from "../../api/types.gen";
+import { copy, paste } from "./clipboard";
+import { type Draft, edited, isDirty } from "./draft";
+import {
+  type Added,
+  addAfter,
+  addStage,
+  connect,
+  disconnect,
+  fitsOnWire,
+  insertOnWire,
+  removeStages,
+  renameStage,
+  updateStage,
+} from "./edit";
+import { type Direction, GRID, neighbour, type Point } from "./geometry";
+import { groupBy, INPUT, isChannel, OUTPUT, type Port, refusals, type Wire, wire } from "./graph";
+import { redo, undo } from "./history";
+import { move } from "./layout";
+import { type Scene, sceneOf } from "./scene";
+import { type Blueprint, mainWay } from "./stage";
+import { type Change, patched, same } from "./values";
+
+/** Where a new stage goes. With nothing given, the selection decides. */
+export interface Spot {
+  at?: Point;
+  wire?: Wire;
+  port?: Port;
+}
+
+export type Tab = "settings" | "run";
+export type Popup =
+  { kind: "add"; spot: Spot } | { kind: "connect"; from: string } | { kind: "find" | "keys" | "delete" };
+
+export interface EditorState {
+  draft: Draft;
+  dirty: boolean;
+  scene: Scene;
+  /** The ids of nodes and wires. */
+  selection: ReadonlySet<string>;
+  /** What the checks last said, by stage. The key "" has the rest. */
+  problems: ReadonlyMap<string, Diagnostic[]>;
+  grants: ReadonlyMap<string, StageGrant>;
+  /** The content of the save that is under way. */
+  saving: PipelineFile | undefined;
+  /** The run that the board shows. */
+  run: string | undefined;
+  message: string;
+  pins: ReadonlyMap<string, string>;
+  tab: Tab;
+  palette: boolean;
+  inspector: boolean;
+  popup: Popup | null;
+  /** The wire that would take the stage that is being dragged. */
+  dropWire: string | null;
+  /** The board brings this node into view whenever the value is replaced. */
+  reveal: { id: string } | null;
+}
+
+const STEPS: Record<Direction, Point> = { left: [-1, 0], right: [1, 0], up: [0, -1], down: [0, 1] };
+
+/** The new entries, with the old value wherever it is equal. */
+function renewed<T>(before: ReadonlyMap<string, T>, entries: Iterable<[string, T]>): Map<string, T> {
+  return new Map(
+    [...entries].map(([key, value]) => [
+      key,
+      same(before.get(key), value) ? (before.get(key) ?? value) : value,
+    ]),
+  );
+}
+
+export class Editor {
+  readonly store: StoreApi<EditorState>;
+
+  constructor(
+    readonly id: string,
+    draft: Draft,
+    /** Tells the person why a gesture did nothing. */
+    readonly refuse: (reason: string) => void,
+  ) {
+    this.store = createStore<EditorState>(() => ({
+      draft,
+      dirty: isDirty(draft),
+      scene: sceneOf(draft.history.present),
+      selection: new Set(),
+      problems: new Map(),
+      grants: new Map(),
+      saving: undefined,
+      run: undefined,
+      message: "",
+      pins: new Map(),
+      tab: "settings",
+      palette: true,
+      inspector: true,
+      popup: null,
+      dropWire: null,
+      reveal: null,
+    }));
+  }
+
+  get state(): EditorState {
+    return this.store.getState();
+  }
+
+  get file(): PipelineFile {
+    return this.state.draft.history.present;
+  }
+
+  /** The node or wire that was selected last. */
+  get current(): string | undefined {
+    return [...this.state.selection].at(-1);
+  }
+
+  stage(id: string | undefined): Stage | undefined {
+    return id === undefined ? undefined : this.state.scene.nodes.get(id)?.stage;
+  }
+
+  set(change: Partial<EditorState>): void {
+    this.store.setState(change);
+  }
+
+  setDraft(draft: Draft, selected: Iterable<string> = this.state.selection): void {
+    const { present } = draft.history;
+    const scene = present === this.file ? this.state.scene : sceneOf(present, this.state.scene);
+    const selection = new Set([...selected].filter((id) => scene.nodes.has(id) || scene.wires.has(id)));
+    this.set({ draft, dirty: isDirty(draft), scene, selection });
+  }
+
+  setReport({ diagnostics, grants }: PipelineReport): void {
+    const problems = groupBy(diagnostics, ({ stage }) => (stage !== null && this.stage(stage) ? stage : ""));
+    this.set({
+      problems: renewed(this.state.problems, problems),
+      grants: renewed(this.state.grants, Object.entries(grants)),
+    });
+  }
+
+  /** Changes in a row with the same `group` are undone together. */
+  edit(file: PipelineFile, group?: string): void {
+    this.setDraft(edited(this.state.draft, file, group));
+  }
+
+  update(id: string, change: Change<Stage>): void {
+    this.edit(updateStage(this.file, id, change), `${id}.${Object.keys(change)}`);
+  }
+
+  configure(change: Change<PipelineFile>): void {
+    this.edit(patched(this.file, change), Object.keys(change).join());
+  }
+
+  undo(): void {
+    this.setDraft({ ...this.state.draft, history: undo(this.state.draft.history) });
+  }
+
+  redo(): void {
+    this.setDraft({ ...this.state.draft, history: redo(this.state.draft.history) });
+  }
+
+  select(ids: Iterable<string>): void {
+    const { draft } = this.state;
+    this.set({ selection: new Set(ids), draft: { ...draft, history: { ...draft.history, group: null } } });
+  }
+
+  /** Selects a node and brings it into view. */
+  show(id: string, tab: Tab = this.state.tab): void {
+    this.select([id]);
+    this.set({ reveal: { id }, tab });
+  }
+
+  /** Takes a change that brought in a stage, and turns to that stage. */
+  adopt({ file, id }: Added): void {
+    this.edit(file);
+    this.show(id, "settings");
+  }
+
+  add(blueprint: Blueprint, spot: Spot = this.spot()): void {
+    if (spot.wire && fitsOnWire(blueprint, spot.wire))
+      this.adopt(insertOnWire(this.file, blueprint, spot.wire));
+    else if (spot.port) this.adopt(addAfter(this.file, blueprint, spot.port, spot.at));
+    else this.adopt(addStage(this.file, blueprint, spot.at));
+  }
+
+  /** On the selected wire, or after the selected stage. */
+  spot(): Spot {
+    const stage = this.stage(this.current);
+    if (stage) return { port: { from: stage.id, way: mainWay(stage) } };
+    return { wire: this.state.scene.wires.get(this.current ?? "") };
+  }
+
+  connect(port: Port, to: string): void {
+    const reason = refusals(this.file, port)(to);
+    if (reason === null)
+      this.setDraft(edited(this.state.draft, connect(this.file, port, to)), [wire(port, to).id]);
+    else this.refuse(reason);
+  }
+
+  rename(id: string, name: string): void {
+    const follow = (key: string): string => (key === id ? name : key);
+    this.setDraft(
+      edited(this.state.draft, renameStage(this.file, id, name)),
+      [...this.state.selection].map(follow),
+    );
+    this.set({ pins: new Map([...this.state.pins].map(([key, text]) => [follow(key), text])) });
+  }
+
+  remove(ids: ReadonlySet<string> = this.state.selection): void {
+    const wires = [...ids].flatMap((id) => this.state.scene.wires.get(id) ?? []);
+    const file = removeStages(disconnect(this.file, wires), ids);
+    if (!same(file, this.file)) this.edit(file);
+    else if (ids.size > 0)
+      this.refuse(
+        "Input and Output stay wired to the first and last stages. Wire a stage to another to change that.",
+      );
+  }
+
+  copy(): string | null {
+    return copy(this.file, this.state.selection);
+  }
+
+  paste(text: string, at?: Point): void {
+    const pasted = paste(this.file, text, at);
+    if (!pasted) return;
+    this.setDraft(edited(this.state.draft, pasted.file), pasted.ids);
+    this.set({ reveal: { id: pasted.ids[0] ?? INPUT } });
+  }
+
+  duplicate(): void {
+    this.paste(this.copy() ?? "");
+  }
+
+  selectAll(): void {
+    this.select([...this.state.scene.nodes.keys()].filter((id) => !isChannel(id)));
+  }
+
+  /** Moves the selection to the next node in a direction, or adds that node to it. */
+  step(direction: Direction, extend: boolean): void {
+    const { scene, selection } = this.state;
+    const on = scene.wires.get(this.current ?? "");
+    const id =
+      on?.[direction === "left" ? "from" : "to"] ??
+      (this.current
+        ? neighbour(scene.boxes, this.current, direction)
+        : direction === "left"
+          ? OUTPUT
+          : INPUT);
+    if (id === undefined) return;
+    this.select(extend ? [...[...selection].filter((other) => other !== id), id] : [id]);
+    this.set({ reveal: { id } });
+  }
+
+  /** Selects the next wire out of the selected node, or out of the selected wire's source. */
+  nextWire(): void {
+    const { wires } = this.state.scene;
+    const from = wires.get(this.current ?? "")?.from ?? this.current ?? INPUT;
+    const ids = [...wires.values()].filter((item) => item.from === from).map(({ id }) => id);
+    const next = ids[(ids.indexOf(this.current ?? "") + 1) % ids.length];
+    if (next !== undefined) this.select([next]);
+  }
+
+  nudge(direction: Direction): void {
+    const [dx, dy] = STEPS[direction];
+    const chosen = [...this.state.scene.boxes].filter(([id]) => this.state.selection.has(id));
+    const places = new Map(
+      chosen.map(([id, { x, y }]): [string, Point] => [id, [x + dx * 2 * GRID, y + dy * 2 * GRID]]),
+    );
+    if (places.size > 0) this.edit(move(this.file, places), "nudge");
+  }
+
+  /** Null takes the pin away. */
+  pin(id: string, text: string | null): void {
+    const pins = new Map(this.state.pins);
+    if (text === null) pins.delete(id);
+    else pins.set(id, text);
+    this.set({ pins });
+  }
+}

@@ -1,0 +1,144 @@
+// Any sequence of gestures leaves a sound graph, and undo and redo walk through exactly the states that were seen.
+
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import type { PipelineFile } from "../../api/types.gen";
+import { copy, isPipelineFile, paste } from "./clipboard";
+import { EMPTY, edited, openDraft } from "./draft";
+import {
+  addAfter,
+  addStage,
+  approveBefore,
+  connect,
+  disconnect,
+  insertOnWire,
+  relabelCase,
+  removeStages,
+  renameStage,
+} from "./edit";
+import { overlaps } from "./geometry";
+import { findStage, INPUT, idsOf, isChannel, OUTPUT, type Port, wiresOf } from "./graph";
+import { redo, undo } from "./history";
+import { boxesOf, move, tidy } from "./layout";
+import { merge } from "./merge";
+import { type Blueprint, freeName, waysOf } from "./stage";
+
+const BLUEPRINTS: Blueprint[] = [
+  { id: "work", skill: "coder" },
+  { id: "constructor", tool: "read_file", args: { path: "{{input}}" } },
+  { id: "__proto__", join: "text" },
+  { id: "pick", branch: { ask: "Which?", cases: [{ label: "yes" }, { label: "no" }] } },
+  { id: "review", approval: "Go on?" },
+  { id: "input", from: "webhook" },
+  { id: "send", to: "reply" },
+];
+
+type Pick = <T>(items: T[]) => T;
+type Gesture = (file: PipelineFile, pick: Pick) => PipelineFile;
+
+const ids = (file: PipelineFile): string[] => [...idsOf(file)];
+const ports = (file: PipelineFile): Port[] => [
+  { from: INPUT, way: null },
+  ...file.stages.flatMap((stage) => waysOf(stage).map((way) => ({ from: stage.id, way }))),
+];
+const some = (file: PipelineFile, pick: Pick): Set<string> =>
+  new Set(ids(file).filter(() => pick([true, false, false])));
+
+const add: Gesture = (file, pick) => addStage(file, pick(BLUEPRINTS)).file;
+const GESTURES: Gesture[] = [
+  add,
+  (file, pick) => addAfter(file, pick(BLUEPRINTS), pick(ports(file))).file,
+  (file, pick) => insertOnWire(file, pick(BLUEPRINTS), pick(wiresOf(file))).file,
+  (file, pick) => connect(file, pick(ports(file)), pick([...ids(file), INPUT, OUTPUT])),
+  (file, pick) => disconnect(file, [pick(wiresOf(file))]),
+  (file, pick) => removeStages(file, some(file, pick)),
+  (file, pick) => renameStage(file, pick(ids(file)), freeName("named", idsOf(file))),
+  (file, pick) => relabelCase(file, pick(ids(file)), "yes", pick(["maybe", null])),
+  (file, pick) => {
+    const stage = pick(file.stages);
+    return stage.from === undefined ? approveBefore(file, stage.id).file : file;
+  },
+  (file, pick) => paste(file, copy(file, some(file, pick)) ?? "")?.file ?? file,
+  (file, pick) => move(file, new Map([[pick([...ids(file), INPUT]), [pick([-500, 3, 900]), pick([0, 77])]]])),
+  tidy,
+];
+
+const gestures = fc.array(fc.array(fc.nat(), { minLength: 8, maxLength: 8 }), { maxLength: 30, size: "max" });
+
+function perform(file: PipelineFile, numbers: number[]): PipelineFile {
+  let next = 0;
+  const pick: Pick = <T>(items: T[]) => items[(numbers[next++ % numbers.length] ?? 0) % items.length] as T;
+  return (file.stages.length === 0 ? add : pick(GESTURES))(file, pick);
+}
+
+function faults(file: PipelineFile): string[] {
+  const wires = wiresOf(file);
+  const found = isPipelineFile(JSON.parse(JSON.stringify(file))) ? [] : ["not a pipeline file"];
+  for (const { id, from, way, to } of wires.filter((item) => item.from !== INPUT)) {
+    const source = findStage(file, from);
+    if (!source || !waysOf(source).includes(way)) found.push(`${id} dangles`);
+    if (findStage(file, to)?.from !== undefined) found.push(`${id} leads into an input`);
+  }
+  const ran = new Set([INPUT]);
+  for (const _ of file.stages) {
+    for (const id of ids(file)) if (wires.every(({ from, to }) => to !== id || ran.has(from))) ran.add(id);
+  }
+  if (ran.size <= file.stages.length) found.push("a cycle");
+  const strays = Object.keys(file.layout ?? {}).filter((id) => !isChannel(id) && !findStage(file, id));
+  return [...found, ...strays.map((id) => `${id} has only a place`)];
+}
+
+const check = <T>(property: fc.IProperty<T>): void => fc.assert(property, { seed: 20270102, numRuns: 100 });
+
+test("every gesture leaves a sound graph, and undo and redo retrace them all", () => {
+  check(
+    fc.property(gestures, (script) => {
+      let draft = openDraft(null);
+      const seen = [JSON.stringify(EMPTY)];
+      for (const numbers of script) {
+        const next = edited(draft, perform(draft.history.present, numbers));
+        if (next !== draft) seen.push(JSON.stringify(next.history.present));
+        draft = next;
+        expect(faults(draft.history.present)).toEqual([]);
+      }
+      let { history } = draft;
+      for (const [step, states] of [
+        [undo, seen.toReversed()],
+        [redo, seen],
+      ] as const) {
+        for (const state of states) {
+          expect(JSON.stringify(history.present)).toBe(state);
+          history = step(history);
+        }
+      }
+    }),
+  );
+}, 60_000);
+
+test("the automatic layout has no overlap, and every wire runs to the right", () => {
+  check(
+    fc.property(gestures, (script) => {
+      const file = tidy(script.reduce(perform, EMPTY));
+      const boxes = boxesOf(file);
+      const all = [...boxes.values()];
+      expect(all.filter((box) => all.some((other) => other !== box && overlaps(box, other)))).toEqual([]);
+      expect(
+        wiresOf(file).filter(({ from, to }) => (boxes.get(from)?.x ?? 0) >= (boxes.get(to)?.x ?? 0)),
+      ).toEqual([]);
+    }),
+  );
+}, 60_000);
+
+test("a merge of two edits is sound or refused, and a merge with no edit is the other edit", () => {
+  check(
+    fc.property(gestures, gestures, gestures, (start, left, right) => {
+      const base = start.reduce(perform, EMPTY);
+      const [mine, theirs] = [
+        left.slice(0, 2).reduce(perform, base),
+        right.slice(0, 2).reduce(perform, base),
+      ];
+      expect(faults(merge(base, mine, theirs) ?? EMPTY)).toEqual([]);
+      expect(merge(base, base, theirs)?.stages).toEqual(theirs.stages);
+    }),
+  );
+}, 60_000);

@@ -1,0 +1,68 @@
+// A run as the board shows it: what each stage did, and the text on each wire.
+
+import type { Usage } from "../../api/types.gen";
+import { type CallView, isOpen, type RunView, type StepState, type StepView } from "../../state/run";
+import { groupBy, INPUT, OUTPUT, type Wire } from "./graph";
+
+const NONE: readonly StepView[] = [];
+const grouped = new WeakMap<RunView["steps"], Map<string, StepView[]>>();
+
+/** The stage that a step belongs to: `each` for `each/3`. */
+export function stageOf(step: string): string {
+  return step.split("/", 1)[0] ?? step;
+}
+
+/** A stage's own step, and those of its items, rounds or inner stages. */
+export function stepsOf(run: RunView | undefined, stage: string): readonly StepView[] {
+  if (!run) return NONE;
+  const groups = grouped.get(run.steps) ?? groupBy(run.steps.values(), ({ id }) => stageOf(id));
+  grouped.set(run.steps, groups);
+  return groups.get(stage) ?? NONE;
+}
+
+export interface Progress {
+  step: StepView;
+  status: StepState;
+  /** Its output, its failure, or the reply that it or one of its parts is writing. */
+  text: string;
+  /** Its items, rounds or inner stages. */
+  parts: StepView[];
+  calls: CallView[];
+  usage: Usage;
+}
+
+export function progressOf(steps: readonly StepView[], stage: string): Progress | undefined {
+  const step = steps.find(({ id }) => id === stage);
+  if (!step) return undefined;
+  const open = isOpen(step);
+  const sum = (key: keyof Usage): number => steps.reduce((total, { usage }) => total + usage[key], 0);
+  return {
+    step,
+    status: open && steps.some(({ status }) => status === "waiting") ? "waiting" : step.status,
+    text: open ? (steps.findLast(({ text }) => text !== "")?.text ?? "") : step.text,
+    parts: steps.filter(({ parent }) => parent === stage),
+    calls: steps.flatMap(({ calls }) => calls),
+    usage: { input_tokens: sum("input_tokens"), output_tokens: sum("output_tokens") },
+  };
+}
+
+/** The text that went along a wire. Null when the run has not taken it. */
+export function carried(run: RunView | undefined, wire: Wire): string | null {
+  if (!run) return null;
+  if (wire.from === INPUT) {
+    const status = run.steps.get(wire.to)?.status;
+    return status && status !== "skipped" ? run.message : null;
+  }
+  const source = run.steps.get(wire.from);
+  if (!source) return null;
+  const succeeded = source.status === "done" || source.status === "reused";
+  if (wire.to === OUTPUT) return succeeded && source.port !== "rejected" ? source.text : null;
+  return source.port === wire.way && (succeeded || wire.way === "error") ? source.text : null;
+}
+
+/** The skills that a chat run went through, in order. */
+export function skillsOf(run: RunView): string[] {
+  const steps = [...run.steps.values()].filter(({ parent }) => parent === null);
+  const chosen = steps.filter(({ id }) => id !== "route");
+  return (chosen.length > 0 ? chosen : steps).flatMap(({ skill }) => skill ?? []);
+}

@@ -1,0 +1,63 @@
+// What the board draws for a file. Whatever an edit leaves alone keeps its identity, so that it is not drawn again.
+
+import type { PipelineFile, Stage } from "../../api/types.gen";
+import { type Box, type Detour, detourOf, wayOffset } from "./geometry";
+import { isChannel, looseStages, type Wire, wiresOf } from "./graph";
+import { boxesOf } from "./layout";
+import { same } from "./values";
+
+export type SceneNode = {
+  id: string;
+  box: Box;
+  /** Absent for the two channel nodes. */
+  stage?: Stage;
+  /** It is wired to no other stage, so it can be dropped on a wire. */
+  loose: boolean;
+};
+
+export type SceneWire = Wire & {
+  /** It only says what would happen to a stage that is not wired up yet. */
+  faint: boolean;
+  detour?: Detour;
+};
+
+export interface Scene {
+  nodes: ReadonlyMap<string, SceneNode>;
+  wires: ReadonlyMap<string, SceneWire>;
+  boxes: ReadonlyMap<string, Box>;
+}
+
+function kept<T extends { id: string }>(
+  items: T[],
+  before: ReadonlyMap<string, T> | undefined,
+): Map<string, T> {
+  return new Map(
+    items.map((item) => {
+      const old = before?.get(item.id);
+      return [item.id, old && same(old, item) ? old : item];
+    }),
+  );
+}
+
+export function sceneOf(file: PipelineFile, before?: Scene): Scene {
+  const boxes = boxesOf(file);
+  const stages = new Map(file.stages.map((stage) => [stage.id, stage]));
+  const all = wiresOf(file);
+  const loose = looseStages(all);
+  const nodes = [...boxes].map(([id, box]) => ({ id, box, stage: stages.get(id), loose: loose.has(id) }));
+  const wires = all.flatMap((wire) => {
+    const [source, target] = [boxes.get(wire.from), boxes.get(wire.to)];
+    if (!source || !target) return [];
+    const detour = detourOf(
+      [source.x + source.width, source.y + wayOffset(stages.get(wire.from), wire.way)],
+      [target.x, target.y + wayOffset(undefined, null)],
+      boxes.values(),
+    );
+    return {
+      ...wire,
+      detour,
+      faint: stages.size > 1 && loose.has(isChannel(wire.from) ? wire.to : wire.from),
+    };
+  });
+  return { boxes, nodes: kept(nodes, before?.nodes), wires: kept(wires, before?.wires) };
+}

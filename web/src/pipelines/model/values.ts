@@ -1,0 +1,41 @@
+// Helpers for the JSON values of a pipeline file, in which an absent key and `undefined` mean the same.
+
+/** Reads a map that is keyed by stage id, where `constructor` is an id like any other. */
+export function own<T>(map: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
+  return map && Object.hasOwn(map, key) ? map[key] : undefined;
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Deep equality without regard to the order of keys. */
+export function same(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a) && Array.isArray(b)) {
+    return a.length === b.length && a.every((item, index) => same(item, b[index]));
+  }
+  if (!isRecord(a) || !isRecord(b)) return false;
+  return keysOf(a, b).every((key) => same(own(a, key), own(b, key)));
+}
+
+export function keysOf(...records: object[]): string[] {
+  return [...new Set(records.flatMap((record) => Object.keys(record)))];
+}
+
+export type Change<T> = { [K in keyof T]?: T[K] | undefined };
+
+/** A copy with the change applied. A key that is set to `undefined` is left out. */
+export function patched<T extends object>(value: T, change: Change<T>): T {
+  return Object.fromEntries(
+    Object.entries({ ...value, ...change }).filter(([, item]) => item !== undefined),
+  ) as T;
+}
+
+export function parseJson(text: string): { value: unknown } | { error: string } {
+  try {
+    return { value: JSON.parse(text) };
+  } catch (error) {
+    return { error: error instanceof Error ? error.message : String(error) };
+  }
+}

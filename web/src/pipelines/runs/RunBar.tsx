@@ -1,0 +1,104 @@
+import "./runs.css";
+import { Play, X } from "lucide-react";
+import type { ReactNode } from "react";
+import { isActive } from "../../state/run";
+import { Button, IconButton } from "../../ui/Button";
+import { count, tokens } from "../../ui/format";
+import { useTask } from "../../ui/requests";
+import { StatusBadge } from "../../ui/status";
+import { useEditor, useEditorState, useShownRun } from "../context";
+import { stageOf } from "../model/progress";
+import { MESSAGE_FIELD, startRun } from "../session";
+import { Elapsed } from "./Figures";
+import { RunControls } from "./RunControls";
+
+/** Under the board: the run on show, and the message for the next. */
+export function RunBar(): ReactNode {
+  const editor = useEditor();
+  const task = useTask();
+  const message = useEditorState((state) => state.message);
+  const dirty = useEditorState((state) => state.dirty);
+  const empty = useEditorState(({ scene }) => scene.nodes.size === 2);
+  const pins = useEditorState(
+    ({ pins, scene }) => [...pins.keys()].filter((id) => scene.nodes.has(id)).length,
+  );
+  const last = useShownRun((run) => run?.message);
+  const run = (): void => void task.run(() => startRun(editor));
+  return (
+    <section className="run-bar card" aria-label="Run">
+      <ShownRun />
+      <div className="row">
+        <textarea
+          id={MESSAGE_FIELD}
+          className="grow"
+          rows={1}
+          aria-label="Message"
+          placeholder={last ? `Again: ${last.slice(0, 80)}` : "A message to run the pipeline with"}
+          value={message}
+          onChange={(event) => editor.set({ message: event.target.value })}
+          onKeyDown={(event) => {
+            if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+            event.preventDefault();
+            if (!task.busy) run();
+          }}
+        />
+        {pins > 0 && (
+          <Button
+            variant="ghost"
+            title="Pinned stages do not run. Click to take all pins away."
+            onClick={() => editor.set({ pins: new Map() })}
+          >
+            {count(pins, "pin")} <X />
+          </Button>
+        )}
+        <Button variant="primary" icon={Play} disabled={empty || task.busy} onClick={run}>
+          {dirty ? "Save and run" : "Run"}
+        </Button>
+      </div>
+    </section>
+  );
+}
+
+function ShownRun(): ReactNode {
+  const editor = useEditor();
+  const run = useShownRun((shown) => shown);
+  if (!run) return null;
+  const [approval] = run.approvals;
+  const details = (): void => editor.set({ selection: new Set(), tab: "run", inspector: true });
+  return (
+    <div className="run-bar-shown row">
+      <span role="status" aria-label="Run status">
+        <StatusBadge status={run.status} />
+      </span>
+      <button
+        type="button"
+        className="grow truncate figures"
+        title="Show this run in the inspector"
+        onClick={details}
+      >
+        <Elapsed of={run} /> · {tokens(run.usage)} · {run.editor ? "from the editor" : `from ${run.channel}`}
+      </button>
+      {approval && (
+        <Button
+          compact
+          variant="primary"
+          onClick={() => {
+            details();
+            if (editor.stage(stageOf(approval.step))) editor.show(stageOf(approval.step));
+          }}
+        >
+          Review
+        </Button>
+      )}
+      <RunControls run={run} />
+      {!isActive(run) && (
+        <IconButton
+          icon={X}
+          label="Clear the run from the board"
+          compact
+          onClick={() => editor.set({ run: undefined })}
+        />
+      )}
+    </div>
+  );
+}

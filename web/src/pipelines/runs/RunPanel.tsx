@@ -1,0 +1,147 @@
+// The run on show as a whole, and the earlier ones.
+
+import { Download, Play } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api, path } from "../../api/client";
+import { ApprovalCard } from "../../approvals/ApprovalCard";
+import type { RunView } from "../../state/run";
+import { useEvents } from "../../state/store";
+import { Button } from "../../ui/Button";
+import { Empty, Failure, Notice } from "../../ui/basics";
+import { CopyButton } from "../../ui/Code";
+import { ago } from "../../ui/format";
+import { Markdown } from "../../ui/Markdown";
+import { useLoaded } from "../../ui/requests";
+import { StatusIcon } from "../../ui/status";
+import { useEditor, useEditorState, useShownRun } from "../context";
+import { Section } from "../inspector/fields";
+
+const PAGE = 10;
+
+export function RunPanel(): ReactNode {
+  const run = useShownRun((shown) => shown);
+  return (
+    <>
+      {run ? (
+        <Overview run={run} />
+      ) : (
+        <Empty icon={Play} title="No run on the board">
+          Type a message under the board. Runs from a chat, the terminal or the API show here too.
+        </Empty>
+      )}
+      <History />
+    </>
+  );
+}
+
+function Overview({ run }: { run: RunView }): ReactNode {
+  const editor = useEditor();
+  const hash = useEditorState(({ draft }) => draft.disk?.hash);
+  const used = run.versions.find(({ kind, id }) => kind === "pipeline" && id === editor.id);
+  const failed = [...run.steps.values()].findLast(
+    ({ parent, status, port }) => parent === null && status === "failed" && port === null,
+  );
+  const part = run.editor?.only
+    ? `Only ${run.editor.only} ran.`
+    : run.editor?.from
+      ? `It ran from ${run.editor.from} on.`
+      : null;
+  const download = (
+    <a
+      className="button ghost compact"
+      href={path`/api/runs/${run.id}/export`}
+      download={`${editor.id}-${run.id}.json`}
+    >
+      <Download /> Export
+    </a>
+  );
+  return (
+    <>
+      <div className="inspector-section stack">
+        {run.approvals.map((approval) => (
+          <ApprovalCard key={approval.id} approval={approval} />
+        ))}
+        {run.status === "interrupted" && (
+          <Notice tone="warn">
+            The server stopped during a call with effects. Check whether it took effect before you resume,
+            since it may be made again.
+          </Notice>
+        )}
+        {run.error && (
+          <Notice tone="danger">
+            <p>{run.error}</p>
+            {failed && editor.stage(failed.id) && (
+              <div className="problem-actions">
+                <Button compact onClick={() => editor.show(failed.id)}>
+                  Show {failed.id}
+                </Button>
+              </div>
+            )}
+          </Notice>
+        )}
+      </div>
+      <Section title="Message" action={download}>
+        <p className="verbatim run-message">{run.message}</p>
+        {part && <p className="small muted">{part}</p>}
+        {used && used.hash !== hash && (
+          <p className="small muted">The pipeline's file has changed since this run began.</p>
+        )}
+      </Section>
+      {run.output !== null && (
+        <Section title="Result" action={<CopyButton text={run.output} />}>
+          <Markdown text={run.output} />
+        </Section>
+      )}
+    </>
+  );
+}
+
+function History(): ReactNode {
+  const editor = useEditor();
+  const shown = useEditorState((state) => state.run);
+  /** The run before which each page after the first begins. */
+  const [pages, setPages] = useState<string[]>([]);
+  const before = pages.at(-1);
+  const { value, error, reload } = useLoaded(`${editor.id} ${before}`, () =>
+    api.runs({ pipeline: editor.id, before, limit: PAGE + 1 }),
+  );
+  useEvents(
+    ({ type }) => (type === "snapshot" || (type.startsWith("run.") && type !== "run.loaded")) && reload(),
+  );
+  const runs = value?.runs.slice(0, PAGE) ?? [];
+  const older = (value?.runs.length ?? 0) > PAGE ? runs.at(-1)?.id : undefined;
+  if (runs.length === 0 && !error) return null;
+  return (
+    <Section title="Runs">
+      <Failure error={error} />
+      <ul className="run-list">
+        {runs.map(({ id, status, message, created_at }) => (
+          <li key={id}>
+            <button
+              type="button"
+              className="row"
+              aria-current={id === shown || undefined}
+              onClick={() => editor.set({ run: id })}
+            >
+              <StatusIcon status={status} />
+              <span className="grow truncate">{message.slice(0, 120)}</span>
+              <span className="figures">{ago(created_at)}</span>
+            </button>
+          </li>
+        ))}
+      </ul>
+      <div className="wrap">
+        {before && (
+          <Button compact onClick={() => setPages(pages.slice(0, -1))}>
+            Newer
+          </Button>
+        )}
+        {older && (
+          <Button compact onClick={() => setPages([...pages, older])}>
+            Older
+          </Button>
+        )}
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,166 @@
+// All that one stage did in the run on show, and the ways to run it again.
+
+import { FastForward, Pin, PinOff, Play } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { ApprovalCard } from "../../approvals/ApprovalCard";
+import { type CallView, isOpen, type StepView } from "../../state/run";
+import { Button } from "../../ui/Button";
+import { Badge, Notice } from "../../ui/basics";
+import { Code } from "../../ui/Code";
+import { indentJson } from "../../ui/format";
+import { STATUSES, StatusBadge, StatusIcon } from "../../ui/status";
+import { useEditor, useEditorState, useProgress, useShownRun } from "../context";
+import { Section, TextField } from "../inspector/fields";
+import { stageOf, stepsOf } from "../model/progress";
+import { startRun, togglePin } from "../session";
+import { Elapsed, Figures } from "./Figures";
+
+const PAGE = 25;
+
+export function StageRun({ id }: { id: string }): ReactNode {
+  const editor = useEditor();
+  const progress = useProgress(id);
+  const pin = useEditorState((state) => state.pins.get(id));
+  const approvals = useShownRun((run) => run?.approvals);
+  return (
+    <>
+      <div className="inspector-section stack">
+        <div className="row">
+          <h3 className="grow truncate">{id}</h3>
+          {progress && <Figures progress={progress} />}
+          {progress && <StatusBadge status={progress.status} />}
+        </div>
+        {approvals
+          ?.filter(({ step }) => stageOf(step) === id)
+          .map((approval) => (
+            <ApprovalCard key={approval.id} approval={approval} />
+          ))}
+        <div className="wrap">
+          <Button compact icon={Play} onClick={() => startRun(editor, { only: id })}>
+            Run stage
+          </Button>
+          <Button compact icon={FastForward} onClick={() => startRun(editor, { from: id })}>
+            Run from here
+          </Button>
+          <Button compact icon={pin === undefined ? Pin : PinOff} onClick={() => togglePin(editor, id)}>
+            {pin === undefined ? "Pin" : "Unpin"}
+          </Button>
+        </div>
+        {pin !== undefined && (
+          <TextField
+            label="Pinned output"
+            multiline
+            hint="Runs from this editor use it instead of running the stage. Other runs do not."
+            value={pin}
+            onChange={(text = "") => editor.pin(id, text)}
+          />
+        )}
+        {!progress && <p className="muted">This stage has not run yet.</p>}
+      </div>
+      {progress && progress.status !== "skipped" && <StepDetail step={progress.step} />}
+    </>
+  );
+}
+
+function StepDetail({ step }: { step: StepView }): ReactNode {
+  const { id, status, input, text, port, calls, setup } = step;
+  const parts = useShownRun((run) => stepsOf(run, stageOf(id))).filter(({ parent }) => parent === id);
+  const [listed, setListed] = useState(PAGE);
+  // With many items, the ones that need a look come first.
+  const ordered =
+    parts.length > PAGE
+      ? parts.toSorted((a, b) => Number(a.status === "done") - Number(b.status === "done"))
+      : parts;
+  return (
+    <>
+      {(text !== "" || !isOpen(step)) && (
+        <Section
+          title={status === "failed" ? "Failure" : "Output"}
+          action={port !== null && <Badge tone={port === "error" ? "danger" : "accent"}>{port}</Badge>}
+        >
+          {status === "failed" ? (
+            <Notice tone="danger">{text}</Notice>
+          ) : (
+            <Code text={isOpen(step) ? text : indentJson(text)} />
+          )}
+        </Section>
+      )}
+      {calls.length > 0 && (
+        <Section title="Tool calls">
+          {calls.map((call, index) => (
+            // biome-ignore lint/suspicious/noArrayIndexKey: a provider may use a call's id again
+            <Call key={index} call={call} />
+          ))}
+        </Section>
+      )}
+      {parts.length > 0 && (
+        <Section title="Steps">
+          {ordered.slice(0, listed).map((part) => (
+            <Disclosure key={part.id} of={part} title={part.id}>
+              <StepDetail step={part} />
+            </Disclosure>
+          ))}
+          {parts.length > listed && (
+            <Button compact onClick={() => setListed(listed + 4 * PAGE)}>
+              Show more
+            </Button>
+          )}
+        </Section>
+      )}
+      {input !== "" && (
+        <Section title="Input">
+          <Code text={input} />
+        </Section>
+      )}
+      {setup && (
+        <Section title="Model and tools">
+          <div className="wrap">
+            <Badge>{setup.model}</Badge>
+            {setup.tools.map((tool) => (
+              <Badge key={tool} tone="tool">
+                {tool}
+              </Badge>
+            ))}
+          </div>
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Call({ call }: { call: CallView }): ReactNode {
+  const refused = call.status === "refused";
+  return (
+    <Disclosure
+      of={call}
+      title={refused ? `${STATUSES.refused.label} ${call.tool}` : call.tool}
+      startsOpen={refused}
+    >
+      <Code text={indentJson(call.arguments)} />
+      {refused ? (
+        <Notice tone="danger">{call.output}</Notice>
+      ) : (
+        call.output !== "" && <Code text={call.output} />
+      )}
+    </Disclosure>
+  );
+}
+
+type DisclosureProps = { of: StepView | CallView; title: string; startsOpen?: boolean; children: ReactNode };
+
+/** Its content exists only while it is open. */
+function Disclosure({ of, title, startsOpen = false, children }: DisclosureProps): ReactNode {
+  const [open = startsOpen, setOpen] = useState<boolean>();
+  return (
+    <div className="run-part stack">
+      <button type="button" className="row" aria-expanded={open} onClick={() => setOpen(!open)}>
+        <StatusIcon status={of.status} />
+        <span className="grow truncate">{title}</span>
+        <span className="figures">
+          <Elapsed of={of} />
+        </span>
+      </button>
+      {open && children}
+    </div>
+  );
+}
