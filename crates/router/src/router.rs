@@ -1,0 +1,163 @@
+//! The ranker as the engine uses it.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use skillwire_catalog::{Catalog, Entry, Skills};
+use skillwire_protocol::{Candidate, IndexState, Progress, RoutingTests};
+
+use crate::index::{Index, skills_of};
+use crate::{BuiltinRanker, EncoderSource, Query, RoutingConfig, Shortlist, Strategy, Usable, shortlist};
+
+/// The score, and the lead over the second, from which the first choice is taken without asking a model.
+const CONFIDENT_SCORE: f32 = 0.35;
+const CONFIDENT_LEAD: f32 = 0.03;
+
+/// What happened in the background.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Notice {
+    Index(IndexState),
+    Progress(Progress),
+    Tested(RoutingTests),
+}
+
+/// Methods that rank block, so call them off the async runtime.
+#[derive(Clone)]
+pub struct Router {
+    shared: Arc<Shared>,
+    strategy: Option<Arc<dyn Strategy>>,
+}
+
+struct Shared {
+    config: RoutingConfig,
+    latest: Mutex<Arc<Catalog>>,
+    index: RwLock<Index>,
+}
+
+impl Shared {
+    fn index(&self) -> RwLockReadGuard<'_, Index> {
+        let index = self.index.read();
+        if Arc::ptr_eq(&index.catalog, &self.latest.lock()) {
+            return index;
+        }
+        drop(index);
+        let mut index = self.index.write();
+        let latest = Arc::clone(&self.latest.lock());
+        index.follow(latest);
+        RwLockWriteGuard::downgrade(index)
+    }
+}
+
+impl Router {
+    pub fn new(
+        config: RoutingConfig,
+        _encoder: Option<Arc<dyn EncoderSource>>,
+        _cache: Option<PathBuf>,
+        _notify: Arc<dyn Fn(Notice) + Send + Sync>,
+    ) -> Router {
+        Router {
+            shared: Arc::new(Shared { config, latest: Mutex::default(), index: RwLock::default() }),
+            strategy: None,
+        }
+    }
+
+    pub fn with_strategy(self, strategy: impl Strategy + 'static) -> Router {
+        Router { strategy: Some(Arc::new(strategy)), ..self }
+    }
+
+    /// Returns at once. The next ranking sees the new catalog's words, and its meaning once that is indexed.
+    pub fn update(&self, catalog: Arc<Catalog>) {
+        *self.shared.latest.lock() = catalog;
+    }
+
+    pub fn state(&self) -> IndexState {
+        IndexState::Lexical
+    }
+
+    /// Loads the encoder if need be, and returns when every skill is indexed or the encoder could not be had.
+    pub fn wait_until_indexed(&self) {
+        drop(self.shared.index());
+    }
+
+    /// The best skills for a message, best first.
+    pub fn rank(&self, query: &Query, limit: usize) -> Vec<Candidate> {
+        self.ranked(query, limit, |strategy, query, builtin| strategy.rank(query, limit, builtin))
+    }
+
+    /// Answers `find_skills`.
+    pub fn search(&self, query: &Query, limit: usize) -> Vec<Candidate> {
+        self.ranked(query, limit, |strategy, query, builtin| strategy.search(query, limit, builtin))
+    }
+
+    /// The whole catalogue in a stable order, when it fits the prompt. It does not block. A strategy has a say
+    /// for each message, so with one this is always `None`.
+    pub fn whole(&self, skills: &Skills, usable: Usable) -> Option<Shortlist> {
+        self.strategy.is_none().then(|| shortlist::whole(&self.shared.config, skills, usable))?
+    }
+
+    /// What the model is shown: the best skills, the conversation's last ones among them.
+    pub fn shortlist(&self, query: &Query) -> Shortlist {
+        let config = &self.shared.config;
+        let catalog = self.catalog();
+        let skills = skills_of(&catalog, query.agent);
+        let admitted = || skills.values().filter(|entry| self.admits(query, entry));
+        let mut candidates = self.rank(query, config.shortlist_count);
+        let ranked: HashSet<String> = candidates.iter().map(|candidate| candidate.id.clone()).collect();
+        let is_new = |entry: &&Entry| !ranked.contains(&entry.skill.id);
+
+        let last = query.recent.last().map_or(&[][..], |turn| &turn.skills);
+        let kept = last.iter().filter_map(|id| skills.get(id)).filter(|entry| self.admits(query, entry));
+        let kept: Vec<&Entry> = kept.filter(is_new).take(config.shortlist_count / 2).collect();
+        candidates.truncate(config.shortlist_count - kept.len());
+        candidates.extend(kept.iter().map(|entry| shortlist::unranked(entry, "handled the last message")));
+
+        // Words alone miss synonyms, which the model does not, so spare room is better used than left empty.
+        let spare = admitted().filter(is_new).filter(|entry| !kept.contains(entry));
+        let spare = spare.take(config.shortlist_count - candidates.len());
+        candidates.extend(spare.map(|entry| shortlist::unranked(entry, "no match, but there was room")));
+        shortlist::best(config, skills, candidates, admitted().count())
+    }
+
+    /// The first choice, if it is good and clearly the best. For a model that cannot call tools.
+    pub fn confident(&self, query: &Query) -> Option<Candidate> {
+        let mut ranked = self.rank(query, 2).into_iter();
+        let first = ranked.next()?;
+        let second = ranked.next().map_or(0.0, |second| second.score);
+        (first.score >= CONFIDENT_SCORE && first.score - second >= CONFIDENT_LEAD).then_some(first)
+    }
+
+    /// One skill's place, counted from 1. `None` when it is no candidate or has nothing in common with the message.
+    pub fn standing(&self, query: &Query, id: &str) -> Option<(usize, Candidate)> {
+        let everything = skills_of(&self.catalog(), query.agent).len();
+        (1..).zip(self.rank(query, everything)).find(|(_, candidate)| candidate.id == id)
+    }
+
+    fn catalog(&self) -> Arc<Catalog> {
+        Arc::clone(&self.shared.latest.lock())
+    }
+
+    fn admits(&self, query: &Query, entry: &Entry) -> bool {
+        query.admits(entry) && self.strategy.as_ref().is_none_or(|strategy| strategy.narrow(query, entry))
+    }
+
+    fn ranked(
+        &self,
+        query: &Query,
+        limit: usize,
+        ask: impl FnOnce(&dyn Strategy, &Query, BuiltinRanker) -> Vec<Candidate>,
+    ) -> Vec<Candidate> {
+        let builtin = |query: &Query, limit: usize| self.shared.index().rank(query, limit);
+        let Some(strategy) = &self.strategy else { return builtin(query, limit) };
+        let usable = |entry: &Entry| self.admits(query, entry);
+        let mut candidates = ask(strategy.as_ref(), &Query { usable: &usable, ..*query }, &builtin);
+        let (catalog, mut seen) = (self.catalog(), HashSet::new());
+        let skills = skills_of(&catalog, query.agent);
+        candidates.retain(|candidate| {
+            skills.get(&candidate.id).is_some_and(usable) && seen.insert(candidate.id.clone())
+        });
+        candidates.truncate(limit);
+        candidates
+    }
+}

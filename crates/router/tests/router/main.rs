@@ -1,0 +1,4 @@
+//! The router through its public interface.
+
+mod support;
+mod triggers;
