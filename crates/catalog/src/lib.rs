@@ -1,13 +1,23 @@
 //! Skills, commands and pipelines as values. This crate does no I/O and never panics on input.
 
 mod command;
+mod document;
+mod edit;
+mod frontmatter;
+mod keys;
 mod pipeline;
+mod problem;
+mod schema;
 mod skill;
 mod snapshot;
 mod text;
 
 pub use command::*;
+pub use document::from_yaml;
+pub use edit::*;
 pub use pipeline::*;
+pub use problem::{Parsed, diagnostic};
+pub use schema::*;
 pub use skill::*;
 pub use snapshot::*;
 pub use text::*;

@@ -1,9 +1,69 @@
-//! Text shared between values, and the hash that names a version of it.
+//! Bytes to text, text shared between values, and the hash that names a version of it.
 
+use std::borrow::Cow;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
+
+use crate::problem::Problem;
+
+/// The largest skill, command or pipeline file.
+pub const MAX_FILE_BYTES: u64 = 2 * 1024 * 1024;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum DecodeError {
+    #[error("line {line} is not UTF-8 text; save the file as UTF-8")]
+    NotUtf8 { line: u32 },
+}
+
+/// Reads UTF-8, or UTF-16 with a byte order mark. Line ends stay as they are.
+pub fn decode(bytes: &[u8]) -> Result<String, DecodeError> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if malformed {
+        let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+        return Err(DecodeError::NotUtf8 { line: line_at(&text, offset) });
+    }
+    // Unmarked UTF-16 passes for UTF-8, with a NUL beside every letter.
+    if text.bytes().take(16).any(|byte| byte == 0) {
+        return Err(DecodeError::NotUtf8 { line: 1 });
+    }
+    Ok(text.into_owned())
+}
+
+/// `decode`, for a file that the size limit applies to.
+pub(crate) fn read(bytes: &[u8]) -> Result<Arc<str>, Problem> {
+    check_size(bytes.len())?;
+    decode(bytes).map(Arc::from).map_err(|DecodeError::NotUtf8 { line }| {
+        Problem::error("encoding", "the file is not UTF-8 text").line(line).fix("Save the file as UTF-8.")
+    })
+}
+
+pub(crate) fn check_size(bytes: usize) -> Result<(), Problem> {
+    if bytes as u64 <= MAX_FILE_BYTES {
+        return Ok(());
+    }
+    Err(Problem::error("too-large", format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20))
+        .fix("Move long material into files of its own."))
+}
+
+/// The parsers see only `\n`.
+pub(crate) fn with_unix_line_ends(text: &str) -> Cow<'_, str> {
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
+}
+
+/// The line, counted from 1, that holds a byte.
+pub(crate) fn line_at(text: &str, offset: usize) -> u32 {
+    text.bytes().take(offset).filter(|byte| *byte == b'\n').count() as u32 + 1
+}
+
+/// The start of a user's text, short enough for a message.
+pub(crate) fn shortened(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", text[..end].trim_end()),
+        None => text.to_owned(),
+    }
+}
 
 /// SHA-256 in lower-case hexadecimal.
 pub fn hash(bytes: &[u8]) -> String {

@@ -1,9 +1,34 @@
 //! A pipeline whose shape has been checked: it has no cycle, and every edge and template names a stage.
 
+mod check;
+mod graph;
+mod output_schema;
+mod parse;
+mod stage;
+mod template;
+mod trust;
+mod values;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use skillwire_protocol::PipelineFile;
+
+pub use self::check::{StageFacts, check_pipeline};
+pub use self::output_schema::OutputSchema;
+pub use self::parse::{build_pipeline, parse_pipeline};
+pub use self::stage::{Action, action};
+pub use self::template::{TemplateError, fill_args, fill_template, template_names};
+pub use self::values::{ValueError, holds, items, json_in};
+
+pub const MAX_STAGES: usize = 5_000;
+/// How many pipelines may run inside each other, the outermost included.
+pub const MAX_NESTING: usize = 8;
+pub const MAX_ITEMS: usize = 10_000;
+pub const MAX_CONCURRENCY: u32 = 64;
+pub const MAX_LOOP_ROUNDS: u32 = 100;
+pub const MAX_RETRIES: u32 = 10;
+pub const MAX_TIMEOUT_SECONDS: f64 = 86_400.0;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Pipeline {
@@ -16,6 +41,8 @@ pub struct Pipeline {
     pub file: PipelineFile,
     /// One for each of `file.stages`, in the same order.
     pub nodes: Vec<Node>,
+    /// Every stage's index, each after those of the stages that it follows.
+    pub order: Vec<usize>,
 }
 
 /// A stage's place in the graph. Stages are named by their index.
@@ -24,6 +51,9 @@ pub struct Node {
     pub incoming: Vec<Edge>,
     /// The stages with an edge from this one, once for each such edge.
     pub followers: Vec<usize>,
+    /// The earlier stages that its templates name.
+    pub references: Vec<usize>,
+    pub schema: Option<Arc<OutputSchema>>,
     /// The line on which the stage begins.
     pub line: Option<u32>,
 }

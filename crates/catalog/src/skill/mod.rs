@@ -1,8 +1,18 @@
 //! The one value that every skill syntax becomes.
 
+mod fields;
+mod file;
+mod parse;
+mod policy;
+mod strict;
+mod triggers;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use self::file::{SkillFile, slug};
+pub use self::parse::{claimed_id, parse_skill};
+pub use self::strict::check_strict;
 use crate::Excerpt;
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -1,0 +1,134 @@
+//! The keys of a skill file, under every spelling.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Key {
+    Name,
+    Description,
+    Instructions,
+    Rules,
+    OutputFormat,
+    Model,
+    Temperature,
+    MaxTokens,
+    Trigger,
+    Triggers,
+    WhenToUse,
+    DisableModelInvocation,
+    ArgumentHint,
+    Tags,
+    Examples,
+    CounterExamples,
+    Tools,
+    AllowedTools,
+    DisallowedTools,
+    ToolPolicy,
+    PolicyAllowed,
+    Requires,
+    RequiresTools,
+    MaxToolRounds,
+    Delegates,
+    ContextStrategy,
+    MemoryStrategy,
+    Channel,
+    Version,
+}
+
+/// A key's usual spelling comes first.
+pub(crate) const SPELLINGS: &[(&str, Key)] = &[
+    ("name", Key::Name),
+    ("description", Key::Description),
+    ("personality", Key::Instructions),
+    ("prompt", Key::Instructions),
+    ("instructions", Key::Instructions),
+    ("rules", Key::Rules),
+    ("output_format", Key::OutputFormat),
+    ("model", Key::Model),
+    ("temperature", Key::Temperature),
+    ("max_tokens", Key::MaxTokens),
+    ("trigger", Key::Trigger),
+    ("triggers", Key::Triggers),
+    ("when_to_use", Key::WhenToUse),
+    ("disable-model-invocation", Key::DisableModelInvocation),
+    ("argument-hint", Key::ArgumentHint),
+    ("tags", Key::Tags),
+    ("examples", Key::Examples),
+    ("counter_examples", Key::CounterExamples),
+    ("tools", Key::Tools),
+    ("allowed-tools", Key::AllowedTools),
+    ("allow-tools", Key::AllowedTools),
+    ("tools-allowed", Key::AllowedTools),
+    ("disallowed-tools", Key::DisallowedTools),
+    ("disallow-tools", Key::DisallowedTools),
+    ("denied-tools", Key::DisallowedTools),
+    ("deny-tools", Key::DisallowedTools),
+    ("blocked-tools", Key::DisallowedTools),
+    ("forbidden-tools", Key::DisallowedTools),
+    ("tool_policy.denied", Key::DisallowedTools),
+    ("tool_policy", Key::ToolPolicy),
+    ("tool_policy.allowed", Key::PolicyAllowed),
+    ("requires", Key::Requires),
+    ("requires.tools", Key::RequiresTools),
+    ("max_tool_rounds", Key::MaxToolRounds),
+    ("delegates", Key::Delegates),
+    ("context_strategy", Key::ContextStrategy),
+    ("memory_strategy", Key::MemoryStrategy),
+    ("channel", Key::Channel),
+    ("version", Key::Version),
+];
+
+fn letters(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase())
+}
+
+/// Compares names whatever their letter case and separators.
+pub(crate) fn same_name(a: &str, b: &str) -> bool {
+    letters(a).eq(letters(b))
+}
+
+impl Key {
+    pub fn of(name: &str) -> Option<Key> {
+        SPELLINGS.iter().find(|(spelling, _)| same_name(name, spelling)).map(|(_, key)| *key)
+    }
+
+    /// The key that is one slip away from an unknown name. Short keys are too close to other words.
+    pub fn near(name: &str) -> Option<Key> {
+        let written: String = letters(name).take(32).collect();
+        let is_near = |spelling: &str| {
+            let known = || letters(spelling);
+            // One slip leaves either end of the word intact, and this test is far cheaper than the distance.
+            (known().take(2).eq(written.chars().take(2))
+                || written.ends_with(&spelling[spelling.len() - 2..]))
+                && strsim::osa_distance(&written, &known().collect::<String>()) == 1
+        };
+        SPELLINGS.iter().find(|(spelling, _)| spelling.len() > 6 && is_near(spelling)).map(|(_, key)| *key)
+    }
+
+    /// As `of`, but a misspelt limit counts too: to ignore it would hand out every tool.
+    pub fn meant_by(name: &str) -> Option<Key> {
+        Key::of(name).or_else(|| Key::near(name).filter(|key| key.is_unmistakable_policy()))
+    }
+
+    pub fn spelling(self) -> &'static str {
+        SPELLINGS.iter().find(|(_, key)| *key == self).map_or("", |(spelling, _)| spelling)
+    }
+
+    /// It limits what the skill may do, so it is never guessed at or dropped.
+    pub fn is_policy(self) -> bool {
+        matches!(self, Key::Tools | Key::Requires) || self.is_unmistakable_policy()
+    }
+
+    /// A policy key that is no ordinary word.
+    pub fn is_unmistakable_policy(self) -> bool {
+        use Key::*;
+        matches!(
+            self,
+            AllowedTools
+                | DisallowedTools
+                | ToolPolicy
+                | PolicyAllowed
+                | RequiresTools
+                | MaxToolRounds
+                | DisableModelInvocation
+        )
+    }
+}

@@ -1,0 +1,107 @@
+//! Checks a pipeline against the skills, tools and other pipelines of the moment.
+
+use std::collections::HashSet;
+
+use skillwire_protocol::{Branch, Diagnostic, MissingTool, Severity, Stage};
+
+use super::trust::Tracer;
+use super::{Edge, Pipeline};
+use crate::problem::{Problem, suggestion};
+use crate::{Catalog, slug};
+
+/// Each suggestion compares a name with every skill's.
+const MAX_SUGGESTIONS: usize = 5;
+
+/// What a stage's grant lets it do.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct StageFacts {
+    pub reads_web: bool,
+    pub has_effects: bool,
+    pub missing_tools: Vec<MissingTool>,
+}
+
+/// `facts` is asked once about each skill stage and tool stage, those of sub-pipelines included.
+pub fn check_pipeline(
+    pipeline: &Pipeline,
+    catalog: &Catalog,
+    facts: &dyn Fn(&Stage) -> StageFacts,
+) -> Vec<Diagnostic> {
+    let mut tracer = Tracer::new(catalog, facts);
+    let facts = tracer.facts_of(pipeline);
+    let mut found = Vec::new();
+    for (index, (stage, facts)) in pipeline.file.stages.iter().zip(&facts).enumerate() {
+        found.extend(
+            check_skill(stage, catalog, found.len() < MAX_SUGGESTIONS).map(|problem| (index, problem)),
+        );
+        // A skill runs without the tool. A call to it cannot.
+        let severity = if stage.tool.is_some() { Severity::Error } else { Severity::Warning };
+        found.extend(facts.missing_tools.iter().map(|tool| {
+            let message = format!("the tool `{}` is not available", tool.name);
+            (index, Problem::new(severity, "missing-tool", message).fix(tool.reason.as_str()))
+        }));
+    }
+    found.extend(unreachable(pipeline));
+    found.extend(tracer.trace(pipeline, &facts).1);
+    found.sort_by_key(|(index, _)| *index);
+    let located = |(index, problem): (usize, Problem)| {
+        problem.stage(&pipeline.file.stages[index].id, pipeline.nodes[index].line).in_file(&pipeline.path)
+    };
+    found.into_iter().map(located).collect()
+}
+
+fn check_skill(stage: &Stage, catalog: &Catalog, may_suggest: bool) -> Option<Problem> {
+    let name = stage.skill.as_deref()?;
+    let id = slug(name);
+    match catalog.skills.get(&id) {
+        Some(entry) if entry.enabled => None,
+        Some(_) => Some(
+            Problem::error("disabled-skill", format!("the skill `{name}` is disabled"))
+                .fix(format!("Run `skillwire skills enable {id}`.")),
+        ),
+        None => {
+            let fix =
+                may_suggest.then(|| suggestion(&id, catalog.skills.keys().map(String::as_str))).flatten();
+            let problem = Problem::error("missing-skill", format!("there is no skill `{name}`"));
+            Some(problem.fix(fix.unwrap_or_else(|| "Add the skill, or choose another.".into())))
+        }
+    }
+}
+
+/// The labels of cases that repeat an earlier case's test, and so are never taken.
+fn dead_labels(branch: &Branch) -> impl Iterator<Item = &str> {
+    let mut tests = HashSet::new();
+    let repeats =
+        branch.cases.iter().filter(move |case| !tests.insert(format!("{:?}", case.when).to_lowercase()));
+    repeats.filter(|_| branch.ask.is_none()).map(|case| case.label.as_str())
+}
+
+fn unreachable(pipeline: &Pipeline) -> Vec<(usize, Problem)> {
+    let stages = &pipeline.file.stages;
+    let has_input = stages.iter().any(|stage| stage.from.is_some());
+    let dead: Vec<HashSet<&str>> =
+        stages.iter().map(|stage| stage.branch.iter().flat_map(dead_labels).collect()).collect();
+    let mut reachable = vec![false; stages.len()];
+    let mut found = Vec::new();
+    for &index in &pipeline.order {
+        let incoming = &pipeline.nodes[index].incoming;
+        let is_live = |edge: &Edge| {
+            reachable[edge.from] && edge.port.as_deref().is_none_or(|port| !dead[edge.from].contains(port))
+        };
+        reachable[index] = incoming.is_empty() || incoming.iter().any(is_live);
+        let (message, fix) = if !reachable[index] {
+            (
+                "the stage never runs: an earlier case of a branch has the same test",
+                "Change the case that leads here.",
+            )
+        } else if has_input && incoming.is_empty() && stages[index].from.is_none() {
+            (
+                "no input leads to this stage, so it gets every message",
+                "Wire it to an input or a stage, or remove it.",
+            )
+        } else {
+            continue;
+        };
+        found.push((index, Problem::warning("unreachable", message).fix(fix)));
+    }
+    found
+}

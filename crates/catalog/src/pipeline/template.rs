@@ -1,0 +1,120 @@
+//! `{{name}}` and `{{name.field}}`: plain substitution, with no expressions.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use serde_json::Value;
+use skillwire_protocol::Stage;
+
+use super::values::{ValueError, as_text, field, json_in};
+
+/// Stages that each repeat their input would otherwise double it until memory runs out.
+const MAX_FILLED_BYTES: usize = 16 * 1024 * 1024;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum TemplateError {
+    #[error("`{{{{{0}}}}}` has no value; name a stage that runs before this one on every path")]
+    Unknown(String),
+    #[error("`{{{{{placeholder}}}}}` cannot be filled: {cause}")]
+    Field { placeholder: String, cause: ValueError },
+    #[error("the filled template is larger than {} MiB; pass less text on", MAX_FILLED_BYTES >> 20)]
+    TooLarge,
+}
+
+/// Whatever stands between double braces.
+pub(super) struct Placeholder<'a> {
+    range: Range<usize>,
+    pub written: &'a str,
+}
+
+impl<'a> Placeholder<'a> {
+    /// The name and the field. Braces around anything else are ordinary text.
+    pub fn parts(&self) -> Option<(&'a str, Option<&'a str>)> {
+        let (name, field) =
+            self.written.split_once('.').map_or((self.written, None), |(name, field)| (name, Some(field)));
+        self.written.split('.').all(is_name).then_some((name, field))
+    }
+}
+
+pub(super) fn is_name(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_')
+}
+
+pub(super) fn placeholders(template: &str) -> impl Iterator<Item = Placeholder<'_>> {
+    let mut searched = 0;
+    template.match_indices("}}").filter_map(move |(close, _)| {
+        let from = std::mem::replace(&mut searched, close + 2);
+        let open = from + template[from..close].rfind("{{")?;
+        Some(Placeholder { range: open..close + 2, written: template[open + 2..close].trim() })
+    })
+}
+
+/// One pass: text that is filled in is never searched for placeholders. `lookup` gets the name before any field.
+pub fn fill_template<'a>(
+    template: &str,
+    lookup: &dyn Fn(&str) -> Option<&'a str>,
+) -> Result<String, TemplateError> {
+    let mut filled = String::new();
+    let mut parsed: HashMap<&str, Value> = HashMap::new();
+    let mut copied = 0;
+    for placeholder in placeholders(template) {
+        let Some((name, path)) = placeholder.parts() else { continue };
+        let text = lookup(name).ok_or_else(|| TemplateError::Unknown(name.to_owned()))?;
+        filled.push_str(&template[copied..placeholder.range.start]);
+        copied = placeholder.range.end;
+        if let Some(path) = path {
+            let failed = |cause| TemplateError::Field { placeholder: placeholder.written.to_owned(), cause };
+            let json = match parsed.entry(name) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(json_in(text).map_err(failed)?),
+            };
+            filled.push_str(&as_text(
+                field(json, path).ok_or_else(|| failed(ValueError::NoField(path.to_owned())))?,
+            ));
+        } else {
+            filled.push_str(text);
+        }
+        if filled.len() > MAX_FILLED_BYTES {
+            return Err(TemplateError::TooLarge);
+        }
+    }
+    Ok(filled + &template[copied..])
+}
+
+/// Fills every string by itself, so that no filled text can change the arguments' structure.
+pub fn fill_args<'a>(args: &Value, lookup: &dyn Fn(&str) -> Option<&'a str>) -> Result<Value, TemplateError> {
+    match args {
+        Value::String(template) => fill_template(template, lookup).map(Value::String),
+        Value::Array(items) => items.iter().map(|item| fill_args(item, lookup)).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(key, value)| Ok((key.as_str(), fill_args(value, lookup)?))).collect()
+        }
+        other => Ok(other.clone()),
+    }
+}
+
+/// The stage's `input` and every string in its `args`.
+pub(super) fn templates(stage: &Stage) -> Vec<&str> {
+    let mut found: Vec<&str> = stage.input.as_deref().into_iter().collect();
+    let mut pending: Vec<&Value> = stage.args.iter().collect();
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::String(template) => found.push(template),
+            Value::Array(items) => pending.extend(items.iter().rev()),
+            Value::Object(fields) => pending.extend(fields.values().rev()),
+            _ => {}
+        }
+    }
+    found
+}
+
+/// The names that a stage's `input` and `args` use, each once.
+pub fn template_names(stage: &Stage) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let names = templates(stage)
+        .into_iter()
+        .flat_map(placeholders)
+        .filter_map(|placeholder| Some(placeholder.parts()?.0));
+    names.filter(|name| seen.insert(*name)).map(String::from).collect()
+}
