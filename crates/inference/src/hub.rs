@@ -1,5 +1,6 @@
 //! Finds a model's files: in a folder, in the Hugging Face cache, or by downloading them into that cache.
 
+mod cache;
 mod download;
 
 use std::{
@@ -10,9 +11,10 @@ use std::{
     time::Duration,
 };
 
-use hf_hub::Cache;
 use skillwire_protocol::Progress;
 use tokio::sync::oneshot;
+
+use self::cache::Cached;
 
 pub type ProgressSink = Arc<dyn Fn(Progress) + Send + Sync>;
 
@@ -90,8 +92,7 @@ impl Hub {
         };
         let failed = |cause: String| HubError::Download { model: model.to_owned(), cause };
         let (mut sender, receiver) = oneshot::channel();
-        // The hub's client blocks on files and leaves tasks behind, so it gets a thread and a runtime that
-        // end with the job.
+        // The job blocks on files, so it gets a thread of its own.
         let work = move || {
             let result = job.run(sender.closed());
             drop(sender.send(result));
@@ -100,7 +101,7 @@ impl Hub {
             .name("download".into())
             .spawn(work)
             .map_err(|error| failed(error.to_string()))?;
-        receiver.await.map_err(|_| failed("the server's answer was not understood".into()))?
+        receiver.await.map_err(|_| failed("its thread stopped".into()))?
     }
 }
 
@@ -128,26 +129,12 @@ impl Job {
         if !is_hub_name(&self.model) {
             return Err(HubError::Name(self.model.clone()));
         }
-        let cache = self.hub.cache.as_ref().and_then(|path| std::path::absolute(path).ok());
-        let cache = Cache::new(cache.ok_or(HubError::NoCache)?);
-        if let Some(folder) = self.snapshot(&cache) {
-            return Ok(folder);
+        let cached = Cached::new(self.hub.cache.as_ref().ok_or(HubError::NoCache)?, &self.model);
+        match cached.snapshot(&self.required) {
+            Some(folder) => Ok(folder),
+            None if self.hub.offline => Err(HubError::Offline(self.model.clone())),
+            None => download::run(self, &cached, cancelled),
         }
-        if self.hub.offline {
-            return Err(HubError::Offline(self.model.clone()));
-        }
-        download::run(self, &cache, cancelled)
-    }
-
-    /// The cached revision's folder, if it has every required file.
-    fn snapshot(&self, cache: &Cache) -> Option<PathBuf> {
-        let repo = cache.model(self.model.clone());
-        let mut folder = None;
-        for file in &self.required {
-            folder =
-                repo.get(file)?.ancestors().nth(Path::new(file).components().count()).map(Path::to_owned);
-        }
-        folder
     }
 
     fn missing(&self, file: &str) -> HubError {

@@ -56,17 +56,41 @@ async fn offline_uses_folders_and_the_cache_and_never_the_network() {
     assert_eq!(fetch(&mirror.hub, MODEL).await.unwrap(), fetch(&offline, MODEL).await.unwrap());
 }
 
+async fn fetch_large(hub: &Hub) -> Result<Vec<u8>, String> {
+    let folder = hub.fetch(MODEL, &["sub/b.bin"], &[], &silent()).await.map_err(|error| error.to_string())?;
+    Ok(fs::read(folder.join("sub/b.bin")).unwrap())
+}
+
 #[tokio::test]
-async fn a_stalled_download_times_out_and_leaves_nothing_half_done() {
+async fn a_stalled_download_times_out_and_is_resumed() {
     let (_folder, mirror) = mirror().await;
     mirror.state.stalls.store(true, Ordering::SeqCst);
-    let impatient = Hub { stall: Duration::from_millis(500), ..mirror.hub.clone() };
-    let error = impatient.fetch(MODEL, &["sub/b.bin"], &[], &silent()).await.unwrap_err();
-    assert!(error.to_string().contains("nothing arrived"), "{error}");
-
+    let impatient = Hub { stall: Duration::from_millis(300), ..mirror.hub.clone() };
+    // On a busy machine the limit can pass before the first half has arrived.
+    while mirror.state.resumed_at.load(Ordering::SeqCst) == 0 {
+        let error = fetch_large(&impatient).await.unwrap_err();
+        assert!(error.contains("nothing arrived for 300ms"), "{error}");
+        assert!(mirror.requests() < 50, "no download was resumed");
+    }
     mirror.state.stalls.store(false, Ordering::SeqCst);
-    let folder = mirror.hub.fetch(MODEL, &["sub/b.bin"], &[], &silent()).await.unwrap();
-    assert_eq!(fs::read(folder.join("sub/b.bin")).unwrap(), vec![7; 100_000]);
+    assert_eq!(fetch_large(&mirror.hub).await, Ok(vec![7; 100_000]));
+}
+
+#[tokio::test]
+async fn a_damaged_file_is_not_kept() {
+    let (_folder, mirror) = mirror().await;
+    mirror.state.damages.store(true, Ordering::SeqCst);
+    assert!(fetch_large(&mirror.hub).await.unwrap_err().contains("arrived damaged"));
+    mirror.state.damages.store(false, Ordering::SeqCst);
+    assert_eq!(fetch_large(&mirror.hub).await, Ok(vec![7; 100_000]));
+}
+
+#[tokio::test]
+async fn downloads_at_the_same_time_share_the_cache() {
+    let (_folder, mirror) = mirror().await;
+    for fetched in futures_util::future::join_all([&mirror.hub; 4].map(fetch_large)).await {
+        assert_eq!(fetched, Ok(vec![7; 100_000]));
+    }
 }
 
 #[tokio::test]

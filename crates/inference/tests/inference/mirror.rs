@@ -18,8 +18,11 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
+use futures_util::{StreamExt, stream};
+use sha2::{Digest, Sha256};
 use skillwire_inference::hub::Hub;
 use tempfile::TempDir;
+use tokio::net::TcpListener;
 
 pub struct Mirror {
     pub hub: Hub,
@@ -30,19 +33,25 @@ pub struct Mirror {
 #[derive(Default)]
 pub struct Served {
     folder: PathBuf,
+    file_server: String,
     pub requests: AtomicUsize,
-    /// Sends the head of a response and then nothing.
+    /// Where the last download began.
+    pub resumed_at: AtomicUsize,
+    /// Sends half of a file and then nothing.
     pub stalls: AtomicBool,
+    pub damages: AtomicBool,
 }
 
 impl Mirror {
     pub async fn start(folder: &Path) -> Self {
-        let state = Arc::new(Served { folder: folder.to_owned(), ..Served::default() });
-        let app =
-            Router::new().route("/owner/model/resolve/main/{*file}", get(file)).with_state(state.clone());
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let endpoint = format!("http://{}/", listener.local_addr().unwrap());
-        tokio::spawn(async { axum::serve(listener, app).await });
+        let ((hub, endpoint), (files, file_server)) = (listen().await, listen().await);
+        let state = Arc::new(Served { folder: folder.to_owned(), file_server, ..Served::default() });
+        for (listener, path, handler) in
+            [(hub, "/owner/model/resolve/main/{*file}", get(describe)), (files, "/{*file}", get(content))]
+        {
+            let app = Router::new().route(path, handler).with_state(state.clone());
+            tokio::spawn(async { axum::serve(listener, app).await });
+        }
         let cache = TempDir::new().unwrap();
         let hub = Hub {
             cache: Some(cache.path().into()),
@@ -58,26 +67,45 @@ impl Mirror {
     }
 }
 
-async fn file(
-    State(state): State<Arc<Served>>,
-    extract::Path(name): extract::Path<String>,
-    headers: HeaderMap,
-) -> Response {
+/// As on the real hub, the redirect describes the file and another server has its content.
+async fn describe(State(state): State<Arc<Served>>, extract::Path(name): extract::Path<String>) -> Response {
     state.requests.fetch_add(1, Ordering::SeqCst);
     let Ok(bytes) = std::fs::read(state.folder.join(&name)) else {
         return StatusCode::NOT_FOUND.into_response();
     };
-    let (first, last) =
-        headers["range"].to_str().unwrap().trim_start_matches("bytes=").split_once('-').unwrap();
-    let (first, last) = (first.parse().unwrap(), last.parse::<usize>().unwrap().min(bytes.len() - 1));
     let headers = [
-        ("etag", name.replace(['.', '/'], "-")),
+        ("x-linked-etag", format!("\"{}\"", hex::encode(Sha256::digest(&bytes)))),
+        ("x-linked-size", bytes.len().to_string()),
         ("x-repo-commit", "c0ffee".to_owned()),
-        ("content-range", format!("bytes {first}-{last}/{}", bytes.len())),
+        ("location", format!("{}{name}", state.file_server)),
     ];
-    let body = match state.stalls.load(Ordering::SeqCst) {
-        true => Body::from_stream(futures_util::stream::pending::<Result<Vec<u8>, Infallible>>()),
-        false => bytes[first..=last].to_vec().into(),
+    (StatusCode::FOUND, headers).into_response()
+}
+
+async fn content(
+    State(state): State<Arc<Served>>,
+    extract::Path(name): extract::Path<String>,
+    headers: HeaderMap,
+) -> Response {
+    let first = headers
+        .get("range")
+        .map(|range| range.to_str().unwrap().trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap());
+    state.resumed_at.store(first.unwrap_or(0), Ordering::SeqCst);
+    let mut bytes = std::fs::read(state.folder.join(name)).unwrap().split_off(first.unwrap_or(0));
+    if state.damages.load(Ordering::SeqCst) {
+        bytes[0] ^= 1;
+    }
+    let body = if state.stalls.load(Ordering::SeqCst) {
+        bytes.truncate(bytes.len() / 2);
+        Body::from_stream(stream::iter([Ok::<_, Infallible>(bytes)]).chain(stream::pending()))
+    } else {
+        bytes.into()
     };
-    (StatusCode::PARTIAL_CONTENT, headers, body).into_response()
+    (if first.is_some() { StatusCode::PARTIAL_CONTENT } else { StatusCode::OK }, body).into_response()
+}
+
+async fn listen() -> (TcpListener, String) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    (listener, url)
 }
