@@ -5,7 +5,7 @@ import { count } from "../ui/format";
 import { INPUT, OUTPUT, type Wire } from "./model/graph";
 import { type Kind, kindOf, reference } from "./model/stage";
 
-export const KIND_NAMES: Record<Kind, string> = {
+const KIND_NAMES: Record<Kind, string> = {
   skill: "Skill",
   tool: "Tool",
   pipeline: "Pipeline",

@@ -112,6 +112,10 @@ export const MESSAGE_FIELD = "pipeline-message";
 
 /** Pins a stage's output from the run on show, or takes its pin away. */
 export function togglePin(editor: Editor, id: string): void {
+  if (editor.stage(id)?.branch) {
+    editor.refuse("A branch has no output of its own. Pin the stage before it.");
+    return;
+  }
   const step = useLive
     .getState()
     .runs.get(editor.state.run ?? "")

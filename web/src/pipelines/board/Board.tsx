@@ -196,6 +196,7 @@ export function Board(): ReactNode {
         onNodeDragStop={(_, __, moved) => dropNodes(moved)}
         onNodeDoubleClick={camera.focusInspector}
         onConnectEnd={endWire}
+        elevateEdgesOnSelect={false}
         connectOnClick={false}
         connectionRadius={28}
         minZoom={MIN_ZOOM}
@@ -215,7 +216,7 @@ export function Board(): ReactNode {
         edgesFocusable={false}
         onlyRenderVisibleElements={nodes.length >= LARGE}
       >
-        <Background gap={24} size={1.2} />
+        <Background gap={24} size={1.6} />
         {nodes.length >= LARGE && <MiniMap pannable zoomable position="top-right" className="card" />}
         <Panel position="bottom-left" className="board-zoom card">
           <IconButton icon={Minus} label="Zoom out" compact onClick={() => camera.zoom(0.8)} />

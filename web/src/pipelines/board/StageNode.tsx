@@ -2,27 +2,30 @@ import { Handle, type NodeProps, NodeToolbar, Position, useViewportStore } from 
 import { FastForward, Layers, Pin, PinOff, Play, Repeat, Trash2 } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import type { Stage } from "../../api/types.gen";
+import { isOpen } from "../../state/run";
 import { usePipeline } from "../../state/store";
 import { IconButton } from "../../ui/Button";
 import { NOTICE_ICONS } from "../../ui/basics";
 import { SEVERITY_TONES } from "../../ui/Diagnostics";
 import { count } from "../../ui/format";
-import { KindIcon } from "../../ui/kinds";
-import { StatusIcon } from "../../ui/status";
+import { KINDS, KindIcon } from "../../ui/kinds";
+import { STATUSES, StatusIcon } from "../../ui/status";
 import { useEditor, useEditorState, useProgress } from "../context";
 import { summary } from "../describe";
+import { QuickFix } from "../inspector/Problems";
 import { hasFooter, wayOffset, wayRows } from "../model/geometry";
 import { kindOf, waysOf } from "../model/stage";
 import { startRun, togglePin } from "../session";
 import { type FlowNode, handleOf } from "./elements";
 import { RunCard } from "./RunCard";
+import { DETAIL_ZOOM } from "./view";
 
-/** Further out than this, a node is only its outline and name. */
-const DETAIL_ZOOM = 0.3;
+/** About how many letters of tool names fit in the footer. */
+const TOOL_LETTERS = 20;
 
 export const StageNode = memo(function StageNode({
   id,
-  data: { stage },
+  data: { stage, catches },
   dragging,
 }: NodeProps<FlowNode>): ReactNode {
   const progress = useProgress(id);
@@ -32,6 +35,7 @@ export const StageNode = memo(function StageNode({
   const detailed = useViewportStore(({ transform }) => transform[2] >= DETAIL_ZOOM);
   if (!stage) return null;
   const worst = problems?.find(({ severity }) => severity === "error") ?? problems?.[0];
+  const ran = progress !== undefined && progress.status !== "skipped";
   const tone = worst && SEVERITY_TONES[worst.severity];
   const ProblemIcon = tone && NOTICE_ICONS[tone];
   return (
@@ -41,6 +45,8 @@ export const StageNode = memo(function StageNode({
       data-status={progress?.status}
       data-problem={worst?.severity}
       data-detailed={detailed}
+      data-catches={catches}
+      data-tone={progress ? STATUSES[progress.status].tone : (tone ?? KINDS[kindOf(stage)].tone)}
     >
       <header className="row">
         {detailed && <KindIcon kind={kindOf(stage)} />}
@@ -52,7 +58,7 @@ export const StageNode = memo(function StageNode({
         {ProblemIcon && (
           <ProblemIcon className="toned" data-tone={tone} role="img" aria-label={worst.message} />
         )}
-        {progress && <StatusIcon status={progress.status} />}
+        {progress && detailed && <StatusIcon status={progress.status} />}
       </header>
       {detailed &&
         wayRows(stage).map((way) => (
@@ -70,16 +76,20 @@ export const StageNode = memo(function StageNode({
           position={Position.Right}
           style={{ top: wayOffset(stage, way) }}
           data-way={way}
+          data-unseen={way === "error" && !hasFooter(stage)}
+          title={way ?? (stage.branch && "Whichever label it chose")}
         />
       ))}
       {detailed && (
         <div className="stage-below">
-          {worst && !progress && (
-            <p className="stage-problem" data-tone={tone} title={worst.message}>
+          {worst && (!ran || (worst.severity === "error" && !isOpen(progress.step))) ? (
+            <div className="stage-problem" data-tone={tone} title={worst.message}>
               <span>{worst.message}</span>
-            </p>
+              <QuickFix problem={worst} tabIndex={-1} />
+            </div>
+          ) : (
+            ran && <RunCard progress={progress} />
           )}
-          {progress && progress.status !== "skipped" && <RunCard progress={progress} />}
         </div>
       )}
       {alone && !dragging && <Actions id={id} pinned={pinned} />}
@@ -91,7 +101,9 @@ export const StageNode = memo(function StageNode({
 function Footer({ stage }: { stage: Stage }): ReactNode {
   const grant = useEditorState((state) => state.grants.get(stage.id));
   const inner = usePipeline(stage.pipeline)?.file.stages.length;
-  const [first, ...others] = grant?.tools ?? [];
+  const tools = grant?.tools ?? [];
+  const twoFit = !stage.for_each && !stage.loop && tools.slice(0, 2).join("").length <= TOOL_LETTERS;
+  const shown = tools.slice(0, twoFit ? 2 : 1);
   return (
     <footer className="row" title={grant?.tools.join(", ")}>
       {stage.for_each && (
@@ -104,11 +116,15 @@ function Footer({ stage }: { stage: Stage }): ReactNode {
           <Repeat /> {stage.loop.max}
         </span>
       )}
-      {first && <span className="stage-tool truncate">{first}</span>}
-      {others.length > 0 && <span className="stage-tool">+{others.length}</span>}
-      {grant && !first && <span>No tools</span>}
+      {shown.map((tool) => (
+        <span key={tool} className="stage-tool truncate">
+          {tool}
+        </span>
+      ))}
+      {tools.length > shown.length && <span className="stage-tool">+{tools.length - shown.length}</span>}
+      {grant && tools.length === 0 && <span>No tools</span>}
       {inner !== undefined && <span>{count(inner, "stage")}</span>}
-      <span className="stage-error-label">error</span>
+      <span className="stage-error-label">on error</span>
     </footer>
   );
 }

@@ -8,6 +8,7 @@ import type { Detour, Point } from "../model/geometry";
 import { isChannel } from "../model/graph";
 import { carried } from "../model/progress";
 import type { FlowEdge } from "./elements";
+import { DETAIL_ZOOM } from "./view";
 
 const BEND = 56;
 
@@ -37,15 +38,20 @@ export const WireEdge = memo(function WireEdge(props: EdgeProps<FlowEdge>): Reac
   const flowing = useShownRun((run) => text !== null && run?.steps.get(props.target)?.status === "running");
   const aimed = useEditorState((state) => state.dropWire === id);
   const alone = useEditorState(({ selection }) => selection.size === 1 && selection.has(id));
-  const readable = useViewportStore(({ transform }) => transform[2] >= 0.45);
+  const readable = useViewportStore(({ transform }) => transform[2] >= DETAIL_ZOOM);
   if (!wire) return null;
   const [path, [x, y]] = route([props.sourceX, props.sourceY], [props.targetX, props.targetY], wire.detour);
   const labelled = readable && text !== null;
+  const room = Math.max(40, Math.min(160, props.targetX - props.sourceX - 8));
+  // On a level wire the text stands above it, since it would hide a short one.
+  const lift = labelled && Math.abs(props.targetY - props.sourceY) < 16 ? 18 : 0;
+  const style = { translate: `calc(${x}px - 50%) calc(${y - lift}px - 50%)`, "--room": `${room}px` };
   return (
     <>
       <path
         d={path}
         className="wire"
+        data-readable={readable}
         data-way={wire.way}
         data-faint={wire.faint}
         data-taken={text !== null}
@@ -55,10 +61,7 @@ export const WireEdge = memo(function WireEdge(props: EdgeProps<FlowEdge>): Reac
       <path d={path} className="wire-reach" />
       {(labelled || alone) && (
         <EdgeLabelRenderer>
-          <div
-            className="wire-label nodrag nopan"
-            style={{ translate: `calc(${x}px - 50%) calc(${y}px - 50%)` }}
-          >
+          <div className="wire-label nodrag nopan" style={style}>
             {alone && (
               <div className="wire-actions card">
                 <IconButton

@@ -10,9 +10,13 @@ import { INPUT } from "../model/graph";
 
 export const MIN_ZOOM = 0.1;
 export const MAX_ZOOM = 1.6;
+/** Further out than this, a node is only a block with a name. */
+export const DETAIL_ZOOM = 0.3;
 export const INSPECTOR = "pipeline-inspector";
 const MARGIN = 24;
-/** Below this, nothing on a node can be read. */
+/** The part of the board that the run bar covers. */
+const COVERED = 96;
+/** A pipeline opens no further out than this. */
 const READABLE = 0.4;
 
 export interface Camera extends View {
@@ -35,7 +39,7 @@ export function useCamera(): Camera {
     const whole = (): Viewport => {
       const { width, height } = viewportStore.getState();
       const bounds = withRunCard(boundsOf(editor.state.scene.boxes.values()));
-      return getViewportForBounds(bounds, width, height, MIN_ZOOM, 1, `${MARGIN}px`);
+      return getViewportForBounds(bounds, width, height - COVERED, MIN_ZOOM, 1, `${MARGIN}px`);
     };
     const atStart = (zoom: number): Viewport => {
       const { x = 0, y = 0 } = editor.state.scene.boxes.get(INPUT) ?? {};
@@ -55,7 +59,7 @@ export function useCamera(): Camera {
         const next = {
           zoom,
           x: within(x, box.x, box.width, width),
-          y: within(y, box.y, withRunCard(box).height, height),
+          y: within(y, box.y, withRunCard(box).height, height - COVERED),
         };
         if (next.x !== x || next.y !== y) glide(next);
       },

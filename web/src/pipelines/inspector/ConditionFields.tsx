@@ -1,19 +1,7 @@
 import type { ReactNode } from "react";
-import type { Condition, JsonValue } from "../../api/types.gen";
-import { parseJson, patched } from "../model/values";
-import { ParsedField, TextField } from "./fields";
-
-/** `3` and `true` are JSON values, and whatever is not JSON is text. */
-function read(text: string): { value: JsonValue | undefined } {
-  const parsed = parseJson(text);
-  return {
-    value: "value" in parsed && parsed.value !== null ? (parsed.value as JsonValue) : text || undefined,
-  };
-}
-
-function write(value: JsonValue): string {
-  return typeof value === "string" && read(value).value === value ? value : JSON.stringify(value);
-}
+import type { Condition } from "../../api/types.gen";
+import { patched } from "../model/values";
+import { TextField, ValueField } from "./fields";
 
 type Props = { value: Condition | undefined; onChange: (value: Condition | undefined) => void };
 
@@ -32,13 +20,7 @@ export function ConditionFields({ value = {}, onChange }: Props): ReactNode {
       />
       <div className="field-pair">
         <TextField label="Contains" value={value.contains} onChange={(contains) => change({ contains })} />
-        <ParsedField
-          label="Equals"
-          value={value.equals}
-          read={read}
-          write={write}
-          onChange={(equals) => change({ equals })}
-        />
+        <ValueField label="Equals" value={value.equals} onChange={(equals) => change({ equals })} />
       </div>
     </>
   );

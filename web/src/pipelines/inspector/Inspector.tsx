@@ -8,7 +8,7 @@ import { count } from "../../ui/format";
 import { KindIcon } from "../../ui/kinds";
 import { INSPECTOR } from "../board/view";
 import { useEditor, useEditorState, useShownRun } from "../context";
-import { KIND_NAMES, nodeName, wireName } from "../describe";
+import { nodeName, wireName } from "../describe";
 import type { Tab } from "../model/editor";
 import { INPUT, isChannel, type Wire } from "../model/graph";
 import { carried } from "../model/progress";
@@ -96,7 +96,7 @@ function StageSubject({ stage }: { stage: Stage }): ReactNode {
     <Tabbed
       key={key}
       icon={<KindIcon kind={kind} />}
-      title={KIND_NAMES[kind]}
+      title={stage.id}
       settings={<StageSettings stage={stage} />}
       run={<StageRun id={stage.id} />}
     />

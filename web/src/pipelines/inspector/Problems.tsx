@@ -1,5 +1,6 @@
 import { ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Diagnostic } from "../../api/types.gen";
 import { Button } from "../../ui/Button";
 import { Notice } from "../../ui/basics";
 import { SEVERITY_TONES } from "../../ui/Diagnostics";
@@ -24,15 +25,7 @@ export function Problems({ stage }: { stage?: string }): ReactNode {
           {fix && <p className="muted">{fix}</p>}
           {at !== null && editor.stage(at) && (
             <div className="wrap problem-actions">
-              {code === "untrusted-path" && (
-                <Button
-                  compact
-                  icon={ShieldCheck}
-                  onClick={() => editor.adopt(approveBefore(editor.file, at))}
-                >
-                  Add an approval
-                </Button>
-              )}
+              <QuickFix problem={{ code, stage: at }} />
               {stage === undefined && (
                 <Button compact onClick={() => editor.show(at)}>
                   Show {at}
@@ -44,5 +37,31 @@ export function Problems({ stage }: { stage?: string }): ReactNode {
       ))}
       {found.length > LISTED && <p className="muted">And {count(found.length - LISTED, "more problem")}.</p>}
     </section>
+  );
+}
+
+/** The button that mends a problem, where one can. */
+export function QuickFix({
+  problem: { code, stage },
+  tabIndex,
+}: {
+  problem: Pick<Diagnostic, "code" | "stage">;
+  tabIndex?: number;
+}): ReactNode {
+  const editor = useEditor();
+  if (code !== "untrusted-path" || stage === null) return null;
+  return (
+    <Button
+      compact
+      icon={ShieldCheck}
+      className="nodrag"
+      tabIndex={tabIndex}
+      onClick={(event) => {
+        event.stopPropagation();
+        editor.adopt(approveBefore(editor.file, stage));
+      }}
+    >
+      Add an approval
+    </Button>
   );
 }

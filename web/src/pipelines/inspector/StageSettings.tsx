@@ -7,6 +7,7 @@ import { Button, IconButton } from "../../ui/Button";
 import { useEditor, useEditorState } from "../context";
 import { nodeName } from "../describe";
 import { ancestorsOf, idsOf, isChannel } from "../model/graph";
+import { firstArguments } from "../model/parameters";
 import { doesWork, idProblem, kindOf, reference } from "../model/stage";
 import { type Change, patched } from "../model/values";
 import { BranchSettings } from "./BranchSettings";
@@ -25,7 +26,7 @@ export function StageSettings({ stage }: { stage: Stage }): ReactNode {
   const { id } = stage;
   const props: Props = { stage, update: (change) => editor.update(id, change) };
   const kind = kindOf(stage);
-  const callsModel = kind === "skill" || stage.branch?.ask !== undefined;
+  const callsModel = kind === "skill" || kind === "pipeline" || stage.branch?.ask !== undefined;
   return (
     <>
       <Problems stage={id} />
@@ -40,7 +41,7 @@ export function StageSettings({ stage }: { stage: Stage }): ReactNode {
       </div>
       {stage.branch && <BranchSettings id={id} branch={stage.branch} />}
       {kind === "tool" && <ToolArguments stage={stage} />}
-      {kind === "skill" && <ToolLimit stage={stage} />}
+      {(kind === "skill" || kind === "pipeline") && <ToolLimit stage={stage} />}
       <Input {...props} />
       {doesWork(stage) && <Repeat {...props} />}
       {(doesWork(stage) || callsModel) && (
@@ -116,7 +117,7 @@ function Action({ stage, update }: Props): ReactNode {
           hint={tools.find(({ name }) => name === stage.tool)?.description}
           choices={listed(tools.map(({ name }) => name))}
           value={stage.tool ?? ""}
-          onChange={(tool) => update({ tool })}
+          onChange={(tool) => update({ tool, args: firstArguments(tools.find(({ name }) => name === tool)) })}
         />
       );
     case "pipeline":
@@ -208,7 +209,7 @@ function Input({ stage, update }: Props): ReactNode {
           </li>
         ))}
       </ul>
-      {stage.join === undefined && (
+      {stage.tool === undefined && (
         <>
           <TextField
             ref={field}

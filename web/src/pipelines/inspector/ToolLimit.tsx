@@ -61,7 +61,7 @@ export function ToolLimit({ stage: { id, tools: limit } }: { stage: Stage }): Re
           </div>
           <NameField
             label="Allow a tool or group"
-            hint="The stage gets what both this list and its skill allow."
+            hint="The stage gets what both this list and its skills allow."
             value=""
             suggestions={names}
             problem={(name) => (limit.includes(name) ? "It is on the list already." : null)}

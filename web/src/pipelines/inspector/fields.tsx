@@ -128,7 +128,7 @@ type ParsedProps<T> = Props<T> & {
 };
 
 /** Keeps what was typed while it is not a value yet, and says why it is not. */
-export function ParsedField<T>({
+function ParsedField<T>({
   label,
   hint,
   placeholder,
@@ -212,6 +212,19 @@ export function JsonField(props: Props<JsonValue>): ReactNode {
       : { value: (parsed.value ?? undefined) as JsonValue | undefined };
   }
   return <ParsedField {...props} multiline read={read} write={(value) => JSON.stringify(value, null, 2)} />;
+}
+
+/** `3` and `true` are JSON values, and whatever is not JSON is text. */
+export function ValueField(props: Props<JsonValue>): ReactNode {
+  function read(text: string): { value: JsonValue | undefined } {
+    const parsed = parseJson(text);
+    return {
+      value: "value" in parsed && parsed.value !== null ? (parsed.value as JsonValue) : text || undefined,
+    };
+  }
+  const write = (value: JsonValue): string =>
+    typeof value === "string" && read(value).value === value ? value : JSON.stringify(value);
+  return <ParsedField {...props} read={read} write={write} />;
 }
 
 type NameProps = {

@@ -110,7 +110,9 @@ export function removeStages(file: PipelineFile, ids: ReadonlySet<string>): Pipe
     const { from, way } = parseReference(entry);
     const stage = removed.get(from);
     if (!stage) return [entry];
-    return way === mainWay(stage) && stage.after?.length === 1 ? stage.after.flatMap(bridged) : [];
+    return (way === null || way === mainWay(stage)) && stage.after?.length === 1
+      ? stage.after.flatMap(bridged)
+      : [];
   };
   const layout =
     file.layout && Object.fromEntries(Object.entries(file.layout).filter(([id]) => !removed.has(id)));

@@ -1,7 +1,7 @@
 // Sizes and places on the board. The node styles in board.css agree with these sizes.
 
 import type { Stage } from "../../api/types.gen";
-import { type Way, waysOf } from "./stage";
+import { doesWork, type Way, waysOf } from "./stage";
 
 export type Point = [x: number, y: number];
 
@@ -27,9 +27,9 @@ export function wayRows(stage: Stage): string[] {
   return waysOf(stage).filter((way): way is string => way !== null && way !== "error");
 }
 
-/** A stage that can fail has a last row, which shows its tools and holds the handle for `error`. */
+/** A stage that may well fail has a last row, which shows its tools and holds the handle for `error`. */
 export function hasFooter(stage: Stage): boolean {
-  return waysOf(stage).includes("error");
+  return doesWork(stage) || stage.branch !== undefined;
 }
 
 /** The box of a stage, or of a channel node when there is no stage. */
@@ -43,6 +43,7 @@ export function boxOf(stage: Stage | undefined, [x, y]: Point): Box {
 export function wayOffset(stage: Stage | undefined, way: Way): number {
   if (!stage || way === null) return HEAD_HEIGHT / 2;
   const rows = wayRows(stage);
+  if (way === "error" && !hasFooter(stage)) return boxOf(stage, [0, 0]).height - GRID;
   return HEAD_HEIGHT + ((way === "error" ? rows.length : rows.indexOf(way)) + 0.5) * ROW_HEIGHT;
 }
 
@@ -114,7 +115,14 @@ export function detourOf([x1, y1]: Point, [x2, y2]: Point, boxes: Iterable<Box>)
   if (blocking.length === 0) return undefined;
   const isFree = (y: number): boolean =>
     between.every((box) => y <= box.y - margin || y >= box.y + box.height + margin);
-  const { x, y, width } = boundsOf(blocking);
-  const level = [y1, y2, y - margin].find(isFree) ?? boundsOf(between).y - margin;
+  const { x, y, width, height } = boundsOf(blocking);
+  const all = boundsOf(between);
+  const [above, below] = [-margin, ROW_GAP - margin];
+  const lanes = [y1, y2, y + above, y + height + below, all.y + above, all.y + all.height + below].filter(
+    isFree,
+  );
+  // Leaving in the wrong direction would cross the wires of the other ways out, so the start counts double.
+  const cost = (lane: number): number => 2 * Math.abs(lane - y1) + Math.abs(lane - y2);
+  const level = lanes.reduce((best, lane) => (cost(lane) < cost(best) ? lane : best));
   return { left: x, right: x + width, y: level };
 }

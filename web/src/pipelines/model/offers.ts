@@ -1,7 +1,9 @@
 // What the palette offers, and how a search narrows it.
 
+import type { ToolInfo } from "../../api/types.gen";
 import type { State } from "../../state/reducer";
 import { groupBy } from "./graph";
+import { firstArguments } from "./parameters";
 import type { Blueprint, Kind } from "./stage";
 
 export interface Option {
@@ -43,6 +45,10 @@ const FLOW: Offer[] = [
   flow("to", "To a channel", "Send the text somewhere", { id: "send", to: "reply" }),
 ];
 
+function toolStage(tool: ToolInfo): Blueprint {
+  return { id: tool.name.split("__").at(-1) ?? tool.name, tool: tool.name, args: firstArguments(tool) };
+}
+
 /** Everything that can become a stage of the pipeline `self`. */
 export function offersOf(
   { skills, tools, pipelines }: Pick<State, "skills" | "tools" | "pipelines">,
@@ -71,7 +77,10 @@ export function offersOf(
     // The `agent` tools make sense only to a model.
     ...tools
       .filter(({ group }) => group !== "agent")
-      .map(({ name, description }) => named("tool", "Tools", name, name, description)),
+      .map((tool) => ({
+        ...named("tool", "Tools", tool.name, tool.name, tool.description),
+        blueprint: toolStage(tool),
+      })),
     ...[...pipelines.values()]
       .filter(({ id }) => id !== self)
       .map(({ id, file }) => named("pipeline", "Pipelines", id, file.name ?? id, file.description ?? "")),

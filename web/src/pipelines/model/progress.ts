@@ -2,7 +2,7 @@
 
 import type { Usage } from "../../api/types.gen";
 import { type CallView, isOpen, type RunView, type StepState, type StepView } from "../../state/run";
-import { groupBy, INPUT, OUTPUT, type Wire } from "./graph";
+import { groupBy, INPUT, type Wire } from "./graph";
 
 const NONE: readonly StepView[] = [];
 const grouped = new WeakMap<RunView["steps"], Map<string, StepView[]>>();
@@ -56,8 +56,9 @@ export function carried(run: RunView | undefined, wire: Wire): string | null {
   const source = run.steps.get(wire.from);
   if (!source) return null;
   const succeeded = source.status === "done" || source.status === "reused";
-  if (wire.to === OUTPUT) return succeeded && source.port !== "rejected" ? source.text : null;
-  return source.port === wire.way && (succeeded || wire.way === "error") ? source.text : null;
+  const usual = source.port !== "rejected" && source.port !== "error";
+  const taken = wire.way === null ? succeeded && usual : source.port === wire.way;
+  return taken ? source.text : null;
 }
 
 /** The skills that a chat run went through, in order. */

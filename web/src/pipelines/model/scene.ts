@@ -13,6 +13,8 @@ export type SceneNode = {
   stage?: Stage;
   /** It is wired to no other stage, so it can be dropped on a wire. */
   loose: boolean;
+  /** A wire leaves it through `error`. */
+  catches: boolean;
 };
 
 export type SceneWire = Wire & {
@@ -44,7 +46,14 @@ export function sceneOf(file: PipelineFile, before?: Scene): Scene {
   const stages = new Map(file.stages.map((stage) => [stage.id, stage]));
   const all = wiresOf(file);
   const loose = looseStages(all);
-  const nodes = [...boxes].map(([id, box]) => ({ id, box, stage: stages.get(id), loose: loose.has(id) }));
+  const catching = new Set(all.filter(({ way }) => way === "error").map(({ from }) => from));
+  const nodes = [...boxes].map(([id, box]) => ({
+    id,
+    box,
+    stage: stages.get(id),
+    loose: loose.has(id),
+    catches: catching.has(id),
+  }));
   const wires = all.flatMap((wire) => {
     const [source, target] = [boxes.get(wire.from), boxes.get(wire.to)];
     if (!source || !target) return [];

@@ -32,10 +32,10 @@ export function mainWay(stage: Stage): Way {
   return stage.branch ? (stage.branch.cases[0]?.label ?? "otherwise") : null;
 }
 
+/** A branch's usual way out is taken whichever label it chose. */
 export function waysOf(stage: Stage): Way[] {
-  if (stage.branch) return [...stage.branch.cases.map(({ label }) => label), "otherwise", "error"];
-  if (stage.approval !== undefined) return [null, "rejected"];
-  return doesWork(stage) || stage.to !== undefined ? [null, "error"] : [null];
+  if (stage.branch) return [...stage.branch.cases.map(({ label }) => label), "otherwise", null, "error"];
+  return stage.approval === undefined ? [null, "error"] : [null, "rejected", "error"];
 }
 
 /** An entry of `after`. */

@@ -20,9 +20,7 @@ export function Elapsed({
 
 /** A stage's time, tokens, parts and attempts, on one line. */
 export function Figures({ progress: { step, status, parts, usage } }: { progress: Progress }): ReactNode {
-  if (status === "reused" || status === "skipped") {
-    return <p className="figures">{status === "reused" ? "Reused" : "Skipped"}</p>;
-  }
+  if (status === "reused") return <p className="figures">Not run again</p>;
   const finished = parts.filter((part) => !isOpen(part)).length;
   return (
     <p className="figures truncate">

@@ -8,6 +8,7 @@ import { Button } from "../../ui/Button";
 import { Badge, Notice } from "../../ui/basics";
 import { Code } from "../../ui/Code";
 import { indentJson } from "../../ui/format";
+import { Markdown } from "../../ui/Markdown";
 import { STATUSES, StatusBadge, StatusIcon } from "../../ui/status";
 import { useEditor, useEditorState, useProgress, useShownRun } from "../context";
 import { Section, TextField } from "../inspector/fields";
@@ -25,11 +26,12 @@ export function StageRun({ id }: { id: string }): ReactNode {
   return (
     <>
       <div className="inspector-section stack">
-        <div className="row">
-          <h3 className="grow truncate">{id}</h3>
-          {progress && <Figures progress={progress} />}
-          {progress && <StatusBadge status={progress.status} />}
-        </div>
+        {progress && (
+          <div className="row">
+            <StatusBadge status={progress.status} />
+            {progress.status !== "skipped" && <Figures progress={progress} />}
+          </div>
+        )}
         {approvals
           ?.filter(({ step }) => stageOf(step) === id)
           .map((approval) => (
@@ -80,8 +82,10 @@ function StepDetail({ step }: { step: StepView }): ReactNode {
         >
           {status === "failed" ? (
             <Notice tone="danger">{text}</Notice>
+          ) : setup && !/^\s*[[{]/.test(text) ? (
+            <Markdown text={text} />
           ) : (
-            <Code text={isOpen(step) ? text : indentJson(text)} />
+            <Code text={indentJson(text)} />
           )}
         </Section>
       )}
