@@ -4,7 +4,6 @@ use std::{collections::HashMap, sync::Arc};
 
 use indexmap::IndexMap;
 use parking_lot::Mutex;
-use secrecy::ExposeSecret;
 use skillwire_protocol::Progress;
 
 use crate::{
@@ -98,10 +97,7 @@ impl Models {
 
     /// Every key in use, for redaction.
     pub fn secrets(&self) -> Vec<String> {
-        self.sources
-            .servers()
-            .filter_map(|provider| Some(provider.key.as_ref()?.expose_secret().to_owned()))
-            .collect()
+        self.sources.servers().filter_map(|provider| provider.secret()).map(str::to_owned).collect()
     }
 }
 

@@ -12,7 +12,7 @@ pub(crate) struct Preset {
     base_url: &'static str,
     /// None for a server on the user's own machine.
     pub key_env: Option<&'static str>,
-    pub context_window: u32,
+    context_window: u32,
     /// Suggestions. The first is the default.
     pub models: &'static [&'static str],
     /// Whether the model can still call tools when the reply's format is enforced.
@@ -101,6 +101,11 @@ impl Preset {
 
     pub fn id(&self) -> &'static str {
         self.names[0]
+    }
+
+    pub fn context_window(&self, env: Env) -> u32 {
+        let raised = || variable(env, "OLLAMA_CONTEXT_LENGTH")?.parse().ok().filter(|size| *size > 0);
+        (self.id() == OLLAMA).then(raised).flatten().unwrap_or(self.context_window)
     }
 
     /// A local server is looked for where its own variable puts it.

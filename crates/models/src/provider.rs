@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 use url::{Host, Url};
 
 use crate::{
@@ -14,6 +14,7 @@ use crate::{
 
 const DEFAULT_CONTEXT_WINDOW: u32 = 32_768;
 const DEFAULT_RETRIES: u8 = 3;
+const SHORTEST_SECRET: usize = 8;
 const LONGEST_TIMEOUT_SECONDS: f64 = 86_400.0;
 
 /// A model server that is reached over HTTP.
@@ -67,7 +68,7 @@ impl Provider {
         let key_env = config.api_key_env.as_deref().or(at_home.and_then(|preset| preset.key_env));
         let (key, key_env) = read_key(config, key_env, env)?;
 
-        let context_window = config.context_window.or(preset.map(|preset| preset.context_window));
+        let context_window = config.context_window.or(preset.map(|preset| preset.context_window(env)));
         if context_window == Some(0) {
             return Err("`context_window` must be a number of tokens above 0.".into());
         }
@@ -94,6 +95,11 @@ impl Provider {
 
     pub fn is(&self, preset: &str) -> bool {
         self.preset.is_some_and(|own| own.id() == preset)
+    }
+
+    /// The key, unless it is a placeholder such as `ollama` or `x`, whose redaction would garble ordinary text.
+    pub fn secret(&self) -> Option<&str> {
+        self.key.as_ref().map(ExposeSecret::expose_secret).filter(|key| key.len() >= SHORTEST_SECRET)
     }
 
     /// On this machine or its private network.

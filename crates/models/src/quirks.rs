@@ -19,6 +19,8 @@ pub(crate) struct Lasting {
     pub no_stream_options: bool,
     /// `max_completion_tokens` in place of `max_tokens`.
     pub completion_tokens: bool,
+    /// Newer OpenAI models take tools in a chat completion only with their reasoning turned off.
+    pub tools_without_reasoning: bool,
 }
 
 impl Quirks {
@@ -34,6 +36,8 @@ impl Quirks {
                 return false;
             }
             &mut self.lasting.no_temperature
+        } else if !request.tools.is_empty() && names(&["reasoning_effort"]) {
+            &mut self.lasting.tools_without_reasoning
         } else if names(&["stream_options", "include_usage"]) {
             &mut self.lasting.no_stream_options
         } else if request.max_tokens.is_some()

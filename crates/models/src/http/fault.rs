@@ -2,8 +2,6 @@
 
 use std::{error::Error, time::Duration};
 
-use secrecy::ExposeSecret;
-
 use super::Refusal;
 use crate::{ModelError, provider::Provider};
 
@@ -72,8 +70,8 @@ fn root_cause(error: &(dyn Error + 'static)) -> String {
 
 /// A server's words, fit for a message: one short line, without the key.
 pub(super) fn quote(provider: &Provider, text: &str) -> String {
-    let text = match &provider.key {
-        Some(key) => text.replace(key.expose_secret(), "[key]"),
+    let text = match provider.secret() {
+        Some(key) => text.replace(key, "[key]"),
         None => text.to_owned(),
     };
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());

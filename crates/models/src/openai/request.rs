@@ -30,6 +30,8 @@ pub(super) struct Body<'a> {
     max_completion_tokens: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     response_format: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasoning_effort: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -88,6 +90,7 @@ impl<'a> Body<'a> {
             max_tokens: request.max_tokens.filter(|_| !quirks.completion_tokens),
             max_completion_tokens: request.max_tokens.filter(|_| quirks.completion_tokens),
             response_format: response_format(call),
+            reasoning_effort: (quirks.tools_without_reasoning && !request.tools.is_empty()).then_some("none"),
         }
     }
 }

@@ -67,3 +67,15 @@ async fn a_missing_variable_is_named_and_nothing_is_sent() {
     assert_says(&error, &["UNSET_KEY is not set"]);
     assert_eq!(server.count(), 0);
 }
+
+#[tokio::test]
+async fn a_placeholder_key_is_not_redacted() {
+    let (_server, model) = scripted(json!({ "api_key": "x" }), [error(400, "max_tokens exceeds 8")]).await;
+    assert_says(&ask(&model).await.unwrap_err(), &["max_tokens exceeds 8"]);
+    assert!(
+        models(json!({ "providers": { "ollama": { "api_key": "ollama" } } }), &[])
+            .unwrap()
+            .secrets()
+            .is_empty()
+    );
+}

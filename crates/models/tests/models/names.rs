@@ -99,3 +99,11 @@ fn a_wrong_configuration_says_how_to_mend_it() {
         assert_says(&models(config, &[]).err().unwrap(), &[phrase]);
     }
 }
+
+#[test]
+fn ollamas_window_follows_its_own_variable() {
+    let window = |variables| {
+        models(json!({ "model": "ollama:m" }), variables).unwrap().resolve(None).unwrap().context_window()
+    };
+    assert_eq!((window(&[]), window(&[("OLLAMA_CONTEXT_LENGTH", "64000")])), (4096, 64_000));
+}

@@ -219,3 +219,14 @@ async fn rejected_settings_are_given_up_once_and_for_all() {
         json!({ "model": "m", "messages": messages, "stream": true, "max_completion_tokens": 9 })
     );
 }
+
+#[tokio::test]
+async fn reasoning_is_turned_off_only_where_it_rules_out_tools() {
+    let message = "Function tools with reasoning_effort are not supported for m in /v1/chat/completions.";
+    let (server, model) = scripted(json!({}), [error(400, message), Answer::text("fine")]).await;
+    send(&model, ChatRequest { tools: &weather_tool(), ..Default::default() }).await.unwrap();
+    ask(&model).await.unwrap();
+    let efforts: Vec<_> =
+        server.requests().iter().map(|request| request.body["reasoning_effort"].clone()).collect();
+    assert_eq!(efforts, [Value::Null, "none".into(), Value::Null]);
+}
