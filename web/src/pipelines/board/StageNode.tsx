@@ -12,7 +12,7 @@ import { KINDS, KindIcon } from "../../ui/kinds";
 import { STATUSES, StatusIcon } from "../../ui/status";
 import { useEditor, useEditorState, useProgress } from "../context";
 import { summary } from "../describe";
-import { QuickFix } from "../inspector/Problems";
+import { QuickFix, Sentence } from "../inspector/Problems";
 import { hasFooter, wayOffset, wayRows } from "../model/geometry";
 import { kindOf, waysOf } from "../model/stage";
 import { startRun, togglePin } from "../session";
@@ -77,14 +77,15 @@ export const StageNode = memo(function StageNode({
           style={{ top: wayOffset(stage, way) }}
           data-way={way}
           data-unseen={way === "error" && !hasFooter(stage)}
-          title={way ?? (stage.branch && "Whichever label it chose")}
         />
       ))}
       {detailed && (
         <div className="stage-below">
           {worst && (!ran || (worst.severity === "error" && !isOpen(progress.step))) ? (
             <div className="stage-problem" data-tone={tone} title={worst.message}>
-              <span>{worst.message}</span>
+              <span>
+                <Sentence text={worst.message} />
+              </span>
               <QuickFix problem={worst} tabIndex={-1} />
             </div>
           ) : (

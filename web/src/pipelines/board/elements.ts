@@ -10,11 +10,12 @@ export type FlowNode = Node<SceneNode, "stage" | "channel">;
 export type FlowEdge = Edge<SceneWire, "wire">;
 
 const HANDLE = 10;
-/** The id of the handle for the usual way out. No label has a dot. */
-const USUAL = ".";
+/** The id of the handle for the usual way out. Labels are escaped, since React Flow puts ids into selectors. */
+const USUAL = "@";
 
-export const handleOf = (way: Way): string => way ?? USUAL;
-export const wayOf = (handle: string | null | undefined): Way => (handle && handle !== USUAL ? handle : null);
+export const handleOf = (way: Way): string => (way === null ? USUAL : encodeURIComponent(way));
+export const wayOf = (handle: string | null | undefined): Way =>
+  handle && handle !== USUAL ? decodeURIComponent(handle) : null;
 
 function handlesOf({ id, box, stage }: SceneNode): NodeHandle[] {
   const at = (x: number, way: Way): Pick<NodeHandle, "x" | "y" | "width" | "height"> => ({

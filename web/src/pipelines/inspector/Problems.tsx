@@ -10,6 +10,13 @@ import { approveBefore } from "../model/edit";
 
 const LISTED = 30;
 
+/** A diagnostic's text, which starts in lower case and has names in backticks. */
+export function Sentence({ text }: { text: string }): ReactNode {
+  const parts = (text.charAt(0).toUpperCase() + text.slice(1)).split("`");
+  // biome-ignore lint/suspicious/noArrayIndexKey: a part has only its place
+  return parts.map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
+}
+
 /** What the checks say of one stage, or of the whole pipeline. */
 export function Problems({ stage }: { stage?: string }): ReactNode {
   const editor = useEditor();
@@ -21,8 +28,14 @@ export function Problems({ stage }: { stage?: string }): ReactNode {
       {found.slice(0, LISTED).map(({ code, severity, message, fix, stage: at }, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: the list is always replaced whole
         <Notice key={index} tone={SEVERITY_TONES[severity]}>
-          <p>{message}</p>
-          {fix && <p className="muted">{fix}</p>}
+          <p>
+            <Sentence text={message} />
+          </p>
+          {fix && (
+            <p className="muted">
+              <Sentence text={fix} />
+            </p>
+          )}
           {at !== null && editor.stage(at) && (
             <div className="wrap problem-actions">
               <QuickFix problem={{ code, stage: at }} />

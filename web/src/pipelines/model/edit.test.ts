@@ -47,7 +47,8 @@ describe("wiring", () => {
 
   test("a stage in the middle reaches the channels through `from` and `to` stages", () => {
     const file = connect(connect(chain, out(INPUT), "b"), out("b"), OUTPUT);
-    expect(file.stages.slice(1)).toEqual([
+    expect(file.stages).toEqual([
+      { id: "a", skill: "a", after: ["start"] },
       { id: "b", skill: "b", after: ["a", "start"] },
       { id: "c", skill: "c", after: ["b"] },
       { id: "start", from: "any" },

@@ -95,7 +95,11 @@ export function connect(file: PipelineFile, port: Port, to: string): PipelineFil
   if (port.from !== INPUT) return setAfter(file, to, (after) => [...after, entry]);
   const known = file.stages.find((stage) => stage.from === "any");
   const input = known ? { file, id: known.id } : addStage(file, { id: "start", from: "any" });
-  return setAfter(input.file, to, (after) => [...after, input.id]);
+  // The first stages get the same message through it, and would otherwise be reported as having no input.
+  const isFirst = (stage: Stage): boolean => !stage.after?.length && stage.from === undefined;
+  return mapStages(input.file, (stage) =>
+    stage.id === to || isFirst(stage) ? withAfter(stage, [...(stage.after ?? []), input.id]) : stage,
+  );
 }
 
 export function disconnect(file: PipelineFile, wires: Wire[]): PipelineFile {
@@ -110,9 +114,7 @@ export function removeStages(file: PipelineFile, ids: ReadonlySet<string>): Pipe
     const { from, way } = parseReference(entry);
     const stage = removed.get(from);
     if (!stage) return [entry];
-    return (way === null || way === mainWay(stage)) && stage.after?.length === 1
-      ? stage.after.flatMap(bridged)
-      : [];
+    return way === mainWay(stage) && stage.after?.length === 1 ? stage.after.flatMap(bridged) : [];
   };
   const layout =
     file.layout && Object.fromEntries(Object.entries(file.layout).filter(([id]) => !removed.has(id)));

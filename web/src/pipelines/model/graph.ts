@@ -1,7 +1,7 @@
 // A pipeline file read as a graph between the Input and Output channel nodes.
 
 import type { PipelineFile, Stage } from "../../api/types.gen";
-import { parseReference, reference, type Way } from "./stage";
+import { mainWay, parseReference, reference, type Way } from "./stage";
 
 /** The ids of the two channel nodes, which no stage can have. */
 export const INPUT = "$input";
@@ -42,7 +42,7 @@ export function wiresOf(file: PipelineFile): Wire[] {
   );
   const followed = new Set(wires.map(({ from }) => from));
   const last = file.stages.filter((stage) => !followed.has(stage.id));
-  return [...wires, ...last.map((stage) => wire({ from: stage.id, way: null }, OUTPUT))];
+  return [...wires, ...last.map((stage) => wire({ from: stage.id, way: mainWay(stage) }, OUTPUT))];
 }
 
 export function groupBy<T>(items: Iterable<T>, key: (item: T) => string): Map<string, T[]> {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { RunEvent, StepStatus } from "../../api/types.gen";
 import { foldRun, type RunView } from "../../state/run";
-import { INPUT, wire } from "./graph";
+import { INPUT, OUTPUT, wire } from "./graph";
 import { carried, progressOf, stepsOf } from "./progress";
 
 const usage = { input_tokens: 10, output_tokens: 1 };
@@ -67,7 +67,7 @@ test("a wire has text only when the run left by its way", () => {
   expect([
     on(INPUT, null, "pick"),
     on("pick", "yes"),
-    on("pick", null),
+    on("pick", "no", OUTPUT),
     on("fetch", "error"),
     on("review", "rejected"),
   ]).toEqual(["hello", "from pick", "from pick", "from fetch", "from review"]);

@@ -2,7 +2,7 @@
 
 import type { Usage } from "../../api/types.gen";
 import { type CallView, isOpen, type RunView, type StepState, type StepView } from "../../state/run";
-import { groupBy, INPUT, type Wire } from "./graph";
+import { groupBy, INPUT, OUTPUT, type Wire } from "./graph";
 
 const NONE: readonly StepView[] = [];
 const grouped = new WeakMap<RunView["steps"], Map<string, StepView[]>>();
@@ -57,7 +57,7 @@ export function carried(run: RunView | undefined, wire: Wire): string | null {
   if (!source) return null;
   const succeeded = source.status === "done" || source.status === "reused";
   const usual = source.port !== "rejected" && source.port !== "error";
-  const taken = wire.way === null ? succeeded && usual : source.port === wire.way;
+  const taken = wire.way === null || wire.to === OUTPUT ? succeeded && usual : source.port === wire.way;
   return taken ? source.text : null;
 }
 

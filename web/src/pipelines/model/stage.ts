@@ -32,9 +32,8 @@ export function mainWay(stage: Stage): Way {
   return stage.branch ? (stage.branch.cases[0]?.label ?? "otherwise") : null;
 }
 
-/** A branch's usual way out is taken whichever label it chose. */
 export function waysOf(stage: Stage): Way[] {
-  if (stage.branch) return [...stage.branch.cases.map(({ label }) => label), "otherwise", null, "error"];
+  if (stage.branch) return [...stage.branch.cases.map(({ label }) => label), "otherwise", "error"];
   return stage.approval === undefined ? [null, "error"] : [null, "rejected", "error"];
 }
 

@@ -6,17 +6,27 @@ import { useLive } from "../../state/store";
 import { Button } from "../../ui/Button";
 import { useTask } from "../../ui/requests";
 import { toastError } from "../../ui/toasts";
+import { useEditor, useEditorState } from "../context";
+import { save } from "../session";
 
 /** Cancels an active run, and resumes one that did not finish. */
 export function RunControls({ run }: { run: RunView }): ReactNode {
+  const editor = useEditor();
   const task = useTask();
-  const [latest, setLatest] = useState(true);
-  const skills = useLive((state) => state.skills);
-  const edited = run.versions.filter(
-    ({ kind, id, hash }) => kind === "skill" && (skills.get(id)?.hash ?? hash) !== hash,
+  const [wanted, setWanted] = useState(true);
+  const dirty = useEditorState((state) => state.dirty);
+  const files = { skill: useLive((state) => state.skills), pipeline: useLive((state) => state.pipelines) };
+  const corrected = run.versions.filter(
+    ({ kind, id, hash }) =>
+      (files[kind].get(id)?.hash ?? hash) !== hash || (dirty && kind === "pipeline" && id === editor.id),
   );
+  // A run that failed before it noted its files can only go on with today's.
+  const latest = run.versions.length === 0 || (wanted && corrected.length > 0);
   const send = (request: () => Promise<unknown>) => (): void =>
     void task.run(() => request().catch(toastError));
+  async function resume(): Promise<void> {
+    if (!latest || (await save(editor))) await api.resumeRun(run.id, { latest });
+  }
   if (isActive(run)) {
     return (
       <Button compact icon={Square} disabled={task.busy} onClick={send(() => api.cancelRun(run.id))}>
@@ -27,21 +37,16 @@ export function RunControls({ run }: { run: RunView }): ReactNode {
   if (run.status === "done") return null;
   return (
     <>
-      {edited.length > 0 && (
+      {corrected.length > 0 && (
         <label
           className="row small"
-          title={`Changed since the run began: ${edited.map(({ id }) => id).join(", ")}`}
+          title={`Changed since the run began: ${corrected.map(({ id }) => id).join(", ")}`}
         >
-          <input type="checkbox" checked={latest} onChange={(event) => setLatest(event.target.checked)} />
-          Use the corrected skills
+          <input type="checkbox" checked={wanted} onChange={(event) => setWanted(event.target.checked)} />
+          Use the corrected files
         </label>
       )}
-      <Button
-        compact
-        icon={RotateCw}
-        disabled={task.busy}
-        onClick={send(() => api.resumeRun(run.id, { latest: latest && edited.length > 0 }))}
-      >
+      <Button compact icon={RotateCw} disabled={task.busy} onClick={send(resume)}>
         Resume
       </Button>
     </>

@@ -61,14 +61,9 @@ function Overview({ run }: { run: RunView }): ReactNode {
         {run.approvals.map((approval) => (
           <ApprovalCard key={approval.id} approval={approval} />
         ))}
-        {run.status === "interrupted" && (
-          <Notice tone="warn">
-            The server stopped during a call with effects. Check whether it took effect before you resume,
-            since it may be made again.
-          </Notice>
-        )}
+
         {run.error && (
-          <Notice tone="danger">
+          <Notice tone={run.status === "interrupted" ? "warn" : "danger"}>
             <p>{run.error}</p>
             {failed && editor.stage(failed.id) && (
               <div className="problem-actions">
