@@ -118,10 +118,10 @@ impl Remote {
         }
     }
 
-    /// A server with one model may list none, and takes any name.
+    /// A server with one model may have no list, and takes any name.
     async fn servers_choice(&self) -> Result<String, Fault> {
         match openai::chat_models(&self.provider, self.provider.limits.connect).await {
-            Ok(models) => Ok(models.into_iter().next().unwrap_or_else(|| SERVERS_CHOICE.to_owned())),
+            Ok(models) => models.into_iter().next().ok_or(Fault::NoModels),
             Err(Fault::Refused(refusal)) if !refusal.may_pass() => Ok(SERVERS_CHOICE.to_owned()),
             Err(Fault::NotAnApi(_)) => Ok(SERVERS_CHOICE.to_owned()),
             Err(fault) => Err(fault),

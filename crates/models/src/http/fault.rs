@@ -12,6 +12,7 @@ pub(crate) enum Fault {
     Unreachable(String),
     Refused(Box<Refusal>),
     NotAnApi(String),
+    NoModels,
     /// The setting that ran out, and its value.
     Timeout(&'static str, Duration),
     Cut(String),
@@ -31,6 +32,11 @@ impl Fault {
             Self::Unreachable(cause) => ModelError::Unreachable { provider, url, cause },
             Self::Refused(refusal) => refusal.explain(server, model),
             Self::NotAnApi(cause) => ModelError::WrongAddress { provider, url, cause: quote(server, &cause) },
+            Self::NoModels => {
+                let problem =
+                    "it lists no chat model. Load one (with Ollama: `ollama pull NAME`), or set `model`.";
+                ModelError::Config { provider, problem: problem.into() }
+            }
             Self::Timeout(limit, waited) => ModelError::Timeout { model, limit, waited },
             Self::Cut(cause) => ModelError::Cut { model, cause },
             Self::Malformed(cause) => ModelError::Malformed { model, cause: quote(server, &cause) },

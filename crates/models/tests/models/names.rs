@@ -107,3 +107,18 @@ fn ollamas_window_follows_its_own_variable() {
     };
     assert_eq!((window(&[]), window(&[("OLLAMA_CONTEXT_LENGTH", "64000")])), (4096, 64_000));
 }
+
+#[tokio::test]
+async fn a_server_with_no_models_is_asked_again_once_it_has_one() {
+    let list = |data| Answer::status(200, &json!({ "data": data }).to_string());
+    let names = json!([{ "id": "nomic-embed-text" }, { "id": "qwen3" }]);
+    let server = server([list(json!(null)), list(names), Answer::text("ok")]).await;
+    let base_url = server.base_url().replace("/v1", "/own/v1");
+    let model = models(json!({ "providers": { "ollama": { "base_url": base_url } } }), &[])
+        .unwrap()
+        .resolve(None)
+        .unwrap();
+    assert_says(&ask(&model).await.unwrap_err(), &["lists no chat model", "ollama pull"]);
+    ask(&model).await.unwrap();
+    assert_eq!(server.requests()[2].body["model"], "qwen3");
+}
