@@ -1,1 +1,23 @@
-//! Turns folders of files into a live catalog.
+//! Turns folders of files into a live catalog, and makes every write to them. It never runs a skill's content.
+//!
+//! `load` mirrors the folders in memory and decides which file wins each name. `live` tells it which paths
+//! to read again, and when to publish. A scan and a reload run the same code.
+
+mod bundled;
+mod disabled;
+mod error;
+mod files;
+pub mod install;
+mod live;
+mod load;
+mod sources;
+mod watcher;
+
+pub use bundled::seed_bundled;
+pub use disabled::set_enabled;
+pub use error::RegistryError;
+pub use files::{read_bounded, write_atomically};
+pub use install::{InstallError, remove_skill};
+pub use live::Registry;
+pub use load::{MAX_DEPTH, MAX_ENTRIES, real_path, scan};
+pub use sources::Sources;
