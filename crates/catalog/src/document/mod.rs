@@ -1,5 +1,6 @@
 //! One tree for YAML and TOML. It keeps scalars as written, duplicate keys, and where everything stands.
 
+mod padding;
 pub(crate) mod toml;
 mod typed;
 pub(crate) mod yaml;
@@ -11,6 +12,22 @@ use serde_json::Value;
 
 pub use self::typed::from_yaml;
 pub(crate) use self::typed::typed;
+
+/// The length of the quoted YAML scalar that `text` begins with, quotes included.
+pub(crate) fn quoted_length(text: &str) -> Option<usize> {
+    let mut bytes = text.bytes().enumerate().peekable();
+    let (_, quote) = bytes.next()?;
+    while let Some((offset, byte)) = bytes.next() {
+        let is_doubled = byte == b'\'' && bytes.peek().is_some_and(|(_, next)| *next == b'\'');
+        let is_escape = if quote == b'"' { byte == b'\\' } else { is_doubled };
+        if is_escape {
+            bytes.next();
+        } else if byte == quote {
+            return Some(offset + 1);
+        }
+    }
+    None
+}
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Mark {

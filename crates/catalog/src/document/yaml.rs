@@ -1,9 +1,10 @@
 //! YAML events to a tree, within a budget.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Span};
 
+use super::padding::{self, Padding};
 use super::{Kind, Mark, Node, Pair, Style};
 use crate::problem::Problem;
 use crate::text::line_at;
@@ -34,6 +35,7 @@ struct Open {
 #[derive(Default)]
 struct Builder {
     first_line: u32,
+    padded: BTreeSet<usize>,
     open: Vec<Open>,
     anchors: HashMap<usize, Built>,
     expansion: usize,
@@ -48,19 +50,43 @@ pub(crate) fn parse(text: &str, first_line: u32) -> Result<Node, Problem> {
             .line(first_line - 1 + line_at(text, offset))
             .fix("Delete it, and save the file as UTF-8."));
     }
-    let mut builder = Builder { first_line, ..Builder::default() };
-    for event in Parser::new_from_str(text) {
-        match event {
-            Ok((event, span)) => builder.take(event, span)?,
-            Err(error) => return Err(builder.explain(&error, text)),
+    let mut padding = Padding::new(text);
+    let mut earlier = None;
+    loop {
+        let mut builder = Builder { first_line, padded: padding.lines.clone(), ..Builder::default() };
+        let Some(error) = builder.run(&padding.text)? else {
+            return Ok(builder.root.unwrap_or_else(|| Node::map(Vec::new())));
+        };
+        // Trouble within padded lines means that a quote was never closed, which the earlier error says.
+        if let Some(problem) = earlier.filter(|_| padding.lines.last() >= Some(&error.marker().line())) {
+            return Err(problem);
         }
+        let problem = builder.explain(&error, text);
+        if padding.mend(&error).is_none() {
+            return Err(problem);
+        }
+        earlier = Some(problem);
     }
-    Ok(builder.root.unwrap_or_else(|| Node::map(Vec::new())))
 }
 
 impl Builder {
+    /// Gives the parser's complaint, if it has one.
+    fn run(&mut self, text: &str) -> Result<Option<ScanError>, Problem> {
+        for event in Parser::new_from_str(text) {
+            match event {
+                Ok((event, span)) => self.take(event, span)?,
+                Err(error) => return Ok(Some(error)),
+            }
+        }
+        Ok(None)
+    }
+
     fn mark(&self, marker: &Marker) -> Mark {
-        Mark { line: marker.line() as u32 + self.first_line - 1, column: marker.col() as u32 }
+        let shift = if self.padded.contains(&marker.line()) { padding::WIDTH } else { 0 };
+        Mark {
+            line: marker.line() as u32 + self.first_line - 1,
+            column: marker.col().saturating_sub(shift) as u32,
+        }
     }
 
     fn take(&mut self, event: Event, span: Span) -> Result<(), Problem> {
@@ -80,7 +106,8 @@ impl Builder {
                     return Err(too_deep(start));
                 }
                 // Only a bracket takes up room.
-                let style = if span.is_empty() { Style::Block } else { Style::Flow };
+                let in_flow = self.open.last().is_some_and(|open| open.style == Style::Flow);
+                let style = if span.is_empty() && !in_flow { Style::Block } else { Style::Flow };
                 self.open.push(Open {
                     start,
                     style,

@@ -1,9 +1,21 @@
-//! Changes to users' files.
+//! Changes to users' files that keep their comments, order, style and line ends.
+//!
+//! Every result is read back before it is handed out, so an edit is either right or refused.
+
+mod matching;
+mod outline;
+mod render;
+mod rewrite;
+mod skill;
 
 use serde_json::Value;
 use skillwire_protocol::PipelineFile;
 
-use crate::Skill;
+use self::rewrite::Rewriter;
+pub use self::skill::{add_example, rename_skill};
+use crate::document::yaml;
+use crate::problem::Problem;
+use crate::text::with_unix_line_ends;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum EditError {
@@ -11,20 +23,44 @@ pub enum EditError {
     Unreadable(String),
     #[error("the change cannot be made without altering other parts of the file; make it in an editor")]
     Unsupported,
+    #[error("the {0} is empty; write one with letters or digits")]
+    Empty(&'static str),
 }
 
-pub fn edit_yaml(_text: &str, wanted: &Value) -> Result<String, EditError> {
-    serde_yaml::to_string(wanted).map_err(|_| EditError::Unsupported)
+impl From<Problem> for EditError {
+    fn from(problem: Problem) -> Self {
+        let place = problem.line.map(|line| format!("line {line}: ")).unwrap_or_default();
+        EditError::Unreadable(place + &problem.message)
+    }
 }
 
-pub fn render_pipeline(_existing: Option<&str>, file: &PipelineFile) -> Result<String, EditError> {
-    serde_yaml::to_string(file).map_err(|_| EditError::Unsupported)
+/// The smallest change to `text` after which it reads as `wanted`.
+pub fn edit_yaml(text: &str, wanted: &Value) -> Result<String, EditError> {
+    let unix = with_unix_line_ends(text);
+    if matching::same(&yaml::parse(&unix, 1)?, wanted) {
+        return Ok(text.to_owned());
+    }
+    let unix = if unix.is_empty() || unix.ends_with('\n') { unix } else { unix + "\n" };
+    let tree = yaml::parse(&unix, 1)?;
+    let root = outline::outline(&unix, &tree);
+    [false, true]
+        .into_iter()
+        .map(|cautious| Rewriter { text: &unix, cautious }.document(&root, wanted))
+        .find(|new| yaml::parse(new, 1).is_ok_and(|tree| matching::same(&tree, wanted)))
+        .map(|new| with_line_ends_of(text, new))
+        .ok_or(EditError::Unsupported)
 }
 
-pub fn add_example(_skill: &Skill, _message: &str) -> Result<String, EditError> {
-    Err(EditError::Unsupported)
+/// The text of a pipeline's file. A new stage takes one line when it is short.
+pub fn render_pipeline(existing: Option<&str>, file: &PipelineFile) -> Result<String, EditError> {
+    let wanted = serde_json::to_value(file).map_err(|_| EditError::Unsupported)?;
+    edit_yaml(existing.unwrap_or_default(), &wanted)
 }
 
-pub fn rename_skill(_skill: &Skill, _name: &str) -> Result<String, EditError> {
-    Err(EditError::Unsupported)
+fn with_line_ends_of(original: &str, unix: String) -> String {
+    match original.find(['\r', '\n']).map(|offset| &original[offset..]) {
+        Some(rest) if rest.starts_with("\r\n") => unix.replace('\n', "\r\n"),
+        Some(rest) if rest.starts_with('\r') => unix.replace('\n', "\r"),
+        _ => unix,
+    }
 }

@@ -170,13 +170,12 @@ fn as_prose(text: &str) -> String {
         text.split("\n\n").map(|paragraph| paragraph.replace('\n', " ")).collect::<Vec<_>>().join("\n");
     for (quote, escaped) in [("\"", "\\\""), ("'", "''")] {
         let inner = folded.strip_prefix(quote).and_then(|rest| rest.strip_suffix(quote));
-        // In `"a" or "b"` the outer quotes are not a pair: the first inner quote closes a phrase.
+        // In `"a" or "b"` the outer quotes are not a pair: the first inner quote closes a phrase, and the last opens one.
         let closes_phrase = |inner: &str| {
             inner.split_once(quote).is_some_and(|(before, after)| {
                 before.ends_with(|c: char| c.is_alphanumeric() || "]>".contains(c))
                     && after.starts_with([' ', ','])
-                    && after.ends_with(|c: char| c != '.')
-                    && after.contains(quote)
+                    && after.rsplit_once(quote).is_some_and(|(before_last, _)| before_last.ends_with(' '))
             })
         };
         if let Some(inner) = inner.filter(|inner| !closes_phrase(inner)) {

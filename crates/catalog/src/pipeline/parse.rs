@@ -14,7 +14,8 @@ use crate::text;
 pub fn parse_pipeline(path: &Path, bytes: &[u8]) -> Parsed<Pipeline> {
     Parsed::by(path, |problems| {
         let source = text::read(bytes)?;
-        let (file, tree): (PipelineFile, Node) = document::typed(&source)?;
+        let (file, tree): (PipelineFile, Node) =
+            document::typed(&source).map_err(|problem| on_its_stage(problem, &source))?;
         let written = tree.pair("stages").map(|pair| pair.value.items()).unwrap_or_default();
         let pipeline = build(path, file, written, problems)?;
         Ok(Some(Pipeline { source, hash: text::hash(bytes), ..pipeline }))
@@ -62,6 +63,19 @@ fn build(
         order: order.unwrap_or_default(),
         ..Pipeline::default()
     })
+}
+
+/// serde names the place of a wrong key or type as `stages[2].after`.
+fn on_its_stage(problem: Problem, source: &str) -> Problem {
+    let id = || {
+        let index: usize = problem.message.strip_prefix("stages[")?.split_once(']')?.0.parse().ok()?;
+        let tree = document::yaml::parse(&text::with_unix_line_ends(source), 1).ok()?;
+        Some(tree.pair("stages")?.value.items().get(index)?.pair("id")?.value.text()?.to_owned())
+    };
+    match (id(), problem.line) {
+        (Some(id), line) => problem.stage(&id, line),
+        (None, _) => problem,
+    }
 }
 
 fn check_whole(file: &PipelineFile) -> Result<(), Problem> {

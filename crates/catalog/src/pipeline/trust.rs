@@ -100,7 +100,12 @@ impl<'a> Tracer<'a> {
             whole.acts_on_input |= conduct.acts_on_input && input.message;
             whole.nesting = whole.nesting.max(conduct.nesting + 1);
         }
-        for (_, output) in given.iter().enumerate().filter(|(index, _)| can_be_last(pipeline, *index)) {
+        // A run can end with any stage whose usual way out leads nowhere, even if its `error` leads on.
+        let is_usual = |edge: &&Edge| edge.port.is_none() || stages[edge.from].branch.is_some();
+        for edge in pipeline.nodes.iter().flat_map(|node| &node.incoming).filter(is_usual) {
+            given[edge.from] = Taint::default();
+        }
+        for output in given {
             whole.passes_input |= output.message;
             whole.gives_web_text |= output.web.is_some();
         }
@@ -158,15 +163,6 @@ impl<'a> Tracer<'a> {
         }?;
         if self.open.len() + conduct.nesting > MAX_NESTING { Err(too_deep()) } else { Ok(conduct) }
     }
-}
-
-/// Whether a run can end with this stage's output: nothing follows it, or only on some of its ways out.
-fn can_be_last(pipeline: &Pipeline, index: usize) -> bool {
-    let usual = Edge { from: index, port: None };
-    !pipeline.nodes[index]
-        .followers
-        .iter()
-        .any(|follower| pipeline.nodes[*follower].incoming.contains(&usual))
 }
 
 /// Only `untrusted-path` is mended by an approval in front of the stage, so the other causes have codes of their own.
