@@ -63,8 +63,8 @@ fn read_ledger(path: &Path) -> Result<Ledger, RegistryError> {
 
 /// Atomic but not synced: none of the user's work is at stake, and syncs would take most of a first start.
 fn replace(path: &Path, bytes: &[u8]) -> Result<(), RegistryError> {
-    let write = || Ok(drop(write_aside(path, bytes)?.persist(path)?));
-    write().map_err(RegistryError::writing(path))
+    let write = || Ok(write_aside(path, bytes)?.persist(path)?);
+    write().map(drop).map_err(RegistryError::writing(path))
 }
 
 #[cfg(test)]
