@@ -1,0 +1,88 @@
+//! Approvals that wait, and approvals that stand.
+
+use skillwire_protocol::{Approval, StandingApproval};
+use sqlx::AnyConnection;
+
+use crate::sql::{integer, text};
+use crate::{Store, StoreError};
+
+pub async fn apply(
+    connection: &mut AnyConnection,
+    opened: &[Approval],
+    closed: &[String],
+) -> Result<(), sqlx::Error> {
+    for approval in opened {
+        let json = serde_json::to_string(approval).map_err(|error| sqlx::Error::Encode(error.into()))?;
+        let insert = sqlx::query("INSERT INTO approvals (id, run, approval) VALUES ($1, $2, $3)");
+        insert.bind(&approval.id).bind(&approval.run).bind(json).execute(&mut *connection).await?;
+    }
+    for id in closed {
+        sqlx::query("DELETE FROM approvals WHERE id = $1").bind(id).execute(&mut *connection).await?;
+    }
+    Ok(())
+}
+
+impl Store {
+    /// Oldest first.
+    pub async fn approvals(&self) -> Result<Vec<Approval>, StoreError> {
+        let rows: Vec<String> =
+            sqlx::query_scalar("SELECT approval FROM approvals ORDER BY id").fetch_all(&self.pool).await?;
+        Ok(rows.iter().map(|json| serde_json::from_str(json)).collect::<Result<_, _>>()?)
+    }
+
+    pub async fn approval(&self, id: &str) -> Result<Option<Approval>, StoreError> {
+        let select = sqlx::query_scalar("SELECT approval FROM approvals WHERE id = $1");
+        let json: Option<String> = select.bind(&*text(id)).fetch_optional(&self.pool).await?;
+        Ok(json.as_deref().map(serde_json::from_str).transpose()?)
+    }
+
+    pub async fn standing_approvals(&self) -> Result<Vec<StandingApproval>, StoreError> {
+        let rows: Vec<(String, String, Option<String>, Option<String>, i64)> = sqlx::query_as(
+            "SELECT id, tool, skill, conversation, created_at FROM standing_approvals ORDER BY id",
+        )
+        .fetch_all(&self.pool)
+        .await?;
+        let standing = rows.into_iter().map(|(id, tool, skill, conversation, created_at)| StandingApproval {
+            id,
+            tool,
+            skill,
+            conversation,
+            created_at: created_at.unsigned_abs(),
+        });
+        Ok(standing.collect())
+    }
+
+    /// Whether a standing approval covers `tool` for this skill or in this conversation.
+    pub async fn stands(
+        &self,
+        tool: &str,
+        skill: Option<&str>,
+        conversation: &str,
+    ) -> Result<bool, StoreError> {
+        let select = sqlx::query(
+            "SELECT id FROM standing_approvals WHERE tool = $1 AND (skill = $2 OR conversation = $3)",
+        );
+        Ok(select.bind(tool).bind(skill).bind(conversation).fetch_optional(&self.pool).await?.is_some())
+    }
+
+    pub async fn add_standing_approval(&self, approval: &StandingApproval) -> Result<(), StoreError> {
+        sqlx::query(
+            "INSERT INTO standing_approvals (id, tool, skill, conversation, created_at) VALUES ($1, $2, $3, $4, $5) \
+             ON CONFLICT DO NOTHING",
+        )
+        .bind(&approval.id)
+        .bind(&approval.tool)
+        .bind(approval.skill.as_deref())
+        .bind(approval.conversation.as_deref())
+        .bind(integer(approval.created_at))
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// False if there was none with this id.
+    pub async fn revoke_standing_approval(&self, id: &str) -> Result<bool, StoreError> {
+        let delete = sqlx::query("DELETE FROM standing_approvals WHERE id = $1").bind(&*text(id));
+        Ok(delete.execute(&self.pool).await?.rows_affected() > 0)
+    }
+}

@@ -1,0 +1,133 @@
+//! Conversations, and the earlier turns that a model is shown.
+
+use skillwire_protocol::Conversation;
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, Row};
+
+use crate::sql::{Statement, integer, text};
+use crate::{Store, StoreError};
+
+/// A message and its answer.
+#[derive(Debug, Clone)]
+pub struct Turn {
+    pub message: String,
+    pub output: String,
+    pub skills: Vec<String>,
+}
+
+pub async fn touch(connection: &mut AnyConnection, conversation: &Conversation) -> Result<(), sqlx::Error> {
+    sqlx::query(
+        "INSERT INTO conversations (id, title, agent, updated_at) VALUES ($1, $2, $3, $4) \
+         ON CONFLICT (id) DO UPDATE SET updated_at = excluded.updated_at",
+    )
+    .bind(&conversation.id)
+    .bind(&*text(&conversation.title))
+    .bind(&conversation.agent)
+    .bind(integer(conversation.updated_at))
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+impl Store {
+    pub async fn conversation(&self, id: &str) -> Result<Option<Conversation>, StoreError> {
+        let select = sqlx::query("SELECT * FROM conversations WHERE id = $1").bind(&*text(id));
+        select.fetch_optional(&self.pool).await?.as_ref().map(read).transpose()
+    }
+
+    /// Most recent first. `containing` looks in titles, messages and answers.
+    pub async fn conversations(
+        &self,
+        containing: Option<&str>,
+        before: Option<u64>,
+        limit: u32,
+    ) -> Result<Vec<Conversation>, StoreError> {
+        let mut select = Statement::new("SELECT * FROM conversations WHERE updated_at < ");
+        select.bind(integer(before.unwrap_or(u64::MAX)));
+        if let Some(needle) = containing {
+            select.sql(" AND (").contains("title", needle);
+            select.sql(" OR EXISTS (SELECT 1 FROM runs WHERE runs.conversation = conversations.id AND (");
+            select.contains("message", needle).sql(" OR ").contains("output", needle).sql(")))");
+        }
+        select.sql(" ORDER BY updated_at DESC LIMIT ").bind(i64::from(limit));
+        select.build().fetch_all(&self.pool).await?.iter().map(read).collect()
+    }
+
+    pub async fn rename_conversation(
+        &self,
+        id: &str,
+        title: &str,
+    ) -> Result<Option<Conversation>, StoreError> {
+        let update = sqlx::query("UPDATE conversations SET title = $1 WHERE id = $2");
+        update.bind(&*text(title)).bind(&*text(id)).execute(&self.pool).await?;
+        self.conversation(id).await
+    }
+
+    /// Sets the pinned skill, and creates the conversation if it is new.
+    pub async fn pin_skill(
+        &self,
+        conversation: &Conversation,
+        skill: Option<&str>,
+    ) -> Result<Conversation, StoreError> {
+        let mut transaction = self.pool.begin().await?;
+        touch(&mut transaction, conversation).await?;
+        let update = sqlx::query("UPDATE conversations SET pinned = $1 WHERE id = $2 RETURNING *");
+        let row = update.bind(skill).bind(&conversation.id).fetch_one(&mut *transaction).await?;
+        transaction.commit().await?;
+        read(&row)
+    }
+
+    /// Keeps the runs before the run `before` out of later turns' history. They stay stored.
+    pub async fn forget_turns(&self, conversation: &str, before: &str) -> Result<(), StoreError> {
+        let update = sqlx::query("UPDATE conversations SET history_from = $1 WHERE id = $2");
+        update.bind(before).bind(conversation).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// Deletes it with its runs and approvals. False if there was nothing to delete.
+    pub async fn delete_conversation(&self, id: &str) -> Result<bool, StoreError> {
+        let mut transaction = self.pool.begin().await?;
+        let mut deleted = 0;
+        for delete in [
+            "DELETE FROM run_events WHERE run IN (SELECT id FROM runs WHERE conversation = $1)",
+            "DELETE FROM approvals WHERE run IN (SELECT id FROM runs WHERE conversation = $1)",
+            "DELETE FROM standing_approvals WHERE conversation = $1",
+            "DELETE FROM runs WHERE conversation = $1",
+            "DELETE FROM conversations WHERE id = $1",
+        ] {
+            deleted += sqlx::query(delete).bind(&*text(id)).execute(&mut *transaction).await?.rows_affected();
+        }
+        transaction.commit().await?;
+        Ok(deleted > 0)
+    }
+
+    /// The last `limit` answered turns before the run `before`, oldest first.
+    pub async fn turns(&self, conversation: &str, before: &str, limit: u32) -> Result<Vec<Turn>, StoreError> {
+        let rows: Vec<(String, String, String)> = sqlx::query_as(
+            "SELECT message, output, skills FROM runs WHERE conversation = $1 AND id < $2 AND builtin = 0 \
+             AND id > COALESCE((SELECT history_from FROM conversations WHERE id = $1), '') \
+             AND output IS NOT NULL ORDER BY id DESC LIMIT $3",
+        )
+        .bind(&*text(conversation))
+        .bind(before)
+        .bind(i64::from(limit))
+        .fetch_all(&self.pool)
+        .await?;
+        let turn = |(message, output, skills): (String, String, String)| Turn {
+            message,
+            output,
+            skills: skills.split_whitespace().map(str::to_owned).collect(),
+        };
+        Ok(rows.into_iter().rev().map(turn).collect())
+    }
+}
+
+fn read(row: &AnyRow) -> Result<Conversation, StoreError> {
+    Ok(Conversation {
+        id: row.try_get("id")?,
+        title: row.try_get("title")?,
+        agent: row.try_get("agent")?,
+        pinned: row.try_get("pinned")?,
+        updated_at: row.try_get::<i64, _>("updated_at")?.unsigned_abs(),
+    })
+}

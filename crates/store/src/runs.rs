@@ -1,0 +1,109 @@
+//! Reading runs, their events, and the texts that they name.
+
+use serde::Deserialize;
+use serde::de::value::StrDeserializer;
+use skillwire_protocol::{Run, RunDetail, RunRecord, RunStatus, Usage};
+use sqlx::Row;
+use sqlx::any::AnyRow;
+
+use crate::sql::{Statement, integer, status_name, text};
+use crate::{Store, StoreError};
+
+/// A run, and what only the store's queries need of it.
+#[derive(Debug, Clone)]
+pub struct RunRow {
+    pub run: Run,
+    /// The skills that ran.
+    pub skills: Vec<String>,
+    /// It is a built-in command, and so not part of the history that the model sees.
+    pub builtin: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct RunFilter<'a> {
+    pub conversation: Option<&'a str>,
+    pub pipeline: Option<&'a str>,
+    pub skill: Option<&'a str>,
+    pub status: Option<RunStatus>,
+    /// Text in the message or the output.
+    pub containing: Option<&'a str>,
+    /// Only runs older than the one with this id.
+    pub before: Option<&'a str>,
+    /// Only runs that changed at this time or later.
+    pub changed_since: Option<u64>,
+    pub limit: u32,
+}
+
+impl Store {
+    pub async fn run(&self, id: &str) -> Result<Option<Run>, StoreError> {
+        let row = sqlx::query("SELECT * FROM runs WHERE id = $1")
+            .bind(&*text(id))
+            .fetch_optional(&self.pool)
+            .await?;
+        row.as_ref().map(read_run).transpose()
+    }
+
+    /// Newest first.
+    pub async fn runs(&self, filter: &RunFilter<'_>) -> Result<Vec<Run>, StoreError> {
+        let mut select = Statement::new("SELECT * FROM runs WHERE 1 = 1");
+        for (test, value) in [
+            (" AND conversation = ", filter.conversation),
+            (" AND pipeline = ", filter.pipeline),
+            (" AND status = ", filter.status.map(status_name)),
+            (" AND id < ", filter.before),
+        ] {
+            if let Some(value) = value {
+                select.sql(test).bind(&*text(value));
+            }
+        }
+        if let Some(time) = filter.changed_since {
+            select.sql(" AND status IN ('done', 'failed', 'cancelled', 'interrupted') AND updated_at >= ");
+            select.bind(integer(time));
+        }
+        if let Some(skill) = filter.skill {
+            select.sql(" AND ").contains("skills", &format!(" {skill} "));
+        }
+        if let Some(needle) = filter.containing {
+            select.sql(" AND (").contains("message", needle).sql(" OR ").contains("output", needle).sql(")");
+        }
+        select.sql(" ORDER BY id DESC LIMIT ").bind(i64::from(filter.limit));
+        select.build().fetch_all(&self.pool).await?.iter().map(read_run).collect()
+    }
+
+    pub async fn with_events(&self, run: Run) -> Result<RunDetail, StoreError> {
+        let batches: Vec<String> =
+            sqlx::query_scalar("SELECT events FROM run_events WHERE run = $1 ORDER BY first")
+                .bind(&run.id)
+                .fetch_all(&self.pool)
+                .await?;
+        let mut events = Vec::new();
+        for batch in batches {
+            events.extend(serde_json::from_str::<Vec<RunRecord>>(&batch)?);
+        }
+        Ok(RunDetail { run, events })
+    }
+
+    pub async fn text(&self, hash: &str) -> Result<Option<String>, StoreError> {
+        let select = sqlx::query_scalar("SELECT content FROM texts WHERE hash = $1");
+        Ok(select.bind(hash).fetch_optional(&self.pool).await?)
+    }
+}
+
+fn read_run(row: &AnyRow) -> Result<Run, StoreError> {
+    let number = |column: &str| row.try_get::<i64, _>(column).map(i64::unsigned_abs);
+    let status: String = row.try_get("status")?;
+    Ok(Run {
+        id: row.try_get("id")?,
+        status: RunStatus::deserialize(StrDeserializer::<serde_json::Error>::new(&status))?,
+        message: row.try_get("message")?,
+        output: row.try_get("output")?,
+        error: row.try_get("error")?,
+        conversation: row.try_get("conversation")?,
+        agent: row.try_get("agent")?,
+        channel: row.try_get("channel")?,
+        pipeline: row.try_get("pipeline")?,
+        usage: Usage { input_tokens: number("input_tokens")?, output_tokens: number("output_tokens")? },
+        created_at: number("created_at")?,
+        updated_at: number("updated_at")?,
+    })
+}
