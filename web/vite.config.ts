@@ -3,7 +3,7 @@ import react from "@vitejs/plugin-react";
 import { defineConfig, type ProxyOptions } from "vite";
 
 // `npm run dev` serves the page and passes the rest on to a running server.
-const target = process.env.SKILLWIRE_URL ?? "http://127.0.0.1:3001";
+const target = process.env.SKILLWIRE_URL ?? "http://127.0.0.1:7455";
 const server: ProxyOptions = { target, changeOrigin: true, ws: true };
 
 // The server refuses a foreign Origin. Only the dev page's own is translated.

@@ -1,1 +1,97 @@
 //! Prompts, the step loop, plans, pipelines and approvals.
+//!
+//! Every way in sends [`Engine::start`] the same command. A run is a function of its own log: driving it
+//! again skips what the log already holds, which is how it goes on after an approval, a failure or a crash.
+
+mod approvals;
+mod conversations;
+pub mod describe;
+mod error;
+mod explain;
+mod feed;
+mod lifecycle;
+mod pipeline;
+mod plan;
+mod record;
+mod run;
+mod settings;
+mod step;
+mod world;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use parking_lot::Mutex;
+use skillwire_catalog::Catalog;
+use skillwire_store::Store;
+use skillwire_tools::Toolset;
+use tokio_util::task::TaskTracker;
+
+pub use error::EngineError;
+pub use lifecycle::Started;
+pub use record::{Hub, Published, Watcher};
+pub use settings::{AgentConfig, DEFAULT_AGENT, Limits, Settings};
+pub use step::host_tools;
+pub use world::{Services, World};
+
+pub struct Engine {
+    store: Store,
+    hub: Arc<Hub>,
+    world: ArcSwap<World>,
+    /// Held while the world is replaced, so that changes are announced in the order that they happened.
+    changing: Mutex<()>,
+    active: Mutex<HashMap<String, Arc<lifecycle::Active>>>,
+    /// The files as each waiting run saw them. A waiting run holds nothing else.
+    parked: Mutex<HashMap<String, Arc<world::Library>>>,
+    /// Held while a resting run is claimed and loaded.
+    reopening: tokio::sync::Mutex<()>,
+    tasks: TaskTracker,
+}
+
+impl Engine {
+    pub fn new(
+        store: Store,
+        hub: Arc<Hub>,
+        catalog: Arc<Catalog>,
+        tools: Arc<Toolset>,
+        services: Services,
+    ) -> Arc<Self> {
+        services.router.update(Arc::clone(&catalog));
+        Arc::new(Self {
+            store,
+            hub,
+            world: ArcSwap::from_pointee(World::new(catalog, tools, services)),
+            changing: Mutex::default(),
+            active: Mutex::default(),
+            parked: Mutex::default(),
+            reopening: tokio::sync::Mutex::default(),
+            tasks: TaskTracker::new(),
+        })
+    }
+
+    /// The skills, tools and settings of this moment.
+    pub fn world(&self) -> Arc<World> {
+        self.world.load_full()
+    }
+
+    pub fn hub(&self) -> &Arc<Hub> {
+        &self.hub
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+}
+
+/// Runs work that takes the processor for long, such as ranking, away from the async threads.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await {
+        Ok(value) => value,
+        Err(error) => match error.try_into_panic() {
+            Ok(panic) => std::panic::resume_unwind(panic),
+            // The runtime is shutting down, and is about to drop this task too.
+            Err(_) => std::future::pending().await,
+        },
+    }
+}

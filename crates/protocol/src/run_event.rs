@@ -33,7 +33,12 @@ pub enum RunEvent {
     },
     /// Sent again when the model makes its choice. The last one holds.
     #[serde(rename = "run.routed")]
-    Routed { routing: Routing },
+    Routed {
+        routing: Routing,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        rewrite: Option<Rewrite>,
+    },
     /// The exact files that the run uses. A later entry for the same file replaces an earlier one.
     #[serde(rename = "run.versions")]
     Versions { files: Vec<FileVersion> },
@@ -90,6 +95,16 @@ pub enum RunEvent {
     /// Steps still open and approvals still waiting end with it.
     #[serde(rename = "run.finished")]
     Finished { status: RunStatus, output: Option<String>, error: Option<String>, usage: Usage },
+}
+
+/// What a trigger or a user command made of the message.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct Rewrite {
+    /// What the first step gets in its place.
+    pub input: String,
+    pub model: Option<String>,
+    /// The agent whose persona answers.
+    pub persona: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]

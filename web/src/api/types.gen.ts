@@ -358,6 +358,19 @@ export type ResumeRequest = {
  */
 latest?: boolean, wait?: boolean, };
 
+/**
+ * What a trigger or a user command made of the message.
+ */
+export type Rewrite = { 
+/**
+ * What the first step gets in its place.
+ */
+input: string, model: string | null, 
+/**
+ * The agent whose persona answers.
+ */
+persona: string | null, };
+
 export type RouteAnswer = { 
 /**
  * Best first. A skill that an explicit trigger selects leads.
@@ -441,7 +454,7 @@ output: string | null, error: string | null, conversation: string, agent: string
  * A step is named by a path that is the same whenever the run is resumed: `1` and `2` in a chain, the
  * stage's id in a pipeline, and `parent/child` for an item, a round, a sub-pipeline's stage or a hand-off.
  */
-export type RunEvent = { "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, } | { "type": "run.routed", routing: Routing, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
+export type RunEvent = { "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
 /**
  * Absent when the step calls no model.
  */
@@ -483,7 +496,7 @@ export type RunRecord = { run: string,
 /**
  * The event's place in its run, from 0. Tokens are not stored, and carry the place of the next event.
  */
-n: number, at: number, } & ({ "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, } | { "type": "run.routed", routing: Routing, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
+n: number, at: number, } & ({ "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
 /**
  * Absent when the step calls no model.
  */

@@ -1,0 +1,60 @@
+//! Reading, renaming and deleting conversations.
+
+use std::sync::Arc;
+
+use skillwire_protocol::{Conversation, ConversationDetail, RunStatus, StateEvent};
+use skillwire_store::RunFilter;
+
+use crate::{Engine, EngineError};
+
+const PAGE: u32 = 30;
+
+impl Engine {
+    /// The latest runs, or those before the run `before`.
+    pub async fn conversation(
+        &self,
+        id: &str,
+        before: Option<&str>,
+    ) -> Result<ConversationDetail, EngineError> {
+        let conversation =
+            self.store.conversation(id).await?.ok_or_else(|| EngineError::not_found("conversation", id))?;
+        let filter = RunFilter { conversation: Some(id), before, limit: PAGE + 1, ..RunFilter::default() };
+        let page = self.store.runs(&filter).await?;
+        let more = page.len() > PAGE as usize;
+        let mut runs = Vec::new();
+        for run in page.into_iter().take(PAGE as usize).rev() {
+            runs.push(match self.hub.follow(&run.id, None) {
+                Some(live) => live,
+                None => self.store.with_events(run).await?,
+            });
+        }
+        Ok(ConversationDetail { conversation, runs, more })
+    }
+
+    pub async fn rename_conversation(&self, id: &str, title: &str) -> Result<Conversation, EngineError> {
+        let renamed = self.store.rename_conversation(id, title.trim()).await?;
+        let conversation = renamed.ok_or_else(|| EngineError::not_found("conversation", id))?;
+        self.hub.announce(&StateEvent::ConversationChanged { conversation: conversation.clone() });
+        Ok(conversation)
+    }
+
+    /// Cancels whatever is going on in it, then deletes it with its runs.
+    pub async fn delete_conversation(self: &Arc<Self>, id: &str) -> Result<(), EngineError> {
+        for status in [RunStatus::Running, RunStatus::Waiting] {
+            let filter = RunFilter {
+                conversation: Some(id),
+                status: Some(status),
+                limit: u32::MAX,
+                ..RunFilter::default()
+            };
+            for run in self.store.runs(&filter).await? {
+                self.cancel(&run.id).await?;
+            }
+        }
+        if !self.store.delete_conversation(id).await? {
+            return Err(EngineError::not_found("conversation", id));
+        }
+        self.hub.announce(&StateEvent::ConversationRemoved { id: id.to_owned() });
+        Ok(())
+    }
+}

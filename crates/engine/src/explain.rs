@@ -1,0 +1,193 @@
+//! Saying what a message would set off, and why a run went as it did. No model is called.
+
+use std::sync::Arc;
+
+use skillwire_catalog::slug;
+use skillwire_protocol::{
+    Candidate, Explanation, PromptPreview, RouteAnswer, RouteRequest, RoutedBy, Routing, RunEvent, Severity,
+    ToolSpec,
+};
+use skillwire_store::Turn;
+
+use crate::plan::activation::{self, Plan, Situation};
+use crate::plan::ranking::Ranking;
+use crate::run::{HISTORY_TURNS, Halt};
+use crate::step::{Setup, Step};
+use crate::{DEFAULT_AGENT, Engine, EngineError, World};
+
+const DEFAULT_CANDIDATES: u32 = 10;
+const MOST_CANDIDATES: u32 = 1000;
+/// Sorts after every run's id.
+const AFTER_ALL_RUNS: &str = "z";
+
+impl Engine {
+    pub async fn route(&self, request: RouteRequest) -> Result<RouteAnswer, EngineError> {
+        let world = self.world();
+        let RouteRequest { message, limit, conversation, agent, prompt } = &request;
+        let agent = agent.as_deref().unwrap_or(DEFAULT_AGENT);
+        world.settings().agent(agent).ok_or_else(|| EngineError::not_found("agent", agent))?;
+        crate::lifecycle::check_size(&world, message)?;
+        let (pinned, turns) = match conversation {
+            Some(id) => (
+                self.store.conversation(id).await?.and_then(|conversation| conversation.pinned),
+                self.store.turns(id, AFTER_ALL_RUNS, HISTORY_TURNS).await?,
+            ),
+            None => (None, Vec::new()),
+        };
+        let limit = limit.unwrap_or(DEFAULT_CANDIDATES).min(MOST_CANDIDATES) as usize;
+        let situation = Situation { agent, message, pipeline: None, skill: None, pinned, turns: &turns };
+        let mut candidates = Ranking::new(&world, agent, message, &turns)
+            .ask(move |router, query| router.rank(query, limit))
+            .await;
+        let plan = activation::plan(&world, situation).await;
+        lead_with_the_certain(&mut candidates, &plan.routing, limit);
+        let prompt = if *prompt == Some(true) { preview(&world, agent, message, &plan)? } else { None };
+        Ok(RouteAnswer { candidates, routing: plan.routing, index: world.services.router.state(), prompt })
+    }
+
+    /// Why the run used the skill, or why it did not.
+    pub async fn why(&self, run: &str, skill: &str) -> Result<Explanation, EngineError> {
+        let (world, detail) = (self.world(), self.follow(run, None).await?);
+        let id = world
+            .library
+            .find(&detail.run.agent, skill)
+            .map_or_else(|| slug(skill), |entry| entry.skill.id.clone());
+        let (mut routing, mut joined) = (None, None);
+        for record in &detail.events {
+            match &record.event {
+                RunEvent::Routed { routing: latest, .. } => routing = Some(latest),
+                RunEvent::Activated { skill, .. } if *skill == id => {
+                    joined = Some("The model activated it in mid-run.".into())
+                }
+                RunEvent::StepStarted { skill: Some(skill), step, .. } if *skill == id && step != "route" => {
+                    joined = Some(format!("It ran as the step {step}."));
+                }
+                _ => {}
+            }
+        }
+        let routing =
+            routing.ok_or_else(|| EngineError::Conflict("the run has not been routed yet".into()))?;
+        let (chosen, mut reason) = match joined {
+            _ if routing.skills.contains(&id) => (true, routing.reason.clone()),
+            Some(how) => (true, how),
+            None => {
+                let turns = self.store.turns(&detail.run.conversation, &detail.run.id, HISTORY_TURNS).await?;
+                (false, why_not(&world, &detail.run, &turns, routing, &id).await?)
+            }
+        };
+        if let Some(winner) =
+            world.library.find(&detail.run.agent, &id).map(|entry| entry.skill.path.to_string_lossy())
+        {
+            let diagnostics = world.catalog().diagnostics.values().flatten();
+            for loser in
+                diagnostics.filter(|found| found.code == "shadowed" && found.message.contains(&*winner))
+            {
+                reason.push_str(&format!(" {} is shadowed by {winner}.", loser.path));
+            }
+        }
+        Ok(Explanation { id, chosen, reason })
+    }
+}
+
+/// A trigger, a pin or a command leaves the ranking no say.
+fn lead_with_the_certain(candidates: &mut Vec<Candidate>, routing: &Routing, limit: usize) {
+    if let (RoutedBy::Trigger | RoutedBy::Pin | RoutedBy::Command, Some(id)) =
+        (routing.by, routing.skills.first())
+    {
+        let score = candidates.first().map_or(1.0, |best| best.score.max(1.0));
+        candidates.retain(|candidate| candidate.id != *id);
+        candidates.insert(
+            0,
+            Candidate { id: id.clone(), score, reason: routing.reason.clone(), words: Vec::new() },
+        );
+        candidates.truncate(limit);
+    }
+}
+
+fn preview(
+    world: &World,
+    agent: &str,
+    message: &str,
+    plan: &Plan,
+) -> Result<Option<PromptPreview>, EngineError> {
+    if plan.routing.by == RoutedBy::Builtin || plan.routing.pipeline.is_some() {
+        return Ok(None);
+    }
+    let skill = plan
+        .routing
+        .skills
+        .first()
+        .map(|id| world.runnable(agent, id))
+        .transpose()
+        .map_err(EngineError::Conflict)?;
+    let (input, rewrite, catalogue) = (plan.input(message), plan.rewrite.as_ref(), plan.catalogue.as_ref());
+    let setup = Setup::new(world, agent, &Step { skill, input, rewrite, catalogue, ..Step::default() });
+    let setup = setup.map_err(|halt| match halt {
+        Halt::Failed(cause) => EngineError::Conflict(cause),
+        other => EngineError::Conflict(format!("{other:?}")),
+    })?;
+    Ok(Some(PromptPreview {
+        model: setup.model.name().to_owned(),
+        system: setup.system.to_string(),
+        message: world.redactor.text(input.to_owned()),
+        tools: setup.grant.specs().iter().map(|spec| ToolSpec::clone(spec)).collect(),
+        withheld: setup.withheld,
+    }))
+}
+
+async fn why_not(
+    world: &Arc<World>,
+    run: &skillwire_protocol::Run,
+    turns: &[Turn],
+    routing: &Routing,
+    id: &str,
+) -> Result<String, EngineError> {
+    if let Some(place) = routing.shortlist.iter().position(|candidate| candidate.id == id) {
+        let choice =
+            if routing.by == RoutedBy::Model { routing.skills.join(", then ") } else { "no skill".into() };
+        let (total, detail) = (routing.shortlist.len(), &routing.shortlist[place].reason);
+        return Ok(format!(
+            "It was number {} of the {total} offered ({detail}), and the model chose {choice}.",
+            place + 1
+        ));
+    }
+    let Some(entry) = world.library.find(&run.agent, id) else {
+        let files = world
+            .catalog()
+            .diagnostics
+            .iter()
+            .filter(|(path, _)| skillwire_catalog::claimed_id(path, b"") == id);
+        let error = files.flat_map(|(_, found)| found).find(|found| found.severity == Severity::Error);
+        let error = error.ok_or_else(|| EngineError::not_found("skill", id))?;
+        return Ok(format!("Its file {} is broken and did not load: {}", error.path, error.message));
+    };
+    if let Some(obstacle) = world.obstacle(entry) {
+        return Ok(obstacle);
+    }
+    if entry.skill.ambient {
+        return Ok("It is ambient: it is in every prompt, and is never chosen.".into());
+    }
+    if !matches!(routing.by, RoutedBy::Model | RoutedBy::Ranker | RoutedBy::Fallback) || entry.skill.fallback
+    {
+        return Ok(format!("It was not needed. {}", routing.reason));
+    }
+    if !entry.skill.auto {
+        return Ok(format!(
+            "Its file keeps it off the shortlist, so only a trigger such as /{id} starts it."
+        ));
+    }
+    let wanted = id.to_owned();
+    let standing = Ranking::new(world, &run.agent, &run.message, turns)
+        .ask(move |router, query| router.standing(query, &wanted));
+    let advice = "Adding the message to its `examples` would lift it.";
+    Ok(match standing.await {
+        Some((rank, candidate)) => {
+            let offered = routing.shortlist.len();
+            format!(
+                "It was not among the {offered} offered. It ranks number {rank} for this message ({}). {advice}",
+                candidate.reason
+            )
+        }
+        None => format!("Nothing in it matches the message. {advice}"),
+    })
+}

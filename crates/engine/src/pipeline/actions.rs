@@ -1,0 +1,200 @@
+//! What each kind of stage does.
+
+use serde_json::Value;
+use skillwire_catalog::{Action, MAX_NESTING, OutputSchema, action, holds};
+use skillwire_protocol::{
+    ApprovalKind, Branch, JoinFormat, Preview, PreviewFormat, RunEvent, ToolCall, Verdict,
+};
+use skillwire_tools::{GrantRequest, Scope};
+
+use super::stage::{Unit, as_json};
+use super::{Frame, graph};
+use crate::approvals::Question;
+use crate::describe;
+use crate::run::{Halt, Output};
+use crate::step::{self, Contract, Step};
+
+const OTHERWISE_PORT: &str = "otherwise";
+const REJECTED_PORT: &str = "rejected";
+
+pub(super) async fn perform(unit: &Unit<'_>) -> Result<Output, Halt> {
+    let (run, text) = (unit.frame.run, unit.text()?);
+    let action = action(unit.stage).ok_or_else(|| Halt::failed("The stage does not say what it does."))?;
+    if !matches!(action, Action::Skill(_) | Action::Branch(Branch { ask: Some(_), .. })) {
+        run.begin(&unit.key, None, &text, None).await?;
+    }
+    let output = match action {
+        Action::Skill(name) => {
+            let skill = Some(run.skill(name)?);
+            return step::answer(
+                run,
+                &Step { skill, schema: unit.schema(), ..unit.step(&text, unit.stage.tools.as_deref()) },
+            )
+            .await;
+        }
+        Action::Tool(tool) => Box::pin(call_tool(unit, tool)).await?.into(),
+        Action::Pipeline(name) => sub_pipeline(unit, name, &text).await?.into(),
+        Action::Branch(branch) => choose(unit, branch, text).await?,
+        Action::Join(JoinFormat::Json) if unit.stage.input.is_none() => {
+            let fields = unit.inputs.edges.iter().map(|(id, text)| ((*id).to_owned(), as_json(text)));
+            Value::Object(fields.collect()).to_string().into()
+        }
+        Action::Approval(question) => Box::pin(review(unit, question, text)).await?,
+        Action::To(channel)
+            if channel != "reply" && !run.world.channels.iter().any(|known| known.id == channel) =>
+        {
+            return Err(Halt::Failed(format!("There is no channel named {channel:?}.")));
+        }
+        Action::Join(_) | Action::From(_) | Action::To(_) => text.into(),
+    };
+    match unit.schema() {
+        Some((source, schema)) if output.port.as_deref() != Some(REJECTED_PORT) => {
+            let text = Contract::Schema(source, schema).check(&output.text);
+            Ok(Output { text: text.map_err(|fault| Halt::Failed(format!("Its output {fault}")))?, ..output })
+        }
+        _ => Ok(output),
+    }
+}
+
+impl Unit<'_> {
+    fn schema(&self) -> Option<(&Value, &OutputSchema)> {
+        self.stage.schema.as_ref().zip(self.frame.pipeline.nodes[self.index].schema.as_deref())
+    }
+
+    fn step<'s>(&'s self, input: &'s str, tools: Option<&'s [String]>) -> Step<'s> {
+        Step {
+            key: &self.key,
+            input,
+            scope: Scope::Stage { tools },
+            outer_limits: &self.frame.tool_limits,
+            model: self.stage.model.as_deref().or(self.frame.model),
+            ..Step::default()
+        }
+    }
+}
+
+async fn call_tool(unit: &Unit<'_>, tool: &str) -> Result<String, Halt> {
+    let run = unit.frame.run;
+    let earlier: Vec<_> = run.log.past(|past| past.step(&unit.key).to_vec());
+    let mut attempt = 0;
+    for record in &earlier {
+        match &record.event {
+            // The call succeeded and a later check failed. That is no reason to repeat its effect.
+            RunEvent::ToolFinished { ok: true, output, .. }
+                if earlier.iter().any(|record| has_effects(&record.event)) =>
+            {
+                return Ok(output.clone());
+            }
+            RunEvent::ToolFinished { .. } | RunEvent::ToolRefused { .. } => attempt += 1,
+            _ => {}
+        }
+    }
+    let only = [tool.to_owned()];
+    let operator = describe::operator(run.world.settings(), &run.info.agent);
+    let grant =
+        run.world.tools.grant(&GrantRequest { scope: Scope::Stage { tools: Some(&only) }, ..operator });
+    let limits = unit.frame.tool_limits.iter().copied().chain(unit.stage.tools.as_deref());
+    let grant = step::limited(&run.world, &run.info.agent, grant.map_err(Halt::failed)?, limits)?;
+    let call = ToolCall {
+        id: format!("call_{attempt}"),
+        name: tool.to_owned(),
+        arguments: unit.arguments()?.to_string(),
+        echo: None,
+    };
+    let output = step::call_directly(run, &unit.key, &grant, &call).await?;
+    if output.ok { Ok(output.text) } else { Err(Halt::Failed(output.text)) }
+}
+
+fn has_effects(event: &RunEvent) -> bool {
+    matches!(event, RunEvent::ToolCalled { effects: true, .. })
+}
+
+async fn sub_pipeline(unit: &Unit<'_>, name: &str, message: &str) -> Result<String, Halt> {
+    let outer = unit.frame;
+    if outer.depth >= MAX_NESTING {
+        return Err(Halt::Failed(format!(
+            "Pipelines are nested more than {MAX_NESTING} deep. Does one run itself?"
+        )));
+    }
+    let frame = Frame {
+        run: outer.run,
+        pipeline: super::find(outer.run.world.catalog(), name).map_err(Halt::failed)?,
+        prefix: format!("{}/", unit.key),
+        message,
+        tool_limits: outer.tool_limits.iter().copied().chain(unit.stage.tools.as_deref()).collect(),
+        model: unit.stage.model.as_deref().or(outer.model),
+        pins: None,
+        depth: outer.depth + 1,
+    };
+    graph::run(&frame).await
+}
+
+async fn choose(unit: &Unit<'_>, branch: &Branch, text: String) -> Result<Output, Halt> {
+    let mut output = Output { port: Some(OTHERWISE_PORT.into()), ..text.into() };
+    let Some(question) = &branch.ask else {
+        for case in &branch.cases {
+            if case.when.as_ref().map(|when| holds(when, &output.text)).transpose().map_err(Halt::failed)?
+                == Some(true)
+            {
+                return Ok(Output { port: Some(case.label.clone()), ..output });
+            }
+        }
+        return Ok(output);
+    };
+    let labels: Vec<&str> = branch.cases.iter().map(|case| case.label.as_str()).collect();
+    let instructions = format!(
+        "Answer this about the user's text: {question}\n\nReply with exactly one of these labels, and nothing else: {}",
+        labels.join(", ")
+    );
+    let step = Step { instructions: Some(&instructions), ..unit.step(&output.text, None) };
+    let reply = step::answer(unit.frame.run, &step).await?;
+    output.usage = reply.usage;
+    match label_in(&reply.text, &labels) {
+        Some(label) => output.port = Some(label.to_owned()),
+        None if unit.frame.is_wired(unit.index, OTHERWISE_PORT) => {}
+        None => {
+            return Err(Halt::Failed(format!(
+                "The model answered {:?}, and not one of {}.",
+                reply.text,
+                labels.join(", ")
+            )));
+        }
+    }
+    Ok(output)
+}
+
+/// The one label that the reply names, as a whole word.
+fn label_in<'l>(reply: &str, labels: &[&'l str]) -> Option<&'l str> {
+    let words = |text: &str| {
+        let spaced: String =
+            text.to_lowercase().chars().map(|c| if c.is_alphanumeric() { c } else { ' ' }).collect();
+        format!(" {} ", spaced.split_whitespace().collect::<Vec<_>>().join(" "))
+    };
+    let reply = words(reply);
+    let named: Vec<&str> = labels.iter().copied().filter(|label| reply.contains(&words(label))).collect();
+    named.iter().copied().find(|label| named.len() == 1 || words(label) == reply)
+}
+
+async fn review(unit: &Unit<'_>, title: &str, text: String) -> Result<Output, Halt> {
+    let question = Question {
+        step: &unit.key,
+        kind: ApprovalKind::Review,
+        tool: "approval",
+        call: None,
+        skill: None,
+        preview: Preview { title: title.to_owned(), format: PreviewFormat::Text, text: text.clone() },
+        options: Vec::new(),
+    };
+    let decision = unit.frame.run.ask(question).await?;
+    let rejection = format!(
+        "Rejected by the reviewer{}",
+        decision.reason.map_or(".".into(), |reason| format!(": {reason}"))
+    );
+    match decision.decision {
+        Verdict::Approve => Ok(decision.text.unwrap_or(text).into()),
+        Verdict::Deny if unit.frame.is_wired(unit.index, REJECTED_PORT) => {
+            Ok(Output { port: Some(REJECTED_PORT.into()), ..format!("{text}\n\n{rejection}").into() })
+        }
+        Verdict::Deny => Err(Halt::Failed(rejection)),
+    }
+}

@@ -1,0 +1,192 @@
+//! The scheduler. A stage starts once every edge into it is settled, and is skipped if none was taken.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+
+use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
+use futures_util::stream::FuturesUnordered;
+use skillwire_catalog::{Edge, template_names};
+use skillwire_protocol::StepStatus;
+
+use super::Frame;
+use super::stage::{self, Inputs};
+use crate::run::{Halt, Output};
+
+const PARALLEL_STAGES: usize = 32;
+
+enum Outcome {
+    Pending,
+    Skipped,
+    Gave { text: Arc<str>, port: Option<String> },
+}
+
+struct Schedule<'a> {
+    frame: &'a Frame<'a>,
+    by_id: HashMap<&'a str, usize>,
+    outcomes: Vec<Outcome>,
+    /// For each stage, how many edges into it are not settled.
+    unsettled: Vec<usize>,
+    /// A later stage went on from this one's output.
+    consumed: Vec<bool>,
+    ready: VecDeque<usize>,
+}
+
+/// Boxed because a stage can be a pipeline.
+pub(super) fn run<'a>(frame: &'a Frame<'a>) -> BoxFuture<'a, Result<String, Halt>> {
+    Box::pin(async move {
+        let mut schedule = Schedule::new(frame);
+        let mut answers = frame.run.active.answered.subscribe();
+        let mut running = FuturesUnordered::new();
+        let (mut waiting, mut stop) = (Vec::new(), None);
+        loop {
+            // After a failure nothing new starts, but what is running finishes, so that its work is kept.
+            while stop.is_none()
+                && running.len() < PARALLEL_STAGES
+                && let Some(index) = schedule.ready.pop_front()
+            {
+                if let Some(inputs) = schedule.prepare(index) {
+                    running.push(async move { (index, stage::run(frame, index, inputs).await) });
+                }
+            }
+            tokio::select! {
+                biased;
+                finished = running.next() => match finished {
+                    None => break,
+                    Some((index, Ok(output))) => schedule.settle(index, Outcome::from(output)),
+                    Some((index, Err(Halt::Waiting))) => waiting.push(index),
+                    Some((index, Err(Halt::Failed(cause)))) => {
+                        let id = &frame.pipeline.file.stages[index].id;
+                        stop.get_or_insert(Halt::Failed(format!("Stage {id}: {cause}")));
+                    }
+                    Some((_, Err(halt))) => stop = Some(halt),
+                },
+                // An answered branch need not wait for the others to finish.
+                Ok(()) = answers.changed(), if !waiting.is_empty() => schedule.ready.extend(waiting.drain(..)),
+            }
+        }
+        match stop {
+            Some(halt) => Err(halt),
+            None if !waiting.is_empty() => Err(Halt::Waiting),
+            None => schedule.result(),
+        }
+    })
+}
+
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Self {
+        Self::Gave { text: output.text.into(), port: output.port }
+    }
+}
+
+impl<'a> Schedule<'a> {
+    fn new(frame: &'a Frame<'a>) -> Self {
+        let (nodes, stages) = (&frame.pipeline.nodes, &frame.pipeline.file.stages);
+        Self {
+            frame,
+            by_id: stages.iter().map(|stage| stage.id.as_str()).zip(0..).collect(),
+            outcomes: nodes.iter().map(|_| Outcome::Pending).collect(),
+            unsettled: nodes.iter().map(|node| node.incoming.len()).collect(),
+            consumed: vec![false; nodes.len()],
+            ready: (0..nodes.len()).filter(|index| nodes[*index].incoming.is_empty()).collect(),
+        }
+    }
+
+    fn settle(&mut self, index: usize, outcome: Outcome) {
+        self.outcomes[index] = outcome;
+        for &follower in &self.frame.pipeline.nodes[index].followers {
+            self.unsettled[follower] -= 1;
+            if self.unsettled[follower] == 0 {
+                self.ready.push_back(follower);
+            }
+        }
+    }
+
+    /// The text on an edge, if it was taken.
+    fn carried(&self, edge: &Edge) -> Option<&Arc<str>> {
+        let Outcome::Gave { text, port } = &self.outcomes[edge.from] else { return None };
+        (edge.port == *port).then_some(text)
+    }
+
+    /// What the stage runs on, or `None` if it was settled without running.
+    fn prepare(&mut self, index: usize) -> Option<Inputs<'a>> {
+        let Frame { run, pipeline, .. } = self.frame;
+        let (stage, incoming) = (&pipeline.file.stages[index], &pipeline.nodes[index].incoming);
+        let key = self.frame.key(index);
+        let taken: Vec<(usize, Arc<str>)> =
+            incoming.iter().filter_map(|edge| Some((edge.from, Arc::clone(self.carried(edge)?)))).collect();
+        let other_channel = stage.from.as_ref().is_some_and(|from| !self.frame.came_from(from));
+        let pin = self.frame.pins.as_ref().and_then(|pins| pins.get(&stage.id));
+
+        let outcome = match run.log.past(|past| past.settled(&key)) {
+            Some(settled) if settled.status == StepStatus::Skipped => Outcome::Skipped,
+            Some(settled) => Outcome::Gave { text: settled.output.into(), port: settled.port },
+            None if other_channel || (taken.is_empty() && !incoming.is_empty()) => {
+                run.finish(&key, StepStatus::Skipped, &Output::default());
+                Outcome::Skipped
+            }
+            None => pin.map_or(Outcome::Pending, |text| {
+                let output = Output::from(text.clone());
+                run.finish(&key, StepStatus::Reused, &output);
+                output.into()
+            }),
+        };
+        if !matches!(outcome, Outcome::Skipped) {
+            taken.iter().for_each(|(from, _)| self.consumed[*from] = true);
+        }
+        if !matches!(outcome, Outcome::Pending) {
+            self.settle(index, outcome);
+            return None;
+        }
+        let output_of = |name: String| {
+            let text = match &self.outcomes[*self.by_id.get(name.as_str())?] {
+                Outcome::Gave { text, .. } => Arc::clone(text),
+                Outcome::Pending | Outcome::Skipped => Arc::default(),
+            };
+            Some((name, text))
+        };
+        Some(Inputs {
+            edges: taken
+                .into_iter()
+                .map(|(from, text)| (pipeline.file.stages[from].id.as_str(), text))
+                .collect(),
+            named: template_names(stage).into_iter().filter_map(output_of).collect(),
+        })
+    }
+
+    /// The outputs that no later stage went on from.
+    fn result(&self) -> Result<String, Halt> {
+        let stages = self.frame.pipeline.file.stages.iter().zip(&self.outcomes).zip(&self.consumed);
+        let ends: Vec<(&str, Arc<str>)> = stages
+            .filter_map(|((stage, outcome), consumed)| match outcome {
+                Outcome::Gave { text, .. } if !consumed => Some((stage.id.as_str(), Arc::clone(text))),
+                _ => None,
+            })
+            .collect();
+        if ends.is_empty() {
+            let (id, channel) = (&self.frame.pipeline.id, &self.frame.run.info.channel);
+            return Err(Halt::Failed(format!(
+                "No input of the pipeline {id} takes messages from {channel}."
+            )));
+        }
+        Ok(stage::joined(&ends))
+    }
+}
+
+impl Frame<'_> {
+    pub fn key(&self, index: usize) -> String {
+        format!("{}{}", self.prefix, self.pipeline.file.stages[index].id)
+    }
+
+    /// Every input is open to the editor, and to an enclosing pipeline.
+    fn came_from(&self, channel: &str) -> bool {
+        channel == "any" || channel == self.run.info.channel || self.pins.is_some() || self.depth > 0
+    }
+
+    /// Whether any edge leaves the stage through this way out.
+    pub fn is_wired(&self, index: usize, port: &str) -> bool {
+        let nodes = &self.pipeline.nodes;
+        let mut edges = nodes[index].followers.iter().flat_map(|follower| &nodes[*follower].incoming);
+        edges.any(|edge| edge.from == index && edge.port.as_deref() == Some(port))
+    }
+}

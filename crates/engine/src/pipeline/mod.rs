@@ -1,0 +1,100 @@
+//! Running a pipeline: stages in the order of their edges, side by side where the graph allows.
+
+mod actions;
+mod graph;
+pub(crate) mod partial;
+mod stage;
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use skillwire_catalog::{Catalog, Pipeline};
+use skillwire_protocol::RunEvent;
+
+use crate::EngineError;
+use crate::run::{Context, Halt};
+
+/// One execution of a pipeline: the run's own, or a sub-pipeline's.
+struct Frame<'a> {
+    run: &'a Context,
+    pipeline: &'a Pipeline,
+    /// What the keys of its steps begin with.
+    prefix: String,
+    message: &'a str,
+    /// The most that any of its stages may use, from the stages that it runs inside.
+    tool_limits: Vec<&'a [String]>,
+    /// The model that an enclosing stage sets.
+    model: Option<&'a str>,
+    /// Pinned outputs. Present only at the top of a run from the editor.
+    pins: Option<BTreeMap<String, String>>,
+    depth: usize,
+}
+
+/// By the file's stem, or else by its `name`.
+pub(crate) fn find<'c>(catalog: &'c Catalog, name: &str) -> Result<&'c Pipeline, EngineError> {
+    let by_name =
+        || catalog.pipelines.values().find(|entry| entry.pipeline.file.name.as_deref() == Some(name));
+    let entry = catalog
+        .pipelines
+        .get(name)
+        .or_else(by_name)
+        .ok_or_else(|| EngineError::not_found("pipeline", name))?;
+    Ok(&entry.pipeline)
+}
+
+pub(crate) async fn execute(run: &Context, id: &str, message: &str) -> Result<String, Halt> {
+    let pipeline = find(run.world.catalog(), id).map_err(Halt::failed)?;
+    note_files(run, pipeline)?;
+    let pins = run.log.past(|past| match &past.records.first()?.event {
+        RunEvent::Started { editor, .. } => {
+            editor.as_ref().map(|editor| editor.pins.clone().unwrap_or_default())
+        }
+        _ => None,
+    });
+    let frame = Frame {
+        run,
+        pipeline,
+        prefix: String::new(),
+        message,
+        tool_limits: Vec::new(),
+        model: None,
+        pins,
+        depth: 0,
+    };
+    graph::run(&frame).await
+}
+
+/// Records the version of every file that the run may need. A missing one fails the run before it costs anything.
+fn note_files(run: &Context, top: &Pipeline) -> Result<(), Halt> {
+    let mut pipelines = IndexMap::from([(top.id.as_str(), top)]);
+    let mut skills = Vec::new();
+    let mut next = 0;
+    while let Some((_, &pipeline)) = pipelines.get_index(next) {
+        next += 1;
+        if pipeline.file.stages.is_empty() {
+            let (id, path) = (&pipeline.id, pipeline.path.display());
+            return Err(Halt::Failed(format!(
+                "The pipeline {id} has no stages that loaded. See `skillwire check {path}`."
+            )));
+        }
+        for stage in &pipeline.file.stages {
+            let missing = |kind: &str, name: &str| {
+                Halt::Failed(format!(
+                    "Stage {} of {} needs the {kind} {name:?}, which is not loaded.",
+                    stage.id, pipeline.id
+                ))
+            };
+            if let Some(name) = &stage.skill {
+                skills.push(
+                    run.world.library.find(&run.info.agent, name).ok_or_else(|| missing("skill", name))?,
+                );
+            }
+            if let Some(name) = &stage.pipeline {
+                let inner = find(run.world.catalog(), name).map_err(|_| missing("pipeline", name))?;
+                pipelines.insert(&inner.id, inner);
+            }
+        }
+    }
+    run.note_versions(skills, pipelines.into_values());
+    Ok(())
+}

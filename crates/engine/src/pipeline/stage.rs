@@ -1,0 +1,204 @@
+//! What any stage can be wrapped in: a for-each, a loop, retries, a timeout and an error edge.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use serde_json::Value;
+use skillwire_catalog::{fill_args, fill_template, holds, items};
+use skillwire_protocol::{ForEach, Loop, RunEvent, Stage, StepStatus};
+
+use super::{Frame, actions};
+use crate::run::{ERROR_PORT, Halt, Output};
+
+const DEFAULT_CONCURRENCY: u32 = 4;
+const FIRST_BACKOFF: Duration = Duration::from_millis(100);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
+/// Joins and templates can double a text at every stage.
+const LONGEST_INPUT: usize = 16 << 20;
+
+/// What the graph hands a stage.
+pub(super) struct Inputs<'a> {
+    /// The text on each edge that was taken, with the stage that it comes from.
+    pub edges: Vec<(&'a str, Arc<str>)>,
+    /// The outputs that its templates name.
+    pub named: HashMap<String, Arc<str>>,
+}
+
+/// One execution of a stage's action: the whole stage, one item, or one round.
+pub(super) struct Unit<'a> {
+    pub frame: &'a Frame<'a>,
+    pub index: usize,
+    pub stage: &'a Stage,
+    pub inputs: &'a Inputs<'a>,
+    pub key: String,
+    /// `{{input}}`: what the edges bring, or the last round's output.
+    pub input: &'a str,
+    /// `{{item}}` and `{{index}}`.
+    item: Option<(&'a str, String)>,
+}
+
+/// One text as it is, and several under the ids of their stages.
+pub(super) fn joined(texts: &[(&str, Arc<str>)]) -> String {
+    match texts {
+        [(_, only)] => only.to_string(),
+        _ => texts.iter().map(|(id, text)| format!("## {id}\n\n{text}")).collect::<Vec<_>>().join("\n\n"),
+    }
+}
+
+/// The JSON that a text is, or else the text as a JSON string.
+pub(super) fn as_json(text: &str) -> Value {
+    let structured = text.trim_start().starts_with(['{', '[']).then(|| serde_json::from_str(text).ok());
+    structured.flatten().unwrap_or_else(|| text.into())
+}
+
+pub(super) async fn run<'a>(frame: &'a Frame<'a>, index: usize, inputs: Inputs<'a>) -> Result<Output, Halt> {
+    let stage = &frame.pipeline.file.stages[index];
+    let input = if inputs.edges.is_empty() { frame.message.to_owned() } else { joined(&inputs.edges) };
+    let whole =
+        Unit { frame, index, stage, inputs: &inputs, key: frame.key(index), input: &input, item: None };
+    let work = async {
+        let result = match (&stage.for_each, &stage.r#loop) {
+            (Some(for_each), _) => whole.for_each(for_each).await,
+            (None, Some(repeat)) => whole.repeat(repeat).await,
+            (None, None) => whole.attempts().await,
+        };
+        match result {
+            Err(Halt::Failed(cause)) if frame.is_wired(index, ERROR_PORT) => {
+                Ok(Output { port: Some(ERROR_PORT.into()), ..cause.into() })
+            }
+            other => other,
+        }
+    };
+    frame.run.once(&whole.key, work).await
+}
+
+impl<'a> Unit<'a> {
+    fn lookup(&self, name: &str) -> Option<&str> {
+        match (name, &self.item) {
+            ("message", _) => Some(self.frame.message),
+            ("input", _) => Some(self.input),
+            ("item", Some((item, _))) => Some(item),
+            ("index", Some((_, index))) => Some(index),
+            _ => self.inputs.named.get(name).map(|output| &**output),
+        }
+    }
+
+    /// The text that the action works on.
+    pub fn text(&self) -> Result<String, Halt> {
+        let text = match (&self.stage.input, &self.item) {
+            (Some(template), _) => {
+                fill_template(template, &|name| self.lookup(name)).map_err(Halt::failed)?
+            }
+            (None, Some((item, _))) => (*item).to_owned(),
+            (None, None) => self.input.to_owned(),
+        };
+        if text.len() > LONGEST_INPUT {
+            return Err(Halt::Failed(format!("Its input is over the limit of {} MiB.", LONGEST_INPUT >> 20)));
+        }
+        Ok(text)
+    }
+
+    pub fn arguments(&self) -> Result<Value, Halt> {
+        let Some(args) = &self.stage.args else { return Ok(Value::Object(serde_json::Map::new())) };
+        fill_args(args, &|name| self.lookup(name)).map_err(Halt::failed)
+    }
+
+    fn part<'b>(&'b self, number: usize, input: &'b str, item: Option<(&'b str, String)>) -> Unit<'b> {
+        Unit { key: format!("{}/{number}", self.key), input, item, ..*self }
+    }
+
+    async fn once(&self) -> Result<Output, Halt> {
+        self.frame.run.once(&self.key, self.attempts()).await
+    }
+
+    async fn for_each(&self, for_each: &ForEach) -> Result<Output, Halt> {
+        self.frame.run.begin(&self.key, self.stage.skill.as_deref(), self.input, None).await?;
+        let list = items(for_each, self.input).map_err(Halt::failed)?;
+        let width = for_each.concurrency.unwrap_or(DEFAULT_CONCURRENCY).max(1) as usize;
+        let mut outputs = vec![Value::Null; list.len()];
+        let (mut queue, mut running, mut stop) = (list.iter().enumerate(), FuturesUnordered::new(), None);
+        let mut waiting = 0;
+        loop {
+            // An item that waits for a person keeps its place, so that a long list asks a few things at a time.
+            while stop.is_none()
+                && running.len() + waiting < width
+                && let Some((number, item)) = queue.next()
+            {
+                let part = self.part(number, self.input, Some((item, number.to_string())));
+                running.push(async move { (number, part.once().await) });
+            }
+            match running.next().await {
+                None => break,
+                Some((number, Ok(output))) => outputs[number] = as_json(&output.text),
+                Some((_, Err(Halt::Waiting))) => waiting += 1,
+                Some((number, Err(Halt::Failed(cause)))) => {
+                    drop(stop.get_or_insert(Halt::Failed(format!("Item {number}: {cause}"))))
+                }
+                Some((_, Err(halt))) => stop = Some(halt),
+            }
+        }
+        match stop.or((waiting > 0).then_some(Halt::Waiting)) {
+            Some(halt) => Err(halt),
+            None => Ok(Value::Array(outputs).to_string().into()),
+        }
+    }
+
+    async fn repeat(&self, repeat: &Loop) -> Result<Output, Halt> {
+        self.frame.run.begin(&self.key, self.stage.skill.as_deref(), self.input, None).await?;
+        let mut text = self.input.to_owned();
+        for round in 1..=repeat.max as usize {
+            text = self.part(round, &text, None).once().await?.text;
+            if repeat.until.as_ref().map(|until| holds(until, &text)).transpose().map_err(Halt::failed)?
+                == Some(true)
+            {
+                break;
+            }
+        }
+        Ok(text.into())
+    }
+
+    /// A further attempt goes on from the step's record, so calls that have finished are not made again.
+    async fn attempts(&self) -> Result<Output, Halt> {
+        let mut backoff = FIRST_BACKOFF;
+        for _ in 0..self.stage.retries.unwrap_or(0) {
+            match self.within_timeout().await {
+                Err(Halt::Failed(cause)) => {
+                    self.frame.run.finish(&self.key, StepStatus::Failed, &cause.into())
+                }
+                other => return other,
+            }
+            tokio::time::sleep(backoff).await;
+            backoff = (backoff * 2).min(LONGEST_BACKOFF);
+        }
+        self.within_timeout().await
+    }
+
+    async fn within_timeout(&self) -> Result<Output, Halt> {
+        let Some(limit) = self.stage.timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        else {
+            return actions::perform(self).await;
+        };
+        tokio::time::timeout(limit, actions::perform(self)).await.unwrap_or_else(|_| {
+            let cause = format!("It took longer than its timeout of {} s.", limit.as_secs_f64());
+            self.close_what_was_cut(&cause);
+            Err(Halt::Failed(cause))
+        })
+    }
+
+    /// Gives the calls and steps that a timeout dropped an end, so that none looks as if a crash had cut it.
+    fn close_what_was_cut(&self, cause: &str) {
+        let (run, below) = (self.frame.run, format!("{}/", self.key));
+        let (calls, steps) = run.log.past(|past| (past.cut_calls(), past.open_steps(&below)));
+        for (step, call, tool) in
+            calls.into_iter().filter(|(step, ..)| *step == self.key || step.starts_with(&below))
+        {
+            let output =
+                "The call was stopped by the stage's timeout, and may have partly taken effect.".into();
+            run.log.record(RunEvent::ToolFinished { step, call, tool, output, ok: false });
+        }
+        steps.iter().for_each(|step| run.finish(step, StepStatus::Failed, &cause.to_owned().into()));
+    }
+}

@@ -1,0 +1,218 @@
+//! The order of activation: what a message sets off before any model is asked.
+
+use std::sync::Arc;
+
+use skillwire_catalog::{Command, Entry, Skill};
+use skillwire_protocol::{Rewrite, RoutedBy, Routing};
+use skillwire_router::{Builtin, Explicit, Shortlist};
+use skillwire_store::Turn;
+
+use super::ranking::Ranking;
+use crate::World;
+use crate::step::{Step, model_for};
+
+pub(crate) struct Situation<'a> {
+    pub agent: &'a str,
+    pub message: &'a str,
+    /// What the request itself names.
+    pub pipeline: Option<String>,
+    pub skill: Option<String>,
+    pub pinned: Option<String>,
+    pub turns: &'a [Turn],
+}
+
+pub(crate) struct Plan {
+    pub routing: Routing,
+    pub rewrite: Option<Rewrite>,
+    pub builtin: Option<Builtin>,
+    /// What the model may choose from.
+    pub catalogue: Option<Shortlist>,
+}
+
+impl Plan {
+    pub fn new(routing: Routing) -> Self {
+        Self { routing, rewrite: None, builtin: None, catalogue: None }
+    }
+
+    pub fn input<'a>(&'a self, message: &'a str) -> &'a str {
+        self.rewrite.as_ref().map_or(message, |rewrite| &rewrite.input)
+    }
+
+    fn with_input(self, input: String) -> Self {
+        Self { rewrite: Some(Rewrite { input, ..Rewrite::default() }), ..self }
+    }
+}
+
+fn routing(by: RoutedBy, skill: Option<&str>, reason: String) -> Routing {
+    let skills = skill.into_iter().map(str::to_owned).collect();
+    Routing { by, skills, pipeline: None, trigger: None, shortlist: Vec::new(), left_out: 0, reason }
+}
+
+pub(crate) async fn plan(world: &Arc<World>, situation: Situation<'_>) -> Plan {
+    let Situation { agent, message, .. } = situation;
+    if let Some(id) = situation.pipeline {
+        let reason = format!("The request named the pipeline {id}.");
+        return Plan::new(Routing { pipeline: Some(id), ..routing(RoutedBy::Request, None, reason) });
+    }
+    if let Some(id) = &situation.skill {
+        return Plan::new(routing(RoutedBy::Request, Some(id), format!("The request named the skill {id}.")));
+    }
+    let library = &world.library;
+    let usable = |entry: &Entry| world.usable(entry);
+    match library.triggers(agent).resolve(&library.catalog, library.skills(agent), &usable, message) {
+        Some(Explicit::Builtin(command)) => builtin(world, agent, command),
+        Some(Explicit::Command { command, arguments }) => {
+            user_command(world, &situation, &command, &arguments).await
+        }
+        Some(Explicit::Skill { id, trigger, arguments, captures, expects_arguments }) => {
+            let input = library.find(agent, &id).map(|entry| {
+                let invocation =
+                    Invocation { message, trigger: &trigger, arguments: &arguments, expects_arguments };
+                invocation.input(&entry.skill, &captures)
+            });
+            let reason = format!(
+                "The message matches the trigger {trigger} of {id}, so no model was asked to choose."
+            );
+            Plan::new(Routing { trigger: Some(trigger), ..routing(RoutedBy::Trigger, Some(&id), reason) })
+                .with_input(input.unwrap_or(arguments))
+        }
+        Some(Explicit::Pipeline { id, trigger, arguments }) => {
+            let reason = format!("The message matches the trigger {trigger} of the pipeline {id}.");
+            let input =
+                if is_command(&trigger) && !arguments.is_empty() { arguments } else { message.to_owned() };
+            let routing = Routing {
+                pipeline: Some(id),
+                trigger: Some(trigger),
+                ..routing(RoutedBy::Trigger, None, reason)
+            };
+            Plan::new(routing).with_input(input)
+        }
+        None => untriggered(world, &situation, None).await,
+    }
+}
+
+fn is_command(trigger: &str) -> bool {
+    trigger.starts_with(['/', '!'])
+}
+
+struct Invocation<'a> {
+    message: &'a str,
+    trigger: &'a str,
+    arguments: &'a str,
+    expects_arguments: bool,
+}
+
+impl Invocation<'_> {
+    /// The message that the skill gets. The skill's own text is never expanded.
+    fn input(&self, skill: &Skill, captures: &[(String, String)]) -> String {
+        let Self { message, trigger, arguments, expects_arguments } = *self;
+        let mut input = if arguments.is_empty() && expects_arguments {
+            let hint = skill.argument_hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default();
+            format!(
+                "{message}\n\nThis skill takes arguments{hint}, and none were given. Ask the user for what you need."
+            )
+        } else if skill.instructions.contains("$ARGUMENTS") && !arguments.is_empty() {
+            format!("$ARGUMENTS: {arguments}")
+        } else if is_command(trigger) && !arguments.is_empty() {
+            arguments.to_owned()
+        } else {
+            message.to_owned()
+        };
+        for (name, value) in captures {
+            input.push_str(&format!("\n{{{name}}}: {value}"));
+        }
+        input
+    }
+}
+
+fn builtin(world: &World, agent: &str, command: Builtin) -> Plan {
+    let plan = match &command {
+        Builtin::Pin { name, rest }
+            if !rest.is_empty()
+                && let Some(entry) = world.library.find(agent, name) =>
+        {
+            let id = &entry.skill.id;
+            Plan::new(routing(RoutedBy::Pin, Some(id), format!("The message pins {id}.")))
+                .with_input(rest.clone())
+        }
+        _ => Plan::new(routing(RoutedBy::Builtin, None, "It is a built-in command.".into())),
+    };
+    Plan { builtin: Some(command), ..plan }
+}
+
+/// A command's `agent` may name a skill to run, or an agent whose persona answers. It never changes permissions.
+async fn user_command(
+    world: &Arc<World>,
+    situation: &Situation<'_>,
+    command: &Command,
+    arguments: &str,
+) -> Plan {
+    let handler = command.agent.as_deref();
+    let rewrite = Rewrite {
+        input: command.expand(arguments),
+        model: command.model.clone(),
+        persona: handler.filter(|name| world.settings().agents.contains_key(*name)).map(str::to_owned),
+    };
+    let expanded = format!("The user command /{} was expanded.", command.name);
+    let skill = handler
+        .filter(|_| rewrite.persona.is_none())
+        .and_then(|name| world.library.find(situation.agent, name));
+    let mut plan = match skill {
+        Some(Entry { skill, .. }) => {
+            let routing = routing(RoutedBy::Command, Some(&skill.id), format!("It names {}.", skill.id));
+            Plan { rewrite: Some(rewrite), ..Plan::new(routing) }
+        }
+        None => untriggered(world, situation, Some(rewrite)).await,
+    };
+    plan.routing.trigger = Some(format!("/{}", command.name));
+    plan.routing.reason = format!("{expanded} {}", plan.routing.reason);
+    plan
+}
+
+/// The pinned skill, else the model's choice, with the fallback behind it.
+async fn untriggered(world: &Arc<World>, situation: &Situation<'_>, rewrite: Option<Rewrite>) -> Plan {
+    let Situation { agent, turns, .. } = *situation;
+    let message = rewrite.as_ref().map_or(situation.message, |rewrite| &rewrite.input);
+    if let Some(id) = situation.pinned.as_deref().filter(|id| world.runnable(agent, id).is_ok()) {
+        let reason = format!("{id} is pinned for this conversation. /session --new starts one without it.");
+        return Plan { rewrite, ..Plan::new(routing(RoutedBy::Pin, Some(id), reason)) };
+    }
+    let fallback = world.library.triggers(agent).fallbacks().find_map(|id| world.runnable(agent, id).ok());
+    let fallback_id = fallback.map(|entry| entry.skill.id.as_str());
+    let answers = format!("{} answers", fallback_id.unwrap_or("the model"));
+    let ranking = Ranking::new(world, agent, message, turns);
+
+    let first_call = Step { skill: fallback, rewrite: rewrite.as_ref(), ..Step::default() };
+    if model_for(world, agent, &first_call).is_ok_and(|model| !model.calls_tools()) {
+        let routing = match ranking.ask(|router, query| router.confident(query)).await {
+            Some(best) => {
+                let reason = format!("The model cannot call tools, and the ranker was sure of {}.", best.id);
+                Routing { shortlist: vec![best.clone()], ..routing(RoutedBy::Ranker, Some(&best.id), reason) }
+            }
+            None => {
+                let reason = format!(
+                    "The model cannot call tools, and the ranker was sure of no skill, so {answers}."
+                );
+                routing(RoutedBy::Fallback, fallback_id, reason)
+            }
+        };
+        return Plan { rewrite, ..Plan::new(routing) };
+    }
+
+    let whole = world.services.router.whole(world.library.skills(agent), &|entry| world.usable(entry));
+    let shortlist = match whole {
+        Some(shortlist) => shortlist,
+        None => ranking.ask(|router, query| router.shortlist(query)).await,
+    };
+    let offered = shortlist.candidates.len();
+    let reason = format!(
+        "No trigger matches. The model is offered {offered} skills, and {answers} when it picks none."
+    );
+    let routing = Routing {
+        shortlist: shortlist.candidates.clone(),
+        left_out: shortlist.left_out,
+        ..routing(RoutedBy::Fallback, fallback_id, reason)
+    };
+    let catalogue = (offered > 0 || shortlist.left_out > 0).then_some(shortlist);
+    Plan { routing, rewrite, builtin: None, catalogue }
+}

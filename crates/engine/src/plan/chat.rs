@@ -1,0 +1,66 @@
+//! Constellation: letting the model choose, and running the skills that were chosen.
+
+use skillwire_protocol::{Rewrite, RoutedBy, Routing, RunEvent};
+
+use super::activation::Plan;
+use crate::run::{Context, Halt, Output};
+use crate::step::{self, Ending, Step};
+
+/// The first model call, in which the model answers or chooses.
+const ROUTE_STEP: &str = "route";
+
+pub async fn offer_choice(run: &Context, plan: &Plan) -> Result<String, Halt> {
+    let (input, rewrite) = (plan.input(&run.info.message), plan.rewrite.as_ref());
+    let step = Step {
+        key: ROUTE_STEP,
+        skill: plan.routing.skills.first().map(|id| run.skill(id)).transpose()?,
+        input,
+        history: run.turns().await?,
+        rewrite,
+        catalogue: plan.catalogue.as_ref(),
+        ..Step::default()
+    };
+    let mut chosen = Vec::new();
+    let first_call = async {
+        chosen = match Box::pin(step::drive(run, &step)).await? {
+            Ending::Answered(output) => return Ok(output),
+            Ending::Chose(skills) => {
+                let reason = format!("No trigger matches, and the model chose {}.", skills.join(", then "));
+                let routing =
+                    Routing { by: RoutedBy::Model, skills: skills.clone(), reason, ..plan.routing.clone() };
+                run.log.record(RunEvent::Routed { routing, rewrite: plan.rewrite.clone() });
+                skills
+            }
+            Ending::CannotChoose => match super::make(run).await?.routing {
+                Routing { by: RoutedBy::Ranker, skills, .. } => skills,
+                _ => return step::answer(run, &Step { catalogue: None, ..step }).await,
+            },
+        };
+        Ok(Output::default())
+    };
+    let output = run.once(ROUTE_STEP, first_call).await?;
+    if chosen.is_empty() { Ok(output.text) } else { chain(run, &chosen, input, rewrite).await }
+}
+
+/// Runs each skill as a fresh step with its own persona, model and grant.
+pub async fn chain(
+    run: &Context,
+    skills: &[String],
+    request: &str,
+    rewrite: Option<&Rewrite>,
+) -> Result<String, Halt> {
+    let entries = skills.iter().map(|id| run.skill(id)).collect::<Result<Vec<_>, _>>()?;
+    run.note_versions(entries.iter().copied(), []);
+    let history = run.turns().await?;
+    let (mut input, mut output) = (request.to_owned(), String::new());
+    for (place, entry) in (1u32..).zip(entries) {
+        let key = place.to_string();
+        let step = Step { key: &key, skill: Some(entry), input: &input, history, rewrite, ..Step::default() };
+        output = run.once(&key, step::answer(run, &step)).await?.text;
+        input = format!(
+            "{request}\n\nThe {} skill has done its part. Go on from its result:\n\n{output}",
+            entry.skill.id
+        );
+    }
+    Ok(output)
+}

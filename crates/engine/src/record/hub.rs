@@ -1,0 +1,188 @@
+//! Numbers events and hands them to clients. Publishing never waits for one.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+use skillwire_protocol::{Progress, RoutingTests, Run, RunDetail, RunEvent, RunRecord, StateEvent};
+use tokio::sync::{broadcast, mpsc};
+
+use super::{advance, to_json};
+
+/// How far a client may fall behind before it starts again from a snapshot.
+const BACKLOG: usize = 4096;
+
+/// One frame, serialised once for all clients.
+#[derive(Debug, Clone)]
+pub struct Published {
+    pub seq: u64,
+    pub json: Bytes,
+}
+
+impl Published {
+    fn new(seq: u64, object: &str) -> Self {
+        Self { seq, json: format!("{{\"seq\":{seq},{}", object.trim_start_matches('{')).into() }
+    }
+
+    pub(crate) fn state(seq: u64, event: &StateEvent) -> Self {
+        Self::new(seq, &to_json(event))
+    }
+}
+
+/// Gets one run's events until it ends or waits.
+pub type Watcher = mpsc::UnboundedSender<Arc<RunRecord>>;
+
+pub struct Hub {
+    frames: broadcast::Sender<Published>,
+    progress: broadcast::Sender<Progress>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    seq: u64,
+    runs: HashMap<String, Live>,
+    jobs: BTreeMap<String, Progress>,
+    tests: BTreeMap<String, RoutingTests>,
+}
+
+/// A run in progress, as far as clients have been told.
+struct Live {
+    run: Run,
+    records: Vec<Arc<RunRecord>>,
+    /// The reply so far of each step that is streaming.
+    replies: BTreeMap<String, String>,
+    watchers: Vec<Watcher>,
+}
+
+/// The hub's state at `seq`, and the frames after it.
+pub(crate) struct Joined {
+    pub seq: u64,
+    pub frames: broadcast::Receiver<Published>,
+    pub runs: Vec<RunDetail>,
+    pub progress: Vec<Progress>,
+    pub tests: Vec<RoutingTests>,
+}
+
+impl Default for Hub {
+    fn default() -> Self {
+        let mut state = State::default();
+        state.next_seq();
+        Self {
+            frames: broadcast::Sender::new(BACKLOG),
+            progress: broadcast::Sender::new(64),
+            state: state.into(),
+        }
+    }
+}
+
+impl State {
+    /// Microseconds since 1970, so that it goes on growing after a restart and tells when a client left.
+    fn next_seq(&mut self) -> u64 {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_micros() as u64);
+        self.seq = now.max(self.seq + 1);
+        self.seq
+    }
+}
+
+impl Hub {
+    pub fn announce(&self, event: &StateEvent) {
+        let json = to_json(event);
+        let mut state = self.state.lock();
+        match event {
+            StateEvent::Progress { progress } => {
+                let _ = self.progress.send(progress.clone());
+                if progress.finished {
+                    state.jobs.remove(&progress.label);
+                } else {
+                    state.jobs.insert(progress.label.clone(), progress.clone());
+                }
+            }
+            StateEvent::SkillTested { id, tests } => drop(state.tests.insert(id.clone(), tests.clone())),
+            StateEvent::SkillRemoved { id } => drop(state.tests.remove(id)),
+            _ => {}
+        }
+        self.send(&mut state, &json);
+    }
+
+    /// Downloads and indexing, for a client that follows a single run.
+    pub fn progress(&self) -> broadcast::Receiver<Progress> {
+        self.progress.subscribe()
+    }
+
+    fn send(&self, state: &mut State, json: &str) {
+        let seq = state.next_seq();
+        if self.frames.receiver_count() > 0 {
+            let _ = self.frames.send(Published::new(seq, json));
+        }
+    }
+
+    pub(crate) fn open(&self, run: Run, records: Vec<Arc<RunRecord>>, watcher: Option<Watcher>) {
+        let live = Live { run, records, replies: BTreeMap::new(), watchers: watcher.into_iter().collect() };
+        self.state.lock().runs.insert(live.run.id.clone(), live);
+    }
+
+    pub(crate) fn close(&self, run: &str) {
+        let _freed_outside_the_lock = self.state.lock().runs.remove(run);
+    }
+
+    pub(crate) fn publish(&self, record: &Arc<RunRecord>, json: &str) {
+        let mut state = self.state.lock();
+        if let Some(live) = state.runs.get_mut(&record.run) {
+            live.apply(record);
+        }
+        self.send(&mut state, json);
+    }
+
+    pub(crate) fn join(&self) -> Joined {
+        let state = self.state.lock();
+        Joined {
+            seq: state.seq,
+            frames: self.frames.subscribe(),
+            runs: state.runs.values().map(Live::detail).collect(),
+            progress: state.jobs.values().cloned().collect(),
+            tests: state.tests.values().cloned().collect(),
+        }
+    }
+
+    /// The run, if it is in progress. The watcher then gets all that follows.
+    pub(crate) fn follow(&self, run: &str, watcher: Option<Watcher>) -> Option<RunDetail> {
+        let mut state = self.state.lock();
+        let live = state.runs.get_mut(run)?;
+        live.watchers.extend(watcher);
+        Some(live.detail())
+    }
+}
+
+impl Live {
+    fn apply(&mut self, record: &Arc<RunRecord>) {
+        self.watchers.retain(|watcher| watcher.send(Arc::clone(record)).is_ok());
+        match &record.event {
+            RunEvent::Token { step, text } => {
+                return self.replies.entry(step.clone()).or_default().push_str(text);
+            }
+            RunEvent::StepStarted { step, .. }
+            | RunEvent::Replied { step, .. }
+            | RunEvent::StepFinished { step, .. } => {
+                self.replies.remove(step);
+            }
+            RunEvent::Finished { .. } => self.replies.clear(),
+            _ => {}
+        }
+        advance(&mut self.run, record);
+        self.records.push(Arc::clone(record));
+    }
+
+    fn detail(&self) -> RunDetail {
+        let so_far = self.replies.iter().map(|(step, text)| RunRecord {
+            run: self.run.id.clone(),
+            n: self.records.len() as u32,
+            at: self.run.updated_at,
+            event: RunEvent::Token { step: step.clone(), text: text.clone() },
+        });
+        let events = self.records.iter().map(|record| RunRecord::clone(record)).chain(so_far).collect();
+        RunDetail { run: self.run.clone(), events }
+    }
+}

@@ -1,0 +1,284 @@
+//! One run's log. It numbers events, batches them for the store, and releases them to clients in order.
+//!
+//! Recording never waits. An event that promises something, such as a finished step, is held back from
+//! clients until it is on disk, and [`Log::settle`] waits for the same.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use skillwire_protocol::{Conversation, Decision, RoutedBy, Run, RunEvent, RunRecord};
+use skillwire_store::{RunRow, RunWrite, Store, StoreError};
+use tokio::sync::watch;
+
+use super::{Hub, Past, Redactor, Watcher, advance, to_json};
+
+pub(crate) struct Log {
+    store: Store,
+    hub: Arc<Hub>,
+    redactor: Redactor,
+    state: Mutex<State>,
+    stored: watch::Sender<Stored>,
+}
+
+#[derive(Clone, Copy)]
+enum Stored {
+    /// This many events are on disk.
+    Count(u32),
+    /// Another process has continued the run.
+    Superseded,
+}
+
+/// The run was taken over, and this process must leave it alone.
+#[derive(Debug)]
+pub(crate) struct Superseded;
+
+#[derive(PartialEq)]
+enum Keeping {
+    /// Goes along with the next write.
+    Later,
+    /// Written as soon as the run pauses for anything.
+    Soon,
+    /// The same, and clients hear of it only afterwards.
+    BeforeShown,
+}
+
+struct State {
+    row: RunRow,
+    past: Past,
+    write: RunWrite,
+    row_changed: bool,
+    write_due: bool,
+    /// The number of events that must be on disk for every promise so far to hold.
+    promised: u32,
+    stored: u32,
+    /// Events not yet shown, each with the count that must be stored first.
+    outbox: VecDeque<(Arc<RunRecord>, String, u32)>,
+    /// The run has ended or waits, and takes no more answers.
+    closed: bool,
+    answers: u32,
+}
+
+impl Log {
+    /// Opens the log of a new run, or of a stored one with its events.
+    pub fn open(
+        store: Store,
+        hub: Arc<Hub>,
+        redactor: Redactor,
+        run: Run,
+        events: Vec<RunRecord>,
+        watcher: Option<Watcher>,
+    ) -> Arc<Self> {
+        let count = events.len() as u32;
+        let mut state = State {
+            write: RunWrite { run: run.id.clone(), first: count, ..RunWrite::default() },
+            row: RunRow { run, skills: Vec::new(), builtin: false },
+            past: Past::default(),
+            row_changed: false,
+            write_due: false,
+            promised: count,
+            stored: count,
+            outbox: VecDeque::new(),
+            closed: false,
+            answers: 0,
+        };
+        for record in events {
+            note_skills(&mut state.row, &record.event);
+            state.past.push(Arc::new(record));
+        }
+        hub.open(state.row.run.clone(), state.past.records.clone(), watcher);
+        Arc::new(Self {
+            store,
+            hub,
+            redactor,
+            state: state.into(),
+            stored: watch::Sender::new(Stored::Count(count)),
+        })
+    }
+
+    pub fn run(&self) -> Run {
+        self.state.lock().row.run.clone()
+    }
+
+    pub fn past<T>(&self, read: impl FnOnce(&Past) -> T) -> T {
+        read(&self.state.lock().past)
+    }
+
+    pub fn record(&self, event: RunEvent) {
+        self.append(&mut self.state.lock(), event);
+    }
+
+    /// Keeps a prompt or a file that an event names by hash.
+    pub fn keep_text(&self, hash: &str, text: &Arc<str>) {
+        let text = if self.redactor.finds(text) {
+            self.redactor.text(text.to_string()).into()
+        } else {
+            Arc::clone(text)
+        };
+        self.state.lock().write.texts.push((hash.to_owned(), text));
+    }
+
+    pub fn keep_conversation(&self, conversation: Conversation) {
+        self.state.lock().write.conversation = Some(conversation);
+    }
+
+    /// Records a person's answer. False if the approval no longer waits in this log.
+    pub fn answer(&self, id: &str, decision: Decision) -> bool {
+        let mut state = self.state.lock();
+        let waits = !state.closed && state.past.open.contains_key(id);
+        if waits {
+            state.answers += 1;
+            self.append(&mut state, RunEvent::ApprovalResolved { id: id.to_owned(), decision });
+        }
+        waits
+    }
+
+    pub fn answers(&self) -> u32 {
+        self.state.lock().answers
+    }
+
+    /// Marks the run as waiting, unless an answer has come in since `answers` was read.
+    pub fn wait_unless_answered(&self, answers: u32) -> bool {
+        let mut state = self.state.lock();
+        let unanswered = state.answers == answers;
+        if unanswered {
+            self.append(&mut state, RunEvent::Waiting);
+        }
+        unanswered
+    }
+
+    /// Sends what is due to the store, without waiting for it.
+    pub fn flush(self: &Arc<Self>) {
+        let mut state = self.state.lock();
+        if !std::mem::take(&mut state.write_due) {
+            return;
+        }
+        let count = state.past.records.len() as u32;
+        let next = RunWrite { run: state.write.run.clone(), first: count, ..RunWrite::default() };
+        let mut write = std::mem::replace(&mut state.write, next);
+        write.events.push(']');
+        write.row = std::mem::take(&mut state.row_changed).then(|| state.row.clone());
+        let log = Arc::clone(self);
+        // Queued under the lock, so that a run's writes keep their order.
+        self.store.append(write, move |result| log.committed(count, result));
+    }
+
+    /// Waits until every promise so far is on disk.
+    pub async fn settle(self: &Arc<Self>) -> Result<(), Superseded> {
+        let promised = self.state.lock().promised;
+        self.stored_up_to(promised).await
+    }
+
+    /// Waits until the first `count` events, all of which are due, are on disk.
+    pub async fn stored_up_to(self: &Arc<Self>, count: u32) -> Result<(), Superseded> {
+        self.flush();
+        let mut stored = self.stored.subscribe();
+        let reached =
+            stored.wait_for(|stored| !matches!(stored, Stored::Count(stored) if *stored < count)).await;
+        match reached.as_deref() {
+            Ok(Stored::Count(_)) => Ok(()),
+            _ => Err(Superseded),
+        }
+    }
+
+    fn committed(&self, count: u32, result: Result<(), StoreError>) {
+        let mut state = self.state.lock();
+        match result {
+            Ok(()) if matches!(*self.stored.borrow(), Stored::Superseded) => {}
+            Ok(()) => {
+                state.stored = count;
+                self.release(&mut state);
+                self.stored.send_replace(Stored::Count(count));
+            }
+            Err(error) => {
+                tracing::warn!(target: "runs", "Run {} went on in another process: {error}", state.write.run);
+                self.stored.send_replace(Stored::Superseded);
+            }
+        }
+    }
+
+    fn append(&self, state: &mut State, event: RunEvent) {
+        let n = state.past.records.len() as u32;
+        let mut record = RunRecord { run: state.write.run.clone(), n, at: skillwire_store::now(), event };
+        let mut json = to_json(&record);
+        if self.redactor.finds(&json)
+            && let Ok(event) = self.redactor.event(&record.event)
+        {
+            record.event = event;
+            json = to_json(&record);
+        }
+        let record = Arc::new(record);
+        if !matches!(record.event, RunEvent::Token { .. }) {
+            state.keep(&record, &json);
+        }
+        let needed = state.promised;
+        state.outbox.push_back((record, json, needed));
+        self.release(state);
+    }
+
+    fn release(&self, state: &mut State) {
+        let stored = state.stored;
+        while let Some((record, json, _)) = state.outbox.pop_front_if(|(.., needed)| *needed <= stored) {
+            self.hub.publish(&record, &json);
+        }
+    }
+}
+
+impl State {
+    fn keep(&mut self, record: &Arc<RunRecord>, json: &str) {
+        let event = &record.event;
+        self.write.events.push(if self.write.events.is_empty() { '[' } else { ',' });
+        self.write.events.push_str(json);
+        match event {
+            RunEvent::ApprovalRequested { approval } => self.write.opened.push(approval.clone()),
+            RunEvent::ApprovalResolved { id, .. } => self.write.closed.push(id.clone()),
+            RunEvent::Finished { .. } => self.write.closed.extend(self.past.open.keys().cloned()),
+            _ => {}
+        }
+        self.closed |= matches!(event, RunEvent::Waiting | RunEvent::Finished { .. });
+        self.row_changed |= self.closed || matches!(event, RunEvent::Started { .. } | RunEvent::Resumed);
+        advance(&mut self.row.run, record);
+        note_skills(&mut self.row, event);
+        self.past.push(Arc::clone(record));
+        let keeping = keeping(event);
+        self.write_due |= keeping != Keeping::Later;
+        if keeping == Keeping::BeforeShown {
+            self.promised = record.n + 1;
+        }
+    }
+}
+
+fn keeping(event: &RunEvent) -> Keeping {
+    match event {
+        RunEvent::Routed { .. }
+        | RunEvent::Versions { .. }
+        | RunEvent::StepStarted { .. }
+        | RunEvent::Token { .. }
+        | RunEvent::ToolCalled { effects: false, .. } => Keeping::Later,
+        RunEvent::Started { .. }
+        | RunEvent::Replied { .. }
+        | RunEvent::ToolFinished { .. }
+        | RunEvent::ToolRefused { .. }
+        | RunEvent::Activated { .. }
+        | RunEvent::NewConversation { .. } => Keeping::Soon,
+        RunEvent::ToolCalled { effects: true, .. }
+        | RunEvent::ApprovalRequested { .. }
+        | RunEvent::ApprovalResolved { .. }
+        | RunEvent::StepFinished { .. }
+        | RunEvent::Waiting
+        | RunEvent::Resumed
+        | RunEvent::Finished { .. } => Keeping::BeforeShown,
+    }
+}
+
+fn note_skills(row: &mut RunRow, event: &RunEvent) {
+    match event {
+        RunEvent::Routed { routing, .. } => row.builtin = routing.by == RoutedBy::Builtin,
+        RunEvent::StepStarted { skill: Some(skill), .. } | RunEvent::Activated { skill, .. }
+            if !row.skills.contains(skill) =>
+        {
+            row.skills.push(skill.clone());
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,33 @@
+//! A run's events on their way to the store and then to clients.
+
+mod hub;
+mod log;
+mod past;
+mod redact;
+
+pub use hub::{Hub, Published, Watcher};
+pub(crate) use log::{Log, Superseded};
+pub(crate) use past::Past;
+pub(crate) use redact::Redactor;
+
+use skillwire_protocol::{Run, RunEvent, RunRecord, RunStatus};
+
+/// Brings a run's summary up to date with one more event.
+fn advance(run: &mut Run, record: &RunRecord) {
+    run.updated_at = record.at;
+    match &record.event {
+        RunEvent::Routed { routing, .. } => run.pipeline.clone_from(&routing.pipeline),
+        RunEvent::Replied { usage, .. } | RunEvent::StepFinished { usage, .. } => run.usage += *usage,
+        RunEvent::Waiting => run.status = RunStatus::Waiting,
+        RunEvent::Resumed => (run.status, run.error) = (RunStatus::Running, None),
+        RunEvent::Finished { status, output, error, .. } => {
+            (run.status, run.output, run.error) = (*status, output.clone(), error.clone());
+        }
+        _ => {}
+    }
+}
+
+/// Protocol types have string keys and no custom serialisers, so this cannot fail.
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}

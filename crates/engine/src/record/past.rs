@@ -1,0 +1,131 @@
+//! What a run has done so far, indexed for the questions that driving it again asks.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use skillwire_protocol::{
+    Approval, Decision, FileVersion, Rewrite, Routing, RunEvent, RunRecord, StepStatus, Verdict,
+};
+
+#[derive(Default)]
+pub(crate) struct Past {
+    pub records: Vec<Arc<RunRecord>>,
+    by_step: HashMap<String, Vec<Arc<RunRecord>>>,
+    /// The latest approval for each call, or for each step that is itself a review.
+    approvals: HashMap<(String, Option<String>), Approval>,
+    /// The approvals that wait, by id.
+    pub open: HashMap<String, Approval>,
+    decisions: HashMap<String, Decision>,
+    /// The number of the event with which the run last ended. Only a person starts it again after that.
+    pub ended_at: Option<u32>,
+}
+
+/// A stage or step that needs no more work.
+pub(crate) struct Settled {
+    pub status: StepStatus,
+    pub output: String,
+    pub port: Option<String>,
+}
+
+impl Past {
+    pub fn push(&mut self, record: Arc<RunRecord>) {
+        match &record.event {
+            RunEvent::StepStarted { step, .. }
+            | RunEvent::Replied { step, .. }
+            | RunEvent::ToolCalled { step, .. }
+            | RunEvent::ToolFinished { step, .. }
+            | RunEvent::ToolRefused { step, .. }
+            | RunEvent::Activated { step, .. }
+            | RunEvent::StepFinished { step, .. } => {
+                self.by_step.entry(step.clone()).or_default().push(Arc::clone(&record))
+            }
+            RunEvent::ApprovalRequested { approval } => {
+                self.approvals.insert((approval.step.clone(), approval.call.clone()), approval.clone());
+                self.open.insert(approval.id.clone(), approval.clone());
+            }
+            RunEvent::ApprovalResolved { id, decision } => {
+                self.open.remove(id);
+                self.decisions.insert(id.clone(), decision.clone());
+            }
+            RunEvent::Finished { .. } => {
+                // A resumed run asks again whatever was unanswered or denied.
+                self.ended_at = Some(record.n);
+                self.open.clear();
+                self.decisions.retain(|_, decision| decision.decision == Verdict::Approve);
+            }
+            _ => {}
+        }
+        self.records.push(record);
+    }
+
+    pub fn step(&self, key: &str) -> &[Arc<RunRecord>] {
+        self.by_step.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    /// A failure counts only when an error edge took it. Any other is tried again.
+    pub fn settled(&self, key: &str) -> Option<Settled> {
+        match &self.step(key).last()?.event {
+            RunEvent::StepFinished { status, output, port, .. }
+                if *status != StepStatus::Failed || port.is_some() =>
+            {
+                Some(Settled { status: *status, output: output.clone(), port: port.clone() })
+            }
+            _ => None,
+        }
+    }
+
+    /// The event that began the step, if that attempt is still going on.
+    pub fn begun(&self, key: &str) -> Option<&Arc<RunRecord>> {
+        let mut newest_first = self.step(key).iter().rev();
+        let edge = newest_first.find(|record| {
+            matches!(record.event, RunEvent::StepStarted { .. } | RunEvent::StepFinished { .. })
+        })?;
+        (matches!(edge.event, RunEvent::StepStarted { .. }) && self.ended_at < Some(edge.n)).then_some(edge)
+    }
+
+    /// The steps with this prefix that have begun and not ended.
+    pub fn open_steps(&self, prefix: &str) -> Vec<String> {
+        self.by_step
+            .keys()
+            .filter(|key| key.starts_with(prefix) && self.begun(key).is_some())
+            .cloned()
+            .collect()
+    }
+
+    /// The approval asked for this call, and its answer unless it still waits.
+    pub fn approval(&self, step: &str, call: Option<&str>) -> Option<(&Approval, Option<&Decision>)> {
+        let approval = self.approvals.get(&(step.to_owned(), call.map(str::to_owned)))?;
+        let decision = self.decisions.get(&approval.id);
+        (decision.is_some() || self.open.contains_key(&approval.id)).then_some((approval, decision))
+    }
+
+    /// Calls with effects that began since the run last ended and have no result, as (step, call, tool).
+    pub fn cut_calls(&self) -> Vec<(String, String, String)> {
+        let mut cut = indexmap::IndexMap::new();
+        for record in self.records.iter().filter(|record| self.ended_at < Some(record.n)) {
+            match &record.event {
+                RunEvent::ToolCalled { step, call, tool, effects: true, .. } => {
+                    drop(cut.insert((step, call), tool))
+                }
+                RunEvent::ToolFinished { step, call, .. } => drop(cut.swap_remove(&(step, call))),
+                _ => {}
+            }
+        }
+        cut.into_iter().map(|((step, call), tool)| (step.clone(), call.clone(), tool.clone())).collect()
+    }
+
+    pub fn routing(&self) -> Option<(Routing, Option<Rewrite>)> {
+        self.records.iter().rev().find_map(|record| match &record.event {
+            RunEvent::Routed { routing, rewrite } => Some((routing.clone(), rewrite.clone())),
+            _ => None,
+        })
+    }
+
+    /// Oldest first, so a later version of a file replaces an earlier one.
+    pub fn versions(&self) -> impl Iterator<Item = &FileVersion> {
+        self.records.iter().flat_map(|record| match &record.event {
+            RunEvent::Versions { files } => files.as_slice(),
+            _ => &[],
+        })
+    }
+}

@@ -1,0 +1,60 @@
+//! The parts of the configuration that the engine reads.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use skillwire_protocol::Tier;
+
+/// The agent that answers when a request names none.
+pub const DEFAULT_AGENT: &str = "default";
+
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    pub permissions: Tier,
+    pub agents: IndexMap<String, AgentConfig>,
+    pub limits: Limits,
+    /// Secrets beyond the providers' and tools' keys, to keep out of events.
+    pub secrets: Vec<String>,
+    pub workspace: String,
+    pub skills_dir: String,
+}
+
+/// A named agent. What it leaves out comes from the top of the configuration.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct AgentConfig {
+    /// Instructions that hold under every skill.
+    pub persona: Option<String>,
+    pub model: Option<String>,
+    pub permissions: Option<Tier>,
+    /// The only tools that the agent has.
+    pub tools: Option<Vec<String>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// Rounds of tool calls in one step. After them the model gets one last call without tools.
+    pub tool_rounds: u32,
+    /// How deep hand-offs may nest.
+    pub hand_off_depth: u32,
+    /// Runs in progress at once. Waiting runs do not count.
+    pub concurrent_runs: u32,
+    /// The size of one message.
+    pub message_bytes: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { tool_rounds: 25, hand_off_depth: 3, concurrent_runs: 4096, message_bytes: 1 << 20 }
+    }
+}
+
+impl Settings {
+    /// The agent's own settings, or `None` if there is no such agent.
+    pub fn agent(&self, name: &str) -> Option<&AgentConfig> {
+        static UNCONFIGURED: AgentConfig =
+            AgentConfig { persona: None, model: None, permissions: None, tools: None };
+        self.agents.get(name).or((name == DEFAULT_AGENT).then_some(&UNCONFIGURED))
+    }
+}

@@ -1,0 +1,273 @@
+//! The tools that the engine runs itself: choosing skills, handing work to them, and asking the user.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use skillwire_catalog::Entry;
+use skillwire_protocol::{ApprovalKind, Preview, PreviewFormat, RunEvent, ToolCall, ToolSpec, Verdict};
+use skillwire_tools::{HostTool, Reach, ToolOutput};
+
+use super::calls::{Dispatcher, failure};
+use super::{Step, prompt};
+use crate::approvals::Question;
+use crate::plan::ranking::Ranking;
+use crate::run::Halt;
+
+pub const FIND_SKILLS: &str = "find_skills";
+pub const ACTIVATE_SKILL: &str = "activate_skill";
+pub const DELEGATE: &str = "delegate";
+const ASK_USER: &str = "ask_user";
+
+const LONGEST_CHAIN: usize = 8;
+const MOST_FOUND: usize = 25;
+
+pub fn is_for_choosing(tool: &str) -> bool {
+    tool == FIND_SKILLS || tool == ACTIVATE_SKILL
+}
+
+/// What the toolbox needs in order to grant and show them.
+pub fn host_tools() -> Vec<HostTool> {
+    let tool = |name: &str, reach, description: &str, properties: Value, required: &[&str]| HostTool {
+        spec: ToolSpec {
+            name: name.into(),
+            description: description.into(),
+            parameters: json!({ "type": "object", "properties": properties, "required": required }),
+        },
+        effects: false,
+        reach,
+    };
+    let text = |description: &str| json!({ "type": "string", "description": description });
+    let texts = |description: &str| json!({ "type": "array", "items": { "type": "string" }, "description": description });
+    vec![
+        tool(
+            FIND_SKILLS,
+            Reach::OnRequest,
+            "Search all skills, including those not listed.",
+            json!({ "query": text("What the skill should do"), "limit": { "type": "integer" } }),
+            &["query"],
+        ),
+        tool(
+            ACTIVATE_SKILL,
+            Reach::OnRequest,
+            "Let a skill handle the request.",
+            json!({ "name": text("The skill's name"), "then": texts("Skills to run after it, in order") }),
+            &["name"],
+        ),
+        tool(
+            DELEGATE,
+            Reach::OnRequest,
+            "Hand a task to another skill and get its result. It sees only the task, so say all that it needs.",
+            json!({ "skill": text("The skill's name"), "task": text("The whole task") }),
+            &["skill", "task"],
+        ),
+        tool(
+            ASK_USER,
+            Reach::Listed,
+            "Ask the user a question and wait for the answer.",
+            json!({ "question": text("The question"), "options": texts("Answers to suggest") }),
+            &["question"],
+        ),
+    ]
+}
+
+#[derive(Deserialize)]
+struct Find {
+    query: String,
+    limit: Option<usize>,
+}
+
+#[derive(Deserialize)]
+struct Activate {
+    name: String,
+    then: Option<Names>,
+}
+
+/// Models often give one name where a list is asked for.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Names {
+    One(String),
+    Many(Vec<String>),
+}
+
+#[derive(Deserialize)]
+struct Delegate {
+    skill: String,
+    task: String,
+}
+
+#[derive(Deserialize)]
+struct Ask {
+    question: String,
+    options: Option<Vec<String>>,
+}
+
+fn success(text: impl Into<String>) -> ToolOutput {
+    ToolOutput { text: text.into(), ok: true }
+}
+
+impl<'a> Dispatcher<'a> {
+    /// The chain that the reply chooses, if it is a valid choice made before anything else was done.
+    pub fn choice(&self, calls: &[ToolCall]) -> Option<Vec<String>> {
+        let first = calls.iter().position(|call| call.name == ACTIVATE_SKILL).filter(|_| !self.has_acted)?;
+        if !calls[..first].iter().all(|call| is_for_choosing(&call.name)) {
+            return None;
+        }
+        let mut chain = Vec::new();
+        for call in calls.iter().filter(|call| call.name == ACTIVATE_SKILL) {
+            let prepared = self.grant.prepare(&call.name, &call.arguments, &self.caller.run.exposure).ok()?;
+            let chosen = self.chosen(Activate::deserialize(prepared.host_arguments()?).ok()?).ok()?;
+            chain.extend(chosen.iter().map(|entry| entry.skill.id.clone()));
+        }
+        chain.dedup();
+        chain.truncate(LONGEST_CHAIN);
+        for call in calls {
+            if call.name == ACTIVATE_SKILL {
+                self.caller.called(call, false);
+                self.caller.finish(
+                    call,
+                    ACTIVATE_SKILL,
+                    success(format!("Running {}.", chain.join(", then "))),
+                );
+            } else {
+                self.caller.refuse(call, "A skill was chosen in the same reply, and it takes over.");
+            }
+        }
+        Some(chain)
+    }
+
+    fn chosen(&self, Activate { name, then }: Activate) -> Result<Vec<&'a Entry>, String> {
+        let later = match then {
+            Some(Names::Many(names)) => names,
+            Some(Names::One(names)) => names.split(',').map(str::to_owned).collect(),
+            None => Vec::new(),
+        };
+        let names = std::iter::once(name).chain(later.into_iter().filter(|name| !name.trim().is_empty()));
+        let run = self.caller.run;
+        let choose = |name: String| match run.world.runnable(&run.info.agent, name.trim()) {
+            Ok(entry) if entry.skill.auto => Ok(entry),
+            Ok(entry) => Err(format!("Only the user can start {0}, with /{0}.", entry.skill.id)),
+            Err(cause) => Err(format!("{cause} Use find_skills, or answer without a skill.")),
+        };
+        names.map(choose).collect()
+    }
+
+    pub(super) async fn host(
+        &mut self,
+        call: &ToolCall,
+        tool: &str,
+        arguments: &Value,
+    ) -> Result<ToolOutput, Halt> {
+        let outcome = match tool {
+            FIND_SKILLS => match Find::deserialize(arguments) {
+                Ok(find) => Ok(self.find(find).await),
+                Err(error) => Err(error),
+            },
+            ACTIVATE_SKILL => Activate::deserialize(arguments).map(|activate| self.activate(activate)),
+            DELEGATE => match Delegate::deserialize(arguments) {
+                Ok(delegate) => Ok(self.delegate(call, delegate).await?),
+                Err(error) => Err(error),
+            },
+            _ => match Ask::deserialize(arguments) {
+                Ok(ask) => Ok(self.ask_user(call, ask).await?),
+                Err(error) => Err(error),
+            },
+        };
+        Ok(outcome.unwrap_or_else(|error| failure(format!("The arguments do not fit {tool}: {error}"))))
+    }
+
+    async fn find(&self, Find { query, limit }: Find) -> ToolOutput {
+        let run = self.caller.run;
+        let limit = limit.unwrap_or(10).clamp(1, MOST_FOUND);
+        let ranking = Ranking::new(&run.world, &run.info.agent, &query, &[]);
+        let found = ranking.ask(move |router, query| router.search(query, limit)).await;
+        let skills = run.world.library.skills(&run.info.agent);
+        let lines: String = found
+            .iter()
+            .filter_map(|hit| skills.get(&hit.id))
+            .map(|entry| prompt::line(&entry.skill))
+            .collect();
+        success(if lines.is_empty() { "No skill matches.".into() } else { lines })
+    }
+
+    /// Activation after the step has begun to act: the skill's text joins the step, and the grant narrows.
+    fn activate(&mut self, activate: Activate) -> ToolOutput {
+        let run = self.caller.run;
+        let entries = match self.chosen(activate) {
+            Ok(entries) => entries,
+            Err(cause) => return failure(cause),
+        };
+        for skill in entries.iter().map(|entry| &entry.skill).filter(|skill| skill.model.is_some()) {
+            let own = run.world.services.models.resolve(skill.model.as_deref());
+            if !own.is_ok_and(|model| model.name() == self.setup.model.name()) {
+                return failure(format!(
+                    "{0} runs on a model of its own. The user can start it with /{0}.",
+                    skill.id
+                ));
+            }
+        }
+        run.note_versions(entries.iter().copied(), []);
+        let mut text = String::new();
+        for entry in entries {
+            self.grant = self.grant.narrow(entry);
+            let (step, skill) = (self.step.key.to_owned(), entry.skill.id.clone());
+            run.log.record(RunEvent::Activated { step, skill, tools: self.grant.names() });
+            text.push_str(&prompt::skill(&entry.skill));
+        }
+        success(text)
+    }
+
+    async fn delegate(
+        &self,
+        call: &ToolCall,
+        Delegate { skill, task }: Delegate,
+    ) -> Result<ToolOutput, Halt> {
+        let run = self.caller.run;
+        let command = format!("/{}", skill.trim_start_matches(['/', '!']));
+        let is_named = |entry: &&&Entry| {
+            let mut commands =
+                entry.skill.triggers.iter().filter_map(|trigger| trigger.pattern.split(' ').next());
+            entry.skill.id == skillwire_catalog::slug(&skill) || commands.any(|own| own == command)
+        };
+        let Some(entry) = self.setup.hand_offs.iter().find(is_named) else {
+            let allowed: Vec<&str> =
+                self.setup.hand_offs.iter().map(|entry| entry.skill.id.as_str()).collect();
+            return Ok(failure(format!("Refused: this skill may hand work only to {}.", allowed.join(", "))));
+        };
+        let key = format!("{}/{}", self.step.key, call.id);
+        let child = Step {
+            key: &key,
+            skill: Some(entry),
+            input: &task,
+            depth: self.step.depth + 1,
+            ..Step::default()
+        };
+        match run.once(&key, super::answer(run, &child)).await {
+            Ok(output) => Ok(success(output.text)),
+            Err(Halt::Failed(cause)) => Ok(failure(format!("{} failed: {cause}", entry.skill.id))),
+            Err(halt) => Err(halt),
+        }
+    }
+
+    async fn ask_user(&self, call: &ToolCall, Ask { question, options }: Ask) -> Result<ToolOutput, Halt> {
+        let question = Question {
+            step: self.step.key,
+            kind: ApprovalKind::Question,
+            tool: ASK_USER,
+            call: Some(&call.id),
+            skill: self.caller.skill,
+            preview: Preview {
+                title: "A question for you".into(),
+                format: PreviewFormat::Text,
+                text: question,
+            },
+            options: options.unwrap_or_default(),
+        };
+        let decision = self.caller.run.ask(question).await?;
+        let words = decision.text.or(decision.reason);
+        words.iter().for_each(|words| self.caller.run.exposure.user_said(words));
+        Ok(match decision.decision {
+            Verdict::Approve => success(words.unwrap_or_else(|| "Yes.".into())),
+            Verdict::Deny => failure(format!("The user declined to answer. {}", words.unwrap_or_default())),
+        })
+    }
+}

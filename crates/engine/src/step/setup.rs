@@ -1,0 +1,146 @@
+//! A step's model, grant and prompt, decided before any model call.
+
+use std::sync::Arc;
+
+use skillwire_catalog::Entry;
+use skillwire_models::{ChatRequest, Model};
+use skillwire_protocol::{RunEvent, StepSetup, Withheld};
+use skillwire_tools::{Grant, GrantRequest, Scope};
+
+use super::{Step, host, prompt};
+use crate::run::{Context, Halt};
+use crate::{AgentConfig, World, describe};
+
+pub(crate) struct Setup<'w> {
+    pub model: Model,
+    pub grant: Grant,
+    pub withheld: Vec<Withheld>,
+    pub system: Arc<str>,
+    /// The skills that this one may hand work to.
+    pub hand_offs: Vec<&'w Entry>,
+    pub rounds: u32,
+    ambient: Vec<&'w Entry>,
+}
+
+/// The agent whose persona and model answer.
+fn speaker<'w>(world: &'w World, agent: &str, step: &Step<'_>) -> Option<&'w AgentConfig> {
+    world.settings().agent(step.rewrite.and_then(|rewrite| rewrite.persona.as_deref()).unwrap_or(agent))
+}
+
+/// The stage's model, else the skill's, the user command's, the agent's or the default.
+pub(crate) fn model_for(world: &World, agent: &str, step: &Step<'_>) -> Result<Model, Halt> {
+    let name = (step.model)
+        .or(step.skill.and_then(|entry| entry.skill.model.as_deref()))
+        .or(step.rewrite.and_then(|rewrite| rewrite.model.as_deref()))
+        .or(speaker(world, agent, step).and_then(|agent| agent.model.as_deref()));
+    world.services.models.resolve(name).map_err(Halt::failed)
+}
+
+/// The grant, cut down to what each of these lists allows.
+pub(crate) fn limited<'a>(
+    world: &World,
+    agent: &str,
+    grant: Grant,
+    limits: impl IntoIterator<Item = &'a [String]>,
+) -> Result<Grant, Halt> {
+    limits.into_iter().try_fold(grant, |grant, tools| {
+        let request = GrantRequest {
+            scope: Scope::Stage { tools: Some(tools) },
+            ..describe::operator(world.settings(), agent)
+        };
+        Ok(grant.within(&world.tools.grant(&request).map_err(Halt::failed)?))
+    })
+}
+
+impl<'w> Setup<'w> {
+    pub fn new(world: &'w World, agent: &str, step: &Step<'_>) -> Result<Self, Halt> {
+        let (settings, library) = (world.settings(), &world.library);
+        let (skills, triggers) = (library.skills(agent), library.triggers(agent));
+        let skill = step.skill.map(|entry| &*entry.skill);
+        let usable = |id: &str| {
+            skills.get(id).filter(|entry| world.usable(entry) && skill.is_none_or(|own| own.id != id))
+        };
+
+        let model = model_for(world, agent, step)?;
+        let may_hand_off = matches!(step.scope, Scope::Chat) && step.depth < settings.limits.hand_off_depth;
+        let named = skill
+            .filter(|_| may_hand_off && model.calls_tools())
+            .map(|skill| triggers.hand_offs(skills, skill));
+        let hand_offs: Vec<&Entry> = named.iter().flatten().filter_map(|id| usable(id)).collect();
+        let ambient: Vec<&Entry> = triggers.ambient().filter_map(usable).collect();
+
+        let mut host = Vec::new();
+        if step.catalogue.is_some() {
+            host.extend([host::FIND_SKILLS, host::ACTIVATE_SKILL]);
+        }
+        if !hand_offs.is_empty() {
+            host.push(host::DELEGATE);
+        }
+        let request = GrantRequest {
+            scope: step.scope,
+            skill: step.skill,
+            ambient: &ambient,
+            host: &host,
+            ..describe::operator(settings, agent)
+        };
+        let grant = world.tools.grant(&request).map_err(Halt::failed)?;
+        let mut grant = limited(world, agent, grant, step.outer_limits.iter().copied())?;
+        let mut withheld = grant.withheld();
+        if !model.calls_tools() && !grant.specs().is_empty() {
+            withheld.push(Withheld {
+                reason: format!("{} cannot call tools", model.name()),
+                tools: grant.names(),
+            });
+            grant = grant.keep(&[]);
+        }
+
+        let persona = speaker(world, agent, step).and_then(|agent| agent.persona.as_deref());
+        let system = prompt::system(&library.catalog, persona, &ambient, &hand_offs, step);
+        let rounds = skill
+            .and_then(|skill| skill.max_tool_rounds)
+            .unwrap_or(u32::MAX)
+            .min(settings.limits.tool_rounds);
+        Ok(Self {
+            model,
+            grant,
+            withheld,
+            system: world.redactor.text(system).into(),
+            hand_offs,
+            rounds,
+            ambient,
+        })
+    }
+
+    /// Records the start of the step. One that is already open keeps its prompt, and gains no tool.
+    pub async fn open(&mut self, run: &Context, step: &Step<'_>) -> Result<(), Halt> {
+        let prompt = skillwire_catalog::hash(self.system.as_bytes());
+        if let Some(begun) = run.log.past(|past| past.begun(step.key).cloned())
+            && let RunEvent::StepStarted { call: Some(earlier), .. } = &begun.event
+        {
+            self.grant = self.grant.keep(&earlier.tools);
+            if earlier.prompt != prompt
+                && let Some(text) = run.engine.store.text(&earlier.prompt).await?
+            {
+                self.system = text.into();
+            }
+            return Ok(());
+        }
+        run.note_versions(
+            step.skill.into_iter().chain(self.ambient.iter().chain(&self.hand_offs).copied()),
+            [],
+        );
+        run.log.keep_text(&prompt, &self.system);
+        let (model, withheld) = (self.model.name().to_owned(), std::mem::take(&mut self.withheld));
+        let call = StepSetup { model, prompt, tools: self.grant.names(), withheld };
+        run.begin(step.key, step.skill.map(|entry| entry.skill.id.as_str()), step.input, Some(call)).await
+    }
+
+    pub fn request(&self, step: &Step<'_>) -> ChatRequest<'_> {
+        ChatRequest {
+            system: &self.system,
+            temperature: step.skill.and_then(|entry| entry.skill.temperature),
+            max_tokens: step.skill.and_then(|entry| entry.skill.max_tokens),
+            ..ChatRequest::default()
+        }
+    }
+}

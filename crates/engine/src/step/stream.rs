@@ -1,0 +1,89 @@
+//! One model call, with its text passed on as token events.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use skillwire_models::{ChatRequest, Model, ModelError, Reply};
+use skillwire_protocol::RunEvent;
+use tokio::time::{Instant, Sleep, sleep_until};
+
+use super::transcript::{Transcript, estimate};
+use crate::run::Context;
+
+/// The first text goes out at once, and the rest at most this often: about once a screen refresh.
+const TOKEN_INTERVAL: Duration = Duration::from_millis(16);
+const MOST_RESERVED_FOR_REPLY: u32 = 4096;
+
+/// Asks the model, with as much of the transcript as its context holds.
+pub async fn ask(
+    run: &Context,
+    step: &str,
+    model: &Model,
+    request: ChatRequest<'_>,
+    transcript: &mut Transcript,
+) -> Result<Reply, ModelError> {
+    let window = model.context_window();
+    let reply_room = request.max_tokens.unwrap_or(MOST_RESERVED_FOR_REPLY.min(window / 4)).min(window / 2);
+    let tools: usize =
+        request.tools.iter().map(|tool| estimate(&tool.description) + schema_size(&tool.parameters)).sum();
+    transcript.fit(((window - reply_room) as usize).saturating_sub(estimate(request.system) + tools));
+    loop {
+        let result =
+            stream(run, step, model, &ChatRequest { messages: transcript.messages(), ..request }).await;
+        // Sizes here are estimates, and the provider knows better.
+        if !(matches!(result, Err(ModelError::ContextOverflow { .. }))
+            && transcript.fit(transcript.size() / 2))
+        {
+            return result;
+        }
+    }
+}
+
+fn schema_size(schema: &serde_json::Value) -> usize {
+    match schema {
+        serde_json::Value::Object(fields) => {
+            fields.iter().map(|(key, value)| estimate(key) + schema_size(value)).sum()
+        }
+        serde_json::Value::Array(items) => items.iter().map(schema_size).sum(),
+        other => other.as_str().map_or(1, estimate),
+    }
+}
+
+async fn stream(
+    run: &Context,
+    step: &str,
+    model: &Model,
+    request: &ChatRequest<'_>,
+) -> Result<Reply, ModelError> {
+    let unsent = Mutex::new(String::new());
+    let mut on_text = |text: &str| unsent.lock().push_str(text);
+    let mut chat = pin!(model.chat(request, &mut on_text));
+    let mut next_due: Option<Instant> = None;
+    let mut timer = pin!(None::<Sleep>);
+    poll_fn(|context| {
+        let poll = chat.as_mut().poll(context);
+        let mut unsent = unsent.lock();
+        if unsent.is_empty() {
+            return poll;
+        }
+        if let Some(due) = next_due.filter(|due| poll.is_pending() && Instant::now() < *due) {
+            timer.set(Some(sleep_until(due)));
+            if timer.as_mut().as_pin_mut().is_some_and(|timer| timer.poll(context).is_pending()) {
+                return poll;
+            }
+        }
+        let redactor = &run.world.redactor;
+        let mut text = redactor.text(std::mem::take(&mut unsent));
+        if poll.is_pending() {
+            *unsent = text.split_off(redactor.safe_length(&text));
+        }
+        if !text.is_empty() {
+            run.log.record(RunEvent::Token { step: step.to_owned(), text });
+            next_due = Some(Instant::now() + TOKEN_INTERVAL);
+        }
+        poll
+    })
+    .await
+}

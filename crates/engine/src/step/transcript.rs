@@ -1,0 +1,199 @@
+//! The messages of one step, and cutting them down to what the model's context holds.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use skillwire_models::Message;
+use skillwire_protocol::{RunEvent, RunRecord, ToolCall};
+use skillwire_store::Turn;
+use skillwire_tools::ToolOutput;
+
+/// A result is never cut below this many bytes.
+const SHORTEST_RESULT: usize = 400;
+const CUT_NOTE: &str = "\n[The rest was cut to fit the context. Ask for a smaller part.]";
+
+/// Earlier turns, then the input, then rounds: a reply and the results of its calls.
+pub struct Transcript {
+    messages: Vec<Message>,
+    /// Where the input is.
+    input: usize,
+    rounds: u32,
+    call_ids: HashSet<String>,
+}
+
+/// Tokens, on the high side: English has about four bytes to a token, and code and Chinese about three.
+pub fn estimate(text: &str) -> usize {
+    text.len().div_ceil(3)
+}
+
+fn size(message: &Message) -> usize {
+    const FRAMING: usize = 4;
+    FRAMING
+        + match message {
+            Message::User(text) | Message::Tool { output: text, .. } => estimate(text),
+            Message::Assistant { text, calls } => {
+                estimate(text)
+                    + calls.iter().map(|call| estimate(&call.name) + estimate(&call.arguments)).sum::<usize>()
+            }
+        }
+}
+
+/// The replies with tool calls that a step has already had.
+pub fn recorded_rounds(records: &[Arc<RunRecord>]) -> Vec<(String, Vec<ToolCall>)> {
+    let round = |record: &Arc<RunRecord>| match &record.event {
+        RunEvent::Replied { text, calls, .. } if !calls.is_empty() => Some((text.clone(), calls.clone())),
+        _ => None,
+    };
+    records.iter().filter_map(round).collect()
+}
+
+impl Transcript {
+    pub fn new(history: &[Turn], input: &str) -> Self {
+        let answered = history.iter().filter(|turn| !turn.output.trim().is_empty());
+        let mut messages: Vec<Message> = answered
+            .flat_map(|turn| {
+                [
+                    Message::User(turn.message.clone()),
+                    Message::Assistant { text: turn.output.clone(), calls: Vec::new() },
+                ]
+            })
+            .collect();
+        let position = messages.len();
+        // Providers refuse an empty message, and an earlier stage may have had nothing to say.
+        messages.push(Message::User(if input.trim().is_empty() { "(no input)" } else { input }.to_owned()));
+        Self { messages, input: position, rounds: 0, call_ids: HashSet::new() }
+    }
+
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+
+    pub fn rounds(&self) -> u32 {
+        self.rounds
+    }
+
+    pub fn size(&self) -> usize {
+        self.messages.iter().map(size).sum()
+    }
+
+    /// Some servers number their calls from zero in every reply. The log finds results by id, and names
+    /// hand-offs after it.
+    pub fn make_ids_unique(&mut self, calls: &mut [ToolCall]) {
+        for call in calls {
+            call.id = call.id.replace('/', "_");
+            while !self.call_ids.insert(call.id.clone()) {
+                call.id = format!("{}_{}", call.id, self.call_ids.len());
+            }
+        }
+    }
+
+    pub fn add_round(&mut self, text: String, calls: Vec<ToolCall>, results: Vec<ToolOutput>) {
+        let ids: Vec<String> = calls.iter().map(|call| call.id.clone()).collect();
+        self.call_ids.extend(ids.iter().cloned());
+        self.messages.push(Message::Assistant { text, calls });
+        let answers = ids.into_iter().zip(results);
+        self.messages.extend(answers.map(|(call, result)| Message::Tool {
+            call,
+            output: result.text,
+            ok: result.ok,
+        }));
+        self.rounds += 1;
+    }
+
+    /// Shows the model its faulty reply and asks for another.
+    pub fn correct(&mut self, reply: String, fault: &str) {
+        if !reply.trim().is_empty() {
+            self.messages.push(Message::Assistant { text: reply, calls: Vec::new() });
+        }
+        self.messages.push(Message::User(format!("Your reply {fault}\nReply again with only the JSON.")));
+    }
+
+    /// Drops the oldest turns, then the oldest rounds, each whole, and at last shortens the newest results.
+    /// The input always stays. Says whether anything was cut.
+    pub fn fit(&mut self, budget: usize) -> bool {
+        let before = self.size();
+        let mut total = before;
+        while total > budget && self.input > 0 {
+            total -= self.messages.drain(..2).map(|message| size(&message)).sum::<usize>();
+            self.input -= 2;
+        }
+        let first_round = self.input + 1;
+        while total > budget {
+            let mut later = self.messages.iter().enumerate().skip(first_round + 1);
+            let Some((next, _)) = later.find(|(_, message)| matches!(message, Message::Assistant { .. }))
+            else {
+                break;
+            };
+            total -= self.messages.drain(first_round..next).map(|message| size(&message)).sum::<usize>();
+        }
+        if total > budget {
+            self.shorten_results((total - budget) * 3);
+        }
+        self.size() < before
+    }
+
+    fn shorten_results(&mut self, excess_bytes: usize) {
+        let mut outputs: Vec<&mut String> = (self.messages.iter_mut())
+            .filter_map(
+                |message| if let Message::Tool { output, .. } = message { Some(output) } else { None },
+            )
+            .collect();
+        let mut room = outputs.iter().map(|output| output.len()).sum::<usize>().saturating_sub(excess_bytes);
+        // Shortest first, so that what a short result does not need goes to the long ones.
+        outputs.sort_by_key(|output| output.len());
+        let count = outputs.len();
+        for (index, output) in outputs.into_iter().enumerate() {
+            let share = (room / (count - index)).max(SHORTEST_RESULT);
+            if output.len() > share {
+                output.truncate(output.floor_char_boundary(share - CUT_NOTE.len()));
+                output.push_str(CUT_NOTE);
+            }
+            room = room.saturating_sub(output.len());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn trimming_keeps_the_input_and_never_parts_a_call_from_its_result(
+            turns in prop::collection::vec(1..900usize, 0..6),
+            rounds in prop::collection::vec(prop::collection::vec(0..3000usize, 1..4), 0..6),
+            budget in 0..4000usize,
+        ) {
+            let turn = |bytes: &usize| Turn { message: "é".repeat(*bytes), output: "a".into(), skills: vec![] };
+            let mut transcript = Transcript::new(&turns.iter().map(turn).collect::<Vec<_>>(), "the input");
+            for results in &rounds {
+                let call = |_| ToolCall { id: "0".into(), name: "t".into(), arguments: "{}".into(), echo: None };
+                let mut calls: Vec<_> = results.iter().map(call).collect();
+                transcript.make_ids_unique(&mut calls);
+                let outputs = results.iter().map(|bytes| ToolOutput { text: "語".repeat(*bytes), ok: true });
+                transcript.add_round(String::new(), calls, outputs.collect());
+            }
+            transcript.fit(budget);
+
+            let (mut asked, mut answered) = (vec![], vec![]);
+            for message in transcript.messages() {
+                match message {
+                    Message::Assistant { calls, .. } => asked.extend(calls.iter().map(|call| &call.id)),
+                    Message::Tool { call, .. } => answered.push(call),
+                    Message::User(_) => {}
+                }
+            }
+            prop_assert_eq!(&asked, &answered);
+            prop_assert_eq!(asked.iter().collect::<HashSet<_>>().len(), asked.len());
+            prop_assert!(asked.len() >= rounds.last().map_or(0, Vec::len));
+            prop_assert!(matches!(&transcript.messages()[0], Message::User(_)));
+            prop_assert!(matches!(&transcript.messages()[transcript.input], Message::User(text) if text == "the input"));
+            prop_assert!(transcript.size() <= budget.max(SHORTEST_RESULT + 60) + 4);
+        }
+    }
+}
