@@ -1,0 +1,28 @@
+# Copy what you need into config.yaml in the home (~/.skillwire). Every key is optional, and a save takes
+# effect at once. docs/configuration.md lists all keys, and schemas/config.schema.json lets an editor check them.
+
+model: local:qwen3
+providers:
+  local: { kind: openai, base_url: "http://127.0.0.1:11434/v1", context_window: 8192 }
+  anthropic: { api_key_env: ANTHROPIC_API_KEY }
+model_aliases:
+  fast: local:qwen3:4b
+
+# restricted: no tools with effects. supervised: they wait for you. autonomous: they run.
+permissions: supervised
+
+skills_dir: ~/my-skills
+foreign_skills: true # also load ~/.claude/skills and the like
+offline: false # true: never download a model
+
+server: { host: 127.0.0.1, port: 7455 }
+
+filesystem:
+  allowed_paths: [] # folders beyond the workspace
+  deny_patterns: ["*.pem"] # on top of .env files
+
+web:
+  search: { provider: searxng, url: "http://127.0.0.1:8888" }
+
+mcp_servers:
+  github: { command: github-mcp-server, args: [stdio] }

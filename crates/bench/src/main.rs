@@ -1,0 +1,58 @@
+//! `cargo run --release -p skillwire-bench -- [NAME...]` measures the release binary from outside.
+//!
+//! It builds the binary first, unless `SKILLWIRE_BIN` names one.
+
+mod graphs;
+mod instant;
+mod measure;
+mod startup;
+mod throughput;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
+
+type Benchmark = for<'a> fn(&'a Path) -> LocalBoxFuture<'a, Result<()>>;
+
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("startup", |binary| startup::run(binary).boxed_local()),
+    ("throughput", |binary| throughput::run(binary).boxed_local()),
+    ("graphs", |binary| graphs::run(binary).boxed_local()),
+];
+
+// One thread for the load and the model, so that the machine is left to what is measured.
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let wanted: Vec<String> = std::env::args().skip(1).collect();
+    let names: Vec<&str> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
+    for name in &wanted {
+        ensure!(
+            names.contains(&name.as_str()),
+            "there is no benchmark {name:?}. Choose from {}",
+            names.join(", ")
+        );
+    }
+    let binary = binary()?;
+    for (name, benchmark) in
+        BENCHMARKS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|w| w == name))
+    {
+        println!("\n{name}");
+        benchmark(&binary).await.with_context(|| format!("the {name} benchmark failed"))?;
+    }
+    Ok(())
+}
+
+fn binary() -> Result<PathBuf> {
+    if let Some(binary) = std::env::var_os("SKILLWIRE_BIN") {
+        return Ok(Path::new(&binary).canonicalize()?);
+    }
+    ensure!(!cfg!(debug_assertions), "run the benchmarks with --release");
+    ensure!(
+        Command::new(env!("CARGO")).args(["build", "--release", "-p", "skillwire"]).status()?.success(),
+        "the build failed"
+    );
+    Ok(std::env::current_exe()?.with_file_name(format!("skillwire{}", std::env::consts::EXE_SUFFIX)))
+}

@@ -1,0 +1,29 @@
+//! Taking and printing figures.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+pub fn report(what: &str, figure: impl Display) {
+    println!("  {what:<64} {figure}");
+}
+
+pub fn millis(time: Duration) -> String {
+    format!("{:.2} ms", time.as_secs_f64() * 1000.0)
+}
+
+/// The time that this share of the samples stay within.
+pub fn percentile(samples: &mut [Duration], share: f64) -> Duration {
+    samples.sort();
+    let rank = (samples.len() as f64 * share).ceil() as usize;
+    samples.get(rank.saturating_sub(1)).copied().unwrap_or_default()
+}
+
+/// A process's memory in MB: `VmRSS` is what it holds now, and `VmHWM` the most that it has held.
+pub fn memory(pid: u32, field: &str) -> Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status"))
+        .context("memory is read from Linux's /proc")?;
+    let line = status.lines().find(|line| line.starts_with(field)).context("no such field")?;
+    Ok(line.split_whitespace().nth(1).context("no figure")?.parse::<f64>()? / 1024.0)
+}

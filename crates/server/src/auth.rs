@@ -1,0 +1,84 @@
+//! The token, one-time login codes, and the cookie that a code is traded for.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use cookie::{Cookie, SameSite};
+use hmac::{Hmac, KeyInit, Mac};
+use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
+
+const CODE_LIFETIME: Duration = Duration::from_secs(24 * 3600);
+const MOST_CODES: usize = 32;
+const COOKIE_DAYS: u64 = 30;
+
+/// 256 random bits in hexadecimal.
+pub fn random_secret() -> String {
+    hex::encode(rand::random::<[u8; 32]>())
+}
+
+pub struct Auth {
+    /// The token's digest: comparing digests hides the token's length too.
+    key: [u8; 32],
+    /// Browsers share cookies between the ports of one host, so each token's cookie has a name of its own.
+    cookie_name: String,
+    codes: Mutex<VecDeque<(String, Instant)>>,
+}
+
+impl Auth {
+    pub fn new(token: &str) -> Self {
+        let key = Sha256::digest(token).into();
+        Self { cookie_name: format!("skillwire_{}", &sign(&key, "name")[..8]), key, codes: Mutex::default() }
+    }
+
+    pub(crate) fn accepts_token(&self, token: &str) -> bool {
+        Sha256::digest(token).as_slice().ct_eq(&self.key).into()
+    }
+
+    pub(crate) fn new_code(&self) -> String {
+        let (code, mut codes) = (random_secret(), self.codes.lock());
+        codes.truncate(MOST_CODES - 1);
+        codes.push_front((code.clone(), Instant::now()));
+        code
+    }
+
+    /// Spends a code, and gives the `Set-Cookie` header for it.
+    pub(crate) fn trade(&self, code: &str, secure: bool) -> Option<String> {
+        let mut codes = self.codes.lock();
+        let place = codes.iter().position(|(known, _)| known.as_bytes().ct_eq(code.as_bytes()).into())?;
+        codes.remove(place).filter(|(_, made)| made.elapsed() < CODE_LIFETIME)?;
+        // Signed, not stored: it outlives a restart, and changing the token ends it.
+        let claim =
+            format!("{}.{}", skillwire_store::now() + COOKIE_DAYS * 86_400_000, &random_secret()[..16]);
+        let cookie =
+            Cookie::build((self.cookie_name.as_str(), format!("{claim}.{}", sign(&self.key, &claim))))
+                .path("/")
+                .http_only(true)
+                .same_site(SameSite::Strict)
+                .secure(secure)
+                .max_age(cookie::time::Duration::days(COOKIE_DAYS as i64));
+        Some(cookie.to_string())
+    }
+
+    pub(crate) fn accepts_cookies(&self, header: &str) -> bool {
+        let mut cookies = Cookie::split_parse(header).flatten();
+        cookies.any(|cookie| {
+            cookie.name() == self.cookie_name && self.is_current(cookie.value()).unwrap_or(false)
+        })
+    }
+
+    fn is_current(&self, value: &str) -> Option<bool> {
+        let (claim, signature) = value.rsplit_once('.')?;
+        let expiry: u64 = claim.split_once('.')?.0.parse().ok()?;
+        Some(
+            bool::from(sign(&self.key, claim).as_bytes().ct_eq(signature.as_bytes()))
+                && expiry > skillwire_store::now(),
+        )
+    }
+}
+
+fn sign(key: &[u8; 32], text: &str) -> String {
+    let mac = Hmac::<Sha256>::new_from_slice(key).expect("HMAC takes a key of any length");
+    hex::encode(mac.chain_update(text).finalize().into_bytes())
+}

@@ -1,0 +1,99 @@
+//! Failures as JSON, each with the status that fits it.
+
+use axum::Json;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use skillwire_authoring::AuthoringError;
+use skillwire_engine::EngineError;
+use skillwire_protocol::ApiError;
+use skillwire_store::StoreError;
+
+pub type Answer<T> = Result<Json<T>, Failure>;
+
+pub struct Failure {
+    status: StatusCode,
+    body: ApiError,
+}
+
+impl Failure {
+    pub fn new(status: StatusCode, code: &str, cause: impl ToString) -> Self {
+        Self {
+            status,
+            body: ApiError { error: cause.to_string(), code: code.into(), diagnostics: Vec::new() },
+        }
+    }
+
+    /// The code is the status's own name, such as `not-found`.
+    pub fn plain(status: StatusCode, cause: impl ToString) -> Self {
+        Self::new(
+            status,
+            &status.canonical_reason().unwrap_or("error").to_lowercase().replace(' ', "-"),
+            cause,
+        )
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let mut response = (self.status, Json(self.body)).into_response();
+        if matches!(self.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) {
+            response.headers_mut().insert(header::RETRY_AFTER, 1.into());
+        }
+        response
+    }
+}
+
+impl From<EngineError> for Failure {
+    fn from(error: EngineError) -> Self {
+        let status = match &error {
+            EngineError::NotFound { .. } => StatusCode::NOT_FOUND,
+            EngineError::Invalid(_) => StatusCode::BAD_REQUEST,
+            EngineError::Conflict(_) => StatusCode::CONFLICT,
+            EngineError::Busy(_) => StatusCode::TOO_MANY_REQUESTS,
+            EngineError::Unavailable(_) | EngineError::Store(_) => StatusCode::SERVICE_UNAVAILABLE,
+        };
+        Self::plain(status, error)
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        EngineError::from(error).into()
+    }
+}
+
+impl From<AuthoringError> for Failure {
+    fn from(error: AuthoringError) -> Self {
+        let status = match &error {
+            AuthoringError::NotFound { .. } => StatusCode::NOT_FOUND,
+            AuthoringError::Invalid(_) | AuthoringError::Refused(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            AuthoringError::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            AuthoringError::Changed(_) | AuthoringError::Exists(_) | AuthoringError::Removal(_) => {
+                StatusCode::CONFLICT
+            }
+            AuthoringError::File { .. } | AuthoringError::Registry(_) | AuthoringError::Task(_) => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
+        };
+        let mut failure = Self::plain(status, &error);
+        if let AuthoringError::Invalid(diagnostics) = error {
+            failure.body.diagnostics = diagnostics;
+        }
+        failure
+    }
+}
+
+/// Turns axum's own refusals, which are plain text, into the JSON that every other failure is.
+pub async fn as_json(response: Response) -> Response {
+    let status = response.status();
+    let is_json = |kind: &header::HeaderValue| kind.as_bytes().starts_with(b"application/json");
+    if status.as_u16() < 400 || response.headers().get(header::CONTENT_TYPE).is_some_and(is_json) {
+        return response;
+    }
+    let (mut parts, body) = response.into_parts();
+    let text = axum::body::to_bytes(body, 16 << 10).await.unwrap_or_default();
+    let cause = if text.is_empty() { status.to_string().into() } else { String::from_utf8_lossy(&text) };
+    parts.headers.remove(header::CONTENT_TYPE);
+    parts.headers.remove(header::CONTENT_LENGTH);
+    (parts.headers, Failure::plain(status, cause)).into_response()
+}

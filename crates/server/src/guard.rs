@@ -1,0 +1,148 @@
+//! What is checked before any handler runs: Host, Origin and credentials.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+
+use axum::extract::Request;
+use axum::http::StatusCode;
+use axum::http::header::{self, HeaderMap, HeaderName, HeaderValue};
+use axum::http::uri::Authority;
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use url::Url;
+
+use crate::State;
+use crate::error::{Failure, as_json};
+
+/// Where the server listens, and where browsers reach it.
+#[derive(Debug, Clone)]
+pub struct Address {
+    pub bound: SocketAddr,
+    /// The address of a proxy in front of it.
+    pub public: Option<Url>,
+}
+
+impl Address {
+    /// For programs on this machine.
+    pub fn local_url(&self) -> String {
+        let ip = if self.bound.ip().is_unspecified() { Ipv4Addr::LOCALHOST.into() } else { self.bound.ip() };
+        format!("http://{}", SocketAddr::new(ip, self.bound.port()))
+    }
+
+    pub fn public_url(&self) -> String {
+        self.public.as_ref().map_or_else(|| self.local_url(), |url| url.origin().ascii_serialization())
+    }
+
+    /// A page elsewhere can point a name of its own at this machine, but not an IP address or `localhost`.
+    /// The port is not compared, because tunnels and containers change it.
+    fn accepts_host(&self, host: &str) -> bool {
+        let Ok(authority) = host.parse::<Authority>() else { return false };
+        let name = authority.host();
+        let is_public = self
+            .public
+            .as_ref()
+            .and_then(Url::host_str)
+            .is_some_and(|public| public.eq_ignore_ascii_case(name));
+        let is_own = match name.trim_matches(['[', ']']).parse::<IpAddr>() {
+            Ok(ip) => ip.is_loopback() || !self.bound.ip().is_loopback(),
+            Err(_) => name.eq_ignore_ascii_case("localhost"),
+        };
+        !host.contains('@') && (is_own || is_public)
+    }
+
+    /// The port counts here: a page on another port of this machine is someone else's.
+    fn accepts_origin(&self, origin: &str, host: &str) -> bool {
+        origin.strip_prefix("http://").is_some_and(|authority| authority.eq_ignore_ascii_case(host))
+            || (self.public.is_some() && origin == self.public_url())
+    }
+}
+
+fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}
+
+pub async fn every_request(server: State, request: Request, next: Next) -> Response {
+    let headers = request.headers();
+    let host = text(headers, header::HOST).unwrap_or_default();
+    let forbidden = |code, cause: &str| Failure::new(StatusCode::FORBIDDEN, code, cause).into_response();
+    let mut response = if !server.address.accepts_host(host) {
+        forbidden("foreign-host", "This Host is not the server's. Behind a proxy, set `server.public_url`.")
+    } else if text(headers, header::ORIGIN).is_some_and(|origin| !server.address.accepts_origin(origin, host))
+    {
+        forbidden("foreign-origin", "Pages from other origins cannot use this server.")
+    } else {
+        as_json(next.run(request).await).await
+    };
+    let headers = response.headers_mut();
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    response
+}
+
+pub fn has_login_cookie(server: &crate::Server, headers: &HeaderMap) -> bool {
+    let mut cookies = headers.get_all(header::COOKIE).iter().filter_map(|value| value.to_str().ok());
+    cookies.any(|header| server.auth.accepts_cookies(header))
+}
+
+pub async fn credentials(server: State, request: Request, next: Next) -> Response {
+    let headers = request.headers();
+    let bearer = text(headers, header::AUTHORIZATION)
+        .and_then(|value| value.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    let known = match bearer {
+        Some((_, token)) => server.auth.accepts_token(token.trim()),
+        None => has_login_cookie(&server, headers),
+    };
+    if !known {
+        let cause = "Send `Authorization: Bearer TOKEN` with the token from the home's `token` file, or open the \
+                     link that `skillwire login` prints.";
+        let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
+        return (challenge, Failure::new(StatusCode::UNAUTHORIZED, "unauthorized", cause)).into_response();
+    }
+    // Browsers send Origin with everything that can have an effect, so a cookie without one is not from the page.
+    let only_reads = request.method().is_safe() && !headers.contains_key(header::UPGRADE);
+    if bearer.is_none() && !only_reads && !headers.contains_key(header::ORIGIN) {
+        let cause = "A request that relies on the login cookie must have an Origin header.";
+        return Failure::new(StatusCode::FORBIDDEN, "missing-origin", cause).into_response();
+    }
+    next.run(request).await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn address(bound: &str, public: Option<&str>) -> Address {
+        Address { bound: bound.parse().unwrap(), public: public.map(|url| url.parse().unwrap()) }
+    }
+
+    #[test]
+    fn only_names_that_a_stranger_cannot_point_here_are_hosts() {
+        let loopback = address("127.0.0.1:7455", None);
+        for host in ["127.0.0.1:7455", "LOCALHOST:9", "[::1]:7455", "localhost"] {
+            assert!(loopback.accepts_host(host), "{host}");
+        }
+        for host in [
+            "",
+            "evil.example",
+            "localhost.evil.example",
+            "127.0.0.1.evil.example",
+            "x@localhost",
+            "192.0.2.1",
+        ] {
+            assert!(!loopback.accepts_host(host), "{host}");
+        }
+        let open = address("0.0.0.0:7455", Some("https://skills.example"));
+        assert!(open.accepts_host("192.0.2.1:7455") && open.accepts_host("skills.example"));
+        assert!(!open.accepts_host("other.example"));
+    }
+
+    #[test]
+    fn only_the_servers_own_page_is_an_origin() {
+        let proxied = address("127.0.0.1:7455", Some("https://skills.example/"));
+        assert!(proxied.accepts_origin("http://localhost:7455", "localhost:7455"));
+        assert!(proxied.accepts_origin("https://skills.example", "127.0.0.1:7455"));
+        for origin in ["null", "", "http://localhost:3000", "https://skills.example.evil.example"] {
+            assert!(!proxied.accepts_origin(origin, "localhost:7455"), "{origin}");
+        }
+    }
+}

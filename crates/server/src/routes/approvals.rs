@@ -1,0 +1,45 @@
+//! Approvals that wait, and approvals that stand.
+
+use axum::Json;
+use axum::extract::Path;
+use axum::http::StatusCode;
+use skillwire_engine::EngineError;
+use skillwire_protocol::{ApprovalList, Decision, Run, StandingApprovalList};
+use utoipa_axum::routes;
+
+use super::Routes;
+use crate::State;
+use crate::error::{Answer, Failure};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_approvals))
+        .routes(routes!(decide))
+        .routes(routes!(list_standing))
+        .routes(routes!(revoke))
+}
+
+/// Everything that waits for a person, oldest first.
+#[utoipa::path(get, path = "/api/approvals", responses((status = OK, body = ApprovalList)))]
+async fn list_approvals(server: State) -> Answer<ApprovalList> {
+    Ok(Json(ApprovalList { approvals: server.engine.store().approvals().await? }))
+}
+
+/// Answers an approval, and its run goes on.
+#[utoipa::path(post, path = "/api/approvals/{id}", responses((status = OK, body = Run)))]
+async fn decide(server: State, Path(id): Path<String>, Json(decision): Json<Decision>) -> Answer<Run> {
+    Ok(Json(server.engine.decide(&id, decision).await?.accepted().await?))
+}
+
+#[utoipa::path(get, path = "/api/standing-approvals", responses((status = OK, body = StandingApprovalList)))]
+async fn list_standing(server: State) -> Answer<StandingApprovalList> {
+    Ok(Json(StandingApprovalList { standing: server.engine.store().standing_approvals().await? }))
+}
+
+#[utoipa::path(delete, path = "/api/standing-approvals/{id}", responses((status = NO_CONTENT)))]
+async fn revoke(server: State, Path(id): Path<String>) -> Result<StatusCode, Failure> {
+    let revoked = server.engine.store().revoke_standing_approval(&id).await?;
+    revoked
+        .then_some(StatusCode::NO_CONTENT)
+        .ok_or_else(|| EngineError::not_found("standing approval", &id).into())
+}

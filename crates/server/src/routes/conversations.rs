@@ -1,0 +1,68 @@
+//! Conversations.
+
+use axum::Json;
+use axum::extract::{Path, Query};
+use axum::http::StatusCode;
+use serde::Deserialize;
+use skillwire_protocol::{Conversation, ConversationChange, ConversationDetail, ConversationList};
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::Routes;
+use crate::State;
+use crate::error::{Answer, Failure};
+
+const PAGE: u32 = 50;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(list_conversations)).routes(routes!(
+        get_conversation,
+        rename_conversation,
+        delete_conversation
+    ))
+}
+
+#[derive(Deserialize, IntoParams)]
+struct Search {
+    /// Text in the title, a message or an answer.
+    q: Option<String>,
+    /// The `updated_at` of the last conversation of the page before.
+    before: Option<u64>,
+}
+
+#[utoipa::path(get, path = "/api/conversations", params(Search), responses((status = OK, body = ConversationList)))]
+async fn list_conversations(server: State, Query(search): Query<Search>) -> Answer<ConversationList> {
+    let conversations = server.engine.store().conversations(search.q.as_deref(), search.before, PAGE).await?;
+    Ok(Json(ConversationList { conversations }))
+}
+
+#[derive(Deserialize, IntoParams)]
+struct Earlier {
+    /// The id of the first run of the page after.
+    before: Option<String>,
+}
+
+#[utoipa::path(get, path = "/api/conversations/{id}", params(Earlier), responses((status = OK, body = ConversationDetail)))]
+async fn get_conversation(
+    server: State,
+    Path(id): Path<String>,
+    Query(page): Query<Earlier>,
+) -> Answer<ConversationDetail> {
+    Ok(Json(server.engine.conversation(&id, page.before.as_deref()).await?))
+}
+
+#[utoipa::path(patch, path = "/api/conversations/{id}", responses((status = OK, body = Conversation)))]
+async fn rename_conversation(
+    server: State,
+    Path(id): Path<String>,
+    Json(change): Json<ConversationChange>,
+) -> Answer<Conversation> {
+    Ok(Json(server.engine.rename_conversation(&id, &change.title).await?))
+}
+
+/// Deletes the conversation and its runs.
+#[utoipa::path(delete, path = "/api/conversations/{id}", responses((status = NO_CONTENT)))]
+async fn delete_conversation(server: State, Path(id): Path<String>) -> Result<StatusCode, Failure> {
+    server.engine.delete_conversation(&id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

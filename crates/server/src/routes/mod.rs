@@ -1,0 +1,74 @@
+//! The routes. One registration gives both the handler and its OpenAPI entry.
+
+mod approvals;
+mod conversations;
+mod pipelines;
+mod runs;
+mod skills;
+mod system;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::routing::get;
+use skillwire_protocol::ApiError;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
+use utoipa::openapi::{Content, Ref, ResponseBuilder};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::{Server, socket};
+
+type Routes = OpenApiRouter<Arc<Server>>;
+
+#[derive(utoipa::OpenApi)]
+#[openapi(
+    info(title = "Skillwire", description = "Skills, routing, runs and pipelines."),
+    components(schemas(ApiError))
+)]
+struct Document;
+
+fn guarded() -> Routes {
+    let areas = [
+        system::routes,
+        skills::routes,
+        runs::routes,
+        approvals::routes,
+        conversations::routes,
+        pipelines::routes,
+    ];
+    areas.into_iter().fold(Routes::new().routes(routes!(socket::connect)), |all, area| all.merge(area()))
+}
+
+/// The routes that need credentials.
+pub fn api() -> Router<Arc<Server>> {
+    Router::from(guarded()).route("/api/openapi.json", get(|| async { axum::Json(document()) }))
+}
+
+pub fn public() -> Router<Arc<Server>> {
+    system::public().into()
+}
+
+/// Built on request, so that it takes no memory in a server that is never asked.
+fn document() -> utoipa::openapi::OpenApi {
+    let routes = Routes::with_openapi(<Document as utoipa::OpenApi>::openapi())
+        .merge(guarded())
+        .merge(system::public());
+    let mut document = routes.into_openapi();
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme("token", bearer);
+    document.security = Some(vec![SecurityRequirement::new("token", [""; 0])]);
+    let failure = ResponseBuilder::new()
+        .description("The cause of the failure")
+        .content("application/json", Content::new(Some(Ref::from_schema_name("ApiError"))))
+        .build();
+    for item in document.paths.paths.values_mut() {
+        for operation in [&mut item.get, &mut item.put, &mut item.post, &mut item.patch, &mut item.delete]
+            .into_iter()
+            .flatten()
+        {
+            operation.responses.responses.insert("default".into(), failure.clone().into());
+        }
+    }
+    document
+}

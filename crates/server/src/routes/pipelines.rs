@@ -1,0 +1,50 @@
+//! Pipelines.
+
+use axum::Json;
+use axum::extract::Path;
+use axum::http::StatusCode;
+use skillwire_protocol::{PipelineFile, PipelineInfo, PipelineList, PipelineReport, PipelineSave};
+use utoipa_axum::routes;
+
+use super::Routes;
+use crate::State;
+use crate::error::{Answer, Failure};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_pipelines))
+        .routes(routes!(get_pipeline, save_pipeline, delete_pipeline))
+        .routes(routes!(check_pipeline))
+}
+
+#[utoipa::path(get, path = "/api/pipelines", responses((status = OK, body = PipelineList)))]
+async fn list_pipelines(server: State) -> Json<PipelineList> {
+    Json(PipelineList { pipelines: server.engine.world().pipelines.values().cloned().collect() })
+}
+
+#[utoipa::path(get, path = "/api/pipelines/{id}", responses((status = OK, body = PipelineInfo)))]
+async fn get_pipeline(server: State, Path(id): Path<String>) -> Answer<PipelineInfo> {
+    Ok(Json(server.authoring.pipeline(&id)?))
+}
+
+/// Saves to the pipeline's file, keeping its comments. 409 if the file is no longer the version `base`.
+#[utoipa::path(put, path = "/api/pipelines/{id}", responses((status = OK, body = PipelineInfo)))]
+async fn save_pipeline(
+    server: State,
+    Path(id): Path<String>,
+    Json(save): Json<PipelineSave>,
+) -> Answer<PipelineInfo> {
+    Ok(Json(server.authoring.save_pipeline(&id, save).await?))
+}
+
+#[utoipa::path(delete, path = "/api/pipelines/{id}", responses((status = NO_CONTENT)))]
+async fn delete_pipeline(server: State, Path(id): Path<String>) -> Result<StatusCode, Failure> {
+    server.authoring.delete_pipeline(&id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Checks a draft without saving it.
+#[utoipa::path(post, path = "/api/check/pipeline", responses((status = OK, body = PipelineReport)))]
+async fn check_pipeline(server: State, Json(file): Json<PipelineFile>) -> Answer<PipelineReport> {
+    Ok(Json(server.authoring.check_pipeline(file).await?))
+}

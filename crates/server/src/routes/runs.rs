@@ -1,0 +1,157 @@
+//! Starting, following, cancelling and resuming runs.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::extract::{Path, Query};
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
+use skillwire_engine::EngineError;
+use skillwire_protocol::{
+    Explanation, Progress, ResumeRequest, Run, RunDetail, RunExport, RunList, RunRecord, RunRequest,
+    RunStatus, StateEvent,
+};
+use skillwire_store::RunFilter;
+use tokio::sync::{broadcast, mpsc};
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::Routes;
+use crate::State;
+use crate::error::{Answer, Failure};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_runs, start_run))
+        .routes(routes!(get_run))
+        .routes(routes!(follow_run))
+        .routes(routes!(export_run))
+        .routes(routes!(why))
+        .routes(routes!(cancel_run))
+        .routes(routes!(resume_run))
+}
+
+/// Starts a run. It answers once the run is stored, or as `wait` and `stream` ask.
+#[utoipa::path(post, path = "/api/runs", responses(
+    (status = OK, content((Run = "application/json"), (RunRecord = "text/event-stream")))
+))]
+async fn start_run(server: State, Json(request): Json<RunRequest>) -> Result<Response, Failure> {
+    if request.channel.as_deref().is_some_and(|channel| !matches!(channel, "web" | "cli" | "api")) {
+        return Err(EngineError::Invalid("`channel` is web, cli or api".into()).into());
+    }
+    if request.stream == Some(true) {
+        let (progress, (watcher, events)) = (server.engine.hub().progress(), mpsc::unbounded_channel());
+        server.engine.start(request, Some(watcher)).await?;
+        return Ok(stream(Vec::new(), events, progress));
+    }
+    let wait = request.wait == Some(true);
+    Ok(Json(server.engine.start(request, None).await?.answer(wait).await?).into_response())
+}
+
+fn stream(
+    so_far: Vec<RunRecord>,
+    mut events: mpsc::UnboundedReceiver<Arc<RunRecord>>,
+    mut progress: broadcast::Receiver<Progress>,
+) -> Response {
+    let frames = async_stream::stream! {
+        for record in so_far {
+            yield Event::default().json_data(record);
+        }
+        loop {
+            yield tokio::select! {
+                record = events.recv() => match record {
+                    Some(record) => Event::default().json_data(record),
+                    None => break,
+                },
+                Ok(progress) = progress.recv() => Event::default().json_data(StateEvent::Progress { progress }),
+            };
+        }
+    };
+    Sse::new(frames).keep_alive(KeepAlive::default()).into_response()
+}
+
+#[derive(Deserialize, IntoParams)]
+struct Search {
+    conversation: Option<String>,
+    pipeline: Option<String>,
+    skill: Option<String>,
+    #[param(inline)]
+    status: Option<RunStatus>,
+    /// Text in the message or the output.
+    q: Option<String>,
+    /// The id of the last run of the page before.
+    before: Option<String>,
+    /// 50 by default, and 500 at most.
+    limit: Option<u32>,
+}
+
+#[utoipa::path(get, path = "/api/runs", params(Search), responses((status = OK, body = RunList)))]
+async fn list_runs(server: State, Query(search): Query<Search>) -> Answer<RunList> {
+    let filter = RunFilter {
+        conversation: search.conversation.as_deref(),
+        pipeline: search.pipeline.as_deref(),
+        skill: search.skill.as_deref(),
+        status: search.status,
+        containing: search.q.as_deref(),
+        before: search.before.as_deref(),
+        changed_since: None,
+        limit: search.limit.unwrap_or(50).min(500),
+    };
+    Ok(Json(RunList { runs: server.engine.store().runs(&filter).await? }))
+}
+
+#[utoipa::path(get, path = "/api/runs/{id}", responses((status = OK, body = RunDetail)))]
+async fn get_run(server: State, Path(id): Path<String>) -> Answer<RunDetail> {
+    Ok(Json(server.engine.follow(&id, None).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+struct Position {
+    /// The `n` of the first event to send.
+    from: Option<u32>,
+}
+
+/// The run's events as server-sent events, until it ends or waits.
+#[utoipa::path(get, path = "/api/runs/{id}/events", params(Position), responses(
+    (status = OK, body = RunRecord, content_type = "text/event-stream")
+))]
+async fn follow_run(
+    server: State,
+    Path(id): Path<String>,
+    Query(position): Query<Position>,
+) -> Result<Response, Failure> {
+    let (watcher, events) = mpsc::unbounded_channel();
+    let mut so_far = server.engine.follow(&id, Some(watcher)).await?.events;
+    so_far.retain(|record| Some(record.n) >= position.from);
+    Ok(stream(so_far, events, server.engine.hub().progress()))
+}
+
+/// The run with the exact files and prompts that it used.
+#[utoipa::path(get, path = "/api/runs/{id}/export", responses((status = OK, body = RunExport)))]
+async fn export_run(server: State, Path(id): Path<String>) -> Answer<RunExport> {
+    Ok(Json(server.engine.export(&id).await?))
+}
+
+/// Why the run used this skill, or why not.
+#[utoipa::path(get, path = "/api/runs/{id}/why/{skill}", responses((status = OK, body = Explanation)))]
+async fn why(server: State, Path((id, skill)): Path<(String, String)>) -> Answer<Explanation> {
+    Ok(Json(server.engine.why(&id, &skill).await?))
+}
+
+/// Stops the run. One that has ended stays as it is.
+#[utoipa::path(post, path = "/api/runs/{id}/cancel", responses((status = OK, body = Run)))]
+async fn cancel_run(server: State, Path(id): Path<String>) -> Answer<Run> {
+    Ok(Json(server.engine.cancel(&id).await?))
+}
+
+/// Continues a failed, interrupted or cancelled run. Finished steps are not repeated.
+#[utoipa::path(post, path = "/api/runs/{id}/resume", request_body = Option<ResumeRequest>, responses((status = OK, body = Run)))]
+async fn resume_run(server: State, Path(id): Path<String>, body: Bytes) -> Answer<Run> {
+    let request =
+        if body.is_empty() { Ok(None) } else { serde_json::from_slice::<Option<ResumeRequest>>(&body) };
+    let request = request.map_err(|error| EngineError::Invalid(format!("the body is not valid: {error}")))?;
+    let ResumeRequest { latest, wait } = request.unwrap_or_default();
+    Ok(Json(server.engine.resume(&id, latest == Some(true)).await?.answer(wait == Some(true)).await?))
+}

@@ -1,0 +1,74 @@
+//! Skills, and which of them a message would reach.
+
+use axum::Json;
+use axum::extract::Path;
+use axum::http::StatusCode;
+use skillwire_protocol::{FileContent, NewExample, RouteAnswer, RouteRequest, SkillDetail, SkillList};
+use utoipa_axum::routes;
+
+use super::Routes;
+use crate::State;
+use crate::error::{Answer, Failure};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_skills))
+        .routes(routes!(get_skill, save_skill, delete_skill))
+        .routes(routes!(enable_skill))
+        .routes(routes!(disable_skill))
+        .routes(routes!(add_example))
+        .routes(routes!(route))
+}
+
+/// The winning skills, usable now or not, and the diagnostics of every file.
+#[utoipa::path(get, path = "/api/skills", responses((status = OK, body = SkillList)))]
+async fn list_skills(server: State) -> Json<SkillList> {
+    Json(server.engine.skill_list().await)
+}
+
+#[utoipa::path(get, path = "/api/skills/{id}", responses((status = OK, body = SkillDetail)))]
+async fn get_skill(server: State, Path(id): Path<String>) -> Answer<SkillDetail> {
+    Ok(Json(server.authoring.skill(&id)?))
+}
+
+/// Creates or replaces a skill. Text that does not load is refused with its diagnostics.
+#[utoipa::path(put, path = "/api/skills/{id}", responses((status = OK, body = SkillDetail)))]
+async fn save_skill(
+    server: State,
+    Path(id): Path<String>,
+    Json(file): Json<FileContent>,
+) -> Answer<SkillDetail> {
+    Ok(Json(server.authoring.save_skill(&id, file).await?))
+}
+
+#[utoipa::path(delete, path = "/api/skills/{id}", responses((status = NO_CONTENT)))]
+async fn delete_skill(server: State, Path(id): Path<String>) -> Result<StatusCode, Failure> {
+    server.authoring.delete_skill(&id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[utoipa::path(post, path = "/api/skills/{id}/enable", responses((status = OK, body = SkillDetail)))]
+async fn enable_skill(server: State, Path(id): Path<String>) -> Answer<SkillDetail> {
+    Ok(Json(server.authoring.set_enabled(&id, true).await?))
+}
+
+#[utoipa::path(post, path = "/api/skills/{id}/disable", responses((status = OK, body = SkillDetail)))]
+async fn disable_skill(server: State, Path(id): Path<String>) -> Answer<SkillDetail> {
+    Ok(Json(server.authoring.set_enabled(&id, false).await?))
+}
+
+/// Adds a message to the `examples` in the skill's file.
+#[utoipa::path(post, path = "/api/skills/{id}/examples", responses((status = OK, body = SkillDetail)))]
+async fn add_example(
+    server: State,
+    Path(id): Path<String>,
+    Json(example): Json<NewExample>,
+) -> Answer<SkillDetail> {
+    Ok(Json(server.authoring.add_example(&id, &example.message).await?))
+}
+
+/// What a message would set off, and why. No model is called.
+#[utoipa::path(post, path = "/api/route", responses((status = OK, body = RouteAnswer)))]
+async fn route(server: State, Json(request): Json<RouteRequest>) -> Answer<RouteAnswer> {
+    Ok(Json(server.engine.route(request).await?))
+}

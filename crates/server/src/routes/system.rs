@@ -1,0 +1,97 @@
+//! Health, status, logging in, and choosing a model.
+
+use axum::Json;
+use axum::extract::Query;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use serde::Deserialize;
+use skillwire_protocol::{FileContent, Health, LoginLink, SetupChoice, SetupOffers, Status, ToolList};
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::Routes;
+use crate::error::{Answer, Failure};
+use crate::{State, guard};
+
+pub fn public() -> Routes {
+    Routes::new().routes(routes!(health)).routes(routes!(login))
+}
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(status))
+        .routes(routes!(tools))
+        .routes(routes!(login_link))
+        .routes(routes!(offers, choose_model))
+        .routes(routes!(directives, save_directives))
+}
+
+/// Answers once the skills are loaded.
+#[utoipa::path(get, path = "/api/health", security(()), responses((status = OK, body = Health)))]
+async fn health() -> Json<Health> {
+    Json(Health { status: "ok".into() })
+}
+
+#[derive(Deserialize, IntoParams)]
+struct Login {
+    code: Option<String>,
+}
+
+/// Trades a one-time code for the login cookie.
+#[utoipa::path(get, path = "/login", security(()), params(Login), responses((status = SEE_OTHER)))]
+async fn login(server: State, headers: HeaderMap, Query(login): Query<Login>) -> Response {
+    let secure = server.address.public_url().starts_with("https:");
+    match login.code.and_then(|code| server.auth.trade(&code, secure)) {
+        Some(cookie) => ([(header::SET_COOKIE, cookie)], Redirect::to("/")).into_response(),
+        None if guard::has_login_cookie(&server, &headers) => Redirect::to("/").into_response(),
+        None => {
+            let cause = "This link was used already, or has expired. `skillwire login` prints a new one.";
+            Failure::plain(StatusCode::UNAUTHORIZED, cause).into_response()
+        }
+    }
+}
+
+/// Makes a link that logs one browser in.
+#[utoipa::path(post, path = "/api/login-links", responses((status = OK, body = LoginLink)))]
+async fn login_link(server: State) -> Json<LoginLink> {
+    Json(LoginLink { url: server.login_link() })
+}
+
+#[utoipa::path(get, path = "/api/status", responses((status = OK, body = Status)))]
+async fn status(server: State) -> Json<Status> {
+    Json(server.engine.world().status())
+}
+
+/// Every tool, available or not.
+#[utoipa::path(get, path = "/api/tools", responses((status = OK, body = ToolList)))]
+async fn tools(server: State) -> Json<ToolList> {
+    Json(ToolList { tools: server.engine.world().tools.infos() })
+}
+
+/// The providers that can be set up in one step.
+#[utoipa::path(get, path = "/api/setup", responses((status = OK, body = SetupOffers)))]
+async fn offers(server: State) -> Json<SetupOffers> {
+    Json(SetupOffers { providers: server.setup.offers().await })
+}
+
+/// Tests a model, and makes it the default if it answers.
+#[utoipa::path(post, path = "/api/setup", responses((status = OK, body = Status)))]
+async fn choose_model(server: State, Json(choice): Json<SetupChoice>) -> Answer<Status> {
+    server
+        .setup
+        .choose(choice)
+        .await
+        .map_err(|cause| Failure::plain(StatusCode::UNPROCESSABLE_ENTITY, cause))?;
+    Ok(Json(server.engine.world().status()))
+}
+
+/// The rules that hold over all skills.
+#[utoipa::path(get, path = "/api/directives", responses((status = OK, body = FileContent)))]
+async fn directives(server: State) -> Answer<FileContent> {
+    Ok(Json(server.authoring.directives().await?))
+}
+
+#[utoipa::path(put, path = "/api/directives", responses((status = OK, body = FileContent)))]
+async fn save_directives(server: State, Json(file): Json<FileContent>) -> Answer<FileContent> {
+    Ok(Json(server.authoring.save_directives(file).await?))
+}

@@ -1,0 +1,85 @@
+//! The WebSocket: a snapshot, then every event. A client that cannot keep up only ever holds up itself.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::ws::{Message, Utf8Bytes, WebSocket};
+use axum::extract::{Query, WebSocketUpgrade};
+use axum::response::Response;
+use futures_util::SinkExt;
+use serde::Deserialize;
+use skillwire_engine::Published;
+use tokio::sync::broadcast::error::RecvError;
+use utoipa::IntoParams;
+
+use crate::{Server, State};
+
+/// Clients have nothing to say beyond pings.
+const LARGEST_INCOMING: usize = 4096;
+const FRAMES_PER_WRITE: usize = 256;
+const WRITE_PATIENCE: Duration = Duration::from_secs(30);
+/// Keeps proxies from closing a quiet connection, and finds clients that have vanished.
+const PING_AFTER: Duration = Duration::from_secs(45);
+
+#[derive(Deserialize, IntoParams)]
+pub struct Resume {
+    /// The last `seq` that the client saw.
+    since: Option<u64>,
+}
+
+/// The WebSocket. Each text frame is a `Frame`, and the first is a `snapshot`.
+#[utoipa::path(get, path = "/ws", params(Resume), responses((status = 101, body = skillwire_protocol::Frame)))]
+pub async fn connect(server: State, Query(resume): Query<Resume>, upgrade: WebSocketUpgrade) -> Response {
+    let upgrade = upgrade
+        .read_buffer_size(LARGEST_INCOMING)
+        .max_message_size(LARGEST_INCOMING)
+        .max_frame_size(LARGEST_INCOMING);
+    upgrade.on_upgrade(move |socket| async move {
+        server.stop.run_until_cancelled(feed(&server, socket, resume.since)).await;
+    })
+}
+
+/// Ends when the client leaves or stops reading.
+async fn feed(server: &Arc<Server>, mut socket: WebSocket, mut since: Option<u64>) -> Option<()> {
+    let mut pings = tokio::time::interval_at(tokio::time::Instant::now() + PING_AFTER, PING_AFTER);
+    loop {
+        let (snapshot, mut frames) = server.engine.connect(since).await.ok()?;
+        since = Some(snapshot.seq);
+        send(&mut socket, [text(snapshot)?]).await?;
+        loop {
+            tokio::select! {
+                frame = frames.recv() => {
+                    let mut batch = match frame {
+                        Ok(frame) => vec![frame],
+                        Err(RecvError::Lagged(_)) => break,
+                        Err(RecvError::Closed) => return None,
+                    };
+                    let wanted = frames.len().min(FRAMES_PER_WRITE);
+                    batch.extend(std::iter::from_fn(|| frames.try_recv().ok()).take(wanted));
+                    if batch.len() <= wanted {
+                        // It fell behind in the middle of the batch.
+                        break;
+                    }
+                    since = batch.last().map(|frame| frame.seq);
+                    send(&mut socket, batch.into_iter().filter_map(text)).await?;
+                }
+                incoming = socket.recv() => drop(incoming?.ok()?),
+                _ = pings.tick() => send(&mut socket, [Message::Ping(Default::default())]).await?,
+            }
+        }
+    }
+}
+
+fn text(frame: Published) -> Option<Message> {
+    Utf8Bytes::try_from(frame.json).ok().map(Message::Text)
+}
+
+async fn send(socket: &mut WebSocket, messages: impl IntoIterator<Item = Message>) -> Option<()> {
+    let write = async {
+        for message in messages {
+            socket.feed(message).await?;
+        }
+        socket.flush().await
+    };
+    tokio::time::timeout(WRITE_PATIENCE, write).await.ok()?.ok()
+}

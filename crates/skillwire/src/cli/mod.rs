@@ -1,0 +1,90 @@
+//! The command line.
+
+mod approve;
+mod route;
+mod run;
+mod serve;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use skillwire_protocol::LoginLink;
+
+use crate::client::Client;
+use crate::context::{Context, Flags};
+use crate::terminal;
+
+/// A live canvas, router and pipeline runner for agent skills. With no command, it serves.
+#[derive(Parser)]
+#[command(name = "skillwire", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    serve: serve::Args,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Start the server and open the canvas
+    Serve(serve::Args),
+    /// Send one message and print the answer
+    Run(run::Args),
+    /// Show what a message would set off and why, with no model call
+    Route(route::Args),
+    /// Print a new login link for the running server
+    Login,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Cli {
+    pub fn execute(mut self) -> Result<ExitCode> {
+        self.flags.skills_dir = every_skills_dir().unwrap_or(self.flags.skills_dir);
+        let context = || Context::open(&self.flags);
+        match self.command.unwrap_or(Command::Serve(serve::Args::default())) {
+            Command::Serve(args) => block_on(serve::execute(context()?, args.or(self.serve))),
+            Command::Run(args) => block_on(run::execute(context()?, args)),
+            Command::Route(args) => block_on(route::execute(context()?, args)),
+            Command::Login => block_on(login(context()?)),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "skillwire", &mut script);
+                terminal::print(&String::from_utf8_lossy(&script));
+                Ok(ExitCode::SUCCESS)
+            }
+        }
+    }
+}
+
+/// The values of `--skills-dir` on both sides of the command. clap keeps only those of one side.
+fn every_skills_dir() -> Option<Vec<std::path::PathBuf>> {
+    let mut arguments = std::env::args_os().skip(1).take_while(|argument| argument != "--");
+    let mut folders = Vec::new();
+    while let Some(argument) = arguments.next() {
+        if argument == "--skills-dir" {
+            folders.push(arguments.next()?.into());
+        } else if argument.as_encoded_bytes().starts_with(b"--skills-dir=") {
+            folders.push(argument.to_str()?.split_once('=')?.1.into());
+        }
+    }
+    Some(folders)
+}
+
+/// Only the commands that need a runtime pay for starting one.
+fn block_on(command: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(command);
+    // A download or a read from the terminal may still be blocking a thread.
+    runtime.shutdown_timeout(std::time::Duration::from_millis(200));
+    result
+}
+
+async fn login(context: Context) -> Result<ExitCode> {
+    let link: LoginLink = Client::to_running_server(&context)?.post("/api/login-links", &()).await?;
+    terminal::print(&format!("{}\n", link.url));
+    Ok(ExitCode::SUCCESS)
+}

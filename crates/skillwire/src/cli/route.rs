@@ -1,0 +1,83 @@
+//! `skillwire route`.
+
+use std::fmt::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use skillwire_protocol::{IndexState, PromptPreview, RouteAnswer, RouteRequest, RoutedBy};
+
+use crate::client::Client;
+use crate::context::Context;
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    message: String,
+    /// How many candidates to show
+    #[arg(long, default_value_t = 10)]
+    limit: u32,
+    /// Also show the exact prompt and grant of the first model call
+    #[arg(long)]
+    prompt: bool,
+    /// Route for this agent
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Print the answer as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
+    let Args { message, limit, prompt, agent, json } = args;
+    let request =
+        RouteRequest { message, limit: Some(limit), conversation: None, agent, prompt: Some(prompt) };
+    let client = Client::connect(context).await?;
+    let answer = ask(&client, &request).await;
+    client.close().await;
+    if json {
+        terminal::print_json(&answer?)?
+    } else {
+        terminal::print(&describe(&answer?)?)
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A server of this command's own finishes its index first, so that the ranking is the one that a run would get.
+async fn ask(client: &Client, request: &RouteRequest) -> Result<RouteAnswer> {
+    let progress = client.own.as_ref().map(|app| app.core.engine.hub().progress());
+    let answer: RouteAnswer = client.post("/api/route", request).await?;
+    let ranking_decides = matches!(answer.routing.by, RoutedBy::Fallback | RoutedBy::Ranker);
+    let Some((app, progress)) = client.own.as_ref().zip(progress).filter(|_| ranking_decides) else {
+        return Ok(answer);
+    };
+    if answer.index == IndexState::Building {
+        tokio::spawn(super::serve::show_progress(progress));
+        let router = app.core.engine.world().services.router.clone();
+        tokio::task::spawn_blocking(move || router.wait_until_indexed()).await?;
+    }
+    client.post("/api/route", request).await
+}
+
+fn describe(answer: &RouteAnswer) -> Result<String> {
+    let mut text = format!("{}\n", answer.routing.reason);
+    let width = answer.candidates.iter().map(|candidate| candidate.id.chars().count()).max().unwrap_or(0);
+    for (place, candidate) in (1..).zip(&answer.candidates) {
+        write!(text, "\n{place:>3}. {:width$}  {:6.2}  {}", candidate.id, candidate.score, candidate.reason)?;
+    }
+    if answer.index != IndexState::Ready && !answer.candidates.is_empty() {
+        text.push_str("\n\nRanked by words alone: the sentence encoder is off, missing or still indexing.");
+    }
+    if let Some(PromptPreview { model, system, message, tools, withheld }) = &answer.prompt {
+        let names: Vec<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
+        write!(
+            text,
+            "\n\nModel: {model}\nTools: {}",
+            if names.is_empty() { "none".into() } else { names.join(", ") }
+        )?;
+        for group in withheld {
+            write!(text, "\nWithheld: {} ({})", group.tools.join(", "), group.reason)?;
+        }
+        write!(text, "\n\n--- system ---\n{system}\n\n--- user ---\n{message}")?;
+    }
+    Ok(format!("{}\n", text.trim_end()))
+}

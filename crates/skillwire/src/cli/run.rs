@@ -1,0 +1,184 @@
+//! `skillwire run`.
+
+use std::io::IsTerminal;
+use std::pin::pin;
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result};
+use futures_util::StreamExt;
+use reqwest::{Method, RequestBuilder};
+use skillwire_protocol::{
+    ApprovalList, Event, Run, RunDetail, RunEvent, RunRecord, RunRequest, RunStatus, StateEvent,
+};
+
+use super::approve;
+use super::serve::stop_signal;
+use crate::client::{self, Client};
+use crate::context::Context;
+use crate::terminal::{self, ProgressDisplay, harmless};
+
+/// The run waits for a person, and there is no terminal to ask at.
+const EXIT_WAITING: u8 = 3;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The message, or - to read it from standard input
+    message: String,
+    /// Run this pipeline on the message
+    #[arg(long, value_name = "NAME", conflicts_with = "skill")]
+    pipeline: Option<String>,
+    /// Give the message to this skill
+    #[arg(long, value_name = "ID")]
+    skill: Option<String>,
+    /// Continue this conversation, or start one with this id
+    #[arg(long, value_name = "ID")]
+    conversation: Option<String>,
+    /// The agent that answers
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Print the whole run as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
+    let Args { message, pipeline, skill, conversation, agent, json } = args;
+    let message = if message == "-" { std::io::read_to_string(std::io::stdin())? } else { message };
+    let channel = Some("cli".into());
+    let request = RunRequest {
+        message,
+        pipeline,
+        skill,
+        conversation,
+        agent,
+        channel,
+        stream: Some(true),
+        ..Default::default()
+    };
+    let client = Client::connect(context).await?;
+    let mut view = View { live: !json && std::io::stdout().is_terminal(), ..View::default() };
+    let result = async {
+        tokio::select! {
+            followed = converse(&client, &request, &mut view) => followed?,
+            () = stop_signal()? => drop(client.post::<Run>(&format!("{}/cancel", view.path()?), &()).await?),
+        }
+        client.get::<RunDetail>(&view.path()?).await
+    }
+    .await;
+    client.close().await;
+    let detail = result?;
+    if json {
+        terminal::print_json(&detail)?;
+    }
+    Ok(view.conclude(&detail.run, json))
+}
+
+/// Follows the run to its end, asking at the terminal whenever it waits.
+async fn converse(client: &Client, request: &RunRequest, view: &mut View) -> Result<()> {
+    view.follow(client.request(Method::POST, "/api/runs").json(request)).await?;
+    while view.waiting && std::io::stdin().is_terminal() {
+        let waiting: ApprovalList = client.get("/api/approvals").await?;
+        if let Some(approval) =
+            waiting.approvals.into_iter().find(|approval| Some(&approval.run) == view.run.as_ref())
+        {
+            let path = format!("/api/approvals/{}", approval.id);
+            let Some(decision) = tokio::task::spawn_blocking(move || approve::ask(&approval)).await?? else {
+                break;
+            };
+            // It may have been answered in the page meanwhile, and then the run has gone on all the same.
+            if let Err(error) = client.post::<Run>(&path, &decision).await {
+                eprintln!("{}", harmless(&error.to_string()));
+            }
+        }
+        view.follow(client.request(Method::GET, &format!("{}/events?from={}", view.path()?, view.seen)))
+            .await?;
+    }
+    Ok(())
+}
+
+/// What the terminal has been shown. The answer goes to standard output, and all else to standard error.
+#[derive(Default)]
+struct View {
+    /// A person is watching, so text is shown as it streams.
+    live: bool,
+    run: Option<String>,
+    seen: u32,
+    waiting: bool,
+    /// The step whose text is being shown. Steps that run beside it would garble it.
+    speaking: Option<String>,
+    /// The latest reply, as far as it was shown.
+    shown: String,
+    progress: ProgressDisplay,
+}
+
+impl View {
+    fn path(&self) -> Result<String> {
+        Ok(format!("/api/runs/{}", self.run.as_ref().context("the run did not start")?))
+    }
+
+    async fn follow(&mut self, request: RequestBuilder) -> Result<()> {
+        let mut events = pin!(client::events(request).await?);
+        while let Some(event) = events.next().await {
+            match event? {
+                Event::Run(record) => self.show(record),
+                Event::State(StateEvent::Progress { progress }) => self.progress.show(&progress),
+                Event::State(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn show(&mut self, RunRecord { run, n, event, .. }: RunRecord) {
+        self.run = Some(run);
+        self.seen = n + u32::from(!matches!(event, RunEvent::Token { .. }));
+        self.waiting = event == RunEvent::Waiting;
+        match event {
+            _ if !self.live => {}
+            RunEvent::Token { step, text }
+                if self.speaking.as_ref().is_none_or(|speaking| *speaking == step) =>
+            {
+                if self.speaking.replace(step).is_none() {
+                    self.shown.clear();
+                }
+                terminal::print(&text);
+                self.shown.push_str(&text);
+            }
+            RunEvent::Replied { step, .. } | RunEvent::StepFinished { step, .. }
+                if self.speaking.as_ref() == Some(&step) =>
+            {
+                self.speaking = None;
+                terminal::print("\n");
+            }
+            RunEvent::StepStarted { skill: Some(skill), .. } => self.note(&format!("[{skill}]")),
+            RunEvent::ToolCalled { tool, .. } => self.note(&format!("  calls {tool}")),
+            RunEvent::ToolRefused { tool, reason, .. } => self.note(&format!("  refused {tool}: {reason}")),
+            _ => {}
+        }
+    }
+
+    fn note(&self, line: &str) {
+        if self.speaking.is_none() {
+            eprintln!("{}", harmless(line));
+        }
+    }
+
+    fn conclude(&self, run: &Run, json: bool) -> ExitCode {
+        let id = &run.id;
+        match (run.status, &run.output) {
+            (RunStatus::Done, Some(output)) => {
+                if !json && output.trim() != self.shown.trim() {
+                    terminal::print(&format!("{}\n", output.trim_end()));
+                }
+                return ExitCode::SUCCESS;
+            }
+            (RunStatus::Waiting, _) => {
+                eprintln!(
+                    "Run {id} waits for an approval. Answer it in the page, or run this at a terminal."
+                );
+                return ExitCode::from(EXIT_WAITING);
+            }
+            _ => eprintln!("error: {}", harmless(run.error.as_deref().unwrap_or("the run was cancelled"))),
+        }
+        ExitCode::FAILURE
+    }
+}

@@ -1,0 +1,135 @@
+//! `skillwire serve`.
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use tokio::net::{TcpListener, TcpSocket};
+
+use crate::app::App;
+use crate::context::Context;
+use crate::home::Advert;
+use crate::logging;
+use crate::terminal::{self, ProgressDisplay};
+
+/// Connections that may wait to be accepted. The usual 128 is too few for a burst of runs.
+const BACKLOG: u32 = 4096;
+
+#[derive(Default, clap::Args)]
+pub struct Args {
+    /// The port to listen on, or 0 for any free one [default: 7455]
+    #[arg(long)]
+    port: Option<u16>,
+    /// The address to listen on [default: 127.0.0.1]
+    #[arg(long)]
+    host: Option<String>,
+    /// Do not open a browser
+    #[arg(long)]
+    no_open: bool,
+}
+
+impl Args {
+    /// These flags, and for the rest those given before the word `serve`.
+    pub fn or(self, before: Self) -> Self {
+        Self {
+            port: self.port.or(before.port),
+            host: self.host.or(before.host),
+            no_open: self.no_open || before.no_open,
+        }
+    }
+}
+
+pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
+    let stop = stop_signal()?;
+    let config = context.config.server.clone();
+    let listener =
+        listen(args.host.as_ref().unwrap_or(&config.host), args.port.unwrap_or(config.port)).await?;
+    // Each run in flight holds two connections, and the usual soft limit is 1,024 files.
+    let _ = rlimit::increase_nofile_limit(65_536);
+    logging::start(&context.home)?;
+    let (home, overrides) = (context.home.clone(), context.overrides());
+    let app = App::start(context, listener, config.public_url).await?;
+    let _advert = Advert { url: app.server.address.local_url(), overrides }.publish(&home)?;
+    app.core.watch_config();
+    tokio::spawn(recover(Arc::clone(&app.core)));
+    tokio::spawn(show_progress(app.core.engine.hub().progress()));
+
+    let status = app.core.engine.world().status();
+    tracing::info!(target: "server", "Listening on {}", app.server.address.bound);
+    terminal::print(&format!(
+        "Skillwire {} has {} skills. Add yours to {}\nOpen this link, which works once:\n\n  {}\n\n",
+        status.version,
+        status.skills,
+        status.skills_dir,
+        app.server.login_link()
+    ));
+    if !args.no_open {
+        // A link of its own, so that the printed one stays good for another browser.
+        let _ = open::that_detached(app.server.login_link());
+    }
+    stop.await;
+    tracing::info!(target: "server", "Shutting down");
+    tokio::select! {
+        () = app.stop() => {}
+        // A second signal does not wait. Runs in progress resume at the next start.
+        () = stop_signal()? => {}
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn listen(host: &str, port: u16) -> Result<TcpListener> {
+    let bind = async {
+        let address =
+            tokio::net::lookup_host((host, port)).await?.next().ok_or(ErrorKind::AddrNotAvailable)?;
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        socket.set_reuseaddr(cfg!(unix))?;
+        socket.bind(address)?;
+        socket.listen(BACKLOG)
+    };
+    bind.await.map_err(|error: std::io::Error| match error.kind() {
+        ErrorKind::AddrInUse => anyhow!(
+            "port {port} is in use. If Skillwire is running already, `skillwire login` prints a link to it. \
+             Otherwise choose another port with --port"
+        ),
+        _ => anyhow!("cannot listen on {host}:{port}: {error}. Choose another address with --host or --port"),
+    })
+}
+
+/// Resumed runs may need MCP tools, so those get to connect first.
+async fn recover(core: Arc<crate::app::Core>) {
+    core.toolbox.settled().await;
+    core.take_tools();
+    if let Err(error) = core.engine.recover().await {
+        tracing::error!(target: "runs", "Cannot resume unfinished runs: {error}");
+    }
+}
+
+pub async fn show_progress(mut updates: tokio::sync::broadcast::Receiver<skillwire_protocol::Progress>) {
+    let mut display = ProgressDisplay::default();
+    loop {
+        match updates.recv().await {
+            Ok(progress) => display.show(&progress),
+            Err(tokio::sync::broadcast::error::RecvError::Lagged(_)) => {}
+            Err(tokio::sync::broadcast::error::RecvError::Closed) => return,
+        }
+    }
+}
+
+/// Listens from now on for Ctrl+C or a request to terminate.
+#[cfg(unix)]
+pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

@@ -1,0 +1,166 @@
+//! The global flags and the configuration, resolved into what every command works with.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, anyhow};
+use serde::{Deserialize, Serialize};
+use skillwire_engine::Settings;
+use skillwire_models::ModelsConfig;
+use skillwire_protocol::Diagnostic;
+use skillwire_tools::{Places, ToolsConfig};
+
+use crate::config::{self, Config};
+use crate::{home, roots};
+
+#[derive(Debug, Clone, Default, clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Flags {
+    /// The folder for configuration, skills and history [default: ~/.skillwire]
+    #[arg(long, global = true, env = "SKILLWIRE_HOME", value_name = "DIR")]
+    pub home: Option<PathBuf>,
+    /// The folder that tools work in
+    #[arg(long, global = true, value_name = "DIR")]
+    pub workspace: Option<PathBuf>,
+    /// Another folder of skills. Repeat it for more: a later one overrides an earlier one
+    #[arg(long, global = true, value_name = "DIR")]
+    pub skills_dir: Vec<PathBuf>,
+    /// The default model
+    #[arg(long, global = true, value_name = "PROVIDER:MODEL")]
+    pub model: Option<String>,
+}
+
+/// What one process was told beyond the home's configuration.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Overrides {
+    workspace: Option<PathBuf>,
+    skills_dirs: Vec<PathBuf>,
+    skills_variable: Option<std::ffi::OsString>,
+    model: Option<String>,
+}
+
+impl Overrides {
+    /// Whether a server that was started with `server` does all that these ask for.
+    pub fn met_by(&self, server: &Self) -> bool {
+        (self.workspace.is_none() || self.workspace == server.workspace)
+            && (self.skills_dirs.is_empty() || self.skills_dirs == server.skills_dirs)
+            && (self.skills_variable.is_none() || self.skills_variable == server.skills_variable)
+            && (self.model.is_none() || self.model == server.model)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Context {
+    pub home: PathBuf,
+    pub workspace: PathBuf,
+    /// The `--skills-dir` flags, in the order given.
+    pub skills_dirs: Vec<PathBuf>,
+    pub config: Config,
+    flags: Flags,
+}
+
+impl Context {
+    pub fn open(flags: &Flags) -> Result<Self> {
+        let home = Self::prepare_home(flags)?;
+        let context = Self::load(home, flags).map_err(|problem| anyhow!(config::sentence(&problem)))?;
+        anyhow::ensure!(
+            context.workspace.is_dir(),
+            "the workspace {} is not a folder",
+            context.workspace.display()
+        );
+        Ok(context)
+    }
+
+    /// Creates the home if need be, with the bundled skills, and gives its real path.
+    pub fn prepare_home(flags: &Flags) -> Result<PathBuf> {
+        let home = flags.home.as_deref().map_or_else(home::default_location, |home| Ok(absolute(home)))?;
+        home::create(&home).with_context(|| {
+            format!("cannot create the home {}. Choose another with --home", home.display())
+        })?;
+        let home = absolute(&home);
+        skillwire_registry::seed_bundled(&home)?;
+        Ok(home)
+    }
+
+    pub fn load(home: PathBuf, flags: &Flags) -> Result<Self, Box<Diagnostic>> {
+        Ok(Self::with_config(Config::load(&home.join("config.yaml"))?, home, flags))
+    }
+
+    pub fn with_config(config: Config, home: PathBuf, flags: &Flags) -> Self {
+        let initialised =
+            || std::env::current_dir().ok().filter(|here| home::workspaces(&home).contains(here));
+        let workspace = flags.workspace.clone().or_else(|| config.workspace.clone()).or_else(initialised);
+        Self {
+            workspace: absolute(&workspace.unwrap_or_else(|| home.join("workspace"))),
+            skills_dirs: flags.skills_dir.iter().map(|folder| absolute(folder)).collect(),
+            home,
+            config,
+            flags: flags.clone(),
+        }
+    }
+
+    /// The same, with the configuration file as it is now.
+    pub fn reloaded(&self) -> Result<Self, Box<Diagnostic>> {
+        Self::load(self.home.clone(), &self.flags)
+    }
+
+    pub fn config_path(&self) -> PathBuf {
+        self.home.join("config.yaml")
+    }
+
+    pub fn overrides(&self) -> Overrides {
+        let usual = absolute(&self.config.workspace.clone().unwrap_or_else(|| self.home.join("workspace")));
+        Overrides {
+            workspace: (self.workspace != usual || self.flags.workspace.is_some())
+                .then(|| self.workspace.clone()),
+            skills_dirs: self.skills_dirs.clone(),
+            skills_variable: std::env::var_os("SKILLWIRE_SKILLS_DIR"),
+            model: self.flags.model.clone(),
+        }
+    }
+
+    pub fn models_config(&self) -> ModelsConfig {
+        ModelsConfig {
+            model: self.flags.model.clone().or_else(|| self.config.model.clone()),
+            providers: self.config.providers.clone(),
+            aliases: self.config.model_aliases.clone(),
+            offline: self.config.offline,
+        }
+    }
+
+    pub fn tools_config(&self) -> ToolsConfig {
+        let Config { filesystem, web, sandbox, mcp_servers, disabled_tools, .. } = self.config.clone();
+        ToolsConfig { filesystem, web, sandbox, mcp_servers, disabled: disabled_tools }
+    }
+
+    pub fn places(&self) -> Places {
+        // The configuration or the token may be a link to somewhere that tools can reach.
+        let linked = ["config.yaml", "token", "db"].map(|name| absolute(&self.home.join(name)));
+        let sqlite = self.config.database_url.iter().filter_map(|url| url.strip_prefix("sqlite:"));
+        let database = sqlite.map(|rest| rest.trim_start_matches("//").split('?').next().unwrap_or_default());
+        let database = database
+            .flat_map(|file| ["", "-wal", "-shm"].map(|suffix| absolute(format!("{file}{suffix}").as_ref())));
+        Places {
+            workspace: self.workspace.clone(),
+            home: self.home.clone(),
+            read_only: roots::protected(self),
+            secret: linked.into_iter().chain(database).collect(),
+        }
+    }
+
+    pub fn settings(&self) -> Settings {
+        Settings {
+            permissions: self.config.permissions,
+            agents: self.config.agents.clone(),
+            limits: self.config.limits.clone(),
+            secrets: Vec::new(),
+            workspace: self.workspace.display().to_string(),
+            skills_dir: self.home.join("skills").display().to_string(),
+        }
+    }
+}
+
+/// With links resolved, if it exists.
+fn absolute(path: &Path) -> PathBuf {
+    let path = home::expand_tilde(path);
+    path.canonicalize().or_else(|_| std::path::absolute(&path)).unwrap_or(path)
+}

@@ -1,0 +1,95 @@
+//! The home folder, and the files in it that belong to the binary.
+
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use serde::{Deserialize, Serialize};
+
+const FOLDERS: &[&str] = &["skills", "commands", "pipelines", "agents", "workspace", "memory", "db", "logs"];
+const FIRST_CONFIG: &str =
+    "# Skillwire's configuration. Every key is optional, and a save takes effect at once.\n";
+
+pub fn default_location() -> Result<PathBuf> {
+    let found = if cfg!(windows) {
+        std::env::var_os("APPDATA").map(|folder| Path::new(&folder).join("skillwire"))
+    } else {
+        std::env::home_dir().map(|folder| folder.join(".skillwire"))
+    };
+    found.context("this user has no home folder. Pass --home, or set SKILLWIRE_HOME")
+}
+
+pub fn expand_tilde(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(user)) => user.join(rest),
+        _ => path.to_owned(),
+    }
+}
+
+/// Makes whatever is missing. The home holds keys and conversations, so only its owner may enter it.
+pub fn create(home: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    FOLDERS.iter().try_for_each(|folder| builder.recursive(true).create(home.join(folder)))?;
+    create_private(&home.join("config.yaml"), FIRST_CONFIG)
+}
+
+/// Writes a file that only its owner can read, unless it exists. It appears whole or not at all.
+fn create_private(path: &Path, content: &str) -> io::Result<()> {
+    if path.symlink_metadata().is_ok() {
+        return Ok(());
+    }
+    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    draft.write_all(content.as_bytes())?;
+    match draft.persist_noclobber(path) {
+        Err(error) if error.error.kind() != io::ErrorKind::AlreadyExists => Err(error.error),
+        _ => Ok(()),
+    }
+}
+
+/// `SKILLWIRE_TOKEN`, or else the token file, which is made on first use.
+pub fn token(home: &Path) -> Result<String> {
+    if let Some(token) = std::env::var("SKILLWIRE_TOKEN").ok().filter(|token| !token.trim().is_empty()) {
+        return Ok(token.trim().to_owned());
+    }
+    let path = home.join("token");
+    let bytes = create_private(&path, &skillwire_server::random_secret()).and_then(|()| fs::read(&path));
+    let token = skillwire_catalog::decode(&bytes.with_context(|| format!("cannot use {}", path.display()))?)?;
+    anyhow::ensure!(!token.trim().is_empty(), "{} is empty. Delete it to get a new token", path.display());
+    Ok(token.trim().to_owned())
+}
+
+/// The folders in which this user ran `skillwire init`. A folder's own files cannot make it a workspace.
+pub fn workspaces(home: &Path) -> Vec<PathBuf> {
+    fs::read(home.join("workspaces.json"))
+        .ok()
+        .and_then(|json| serde_json::from_slice(&json).ok())
+        .unwrap_or_default()
+}
+
+/// How commands on this machine find the server that runs on a home.
+#[derive(Serialize, Deserialize)]
+pub struct Advert {
+    pub url: String,
+    pub overrides: crate::context::Overrides,
+}
+
+impl Advert {
+    /// Holds while the returned lock does. The first server on a home is the one that commands use.
+    pub fn publish(&self, home: &Path) -> io::Result<Option<File>> {
+        let lock = OpenOptions::new().create(true).append(true).open(home.join("db/server.lock"))?;
+        if lock.try_lock().is_err() {
+            return Ok(None);
+        }
+        fs::write(home.join("db/server.json"), serde_json::to_vec(self)?)?;
+        Ok(Some(lock))
+    }
+
+    /// The lock proves that the server is alive. Its port could be anyone's by now, and must not get the token.
+    pub fn find(home: &Path) -> Option<Self> {
+        File::open(home.join("db/server.lock")).ok()?.try_lock_shared().err()?;
+        serde_json::from_slice(&fs::read(home.join("db/server.json")).ok()?).ok()
+    }
+}

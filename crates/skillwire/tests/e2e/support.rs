@@ -1,0 +1,55 @@
+//! What most tests begin with.
+
+use serde_json::Value;
+use skillwire_testkit::{Answer, Home, Recorded, ScriptedModel};
+
+pub const AUTONOMOUS: &str = "permissions: autonomous";
+
+pub fn home() -> Home {
+    Home::new(env!("CARGO_BIN_EXE_skillwire"))
+}
+
+/// A home whose default model follows the script, with these further lines of configuration.
+pub async fn scripted(
+    config: &str,
+    script: impl Fn(&Recorded) -> Answer + Send + Sync + 'static,
+) -> (Home, ScriptedModel) {
+    let model = ScriptedModel::start(script).await;
+    (home().with_model(&model, config), model)
+}
+
+/// Writes a YAML skill with these further lines.
+pub fn skill(home: &Home, name: &str, more: &str) {
+    let text = format!("name: {name}\ndescription: Does {name} work\npersonality: You are {name}.\n{more}\n");
+    home.write(&format!("skills/{name}.yaml"), text);
+}
+
+/// The name of the active skill in a request, or an empty string.
+pub fn speaker(request: &Recorded) -> String {
+    request
+        .system()
+        .lines()
+        .rev()
+        .find_map(|line| line.strip_prefix("# Skill: "))
+        .unwrap_or_default()
+        .to_owned()
+}
+
+/// Answers `skill(input)`, so that an output shows the path that it took.
+pub fn wrap(request: &Recorded) -> Answer {
+    Answer::text(format!("{}({})", speaker(request), request.last_user()))
+}
+
+/// Makes one call, and then answers with its result.
+pub fn call_then_report(request: &Recorded, tool: &str, arguments: Value) -> Answer {
+    request.tool_results().last().map_or_else(|| Answer::call(tool, arguments), Answer::text)
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not text"))
+}
+
+#[track_caller]
+pub fn assert_mentions(value: &Value, part: &str) {
+    assert!(text(value).contains(part), "{value} does not mention {part:?}");
+}
