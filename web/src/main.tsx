@@ -4,11 +4,15 @@ import "./styles/tokens.css";
 import "./styles/base.css";
 import "./styles/controls.css";
 import "./styles/text.css";
+import "./styles/panel.css";
+import "./styles/picker.css";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
+import { applyTheme } from "./settings/theme";
 import { App } from "./shell/App";
 import { connect } from "./state/store";
 
+applyTheme();
 connect();
 
 const root = document.getElementById("root");

@@ -7,7 +7,7 @@ import { Button } from "../ui/Button";
 import { Failure } from "../ui/basics";
 import { Code } from "../ui/Code";
 import { KindIcon } from "../ui/kinds";
-import { useTask } from "../ui/requests";
+import { submitting, useTask } from "../ui/requests";
 
 /** Shows exactly what waits for a person, and takes their answer. */
 export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
@@ -104,7 +104,7 @@ function Denial({
 }): ReactNode {
   const [reason, setReason] = useState("");
   return (
-    <form className="stack" action={() => onDeny(reason.trim() || undefined)}>
+    <form className="stack" onSubmit={submitting(() => onDeny(reason.trim() || undefined))}>
       <input
         className="input"
         aria-label="Reason"

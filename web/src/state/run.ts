@@ -248,3 +248,10 @@ function mapSteps(run: RunView, change: (step: StepView) => StepView): RunView["
 function add(a: T.Usage, b: T.Usage): T.Usage {
   return { input_tokens: a.input_tokens + b.input_tokens, output_tokens: a.output_tokens + b.output_tokens };
 }
+
+/** The steps that a person cares about: a first model call that only chose skills is left out. */
+export function shownSteps(run: RunView): StepView[] {
+  const steps = [...run.steps.values()];
+  const chose = run.pipeline === null && steps.some((step) => step.id !== "route" && step.parent === null);
+  return chose ? steps.filter((step) => step.id !== "route") : steps;
+}

@@ -53,13 +53,15 @@ async function fetchRun(id: string): Promise<void> {
 }
 
 /** Calls `listener` for every event, after the state has changed. A `snapshot` means that some may be missed. */
+export function subscribe(listener: (action: Action) => void): () => void {
+  listeners.add(listener);
+  return () => void listeners.delete(listener);
+}
+
+/** `subscribe`, for as long as the component lives. */
 export function useEvents(listener: (action: Action) => void): void {
   const notify = useEffectEvent(listener);
-  useEffect(() => {
-    const subscription = (action: Action): void => notify(action);
-    listeners.add(subscription);
-    return () => void listeners.delete(subscription);
-  }, []);
+  useEffect(() => subscribe((action) => notify(action)), []);
 }
 
 /** Keeps a run in the state while the component lives, and fetches it if needed. It causes no render. */

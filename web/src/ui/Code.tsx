@@ -1,8 +1,11 @@
 import { Check, Copy } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { lazy, type ReactNode, Suspense, useDeferredValue, useState } from "react";
 import { IconButton } from "./Button";
 import type { Tone } from "./kinds";
 import { toast } from "./toasts";
+
+const Highlighted = lazy(() => import("./Highlighted"));
+const LONGEST_HIGHLIGHTED = 20_000;
 
 export function CopyButton({ text, label = "Copy" }: { text: string; label?: string }): ReactNode {
   const [copied, setCopied] = useState(false);
@@ -24,10 +27,22 @@ export function Code({ text, language }: { text: string; language?: string }): R
     <div className="code">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
       <pre tabIndex={0} className={language && language !== "diff" ? undefined : "verbatim"}>
-        <code>{language === "diff" ? diffLines(text) : text}</code>
+        <code>
+          <Coloured text={useDeferredValue(text)} language={language} />
+        </code>
       </pre>
       <CopyButton text={text} />
     </div>
+  );
+}
+
+function Coloured({ text, language = "text" }: { text: string; language?: string }): ReactNode {
+  if (language === "diff") return diffLines(text);
+  if (language === "text" || text.length > LONGEST_HIGHLIGHTED) return text;
+  return (
+    <Suspense fallback={text}>
+      <Highlighted text={text} language={language} />
+    </Suspense>
   );
 }
 

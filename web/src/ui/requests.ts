@@ -47,3 +47,11 @@ export function useTask(): Task {
   }
   return { busy: state.busy, error: state.error, run };
 }
+
+/** A form's `onSubmit` that stays on the page. */
+export function submitting(handle: () => unknown): (event: { preventDefault: () => void }) => void {
+  return (event) => {
+    event.preventDefault();
+    handle();
+  };
+}

@@ -1,0 +1,55 @@
+// Skills and a script that show the page at work, for the screenshots and for tests at scale.
+
+import type { Script } from "./model";
+
+const TOPICS =
+  "billing calendar design docker email finance hiring legal marketing mobile python react sales security support testing travel video writing analytics".split(
+    " ",
+  );
+const JOBS = "audit draft explain migrate monitor outline report review tidy translate".split(" ");
+
+/** Files for `count` skills, which share topics as real collections do. */
+export function manySkills(count: number): Record<string, string> {
+  const files = Array.from({ length: count }, (_, index) => {
+    const topic = TOPICS[index % Math.min(TOPICS.length, Math.ceil(count / 10))];
+    const job = JOBS[Math.floor(index / TOPICS.length) % JOBS.length];
+    const name = `${topic}-${job}-${index}`;
+    const text = `---\nname: ${name}\ndescription: Helps to ${job} anything about ${topic}.\ntags: [${topic}]\nallowed-tools: Read\n---\nWork carefully.\n`;
+    return [`skills/${name}/SKILL.md`, text];
+  });
+  return Object.fromEntries(files);
+}
+
+export const DEMO_REQUEST = "Plan a rate limiter for our API, then write the code";
+
+const PLAN = `1. Keep a **token bucket** for each API key
+2. Refill it from the clock, with no timer
+3. Answer \`429\` when the bucket is empty`;
+
+const LIMITER = `class Bucket:
+    def take(self, now):
+        gained = (now - self.at) * RATE
+        self.left = min(BURST, self.left + gained)
+        self.at = now
+        allowed = self.left >= 1
+        self.left -= allowed
+        return allowed
+`;
+
+export const DEMO_FILES = { "workspace/api/server.py": "def handle(request):\n    return route(request)\n" };
+
+/** Chains the planner and the coder, which reads a file and asks to write another. */
+export const demoScript: Script = ({ tools, toolResults }) => {
+  if (tools.includes("activate_skill")) {
+    // biome-ignore lint/suspicious/noThenProperty: the tool's argument has this name
+    return { calls: [{ name: "activate_skill", arguments: { name: "planner", then: ["coder"] } }] };
+  }
+  if (!tools.includes("write_file")) return { text: PLAN };
+  if (toolResults.length === 0)
+    return { calls: [{ name: "read_file", arguments: { path: "api/server.py" } }] };
+  if (toolResults.length === 1)
+    return { calls: [{ name: "write_file", arguments: { path: "api/limiter.py", content: LIMITER } }] };
+  return {
+    text: "The limiter is in `api/limiter.py`. Call it first:\n\n```python\nif not bucket.take(time.monotonic()):\n    return Response(status=429)\n```",
+  };
+};

@@ -1,0 +1,145 @@
+// `openApp` gives a test a server, a scripted model and a logged-in page, and ends them with the test. The
+// test fails if the console was not clean or the page asked another host for anything.
+
+import { existsSync } from "node:fs";
+import { createServer } from "node:http";
+import { delimiter, join } from "node:path";
+import {
+  type Browser,
+  type BrowserContext,
+  type BrowserContextOptions,
+  chromium,
+  type Locator,
+  type Page,
+} from "playwright-core";
+import { afterAll, expect, onTestFinished } from "vitest";
+import { listen, type Script, ScriptedModel } from "./model";
+import { Skillwire } from "./server";
+
+export { gate } from "./model";
+
+export type Options = {
+  script?: Script;
+  /** Written into the home before the server starts. */
+  files?: Record<string, string>;
+  /** More lines for config.yaml. */
+  config?: string;
+  /** Configures no model. The scripted one is found as Ollama. */
+  unconfigured?: boolean;
+  /** Console messages that the test brings about on purpose. */
+  expectedErrors?: RegExp;
+  browser?: BrowserContextOptions;
+};
+
+export type App = { server: Skillwire; model: ScriptedModel; page: Page };
+
+const POLICY = "content-security-policy";
+const PATIENCE_MS = 30_000;
+const OFFLINE_FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
+
+function findChromium(): string {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+    folders.map((folder) => join(folder, name)),
+  );
+  const found = process.env.CHROMIUM_BIN ?? candidates.find(existsSync);
+  if (!found) throw new Error("Chromium is not on PATH. Install it, or set CHROMIUM_BIN.");
+  return found;
+}
+
+/** Replaces the page that is built into the binary with the one in `folder`, under the server's own headers. */
+async function servePage(context: BrowserContext, folder: string): Promise<void> {
+  await context.grantPermissions(["local-network-access"]);
+  await context.route(
+    ({ pathname }) => !pathname.startsWith("/api/"),
+    async (route) => {
+      const { origin, pathname } = new URL(route.request().url());
+      const path = join(folder, pathname);
+      if (route.request().resourceType() !== "document") return route.fulfill({ path });
+      const policy = (await fetch(origin)).headers.get(POLICY) ?? "";
+      return route.fulfill({ path: join(folder, "index.html"), headers: { [POLICY]: policy } });
+    },
+  );
+}
+
+let browser: Browser | undefined;
+afterAll(() => browser?.close());
+
+export async function openApp(options: Options = {}): Promise<App> {
+  const model = new ScriptedModel(options.script ?? (() => ({ text: "Done." })));
+  const modelUrl = `http://127.0.0.1:${await listen(model.server)}`;
+  // The search for local providers must find only what the test started.
+  const absent = createServer((request) => request.destroy());
+  const server = new Skillwire({ OLLAMA_HOST: modelUrl, LLAMA_ARG_PORT: String(await listen(absent)) });
+  onTestFinished(async () => {
+    await server.dispose();
+    for (const listener of [model.server, absent]) listener.close().closeAllConnections();
+  });
+
+  const provider = `model: test:scripted\nproviders:\n  test: { base_url: "${modelUrl}/v1", retries: 0 }\n`;
+  server.write(
+    "config.yaml",
+    `offline: true\n${options.unconfigured ? "" : provider}${options.config ?? ""}\n`,
+  );
+  for (const [path, text] of Object.entries(options.files ?? {})) server.write(path, text);
+  await server.start();
+
+  browser ??= await chromium.launch({ executablePath: findChromium(), args: OFFLINE_FLAGS });
+  const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options.browser });
+  context.setDefaultTimeout(PATIENCE_MS);
+  const complaints: string[] = [];
+  context.on(
+    "console",
+    (message) => ["error", "warning"].includes(message.type()) && complaints.push(message.text()),
+  );
+  context.on("weberror", (error) => complaints.push(String(error.error().stack)));
+  context.on(
+    "request",
+    (request) => request.url().startsWith(server.url) || complaints.push(`Asked for ${request.url()}`),
+  );
+  if (process.env.SKILLWIRE_PAGE) await servePage(context, process.env.SKILLWIRE_PAGE);
+  const page = await context.newPage();
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === "fail")
+      await page.screenshot({ path: `test-results/${task.name.replace(/\W+/g, "-")}.png` });
+    await context.close();
+    expect(complaints.filter((text) => !options.expectedErrors?.test(text))).toEqual([]);
+  });
+
+  await context.request.get(server.loginLink);
+  await page.goto(server.url);
+  await page.getByRole("navigation", { name: "Mode" }).waitFor();
+  return { server, model, page };
+}
+
+/** A node of the Brain Canvas by its key, such as `skill:planner`, `tool:web` or `brain`. */
+export function node(page: Page, key: string): Locator {
+  return page.getByTestId(`rf__node-${key}`).locator("> *");
+}
+
+/** Types a message into the chat and sends it. Gives the turn that it starts. */
+export async function say(page: Page, message: string): Promise<Locator> {
+  const composer = page.getByRole("textbox", { name: "Message" });
+  await composer.fill(message);
+  await composer.press("Enter");
+  const turn = page.locator(".turn", { has: page.locator(".bubble", { hasText: message }) }).last();
+  await turn.waitFor();
+  return turn;
+}
+
+/** Waits until the element has the attribute with this value. */
+export async function expectAttribute(element: Locator, name: string, value: string | null): Promise<void> {
+  await expect.poll(() => element.getAttribute(name)).toBe(value);
+}
+
+/** Waits until the element's text holds `text`. */
+export async function expectText(element: Locator, text: string | RegExp): Promise<void> {
+  await expect.poll(() => element.innerText()).toMatch(text);
+}

@@ -1,0 +1,166 @@
+import "./canvas.css";
+import "./nodes.css";
+import { Background, ReactFlow, ReactFlowProvider, type Viewport } from "@xyflow/react";
+import {
+  type KeyboardEvent,
+  type ReactNode,
+  useCallback,
+  useEffect,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from "react";
+import { navigate } from "wouter/use-browser-location";
+import { path } from "../api/client";
+import { BrainNode, ChannelNode, ToolNode } from "./AvenueNodes";
+import { moveCard, useBoard } from "./board";
+import { CardNode } from "./CardNode";
+import { ClusterNode, FrameNode } from "./ClusterNodes";
+import { type Camera, framing, MAX_ZOOM, MIN_ZOOM, useCamera, wholeBoard } from "./camera";
+import { clusterBox, middle } from "./geometry";
+import { Hud } from "./Hud";
+import { nameIn } from "./keys";
+import { DetailContext, SelectionContext } from "./NodeShell";
+import type { Stage } from "./scene";
+import { Toolbar } from "./Toolbar";
+import { useScene } from "./useScene";
+import { Wire } from "./Wire";
+
+const NODE_TYPES = {
+  brain: BrainNode,
+  card: CardNode,
+  tool: ToolNode,
+  channel: ChannelNode,
+  cluster: ClusterNode,
+  frame: FrameNode,
+};
+const EDGE_TYPES = { wire: Wire };
+const KEYBOARD_HELP =
+  "Press Enter to open it. Arrow keys move the view, plus and minus zoom, and 0 shows everything.";
+const ARIA_LABELS = {
+  "node.a11yDescription.default": KEYBOARD_HELP,
+  "node.a11yDescription.keyboardDisabled": KEYBOARD_HELP,
+};
+const PAN_STEP = 80;
+
+/** The view outlasts a visit to the pipeline editor. */
+let lastViewport: Viewport | undefined;
+
+/** `selection` is the key of the node whose panel is open. */
+export function Canvas({ selection }: { selection: string | null }): ReactNode {
+  const element = useRef<HTMLElement>(null);
+  const [viewport, setViewport] = useState(lastViewport);
+  useLayoutEffect(() => {
+    const { clientWidth = 0, clientHeight = 0 } = element.current ?? {};
+    setViewport((known) => known ?? framing(wholeBoard(), clientWidth, clientHeight));
+  }, []);
+  return (
+    <section ref={element} className="canvas" aria-label="Brain Canvas">
+      {viewport && (
+        <ReactFlowProvider>
+          <Flow selection={selection} viewport={viewport} />
+        </ReactFlowProvider>
+      )}
+    </section>
+  );
+}
+
+function open(key: string, camera: Camera): void {
+  const name = nameIn(key);
+  if (key.startsWith("skill:")) navigate(path`/skills/${name}`);
+  else if (key.startsWith("tool:")) navigate(path`/tools/${name}`);
+  else if (key.startsWith("file:")) navigate("/problems");
+  else if (key.startsWith("channel:")) navigate("/settings/connections");
+  else if (key.startsWith("cluster:")) {
+    // A large cluster would still be closed if all of it were in view.
+    const box = clusterBox(useBoard.getState().layout.grid, Number(name));
+    const [width, height] = [Math.min(box.width, innerWidth * 1.6), Math.min(box.height, innerHeight * 2.2)];
+    camera.frame({ x: middle(box).x - width / 2, y: box.y, width, height });
+  } else navigate("/settings/model");
+}
+
+function onKey(event: KeyboardEvent, camera: Camera): void {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const focused = (event.target as HTMLElement).closest<HTMLElement>(".react-flow__node")?.dataset.id;
+  const actions: Record<string, (() => void) | undefined> = {
+    Enter: focused === undefined ? undefined : () => open(focused, camera),
+    ArrowLeft: () => camera.pan(PAN_STEP, 0),
+    ArrowRight: () => camera.pan(-PAN_STEP, 0),
+    ArrowUp: () => camera.pan(0, PAN_STEP),
+    ArrowDown: () => camera.pan(0, -PAN_STEP),
+    "+": () => camera.zoom(1.4),
+    "=": () => camera.zoom(1.4),
+    "-": () => camera.zoom(1 / 1.4),
+    0: () => camera.frame(wholeBoard()),
+  };
+  const action = actions[event.key];
+  if (!action) return;
+  event.preventDefault();
+  action();
+}
+
+function Flow({ selection, viewport }: { selection: string | null; viewport: Viewport }): ReactNode {
+  const [dragged, setDragged] = useState<Stage["dragged"]>(null);
+  const [ready, setReady] = useState(false);
+  const { nodes, edges, detail, avenue } = useScene(selection, dragged);
+  const camera = useCamera();
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: only a new selection may move the view
+  useEffect(() => {
+    const box =
+      selection === null ? undefined : (avenue.get(selection) ?? useBoard.getState().places.get(selection));
+    if (box && ready) camera.reveal(box);
+  }, [selection, ready]);
+
+  // Handlers keep their identity, or else React Flow renders every node again.
+  const onNodeClick = useCallback(
+    (_: unknown, { id, type }: { id: string; type?: string }) =>
+      type === "frame" ? undefined : open(id, camera),
+    [camera],
+  );
+
+  return (
+    <DetailContext value={detail}>
+      <SelectionContext value={selection}>
+        <Toolbar camera={camera} />
+        <ReactFlow
+          data-detail={detail}
+          tabIndex={0}
+          aria-label="Skills, tools and channels"
+          nodes={nodes}
+          edges={edges}
+          nodeTypes={NODE_TYPES}
+          edgeTypes={EDGE_TYPES}
+          defaultViewport={viewport}
+          minZoom={MIN_ZOOM}
+          maxZoom={MAX_ZOOM}
+          zIndexMode="manual"
+          nodeDragThreshold={4}
+          nodesConnectable={false}
+          elementsSelectable={false}
+          edgesFocusable={false}
+          zoomOnDoubleClick={false}
+          deleteKeyCode={null}
+          selectionKeyCode={null}
+          panActivationKeyCode={null}
+          ariaLabelConfig={ARIA_LABELS}
+          onInit={() => setReady(true)}
+          onKeyDown={(event) => onKey(event, camera)}
+          onNodeClick={onNodeClick}
+          onPaneClick={() => selection !== null && navigate("/")}
+          onNodeDrag={(_, { id, position }) => setDragged({ key: id, ...position })}
+          onNodeDragStop={(_, { id, position }) => {
+            moveCard(id, position);
+            setDragged(null);
+          }}
+          onMoveEnd={(_, moved) => {
+            lastViewport = moved;
+          }}
+        >
+          {detail === "cards" && <Background gap={24} size={1.2} />}
+        </ReactFlow>
+        <Hud camera={camera} />
+      </SelectionContext>
+    </DetailContext>
+  );
+}

@@ -1,0 +1,119 @@
+// What lies over the canvas: the zoom controls, and a way to whatever is running, broken or just changed.
+
+import { Brain, CircleAlert, LayoutGrid, Maximize, Minus, Plus, Sparkles } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { useShallow } from "zustand/react/shallow";
+import { useEvents, useLive } from "../state/store";
+import { Button, IconButton } from "../ui/Button";
+import { Empty } from "../ui/basics";
+import { StatusIcon } from "../ui/status";
+import { tidyBoard, useBoard } from "./board";
+import { type Camera, wholeBoard } from "./camera";
+import { CORE } from "./geometry";
+import { skillKey } from "./keys";
+import { useSignals } from "./signals";
+
+const NEWS_MS = 5000;
+const MOST_CHIPS = 3;
+
+export function Hud({ camera }: { camera: Camera }): ReactNode {
+  const large = useBoard((board) => board.layout.clusters.length > 1);
+  const empty = useBoard((board) => board.cards.size === 0);
+  const folder = useLive((state) => state.status?.skills_dir);
+  const reveal = (key: string | undefined): void => {
+    const place = key === undefined ? undefined : useBoard.getState().places.get(key);
+    if (place) camera.reveal(place);
+  };
+  return (
+    <>
+      {empty && (
+        <div className="canvas-empty">
+          <Empty icon={Sparkles} title="No skills yet">
+            <p>
+              Choose New skill, or save a skill file in <code className="verbatim">{folder}</code>. It appears
+              here at once.
+            </p>
+          </Empty>
+        </div>
+      )}
+      {/* A small board is in view as a whole. */}
+      {large && (
+        <div className="hud-chips wrap">
+          <Running reveal={reveal} />
+          <Broken reveal={reveal} />
+          <News reveal={reveal} />
+        </div>
+      )}
+      <div className="card hud-zoom">
+        <IconButton icon={Plus} label="Zoom in" onClick={() => camera.zoom(1.4)} />
+        <IconButton icon={Minus} label="Zoom out" onClick={() => camera.zoom(1 / 1.4)} />
+        <IconButton icon={Maximize} label="Show everything" onClick={() => camera.frame(wholeBoard())} />
+        {large && <IconButton icon={Brain} label="Go to the brain" onClick={() => camera.frame(CORE)} />}
+        <IconButton
+          icon={LayoutGrid}
+          label="Tidy up"
+          onClick={() => {
+            tidyBoard();
+            camera.frame(wholeBoard());
+          }}
+        />
+      </div>
+    </>
+  );
+}
+
+type ChipProps = { reveal: (key: string | undefined) => void };
+
+function Running({ reveal }: ChipProps): ReactNode {
+  const marks = useSignals((signals) => signals.trace.marks);
+  const { cards } = useBoard.getState();
+  const busy = [...marks].flatMap(([key, { light }]) => {
+    const name = cards.get(key)?.skill?.name;
+    return name !== undefined && (light === "running" || light === "waiting") ? [{ key, light, name }] : [];
+  });
+  return busy.slice(0, MOST_CHIPS).map(({ key, light, name }) => (
+    <Button key={key} compact onClick={() => reveal(key)}>
+      <StatusIcon status={light} />
+      <span className="truncate">{name}</span>
+    </Button>
+  ));
+}
+
+function Broken({ reveal }: ChipProps): ReactNode {
+  const keys = useBoard(
+    useShallow(({ cards }) => [...cards.values()].filter((card) => card.error).map(({ key }) => key)),
+  );
+  const [visited, setVisited] = useState(0);
+  if (keys.length === 0) return null;
+  function visitNext(): void {
+    reveal(keys[visited % keys.length]);
+    setVisited(visited + 1);
+  }
+  return (
+    <Button compact variant="danger" icon={CircleAlert} title="Show the next one" onClick={visitNext}>
+      {keys.length} broken
+    </Button>
+  );
+}
+
+function News({ reveal }: ChipProps): ReactNode {
+  const [news, setNews] = useState<{ key: string; text: string }>();
+  useEvents((event) => {
+    if (event.type !== "skill.added" && event.type !== "skill.modified") return;
+    setNews({
+      key: skillKey(event.id),
+      text: `${event.type === "skill.added" ? "Added" : "Reloaded"} ${event.skill.name}`,
+    });
+  });
+  useEffect(() => {
+    if (!news) return;
+    const timer = setTimeout(() => setNews(undefined), NEWS_MS);
+    return () => clearTimeout(timer);
+  }, [news]);
+  if (!news) return null;
+  return (
+    <Button compact icon={Sparkles} onClick={() => reveal(news.key)}>
+      <span className="truncate">{news.text}</span>
+    </Button>
+  );
+}

@@ -1,0 +1,135 @@
+// The cards on the canvas: which there are, where they sit, and what has just happened to each.
+
+import { create } from "zustand";
+import type { Diagnostic, SkillInfo } from "../api/types.gen";
+import type { State } from "../state/reducer";
+import { useLive } from "../state/store";
+import { recall, remember } from "../state/stored";
+import { gridFor, type Point } from "./geometry";
+import { fileKey, skillKey } from "./keys";
+import { arrange, drop, type Layout, type Place, type Placeable, placesOf, settle } from "./layout";
+
+export type Card = Placeable & {
+  /** Why the file on disk did not load. */
+  error?: Diagnostic;
+  /** Set for a moment. A removed card stays that long, to fade. */
+  change?: "added" | "modified" | "removed";
+};
+
+type Board = { cards: ReadonlyMap<string, Card>; layout: Layout; places: ReadonlyMap<string, Place> };
+
+const CHANGE_MS = 1400;
+/** So many skills at once are a new catalogue, which may need clusters of another size. */
+const BULK = 100;
+const STORED = "layout.1";
+
+export const useBoard = create<Board>(() => ({
+  cards: new Map(),
+  layout: arrange([], ""),
+  places: new Map(),
+}));
+
+/** The cards that the state calls for. Pipelines show their problems in their own mode. */
+function cardsOf({ skills, diagnostics, pipelines }: State): Map<string, Card> {
+  const errors = new Map<string, Diagnostic>();
+  for (const [path, found] of diagnostics) {
+    const error = found.find(({ severity }) => severity === "error");
+    if (error) errors.set(path, error);
+  }
+  for (const { path } of pipelines.values()) errors.delete(path);
+  const cards = new Map<string, Card>();
+  const add = (key: string, path: string, skill?: SkillInfo): void => {
+    cards.set(key, { key, path, skill, error: errors.get(path) });
+    errors.delete(path);
+  };
+  for (const skill of skills.values()) add(skillKey(skill.id), skill.path, skill);
+  for (const path of [...errors.keys()]) add(fileKey(path), path);
+  return cards;
+}
+
+function begin(state: State): void {
+  const cards = cardsOf(state);
+  const stored = recall<Layout>(STORED);
+  const known =
+    stored?.clusters.reduce(
+      (sum, { slots }) => sum + slots.filter((key) => key && cards.has(key)).length,
+      0,
+    ) ?? 0;
+  const fits =
+    stored && known > 0 && cards.size - known < BULK && stored.grid.columns === gridFor(cards.size).columns;
+  show(cards, fits ? settle(stored, [...cards.values()]) : fresh(cards));
+}
+
+function update(state: State): void {
+  const { cards: before, layout } = useBoard.getState();
+  const cards = cardsOf(state);
+  const added = new Map<string, Card>();
+  for (const card of cards.values()) {
+    const old = before.get(card.key);
+    if (!old || old.change === "removed") card.change = "added";
+    else if (old.skill === card.skill && old.error === card.error) cards.set(card.key, old);
+    else card.change = old.skill?.hash === card.skill?.hash ? old.change : "modified";
+    if (!old) added.set(card.path, card);
+  }
+  // A file that is mended, or whose skill is renamed, keeps its place.
+  const heirs = new Map<string, string>();
+  for (const old of before.values()) {
+    if (cards.has(old.key)) continue;
+    const heir = added.get(old.path);
+    if (heir) heirs.set(old.key, heir.key);
+    else cards.set(old.key, old.change === "removed" ? old : { ...old, change: "removed" });
+  }
+  const changed = [...cards.values()].filter((card) => card.change && card !== before.get(card.key));
+  if (changed.length > 0) setTimeout(calm, CHANGE_MS, changed);
+  const outgrown = added.size >= BULK && layout.grid.columns !== gridFor(cards.size).columns;
+  show(cards, outgrown ? fresh(cards) : settle(layout, [...cards.values()], heirs));
+}
+
+function calm(changed: readonly Card[]): void {
+  const { cards: before, layout } = useBoard.getState();
+  const cards = new Map(before);
+  for (const card of changed) {
+    if (cards.get(card.key) !== card) continue;
+    if (card.change === "removed") cards.delete(card.key);
+    else cards.set(card.key, { ...card, change: undefined });
+  }
+  show(cards, settle(layout, [...cards.values()]));
+}
+
+function fresh(cards: Board["cards"]): Layout {
+  return arrange([...cards.values()], useLive.getState().status?.skills_dir ?? "");
+}
+
+let saving: ReturnType<typeof setTimeout> | undefined;
+
+function show(cards: Board["cards"], layout: Layout): void {
+  if (layout === useBoard.getState().layout) {
+    useBoard.setState({ cards });
+    return;
+  }
+  useBoard.setState({ cards, layout, places: placesOf(layout) });
+  clearTimeout(saving);
+  saving = setTimeout(remember, 0, STORED, layout);
+}
+
+export function moveCard(key: string, to: Point): void {
+  const { cards, layout } = useBoard.getState();
+  show(cards, drop(layout, key, to));
+}
+
+/** Groups everything anew, and forgets what was dragged. */
+export function tidyBoard(): void {
+  const { cards } = useBoard.getState();
+  show(cards, fresh(cards));
+}
+
+useLive.subscribe((state, before) => {
+  if (state.status === null) return;
+  if (before.status === null) begin(state);
+  else if (
+    state.skills !== before.skills ||
+    state.diagnostics !== before.diagnostics ||
+    state.pipelines !== before.pipelines
+  )
+    update(state);
+});

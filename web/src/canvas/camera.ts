@@ -1,0 +1,91 @@
+// Moves the view. Only a person's action ever does.
+
+import { getViewportForBounds, useReactFlow, useReactFlowStoreApi, type Viewport } from "@xyflow/react";
+import { useMemo } from "react";
+import { useBoard } from "./board";
+import { around, type Box, CORE, clusterBox, middle } from "./geometry";
+
+export const MIN_ZOOM = 0.008;
+export const MAX_ZOOM = 1.6;
+/** The toolbar lies over the top of the canvas. */
+const TOOLBAR = 52;
+const MARGIN = 16;
+const READABLE_ZOOM = 0.85;
+
+export type Camera = {
+  /** Shows all of the box, as large as fits. */
+  frame: (box: Box) => void;
+  /** Makes the box visible and readable, and moves no more than that needs. */
+  reveal: (box: Box) => void;
+  pan: (x: number, y: number) => void;
+  zoom: (factor: number) => void;
+};
+
+export function wholeBoard(): Box {
+  const { layout, places } = useBoard.getState();
+  const clusters = layout.clusters.flatMap(({ slots }, index) =>
+    slots.some(Boolean) ? [clusterBox(layout.grid, index)] : [],
+  );
+  return around([CORE, ...clusters, ...Object.keys(layout.moved).flatMap((key) => places.get(key) ?? [])]);
+}
+
+/** `left` pixels of the canvas are covered by a panel. */
+export function framing(box: Box, width: number, height: number, left = 0): Viewport {
+  const padding = {
+    top: `${TOOLBAR}px`,
+    right: `${MARGIN}px`,
+    bottom: `${MARGIN}px`,
+    left: `${left + MARGIN}px`,
+  } as const;
+  return getViewportForBounds(box, width, height, MIN_ZOOM, 1, padding);
+}
+
+export function useCamera(): Camera {
+  const flow = useReactFlow();
+  const { viewportStore } = useReactFlowStoreApi();
+  return useMemo(() => {
+    function go(viewport: Viewport, ms = 350): void {
+      const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
+      void flow.setViewport(viewport, { duration: still ? 0 : ms, interpolate: "linear" });
+    }
+    function space(): { width: number; height: number; left: number } {
+      const { width, height } = viewportStore.getState();
+      const canvas = document.querySelector(".canvas");
+      const left = canvas ? Number.parseFloat(getComputedStyle(canvas).getPropertyValue("--covered")) : 0;
+      return { width, height, left: left < width * 0.7 ? left : 0 };
+    }
+    return {
+      frame(box) {
+        const { width, height, left } = space();
+        go(framing(box, width, height, left));
+      },
+      reveal(box) {
+        const { width, height, left } = space();
+        const { x, y, zoom } = flow.getViewport();
+        const shift = (start: number, size: number, min: number, max: number): number =>
+          Math.max(min + MARGIN - start, 0) + Math.min(max - MARGIN - start - size, 0);
+        const dx = shift(x + box.x * zoom, box.width * zoom, left, width);
+        const dy = shift(y + box.y * zoom, box.height * zoom, TOOLBAR - MARGIN, height);
+        const centre = middle(box);
+        if (zoom >= 0.55 && Math.hypot(dx, dy) < width / 2) go({ x: x + dx, y: y + dy, zoom });
+        else
+          go({
+            x: (left + width) / 2 - centre.x * READABLE_ZOOM,
+            y: height / 2 - centre.y * READABLE_ZOOM,
+            zoom: READABLE_ZOOM,
+          });
+      },
+      pan(dx, dy) {
+        const { x, y, zoom } = flow.getViewport();
+        go({ x: x + dx, y: y + dy, zoom }, 0);
+      },
+      zoom(factor) {
+        const { width, height } = space();
+        const before = flow.getViewport();
+        const zoom = Math.min(Math.max(before.zoom * factor, MIN_ZOOM), MAX_ZOOM);
+        const about = (centre: number, at: number): number => centre - ((centre - at) * zoom) / before.zoom;
+        go({ x: about(width / 2, before.x), y: about(height / 2, before.y), zoom }, 150);
+      },
+    };
+  }, [flow, viewportStore]);
+}

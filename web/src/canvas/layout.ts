@@ -1,0 +1,170 @@
+// Gives every skill a cell of its own, and keeps it there while others come and go.
+
+import type { SkillInfo } from "../api/types.gen";
+import {
+  AVENUE,
+  type Box,
+  CARD,
+  CORE_SIZE,
+  capacity,
+  type Grid,
+  gridFor,
+  grow,
+  overlaps,
+  type Point,
+  slotBox,
+} from "./geometry";
+import { byTopic, termsOf } from "./topics";
+
+/** A skill, or a file that never loaded. */
+export type Placeable = { key: string; path: string; skill?: SkillInfo };
+
+export type Cluster = {
+  name: string;
+  topics: readonly string[];
+  /** The key in each cell. */
+  slots: readonly (string | null)[];
+};
+
+/** Plain data, so that it can be stored. */
+export type Layout = {
+  grid: Grid;
+  /** The first is the core. */
+  clusters: readonly Cluster[];
+  /** Where a person dragged cards to. */
+  moved: Readonly<Record<string, Point>>;
+};
+
+export type Place = Box & { cluster: number };
+
+/** Cells are left free in a new cluster, so that a later skill can join its relatives. */
+const FILL = 0.85;
+const CORE_FILL = 12;
+
+export function arrange(items: readonly Placeable[], homeFolder: string): Layout {
+  const grid = gridFor(items.length);
+  const keys = new Map(items.flatMap(({ skill, key }) => (skill ? [[skill, key] as const] : [])));
+  const keysOf = (skills: SkillInfo[]): (string | null)[] => skills.map((skill) => keys.get(skill) ?? null);
+  const nearness = (skill: SkillInfo): number =>
+    4 * Number(skill.fallback || skill.ambient) +
+    2 * Number(skill.root === homeFolder) +
+    Number(skill.triggers.length > 0);
+  const alphabetical = (a: SkillInfo, b: SkillInfo): number => (a.id < b.id ? -1 : 1);
+  const skills = [...keys.keys()].sort((a, b) => nearness(b) - nearness(a) || alphabetical(a, b));
+
+  const core = skills.splice(0, skills.length <= CORE_SIZE ? CORE_SIZE : CORE_FILL);
+  const clusters: Cluster[] = [{ name: "Brain", topics: [], slots: keysOf(core) }];
+  const size = Math.floor(capacity(grid, 1) * FILL);
+  const bins: { topics: string[]; members: SkillInfo[] }[] = [];
+  for (const [topic, members] of byTopic(skills)) {
+    members.sort(alphabetical);
+    const partSize = Math.ceil(members.length / Math.ceil(members.length / size));
+    for (let start = 0; start < members.length; start += partSize) {
+      const part = members.slice(start, start + partSize);
+      const bin = bins.find((open) => open.members.length + part.length <= size);
+      if (bin) Object.assign(bin, { topics: [...bin.topics, topic], members: [...bin.members, ...part] });
+      else bins.push({ topics: [topic], members: part });
+    }
+  }
+  const named = new Map<string, number>();
+  for (const { topics, members } of bins) {
+    const name = nameOf(topics, members);
+    const nth = (named.get(name) ?? 0) + 1;
+    named.set(name, nth);
+    clusters.push({ name: nth > 1 ? `${name} ${nth}` : name, topics, slots: keysOf(members) });
+  }
+  return settle({ grid, clusters, moved: {} }, items);
+}
+
+function nameOf(topics: readonly string[], members: readonly SkillInfo[]): string {
+  const initial = (skill: SkillInfo | undefined): string => [...(skill?.id ?? "")][0]?.toUpperCase() ?? "";
+  const range = [...new Set([initial(members[0]), initial(members.at(-1))])].join("–");
+  return topics.filter(Boolean).slice(0, 2).join(", ") || `Others ${range}`;
+}
+
+/**
+ * Frees the cells of what has gone and gives cells to what is new. Nothing else moves. `heirs` names, for a
+ * key that has gone, the new key that takes its place.
+ */
+export function settle(
+  layout: Layout,
+  items: readonly Placeable[],
+  heirs: ReadonlyMap<string, string> = new Map(),
+): Layout {
+  const homeless = new Map(items.map((item) => [item.key, item]));
+  const moved: Record<string, Point> = {};
+  let changed = false;
+  const clusters = layout.clusters.map((cluster) => ({
+    ...cluster,
+    slots: cluster.slots.map((old) => {
+      if (old === null) return null;
+      const key = heirs.get(old) ?? old;
+      const kept = homeless.delete(key) ? key : null;
+      const dragged = layout.moved[old];
+      if (kept !== null && dragged) moved[kept] = dragged;
+      changed ||= kept !== old;
+      return kept;
+    }),
+  }));
+  if (!changed && homeless.size === 0) return layout;
+
+  const { grid } = layout;
+  const covered = Object.values(moved).map((at) => ({ ...at, ...CARD }));
+  const full = new Set<number>();
+  function putIn(index: number, key: string): boolean {
+    const slots = clusters[index]?.slots;
+    for (let slot = 0; slots && !full.has(index) && slot < capacity(grid, index); slot++) {
+      if (slots[slot] || covered.some((box) => overlaps(box, slotBox(grid, index, slot)))) continue;
+      while (slots.length < slot) slots.push(null);
+      slots[slot] = key;
+      return true;
+    }
+    full.add(index);
+    return false;
+  }
+
+  for (const { key, skill } of homeless.values()) {
+    const terms = skill ? termsOf(skill).flat() : [];
+    const joins = (topics: string[]): boolean =>
+      clusters.some(
+        (cluster, index) =>
+          !full.has(index) && cluster.topics.some((topic) => topics.includes(topic)) && putIn(index, key),
+      );
+    if (joins(terms) || putIn(0, key) || joins([""])) continue;
+    do {
+      const nth = clusters.filter(({ name }) => name.startsWith("Added later")).length + 1;
+      clusters.push({ name: nth > 1 ? `Added later ${nth}` : "Added later", topics: [""], slots: [] });
+    } while (!putIn(clusters.length - 1, key));
+  }
+  return { grid, clusters, moved };
+}
+
+export function placesOf({ grid, clusters, moved }: Layout): Map<string, Place> {
+  const places = new Map<string, Place>();
+  clusters.forEach(({ slots }, cluster) => {
+    slots.forEach((key, slot) => {
+      if (key !== null) places.set(key, { ...slotBox(grid, cluster, slot), ...moved[key], cluster });
+    });
+  });
+  return places;
+}
+
+const DROP_STEP = 16;
+const DROP_REACH = 60;
+
+/** Moves a card to `to`, or to the nearest spot where it covers nothing. With none near, it stays. */
+export function drop(layout: Layout, key: string, to: Point): Layout {
+  const nearby = grow({ ...to, ...CARD }, (DROP_REACH + 1) * DROP_STEP);
+  const others = [...placesOf(layout)].filter(([other, box]) => other !== key && overlaps(box, nearby));
+  const steps = Array.from({ length: 2 * DROP_REACH + 1 }, (_, step) => (step - DROP_REACH) * DROP_STEP);
+  const spot = steps
+    .flatMap((x) => steps.map((y) => ({ x, y })))
+    .sort((a, b) => Math.hypot(a.x, a.y) - Math.hypot(b.x, b.y))
+    .map(({ x, y }) => ({ x: Math.round(to.x + x), y: Math.round(to.y + y) }))
+    .find((at) => {
+      const box = grow({ ...at, ...CARD }, DROP_STEP / 2);
+      const offAvenue = box.y >= AVENUE || box.y + box.height <= -AVENUE;
+      return offAvenue && !others.some(([, other]) => overlaps(box, other));
+    });
+  return spot ? { ...layout, moved: { ...layout.moved, [key]: spot } } : layout;
+}

@@ -1,0 +1,128 @@
+// The nodes and wires to draw for one view. Their number follows the size of the screen, not of the catalogue.
+
+import type { Edge, Node } from "@xyflow/react";
+import { avenueBox, type Box, BRAIN, clusterBox, overlaps, type Point } from "./geometry";
+import { BRAIN_KEY, channelKey, clusterKey, nameIn, toolKey } from "./keys";
+import type { Layout, Place } from "./layout";
+import { type Light, type Link, linkId } from "./trace";
+import { alongAvenue, brainToCard, cardToCard, cardToTool, type Route } from "./wires";
+
+/** How much a zoom level shows: whole cards, only their names, or closed clusters. */
+export type Detail = "cards" | "names" | "clusters";
+
+/** Besides a run's lights: a wire at rest, to a likely skill, or to what the selection may touch. */
+export type WireLook = Light | "idle" | "likely" | "reach";
+export type WireEdge = Edge<Route & { look: WireLook; label?: Link["label"] }, "wire">;
+
+export type Stage = {
+  layout: Layout;
+  places: ReadonlyMap<string, Place>;
+  toolGroups: readonly string[];
+  channels: readonly string[];
+  view: Box;
+  detail: Detail;
+  /** Wires besides those at rest. A later one replaces an earlier one. Their ends are drawn wherever they are. */
+  wires: readonly (Omit<Link, "light"> & { look: WireLook })[];
+  dragged: (Point & { key: string }) | null;
+};
+
+const FEW = 120;
+
+export function detailAt(zoom: number, cards: number): Detail {
+  if (zoom >= 0.55) return "cards";
+  return zoom >= (cards > FEW ? 0.3 : 0.16) ? "names" : "clusters";
+}
+
+/** The boxes of the brain, the channels and the tools. */
+export function avenueOf({ toolGroups, channels }: Pick<Stage, "toolGroups" | "channels">): Map<string, Box> {
+  return new Map([
+    ...channels.map((id, index) => [channelKey(id), avenueBox("channel", index, channels.length)] as const),
+    [BRAIN_KEY, BRAIN],
+    ...toolGroups.map(
+      (group, index) => [toolKey(group), avenueBox("tool", index, toolGroups.length)] as const,
+    ),
+  ]);
+}
+
+const kindOf = (key: string): string => key.split(":", 1)[0] ?? key;
+
+function nodeAt(id: string, { x, y, width, height }: Box, closed: boolean): Node {
+  const kind = kindOf(id);
+  const card = kind === "skill" || kind === "file";
+  const frame = kind === "cluster" && !closed;
+  return {
+    ...{ id, width, height, position: { x, y }, measured: { width, height } },
+    type: card ? "card" : frame ? "frame" : kind,
+    data: {},
+    draggable: card,
+    focusable: !frame,
+    ariaLabel: kind === "brain" ? "Brain" : `${kind} ${nameIn(id)}`,
+    zIndex: frame ? -1 : 0,
+  };
+}
+
+function routeOf(source: string, from: Box, target: string, to: Box): Route {
+  if (target === BRAIN_KEY) return alongAvenue(from, to);
+  if (kindOf(target) === "tool") return source === BRAIN_KEY ? alongAvenue(from, to) : cardToTool(from, to);
+  return source === BRAIN_KEY ? brainToCard(to) : cardToCard(from, to);
+}
+
+export function sceneOf(stage: Stage): { nodes: Node[]; edges: WireEdge[] } {
+  const { layout, places, view, dragged } = stage;
+  const closed = stage.detail === "clusters";
+  const avenue = avenueOf(stage);
+  const boxes = new Map<string, Box>(closed ? [] : avenue);
+  const wires = new Map<string, Stage["wires"][number]>();
+  const rest = (source: string, target: string): void =>
+    void wires.set(linkId(source, target), { source, target, look: "idle" });
+  const draw = (key: string): Box | undefined => {
+    const box = avenue.get(key) ?? places.get(key);
+    if (box) boxes.set(key, key === dragged?.key ? { ...box, x: dragged.x, y: dragged.y } : box);
+    return boxes.get(key);
+  };
+  const drawIfSeen = (key: string | null): void => {
+    const place = key === null ? undefined : places.get(key);
+    if (key === null || !place || !overlaps(place, view)) return;
+    draw(key);
+    if (place.cluster === 0) rest(BRAIN_KEY, key);
+  };
+
+  for (const key of boxes.keys()) {
+    if (kindOf(key) === "channel") rest(key, BRAIN_KEY);
+    if (kindOf(key) === "tool") rest(BRAIN_KEY, key);
+  }
+  layout.clusters.forEach(({ slots }, index) => {
+    const box = clusterBox(layout.grid, index);
+    if (!overlaps(box, view)) return;
+    if (index === 0 ? closed : slots.some(Boolean)) boxes.set(clusterKey(index), box);
+    if (!closed) slots.forEach(drawIfSeen);
+  });
+  if (!closed) Object.keys(layout.moved).forEach(drawIfSeen);
+  if (dragged) draw(dragged.key);
+  for (const wire of stage.wires) wires.set(linkId(wire.source, wire.target), wire);
+
+  const edges = [...wires].flatMap(([id, { source, target, look, label }]): WireEdge[] => {
+    const [from, to] = [draw(source), draw(target)];
+    if (!from || !to) return [];
+    return [
+      { id, source, target, type: "wire", data: { ...routeOf(source, from, target, to), look, label } },
+    ];
+  });
+  // Wires share their trunks, so those in use are painted last.
+  const order = ({ data }: WireEdge): number => (data?.look === "idle" ? 0 : data?.look === "used" ? 1 : 2);
+  edges.sort((a, b) => order(a) - order(b));
+  return { nodes: [...boxes].map(([key, box]) => nodeAt(key, box, closed)), edges };
+}
+
+/** Gives back the old object for each node or edge that is unchanged, so that React Flow skips it. */
+export function reuse<Item extends { id: string }>(
+  before: readonly Item[],
+  next: Item[],
+  same: (a: Item, b: Item) => boolean,
+): Item[] {
+  const old = new Map(before.map((item) => [item.id, item]));
+  return next.map((item) => {
+    const known = old.get(item.id);
+    return known && same(known, item) ? known : item;
+  });
+}

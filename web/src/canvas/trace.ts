@@ -1,0 +1,78 @@
+// What runs look like on the canvas: the nodes that they light and the wires that they use.
+
+import type { ToolInfo } from "../api/types.gen";
+import { isActive, isOpen, type RunView, type StepView, shownSteps } from "../state/run";
+import { BRAIN_KEY, channelKey, skillKey, toolKey } from "./keys";
+
+/** From the least pressing to the most. Where several meet, the most pressing shows. */
+const LIGHTS = ["used", "failed", "refused", "running", "waiting"] as const;
+export type Light = (typeof LIGHTS)[number];
+
+export type Mark = { light: Light; note?: string };
+export type Link = { source: string; target: string; light: Light; label?: "then" | "hands off" };
+export type Trace = { marks: ReadonlyMap<string, Mark>; links: ReadonlyMap<string, Link> };
+
+export const linkId = (source: string, target: string): string => `${source}>${target}`;
+
+function keepPressing<Lit extends { light: Light }>(all: Map<string, Lit>, key: string, next: Lit): void {
+  const before = all.get(key);
+  if (!before || LIGHTS.indexOf(next.light) >= LIGHTS.indexOf(before.light)) all.set(key, next);
+}
+
+function lightOf(status: string): Light {
+  return LIGHTS.find((light) => light === status) ?? "used";
+}
+
+export function traceOf(runs: readonly RunView[], tools: readonly ToolInfo[]): Trace {
+  const marks = new Map<string, Mark>();
+  const links = new Map<string, Link>();
+  const groups = new Map(tools.map((tool) => [tool.name, tool.group]));
+  const mark = (key: string, light: Light, note?: string): void => keepPressing(marks, key, { light, note });
+  const link = (source: string, target: string, light: Light, label?: Link["label"]): void => {
+    if (source !== target) keepPressing(links, linkId(source, target), { source, target, light, label });
+  };
+  const nodeOf = (step: StepView | undefined): string => (step?.skill ? skillKey(step.skill) : BRAIN_KEY);
+
+  function traceCalls(step: StepView): void {
+    for (const call of step.calls) {
+      const group = groups.get(call.tool);
+      if (group === undefined || call.status === "asked") continue;
+      const light = lightOf(call.status);
+      mark(toolKey(group), light, call.tool);
+      link(nodeOf(step), toolKey(group), light);
+    }
+  }
+
+  for (const run of runs) {
+    const light = lightOf(run.status);
+    mark(BRAIN_KEY, light);
+    mark(channelKey(run.channel), isActive(run) ? "running" : "used");
+    link(channelKey(run.channel), BRAIN_KEY, light === "failed" ? "used" : light);
+
+    let previous: StepView | undefined;
+    for (const step of shownSteps(run)) {
+      if (step.status === "skipped") continue;
+      traceCalls(step);
+      if (!step.skill) continue;
+      const node = nodeOf(step);
+      const stepLight = lightOf(step.status);
+      const refused = step.calls.findLast(({ status }) => status === "refused");
+      const waitingFor = run.approvals.find((approval) => approval.step === step.id)?.preview.title;
+      const refusal = refused && `Refused: ${refused.tool}`;
+      mark(node, refused && stepLight === "used" ? "refused" : stepLight, waitingFor ?? refusal);
+
+      const parent = step.parent === null ? undefined : run.steps.get(step.parent);
+      if (parent?.skill && run.pipeline === null) link(nodeOf(parent), node, stepLight, "hands off");
+      else if (previous && run.pipeline === null) link(nodeOf(previous), node, stepLight, "then");
+      else link(BRAIN_KEY, node, stepLight);
+      if (!parent) previous = step;
+
+      for (const id of step.activated) {
+        const joined = isOpen(step) ? "running" : "used";
+        mark(skillKey(id), joined);
+        link(BRAIN_KEY, skillKey(id), joined);
+      }
+    }
+  }
+  return { marks, links };
+}

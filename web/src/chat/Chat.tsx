@@ -1,0 +1,166 @@
+import "./chat.css";
+import { History, MessagesSquare, Pin, SquarePen } from "lucide-react";
+import { lazy, type ReactNode, Suspense, useEffect, useRef, useState } from "react";
+import { useShallow } from "zustand/react/shallow";
+import { commandOf } from "../skills/describe";
+import { isActive } from "../state/run";
+import { useLive } from "../state/store";
+import { Button, IconButton } from "../ui/Button";
+import { Badge, Empty, Failure } from "../ui/basics";
+import { Composer } from "./Composer";
+import { compose, newConversation, useSession } from "./session";
+import { type OpenConversation, useConversation } from "./useConversation";
+
+const Turn = lazy(() => import("./Turn"));
+const ConversationList = lazy(() => import("./ConversationList"));
+/** Within this many pixels of the end, the transcript follows new text. */
+const FOLLOW_PX = 48;
+const SUGGESTIONS = 4;
+
+export function Chat(): ReactNode {
+  const conversation = useSession((session) => session.conversation);
+  const [listing, setListing] = useState(false);
+  const running = useLive(
+    (state) =>
+      [...state.runs.values()].findLast((run) => run.conversation === conversation && isActive(run))?.id,
+  );
+  const buttons = (
+    <>
+      <IconButton
+        icon={History}
+        label="Conversations"
+        aria-pressed={listing}
+        onClick={() => setListing(!listing)}
+      />
+      <IconButton
+        icon={SquarePen}
+        label="New conversation"
+        onClick={() => {
+          newConversation();
+          setListing(false);
+          compose();
+        }}
+      />
+    </>
+  );
+  return (
+    <aside className="chat" aria-label="Chat">
+      <div className="chat-buttons">{buttons}</div>
+      {listing ? (
+        <>
+          <header className="row">
+            <h2>Conversations</h2>
+          </header>
+          <Suspense>
+            <ConversationList onOpened={() => setListing(false)} />
+          </Suspense>
+        </>
+      ) : (
+        <>
+          <Conversation key={conversation} id={conversation} />
+          <Composer running={running} />
+        </>
+      )}
+    </aside>
+  );
+}
+
+function Conversation({ id }: { id: string }): ReactNode {
+  const open = useConversation(id);
+  const firstMessage = useLive((state) => state.runs.get(open.runs[0] ?? "")?.message);
+  return (
+    <>
+      <header className="row">
+        <h2 className="truncate">
+          {open.about?.title || firstMessage || (open.loading ? "" : "New conversation")}
+        </h2>
+        {open.about?.pinned && (
+          <Badge tone="skill" icon={Pin} title="This skill answers every message that has no trigger">
+            {open.about.pinned}
+          </Badge>
+        )}
+      </header>
+      <Transcript {...open} />
+    </>
+  );
+}
+
+function Transcript({ runs, loading, error, loadEarlier }: OpenConversation): ReactNode {
+  const scroller = useRef<HTMLDivElement>(null);
+  const following = useRef(true);
+  const lastTop = useRef(0);
+
+  useEffect(() => {
+    const element = scroller.current;
+    if (!element?.firstElementChild) return;
+    const observer = new ResizeObserver(
+      () => following.current && element.scrollTo({ top: element.scrollHeight }),
+    );
+    observer.observe(element);
+    observer.observe(element.firstElementChild);
+    return () => observer.disconnect();
+  }, []);
+
+  const latest = runs.at(-1);
+  useEffect(() => {
+    if (latest) following.current = true;
+  }, [latest]);
+
+  return (
+    <div
+      ref={scroller}
+      className="transcript"
+      role="log"
+      aria-label="Messages"
+      onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
+        // Growing text also moves the end away, so only scrolling up stops the following.
+        if (scrollHeight - scrollTop - clientHeight < FOLLOW_PX) following.current = true;
+        else if (scrollTop < lastTop.current) following.current = false;
+        lastTop.current = scrollTop;
+      }}
+    >
+      <div className="turns">
+        <Failure error={error} />
+        {loadEarlier && (
+          <Button variant="ghost" compact onClick={loadEarlier}>
+            Show earlier messages
+          </Button>
+        )}
+        <Suspense>
+          {runs.map((id) => (
+            <Turn key={id} id={id} />
+          ))}
+        </Suspense>
+        {runs.length === 0 && !loading && <Welcome />}
+      </div>
+    </div>
+  );
+}
+
+function Welcome(): ReactNode {
+  const skills = useLive(
+    useShallow((state) =>
+      [...state.skills.values()]
+        .filter((skill) => skill.status === "ready" && skill.triggers.length > 0 && !skill.fallback)
+        .slice(0, SUGGESTIONS),
+    ),
+  );
+  return (
+    <div className="welcome">
+      <Empty icon={MessagesSquare} title="Ask for anything">
+        <p>The brain picks a skill for your message. To pick one yourself, start with its trigger.</p>
+      </Empty>
+      {skills.map((skill) => (
+        <button
+          type="button"
+          key={skill.id}
+          className="suggestion row"
+          onClick={() => compose(`${commandOf(skill)} `)}
+        >
+          <code>{commandOf(skill)}</code>
+          <span className="truncate muted small">{skill.description}</span>
+        </button>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,136 @@
+import { ArrowUp, Slash, Sparkles, Square } from "lucide-react";
+import { type KeyboardEvent, type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
+import { Link } from "wouter";
+import { useShallow } from "zustand/react/shallow";
+import { api } from "../api/client";
+import { useSignals } from "../canvas/signals";
+import { commandOf } from "../skills/describe";
+import { SkillPicker } from "../skills/SkillPicker";
+import { useLive, useSkill } from "../state/store";
+import { IconButton } from "../ui/Button";
+import { Failure } from "../ui/basics";
+import { Dialog } from "../ui/Dialog";
+import { useListBox } from "../ui/Picker";
+import { useTask } from "../ui/requests";
+import { completions, pickerFilter } from "./completions";
+import { COMPOSER_ID, compose, send, useSession } from "./session";
+import { useLikely } from "./useLikely";
+
+const setDraft = (draft: string): void => useSession.setState({ draft });
+
+/** `running` is the conversation's run that can be stopped. */
+export function Composer({ running }: { running: string | undefined }): ReactNode {
+  const draft = useSession((session) => session.draft);
+  const catalog = useLive(useShallow(({ commands, skills, pipelines }) => ({ commands, skills, pipelines })));
+  const starter = useLive((state) => state.status?.starter);
+  const likely = useSkill(useSignals((signals) => signals.likely[0]));
+  const [dismissed, setDismissed] = useState<string>();
+  const [picking, setPicking] = useState<string>();
+  const task = useTask();
+  const field = useRef<HTMLTextAreaElement>(null);
+  useLikely(draft);
+
+  const offers = useMemo(
+    () => (draft === dismissed ? [] : completions(draft, catalog)),
+    [draft, dismissed, catalog],
+  );
+  const { aria, onKey, list, current } = useListBox("Commands", offers, draft, ({ label }) => {
+    if (label === draft || pickerFilter(label) !== undefined) submit(label);
+    else setDraft(`${label} `);
+  });
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the field's height follows its text
+  useLayoutEffect(() => {
+    const element = field.current;
+    if (!element) return;
+    element.style.height = "";
+    if (element.value !== "") element.style.height = `${element.scrollHeight}px`;
+  }, [draft]);
+
+  function submit(message: string): void {
+    if (message.trim() === "") return;
+    setDraft("");
+    const filter = pickerFilter(message);
+    setPicking(filter);
+    if (filter !== undefined) return;
+    void task.run(() =>
+      send(message.trim()).catch((error: unknown) => {
+        setDraft(message + useSession.getState().draft);
+        throw error;
+      }),
+    );
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (onKey(event) || event.nativeEvent.isComposing || event.shiftKey) return;
+    if (event.key === "Escape") setDismissed(draft);
+    else if (event.key === "Enter") submit(draft);
+    else if (event.key === "Tab" && current) setDraft(`${current.label} `);
+    else return;
+    event.preventDefault();
+  }
+
+  return (
+    <div className="composer stack">
+      <Failure error={task.error} />
+      {list && <div className="completions card">{list}</div>}
+      <div className="composer-box">
+        <textarea
+          ref={field}
+          id={COMPOSER_ID}
+          rows={2}
+          dir="auto"
+          aria-label="Message"
+          placeholder="Send a message, or type / for skills"
+          value={draft}
+          onChange={(event) => setDraft(event.target.value)}
+          onKeyDown={onKeyDown}
+          {...aria}
+        />
+        <div className="row">
+          <IconButton icon={Slash} label="Pick a skill" compact onClick={() => setPicking("")} />
+          <span className="grow row small muted composer-likely">
+            {likely && (
+              <>
+                <Sparkles />
+                <span className="truncate">Likely: {likely.name}</span>
+              </>
+            )}
+          </span>
+          {running && (
+            <IconButton
+              icon={Square}
+              label="Stop"
+              variant="plain"
+              onClick={() => task.run(() => api.cancelRun(running))}
+            />
+          )}
+          <IconButton
+            icon={ArrowUp}
+            label="Send"
+            variant="primary"
+            disabled={draft.trim() === ""}
+            onClick={() => submit(draft)}
+          />
+        </div>
+      </div>
+      {starter && (
+        <p className="small muted composer-note">
+          The tiny starter model answers, without tools.{" "}
+          <Link href="/settings/model">Choose a real model</Link>
+        </p>
+      )}
+      {picking !== undefined && (
+        <Dialog title="Pick a skill" onClose={() => setPicking(undefined)}>
+          <SkillPicker
+            initial={picking}
+            onPick={(skill) => {
+              setPicking(undefined);
+              compose(`${commandOf(skill)} ${draft}`);
+            }}
+          />
+        </Dialog>
+      )}
+    </div>
+  );
+}

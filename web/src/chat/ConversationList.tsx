@@ -1,0 +1,110 @@
+import { MessagesSquare, Pencil, Search, Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api } from "../api/client";
+import type { Conversation } from "../api/types.gen";
+import { useEvents } from "../state/store";
+import { Button, IconButton } from "../ui/Button";
+import { Empty, Failure, Field } from "../ui/basics";
+import { Confirm } from "../ui/Confirm";
+import { Dialog } from "../ui/Dialog";
+import { ago } from "../ui/format";
+import { submitting, useTask } from "../ui/requests";
+import { usePages } from "../ui/usePages";
+import { openConversation, useSession } from "./session";
+
+export default function ConversationList({ onOpened }: { onOpened: () => void }): ReactNode {
+  const [q, setQuery] = useState("");
+  const [renaming, setRenaming] = useState<Conversation>();
+  const [deleting, setDeleting] = useState<Conversation>();
+  const current = useSession((session) => session.conversation);
+  const { items, error, reload, showMore } = usePages(
+    q,
+    async (before) => (await api.conversations({ q, before })).conversations,
+  );
+  useEvents(
+    ({ type }) =>
+      (type.startsWith("conversation.") || type === "run.finished" || type === "snapshot") && reload(),
+  );
+
+  return (
+    <div className="conversations stack">
+      <div className="search-field">
+        <Search />
+        <input
+          className="input"
+          aria-label="Search conversations"
+          placeholder="Search conversations"
+          value={q}
+          onChange={(event) => setQuery(event.target.value)}
+        />
+      </div>
+      <Failure error={error} />
+      <ul className="rows">
+        {items?.map((conversation) => (
+          <li key={conversation.id} aria-current={conversation.id === current}>
+            <button
+              type="button"
+              className="grow"
+              onClick={() => {
+                openConversation(conversation.id);
+                onOpened();
+              }}
+            >
+              <p className="truncate">{conversation.title}</p>
+              <p className="small muted">{ago(conversation.updated_at)}</p>
+            </button>
+            <IconButton icon={Pencil} label="Rename" compact onClick={() => setRenaming(conversation)} />
+            <IconButton icon={Trash2} label="Delete" compact onClick={() => setDeleting(conversation)} />
+          </li>
+        ))}
+      </ul>
+      {showMore && <Button onClick={showMore}>Show older</Button>}
+      {items?.length === 0 && (
+        <Empty icon={MessagesSquare} title={q ? "Nothing matches" : "No conversations yet"}>
+          {!q && <p>Your first message starts one, and it is kept here.</p>}
+        </Empty>
+      )}
+      {renaming && <Rename conversation={renaming} onClose={() => setRenaming(undefined)} />}
+      {deleting && (
+        <Confirm
+          title="Delete this conversation?"
+          action="Delete"
+          onConfirm={() => api.deleteConversation(deleting.id)}
+          onClose={() => setDeleting(undefined)}
+        >
+          “{deleting.title}” and its runs are deleted for good.
+        </Confirm>
+      )}
+    </div>
+  );
+}
+
+function Rename({ conversation, onClose }: { conversation: Conversation; onClose: () => void }): ReactNode {
+  const [title, setTitle] = useState(conversation.title);
+  const task = useTask();
+  return (
+    <Dialog title="Rename the conversation" onClose={onClose}>
+      <form
+        className="stack"
+        onSubmit={submitting(() =>
+          task.run(() => api.changeConversation(conversation.id, { title }).then(onClose)),
+        )}
+      >
+        <Field label="Title">
+          <input
+            className="input"
+            required
+            value={title}
+            onChange={(event) => setTitle(event.target.value)}
+          />
+        </Field>
+        <Failure error={task.error} />
+        <div className="actions">
+          <Button variant="primary" type="submit" disabled={task.busy}>
+            Rename
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

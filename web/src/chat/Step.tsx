@@ -1,0 +1,99 @@
+import { Fragment, type ReactNode } from "react";
+import { Link } from "wouter";
+import { path } from "../api/client";
+import { isOpen, type RunView, type StepView } from "../state/run";
+import { useSkill } from "../state/store";
+import { Badge } from "../ui/basics";
+import { Fold } from "../ui/Fold";
+import { KindIcon } from "../ui/kinds";
+import { Markdown } from "../ui/Markdown";
+import { StatusIcon } from "../ui/status";
+import { Call } from "./Call";
+
+type Props = {
+  run: RunView;
+  step: StepView /** Once it has ended, only its heading shows. */;
+  folded: boolean;
+};
+
+export function Step({ run, step, folded }: Props): ReactNode {
+  const name = useSkill(step.skill)?.name ?? step.skill;
+  const children = [...run.steps.values()].filter(
+    ({ parent, status }) => parent === step.id && status !== "skipped",
+  );
+  // A hand-off is named after the call that made it.
+  const handOff = (call: string): StepView | undefined =>
+    children.find(({ id }) => id === `${step.id}/${call}`);
+  const others = children.filter((child) => !step.calls.some(({ id }) => handOff(id) === child));
+  const nested = (steps: StepView[]): ReactNode => (
+    <div className="steps nested">
+      {steps.map((child) => (
+        <Step key={child.id} run={run} step={child} folded />
+      ))}
+    </div>
+  );
+
+  const body = (
+    <>
+      {step.calls.map((call, index) => {
+        const child = handOff(call.id);
+        return (
+          // biome-ignore lint/suspicious/noArrayIndexKey: calls are only appended, and providers repeat their ids
+          <Fragment key={index}>
+            {call.preface && <Markdown text={call.preface} />}
+            {child ? nested([child]) : <Call call={call} />}
+          </Fragment>
+        );
+      })}
+      {nested(others)}
+      {step.status !== "failed" && step.text && <Markdown text={step.text} />}
+      {step.status === "failed" && !run.error?.includes(step.text) && (
+        <p className="verbatim muted">{step.text}</p>
+      )}
+    </>
+  );
+  const state = (
+    <>
+      {step.attempt > 1 && <Badge tone="warn">Attempt {step.attempt}</Badge>}
+      {(folded || (step.status !== "done" && step.status !== "stopped")) && (
+        <StatusIcon status={step.status} />
+      )}
+    </>
+  );
+
+  if (folded) {
+    const summary = (
+      <>
+        {state}
+        <span className="step-name truncate">{name ?? step.id}</span>
+        <span className="truncate muted small">{run.pipeline === null ? step.input : name && step.id}</span>
+      </>
+    );
+    return (
+      <Fold summary={summary} open={isOpen(step)}>
+        {body}
+      </Fold>
+    );
+  }
+  return (
+    <div className="stack">
+      <div className="row">
+        <KindIcon kind={step.skill ? "skill" : "brain"} />
+        {step.skill ? (
+          <Link href={path`/skills/${step.skill}`} className="step-name truncate">
+            {name}
+          </Link>
+        ) : (
+          <span className="step-name">Brain</span>
+        )}
+        {step.activated.map((id) => (
+          <Badge key={id} tone="skill">
+            with {id}
+          </Badge>
+        ))}
+        {state}
+      </div>
+      {body}
+    </div>
+  );
+}

@@ -1,0 +1,142 @@
+// One message and all that came of it.
+
+import { CircleQuestionMark, ListTree, Pencil, Play, RotateCcw, Workflow } from "lucide-react";
+import { memo, type ReactNode, useState } from "react";
+import { Link } from "wouter";
+import { api, path } from "../api/client";
+import { ApprovalCard } from "../approvals/ApprovalCard";
+import { isActive, type RunView, shownSteps } from "../state/run";
+import { useLive, useRun } from "../state/store";
+import { Button, IconButton } from "../ui/Button";
+import { Failure, Notice, Spinner } from "../ui/basics";
+import { CopyButton } from "../ui/Code";
+import { duration, tokens } from "../ui/format";
+import { KindIcon } from "../ui/kinds";
+import { Markdown } from "../ui/Markdown";
+import { useTask } from "../ui/requests";
+import { StatusBadge } from "../ui/status";
+import { toastError } from "../ui/toasts";
+import { Step } from "./Step";
+import { compose, send } from "./session";
+import { Why } from "./Why";
+
+export default memo(function Turn({ id }: { id: string }): ReactNode {
+  const run = useRun(id);
+  if (!run) return null;
+  const steps = shownSteps(run).filter((step) => step.parent === null && step.status !== "skipped");
+  // A pipeline's stages are folded, and a built-in command has none.
+  const outputApart = run.pipeline !== null || run.output !== steps.at(-1)?.text;
+  return (
+    <article className="turn" data-status={run.status} aria-busy={run.status === "running"}>
+      <p className="bubble verbatim" dir="auto">
+        {run.message}
+      </p>
+      {run.pipeline !== null && (
+        <Link href={path`/pipelines/${run.pipeline}`} className="row step-name">
+          <KindIcon kind="pipeline" />
+          <span className="truncate">{run.pipeline}</span>
+        </Link>
+      )}
+      <div className={run.pipeline === null ? "steps" : "steps nested"}>
+        {steps.map((step) => (
+          <Step key={step.id} run={run} step={step} folded={run.pipeline !== null} />
+        ))}
+      </div>
+      {run.status === "running" && steps.length === 0 && <Spinner />}
+      {run.approvals.map((approval) => (
+        <ApprovalCard key={approval.id} approval={approval} />
+      ))}
+      {run.output && outputApart && <Markdown text={run.output} />}
+      <Ending run={run} />
+      {!isActive(run) && (
+        <Footer run={run} chain={run.status === "done" && run.pipeline === null && steps.length > 1} />
+      )}
+    </article>
+  );
+});
+
+/** Says why a run did not finish, and offers to go on with it. */
+export function Ending({ run }: { run: RunView }): ReactNode {
+  const task = useTask();
+  const edited = useLive((state) =>
+    run.versions.some(
+      ({ kind, id, hash }) => kind === "skill" && (state.skills.get(id)?.hash ?? hash) !== hash,
+    ),
+  );
+  if (run.status === "cancelled") {
+    return (
+      <div>
+        <StatusBadge status="cancelled" />
+      </div>
+    );
+  }
+  if (run.status !== "failed" && run.status !== "interrupted") return null;
+  const resume = (latest: boolean) => () => task.run(() => api.resumeRun(run.id, { latest }));
+  return (
+    <Notice tone={run.status === "failed" ? "danger" : "warn"}>
+      <div className="stack">
+        <p className="verbatim">
+          {run.error ?? "The server stopped during a call with effects. Check what it did before you resume."}
+        </p>
+        <div className="wrap">
+          <Button compact icon={Play} disabled={task.busy} onClick={resume(false)}>
+            Resume
+          </Button>
+          {edited && (
+            <Button compact disabled={task.busy} onClick={resume(true)}>
+              Resume with the edited skills
+            </Button>
+          )}
+        </div>
+        <Failure error={task.error} />
+      </div>
+    </Notice>
+  );
+}
+
+function Footer({ run, chain }: { run: RunView; chain: boolean }): ReactNode {
+  const [asking, setAsking] = useState(false);
+  const { routing } = run;
+  const explainable = routing !== null && routing.by !== "builtin";
+  return (
+    <>
+      <footer className="turn-foot">
+        {explainable && (
+          <Button
+            variant="ghost"
+            compact
+            icon={CircleQuestionMark}
+            aria-expanded={asking}
+            onClick={() => setAsking(!asking)}
+          >
+            Why this skill?
+          </Button>
+        )}
+        {chain && (
+          <Link href={path`/pipelines?from=${run.id}`} className="button ghost compact">
+            <Workflow />
+            Save as pipeline
+          </Link>
+        )}
+        <span className="grow" />
+        {run.output && <CopyButton text={run.output} label="Copy the answer" />}
+        <IconButton
+          icon={RotateCcw}
+          label="Send again"
+          compact
+          onClick={() => send(run.message).catch(toastError)}
+        />
+        <IconButton icon={Pencil} label="Edit and send again" compact onClick={() => compose(run.message)} />
+        <Link
+          href={path`/runs/${run.id}`}
+          className="button ghost compact square"
+          aria-label="Run details"
+          title={`Run details: ${duration((run.endedAt ?? run.startedAt) - run.startedAt)}, ${tokens(run.usage)}`}
+        >
+          <ListTree />
+        </Link>
+      </footer>
+      {asking && routing && <Why run={run} routing={routing} />}
+    </>
+  );
+}

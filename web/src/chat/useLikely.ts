@@ -1,0 +1,39 @@
+import { useEffect } from "react";
+import { api } from "../api/client";
+import type { RouteAnswer } from "../api/types.gen";
+import { useSignals } from "../canvas/signals";
+import { useSession } from "./session";
+
+const QUIET_MS = 180;
+const MOST_LIKELY = 3;
+/** A skill glows only when its score is at least this share of the best. */
+const CLOSE_ENOUGH = 0.7;
+
+function likelyIn({ routing, candidates }: RouteAnswer): string[] {
+  if (routing.by !== "fallback" && routing.by !== "model") return routing.skills;
+  const best = candidates[0]?.score ?? 0;
+  return candidates.filter(({ score }) => score > 0 && score >= best * CLOSE_ENOUGH).map(({ id }) => id);
+}
+
+/** Makes the skills that the draft would probably reach glow on the canvas. */
+export function useLikely(draft: string): void {
+  const message = draft.trim();
+  useEffect(() => {
+    if (message.length < 3) {
+      if (useSignals.getState().likely.length > 0) useSignals.setState({ likely: [] });
+      return;
+    }
+    let wanted = true;
+    const timer = setTimeout(async () => {
+      const { conversation, started } = useSession.getState();
+      const question = { message, limit: MOST_LIKELY, conversation: started ? conversation : undefined };
+      // The glow is only a hint. If the message itself is at fault, sending it says why.
+      const likely = await api.route(question).then(likelyIn, () => []);
+      if (wanted) useSignals.setState({ likely });
+    }, QUIET_MS);
+    return () => {
+      wanted = false;
+      clearTimeout(timer);
+    };
+  }, [message]);
+}

@@ -1,0 +1,63 @@
+import { Activity } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { api, path, type RunFilter } from "../api/client";
+import type { Run } from "../api/types.gen";
+import { useEvents } from "../state/store";
+import { Button } from "../ui/Button";
+import { Empty, Failure } from "../ui/basics";
+import { ago, count, tokens } from "../ui/format";
+import { StatusIcon } from "../ui/status";
+import { usePages } from "../ui/usePages";
+
+const RELOAD_ON = [
+  "run.started",
+  "run.waiting",
+  "run.resumed",
+  "run.finished",
+  "conversation.removed",
+  "snapshot",
+];
+
+export function RunList({ filter, totals }: { filter: RunFilter; totals?: boolean }): ReactNode {
+  const { items, error, reload, showMore } = usePages(
+    JSON.stringify(filter),
+    async (before) => (await api.runs({ ...filter, before })).runs,
+  );
+  useEvents(({ type }) => RELOAD_ON.includes(type) && reload());
+  if (items?.length === 0) {
+    return (
+      <Empty icon={Activity} title="No runs">
+        <p>Every message is a run, with its steps, its calls and its exact prompts.</p>
+      </Empty>
+    );
+  }
+  return (
+    <div className="stack">
+      <Failure error={error} />
+      {totals && items && <p className="small muted">{summarise(items, showMore !== undefined)}</p>}
+      <div className="rows">
+        {items?.map((run) => (
+          <Link key={run.id} href={path`/runs/${run.id}`}>
+            <StatusIcon status={run.status} />
+            <div className="grow">
+              <p className="truncate">{run.message}</p>
+              <p className="small muted truncate">
+                {[ago(run.created_at), run.pipeline, run.channel, tokens(run.usage)]
+                  .filter(Boolean)
+                  .join(" · ")}
+              </p>
+            </div>
+          </Link>
+        ))}
+      </div>
+      {showMore && <Button onClick={showMore}>Show older</Button>}
+    </div>
+  );
+}
+
+function summarise(runs: readonly Run[], partial: boolean): string {
+  const failed = runs.filter(({ status }) => status === "failed").length;
+  const used = runs.reduce((sum, { usage }) => sum + usage.input_tokens + usage.output_tokens, 0);
+  return `${partial ? "The last " : ""}${count(runs.length, "run")}: ${failed} failed, ${count(used, "token")}`;
+}

@@ -1,0 +1,160 @@
+// One run: a timeline of its steps and calls, its exact prompts, and a scrubber that replays it on the canvas.
+
+import "./runs.css";
+import { ArrowLeft, Download, MessageSquare, Pause, Play, Square } from "lucide-react";
+import { type ReactNode, useEffect, useMemo, useState } from "react";
+import { Link } from "wouter";
+import { api, path } from "../api/client";
+import type { RunExport } from "../api/types.gen";
+import { ApprovalCard } from "../approvals/ApprovalCard";
+import { replay } from "../canvas/signals";
+import { openConversation } from "../chat/session";
+import { Ending } from "../chat/Turn";
+import { foldRun, isActive, type RunView } from "../state/run";
+import { useRun } from "../state/store";
+import { Button, IconButton } from "../ui/Button";
+import { Failure } from "../ui/basics";
+import { duration, tokens } from "../ui/format";
+import { Markdown } from "../ui/Markdown";
+import { Facts, Panel, Section } from "../ui/Panel";
+import { useLoaded } from "../ui/requests";
+import { StatusBadge } from "../ui/status";
+import { toastError } from "../ui/toasts";
+import { Timeline } from "./Timeline";
+
+const REPLAY_STEP_MS = 600;
+
+export default function RunPanel({ id }: { id: string }): ReactNode {
+  const run = useRun(id);
+  // Each step that starts may bring a prompt that the last export did not have.
+  const { value: record, error } = useLoaded(
+    `${run?.status} ${run?.steps.size}`,
+    () => api.exportRun(id),
+    50,
+  );
+  const back = (
+    <Link href="/runs" className="button ghost compact square" aria-label="All runs">
+      <ArrowLeft />
+    </Link>
+  );
+  const download = (
+    <a
+      href={path`/api/runs/${id}/export`}
+      download={`run-${id}.json`}
+      className="button ghost square"
+      aria-label="Export"
+      title="Export"
+    >
+      <Download />
+    </a>
+  );
+  return (
+    <Panel title={run?.message ?? "Run"} icon={back} actions={run && download}>
+      <Failure error={error} />
+      {run && <Details run={run} record={record} />}
+    </Panel>
+  );
+}
+
+function Details({ run, record }: { run: RunView; record: RunExport | undefined }): ReactNode {
+  const [position, setPosition] = useState<number>();
+  const active = isActive(run);
+  const moment = useMemo(
+    () =>
+      active || position === undefined ? run : (foldRun(record?.events.slice(0, position) ?? []) ?? run),
+    [run, active, record, position],
+  );
+  const onCanvas = active ? undefined : moment;
+  useEffect(() => {
+    replay(onCanvas);
+    return () => replay();
+  }, [onCanvas]);
+
+  const facts = {
+    Status: <StatusBadge status={run.status} />,
+    Started: `${new Date(run.startedAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}, from ${run.channel}`,
+    Took: run.endedAt !== null && `${duration(run.endedAt - run.startedAt)}, ${tokens(run.usage)}`,
+    Pipeline: run.pipeline && <Link href={path`/pipelines/${run.pipeline}`}>{run.pipeline}</Link>,
+    Routing: run.routing?.reason,
+  };
+  return (
+    <>
+      <div className="stack">
+        <Facts facts={facts} />
+        <div className="wrap">
+          <Button compact icon={MessageSquare} onClick={() => openConversation(run.conversation)}>
+            Open the conversation
+          </Button>
+          {active && (
+            <Button compact icon={Square} onClick={() => api.cancelRun(run.id).catch(toastError)}>
+              Stop
+            </Button>
+          )}
+        </div>
+        {run.status !== "cancelled" && <Ending run={run} />}
+        {run.approvals.map((approval) => (
+          <ApprovalCard key={approval.id} approval={approval} />
+        ))}
+      </div>
+      {record && !active && (
+        <Scrubber events={record.events} position={position ?? record.events.length} onChange={setPosition} />
+      )}
+      {run.steps.size > 0 && (
+        <Section title="Timeline">
+          <Timeline run={moment} end={run.endedAt ?? Date.now()} prompts={record?.texts ?? {}} />
+        </Section>
+      )}
+      {moment.output && (
+        <Section title="Output">
+          <Markdown text={moment.output} />
+        </Section>
+      )}
+    </>
+  );
+}
+
+/** `position` is how many events have happened. */
+function Scrubber({
+  events,
+  position,
+  onChange,
+}: {
+  events: RunExport["events"];
+  position: number;
+  onChange: (position: number) => void;
+}): ReactNode {
+  const [started, setStarted] = useState(false);
+  const playing = started && position < events.length;
+  useEffect(() => {
+    if (!playing) {
+      setStarted(false);
+      return;
+    }
+    const timer = setTimeout(onChange, REPLAY_STEP_MS, position + 1);
+    return () => clearTimeout(timer);
+  }, [playing, position, onChange]);
+  const elapsed = duration((events[position - 1]?.at ?? 0) - (events[0]?.at ?? 0));
+  return (
+    <div className="row scrubber">
+      <IconButton
+        icon={playing ? Pause : Play}
+        label={playing ? "Pause" : "Replay on the canvas"}
+        onClick={() => {
+          if (position >= events.length) onChange(1);
+          setStarted(!playing);
+        }}
+      />
+      <input
+        type="range"
+        className="grow"
+        aria-label="Moment of the run"
+        aria-valuetext={`${events[position - 1]?.type}, after ${elapsed}`}
+        min={1}
+        max={events.length}
+        value={position}
+        onChange={(event) => onChange(event.target.valueAsNumber)}
+      />
+      <span className="small muted">{elapsed}</span>
+    </div>
+  );
+}

@@ -1,0 +1,74 @@
+// The canvas with the chat beside it, and whichever panel or dialog the URL names.
+
+import { MessageSquare, Orbit } from "lucide-react";
+import { lazy, type ReactNode, Suspense, useEffect } from "react";
+import { usePathname } from "wouter/use-browser-location";
+import { Canvas } from "../canvas/Canvas";
+import { skillKey, toolKey } from "../canvas/keys";
+import { Chat } from "../chat/Chat";
+import { useSession } from "../chat/session";
+
+const SkillPanel = lazy(() => import("../skills/SkillPanel"));
+const SkillEditor = lazy(() => import("../skills/SkillEditor"));
+const NewSkill = lazy(() => import("../skills/NewSkill"));
+const ToolPanel = lazy(() => import("../skills/ToolPanel"));
+const ProblemsPanel = lazy(() => import("../problems/ProblemsPanel"));
+const ApprovalsPanel = lazy(() => import("../approvals/ApprovalsPanel"));
+const RunsPanel = lazy(() => import("../runs/RunsPanel"));
+const RunPanel = lazy(() => import("../runs/RunPanel"));
+const Settings = lazy(() => import("../settings/Settings"));
+
+function segments(pathname: string): string[] {
+  try {
+    return pathname.split("/").slice(1).map(decodeURIComponent);
+  } catch {
+    // A stray percent sign names nothing.
+    return [];
+  }
+}
+
+function panelFor(area: string | undefined, id: string | undefined): ReactNode {
+  if (area === "skills" && id) return <SkillPanel key={id} id={id} />;
+  if (area === "tools" && id) return <ToolPanel key={id} group={id} />;
+  if (area === "runs") return id ? <RunPanel key={id} id={id} /> : <RunsPanel />;
+  if (area === "problems") return <ProblemsPanel />;
+  return area === "approvals" ? <ApprovalsPanel /> : null;
+}
+
+export function Constellation(): ReactNode {
+  const [area, id, action] = segments(usePathname());
+  const chatInFront = useSession((session) => session.inFront);
+  const panel = panelFor(area, id);
+  const selection = id && area === "skills" ? skillKey(id) : id && area === "tools" ? toolKey(id) : null;
+  const bring = (inFront: boolean): void => useSession.setState({ inFront });
+
+  const opened = panel && `${area}/${id}`;
+  useEffect(() => {
+    if (opened) useSession.setState({ inFront: false });
+  }, [opened]);
+
+  return (
+    <div className="constellation" data-front={chatInFront ? "chat" : "canvas"}>
+      <div className="stage" data-covered={panel !== null || undefined}>
+        <Canvas selection={selection} />
+        <Suspense>{panel}</Suspense>
+      </div>
+      <Chat />
+      <nav className="phone-tabs" aria-label="View">
+        <button type="button" aria-pressed={!chatInFront} onClick={() => bring(false)}>
+          <Orbit />
+          Canvas
+        </button>
+        <button type="button" aria-pressed={chatInFront} onClick={() => bring(true)}>
+          <MessageSquare />
+          Chat
+        </button>
+      </nav>
+      <Suspense>
+        {area === "settings" && <Settings section={id} />}
+        {area === "new" && <NewSkill />}
+        {area === "skills" && id && action === "edit" && <SkillEditor id={id} />}
+      </Suspense>
+    </div>
+  );
+}

@@ -1,0 +1,76 @@
+import { type ReactNode, useState } from "react";
+import { navigate } from "wouter/use-browser-location";
+import { api, path } from "../api/client";
+import { useLive } from "../state/store";
+import { Button } from "../ui/Button";
+import { Dialog } from "../ui/Dialog";
+import { SourceForm } from "./SourceForm";
+import { TEMPLATES } from "./templates";
+
+/** Edited text outlasts the dialog. */
+let draft: string | undefined;
+
+const letters = (name: string): string =>
+  name
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
+
+async function create(content: string): Promise<void> {
+  const name = /^name\s*[:=]\s*["']?([^"'#\r\n]+)/im.exec(content)?.[1]?.trim();
+  if (!name) throw new Error("The skill needs a line with its name, such as `name: my-skill`.");
+  // Saving under an id that is in use would replace that skill.
+  const taken = [...useLive.getState().skills.keys()].find((id) => letters(id) === letters(name));
+  if (taken) throw new Error(`There is a skill called ${taken} already. Give this one another name.`);
+  const { id } = await api.saveSkill(name, { content });
+  draft = undefined;
+  navigate(path`/skills/${id}`);
+}
+
+export default function NewSkill(): ReactNode {
+  const [initial, setInitial] = useState(draft);
+  const folder = useLive((state) => state.status?.skills_dir);
+  function startOver(): void {
+    draft = undefined;
+    setInitial(undefined);
+  }
+  return (
+    <Dialog title="New skill" wide onClose={() => navigate("/")}>
+      {initial === undefined ? (
+        <>
+          <div className="templates">
+            {TEMPLATES.map(({ title, summary, text }, index) => (
+              <button
+                type="button"
+                key={title}
+                className="card"
+                data-autofocus={index === 0 || undefined}
+                onClick={() => setInitial(text)}
+              >
+                <h3>{title}</h3>
+                <p className="muted">{summary}</p>
+              </button>
+            ))}
+          </div>
+          <p className="muted">
+            To install skills from a git repository, run <code>skillwire skills add URL</code>.
+          </p>
+        </>
+      ) : (
+        <SourceForm
+          initial={initial}
+          onChange={(text) => {
+            draft = text;
+          }}
+          action="Create"
+          onSave={() => create(draft ?? initial)}
+        >
+          <Button variant="ghost" compact onClick={startOver}>
+            Start over
+          </Button>
+          <span className="truncate">It is saved in {folder}</span>
+        </SourceForm>
+      )}
+    </Dialog>
+  );
+}

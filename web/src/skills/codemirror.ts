@@ -1,0 +1,108 @@
+// CodeMirror, set up for skill files.
+
+import { autocompletion, type CompletionContext, type CompletionResult } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { yaml, yamlFrontmatter, yamlLanguage } from "@codemirror/lang-yaml";
+import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
+import { lintGutter, setDiagnostics } from "@codemirror/lint";
+import { EditorState } from "@codemirror/state";
+import { EditorView, keymap, lineNumbers } from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+import type { Diagnostic } from "../api/types.gen";
+import { useLive } from "../state/store";
+import { groupsOf } from "./describe";
+
+const KEYS = {
+  name: "What the skill is called",
+  description: "What it does, which routing goes by",
+  trigger: "A pattern that starts it, such as /plan *",
+  personality: "Its instructions",
+  rules: "A list of constraints",
+  tools: "The only tools that it may use",
+  examples: "Requests that should reach it",
+  counter_examples: "Requests that should not",
+  delegates: "Skills that it may hand work to",
+  tags: "For search and grouping",
+  model: "provider:name",
+  temperature: "How varied its answers are",
+  max_tokens: "The longest answer",
+  output_format: "Such as json",
+};
+
+function complete(context: CompletionContext): CompletionResult | null {
+  const word = context.matchBefore(/\w[\w:-]*/);
+  if (!word) return null;
+  const { doc } = context.state;
+  if (word.from === doc.lineAt(word.from).from) {
+    const options = Object.entries(KEYS).map(([label, detail]) => ({ label, detail, apply: `${label}: ` }));
+    return { from: word.from, options };
+  }
+  const key = [...doc.sliceString(0, word.from).matchAll(/^([\w-]+):/gm)].at(-1)?.[1];
+  const { tools, skills } = useLive.getState();
+  const names = key?.endsWith("tools")
+    ? [...groupsOf(tools), ...tools.map(({ name }) => name)]
+    : key === "delegates"
+      ? [...skills.keys()]
+      : [];
+  return { from: word.from, options: names.map((label) => ({ label })) };
+}
+
+const prose = StreamLanguage.define({
+  token(stream) {
+    stream.skipToEnd();
+    return null;
+  },
+});
+
+const colours = HighlightStyle.define([
+  { tag: tags.propertyName, color: "var(--kind-channel)" },
+  { tag: tags.string, color: "var(--kind-tool)" },
+  { tag: [tags.comment, tags.meta], color: "var(--text-muted)" },
+]);
+
+const theme = EditorView.theme({
+  "&": { height: "100%", fontSize: "var(--text-sm)" },
+  "&.cm-focused": { outline: "none" },
+  ".cm-scroller": { fontFamily: "var(--font-mono)", lineHeight: "1.7" },
+  "& .cm-scroller .cm-content": { caretColor: "var(--text)" },
+  "& .cm-scroller .cm-gutters": { border: "none", background: "none", color: "var(--text-muted)" },
+  "&.cm-editor .cm-tooltip": {
+    border: "1px solid var(--border-strong)",
+    borderRadius: "var(--radius-sm)",
+    background: "var(--raised)",
+  },
+  "&.cm-editor .cm-tooltip-autocomplete ul li[aria-selected]": { background: "var(--accent-fill)" },
+});
+
+/** CodeMirror adds `<style>` elements, which the page's policy forbids, unless it lives in a shadow root. */
+export function createEditor(host: HTMLElement, text: string, onChange: (text: string) => void): EditorView {
+  const root = host.shadowRoot ?? host.attachShadow({ mode: "open" });
+  const lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
+  const extensions = [
+    lineNumbers(),
+    lintGutter(),
+    history(),
+    keymap.of([...defaultKeymap, ...historyKeymap]),
+    /^\s*(---|\+\+\+)/.test(text) ? yamlFrontmatter({ content: prose }) : yaml(),
+    yamlLanguage.data.of({ autocomplete: complete }),
+    autocompletion({ icons: false }),
+    syntaxHighlighting(colours),
+    theme,
+    EditorView.lineWrapping,
+    EditorView.contentAttributes.of({ "aria-label": "The skill's file" }),
+    EditorView.updateListener.of(
+      ({ docChanged, state }) => docChanged && onChange(state.doc.sliceString(0, undefined, lineEnd)),
+    ),
+  ];
+  return new EditorView({ root, parent: root, state: EditorState.create({ doc: text, extensions }) });
+}
+
+export function markLines(view: EditorView, diagnostics: readonly Diagnostic[]): void {
+  const { doc } = view.state;
+  const marks = diagnostics.flatMap(({ line, severity, message }) => {
+    if (line === null || line > doc.lines) return [];
+    const { from, to } = doc.line(Math.max(line, 1));
+    return [{ from, to, severity, message }];
+  });
+  view.dispatch(setDiagnostics(view.state, marks));
+}

@@ -1,0 +1,36 @@
+import type { ReactNode } from "react";
+import { Button } from "./Button";
+import { Failure } from "./basics";
+import { Dialog } from "./Dialog";
+import { useTask } from "./requests";
+
+type Props = {
+  title: string;
+  action: string;
+  onConfirm: () => Promise<unknown>;
+  onClose: () => void;
+  children: ReactNode;
+};
+
+/** Asks before something that cannot be taken back. */
+export function Confirm({ title, action, onConfirm, onClose, children }: Props): ReactNode {
+  const task = useTask();
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <p className="verbatim">{children}</p>
+      <Failure error={task.error} />
+      <div className="actions">
+        <Button data-autofocus onClick={onClose}>
+          Cancel
+        </Button>
+        <Button
+          variant="danger"
+          disabled={task.busy}
+          onClick={() => task.run(() => onConfirm().then(onClose))}
+        >
+          {action}
+        </Button>
+      </div>
+    </Dialog>
+  );
+}
