@@ -1,5 +1,8 @@
 //! The keys of a skill file, under every spelling.
 
+/// The most known keys in a skill, repeats included, and the most keys in frontmatter that needs repair.
+pub(crate) const MAX_KEYS: usize = 200;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Key {
     Name,

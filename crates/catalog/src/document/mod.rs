@@ -140,6 +140,15 @@ impl Node {
         }
     }
 
+    pub fn has_alias(&self) -> bool {
+        self.alias
+            || match &self.kind {
+                Kind::Scalar(_) => false,
+                Kind::List(items) => items.iter().any(Node::has_alias),
+                Kind::Map(pairs) => pairs.iter().any(|pair| pair.key.has_alias() || pair.value.has_alias()),
+            }
+    }
+
     /// The first key, at any depth, that its map has had before.
     pub fn repeated_key(&self) -> Option<&Pair> {
         match &self.kind {

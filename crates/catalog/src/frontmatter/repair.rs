@@ -6,11 +6,10 @@ use std::ops::Range;
 
 use super::lines;
 use crate::document::{Mark, Node, Pair, yaml};
-use crate::keys::Key;
+use crate::keys::{Key, MAX_KEYS};
 use crate::problem::Problem;
 
-/// Each key is parsed apart, with a budget for aliases of its own, so their number needs a bound too.
-const MAX_KEYS: usize = 200;
+const MIN_SENTENCE_BYTES: usize = 40;
 const MAX_KEY_BYTES: usize = 64;
 
 /// A top-level key with the lines that belong to it.
@@ -57,10 +56,10 @@ pub(crate) fn sections(text: &str, first_line: u32) -> Vec<Section<'_>> {
     sections
 }
 
-/// A known key, and not the same word at the start of a sentence.
+/// A key, and not the start of a sentence such as "Use when:".
 fn is_written_key(name: &str) -> bool {
-    Key::meant_by(name)
-        .is_some_and(|key| key.is_unmistakable_policy() || name.starts_with(char::is_lowercase))
+    name.starts_with(char::is_lowercase) && !name.contains(' ')
+        || Key::meant_by(name).is_some_and(Key::is_unmistakable_policy)
 }
 
 pub(super) fn read(text: &str, first_line: u32, problems: &mut Vec<Problem>) -> Result<Node, Problem> {
@@ -68,10 +67,7 @@ pub(super) fn read(text: &str, first_line: u32, problems: &mut Vec<Problem>) -> 
     let above = &text[..sections.first().map_or(text.len(), |section| section.range.start)];
     let stray =
         above.lines().position(|line| !(line.trim().is_empty() || line.trim_start().starts_with('#')));
-    if stray.is_some()
-        || sections.len() > MAX_KEYS
-        || text.matches(" *").count() > MAX_KEYS && text.contains(" &")
-    {
+    if stray.is_some() || sections.len() > MAX_KEYS {
         yaml::parse(text, first_line)?;
         return Err(Problem::error("yaml-syntax", "the frontmatter is not a set of `key: value` lines")
             .line(first_line + stray.unwrap_or(0) as u32)
@@ -103,7 +99,8 @@ pub(super) fn read(text: &str, first_line: u32, problems: &mut Vec<Problem>) -> 
 
 fn single_pair(text: &str, line: u32) -> Result<Pair, Problem> {
     match yaml::parse(text, line)?.pairs() {
-        [pair] => Ok(pair.clone()),
+        // Each key is parsed apart, so each would get a whole budget for its aliases.
+        [pair] if !pair.value.has_alias() => Ok(pair.clone()),
         _ => Err(Problem::error("yaml-syntax", "invalid YAML: the key or the lines below it cannot be read")
             .line(line)
             .fix("Write `key: value`, and indent the lines that belong to it.")),
@@ -131,8 +128,11 @@ fn repaired(section: &Section, value: &str, error: Problem) -> Result<Node, Prob
         && text == first.trim()
         && !text.starts_with(['{', '&', '!', '|', '>'])
         && !text.contains(" #");
+    let is_sentence = !text.contains('\n') && text.len() >= MIN_SENTENCE_BYTES;
     let is_readable = match key {
         Some(Key::ArgumentHint) => true,
+        // Scripts that shorten descriptions cut the closing quote off.
+        Some(Key::Description) if is_sentence && text.starts_with(['"', '\'']) => true,
         Some(Key::Name | Key::Model) => !text.contains('\n') && !is_unclosed(text),
         _ => (!is_policy || is_one_line_of_tools) && !is_unclosed(text),
     };
@@ -161,7 +161,7 @@ fn is_unclosed(text: &str) -> bool {
 /// Folds lines as YAML would, and drops the quotes or the `|` that were meant to hold the text.
 fn as_prose(text: &str) -> String {
     let (header, rest) = text.split_once(['\n', ' ']).unwrap_or((text, ""));
-    let text = match header {
+    let text = match header.trim_matches(['"', '\'']) {
         "|" | "|-" | "|+" => return rest.to_owned(),
         ">" | ">-" | ">+" => rest,
         _ => text,
@@ -181,6 +181,9 @@ fn as_prose(text: &str) -> String {
         if let Some(inner) = inner.filter(|inner| !closes_phrase(inner)) {
             return inner.replace(escaped, quote);
         }
+        if let Some(unclosed) = folded.strip_prefix(quote).filter(|rest| !rest.contains(quote)) {
+            return unclosed.to_owned();
+        }
     }
     folded
 }
@@ -190,7 +193,7 @@ fn check_nothing_is_swallowed(section: &Section, value: &str) -> Result<(), Prob
     let mut below_heading = false;
     let mut previous = "-";
     for (line, number) in value.lines().zip(section.line..) {
-        if let Some(name) = policy_key_in(line, number > section.line) {
+        if let Some(name) = policy_key_in(line.trim(), number > section.line) {
             let message =
                 format!("`{name}` has run into the value of `{}`, where it limits nothing", section.name);
             return Err(Problem::error("unreadable-policy", message)
@@ -221,8 +224,7 @@ fn policy_key_in(line: &str, starts_line: bool) -> Option<&str> {
             .count();
         let (lead, name) = before.split_at(before.len() - length);
         // "Uses these tools: a, b" is prose. A key starts its line, or is glued to the end of a sentence.
-        let stands_alone =
-            if lead.trim().is_empty() { starts_line } else { !lead.ends_with([' ', '/', '(']) };
+        let stands_alone = if lead.is_empty() { starts_line } else { !lead.ends_with([' ', '/', '(']) };
         let is_policy = match name {
             "tools" | "requires" | "model" => stands_alone,
             _ => Key::meant_by(name).is_some_and(Key::is_unmistakable_policy),

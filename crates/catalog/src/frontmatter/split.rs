@@ -44,6 +44,17 @@ pub(crate) fn split(text: &str, problems: &mut Vec<Problem>) -> Result<Parts, Pr
     } else if let Some(parts) = in_code_fence(text, first, second)? {
         irregular("the frontmatter is inside a code fence", "Remove the lines of backticks.");
         parts
+    } else if let Some(keys) =
+        first.strip_prefix("---").map(str::trim_start).filter(|keys| names_the_skill(keys))
+    {
+        irregular("the first key is on the line of the opening `---`", "Start it on a line of its own.");
+        let parts =
+            up_to(text, start + first.len() - keys.len(), Syntax::Yaml, |line| line.trim_end() == "---");
+        parts.filter(|_| !keys.contains("---")).ok_or_else(|| {
+            Problem::error("unclosed-frontmatter", "the frontmatter has lost its line breaks")
+                .line(line_at(text, start))
+                .fix("Put each `---` and each key on a line of its own.")
+        })?
     } else if names_the_skill(first) && first.starts_with(char::is_lowercase) {
         irregular("the frontmatter has no opening `---`", "Put a line of `---` above and below the keys.");
         up_to(text, start, Syntax::Yaml, |line| line.trim().is_empty() || line.trim_end() == "---").unwrap_or(
@@ -62,6 +73,25 @@ pub(crate) fn split(text: &str, problems: &mut Vec<Problem>) -> Result<Parts, Pr
 }
 
 impl Parts {
+    /// Importers put frontmatter of their own on top of the author's. Takes the author's out of the body.
+    pub fn take_second_head(&mut self, text: &str, problems: &mut Vec<Problem>) -> Option<Head> {
+        let mut opening = lines(&text[self.body.clone()]).map(|(_, line)| line);
+        if fence(opening.next()?).is_none() || !names_the_skill(opening.next()?) {
+            return None;
+        }
+        let second = fenced(&text[..self.body.end], self.body.start).ok()?;
+        problems.push(
+            Problem::warning(
+                "misplaced-frontmatter",
+                "of this second frontmatter, only the limits on tools are read",
+            )
+            .line(line_at(text, self.body.start))
+            .fix("Merge the two."),
+        );
+        self.body = trimmed(text, second.body);
+        second.head
+    }
+
     /// Refuses a limit on tools that stands just below the frontmatter, or in a file where none was found.
     pub fn check_for_stray_policy(&self, text: &str) -> Result<(), Problem> {
         let stray = outside_code(&text[self.body.clone()])

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use crate::document::{Kind, Node, Pair, Style};
-use crate::keys::{Key, same_name};
+use crate::keys::{Key, MAX_KEYS, same_name};
 use crate::problem::Problem;
 
 pub(super) struct Fields<'a> {
@@ -37,15 +37,23 @@ fn flattened(node: &Node) -> String {
 }
 
 impl<'a> Fields<'a> {
-    pub fn new(text: &'a str, tree: &'a Node, problems: &'a mut Vec<Problem>) -> Self {
+    pub fn new(text: &'a str, tree: &'a Node, problems: &'a mut Vec<Problem>) -> Result<Self, Problem> {
         let mut fields = Self { text, known: Vec::new(), unknown: Vec::new(), problems };
         fields.sort(tree, false);
-        fields
+        match fields.known.get(MAX_KEYS) {
+            None => Ok(fields),
+            Some((_, pair)) => {
+                Err(Problem::error("too-large", format!("the skill sets more than {MAX_KEYS} keys"))
+                    .at(pair.key.start)
+                    .fix("Give each key once."))
+            }
+        }
     }
 
     fn sort(&mut self, tree: &'a Node, is_merged: bool) {
         for pair in tree.pairs().iter().filter(|pair| pair.name() != "<<") {
             match Key::of(pair.name()) {
+                _ if self.known.len() > MAX_KEYS => return,
                 Some(key) if is_merged && !key.is_policy() && self.has(key) => {}
                 Some(key) => self.known.push((key, pair)),
                 None => self.sort_unknown(pair),

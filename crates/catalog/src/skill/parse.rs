@@ -49,7 +49,7 @@ pub fn parse_skill(path: &Path, bytes: &[u8]) -> Parsed<Skill> {
         let source = text::read(bytes)?;
         let text = text::with_unix_line_ends(&source);
         let Some(contents) = contents(file, &text, problems)? else { return Ok(None) };
-        let mut fields = Fields::new(&text, &contents.tree, problems);
+        let mut fields = Fields::new(&text, &contents.tree, problems)?;
         let body = match &text {
             Cow::Borrowed(_) => Excerpt::of(&source, contents.body),
             Cow::Owned(text) => Excerpt::from(&text[contents.body]),
@@ -116,12 +116,18 @@ fn contents(file: SkillFile, text: &str, problems: &mut Vec<Problem>) -> Result<
         }
         return Ok(Some(Contents { tree, body: 0..0, is_toml: false }));
     }
-    let parts = frontmatter::split(text, problems)?;
-    let tree = match &parts.head {
+    let mut parts = frontmatter::split(text, problems)?;
+    let mut tree = match &parts.head {
         Some(head) => frontmatter::keys(text, head, problems)?,
         None if file == SkillFile::Directory => Node::map(Vec::new()),
         None => return Ok(None),
     };
+    if let Some(second) = parts.take_second_head(text, problems) {
+        let keys = frontmatter::keys(text, &second, problems)?;
+        let limits =
+            keys.pairs().iter().filter(|pair| Key::meant_by(pair.name()).is_some_and(Key::is_policy));
+        tree = Node::map(tree.pairs().iter().chain(limits).cloned().collect());
+    }
     parts.check_for_stray_policy(text)?;
     let is_toml = parts.head.is_some_and(|head| head.syntax == Syntax::Toml);
     Ok(Some(Contents { tree, body: parts.body, is_toml }))
@@ -166,7 +172,9 @@ fn read_prompt(fields: &mut Fields, skill: &mut Skill) {
         parts.push(skill.instructions.to_string());
         skill.instructions = Excerpt::from(parts.join("\n\n").trim_end());
     }
-    skill.name = fields.text(Key::Name).unwrap_or_else(|| default_name(&skill.path));
+    let name = fields.text(Key::Name).unwrap_or_else(|| default_name(&skill.path));
+    // A name goes into log lines and terminals.
+    skill.name = name.replace(char::is_control, " ");
     skill.id = id_for(&skill.name, &skill.path);
     skill.description =
         fields.text(Key::Description).unwrap_or_else(|| frontmatter::summary(&skill.instructions));

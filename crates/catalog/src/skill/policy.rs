@@ -142,7 +142,10 @@ fn names(pair: &Pair) -> Result<Vec<String>, Problem> {
     let is_list = matches!(pair.value.kind, Kind::List(_));
     let mut texts = Vec::new();
     for item in pair.value.items().iter().filter(|item| !item.is_null()) {
-        let item = child(item, "name").filter(|_| is_list).unwrap_or(item);
+        // `{name: Read, paths: [docs]}` sets a condition that the name alone would lose.
+        let only_describes =
+            item.pairs().iter().all(|pair| matches!(pair.name(), "name" | "description" | "parameters"));
+        let item = child(item, "name").filter(|_| is_list && only_describes).unwrap_or(item);
         texts.push(
             item.text()
                 .filter(|_| item.to_json().is_string())

@@ -52,9 +52,9 @@ proptest! {
 
     #[test]
     fn no_repair_loses_a_limit(before in noise(), after in noise()) {
+        // A fence would end the frontmatter, and make the rest the body.
+        let before = before.replace("---", "--").replace("...", "..");
         let keys = format!("argument-hint: [a] [b]\ndescription: {before}\ndisallowed-tools: [Bash]\nnote: {after}");
-        // A fence in the noise ends the frontmatter, and what follows it is the body.
-        prop_assume!(!before.contains("---") && !before.contains("..."));
         if let Some(skill) = with_keys(&keys).value {
             prop_assert_eq!(skill.policy.denied, ["Bash"]);
         }

@@ -25,6 +25,12 @@ fn text_that_is_plain_to_a_reader_loads_with_a_warning() {
         (" |\nOne\ntwo", "One\ntwo"),
         (" > One two", "One two"),
         ("No space", "No space"),
+        (" \">-\"\n  One\n  two", "One two"),
+        (" One.\n\n  Keywords: two", "One.\nKeywords: two"),
+        (
+            " \"Sorts the mail of a whole week into folders by...\nlicense: MIT",
+            "Sorts the mail of a whole week into folders by...",
+        ),
     ] {
         let parsed = with_keys(&format!("name: a\ndescription:{written}\nallowed-tools:\n  - Read"));
         let warning = parsed.diagnostics.first().unwrap_or_else(|| panic!("no warning for {written:?}"));
@@ -67,6 +73,8 @@ fn frontmatter_is_found_where_pasting_leaves_it() {
         format!("<!--\nLicence\n-->\n---\n{keys}---\nBoil.\n"),
         format!("# Jam\n\n---\n{keys}---\nBoil.\n"),
         format!("{keys}---\nBoil.\n"),
+        format!("--- {keys}---\nBoil.\n"),
+        format!("---\nname: jam\n---\n\n---\n{keys}---\nBoil.\n"),
     ] {
         let parsed = parse(MARKDOWN, &text);
         assert_eq!(codes(&parsed.diagnostics), ["misplaced-frontmatter"], "{text}");
@@ -81,7 +89,11 @@ fn an_edit_cut_short_is_not_repaired() {
         let error = error(with_keys(keys));
         assert_eq!((&*error.code, error.line), ("yaml-syntax", Some(2)), "{keys}");
     }
-    for text in ["---\nname: a\n\nSteps.\n", "---\ndescription: a\n\n# Steps\n\nPeg it.\n\n---\nMore."] {
+    for text in [
+        "--- name: a tools: Read --- Steps.\n---\n",
+        "---\nname: a\n\nSteps.\n",
+        "---\ndescription: a\n\n# Steps\n\nPeg it.\n\n---\nMore.",
+    ] {
         assert_eq!(error(parse(MARKDOWN, text)).code, "unclosed-frontmatter");
     }
 }

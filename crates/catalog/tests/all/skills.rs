@@ -139,6 +139,7 @@ fn input_past_a_limit_is_refused() {
         (format!("k0: &a0 x\n{chain}"), "too-deep"),
         (format!("a: {}", "[".repeat(100_000)), "too-deep"),
         (format!("a:\n{}x", "- ".repeat(100_000)), "too-deep"),
+        ("tools: a\n".repeat(201), "too-large"),
         ("a: &a [*a]".to_owned(), "yaml-aliases"),
         ("#".repeat(MAX_FILE_BYTES as usize + 1), "too-large"),
     ] {
