@@ -18,6 +18,8 @@ use skillwire_protocol::Progress;
 use super::{HubError, Job, cache::Cached};
 
 const REPORT_EVERY: Duration = Duration::from_millis(100);
+/// A few settings files are not worth a bar.
+const SMALLEST_REPORTED: u64 = 64 << 10;
 const LOCK_POLL: Duration = Duration::from_millis(200);
 const MAX_REDIRECTS: usize = 10;
 
@@ -183,7 +185,8 @@ impl<'a> Download<'a> {
 
     fn advance(&mut self, bytes: u64) {
         self.progress.done += bytes;
-        if self.reported.is_none_or(|at| at.elapsed() >= REPORT_EVERY) {
+        let is_due = self.reported.is_none_or(|at| at.elapsed() >= REPORT_EVERY);
+        if is_due && self.progress.total >= SMALLEST_REPORTED {
             self.reported = Some(Instant::now());
             (self.job.progress)(self.progress.clone());
         }

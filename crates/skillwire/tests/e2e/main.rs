@@ -1,12 +1,16 @@
 //! The real binary, through its command line, HTTP, socket and files. Only outside services are scripted.
 
 mod approvals;
+#[cfg(feature = "local-models")]
+mod builtin_model;
 mod chat;
 mod cli;
 mod configuration;
 mod durability;
 mod explaining;
+mod model_faults;
 mod pipelines;
+mod providers;
 mod security;
 mod socket;
 mod step_loop;
