@@ -132,6 +132,7 @@ fn preview(
         message: world.redactor.text(input.to_owned()),
         tools: setup.grant.specs().iter().map(|spec| ToolSpec::clone(spec)).collect(),
         withheld: setup.withheld,
+        loaded: None,
     }))
 }
 

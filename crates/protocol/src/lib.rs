@@ -3,6 +3,7 @@
 //! This crate holds data only. Times are milliseconds since the Unix epoch.
 
 mod approval;
+mod context;
 mod conversation;
 mod diagnostic;
 mod pipeline;
@@ -15,6 +16,7 @@ mod socket;
 mod tool;
 
 pub use approval::*;
+pub use context::*;
 pub use conversation::*;
 pub use diagnostic::*;
 pub use pipeline::*;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use utoipa::ToSchema;
 
-use crate::{ToolSpec, Withheld};
+use crate::{Loaded, ToolSpec, Withheld};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
 #[serde(rename_all = "snake_case")]
@@ -87,6 +87,9 @@ pub struct PromptPreview {
     pub message: String,
     pub tools: Vec<ToolSpec>,
     pub withheld: Vec<Withheld>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub loaded: Option<Vec<Loaded>>,
 }
 
 /// Why one skill was or was not used in a run.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use utoipa::ToSchema;
 
-use crate::{Approval, Decision, EditorRun, Routing, RunStatus, ToolCall, Usage, Withheld};
+use crate::{Approval, Decision, EditorRun, Loaded, Routing, RunStatus, ToolCall, Usage, Withheld, Worker};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
 pub struct RunRecord {
@@ -67,7 +67,14 @@ pub enum RunEvent {
     ToolRefused { step: String, call: String, tool: String, reason: String },
     /// A skill joined a step in progress, and narrowed its grant to `tools`.
     #[serde(rename = "skill.activated")]
-    Activated { step: String, skill: String, tools: Vec<String> },
+    Activated {
+        step: String,
+        skill: String,
+        tools: Vec<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        loaded: Option<Vec<Loaded>>,
+    },
     #[serde(rename = "approval.requested")]
     ApprovalRequested { approval: Approval },
     #[serde(rename = "approval.resolved")]
@@ -115,6 +122,13 @@ pub struct StepSetup {
     /// The grant: the only tools that are shown and dispatched.
     pub tools: Vec<String>,
     pub withheld: Vec<Withheld>,
+    /// Present when an active skill has a context or memory strategy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub loaded: Option<Vec<Loaded>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub worker: Option<Worker>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]

@@ -42,6 +42,7 @@ fn the_page_has_the_current_types() {
         Explanation,
         FileContent,
         Frame,
+        MemoryList,
         NewExample,
         PipelineList,
         PipelineReport,

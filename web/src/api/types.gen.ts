@@ -223,6 +223,45 @@ export type JoinFormat = "text" | "json";
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
+/**
+ * What one strategy put in front of the model.
+ */
+export type Loaded = { kind: LoadedKind, 
+/**
+ * As skills write it, such as `RelevantCode`.
+ */
+strategy: string, 
+/**
+ * The skill that asked for it.
+ */
+skill: string, 
+/**
+ * 0 when there was nothing to load, or it was withheld.
+ */
+bytes: number, 
+/**
+ * An estimate, on the high side.
+ */
+tokens: number, 
+/**
+ * The files, commits or memories that it came from.
+ */
+sources: Array<string>, 
+/**
+ * There was more than the budget holds.
+ */
+truncated: boolean, 
+/**
+ * Why all or part of it was kept from the step.
+ */
+withheld: string | null, 
+/**
+ * Any other reason why it is empty or incomplete.
+ */
+note: string | null, };
+
+export type LoadedKind = "context" | "memory";
+
 export type Loop = { 
 /**
  * The most rounds that it may run.
@@ -232,6 +271,27 @@ max: number,
  * Ends the loop early when it holds for a round's output.
  */
 until?: Condition, };
+
+/**
+ * Something that later runs of the same agent in the same workspace can recall.
+ */
+export type Memory = { 
+/**
+ * Ids sort by time.
+ */
+id: string, kind: MemoryKind, title: string, text: string, run: string, conversation: string, created_at: number, };
+
+export type MemoryKind = "task" | "file" | "edit" | "test";
+
+export type MemoryList = { 
+/**
+ * Newest first.
+ */
+memories: Array<Memory>, 
+/**
+ * Older ones exist: ask again with `before` set to the last id.
+ */
+more: boolean, };
 
 /**
  * A tool that a skill lists and cannot have.
@@ -247,6 +307,11 @@ name: string,
 reason: string, };
 
 export type NewExample = { message: string, };
+
+/**
+ * How a worker came by its skill.
+ */
+export type PickedBy = "mention" | "tags" | "role" | "none";
 
 export type PipelineFile = { 
 /**
@@ -325,7 +390,7 @@ label: string, done: number, total: number,
  */
 bytes: boolean, finished: boolean, };
 
-export type PromptPreview = { model: string, system: string, message: string, tools: Array<ToolSpec>, withheld: Array<Withheld>, };
+export type PromptPreview = { model: string, system: string, message: string, tools: Array<ToolSpec>, withheld: Array<Withheld>, loaded?: Array<Loaded>, };
 
 /**
  * A provider that the first visit offers.
@@ -458,7 +523,7 @@ export type RunEvent = { "type": "run.started", message: string, conversation: s
 /**
  * Absent when the step calls no model.
  */
-call: StepSetup | null, } | { "type": "token", step: string, text: string, } | { "type": "step.replied", step: string, text: string, calls: Array<ToolCall>, usage: Usage, } | { "type": "tool.called", step: string, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: string, call: string, tool: string, output: string, ok: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, } | { "type": "step.finished", step: string, status: StepStatus, 
+call: StepSetup | null, } | { "type": "token", step: string, text: string, } | { "type": "step.replied", step: string, text: string, calls: Array<ToolCall>, usage: Usage, } | { "type": "tool.called", step: string, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: string, call: string, tool: string, output: string, ok: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, } | { "type": "step.finished", step: string, status: StepStatus, 
 /**
  * The output, or the cause of the failure.
  */
@@ -500,7 +565,7 @@ n: number, at: number, } & ({ "type": "run.started", message: string, conversati
 /**
  * Absent when the step calls no model.
  */
-call: StepSetup | null, } | { "type": "token", step: string, text: string, } | { "type": "step.replied", step: string, text: string, calls: Array<ToolCall>, usage: Usage, } | { "type": "tool.called", step: string, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: string, call: string, tool: string, output: string, ok: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, } | { "type": "step.finished", step: string, status: StepStatus, 
+call: StepSetup | null, } | { "type": "token", step: string, text: string, } | { "type": "step.replied", step: string, text: string, calls: Array<ToolCall>, usage: Usage, } | { "type": "tool.called", step: string, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: string, call: string, tool: string, output: string, ok: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, } | { "type": "step.finished", step: string, status: StepStatus, 
 /**
  * The output, or the cause of the failure.
  */
@@ -755,7 +820,11 @@ prompt: string,
 /**
  * The grant: the only tools that are shown and dispatched.
  */
-tools: Array<string>, withheld: Array<Withheld>, };
+tools: Array<string>, withheld: Array<Withheld>, 
+/**
+ * Present when an active skill has a context or memory strategy.
+ */
+loaded?: Array<Loaded>, worker?: Worker, };
 
 export type StepStatus = "done" | "failed" | "skipped" | "reused";
 
@@ -814,3 +883,20 @@ export type Verdict = "approve" | "deny";
  * Tools kept from a step for one reason.
  */
 export type Withheld = { reason: string, tools: Array<string>, };
+
+/**
+ * Marks a step as one of several that share a task. It is named `PARENT/CALL.NUMBER`.
+ */
+export type Worker = { 
+/**
+ * The id of the parent's `run_workers` call.
+ */
+call: string, 
+/**
+ * From 1.
+ */
+number: number, 
+/**
+ * How many workers the call has.
+ */
+of: number, role: string | null, picked_by: PickedBy, };

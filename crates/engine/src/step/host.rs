@@ -210,7 +210,7 @@ impl<'a> Dispatcher<'a> {
         for entry in entries {
             self.grant = self.grant.narrow(entry);
             let (step, skill) = (self.step.key.to_owned(), entry.skill.id.clone());
-            run.log.record(RunEvent::Activated { step, skill, tools: self.grant.names() });
+            run.log.record(RunEvent::Activated { step, skill, tools: self.grant.names(), loaded: None });
             text.push_str(&prompt::skill(&entry.skill));
         }
         success(text)

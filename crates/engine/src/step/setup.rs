@@ -131,7 +131,8 @@ impl<'w> Setup<'w> {
         );
         run.log.keep_text(&prompt, &self.system);
         let (model, withheld) = (self.model.name().to_owned(), std::mem::take(&mut self.withheld));
-        let call = StepSetup { model, prompt, tools: self.grant.names(), withheld };
+        let call =
+            StepSetup { model, prompt, tools: self.grant.names(), withheld, loaded: None, worker: None };
         run.begin(step.key, step.skill.map(|entry| entry.skill.id.as_str()), step.input, Some(call)).await
     }
 

@@ -67,7 +67,7 @@ fn describe(answer: &RouteAnswer) -> Result<String> {
     if answer.index != IndexState::Ready && !answer.candidates.is_empty() {
         text.push_str("\n\nRanked by words alone: the sentence encoder is off, missing or still indexing.");
     }
-    if let Some(PromptPreview { model, system, message, tools, withheld }) = &answer.prompt {
+    if let Some(PromptPreview { model, system, message, tools, withheld, .. }) = &answer.prompt {
         let names: Vec<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
         write!(
             text,
