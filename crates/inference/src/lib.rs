@@ -1,5 +1,6 @@
 //! Runs language models and text encoders in process.
 
 pub mod chat;
+pub mod encoder;
 pub mod hub;
 mod threads;

@@ -191,7 +191,7 @@ fn is_well_known(provider: &str) -> bool {
 }
 
 /// By its name, or by another name of the same preset.
-fn find<'a, T>(providers: &'a IndexMap<String, T>, name: &str) -> Option<(&'a String, &'a T)> {
+pub(crate) fn find<'a, T>(providers: &'a IndexMap<String, T>, name: &str) -> Option<(&'a String, &'a T)> {
     providers.get_key_value(name).or_else(|| {
         let id = Preset::named(name)?.id();
         providers.iter().find(|(name, _)| Preset::named(name).is_some_and(|preset| preset.id() == id))

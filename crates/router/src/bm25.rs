@@ -7,7 +7,7 @@ use crate::words::{Term, for_each_word};
 /// How soon repeating a word stops counting.
 const K1: f32 = 1.2;
 /// How much a long field is discounted.
-const B: f32 = 0.5;
+const B: f32 = 0.3;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Field {
@@ -22,10 +22,18 @@ pub struct Document(Vec<(Term, f32)>);
 
 impl Document {
     pub fn new<'a>(fields: impl IntoIterator<Item = (Field, &'a str)>) -> Self {
+        Self::with_terms(fields, |text, each| for_each_word(text, |_, term| each(term)))
+    }
+
+    /// With another way to find a text's terms than by its words.
+    pub fn with_terms<'a>(
+        fields: impl IntoIterator<Item = (Field, &'a str)>,
+        for_each_term: impl Fn(&str, &mut dyn FnMut(Term)),
+    ) -> Self {
         let mut counts = Vec::new();
         for (field, text) in fields {
             let start = counts.len();
-            for_each_word(text, |_, term| counts.push((term, 0.0)));
+            for_each_term(text, &mut |term| counts.push((term, 0.0)));
             let words = &mut counts[start..];
             let share = field.weight / (1.0 - B + B * words.len() as f32 / field.usual_length);
             words.iter_mut().for_each(|word| word.1 = share);
@@ -81,6 +89,11 @@ impl Bm25 {
 
     pub fn has(&self, number: usize, term: Term) -> bool {
         self.postings.get(&term).is_some_and(|list| place(list, number).is_ok())
+    }
+
+    /// How many documents have the term.
+    pub fn holders(&self, term: Term) -> usize {
+        self.postings.get(&term).map_or(0, Vec::len)
     }
 
     /// Each document's score. One mention of a word that no other document has gives about 1, whatever the

@@ -23,6 +23,6 @@ pub trait Encoder: Send + Sync {
 #[derive(Debug, Clone, Default)]
 pub struct MessageVectors {
     pub whole: Vec<f32>,
-    /// One for each token, from an encoder whose `whole` is their mean. Otherwise none.
+    /// One for each word piece, from an encoder whose `whole` is their mean. Otherwise none.
     pub tokens: Vec<Vec<f32>>,
 }

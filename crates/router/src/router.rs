@@ -4,63 +4,36 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use skillwire_catalog::{Catalog, Entry, Skills};
-use skillwire_protocol::{Candidate, IndexState, Progress, RoutingTests};
+use skillwire_protocol::{Candidate, IndexState, RoutingTests};
 
-use crate::index::{Index, skills_of};
+use crate::index::{CONFIDENT_SCORE, skills_of};
+use crate::shared::Shared;
+use crate::worker::{Notice, Worker};
 use crate::{BuiltinRanker, EncoderSource, Query, RoutingConfig, Shortlist, Strategy, Usable, shortlist};
 
-/// The score, and the lead over the second, from which the first choice is taken without asking a model.
-const CONFIDENT_SCORE: f32 = 0.35;
-const CONFIDENT_LEAD: f32 = 0.03;
-
-/// What happened in the background.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Notice {
-    Index(IndexState),
-    Progress(Progress),
-    Tested(RoutingTests),
-}
+/// The lead over the second from which the first choice is taken without asking a model.
+const CONFIDENT_LEAD: f32 = 0.04;
 
 /// Methods that rank block, so call them off the async runtime.
 #[derive(Clone)]
 pub struct Router {
     shared: Arc<Shared>,
     strategy: Option<Arc<dyn Strategy>>,
-}
-
-struct Shared {
-    config: RoutingConfig,
-    latest: Mutex<Arc<Catalog>>,
-    index: RwLock<Index>,
-}
-
-impl Shared {
-    fn index(&self) -> RwLockReadGuard<'_, Index> {
-        let index = self.index.read();
-        if Arc::ptr_eq(&index.catalog, &self.latest.lock()) {
-            return index;
-        }
-        drop(index);
-        let mut index = self.index.write();
-        let latest = Arc::clone(&self.latest.lock());
-        index.follow(latest);
-        RwLockWriteGuard::downgrade(index)
-    }
+    _worker: Arc<Worker>,
 }
 
 impl Router {
+    /// `cache` is a folder for vectors. `notify` is called on the router's own thread, with no lock held.
     pub fn new(
         config: RoutingConfig,
-        _encoder: Option<Arc<dyn EncoderSource>>,
-        _cache: Option<PathBuf>,
-        _notify: Arc<dyn Fn(Notice) + Send + Sync>,
+        encoder: Option<Arc<dyn EncoderSource>>,
+        cache: Option<PathBuf>,
+        notify: Arc<dyn Fn(Notice) + Send + Sync>,
     ) -> Router {
-        Router {
-            shared: Arc::new(Shared { config, latest: Mutex::default(), index: RwLock::default() }),
-            strategy: None,
-        }
+        let shared = Arc::new(Shared::new(config, encoder.is_some()));
+        let worker = Worker::start(Arc::clone(&shared), encoder, cache, notify);
+        Router { shared, strategy: None, _worker: Arc::new(worker) }
     }
 
     pub fn with_strategy(self, strategy: impl Strategy + 'static) -> Router {
@@ -69,16 +42,16 @@ impl Router {
 
     /// Returns at once. The next ranking sees the new catalog's words, and its meaning once that is indexed.
     pub fn update(&self, catalog: Arc<Catalog>) {
-        *self.shared.latest.lock() = catalog;
+        self.shared.update(catalog);
     }
 
     pub fn state(&self) -> IndexState {
-        IndexState::Lexical
+        self.shared.state()
     }
 
     /// Loads the encoder if need be, and returns when every skill is indexed or the encoder could not be had.
     pub fn wait_until_indexed(&self) {
-        drop(self.shared.index());
+        self.shared.wait_until_indexed();
     }
 
     /// The best skills for a message, best first.
@@ -100,7 +73,7 @@ impl Router {
     /// What the model is shown: the best skills, the conversation's last ones among them.
     pub fn shortlist(&self, query: &Query) -> Shortlist {
         let config = &self.shared.config;
-        let catalog = self.catalog();
+        let catalog = self.shared.catalog();
         let skills = skills_of(&catalog, query.agent);
         let admitted = || skills.values().filter(|entry| self.admits(query, entry));
         let mut candidates = self.rank(query, config.shortlist_count);
@@ -130,12 +103,15 @@ impl Router {
 
     /// One skill's place, counted from 1. `None` when it is no candidate or has nothing in common with the message.
     pub fn standing(&self, query: &Query, id: &str) -> Option<(usize, Candidate)> {
-        let everything = skills_of(&self.catalog(), query.agent).len();
+        let everything = skills_of(&self.shared.catalog(), query.agent).len();
         (1..).zip(self.rank(query, everything)).find(|(_, candidate)| candidate.id == id)
     }
 
-    fn catalog(&self) -> Arc<Catalog> {
-        Arc::clone(&self.shared.latest.lock())
+    /// Runs a skill's examples and counter-examples, each held out of the index meanwhile. `None` for a skill
+    /// that has none, or is disabled.
+    pub fn test(&self, id: &str) -> Option<RoutingTests> {
+        self.shared.wake();
+        self.shared.test(id)
     }
 
     fn admits(&self, query: &Query, entry: &Entry) -> bool {
@@ -148,11 +124,11 @@ impl Router {
         limit: usize,
         ask: impl FnOnce(&dyn Strategy, &Query, BuiltinRanker) -> Vec<Candidate>,
     ) -> Vec<Candidate> {
-        let builtin = |query: &Query, limit: usize| self.shared.index().rank(query, limit);
+        let builtin = |query: &Query, limit: usize| self.shared.rank(query, limit);
         let Some(strategy) = &self.strategy else { return builtin(query, limit) };
         let usable = |entry: &Entry| self.admits(query, entry);
         let mut candidates = ask(strategy.as_ref(), &Query { usable: &usable, ..*query }, &builtin);
-        let (catalog, mut seen) = (self.catalog(), HashSet::new());
+        let (catalog, mut seen) = (self.shared.catalog(), HashSet::new());
         let skills = skills_of(&catalog, query.agent);
         candidates.retain(|candidate| {
             skills.get(&candidate.id).is_some_and(usable) && seen.insert(candidate.id.clone())

@@ -1,8 +1,9 @@
 //! Text as the words that a search compares. Scripts that are written without spaces give pairs of characters.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
@@ -44,9 +45,44 @@ pub fn for_each_word<'a>(text: &'a str, mut each: impl FnMut(&'a str, Term)) {
 
 /// The text's words in order, each term once.
 pub fn distinct_words(text: &str) -> Vec<(&str, Term)> {
-    let (mut words, mut seen) = (Vec::new(), std::collections::HashSet::new());
+    let (mut words, mut seen) = (Vec::new(), HashSet::new());
     for_each_word(text, |word, term| words.extend(seen.insert(term).then_some((word, term))));
     words
+}
+
+/// Calls `each` with every four letters in a row of every word. They find what stems miss: slips of the
+/// keyboard, compounds, and the endings of other languages.
+pub fn for_each_fragment(text: &str, mut each: impl FnMut(Term)) {
+    let mut letters = Vec::new();
+    for_each_word(text, |word, _| {
+        if word.starts_with(is_spaceless) {
+            return;
+        }
+        letters.clear();
+        letters.extend([' '].into_iter().chain(word.chars().flat_map(char::to_lowercase)).chain([' ']));
+        // A character takes 21 bits, so the product only blends the first with the last.
+        let pack =
+            |packed: u64, letter: &char| packed.wrapping_mul(0x20_0003).wrapping_add(u64::from(*letter));
+        letters.windows(letters.len().min(4)).for_each(|four| each(Term(four.iter().fold(0, pack))));
+    });
+}
+
+/// The runs of words between punctuation and the words that say nothing: "hotel bookings", "travel plans".
+pub fn phrases(text: &str) -> impl Iterator<Item = String> {
+    const MOST_WORDS: usize = 8;
+    let ends_phrase = |letter: char| !in_word(letter) && !matches!(letter, ' ' | '-' | '_' | '\'' | '’');
+    text.split(ends_phrase).flat_map(|clause| {
+        let words: Vec<&str> = clause.split(' ').filter(|word| !word.is_empty()).collect();
+        let runs = words.split(|word| !word.contains(in_word) || is_stop_word(&word.to_lowercase()));
+        runs.flat_map(|run| run.chunks(MOST_WORDS))
+            .map(|run| run.join(" ").to_lowercase())
+            .collect::<Vec<_>>()
+    })
+}
+
+fn is_stop_word(lower_case: &str) -> bool {
+    static SET: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
+    SET.contains(lower_case)
 }
 
 fn in_word(letter: char) -> bool {
@@ -54,7 +90,7 @@ fn in_word(letter: char) -> bool {
 }
 
 /// Korean has spaces, but joins particles to its words, so it is searched in the same way.
-fn is_spaceless(letter: char) -> bool {
+pub(crate) fn is_spaceless(letter: char) -> bool {
     let thai_lao_myanmar_khmer =
         matches!(letter, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}');
     let kana_hangul =
@@ -118,7 +154,7 @@ fn stem(word: &str) -> Option<Term> {
     let is_accent = |letter: &char| matches!(letter, '\u{300}'..='\u{36f}');
     let plain: String =
         word.nfkd().flat_map(char::to_lowercase).filter(|letter| !is_accent(letter)).collect();
-    if plain.is_empty() || STOP_WORDS.split(' ').any(|stop| stop == plain) {
+    if plain.is_empty() || is_stop_word(&plain) {
         return None;
     }
     let stem = Stemmer::create(Algorithm::English).stem(&plain);

@@ -1,20 +1,30 @@
 //! The searchable form of a catalog. It follows changes one skill at a time.
 
+mod conversation;
 mod lexical;
+mod meaning;
+mod profile;
 mod rank;
+mod ridge;
+mod testing;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use imbl::ordmap::DiffItem;
 use skillwire_catalog::{Catalog, Entry, Skill, Skills};
 
+use crate::Triggers;
 use lexical::Lexical;
+pub(crate) use profile::Profile;
+pub(crate) use rank::{CONFIDENT_SCORE, Request};
 
 /// A version of a skill's text has one slot, however many agents see it.
 struct Slot {
     skill: Arc<Skill>,
     viewers: usize,
+    /// `None` until the encoder has read the skill.
+    profile: Option<Profile>,
 }
 
 /// What one agent sees, by slot.
@@ -30,6 +40,10 @@ pub(crate) struct Index {
     /// `None` is the default agent.
     views: HashMap<Option<String>, View>,
     lexical: Lexical,
+    /// The slots with no profile.
+    unread: BTreeSet<usize>,
+    /// The default agent's, for examples that begin with a trigger.
+    triggers: Triggers,
 }
 
 pub(crate) fn skills_of<'a>(catalog: &'a Catalog, agent: &str) -> &'a Skills {
@@ -44,6 +58,7 @@ impl Index {
     pub fn follow(&mut self, catalog: Arc<Catalog>) {
         let before = std::mem::replace(&mut self.catalog, Arc::clone(&catalog));
         self.follow_view(None, &before.skills, &catalog.skills);
+        self.triggers = self.triggers.updated(&before.skills, &catalog.skills);
         let none = Skills::new();
         for (agent, skills) in &catalog.agents {
             self.follow_view(Some(agent.clone()), before.agents.get(agent).unwrap_or(&none), skills);
@@ -87,7 +102,8 @@ impl Index {
         }
         let slot = self.slots[number].get_or_insert_with(|| {
             self.lexical.insert(number, skill);
-            Slot { skill: Arc::clone(skill), viewers: 0 }
+            self.unread.insert(number);
+            Slot { skill: Arc::clone(skill), viewers: 0, profile: None }
         });
         slot.viewers += 1;
         number
@@ -99,9 +115,36 @@ impl Index {
         if let Some(slot) = self.slots[number].take_if(|slot| slot.viewers == 0) {
             self.lexical.remove(number, &slot.skill);
             self.numbers.remove(&version(skill));
+            self.unread.remove(&number);
             self.free.push(number);
         }
         Some(number)
+    }
+
+    /// The skills that the encoder has yet to read.
+    pub fn unread(&self) -> impl ExactSizeIterator<Item = &Arc<Skill>> {
+        self.unread
+            .iter()
+            .map(|number| &self.slots[*number].as_ref().expect("an unread slot is in use").skill)
+    }
+
+    /// Does nothing if the skill has changed since it was read.
+    pub fn set_profile(&mut self, skill: &Skill, profile: Profile) {
+        if let Some(number) = self.number(skill)
+            && let Some(slot) = &mut self.slots[number]
+        {
+            slot.profile = Some(profile);
+            self.unread.remove(&number);
+        }
+    }
+
+    /// With many skills unread, ranking the others by meaning would bury them, so words alone decide.
+    pub fn knows_meanings(&self) -> bool {
+        self.unread.len() <= self.numbers.len().div_ceil(10) && self.unread.len() < self.numbers.len()
+    }
+
+    fn profile(&self, number: usize) -> Option<&Profile> {
+        self.slots[number].as_ref()?.profile.as_ref()
     }
 
     fn number(&self, skill: &Skill) -> Option<usize> {

@@ -1,0 +1,151 @@
+//! Ranking by meaning. Three rounds look ever more closely at ever fewer skills, so that only the first, one
+//! cosine for each skill, grows with the catalog.
+
+use super::Profile;
+use super::ridge::Factor;
+use crate::vectors::{Meaning, Vector};
+
+const SECOND_ROUND: usize = 256;
+const FINALISTS: usize = 64;
+/// The classifier tells so many of the first finalists apart.
+const CLASSES: usize = 12;
+/// The weight of shared words before the last round, where cosines count in full.
+const EARLY_WORDS: f32 = 0.8;
+
+// The last round's weights. A clear match scores about 0.6, and an unrelated skill about 0.15.
+const WORDS: f32 = 0.29;
+const COVERAGE: f32 = 0.38;
+const BEST_SPAN: f32 = 0.26;
+const STANDS_OUT: f32 = 0.017;
+const TYPICAL_CENTRE: f32 = 0.3;
+const TYPICAL_NAME: f32 = 0.44;
+const CLASSIFIER: f32 = 0.27;
+const SPREAD: f32 = 0.27;
+/// Examples raise every cosine. Without this, skills that have them would crowd out those that have none.
+const EXPERIENCE: f32 = -0.3;
+const OBJECTION: f32 = -1.5;
+
+/// How much the spans on which a skill stands out most outweigh the others.
+const SHARPNESS: f32 = 2.4;
+const KERNEL_WIDTH: f32 = 2.0;
+const KERNEL_RIDGE: f32 = 0.1;
+
+pub(super) struct Contender<'a> {
+    /// The caller's name for it.
+    pub key: usize,
+    pub profile: &'a Profile,
+    /// The score for shared words.
+    pub words: f32,
+    pub score: f32,
+}
+
+/// Scores every contender. Their order afterwards means nothing.
+pub(super) fn score(contenders: &mut [Contender], meaning: &Meaning) {
+    for contender in contenders.iter_mut() {
+        contender.score =
+            meaning.likeness(contender.profile.gist.cosine(&meaning.whole)) + EARLY_WORDS * contender.words;
+    }
+    let (second, out_first) = split_best(contenders, SECOND_ROUND);
+    second.iter_mut().for_each(|contender| contender.score += meaning.best_span(contender.profile));
+    let (finalists, out_second) = split_best(second, FINALISTS);
+    finalists.sort_by(|a, b| b.score.total_cmp(&a.score));
+    last_round(finalists, meaning);
+    keep_below(out_second, finalists);
+    keep_below(out_first, second);
+}
+
+fn split_best<'s, 'a>(
+    all: &'s mut [Contender<'a>],
+    count: usize,
+) -> (&'s mut [Contender<'a>], &'s mut [Contender<'a>]) {
+    if count < all.len() {
+        all.select_nth_unstable_by(count, |a, b| b.score.total_cmp(&a.score));
+    }
+    all.split_at_mut(count.min(all.len()))
+}
+
+/// The rounds score on different scales. Those that dropped out keep their order, after those that went on.
+fn keep_below(dropped: &mut [Contender], kept: &[Contender]) {
+    let lowest = kept.iter().map(|contender| contender.score).fold(f32::INFINITY, f32::min);
+    let highest = dropped.iter().map(|contender| contender.score).fold(f32::NEG_INFINITY, f32::max);
+    dropped
+        .iter_mut()
+        .for_each(|contender| contender.score = lowest - 0.001 + 0.1 * (contender.score - highest));
+}
+
+fn last_round(finalists: &mut [Contender], meaning: &Meaning) {
+    let profiles: Vec<&Profile> = finalists.iter().map(|finalist| finalist.profile).collect();
+    let stands_out = stands_out(&profiles, meaning);
+    let centres = typicality(profiles.iter().map(|profile| &profile.centre).collect());
+    let names = typicality(profiles.iter().map(|profile| profile.name()).collect());
+    let votes = classify(&profiles[..CLASSES.min(profiles.len())], meaning);
+    let related = f32::midpoint(meaning.baseline, 1.0);
+    for (at, (finalist, profile)) in finalists.iter_mut().zip(profiles).enumerate() {
+        let differences = TYPICAL_CENTRE * centres[at]
+            + TYPICAL_NAME * names[at]
+            + SPREAD * profile.spread
+            + OBJECTION * profile.objection(&meaning.whole, related);
+        finalist.score = WORDS * finalist.words
+            + COVERAGE * meaning.likeness(profile.covers(&meaning.whole))
+            + BEST_SPAN * meaning.best_span(profile)
+            + STANDS_OUT * stands_out[at]
+            + (CLASSIFIER * votes.get(at).unwrap_or(&0.0) + EXPERIENCE) * profile.experience()
+            + differences / meaning.range();
+    }
+}
+
+impl Meaning {
+    /// From unrelated to identical.
+    fn range(&self) -> f32 {
+        1.0 - self.baseline
+    }
+
+    /// A cosine on a scale that is the same for all encoders.
+    fn likeness(&self, cosine: f32) -> f32 {
+        (cosine - self.baseline) / self.range()
+    }
+
+    /// A message that asks for two things is near each skill in one part, and near neither as a whole.
+    fn best_span(&self, profile: &Profile) -> f32 {
+        self.likeness(self.spans.iter().map(|span| span.cosine(&profile.centre)).fold(-1.0, f32::max))
+    }
+}
+
+/// How far each skill is ahead of the others on its best spans. Spans such as "can you", which all skills
+/// are equally near, thus count for none.
+fn stands_out(profiles: &[&Profile], meaning: &Meaning) -> Vec<f32> {
+    let mut sums = vec![0.0; profiles.len()];
+    for span in &meaning.spans {
+        let leads = centred(profiles.iter().map(|profile| span.cosine(&profile.gist)).collect());
+        let deviation = (leads.iter().map(|lead| lead * lead).sum::<f32>() / leads.len() as f32).sqrt();
+        let deviation = deviation.max(0.02 * meaning.range());
+        sums.iter_mut().zip(leads).for_each(|(sum, lead)| *sum += (SHARPNESS * lead / deviation).exp());
+    }
+    sums.into_iter().map(|sum: f32| (sum / meaning.spans.len() as f32).ln()).collect()
+}
+
+/// How much more each vector is like the others than is usual among them. A skill in the middle of the
+/// finalists is on the message's subject; one at the edge often matches by accident.
+fn typicality(vectors: Vec<&Vector>) -> Vec<f32> {
+    let (mean, length) = Vector::mean(vectors.iter().map(|vector| (*vector, 1.0)));
+    centred(vectors.iter().map(|vector| length * vector.cosine(&mean)).collect())
+}
+
+fn centred(mut values: Vec<f32>) -> Vec<f32> {
+    let mean = values.iter().sum::<f32>() / values.len() as f32;
+    values.iter_mut().for_each(|value| *value -= mean);
+    values
+}
+
+/// Kernel ridge regression on the examples of these skills alone, which learns what sets them apart. It is
+/// fitted for each message, so an edit has nothing to retrain.
+fn classify(profiles: &[&Profile], meaning: &Meaning) -> Vec<f32> {
+    let samples = profiles.iter().flat_map(|profile| profile.samples()).collect::<Vec<_>>();
+    let kernel = |a: &Vector, b: &Vector| (KERNEL_WIDTH * (meaning.likeness(a.cosine(b)) - 1.0)).exp();
+    let factor = Factor::new(samples.len(), KERNEL_RIDGE, |a, b| kernel(samples[a], samples[b]));
+    let mut weights = factor.weights(samples.iter().map(|sample| kernel(sample, &meaning.whole))).into_iter();
+    profiles
+        .iter()
+        .map(|profile| weights.by_ref().take(profile.samples().count()).sum::<f32>().max(0.0))
+        .collect()
+}
