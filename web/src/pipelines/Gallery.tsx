@@ -1,10 +1,11 @@
 // All pipelines, and the way to a new one.
 
 import { Plus, Workflow } from "lucide-react";
-import { type ReactNode, useMemo, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useMemo, useState } from "react";
 import { Link, useLocation, useSearchParams } from "wouter";
+import { path } from "../api/client";
 import type { PipelineFile } from "../api/types.gen";
-import { isActive } from "../state/run";
+import { isActive, type RunView } from "../state/run";
 import { useLive, usePipeline, useRun } from "../state/store";
 import { Button } from "../ui/Button";
 import { Badge, Empty, Field } from "../ui/basics";
@@ -17,25 +18,22 @@ import { chainOf } from "./model/edit";
 import { boundsOf, HEAD_HEIGHT } from "./model/geometry";
 import { skillsOf } from "./model/progress";
 import { sceneOf } from "./model/scene";
-import { kindOf } from "./model/stage";
+import { freeName, kindOf } from "./model/stage";
 import { createEditor } from "./session";
 import { storedDraft, storedDraftIds } from "./storage";
 
 export function Gallery(): ReactNode {
   const pipelines = useLive((state) => state.pipelines);
-  const [parameters, setParameters] = useSearchParams();
+  const [parameters] = useSearchParams();
   const [creating, setCreating] = useState(false);
   const [query, setQuery] = useState("");
-  const from = parameters.get("from") ?? undefined;
+  const from = parameters.get("from");
   const ids = [...new Set([...pipelines.keys(), ...storedDraftIds()])].sort();
   const shown = ids.filter((id) => {
     const { name, description } = pipelines.get(id)?.file ?? EMPTY;
     return [id, name, description].join(" ").toLowerCase().includes(query.trim().toLowerCase());
   });
-  function close(): void {
-    setCreating(false);
-    setParameters({}, { replace: true });
-  }
+
   return (
     <div className="gallery">
       <header className="row">
@@ -63,7 +61,8 @@ export function Gallery(): ReactNode {
       {shown.length === 0 && (
         <Empty icon={Workflow} title={ids.length > 0 ? "No pipeline matches" : "No pipelines yet"} />
       )}
-      {(creating || from) && <NewPipeline taken={ids} from={from} onClose={close} />}
+      {creating && <NewPipeline taken={ids} onClose={() => setCreating(false)} />}
+      {from && <FromChat run={from} taken={ids} />}
     </div>
   );
 }
@@ -78,7 +77,7 @@ function Card({ id }: { id: string }): ReactNode {
   const problems = info?.diagnostics ?? [];
   return (
     <li>
-      <Link href={`/pipelines/${encodeURIComponent(id)}`} className="gallery-card card">
+      <Link href={path`/pipelines/${id}`} className="gallery-card card">
         <Thumbnail file={file} />
         <h2 className="truncate">{file.name ?? id}</h2>
         <p className="muted">{file.description}</p>
@@ -102,7 +101,7 @@ function Card({ id }: { id: string }): ReactNode {
 function Thumbnail({ file }: { file: PipelineFile }): ReactNode {
   const { nodes, wires, boxes } = useMemo(() => sceneOf(file), [file]);
   const { x, y, width, height } = boundsOf(boxes.values());
-  const path = [...wires.values()].map(({ from, to }) => {
+  const curves = [...wires.values()].map(({ from, to }) => {
     const [a, b] = [boxes.get(from), boxes.get(to)];
     if (!a || !b) return "";
     const [x1, y1, y2] = [a.x + a.width, a.y + HEAD_HEIGHT / 2, b.y + HEAD_HEIGHT / 2];
@@ -110,7 +109,7 @@ function Thumbnail({ file }: { file: PipelineFile }): ReactNode {
   });
   return (
     <svg className="thumbnail" viewBox={`${x} ${y - 16} ${width} ${height + 16}`} aria-hidden>
-      <path d={path.join("")} />
+      <path d={curves.join("")} />
       {[...nodes.values()].map(({ id, box, stage }) => (
         <rect
           key={id}
@@ -126,21 +125,25 @@ function Thumbnail({ file }: { file: PipelineFile }): ReactNode {
   );
 }
 
-/** `from` is a chat run whose skills become the stages. */
-function NewPipeline({
-  taken,
-  from,
-  onClose,
-}: {
-  taken: string[];
-  from: string | undefined;
-  onClose: () => void;
-}): ReactNode {
+/** Opens a draft whose stages are the skills of a chat run. */
+function FromChat({ run: id, taken }: { run: string; taken: string[] }): null {
   const [, navigate] = useLocation();
-  const run = useRun(from);
-  const skills = run ? skillsOf(run) : [];
-  const [typed, setTyped] = useState<string>();
-  const name = (typed ?? skills.join("-")).trim();
+  const run = useRun(id);
+  const open = useEffectEvent((chat: RunView) => {
+    const skills = skillsOf(chat);
+    const name = freeName(skills.join("-"), new Set(taken));
+    createEditor(name, chainOf(skills)).set({ message: chat.message });
+    navigate(path`/pipelines/${name}`, { replace: true });
+  });
+  useEffect(() => {
+    if (run) open(run);
+  }, [run]);
+  return null;
+}
+
+function NewPipeline({ taken, onClose }: { taken: string[]; onClose: () => void }): ReactNode {
+  const [, navigate] = useLocation();
+  const [name, setName] = useState("");
   const id = name
     .toLowerCase()
     .replace(/[^\p{L}\p{N}_]+/gu, "-")
@@ -153,11 +156,10 @@ function NewPipeline({
         className="stack"
         onSubmit={(event) => {
           event.preventDefault();
-          createEditor(id, { name, ...chainOf(skills) }).set({ message: run?.message ?? "" });
-          navigate(`/pipelines/${encodeURIComponent(id)}`, { replace: from !== undefined });
+          createEditor(id, { name: name.trim(), stages: [] });
+          navigate(path`/pipelines/${id}`);
         }}
       >
-        {skills.length > 0 && <p className="muted">It starts with the chat's chain: {skills.join(" → ")}.</p>}
         <Field
           label="Name"
           hint={
@@ -168,9 +170,9 @@ function NewPipeline({
           <input
             className="input"
             placeholder="Ship a feature"
-            value={typed ?? name}
+            value={name}
             aria-invalid={problem !== null}
-            onChange={(event) => setTyped(event.target.value)}
+            onChange={(event) => setName(event.target.value)}
           />
         </Field>
         <div className="actions">

@@ -1,24 +1,28 @@
 // The editor's dialogs.
 
+import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
+import { flushSync } from "react-dom";
 import { useLocation } from "wouter";
 import { api } from "../api/client";
+import type { Stage } from "../api/types.gen";
 import { useLive } from "../state/store";
-import { Button } from "../ui/Button";
-import { Failure, Notice } from "../ui/basics";
+import { Confirm } from "../ui/Confirm";
+import type { Choice } from "../ui/choices";
 import { Dialog } from "../ui/Dialog";
-import { useTask } from "../ui/requests";
+import { KINDS } from "../ui/kinds";
+import { Picker } from "../ui/Picker";
 import { useCamera } from "./board/view";
 import { useEditor, useEditorState } from "./context";
 import { nodeName, summary } from "./describe";
 import { keyCaps, SHORTCUTS } from "./keys";
 import type { Spot } from "./model/editor";
 import { refusals, wire } from "./model/graph";
-import type { Option } from "./model/offers";
+
 import type { SceneNode } from "./model/scene";
 import { kindOf, reference, waysOf } from "./model/stage";
 import { useOffers } from "./Palette";
-import { Picker } from "./Picker";
+
 import { forget } from "./session";
 
 type Closable = { onClose: () => void };
@@ -28,8 +32,8 @@ export function Popups(): ReactNode {
   const camera = useCamera();
   const popup = useEditorState((state) => state.popup);
   const close = (): void => {
-    editor.set({ popup: null });
-    requestAnimationFrame(camera.focusBoard);
+    flushSync(() => editor.set({ popup: null }));
+    camera.focusBoard();
   };
   switch (popup?.kind) {
     case "add":
@@ -47,77 +51,79 @@ export function Popups(): ReactNode {
   }
 }
 
-type ChoiceProps<T> = Closable & { title: string; label: string; options: T[]; onPick: (option: T) => void };
+type ChooseProps<T> = Closable & { title: string; label: string; items: T[]; onPick: (item: T) => void };
 
-function Choice<T extends Option>({ title, label, options, onPick, onClose }: ChoiceProps<T>): ReactNode {
+function Choose<T extends Choice>({ title, label, items, onPick, onClose }: ChooseProps<T>): ReactNode {
   return (
     <Dialog title={title} onClose={onClose}>
       <Picker
         label={label}
-        options={options}
-        onPick={(option) => {
+        items={items}
+        onPick={(item) => {
           onClose();
-          onPick(option);
+          onPick(item);
         }}
       />
     </Dialog>
   );
 }
 
+const iconOf = (stage: Stage | undefined): LucideIcon => KINDS[stage ? kindOf(stage) : "channel"].icon;
+
 function Add({ spot, onClose }: Closable & { spot: Spot }): ReactNode {
   const editor = useEditor();
+  const offers = useOffers();
+  // Only the first rows show before a search, so the few kinds of flow go before the many skills.
+  const items = offers
+    .toSorted((a, b) => Number(b.group === "Flow") - Number(a.group === "Flow"))
+    .map((offer) => ({ ...offer, icon: iconOf(offer.blueprint) }));
   const source = spot.wire ?? spot.port;
   const title = source
     ? `${spot.wire ? "Insert" : "Add"} a stage after ${reference(nodeName(source.from), source.way)}`
     : "Add a stage";
   return (
-    <Choice
-      {...{ title, onClose }}
+    <Choose
+      {...{ title, items, onClose }}
       label="Search stages"
-      options={useOffers()}
       onPick={({ blueprint }) => editor.add(blueprint, spot)}
     />
   );
 }
 
-function nodeOption({ id, stage }: SceneNode, group: string): Option & { id: string } {
-  return {
-    id,
-    group,
-    key: `${group} ${id}`,
-    title: nodeName(id),
-    kind: stage ? kindOf(stage) : "channel",
-    detail: stage ? summary(stage) : "Channel",
-  };
+function nodeChoice({ id, stage }: SceneNode): Choice {
+  return { id, label: nodeName(id), icon: iconOf(stage), detail: stage && summary(stage) };
 }
 
 function Connect({ from, onClose }: Closable & { from: string }): ReactNode {
   const editor = useEditor();
   const { nodes, wires } = useEditorState((state) => state.scene);
   const stage = editor.stage(from);
-  const options = (stage ? waysOf(stage) : [null]).flatMap((way) => {
-    const port = { from, way };
-    const refusal = refusals(editor.file, port);
+  const items = (stage ? waysOf(stage) : [null]).flatMap((way) => {
+    const refusal = refusals(editor.file, { from, way });
     return [...nodes.values()]
-      .filter(({ id }) => refusal(id) === null && !wires.has(wire(port, id).id))
-      .map((node) => ({ ...nodeOption(node, way === null ? "Then" : `On ${way}`), port }));
+      .map((node) => ({
+        ...nodeChoice(node),
+        ...wire({ from, way }, node.id),
+        hint: way === null ? undefined : `on ${way}`,
+      }))
+      .filter(({ id, to }) => refusal(to) === null && !wires.has(id));
   });
   return (
-    <Choice
-      {...{ options, onClose }}
-      title={`Connect ${nodeName(from)}`}
+    <Choose
+      {...{ items, onClose }}
+      title={`Connect ${nodeName(from)} to`}
       label="Search the board"
-      onPick={({ port, id }) => editor.connect(port, id)}
+      onPick={(item) => editor.connect(item, item.to)}
     />
   );
 }
 
 function Find({ onClose }: Closable): ReactNode {
   const editor = useEditor();
-  const options = [...editor.state.scene.nodes.values()].map((node) => nodeOption(node, "On the board"));
+  const items = [...editor.state.scene.nodes.values()].map(nodeChoice);
   return (
-    <Choice
-      {...{ options, onClose }}
+    <Choose
+      {...{ items, onClose }}
       title="Go to a stage"
       label="Search the board"
       onPick={({ id }) => editor.show(id)}
@@ -152,7 +158,7 @@ function Keys({ onClose }: Closable): ReactNode {
 function Delete({ onClose }: Closable): ReactNode {
   const { id, state } = useEditor();
   const [, navigate] = useLocation();
-  const task = useTask();
+
   const pipelines = useLive((live) => live.pipelines);
   const users = [...pipelines.values()].filter(({ file }) =>
     file.stages.some(({ pipeline }) => pipeline === id),
@@ -163,24 +169,11 @@ function Delete({ onClose }: Closable): ReactNode {
     forget(id);
   }
   return (
-    <Dialog title={`Delete ${id}?`} onClose={onClose}>
-      <p className="verbatim">
-        {state.draft.disk
-          ? `This deletes ${pipelines.get(id)?.path ?? "its file"}. Its runs are kept.`
-          : "It has no file, so the draft is all there is of it."}
-      </p>
-      {users.length > 0 && (
-        <Notice tone="warn">It is a stage of {users.map((user) => user.id).join(", ")}.</Notice>
-      )}
-      <Failure error={task.error} />
-      <div className="actions">
-        <Button data-autofocus onClick={onClose}>
-          Cancel
-        </Button>
-        <Button variant="danger" disabled={task.busy} onClick={() => task.run(remove)}>
-          Delete
-        </Button>
-      </div>
-    </Dialog>
+    <Confirm title={`Delete ${id}?`} action="Delete" onConfirm={remove} onClose={onClose}>
+      {state.draft.disk
+        ? `This deletes ${pipelines.get(id)?.path}. Its runs are kept.`
+        : "It has no file, so the draft is all there is of it."}
+      {users.length > 0 && `\nIt is a stage of ${users.map((user) => user.id).join(", ")}.`}
+    </Confirm>
   );
 }

@@ -1,5 +1,6 @@
 // The editor's keys, in the one table that both handles and lists them.
 
+import { MODIFIER } from "../shell/shortcuts";
 import type { Editor } from "./model/editor";
 import type { Direction } from "./model/geometry";
 import { OUTPUT } from "./model/graph";
@@ -156,13 +157,6 @@ export function handleKey(event: KeyboardEvent, editor: Editor, view: View): voi
 
 /** A shortcut's keys as this platform writes them. */
 export function keyCaps(keys: string): string[] {
-  const mac = /Mac|iPhone|iPad/.test(navigator.userAgent);
-  const caps: Record<string, string> = {
-    Mod: mac ? "⌘" : "Ctrl",
-    Alt: mac ? "⌥" : "Alt",
-    Arrow: "Arrows",
-    Escape: "Esc",
-    "=": "+",
-  };
+  const caps: Record<string, string> = { Mod: MODIFIER, Arrow: "Arrows", Escape: "Esc", "=": "+" };
   return keys.split("+").map((key) => caps[key] ?? key);
 }

@@ -1,40 +1,48 @@
 // Unsaved drafts and pins, kept in the browser so that they outlive the page.
 
-import { type Draft, restore, serialize } from "./model/draft";
-import { isRecord, parseJson } from "./model/values";
+import { recall } from "../state/stored";
+import { type Draft, restore, snapshot } from "./model/draft";
+import { isRecord } from "./model/values";
 
-const DRAFT = "skillwire.draft.";
-const PINS = "skillwire.pins.";
+/** The prefix that `recall` expects. */
+const PREFIX = "skillwire.";
 
-/** False when the browser refuses, as it does when its storage is full. */
-function write(key: string, value: string | null): boolean {
+/** Unlike a preference, this is work: it says when the browser refuses, as it does when its storage is full or off. */
+function write(name: string, value: object | null): boolean {
   try {
-    if (value === null) localStorage.removeItem(key);
-    else localStorage.setItem(key, value);
+    if (value === null) localStorage.removeItem(PREFIX + name);
+    else localStorage.setItem(PREFIX + name, JSON.stringify(value));
     return true;
   } catch {
-    return false;
+    return value === null;
   }
 }
 
 export function storeDraft(id: string, draft: Draft | null): boolean {
-  return write(DRAFT + id, draft && serialize(draft));
+  return write(`draft.${id}`, draft && snapshot(draft));
 }
 
 export function storedDraft(id: string): Draft | null {
-  return restore(localStorage.getItem(DRAFT + id) ?? "");
+  return restore(recall(`draft.${id}`));
 }
 
 export function storedDraftIds(): string[] {
-  return Object.keys(localStorage).flatMap((key) => (key.startsWith(DRAFT) ? key.slice(DRAFT.length) : []));
+  const prefix = `${PREFIX}draft.`;
+  try {
+    return Object.keys(localStorage).flatMap((key) =>
+      key.startsWith(prefix) ? key.slice(prefix.length) : [],
+    );
+  } catch {
+    return [];
+  }
 }
 
 export function storePins(id: string, pins: ReadonlyMap<string, string>): boolean {
-  return write(PINS + id, pins.size > 0 ? JSON.stringify(Object.fromEntries(pins)) : null);
+  return write(`pins.${id}`, pins.size > 0 ? Object.fromEntries(pins) : null);
 }
 
 export function storedPins(id: string): Map<string, string> {
-  const parsed = parseJson(localStorage.getItem(PINS + id) ?? "");
-  const entries = "value" in parsed && isRecord(parsed.value) ? Object.entries(parsed.value) : [];
+  const stored = recall(`pins.${id}`);
+  const entries = isRecord(stored) ? Object.entries(stored) : [];
   return new Map(entries.filter((entry): entry is [string, string] => typeof entry[1] === "string"));
 }

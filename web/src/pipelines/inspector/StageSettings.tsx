@@ -1,6 +1,7 @@
 import { X } from "lucide-react";
 import { type ReactNode, useRef } from "react";
 import { Link } from "wouter";
+import { path } from "../../api/client";
 import type { Stage } from "../../api/types.gen";
 import { useLive, useSkill } from "../../state/store";
 import { Button, IconButton } from "../../ui/Button";
@@ -124,7 +125,7 @@ function Action({ stage, update }: Props): ReactNode {
       return (
         <SelectField
           label="Pipeline"
-          hint={<Link href={`/pipelines/${encodeURIComponent(stage.pipeline ?? "")}`}>Open it</Link>}
+          hint={<Link href={path`/pipelines/${stage.pipeline ?? ""}`}>Open it</Link>}
           choices={listed([...pipelines.keys()].filter((id) => id !== editor.id))}
           value={stage.pipeline ?? ""}
           onChange={(pipeline) => update({ pipeline })}

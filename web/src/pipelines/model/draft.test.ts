@@ -7,7 +7,7 @@ import {
   openDraft,
   rebased,
   restore,
-  serialize,
+  snapshot,
   synced,
   type Version,
 } from "./draft";
@@ -54,10 +54,10 @@ describe("a change of the file", () => {
   });
 
   test("while the page was closed is a conflict too", () => {
-    const restored = restore(serialize(dirty));
+    const restored = restore(JSON.parse(JSON.stringify(snapshot(dirty))));
     expect(restored?.history.present).toEqual(mine);
     expect(restored && inConflict(synced(restored, version("2", theirs)))).toBe(true);
-    expect(restore('{"file":{"stages":3},"base":null}')).toBeNull();
+    expect(restore({ file: { stages: 3 }, base: null })).toBeNull();
   });
 });
 

@@ -3,7 +3,7 @@
 import type { PipelineFile } from "../../api/types.gen";
 import { isPipelineFile } from "./clipboard";
 import { begin, type History, record } from "./history";
-import { isRecord, parseJson, same } from "./values";
+import { isRecord, same } from "./values";
 
 /** One state of the file. When it is `stale` the file is broken, and `file` is its last valid content. */
 export interface Version {
@@ -59,20 +59,15 @@ export function synced(before: Draft, disk: Version | null, sent?: PipelineFile)
 }
 
 /** What has to outlive the page: the unsaved content, and the version that it builds on. */
-export function serialize({ history, base }: Draft): string {
-  return JSON.stringify({
-    file: history.present,
-    base: base && { hash: base.hash, stale: base.stale, file: base.file },
-  });
+export function snapshot({ history, base }: Draft): object {
+  return { file: history.present, base: base && { hash: base.hash, stale: base.stale, file: base.file } };
 }
 
 function isVersion(value: unknown): value is Version {
   return isRecord(value) && typeof value.hash === "string" && isPipelineFile(value.file);
 }
 
-export function restore(stored: string): Draft | null {
-  const parsed = parseJson(stored);
-  if (!("value" in parsed) || !isRecord(parsed.value)) return null;
-  const { file, base } = parsed.value;
+export function restore(stored: unknown): Draft | null {
+  const { file, base } = isRecord(stored) ? stored : {};
   return isPipelineFile(file) && (base === null || isVersion(base)) ? openDraft(base, file) : null;
 }

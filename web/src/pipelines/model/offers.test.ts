@@ -1,33 +1,35 @@
 import { expect, test } from "vitest";
 import type { ToolInfo } from "../../api/types.gen";
-import { type Option, offersOf, search } from "./offers";
+import { type Offer, offersOf, shelves } from "./offers";
 
-const option = (group: string, title: string, detail = ""): Option => ({
-  key: title,
+const offer = (group: string, label: string, detail = ""): Offer => ({
+  id: label,
   group,
-  kind: "skill",
-  title,
+  label,
   detail,
+  blueprint: { id: label },
 });
 
-test("a search puts matching titles before matching descriptions, across groups", () => {
-  const options = [
-    option("Skills", "coder", "Follows a plan"),
-    option("Skills", "poet"),
-    option("Tools", "Planner"),
+test("a search puts the group with the best match first", () => {
+  const offers = [
+    offer("Skills", "coder", "Follows a plan"),
+    offer("Skills", "poet"),
+    offer("Tools", "Planner"),
   ];
-  expect(search(options, " PLAN ").map((found) => found.options.map(({ title }) => title))).toEqual([
+  expect(shelves(offers, " PLAN ").map((shelf) => shelf.offers.map(({ label }) => label))).toEqual([
     ["Planner"],
     ["coder"],
   ]);
 });
 
-test("ten thousand skills give a short list that says how many are left", () => {
-  const [found] = search(
-    Array.from({ length: 10_000 }, (_, i) => option("Skills", `skill-${i}`)),
-    "",
-  );
-  expect([found?.options.length, found?.more]).toEqual([30, 9970]);
+test("ten thousand skills leave the other groups in reach", () => {
+  const skills = Array.from({ length: 10_000 }, (_, i) => offer("Skills", `skill-${i}`));
+  expect(
+    shelves([...skills, offer("Flow", "Join")], "").map(({ offers, more }) => [offers.length, more]),
+  ).toEqual([
+    [20, 9980],
+    [1, 0],
+  ]);
 });
 
 test("a tool stage starts with its input in the tool's last required text", () => {

@@ -2,47 +2,31 @@
 
 import type { ToolInfo } from "../../api/types.gen";
 import type { State } from "../../state/reducer";
+import { type Choice, search } from "../../ui/choices";
 import { groupBy } from "./graph";
 import { firstArguments } from "./parameters";
-import type { Blueprint, Kind } from "./stage";
+import type { Blueprint } from "./stage";
 
-export interface Option {
-  key: string;
-  group: string;
-  kind: Kind | "channel";
-  title: string;
-  detail: string;
+export type Offer = Choice & { group: string; blueprint: Blueprint };
+
+function offer(group: string, label: string, detail: string, blueprint: Blueprint): Offer {
+  const name = blueprint.skill ?? blueprint.tool ?? blueprint.pipeline ?? label;
+  return { id: `${group} ${name}`, keywords: `${group} ${name}`, group, label, detail, blueprint };
 }
-
-export interface Offer extends Option {
-  blueprint: Blueprint;
-}
-
-const flow = (kind: Kind, title: string, detail: string, blueprint: Blueprint): Offer => ({
-  key: `flow:${title}`,
-  group: "Flow",
-  kind,
-  title,
-  detail,
-  blueprint,
-});
 
 const FLOW: Offer[] = [
-  flow("branch", "Branch", "If the text or a JSON field matches", {
+  offer("Flow", "Branch", "If a text or field matches", {
     id: "branch",
     branch: { cases: [{ label: "match", when: { contains: "yes" } }] },
   }),
-  flow("branch", "Classify", "Branch on the model's choice", {
+  offer("Flow", "Classify", "The model picks a branch", {
     id: "classify",
     branch: { ask: "Is this a question or a task?", cases: [{ label: "question" }, { label: "task" }] },
   }),
-  flow("join", "Join", "Gather parallel branches", { id: "join", join: "text" }),
-  flow("approval", "Approval", "A person approves, edits or rejects", {
-    id: "review",
-    approval: "Go on with this?",
-  }),
-  flow("from", "From a channel", "Start only for one source", { id: "start", from: "any" }),
-  flow("to", "To a channel", "Send the text somewhere", { id: "send", to: "reply" }),
+  offer("Flow", "Join", "Gather parallel branches", { id: "join", join: "text" }),
+  offer("Flow", "Approval", "Approve, edit or reject", { id: "review", approval: "Go on with this?" }),
+  offer("Flow", "From a channel", "An input for one source", { id: "start", from: "any" }),
+  offer("Flow", "To a channel", "An output for the text", { id: "send", to: "reply" }),
 ];
 
 function toolStage(tool: ToolInfo): Blueprint {
@@ -54,64 +38,38 @@ export function offersOf(
   { skills, tools, pipelines }: Pick<State, "skills" | "tools" | "pipelines">,
   self: string,
 ): Offer[] {
-  const named = (
-    kind: "skill" | "tool" | "pipeline",
-    group: string,
-    id: string,
-    title: string,
-    detail: string,
-  ): Offer => ({
-    key: `${kind}:${id}`,
-    group,
-    kind,
-    title,
-    detail,
-    blueprint: { id, [kind]: id },
-  });
-  const usable = [...skills.values()].filter(({ status, ambient }) => status !== "disabled" && !ambient);
   return [
-    ...usable
+    ...[...skills.values()]
+      .filter(({ status, ambient }) => status !== "disabled" && !ambient)
       .sort((a, b) => (a.id < b.id ? -1 : 1))
-      .map(({ id, name, description }) => named("skill", "Skills", id, name, description)),
+      .map(({ id, name, description }) => offer("Skills", name, description, { id, skill: id })),
     ...FLOW,
     // The `agent` tools make sense only to a model.
     ...tools
       .filter(({ group }) => group !== "agent")
-      .map((tool) => ({
-        ...named("tool", "Tools", tool.name, tool.name, tool.description),
-        blueprint: toolStage(tool),
-      })),
+      .map((tool) => offer("Tools", tool.name, tool.description, toolStage(tool))),
     ...[...pipelines.values()]
       .filter(({ id }) => id !== self)
-      .map(({ id, file }) => named("pipeline", "Pipelines", id, file.name ?? id, file.description ?? "")),
+      .map(({ id, file }) =>
+        offer("Pipelines", file.name ?? id, file.description ?? "", { id, pipeline: id }),
+      ),
   ];
 }
 
-export interface Found<T> {
+export interface Shelf {
   group: string;
-  options: T[];
-  /** How many more matched. */
+  offers: Offer[];
+  /** How many more the group has. */
   more: number;
 }
 
-const PER_GROUP = 30;
+const PER_SHELF = 20;
 
-/** The options that hold every word, by group. Those whose title matches come first, and so do their groups. */
-export function search<T extends Option>(options: readonly T[], query: string): Found<T>[] {
-  const phrase = query.trim().toLowerCase();
-  const words = phrase.split(/\s+/);
-  const ranks: T[][] = [[], [], [], []];
-  for (const option of options) {
-    const title = option.title.toLowerCase();
-    const text = `${option.key} ${title} ${option.detail}`.toLowerCase();
-    if (!words.every((word) => text.includes(word))) continue;
-    ranks[[title === phrase, title.startsWith(phrase), title.includes(phrase), true].indexOf(true)]?.push(
-      option,
-    );
-  }
-  return [...groupBy(ranks.flat(), ({ group }) => group)].map(([group, all]) => ({
-    group,
-    options: all.slice(0, PER_GROUP),
-    more: Math.max(0, all.length - PER_GROUP),
-  }));
+/** The best matches by group or, with no query, the start of every group. */
+export function shelves(offers: Offer[], query: string): Shelf[] {
+  const browsing = query.trim() === "";
+  return [...groupBy(browsing ? offers : search(offers, query), ({ group }) => group)].map(([group, all]) => {
+    const shown = browsing ? all.slice(0, PER_SHELF) : all;
+    return { group, offers: shown, more: all.length - shown.length };
+  });
 }

@@ -1,7 +1,7 @@
 // The run on show as a whole, and the earlier ones.
 
 import { Download, Play } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { api, path } from "../../api/client";
 import { ApprovalCard } from "../../approvals/ApprovalCard";
 import type { RunView } from "../../state/run";
@@ -11,12 +11,10 @@ import { Empty, Failure, Notice } from "../../ui/basics";
 import { CopyButton } from "../../ui/Code";
 import { ago } from "../../ui/format";
 import { Markdown } from "../../ui/Markdown";
-import { useLoaded } from "../../ui/requests";
 import { StatusIcon } from "../../ui/status";
+import { usePages } from "../../ui/usePages";
 import { useEditor, useEditorState, useShownRun } from "../context";
 import { Section } from "../inspector/fields";
-
-const PAGE = 10;
 
 export function RunPanel(): ReactNode {
   const run = useShownRun((shown) => shown);
@@ -94,17 +92,15 @@ function Overview({ run }: { run: RunView }): ReactNode {
 function History(): ReactNode {
   const editor = useEditor();
   const shown = useEditorState((state) => state.run);
-  /** The run before which each page after the first begins. */
-  const [pages, setPages] = useState<string[]>([]);
-  const before = pages.at(-1);
-  const { value, error, reload } = useLoaded(`${editor.id} ${before}`, () =>
-    api.runs({ pipeline: editor.id, before, limit: PAGE + 1 }),
-  );
+  const {
+    items: runs = [],
+    error,
+    reload,
+    showMore,
+  } = usePages(editor.id, async (before) => (await api.runs({ pipeline: editor.id, before })).runs);
   useEvents(
     ({ type }) => (type === "snapshot" || (type.startsWith("run.") && type !== "run.loaded")) && reload(),
   );
-  const runs = value?.runs.slice(0, PAGE) ?? [];
-  const older = (value?.runs.length ?? 0) > PAGE ? runs.at(-1)?.id : undefined;
   if (runs.length === 0 && !error) return null;
   return (
     <Section title="Runs">
@@ -125,18 +121,11 @@ function History(): ReactNode {
           </li>
         ))}
       </ul>
-      <div className="wrap">
-        {before && (
-          <Button compact onClick={() => setPages(pages.slice(0, -1))}>
-            Newer
-          </Button>
-        )}
-        {older && (
-          <Button compact onClick={() => setPages([...pages, older])}>
-            Older
-          </Button>
-        )}
-      </div>
+      {showMore && (
+        <Button compact onClick={showMore}>
+          Show older
+        </Button>
+      )}
     </Section>
   );
 }

@@ -3,13 +3,15 @@
 import { FastForward, Pin, PinOff, Play } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { ApprovalCard } from "../../approvals/ApprovalCard";
-import { type CallView, isOpen, type StepView } from "../../state/run";
+import { Call } from "../../chat/Call";
+import { isOpen, type StepView } from "../../state/run";
 import { Button } from "../../ui/Button";
 import { Badge, Notice } from "../../ui/basics";
 import { Code } from "../../ui/Code";
+import { Fold } from "../../ui/Fold";
 import { indentJson } from "../../ui/format";
 import { Markdown } from "../../ui/Markdown";
-import { STATUSES, StatusBadge, StatusIcon } from "../../ui/status";
+import { StatusBadge, StatusIcon } from "../../ui/status";
 import { useEditor, useEditorState, useProgress, useShownRun } from "../context";
 import { Section, TextField } from "../inspector/fields";
 import { stageOf, stepsOf } from "../model/progress";
@@ -100,9 +102,21 @@ function StepDetail({ step }: { step: StepView }): ReactNode {
       {parts.length > 0 && (
         <Section title="Steps">
           {ordered.slice(0, listed).map((part) => (
-            <Disclosure key={part.id} of={part} title={part.id}>
+            <Fold
+              key={part.id}
+              className="run-part"
+              summary={
+                <>
+                  <StatusIcon status={part.status} />
+                  <span className="grow truncate">{part.id}</span>
+                  <span className="figures">
+                    <Elapsed of={part} />
+                  </span>
+                </>
+              }
+            >
               <StepDetail step={part} />
-            </Disclosure>
+            </Fold>
           ))}
           {parts.length > listed && (
             <Button compact onClick={() => setListed(listed + 4 * PAGE)}>
@@ -129,42 +143,5 @@ function StepDetail({ step }: { step: StepView }): ReactNode {
         </Section>
       )}
     </>
-  );
-}
-
-function Call({ call }: { call: CallView }): ReactNode {
-  const refused = call.status === "refused";
-  return (
-    <Disclosure
-      of={call}
-      title={refused ? `${STATUSES.refused.label} ${call.tool}` : call.tool}
-      startsOpen={refused}
-    >
-      <Code text={indentJson(call.arguments)} />
-      {refused ? (
-        <Notice tone="danger">{call.output}</Notice>
-      ) : (
-        call.output !== "" && <Code text={call.output} />
-      )}
-    </Disclosure>
-  );
-}
-
-type DisclosureProps = { of: StepView | CallView; title: string; startsOpen?: boolean; children: ReactNode };
-
-/** Its content exists only while it is open. */
-function Disclosure({ of, title, startsOpen = false, children }: DisclosureProps): ReactNode {
-  const [open = startsOpen, setOpen] = useState<boolean>();
-  return (
-    <div className="run-part stack">
-      <button type="button" className="row" aria-expanded={open} onClick={() => setOpen(!open)}>
-        <StatusIcon status={of.status} />
-        <span className="grow truncate">{title}</span>
-        <span className="figures">
-          <Elapsed of={of} />
-        </span>
-      </button>
-      {open && children}
-    </div>
   );
 }
