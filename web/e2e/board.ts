@@ -67,7 +67,8 @@ export class Board {
   }
 
   field(label: string): Locator {
-    return this.inspector.getByLabel(label, { exact: true });
+    const named = { name: label, exact: true };
+    return this.inspector.getByRole("textbox", named).or(this.inspector.getByRole("combobox", named));
   }
 
   /** The point that far across and down the element, once the camera has come to rest. */

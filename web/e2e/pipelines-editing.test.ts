@@ -191,14 +191,13 @@ test("the inspector writes every setting of a stage", async () => {
   });
   const add = (name: string): Promise<void> =>
     page.getByRole("complementary", { name: "Palette" }).getByRole("option", { name, exact: true }).click();
-  const choose = (name: string, value: string): Promise<unknown> =>
-    board.inspector.getByRole("combobox", { name }).selectOption(value);
+  const choose = (name: string, value: string): Promise<unknown> => board.field(name).selectOption(value);
   await board.field("Trigger").fill("/flow *");
   await board.select("a");
   await board.inspector.getByLabel("Limit the tools").check();
   await board.inspector.getByRole("button", { name: "Remove write_file" }).click();
   await expect
-    .poll(() => board.field("Effective tools").innerText())
+    .poll(() => board.inspector.getByLabel("Effective tools").innerText())
     .toMatch(/^(?!.*write_file).*read_file/s);
   await choose("Runs", "each");
   const settings = {

@@ -20,7 +20,7 @@ export interface Shortcut {
   label: string;
   /** `board` needs the focus there; `editor` works anywhere but in a field; `anywhere` in fields too. */
   scope: "board" | "editor" | "anywhere";
-  /** Absent for the keys that arrive as the browser's clipboard events. */
+  /** Absent for keys that are handled elsewhere, such as those that arrive as clipboard events. */
   act?: (editor: Editor, view: View, direction: Direction) => void;
 }
 
@@ -91,16 +91,16 @@ export const SHORTCUTS: Record<string, Shortcut[]> = {
     {
       keys: ["R"],
       label: "Run this stage",
-      scope: "board",
+      scope: "editor",
       act: onStage((e, only) => startRun(e, { only })),
     },
     {
       keys: ["Shift+R"],
       label: "Run from here",
-      scope: "board",
+      scope: "editor",
       act: onStage((e, from) => startRun(e, { from })),
     },
-    { keys: ["P"], label: "Pin or unpin the output", scope: "board", act: onStage(togglePin) },
+    { keys: ["P"], label: "Pin or unpin the output", scope: "editor", act: onStage(togglePin) },
   ],
   View: [
     { keys: ["L"], label: "Tidy the layout", scope: "editor", act: tidyUp },
@@ -118,6 +118,13 @@ export const SHORTCUTS: Record<string, Shortcut[]> = {
       label: "Show or hide the inspector",
       scope: "editor",
       act: (e) => e.set({ inspector: !e.state.inspector }),
+    },
+    { keys: ["Mod+K"], label: "Search all of Skillwire", scope: "anywhere" },
+    {
+      keys: ["?", "Shift+?"],
+      label: "Show this list",
+      scope: "editor",
+      act: (e) => e.set({ popup: { kind: "keys" } }),
     },
   ],
 };
@@ -147,6 +154,7 @@ export function handleKey(event: KeyboardEvent, editor: Editor, view: View): voi
     .find(({ keys, scope }) => keys.includes(pressed) && allowed[scope]);
   if (!shortcut?.act) return;
   event.preventDefault();
+  if (event.repeat && SHORTCUTS.Run?.includes(shortcut)) return;
   if (typing) {
     // Some fields commit when they lose the focus.
     target.blur();

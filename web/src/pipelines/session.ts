@@ -9,6 +9,7 @@ import { Editor } from "./model/editor";
 import { storeDraft, storedDraft, storedPins, storePins } from "./storage";
 
 const editors = new Map<string, Editor>();
+let saves: Promise<unknown> = Promise.resolve();
 
 /** The editor of a pipeline that has a file or an unsaved draft. */
 export function editorFor(id: string): Editor | undefined {
@@ -61,9 +62,15 @@ export function forget(id: string): void {
 }
 
 /** Writes the canvas to the file, and says whether they now agree. `replace` is the person's choice to overwrite. */
-export async function save(editor: Editor, replace = false): Promise<boolean> {
+export function save(editor: Editor, replace = false): Promise<boolean> {
+  // Each save builds on the hash that the one before it brings back.
+  const saved = saves.then(() => write(editor, replace));
+  saves = saved;
+  return saved;
+}
+
+async function write(editor: Editor, replace: boolean): Promise<boolean> {
   const { file, state } = editor;
-  if (state.saving) return false;
   if (!replace && !state.dirty && !inConflict(state.draft)) return true;
   if (!replace && (inConflict(state.draft) || state.draft.disk?.stale)) {
     editor.refuse("The file differs from what you edited. Choose above which version to keep.");
@@ -122,5 +129,5 @@ export function togglePin(editor: Editor, id: string): void {
     ?.steps.get(id);
   const output = step?.status === "done" || step?.status === "reused" ? step.text : "";
   editor.pin(id, editor.state.pins.has(id) ? null : output);
-  editor.set({ tab: "run" });
+  editor.set({ tab: "run", inspector: true });
 }

@@ -171,6 +171,10 @@ export function Board(): ReactNode {
       tabIndex={0}
       data-opened={opened}
       onPointerDownCapture={camera.focusBoard}
+      // A click on one of its buttons leaves the keys with the board.
+      onMouseDownCapture={(event) =>
+        event.target instanceof Element && event.target.closest("button") && event.preventDefault()
+      }
       onDragOver={dragOver}
       onDragLeave={() => editor.state.dropWire && editor.set({ dropWire: null })}
       onDrop={drop}

@@ -34,7 +34,7 @@ export const StageNode = memo(function StageNode({
   const alone = useEditorState(({ selection }) => selection.size === 1 && selection.has(id));
   const detailed = useViewportStore(({ transform }) => transform[2] >= DETAIL_ZOOM);
   if (!stage) return null;
-  const worst = problems?.find(({ severity }) => severity === "error") ?? problems?.[0];
+  const worst = problems?.[0];
   const ran = progress !== undefined && progress.status !== "skipped";
   const tone = worst && SEVERITY_TONES[worst.severity];
   const ProblemIcon = tone && NOTICE_ICONS[tone];

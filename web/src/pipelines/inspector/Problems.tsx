@@ -25,29 +25,30 @@ export function Problems({ stage }: { stage?: string }): ReactNode {
   if (found.length === 0) return null;
   return (
     <section className="inspector-section stack" aria-label="Problems">
-      {found.slice(0, LISTED).map(({ code, severity, message, fix, stage: at }, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: the list is always replaced whole
-        <Notice key={index} tone={SEVERITY_TONES[severity]}>
-          <p>
-            <Sentence text={message} />
-          </p>
-          {fix && (
-            <p className="muted">
-              <Sentence text={fix} />
+      {found.slice(0, LISTED).map((problem, index) => {
+        const at = stage === undefined ? editor.stage(problem.stage ?? undefined)?.id : undefined;
+        return (
+          // biome-ignore lint/suspicious/noArrayIndexKey: the list is always replaced whole
+          <Notice key={index} tone={SEVERITY_TONES[problem.severity]}>
+            {at && (
+              <button type="button" className="problem-stage" onClick={() => editor.show(at)}>
+                {at}
+              </button>
+            )}
+            <p>
+              <Sentence text={problem.message} />
             </p>
-          )}
-          {at !== null && editor.stage(at) && (
-            <div className="wrap problem-actions">
-              <QuickFix problem={{ code, stage: at }} />
-              {stage === undefined && (
-                <Button compact onClick={() => editor.show(at)}>
-                  Show {at}
-                </Button>
-              )}
+            {problem.fix && (
+              <p className="muted">
+                <Sentence text={problem.fix} />
+              </p>
+            )}
+            <div className="problem-actions">
+              <QuickFix problem={problem} />
             </div>
-          )}
-        </Notice>
-      ))}
+          </Notice>
+        );
+      })}
       {found.length > LISTED && <p className="muted">And {count(found.length - LISTED, "more problem")}.</p>}
     </section>
   );
@@ -58,7 +59,7 @@ export function QuickFix({
   problem: { code, stage },
   tabIndex,
 }: {
-  problem: Pick<Diagnostic, "code" | "stage">;
+  problem: Diagnostic;
   tabIndex?: number;
 }): ReactNode {
   const editor = useEditor();

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import type { Stage } from "../../api/types.gen";
 import { useLive } from "../../state/store";
 import { Button } from "../../ui/Button";
-import { Badge, Notice } from "../../ui/basics";
+import { Badge } from "../../ui/basics";
 import { useEditor, useEditorState } from "../context";
 import { NameField, Section } from "./fields";
 
@@ -32,11 +32,7 @@ export function ToolLimit({ stage: { id, tools: limit } }: { stage: Stage }): Re
         ))}
         {grant?.tools.length === 0 && <li className="muted">None. A call to any tool is refused.</li>}
       </ul>
-      {grant?.missing_tools.map(({ name, reason }) => (
-        <Notice key={name} tone="neutral">
-          <code>{name}</code>: {reason}
-        </Notice>
-      ))}
+
       <label className="row">
         <input
           type="checkbox"

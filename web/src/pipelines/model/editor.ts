@@ -130,7 +130,13 @@ export class Editor {
   }
 
   setReport({ diagnostics, grants }: PipelineReport): void {
-    const problems = groupBy(diagnostics, ({ stage }) => (stage !== null && this.stage(stage) ? stage : ""));
+    // A node has room for one problem, so the gravest comes first.
+    const gravity = ({ severity, code }: Diagnostic): number =>
+      severity === "error" ? 2 : Number(code.startsWith("untrusted"));
+    const problems = groupBy(
+      diagnostics.toSorted((a, b) => gravity(b) - gravity(a)),
+      ({ stage }) => (stage !== null && this.stage(stage) ? stage : ""),
+    );
     this.set({
       problems: renewed(this.state.problems, problems),
       grants: renewed(this.state.grants, Object.entries(grants)),
