@@ -216,7 +216,7 @@ test("the inspector writes every setting of a stage", async () => {
   await board.inspector.getByRole("button", { name: "Add a case" }).click();
   await add("write_file");
   await board.field("path").fill("out.md");
-  await add("To a channel");
+  await add("Send");
   await board.save();
 
   expect(server.read(FILE)).toMatch(/trigger: "?\/flow \*/);

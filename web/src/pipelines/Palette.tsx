@@ -75,6 +75,7 @@ export function Palette(): ReactNode {
                   title={offer.detail}
                   draggable
                   onDragStart={(event) => startDrag(event, offer)}
+                  onDragEnd={({ dataTransfer }) => dataTransfer.dropEffect !== "none" && setQuery("")}
                   onClick={() => add(offer)}
                 >
                   <KindIcon kind={kindOf(offer.blueprint)} />

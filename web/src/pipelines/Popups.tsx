@@ -72,11 +72,7 @@ const iconOf = (stage: Stage | undefined): LucideIcon => KINDS[stage ? kindOf(st
 
 function Add({ spot, onClose }: Closable & { spot: Spot }): ReactNode {
   const editor = useEditor();
-  const offers = useOffers();
-  // Only the first rows show before a search, so the few kinds of flow go before the many skills.
-  const items = offers
-    .toSorted((a, b) => Number(b.group === "Flow") - Number(a.group === "Flow"))
-    .map((offer) => ({ ...offer, icon: iconOf(offer.blueprint) }));
+  const items = useOffers().map((offer) => ({ ...offer, icon: iconOf(offer.blueprint) }));
   const source = spot.wire ?? spot.port;
   const title = source
     ? `${spot.wire ? "Insert" : "Add"} a stage after ${reference(nodeName(source.from), source.way)}`

@@ -12,8 +12,8 @@ const KIND_NAMES: Record<Kind, string> = {
   branch: "Branch",
   join: "Join",
   approval: "Approval",
-  from: "From a channel",
-  to: "To a channel",
+  from: "Receive",
+  to: "Send",
 };
 
 export function nodeName(id: string): string {

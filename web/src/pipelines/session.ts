@@ -6,7 +6,11 @@ import { useLive } from "../state/store";
 import { toast, toastError } from "../ui/toasts";
 import { type Draft, inConflict, openDraft, rebased, synced } from "./model/draft";
 import { Editor } from "./model/editor";
+import { boundsOf } from "./model/geometry";
 import { storeDraft, storedDraft, storedPins, storePins } from "./storage";
+
+const PANELS_WIDTH = 556;
+const READABLE_ZOOM = 0.6;
 
 const editors = new Map<string, Editor>();
 let saves: Promise<unknown> = Promise.resolve();
@@ -28,8 +32,14 @@ export function createEditor(id: string, file: PipelineFile): Editor {
 
 function start(id: string, draft: Draft): Editor {
   const editor = new Editor(id, draft, (reason) => toast(reason, "danger"));
-  const roomy = window.innerWidth >= 1100;
-  editor.set({ pins: storedPins(id), palette: roomy, inspector: roomy });
+  // The palette starts closed where it would leave the pipeline too small to read.
+  const drawn = boundsOf(editor.state.scene.boxes.values()).width * READABLE_ZOOM;
+  const inspector = window.innerWidth >= 2 * PANELS_WIDTH;
+  editor.set({
+    pins: storedPins(id),
+    inspector,
+    palette: inspector && window.innerWidth - PANELS_WIDTH >= drawn,
+  });
   const keep = (): void => {
     if (storeDraft(id, editor.state.dirty ? editor.state.draft : null)) return;
     toast("The browser has no room for this draft. Save it before you close the page.", "danger");

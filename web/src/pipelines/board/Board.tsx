@@ -13,13 +13,13 @@ import {
 } from "@xyflow/react";
 import { Maximize, Minus, Plus } from "lucide-react";
 import { type DragEvent, type ReactNode, useEffect, useMemo, useRef, useState } from "react";
-import { IconButton } from "../../ui/Button";
+import { Button, IconButton } from "../../ui/Button";
 import { useEditor, useEditorState } from "../context";
 import { nodeName, summary, wireName } from "../describe";
 import { BOARD } from "../keys";
 import { isPipelineFile } from "../model/clipboard";
 import { splice } from "../model/edit";
-import { GRID, HEAD_HEIGHT, type Point, STAGE_WIDTH } from "../model/geometry";
+import { aligned, GRID, HEAD_HEIGHT, type Point, STAGE_WIDTH } from "../model/geometry";
 import { move } from "../model/layout";
 import type { SceneWire } from "../model/scene";
 import { mainWay } from "../model/stage";
@@ -57,6 +57,7 @@ export function Board(): ReactNode {
   const flow = useReactFlow();
   const scene = useEditorState((state) => state.scene);
   const selection = useEditorState((state) => state.selection);
+  const palette = useEditorState((state) => state.palette);
   const [dragged, setDragged] = useState<ReadonlyMap<string, Point>>(new Map());
   const [opened, setOpened] = useState(false);
   const frame = useRef<HTMLDivElement>(null);
@@ -81,7 +82,7 @@ export function Board(): ReactNode {
   /** The place for a stage whose head is under the pointer, `inset` from its left edge. */
   function placeAt({ clientX, clientY }: Pointer, inset = STAGE_WIDTH / 2): Point {
     const { x, y } = flow.screenToFlowPosition({ x: clientX, y: clientY });
-    return [x - inset, y - HEAD_HEIGHT / 2];
+    return aligned([x - inset, y - HEAD_HEIGHT / 2], scene.boxes);
   }
 
   function aimAtWire(pointer: Pointer, except?: string): void {
@@ -117,7 +118,11 @@ export function Board(): ReactNode {
   }
 
   function dropNodes(moved: FlowNode[]): void {
-    const file = move(editor.file, new Map(moved.map(({ id, position }) => [id, [position.x, position.y]])));
+    const places = moved.map(({ id, position: { x, y } }): [string, Point] => [
+      id,
+      moved.length > 1 ? [x, y] : aligned([x, y], scene.boxes, id),
+    ]);
+    const file = move(editor.file, new Map(places));
     const wire = takeAimedWire();
     editor.edit(wire && moved[0] ? splice(file, moved[0].id, wire) : file);
     setDragged(new Map());
@@ -222,6 +227,13 @@ export function Board(): ReactNode {
       >
         <Background gap={24} size={1.6} />
         {nodes.length >= LARGE && <MiniMap pannable zoomable position="top-right" className="card" />}
+        {!palette && (
+          <Panel position="top-left">
+            <Button icon={Plus} onClick={() => editor.set({ palette: true })}>
+              Add a stage
+            </Button>
+          </Panel>
+        )}
         <Panel position="bottom-left" className="board-zoom card">
           <IconButton icon={Minus} label="Zoom out" compact onClick={() => camera.zoom(0.8)} />
           <IconButton icon={Plus} label="Zoom in" compact onClick={() => camera.zoom(1.25)} />

@@ -66,7 +66,7 @@ export const StageNode = memo(function StageNode({
             <span className="truncate">{way}</span>
           </p>
         ))}
-      {detailed && hasFooter(stage) && <Footer stage={stage} />}
+      {detailed && hasFooter(stage) && <Footer stage={stage} catches={catches} />}
       <Handle type="target" position={Position.Left} style={{ top: wayOffset(stage, null) }} />
       {waysOf(stage).map((way) => (
         <Handle
@@ -99,11 +99,12 @@ export const StageNode = memo(function StageNode({
 });
 
 /** How the stage repeats, and the tools that it really gets. */
-function Footer({ stage }: { stage: Stage }): ReactNode {
+function Footer({ stage, catches }: { stage: Stage; catches: boolean }): ReactNode {
   const grant = useEditorState((state) => state.grants.get(stage.id));
   const inner = usePipeline(stage.pipeline)?.file.stages.length;
   const tools = grant?.tools ?? [];
-  const twoFit = !stage.for_each && !stage.loop && tools.slice(0, 2).join("").length <= TOOL_LETTERS;
+  const twoFit =
+    !catches && !stage.for_each && !stage.loop && tools.slice(0, 2).join("").length <= TOOL_LETTERS;
   const shown = tools.slice(0, twoFit ? 2 : 1);
   return (
     <footer className="row" title={grant?.tools.join(", ")}>

@@ -52,6 +52,14 @@ export function snap([x, y]: Point): Point {
   return [Math.round(x / GRID) * GRID + 0, Math.round(y / GRID) * GRID + 0];
 }
 
+/** The place, pulled into the row of a node that is nearly level with it, so that their wires run straight. */
+export function aligned([x, y]: Point, boxes: ReadonlyMap<string, Box>, except?: string): Point {
+  const near = [...boxes].filter(
+    ([id, box]) => id !== except && Math.abs(box.y - y) <= 3 * GRID && Math.abs(box.x - x) < 3 * COLUMN,
+  );
+  return [x, near.sort(([, a], [, b]) => Math.abs(a.x - x) - Math.abs(b.x - x))[0]?.[1].y ?? y];
+}
+
 export function overlaps(a: Box, b: Box, margin = 0): boolean {
   return (
     a.x < b.x + b.width + margin &&

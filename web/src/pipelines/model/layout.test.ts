@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { PipelineFile } from "../../api/types.gen";
 import { chainOf } from "./edit";
-import { detourOf, neighbour } from "./geometry";
+import { aligned, detourOf, neighbour } from "./geometry";
 import { INPUT, OUTPUT } from "./graph";
 import { boxesOf, move, placesOf } from "./layout";
 
@@ -39,6 +39,14 @@ test("a stage typed into a laid-out file goes beside its source and moves nothin
 
 test("Output gives way to a stage that is moved past it", () => {
   expect(placesOf(move(chainOf(["a"]), new Map([["a", [800, 0]]]))).get(OUTPUT)).toEqual([1080, 0]);
+});
+
+test("a node dropped nearly level with another joins its row", () => {
+  const boxes = boxesOf(chainOf(["a"]));
+  expect([aligned([300, 20], boxes), aligned([300, 40], boxes)]).toEqual([
+    [300, 0],
+    [300, 40],
+  ]);
 });
 
 test("arrow keys find the nearest node", () => {

@@ -25,8 +25,8 @@ const FLOW: Offer[] = [
   }),
   offer("Flow", "Join", "Gather parallel branches", { id: "join", join: "text" }),
   offer("Flow", "Approval", "Approve, edit or reject", { id: "review", approval: "Go on with this?" }),
-  offer("Flow", "From a channel", "An input for one source", { id: "start", from: "any" }),
-  offer("Flow", "To a channel", "An output for the text", { id: "send", to: "reply" }),
+  offer("Flow", "Receive", "An input from one channel", { id: "start", from: "any" }),
+  offer("Flow", "Send", "An output to a channel", { id: "send", to: "reply" }),
 ];
 
 function toolStage(tool: ToolInfo): Blueprint {
@@ -39,11 +39,12 @@ export function offersOf(
   self: string,
 ): Offer[] {
   return [
+    ...FLOW,
     ...[...skills.values()]
       .filter(({ status, ambient }) => status !== "disabled" && !ambient)
       .sort((a, b) => (a.id < b.id ? -1 : 1))
       .map(({ id, name, description }) => offer("Skills", name, description, { id, skill: id })),
-    ...FLOW,
+
     // The `agent` tools make sense only to a model.
     ...tools
       .filter(({ group }) => group !== "agent")

@@ -108,7 +108,8 @@ function StepDetail({ step }: { step: StepView }): ReactNode {
               summary={
                 <>
                   <StatusIcon status={part.status} />
-                  <span className="grow truncate">{part.id}</span>
+                  <span className="truncate">{part.id}</span>
+                  <span className="grow truncate muted">{part.input.slice(0, 80)}</span>
                   <span className="figures">
                     <Elapsed of={part} />
                   </span>
@@ -127,7 +128,7 @@ function StepDetail({ step }: { step: StepView }): ReactNode {
       )}
       {input !== "" && (
         <Section title="Input">
-          <Code text={input} />
+          <Code text={indentJson(input)} />
         </Section>
       )}
       {setup && (
