@@ -10,7 +10,7 @@ import { boundsOf } from "./model/geometry";
 import { storeDraft, storedDraft, storedPins, storePins } from "./storage";
 
 const PANELS_WIDTH = 556;
-const READABLE_ZOOM = 0.6;
+const READABLE_ZOOM = 0.7;
 
 const editors = new Map<string, Editor>();
 let saves: Promise<unknown> = Promise.resolve();

@@ -19,12 +19,13 @@ import { nodeName, summary, wireName } from "../describe";
 import { BOARD } from "../keys";
 import { isPipelineFile } from "../model/clipboard";
 import { splice } from "../model/edit";
-import { aligned, GRID, HEAD_HEIGHT, type Point, STAGE_WIDTH } from "../model/geometry";
+import { aligned, boundsOf, GRID, HEAD_HEIGHT, type Point, STAGE_WIDTH } from "../model/geometry";
 import { move } from "../model/layout";
 import type { SceneWire } from "../model/scene";
 import { mainWay } from "../model/stage";
 import { ChannelNode } from "./ChannelNode";
 import { type FlowEdge, type FlowNode, flowEdge, flowNode, wayOf } from "./elements";
+import { FirstStage } from "./FirstStage";
 import { StageNode } from "./StageNode";
 import { MAX_ZOOM, MIN_ZOOM, useCamera } from "./view";
 import { WireEdge } from "./WireEdge";
@@ -239,15 +240,8 @@ export function Board(): ReactNode {
           <IconButton icon={Plus} label="Zoom in" compact onClick={() => camera.zoom(1.25)} />
           <IconButton icon={Maximize} label="Fit to the window" compact onClick={camera.fit} />
         </Panel>
+        {scene.nodes.size === 2 && <FirstStage between={boundsOf(scene.boxes.values())} />}
       </ReactFlow>
-      {scene.nodes.size === 2 && (
-        <div className="board-hint">
-          <h2>Add the first stage</h2>
-          <p className="muted">
-            Drag a skill here from the palette, or press <kbd>A</kbd>
-          </p>
-        </div>
-      )}
       <Announcement />
     </div>
   );
