@@ -5,6 +5,7 @@
 mod graphs;
 mod instant;
 mod measure;
+mod reload;
 mod startup;
 mod throughput;
 
@@ -19,6 +20,7 @@ type Benchmark = for<'a> fn(&'a Path) -> LocalBoxFuture<'a, Result<()>>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("startup", |binary| startup::run(binary).boxed_local()),
+    ("reload", |binary| reload::run(binary).boxed_local()),
     ("throughput", |binary| throughput::run(binary).boxed_local()),
     ("graphs", |binary| graphs::run(binary).boxed_local()),
 ];

@@ -69,6 +69,14 @@ pub fn workspaces(home: &Path) -> Vec<PathBuf> {
         .unwrap_or_default()
 }
 
+pub fn add_workspace(home: &Path, folder: &Path) -> Result<()> {
+    let (path, mut folders) = (home.join("workspaces.json"), workspaces(home));
+    folders.retain(|known| known != folder);
+    folders.push(folder.to_owned());
+    skillwire_registry::write_atomically(&path, &serde_json::to_vec_pretty(&folders)?)
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
 /// How commands on this machine find the server that runs on a home.
 #[derive(Serialize, Deserialize)]
 pub struct Advert {

@@ -30,6 +30,8 @@ pub enum InstallError {
     TooLarge { path: PathBuf, files: usize, mebibytes: u64 },
     #[error("a skill cannot be installed under the name `{0}`. Change its name")]
     ReservedName(String),
+    #[error("the SKILL.md of `{0}` is a link that leads out of its folder. Replace the link with the file")]
+    LinkedOut(String),
     #[error("a skill named `{id}` exists already, at {}. Use --force to replace it", path.display())]
     Conflict { id: String, path: PathBuf },
     #[error("{} is in the way, and holds something else. Move it first", .0.display())]

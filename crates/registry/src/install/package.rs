@@ -150,6 +150,12 @@ impl<'a> Shelf<'a> {
             return Err(InstallError::ReservedName(name));
         }
         let contents = Contents::read(top)?;
+        if skill.dir.is_some() && contents.manifest_hash().is_none() {
+            return Err(InstallError::LinkedOut(skill.id.clone()));
+        }
+        // Seen alone, since a namesake elsewhere in the source could hide one of them.
+        let inside = scan(&Sources { skills: vec![top.to_owned()], ..Sources::default() }).skills;
+        let nested = inside.values().map(|entry| &entry.skill).filter(|other| is_inside(other, skill));
         // A local source may have named the `SKILL.md` and not its folder.
         let location = match self.location {
             Location::Local(_) if !top.starts_with(&self.checkout.folder) => &Location::Local(top.to_owned()),
@@ -158,7 +164,7 @@ impl<'a> Shelf<'a> {
         let commit = self.checkout.commit.clone();
         Ok(Package {
             skill: Arc::clone(skill),
-            nested: self.skills().filter(|other| is_inside(other, skill)).cloned().collect(),
+            nested: nested.cloned().collect(),
             warnings: self.diagnostics(|path| path.starts_with(top)),
             locked: Locked::new(location, self.relative(top), commit, name.clone(), contents.hash()),
             name,

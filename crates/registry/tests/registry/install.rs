@@ -145,6 +145,17 @@ fn takes_all_or_some_of_a_collection() {
 }
 
 #[test]
+fn a_package_tells_of_every_skill_in_it_and_must_hold_its_own_text() {
+    let disk = Disk::new();
+    disk.write("set/a/SKILL.md", markdown("twin", "first")).write("set/b/SKILL.md", markdown("b", "text"));
+    disk.write("set/b/inner/SKILL.md", markdown("twin", "hidden"));
+    assert_eq!(disk.plan("set", None, &["b"]).unwrap().steps[0].package.nested[0].description, "hidden");
+
+    disk.write("set/README.md", markdown("c", "text")).link("set/c/SKILL.md", "../README.md");
+    assert!(matches!(disk.plan("set", None, &["c"]), Err(InstallError::LinkedOut(_))));
+}
+
+#[test]
 fn a_conflict_is_an_objection_and_never_costs_another_skill() {
     let disk = Disk::new();
     disk.write("kit/SKILL.md", markdown("kit", "new")).write("home/skills/old.yaml", yaml("kit", "old"));

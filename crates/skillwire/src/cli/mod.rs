@@ -1,9 +1,13 @@
 //! The command line.
 
 mod approve;
+mod check;
+mod init;
+mod render;
 mod route;
 mod run;
 mod serve;
+mod skills;
 
 use std::process::ExitCode;
 
@@ -35,6 +39,12 @@ enum Command {
     Run(run::Args),
     /// Show what a message would set off and why, with no model call
     Route(route::Args),
+    /// Report the problems in skills, commands, pipelines and the configuration; exit 1 on an error
+    Check(check::Args),
+    /// List, install, update and remove skills
+    Skills(skills::Args),
+    /// Make the current folder a workspace
+    Init,
     /// Print a new login link for the running server
     Login,
     /// Print a completion script for a shell
@@ -49,6 +59,9 @@ impl Cli {
             Command::Serve(args) => block_on(serve::execute(context()?, args.or(self.serve))),
             Command::Run(args) => block_on(run::execute(context()?, args)),
             Command::Route(args) => block_on(route::execute(context()?, args)),
+            Command::Check(args) => check::execute(&self.flags, args),
+            Command::Skills(args) => skills::execute(context()?, args),
+            Command::Init => init::execute(&self.flags),
             Command::Login => block_on(login(context()?)),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -1,0 +1,192 @@
+//! `add` and `update`: show the plan, then carry out what is allowed.
+
+use std::fmt::Write;
+use std::io::IsTerminal;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use skillwire_catalog::{Skill, slug};
+use skillwire_registry::install::{Plan, Source, Step, install, plan_add, plan_restore, plan_update};
+use skillwire_registry::scan;
+
+use super::show::abilities;
+use super::{Skills, facts};
+use crate::cli::render::{self, count};
+use crate::{roots, terminal};
+
+#[derive(clap::Args)]
+pub struct Add {
+    /// A git URL, owner/repo[/folder][@ref] on GitHub, or a local folder or file
+    source: Option<String>,
+    /// A branch, tag or commit
+    #[arg(long = "ref", value_name = "REF", requires = "source")]
+    reference: Option<String>,
+    /// A folder inside the source
+    #[arg(long, value_name = "FOLDER", requires = "source")]
+    path: Option<String>,
+    /// Take only this skill of a collection. Repeat it for more
+    #[arg(long = "skill", value_name = "NAME", requires = "source")]
+    skills: Vec<String>,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+#[derive(clap::Args)]
+pub struct Update {
+    /// [default: all that skills.lock lists]
+    names: Vec<String>,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+#[derive(clap::Args)]
+struct Consent {
+    /// Replace a skill of the same name, or one with local edits
+    #[arg(long)]
+    force: bool,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask, even on a terminal
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Skills {
+    pub(super) fn add(&self, args: Add) -> Result<bool> {
+        let home = &self.context.home;
+        let Some(source) = &args.source else {
+            return self.carry_out(&plan_restore(home)?, &args.consent, false);
+        };
+        let source = Source::parse(source, args.reference.as_deref(), args.path.as_deref())?;
+        self.carry_out(&plan_add(home, &self.catalog, &source, &args.skills)?, &args.consent, true)
+    }
+
+    pub(super) fn update(&self, args: Update) -> Result<bool> {
+        let ids: Vec<_> = args.names.iter().map(|name| slug(name)).collect();
+        self.carry_out(&plan_update(&self.context.home, &ids)?, &args.consent, false)
+    }
+
+    /// Tells whether all went as asked. With `all_or_none`, one objection stops every step.
+    fn carry_out(&self, plan: &Plan, consent: &Consent, all_or_none: bool) -> Result<bool> {
+        let (mut allowed, refused): (Vec<_>, Vec<_>) =
+            plan.steps.iter().partition(|step| consent.force || step.objection.is_none());
+        let objections =
+            refused.iter().filter_map(|step| Some((&step.package.skill.id, step.objection.as_ref()?)));
+        let errors: Vec<_> = objections.chain(plan.failures.iter().map(|(id, error)| (id, error))).collect();
+        if !self.json {
+            terminal::print(&describe(plan)?);
+        }
+        if consent.dry_run || (all_or_none && !errors.is_empty()) {
+            allowed.clear();
+        }
+        let declined = !(allowed.is_empty() || consent.yes || self.json || confirm(allowed.len())?);
+        if declined {
+            allowed.clear();
+        }
+        if !allowed.is_empty() {
+            install(&self.context.home, &allowed)?;
+        }
+
+        let catalog = scan(&roots::sources(&self.context));
+        let mut text = String::new();
+        for Step { package, target, .. } in &allowed {
+            let id = &package.skill.id;
+            writeln!(text, "Installed {id} in {}", target.display())?;
+            match catalog.skills.get(id) {
+                Some(entry) if !entry.skill.path.starts_with(target) => {
+                    writeln!(text, "  It is not in use: {} has the same name.", entry.skill.path.display())?;
+                }
+                Some(entry) if !entry.enabled => {
+                    writeln!(text, "  It is disabled: see `skillwire skills enable`.")?
+                }
+                _ => {}
+            }
+        }
+        plan.unchanged.iter().try_for_each(|id| writeln!(text, "{id} is up to date"))?;
+        if allowed.is_empty() {
+            text += "Nothing was changed.\n";
+        }
+        let report = json!({
+            "skills": plan.steps.iter().map(step_json).collect::<Vec<_>>(),
+            "installed": allowed.iter().map(|step| &step.package.skill.id).collect::<Vec<_>>(),
+            "unchanged": plan.unchanged,
+            "passed_over": plan.passed_over,
+            "diagnostics": plan.broken,
+            "errors": errors.iter().map(|(id, error)| json!({ "id": id, "error": error.to_string() })).collect::<Vec<_>>(),
+        });
+        self.print(&report, &text)?;
+        for (id, error) in &errors {
+            eprintln!("{}", terminal::harmless(&format!("error: {id}: {error}")));
+        }
+        Ok(errors.is_empty() && !declined)
+    }
+}
+
+fn describe(plan: &Plan) -> Result<String> {
+    let mut text = render::diagnostics(&plan.broken);
+    for Step { package, diff, .. } in &plan.steps {
+        let left_out = package
+            .left_out()
+            .iter()
+            .filter(|it| it.path != ".git")
+            .map(|it| format!("{} ({})", it.path, it.reason));
+        writeln!(text, "{}", package.skill.id)?;
+        text += &facts(abilities(&package.skill).into_iter().chain([
+            ("source", package.locked.source.clone()),
+            ("commit", package.locked.commit.clone().unwrap_or_default()),
+            ("files", package.file_count().to_string()),
+            ("left out", left_out.collect::<Vec<_>>().join(", ")),
+        ]));
+        for inner in &package.nested {
+            write!(text, "{} (inside {})\n{}", inner.id, package.skill.id, facts(abilities(inner)))?;
+        }
+        write!(text, "\n{}", render::diagnostics(&package.warnings))?;
+        diff.iter().filter(|diff| !diff.is_empty()).try_for_each(|diff| writeln!(text, "{diff}"))?;
+    }
+    if !plan.passed_over.is_empty() {
+        writeln!(text, "Not taken, unless named with --skill: {}\n", plan.passed_over.join(", "))?;
+    }
+    Ok(text)
+}
+
+fn step_json(step: &Step) -> Value {
+    let package = &step.package;
+    let about = |skill: &Skill| {
+        json!({
+            "id": skill.id,
+            "name": skill.name,
+            "description": skill.description,
+            "declared_tools": skill.declared_tools,
+            "required_tools": skill.policy.requires,
+            "ambient": skill.ambient,
+            "fallback": skill.fallback,
+        })
+    };
+    let mut value = about(&package.skill);
+    for (key, more) in [
+        ("path", json!(step.target.to_string_lossy())),
+        ("source", json!(package.locked.source)),
+        ("commit", json!(package.locked.commit)),
+        ("hash", json!(package.locked.hash)),
+        ("files", json!(package.file_count())),
+        ("left_out", json!(package.left_out())),
+        ("nested", package.nested.iter().map(|skill| about(skill)).collect()),
+        ("diagnostics", json!(package.warnings)),
+        ("diff", json!(step.diff)),
+    ] {
+        value[key] = more;
+    }
+    value
+}
+
+/// Only a person at a terminal is asked. For a script, the command itself is the request.
+fn confirm(skills: usize) -> Result<bool> {
+    if !(std::io::stdin().is_terminal() && std::io::stdout().is_terminal()) {
+        return Ok(true);
+    }
+    terminal::print(&format!("Install {}? [y/N] ", count(skills, "skill")));
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}

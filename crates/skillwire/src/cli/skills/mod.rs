@@ -1,0 +1,155 @@
+//! `skillwire skills`. These work on the files, and a running server notices by itself.
+
+mod install;
+mod show;
+
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result, ensure};
+use serde_json::json;
+use skillwire_catalog::{Catalog, Entry, slug};
+use skillwire_registry::install::{Lock, uninstall};
+use skillwire_registry::{InstallError, real_path, remove_skill, scan, set_enabled};
+
+use super::render;
+use crate::context::Context;
+use crate::{roots, terminal};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List the skills in use
+    List,
+    /// Show a skill, where it came from, and whether it still matches
+    Info { name: String },
+    /// Install from git or a path. With no source, restore what skills.lock lists
+    Add(install::Add),
+    /// Bring installed skills up to date with their sources
+    Update(install::Update),
+    /// Delete a skill
+    Remove {
+        name: String,
+        /// Delete it even if it is outside the home
+        #[arg(long)]
+        force: bool,
+    },
+    /// Compare installed skills with their recorded hashes; exit 1 on a difference
+    Verify { names: Vec<String> },
+    /// Switch a skill on again
+    Enable { name: String },
+    /// Switch a skill off, and leave its file as it is
+    Disable { name: String },
+}
+
+/// What every subcommand works with.
+struct Skills {
+    context: Context,
+    catalog: Catalog,
+    json: bool,
+}
+
+pub fn execute(context: Context, args: Args) -> Result<ExitCode> {
+    let skills = Skills { catalog: scan(&roots::sources(&context)), context, json: args.json };
+    let succeeded = match args.command {
+        Command::List => skills.list().map(|()| true),
+        Command::Info { name } => skills.info(&name).map(|()| true),
+        Command::Add(args) => skills.add(args),
+        Command::Update(args) => skills.update(args),
+        Command::Remove { name, force } => skills.remove(&name, force).map(|()| true),
+        Command::Verify { names } => skills.verify(&names),
+        Command::Enable { name } => skills.switch(&name, true).map(|()| true),
+        Command::Disable { name } => skills.switch(&name, false).map(|()| true),
+    };
+    if let Err(error) = &succeeded {
+        let diagnostics = match error.downcast_ref() {
+            Some(InstallError::Invalid { diagnostics, .. }) => &diagnostics[..],
+            _ => &[],
+        };
+        skills.print(
+            &json!({ "error": format!("{error:#}"), "diagnostics": diagnostics }),
+            &render::diagnostics(diagnostics),
+        )?;
+    }
+    Ok(if succeeded? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+impl Skills {
+    fn print(&self, value: &impl serde::Serialize, text: &str) -> Result<()> {
+        if self.json {
+            terminal::print_json(value)?;
+        } else {
+            terminal::print(text);
+        }
+        Ok(())
+    }
+
+    /// The default agent's skill of this name, or else any agent's.
+    fn entry(&self, name: &str) -> Result<&Entry> {
+        let id = slug(name);
+        let found = [&self.catalog.skills]
+            .into_iter()
+            .chain(self.catalog.agents.values())
+            .find_map(|all| all.get(&id));
+        found.with_context(|| {
+            format!("there is no skill `{name}`. See `skillwire skills list`, or `skillwire check` if its file is broken")
+        })
+    }
+
+    fn remove(&self, name: &str, force: bool) -> Result<()> {
+        let (home, id) = (&self.context.home, slug(name));
+        let path = if Lock::of_home(home)?.ids().any(|locked| locked == id) {
+            uninstall(home, &id)?
+        } else {
+            let entry = self.entry(name)?;
+            let path = &entry.skill.path;
+            ensure!(
+                force || ["skills", "agents"].iter().any(|own| path.starts_with(real_path(&home.join(own)))),
+                "{} is outside the home, and other programs may use it. Switch it off with \
+                 `skillwire skills disable {id}`, or delete it with --force",
+                path.display()
+            );
+            remove_skill(home, entry)?
+        };
+        let mut text = format!("Removed {id} ({})\n", path.display());
+        let uncovered =
+            scan(&roots::sources(&self.context)).skills.get(&id).map(|entry| entry.skill.path.clone());
+        match &uncovered {
+            Some(path) => text += &format!("{} has the same name, and is in use now.\n", path.display()),
+            // A later skill of this name must not start out switched off.
+            None => drop(set_enabled(home, &id, true)?),
+        }
+        self.print(&json!({ "id": id, "removed": path, "now_in_use": uncovered }), &text)
+    }
+
+    fn switch(&self, name: &str, enabled: bool) -> Result<()> {
+        let id = &self.entry(name)?.skill.id;
+        set_enabled(&self.context.home, id, enabled)?;
+        let verb = if enabled { "Enabled" } else { "Disabled" };
+        self.print(&json!({ "id": id, "enabled": enabled }), &format!("{verb} {id}\n"))
+    }
+}
+
+/// Text from a skill on one line, so that it cannot pose as a line of the report.
+fn one_line(text: &str, limit: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", line[..end].trim_end()),
+        None => line,
+    }
+}
+
+/// Indented `label: value` lines. Those with no value are left out.
+fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    let known = facts.into_iter().filter(|(_, value)| !value.is_empty());
+    known
+        .map(|(label, value)| format!("  {:<13}{}\n", format!("{label}:"), one_line(&value, usize::MAX)))
+        .collect()
+}
