@@ -181,6 +181,10 @@ impl Builder {
         let unclosed = self.open.iter().rfind(|open| open.style == Style::Flow && open.start.line < at.line);
         let (problem, fix) = if indentation.contains('\t') {
             (invalid("the line is indented with a tab").at(at), "Indent with spaces.")
+        } else if line.is_some_and(|line| line.starts_with("```")) {
+            (invalid("the line is a Markdown code fence").at(at), "Remove the lines of backticks.")
+        } else if let Some((number, cause)) = unspaced_key(text, error) {
+            (invalid(cause).line(self.first_line + number as u32), "Type an ordinary space after the colon.")
         } else if info.contains("quoted scalar") && !info.contains("escape") {
             (invalid(info).at(at), "Close the quotes, and write a quote inside them as \\\" or ''.")
         } else if let Some(open) = unclosed {
@@ -198,6 +202,23 @@ impl Builder {
         let last_line = self.first_line - 1 + text.lines().count().max(1) as u32;
         if problem.line > Some(last_line) { problem.line(last_line) } else { problem }.fix(fix)
     }
+}
+
+/// `key:value` is text to YAML, so the parser may complain only on the next line. Gives the line's index.
+fn unspaced_key(text: &str, error: &ScanError) -> Option<(usize, &'static str)> {
+    if !error.info().contains("mapping values") && !error.info().contains("simple key") {
+        return None;
+    }
+    let mut near =
+        text.lines().enumerate().take(error.marker().line()).skip(error.marker().line().saturating_sub(2));
+    near.find_map(|(index, line)| {
+        let (key, rest) = line.trim_start().split_once(':')?;
+        match rest.chars().next().filter(|_| key.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)))? {
+            ' ' | '\t' => None,
+            c if c.is_whitespace() => Some((index, "a no-break space follows the colon")),
+            _ => Some((index, "no space follows the colon")),
+        }
+    })
 }
 
 fn paired(children: Vec<Node>) -> Result<Kind, Problem> {

@@ -115,7 +115,8 @@ fn repaired(section: &Section, value: &str, error: Problem) -> Result<Node, Prob
     }
     let (first, rest) = value.split_once('\n').unwrap_or((value, ""));
     let indented: String = rest.lines().map(reindented).collect();
-    let reread = single_pair(&format!("key: {first}\n{indented}"), section.line).map(|pair| pair.value);
+    let reread =
+        single_pair(&format!("key: {}\n{indented}", first.trim_start()), section.line).map(|pair| pair.value);
     // A value that stood on the key's line ends at a `#`, and prose with a colon would become a map.
     let is_prose = key == Some(Key::Description) && !first.trim_start().starts_with(['"', '\'', '|', '>']);
     if let Some(value) = reread.ok().filter(|_| !is_prose) {

@@ -72,7 +72,13 @@ fn after_prefix<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
     head.eq_ignore_ascii_case(prefix).then(|| rest.trim())
 }
 
+/// To YAML, the curly quotes of a word processor are part of the text.
+fn unquoted(text: &str) -> &str {
+    text.trim_matches(['“', '”', '‘', '’'])
+}
+
 fn is_explicit(text: &str) -> bool {
+    let text = unquoted(text);
     text.starts_with(['/', '!']) || after_prefix(text, "command").or(after_prefix(text, "schedule")).is_some()
 }
 
@@ -83,6 +89,7 @@ fn spaced_prefix(item: &Node) -> Option<String> {
 }
 
 fn add(text: &str, options: &Trigger, skill: &mut Skill) {
+    let text = unquoted(text);
     let command = after_prefix(text, "command").or(text.strip_prefix(['/', '!']));
     if let Some(name) = after_prefix(text, "schedule") {
         skill.schedules.push(name.to_owned());

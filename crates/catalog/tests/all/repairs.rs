@@ -25,6 +25,7 @@ fn text_that_is_plain_to_a_reader_loads_with_a_warning() {
         (" |\nOne\ntwo", "One\ntwo"),
         (" > One two", "One two"),
         ("No space", "No space"),
+        ("\u{a0}\"Quoted\"", "Quoted"),
         (" \">-\"\n  One\n  two", "One two"),
         (" One.\n\n  Keywords: two", "One.\nKeywords: two"),
         (

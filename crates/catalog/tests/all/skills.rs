@@ -64,6 +64,7 @@ fn triggers_and_models_take_every_form() {
         (vec!["dawn".into()], vec!["wet day".into()], None)
     );
 
+    assert_eq!(patterns(&value(with_keys("trigger: “/tide *”"))), ["/tide *"]);
     assert!(patterns(&value(with_keys("trigger: when the user is stuck"))).is_empty());
 }
 
@@ -113,11 +114,14 @@ fn a_broken_yaml_skill_is_refused_at_the_line_to_change() {
         ("name: a\n---\nname: b\n", 3),
         ("prompt: Do the work\n\0tools: []\n", 2),
         ("just words\n", 1),
+        ("name:\u{a0}a\nprompt: x\n", 1),
+        ("name: a\nprompt:x\ntools: []\n", 2),
     ] {
         let error = error(parse(YAML, text));
         assert_eq!((&*error.code, error.line), ("yaml-syntax", Some(line)), "{text:?}: {error:?}");
     }
     assert_eq!(error(parse(MARKDOWN, "+++\nname = 'a'\ntags = [1,,]\n+++\n")).line, Some(3));
+    assert!(error(parse(YAML, "```yaml\nname: a\n```")).message.contains("code fence"));
     assert_eq!(error(parse(YAML, "")).code, "empty-file");
     assert_eq!(error(parse(YAML, "name: half")).code, "no-instructions");
 }
