@@ -11,7 +11,6 @@ mod explaining;
 mod installing;
 mod model_faults;
 mod pipelines;
-mod pipelines;
 mod providers;
 mod reload;
 mod roots;
