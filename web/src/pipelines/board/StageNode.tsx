@@ -98,7 +98,7 @@ export const StageNode = memo(function StageNode({
   );
 });
 
-/** How the stage repeats, and the tools that it really gets. */
+/** How the stage repeats or decides, and the tools that it really gets. */
 function Footer({ stage, catches }: { stage: Stage; catches: boolean }): ReactNode {
   const grant = useEditorState((state) => state.grants.get(stage.id));
   const inner = usePipeline(stage.pipeline)?.file.stages.length;
@@ -125,6 +125,9 @@ function Footer({ stage, catches }: { stage: Stage; catches: boolean }): ReactNo
       ))}
       {tools.length > shown.length && <span className="stage-tool">+{tools.length - shown.length}</span>}
       {grant && tools.length === 0 && <span>No tools</span>}
+      {stage.branch && (
+        <span>{stage.branch.ask === undefined ? "The first match wins" : "The model chooses"}</span>
+      )}
       {inner !== undefined && <span>{count(inner, "stage")}</span>}
       <span className="stage-error-label">on error</span>
     </footer>
