@@ -11,3 +11,7 @@ as_postgres "$postgres_bin/pg_ctl" -s -w -D "$postgres_dir/data" -l "$postgres_d
     -o "-h 127.0.0.1 -p $postgres_port -k $postgres_dir -N 300" start
 trap 'as_postgres "$postgres_bin/pg_ctl" -s -D "$postgres_dir/data" -m immediate stop; rm -rf "$postgres_dir"' EXIT
 export SKILLWIRE_TEST_POSTGRES="postgres://skillwire@127.0.0.1:$postgres_port/postgres"
+
+# The official MCP reference servers.
+SKILLWIRE_MCP_SERVERS=$(.ci/mcp-servers.sh "$CACHE/mcp-servers")
+export SKILLWIRE_MCP_SERVERS

@@ -2,6 +2,7 @@
 
 mod app;
 mod home;
+mod mcp;
 mod model;
 mod socket;
 
@@ -9,6 +10,7 @@ use std::time::Duration;
 
 pub use app::App;
 pub use home::{Home, Printed};
+pub use mcp::ScriptedMcp;
 pub use model::{Answer, Gate, Recorded, ScriptedModel};
 pub use socket::Socket;
 

@@ -100,7 +100,7 @@ pub struct SandboxConfig {
     pub env: IndexMap<String, Scalar>,
     /// How long a call may run. Default: 120.
     pub timeout_seconds: Option<u64>,
-    /// Memory for all of a call's processes. Default: 2048.
+    /// Memory for all of a call's processes. Default: 4096.
     pub memory_mb: Option<u64>,
     /// Processes and threads at one time. Default: 512.
     pub max_processes: Option<u32>,

@@ -1,33 +1,103 @@
-//! Keeps the current toolset as the configuration changes.
+//! Keeps the current toolset as the configuration changes and MCP servers come and go.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use indexmap::IndexMap;
+use parking_lot::Mutex;
+use tokio::runtime::Handle;
 use tokio::sync::watch;
+use tokio_util::task::TaskTracker;
 
+use crate::mcp::Server;
 use crate::{HostTool, Places, ToolsConfig, ToolsError, Toolset};
 
+const LONGEST_SETTLING: Duration = Duration::from_secs(15);
+
 #[derive(Clone)]
-pub struct Toolbox {
+pub struct Toolbox(Arc<Inner>);
+
+struct Inner {
     host: Vec<HostTool>,
+    runtime: Handle,
+    tasks: TaskTracker,
+    state: Mutex<State>,
     current: watch::Sender<Arc<Toolset>>,
+    settled: watch::Sender<bool>,
+}
+
+struct State {
+    /// With a stand-in for each MCP server.
+    base: Toolset,
+    servers: IndexMap<String, Server>,
 }
 
 impl Toolbox {
+    /// Returns at once, and MCP servers connect in the background. It must be called inside a tokio runtime.
     pub fn start(config: ToolsConfig, places: Places, host: Vec<HostTool>) -> Result<Self, ToolsError> {
-        let set = Toolset::offline(config, places, host.clone())?;
-        Ok(Self { host, current: watch::Sender::new(Arc::new(set)) })
+        let base = Toolset::offline(config.clone(), places.clone(), host.clone())?;
+        let toolbox = Self(Arc::new(Inner {
+            host,
+            runtime: Handle::current(),
+            tasks: TaskTracker::new(),
+            current: watch::Sender::new(Arc::new(base.clone())),
+            settled: watch::Sender::new(false),
+            state: Mutex::new(State { base: base.clone(), servers: IndexMap::new() }),
+        }));
+        toolbox.adopt(base, &config, &places);
+        Ok(toolbox)
     }
 
+    /// Unchanged MCP servers keep running. After an error, nothing has changed.
     pub fn reconfigure(&self, config: ToolsConfig, places: Places) -> Result<(), ToolsError> {
-        self.current.send_replace(Arc::new(Toolset::offline(config, places, self.host.clone())?));
+        let base = Toolset::offline(config.clone(), places.clone(), self.0.host.clone())?;
+        self.adopt(base, &config, &places);
         Ok(())
     }
 
-    pub fn subscribe(&self) -> watch::Receiver<Arc<Toolset>> {
-        self.current.subscribe()
+    fn adopt(&self, base: Toolset, config: &ToolsConfig, places: &Places) {
+        let _inside_runtime = self.0.runtime.enter();
+        let mut state = self.0.state.lock();
+        let mut before = std::mem::take(&mut state.servers);
+        for (name, config) in config.mcp_servers.iter().filter(|(_, config)| !config.disabled) {
+            let server =
+                before.swap_remove(name).filter(|server| server.config() == config).unwrap_or_else(|| {
+                    let inner = Arc::downgrade(&self.0);
+                    Server::start(name, config, places.home.clone(), &self.0.tasks, move || {
+                        if let Some(inner) = inner.upgrade() {
+                            inner.publish(&inner.state.lock());
+                        }
+                    })
+                });
+            state.servers.insert(name.clone(), server);
+        }
+        state.base = base;
+        self.0.publish(&state);
     }
 
-    pub async fn settled(&self) {}
+    pub fn subscribe(&self) -> watch::Receiver<Arc<Toolset>> {
+        self.0.current.subscribe()
+    }
 
-    pub async fn shutdown(&self) {}
+    /// Waits until every MCP server has connected or failed once, but not for ever.
+    pub async fn settled(&self) {
+        let mut settled = self.0.settled.subscribe();
+        let _ = tokio::time::timeout(LONGEST_SETTLING, settled.wait_for(|settled| *settled)).await;
+    }
+
+    /// Stops the MCP servers, and waits until they have ended.
+    pub async fn shutdown(&self) {
+        self.0.state.lock().servers.clear();
+        self.0.tasks.close();
+        self.0.tasks.wait().await;
+    }
+}
+
+impl Inner {
+    fn publish(&self, state: &State) {
+        // Read first, so that nobody is told of a settled state that the toolset does not show yet.
+        let settled = !state.servers.values().any(Server::is_starting);
+        self.current.send_replace(Arc::new(state.base.with_servers(&state.servers)));
+        self.settled.send_replace(settled);
+    }
 }

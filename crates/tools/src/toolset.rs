@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use skillwire_protocol::{MissingTool, ToolInfo};
 
 use crate::files::Jail;
 use crate::grant::{Grant, GrantRequest};
 use crate::names::{Limit, Selector};
 use crate::tool::{HostTool, Tool};
-use crate::{GrantError, Places, ToolsConfig, ToolsError, files, web};
+use crate::{GrantError, Places, ToolsConfig, ToolsError, files, mcp, sandbox, web};
 
 #[derive(Clone)]
 pub struct Toolset {
@@ -21,10 +22,18 @@ impl Toolset {
     /// Starts nothing. Configured MCP servers count as present.
     pub fn offline(config: ToolsConfig, places: Places, host: Vec<HostTool>) -> Result<Self, ToolsError> {
         let jail = Arc::new(Jail::new(&config.filesystem, places)?);
-        let mut secrets = Vec::new();
+        let mut secrets = crate::secrets::among(
+            config.sandbox.env.iter().map(|(name, value)| (name.clone(), value.to_string())),
+        );
         let mut tools = files::tools(&jail);
         tools.extend(web::tools(&config.web, &mut secrets)?);
+        tools.extend(sandbox::tools(&config.sandbox, &jail));
         tools.extend(host.into_iter().map(Tool::from));
+        for (name, server) in &config.mcp_servers {
+            mcp::validate(name, server)?;
+            secrets.extend(mcp::secrets(server));
+            tools.push(mcp::stand_in(name, server));
+        }
 
         for written in &config.disabled {
             let selector = Selector::parse(written);
@@ -34,6 +43,15 @@ impl Toolset {
             }
         }
         Ok(Self::new(tools, config.disabled.into(), secrets.into()))
+    }
+
+    /// Puts the tools of running servers in the place of their stand-ins.
+    pub(crate) fn with_servers(&self, servers: &IndexMap<String, mcp::Server>) -> Self {
+        let tools = self.tools.iter().flat_map(|tool| {
+            let server = tool.origin.as_ref().and_then(|origin| servers.get(&origin.server));
+            server.map_or_else(|| vec![tool.clone()], mcp::Server::tools)
+        });
+        Self::new(tools.collect(), Arc::clone(&self.disabled), Arc::clone(&self.secrets))
     }
 
     fn new(mut tools: Vec<Tool>, disabled: Arc<[String]>, secrets: Arc<[String]>) -> Self {

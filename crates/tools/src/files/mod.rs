@@ -15,7 +15,7 @@ use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub(crate) use self::rules::{Jail, Opened, Rules};
+pub(crate) use self::rules::{Denial, Jail, Opened, Rules};
 use self::target::Target;
 use crate::call::{Job, Outcome, Rejection, blocking};
 use crate::grant::Access;

@@ -39,7 +39,8 @@ pub fn read_file(jail: Arc<Jail>) -> Tool {
 
 pub fn text_of(target: &Target, limit: u64) -> Outcome {
     let bytes = target.read(limit).map_err(target.failed("read"))?;
-    String::from_utf8(bytes).map_err(|error| format!("Cannot read {} as text: {error}", target.shown))
+    skillwire_catalog::decode(&bytes)
+        .map_err(|error| format!("Cannot read {} as text: {error}", target.shown))
 }
 
 fn lines(text: &str, first: usize, limit: usize) -> Outcome {

@@ -66,17 +66,16 @@ impl Jail {
     pub fn rules(&self, access: Access) -> Rules {
         let Places { workspace, home, read_only, secret } = &self.places;
         let own = ["config.yaml", "token", "db", "logs"].map(|name| home.join(name));
+        let mut links = Vec::new();
+        let mut real = |path: &PathBuf| trace(path, &mut links);
         let mut rules = Rules {
-            workspace: real_path(workspace),
-            home: real_path(home),
+            workspace: real(workspace),
+            home: real(home),
             roots: Vec::new(),
-            secret: secret.iter().chain(&own).flat_map(|path| both_forms(path)).collect(),
-            protected: read_only
-                .iter()
-                .chain([&workspace.join(".git")])
-                .flat_map(|path| both_forms(path))
-                .collect(),
-            instructions: both_forms(&workspace.join("AGENTS.md")),
+            secret: secret.iter().chain(&own).map(&mut real).collect(),
+            protected: read_only.iter().chain([&workspace.join(".git")]).map(&mut real).collect(),
+            instructions: [real(workspace).join("AGENTS.md"), real(&workspace.join("AGENTS.md"))],
+            links,
             patterns: Arc::clone(&self.patterns),
         };
         if access > Access::None {
@@ -109,6 +108,8 @@ pub struct Rules {
     secret: Vec<PathBuf>,
     protected: Vec<PathBuf>,
     instructions: [PathBuf; 2],
+    /// The links on the way to all of these.
+    links: Vec<PathBuf>,
     patterns: Arc<Patterns>,
 }
 
@@ -162,7 +163,8 @@ impl Rules {
 
     /// Whether a protected place lies below `path`, so that replacing `path` would replace that place too.
     pub fn leads_to_protected(&self, path: &Path) -> bool {
-        let mut places = self.protected.iter().chain(&self.secret).chain(&self.instructions);
+        let mut places =
+            self.protected.iter().chain(&self.secret).chain(&self.instructions).chain(&self.links);
         places.any(|place| is_within(place, path))
     }
 }
@@ -187,12 +189,6 @@ fn is_within(path: &Path, folder: &Path) -> bool {
     })
 }
 
-/// Where a link stands, and where it leads.
-fn both_forms(path: &Path) -> [PathBuf; 2] {
-    let entry = real_entry(path);
-    [if entry.is_symlink() { real_path(&entry) } else { entry.clone() }, entry]
-}
-
 /// Like [`real_path`], but a link at the end stays the link.
 pub fn real_entry(path: &Path) -> PathBuf {
     match (path.parent(), path.file_name()) {
@@ -203,7 +199,12 @@ pub fn real_entry(path: &Path) -> PathBuf {
 
 /// Resolves links and `..`, also in a path that does not exist yet. A loop of links stays a link, and fails to open.
 pub fn real_path(path: &Path) -> PathBuf {
-    fn follow(real: &mut PathBuf, path: &Path, links_left: &mut usize) {
+    trace(path, &mut Vec::new())
+}
+
+/// Also adds the links that it passes to `links`.
+fn trace(path: &Path, links: &mut Vec<PathBuf>) -> PathBuf {
+    fn follow(real: &mut PathBuf, path: &Path, passed: &mut Vec<PathBuf>) {
         for part in path.components() {
             match part {
                 Component::CurDir => {}
@@ -211,16 +212,17 @@ pub fn real_path(path: &Path) -> PathBuf {
                 _ => real.push(part),
             }
             if matches!(part, Component::Normal(_))
-                && *links_left > 0
+                && passed.len() < MAX_LINKS
                 && let Ok(target) = real.read_link()
             {
-                *links_left -= 1;
+                passed.push(real.clone());
                 real.pop();
-                follow(real, &target, links_left);
+                follow(real, &target, passed);
             }
         }
     }
-    let mut real = PathBuf::new();
-    follow(&mut real, path, &mut { MAX_LINKS });
+    let (mut real, mut passed) = (PathBuf::new(), Vec::new());
+    follow(&mut real, path, &mut passed);
+    links.append(&mut passed);
     real
 }

@@ -1,0 +1,140 @@
+//! Reads a waiting system call's arguments, and resolves its paths as the caller would see them.
+
+use std::cell::OnceCell;
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, open, openat2, readlink, readlinkat};
+use rustix::io::{Errno, Result};
+
+const MAX_LINKS: usize = 40;
+const HANDLE: OFlags = OFlags::PATH.union(OFlags::CLOEXEC);
+
+pub struct Caller<'a> {
+    pub id: i32,
+    scratch: &'a Path,
+    memory: OnceCell<Option<File>>,
+}
+
+/// A name in an open folder. What is checked is `path`, and what is used is the handle, so the two cannot part.
+pub struct Place {
+    pub folder: OwnedFd,
+    pub name: OsString,
+    pub path: PathBuf,
+}
+
+/// A path argument: the folder that it starts from, and its address in the caller's memory.
+#[derive(Clone, Copy)]
+pub struct At(pub u64, pub u64);
+
+impl At {
+    pub fn cwd(address: u64) -> Self {
+        Self(libc::AT_FDCWD as u64, address)
+    }
+}
+
+impl<'a> Caller<'a> {
+    pub fn new(id: u32, scratch: &'a Path) -> Self {
+        Self { id: id as i32, scratch, memory: OnceCell::new() }
+    }
+
+    pub fn memory(&self) -> Result<&File> {
+        let open = || File::options().read(true).write(true).open(format!("/proc/{}/mem", self.id)).ok();
+        self.memory.get_or_init(open).as_ref().ok_or(Errno::ACCESS)
+    }
+
+    pub fn words<const N: usize>(&self, address: u64) -> Result<[i64; N]> {
+        let mut words = [[0; 8]; N];
+        self.memory()?.read_exact_at(words.as_flattened_mut(), address).map_err(|_| Errno::FAULT)?;
+        Ok(words.map(i64::from_ne_bytes))
+    }
+
+    pub fn text(&self, address: u64) -> Result<PathBuf> {
+        let mut buffer = [0; libc::PATH_MAX as usize];
+        let length = self.memory()?.read_at(&mut buffer, address).map_err(|_| Errno::FAULT)?;
+        let end = buffer[..length].iter().position(|byte| *byte == 0).ok_or(Errno::NAMETOOLONG)?;
+        Ok(OsStr::from_bytes(&buffer[..end]).into())
+    }
+
+    pub fn place(&self, at: At, follow: bool) -> Result<Place> {
+        self.resolve(at.0, self.text(at.1)?, follow)
+    }
+
+    /// The place of a file that the caller has open.
+    pub fn place_of(&self, descriptor: u64) -> Result<Place> {
+        self.resolve(descriptor, format!("/proc/self/fd/{}", descriptor as i32).into(), true)
+    }
+
+    /// Follows links at the end by their text. It stops at one that has no path, such as a pipe's in /proc.
+    pub fn resolve(&self, start: u64, mut path: PathBuf, follow: bool) -> Result<Place> {
+        if path.as_os_str().is_empty() {
+            return Err(Errno::NOENT);
+        }
+        let mut base = path.is_relative().then(|| self.start(start as i32)).transpose()?;
+        for _ in 0..MAX_LINKS {
+            let place = locate(base.as_ref(), &self.as_seen_by_caller(path))?;
+            let target = follow.then(|| readlinkat(&place.folder, &place.name, Vec::new()).ok()).flatten();
+            match target {
+                Some(target)
+                    if !(place.path.starts_with("/proc") && target.to_bytes().starts_with(b"pipe:")) =>
+                {
+                    path = OsString::from_vec(target.into_bytes()).into();
+                    base = Some(place.folder);
+                }
+                _ => return Ok(place),
+            }
+        }
+        Err(Errno::LOOP)
+    }
+
+    fn start(&self, descriptor: i32) -> Result<OwnedFd> {
+        match descriptor {
+            libc::AT_FDCWD => open(format!("/proc/{}/cwd", self.id), HANDLE, Mode::empty()),
+            _ => open(format!("/proc/{}/fd/{descriptor}", self.id), HANDLE, Mode::empty())
+                .map_err(|_| Errno::BADF),
+        }
+    }
+
+    fn as_seen_by_caller(&self, path: PathBuf) -> PathBuf {
+        let below = |folder: &str| path.strip_prefix(folder).ok();
+        if let Some(rest) = below("/proc/self").or(below("/proc/thread-self")) {
+            Path::new(&format!("/proc/{}", self.id)).join(rest)
+        } else if let Some(rest) = below("/dev/fd") {
+            Path::new(&format!("/proc/{}/fd", self.id)).join(rest)
+        } else if let Some(rest) =
+            below("/dev/shm").filter(|rest| rest.as_os_str().as_bytes().starts_with(b"sem."))
+        {
+            // Named semaphores, which Python's multiprocessing needs.
+            self.scratch.join(rest)
+        } else {
+            path
+        }
+    }
+}
+
+fn locate(base: Option<&OwnedFd>, path: &Path) -> Result<Place> {
+    let (folder, name) = match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) if !path.as_os_str().as_bytes().ends_with(b"/.") => (folder, Some(name)),
+        _ => (path, None),
+    };
+    let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+    // Links in /proc would lead into the broker's own process.
+    let (flags, resolve) = (HANDLE | OFlags::DIRECTORY, ResolveFlags::NO_MAGICLINKS);
+    let folder = openat2(base.map_or(CWD, std::os::fd::AsFd::as_fd), folder, flags, Mode::empty(), resolve)?;
+    let mut path = path_of(&folder)?;
+    path.extend(name);
+    Ok(Place { folder, name: name.unwrap_or(OsStr::new(".")).to_owned(), path })
+}
+
+/// A path through which the broker reaches what its own handle refers to.
+pub fn through(handle: &OwnedFd) -> PathBuf {
+    format!("/proc/self/fd/{}", handle.as_raw_fd()).into()
+}
+
+pub fn path_of(handle: &OwnedFd) -> Result<PathBuf> {
+    Ok(OsString::from_vec(readlink(through(handle), Vec::new())?.into_bytes()).into())
+}

@@ -1,0 +1,169 @@
+//! `execute_code` and `run_command`.
+
+mod interpreters;
+mod output;
+
+cfg_select! {
+    all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")) => {
+        mod linux;
+        use linux as system;
+    }
+    _ => {
+        mod unsupported;
+        use unsupported as system;
+    }
+}
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use skillwire_protocol::{Preview, PreviewFormat};
+
+use self::interpreters::{Interpreters, Language};
+use crate::SandboxConfig;
+use crate::call::{Caution, Job, Outcome, Rejection};
+use crate::files::Jail;
+use crate::grant::Bounds;
+use crate::names::{EXECUTE_CODE, RUN_COMMAND};
+use crate::tool::Tool;
+
+const GROUP: &str = "code_execution";
+
+struct Sandbox {
+    config: SandboxConfig,
+    jail: Arc<Jail>,
+    interpreters: Interpreters,
+}
+
+impl Sandbox {
+    fn timeout(&self) -> Duration {
+        Duration::from_secs(self.config.timeout_seconds.unwrap_or(120))
+    }
+
+    fn memory_bytes(&self) -> u64 {
+        self.config.memory_mb.unwrap_or(4096).saturating_mul(1 << 20)
+    }
+
+    fn max_processes(&self) -> u64 {
+        self.config.max_processes.unwrap_or(512).into()
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct CodeArguments {
+    language: String,
+    code: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct CommandArguments {
+    command: String,
+    /// Ask the user to let this one command run with their own rights, when the sandbox blocks it.
+    #[serde(default)]
+    outside_sandbox: bool,
+}
+
+pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> [Tool; 2] {
+    let sandbox = Arc::new(Sandbox {
+        config: config.clone(),
+        jail: Arc::clone(jail),
+        interpreters: Interpreters::find(),
+    });
+    let unavailable = system::why_unavailable();
+    let network = if config.network { "" } else { " with no network" };
+    let terms = format!("in the workspace, in a sandbox{network}. Temporary files go in $TMPDIR.");
+    let languages = sandbox.interpreters.names();
+
+    let for_code = Arc::clone(&sandbox);
+    let description = format!("Run a program ({languages}) {terms} Print what you need to see.");
+    let mut code =
+        Tool::built_in(GROUP, EXECUTE_CODE, &description, move |arguments: CodeArguments, bounds| {
+            let found = Language::named(&arguments.language)
+                .filter(|language| for_code.interpreters.get(*language).is_some());
+            let language = found.ok_or_else(|| {
+                Rejection::invalid(format!(
+                    "`language` must be one that is installed: {}.",
+                    for_code.interpreters.names()
+                ))
+            })?;
+            let (sandbox, bounds) = (Arc::clone(&for_code), bounds.clone());
+            Ok(Launch { sandbox, bounds, text: arguments.code, form: Form::Code(language), confined: true })
+        });
+    code.unavailable = unavailable.clone().or_else(|| {
+        languages
+            .is_empty()
+            .then(|| "No interpreter was found. Put python3, node or bash on the PATH.".into())
+    });
+
+    let description = format!("Run a command {terms}");
+    let mut command =
+        Tool::built_in(GROUP, RUN_COMMAND, &description, move |arguments: CommandArguments, bounds| {
+            let form = match bounds.commands.is_empty() {
+                true => Form::Shell,
+                false => Form::Words(bounds.commands.check(&arguments.command)?),
+            };
+            // What the person reads must be what runs.
+            if arguments.command.contains(hides_text) {
+                return Err(Rejection::invalid(
+                    "The command holds control characters. Write them as escapes.",
+                ));
+            }
+            let (sandbox, bounds) = (Arc::clone(&sandbox), bounds.clone());
+            Ok(Launch {
+                sandbox,
+                bounds,
+                text: arguments.command,
+                form,
+                confined: !arguments.outside_sandbox,
+            })
+        });
+    command.unavailable = unavailable;
+    [code.with_effects(), command.with_effects()]
+}
+
+fn hides_text(character: char) -> bool {
+    let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    reorders || (character.is_control() && !matches!(character, '\n' | '\t'))
+}
+
+/// One run of a program.
+struct Launch {
+    sandbox: Arc<Sandbox>,
+    bounds: Bounds,
+    text: String,
+    form: Form,
+    confined: bool,
+}
+
+enum Form {
+    Code(Language),
+    Shell,
+    /// A program and its arguments, with no shell.
+    Words(Vec<String>),
+}
+
+impl Job for Launch {
+    fn run(self: Box<Self>) -> BoxFuture<'static, Outcome> {
+        system::run(*self).boxed()
+    }
+
+    fn preview(&self) -> BoxFuture<'_, Option<Preview>> {
+        let title = match (&self.form, self.confined) {
+            (Form::Code(language), _) => format!("Run {} code in the sandbox", language.name()),
+            (_, true) => "Run a command in the sandbox".into(),
+            (_, false) => "Run a command outside the sandbox, with all of your rights".into(),
+        };
+        std::future::ready(Some(Preview { title, format: PreviewFormat::Command, text: self.text.clone() }))
+            .boxed()
+    }
+
+    fn caution(&self) -> Caution<'_> {
+        if self.confined { Caution::None } else { Caution::Always }
+    }
+}

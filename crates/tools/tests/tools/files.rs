@@ -1,0 +1,242 @@
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+use skillwire_protocol::{ApprovalKind, PreviewFormat, Tier};
+use skillwire_tools::GrantRequest;
+
+use crate::support::*;
+
+async fn read(world: &World, path: &str) -> Result<String, String> {
+    world.call("read_file", json!({ "path": path })).await
+}
+
+async fn write(world: &World, path: &str) -> Result<String, String> {
+    world.call("write_file", json!({ "path": path, "content": "new" })).await
+}
+
+async fn edit(world: &World, path: &str, old: &str, new: &str) -> Result<String, String> {
+    world.call("edit_file", json!({ "path": path, "old_text": old, "new_text": new })).await
+}
+
+#[tokio::test]
+async fn a_file_is_written_edited_listed_and_deleted() {
+    let world = World::new();
+    write(&world, "a/b/ü.txt").await.unwrap();
+    edit(&world, "a/b/ü.txt", "ew", "ow").await.unwrap();
+    assert_eq!(read(&world, world.root.join("work/a/../a/b/ü.txt").to_str().unwrap()).await.unwrap(), "now");
+    assert_eq!(world.call("list_directory", json!({})).await.unwrap(), "a/\nnotes.txt");
+    assert!(world.call("file_info", json!({ "path": "a/b/ü.txt" })).await.unwrap().contains(r#""bytes":3"#));
+    assert_fails(world.call("delete_file", json!({ "path": "a" })).await, "not empty");
+    world.call("delete_file", json!({ "path": "a/b/ü.txt" })).await.unwrap();
+    assert_eq!(world.call("list_directory", json!({ "path": "a/b" })).await.unwrap(), "The folder is empty.");
+}
+
+#[tokio::test]
+async fn nothing_outside_the_workspace_is_reached_until_it_is_allowed() {
+    let mut world = World::new();
+    world.link("work/door", "../outside");
+    world.link("work/dangling", "../outside/made.txt");
+    let absolute = world.root.join("outside/file.txt");
+    let paths = [
+        "../outside/file.txt",
+        "door/file.txt",
+        "missing/../../outside/file.txt",
+        absolute.to_str().unwrap(),
+    ];
+    for path in paths.into_iter().chain(["dangling", "../work-other/file.txt"]) {
+        assert_fails(read(&world, path).await, "outside the workspace");
+        assert_fails(write(&world, path).await, "outside the workspace");
+    }
+    assert!(!world.has("outside/made.txt"));
+
+    world.config.filesystem.allowed_paths = vec!["../outside".into()];
+    for path in paths {
+        assert_eq!(read(&world, path).await.unwrap(), "classified");
+    }
+}
+
+#[tokio::test]
+async fn a_link_that_appears_after_the_check_leads_nowhere() {
+    let world = World::new();
+    let grant = world.grant();
+    let writing = prepare(&grant, "write_file", json!({ "path": "later/file.txt", "content": "x" })).unwrap();
+    let reading = prepare(&grant, "read_file", json!({ "path": "soon.txt" })).unwrap();
+    world.link("work/later", "../outside");
+    world.link("work/soon.txt", ".env");
+    assert!(!writing.run().await.ok);
+    assert!(!reading.run().await.ok);
+    assert_eq!(world.read("outside/file.txt"), "classified");
+}
+
+#[tokio::test]
+async fn denied_files_stay_hidden_under_every_name() {
+    let mut world = World::new();
+    let absolute = world.root.join("work/by-path.txt").display().to_string();
+    world.config.filesystem.deny_patterns = strings(&["secrets/", "*.pem", "./top.txt", &absolute]);
+    let denied =
+        ["sub/.ENV", ".env.local", "prod.env", "Secrets/.env.example", "k.pem", "top.txt", "by-path.txt"];
+    denied.iter().for_each(|path| drop(world.write(&format!("work/{path}"), "classified")));
+    world.link("work/alias", ".env");
+    world.link("work/.env.linked", "notes.txt");
+    for path in denied.into_iter().chain([".env", "alias", ".env.linked", "sub/../.env", ".env/"]) {
+        assert_fails(read(&world, path).await, "deny_patterns");
+        assert_fails(write(&world, path).await, "deny_patterns");
+        assert_fails(world.call("file_info", json!({ "path": path })).await, "deny_patterns");
+    }
+    assert_eq!(world.call("search_files", json!({ "pattern": "classified" })).await.unwrap(), "No matches.");
+    assert_eq!(world.call("search_files", json!({ "glob": "*" })).await.unwrap(), "notes.txt");
+    assert_eq!(world.call("list_directory", json!({})).await.unwrap(), "notes.txt\nsub/");
+    write(&world, ".env.example").await.unwrap();
+}
+
+#[tokio::test]
+async fn the_home_is_closed_even_inside_the_workspace() {
+    let mut world = World::new();
+    world.places.workspace = world.root.clone();
+    for path in ["home/token", "home/config.yaml", "HOME/db/main.db", "home/directives.md"] {
+        assert_fails(read(&world, path).await, "Skillwire's own");
+        assert_fails(write(&world, path).await, "Skillwire's own");
+    }
+    assert_eq!(world.call("search_files", json!({ "glob": "token" })).await.unwrap(), "No matches.");
+
+    world.places.workspace = world.root.join("home/workspace");
+    write(&world, "fine.txt").await.unwrap();
+    assert_fails(read(&world, "../token").await, "Skillwire's own");
+}
+
+#[tokio::test]
+async fn skills_pipelines_and_git_are_read_only_whether_they_exist_or_not() {
+    let world = World::new();
+    world.write("work/shared/skills/a/SKILL.md", "skill");
+    world.link("work/.claude", "shared");
+    world.link("work/hooks", ".git/hooks");
+    let paths = [
+        ".skillwire/skills/new.yaml",
+        ".Skillwire/Pipelines/p.yaml",
+        "shared/skills/a/SKILL.md",
+        ".git/config",
+    ];
+    for path in paths.into_iter().chain(["sub/.GIT/config", "hooks/pre-commit", ".claude/skills/b.md"]) {
+        assert_fails(write(&world, path).await, "read-only");
+    }
+    assert_fails(world.call("delete_file", json!({ "path": "shared/skills/a/SKILL.md" })).await, "read-only");
+    assert!(world.call("delete_file", json!({ "path": ".claude" })).await.is_err());
+    assert!(write(&world, ".skillwire").await.is_err());
+    assert!(!world.has("work/.skillwire") && !world.has("work/.git"));
+    assert_eq!(read(&world, ".claude/skills/a/SKILL.md").await.unwrap(), "skill");
+}
+
+#[test]
+fn a_change_to_agents_md_waits_in_every_tier() {
+    let world = World::new();
+    world.link("work/AGENTS.md", "notes.txt");
+    let grant =
+        world.toolset().grant(&GrantRequest { tier: Tier::Autonomous, ..Default::default() }).unwrap();
+    let approval =
+        |path| prepare(&grant, "write_file", json!({ "path": path, "content": "" })).unwrap().approval();
+    for path in ["AGENTS.md", "agents.md", "notes.txt"] {
+        assert_eq!(approval(path), Some(ApprovalKind::SingleCall), "{path}");
+    }
+    assert_eq!(approval("other.txt"), None);
+    let deletion = prepare(&grant, "delete_file", json!({ "path": "AGENTS.md" })).unwrap();
+    assert_eq!(deletion.approval(), Some(ApprovalKind::SingleCall));
+}
+
+#[tokio::test]
+async fn a_preview_is_the_diff_and_changes_nothing() {
+    let world = World::new();
+    let arguments = json!({ "path": "notes.txt", "old_text": "two", "new_text": "three" });
+    let preview = prepare(&world.grant(), "edit_file", arguments).unwrap().preview().await;
+    assert_eq!((preview.title.as_str(), preview.format), ("Edit notes.txt", PreviewFormat::Diff));
+    assert!(preview.text.ends_with(" one\n-two\n+three\n"), "{}", preview.text);
+    assert_eq!(world.read("work/notes.txt"), "one\ntwo\n");
+}
+
+#[tokio::test]
+async fn an_edit_keeps_line_ends_the_byte_order_mark_the_mode_and_links() {
+    let world = World::new();
+    let path = world.write("work/run.sh", "\u{feff}a\r\nb\r\nc\r\n");
+    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o750)).unwrap();
+    world.link("work/alias", "run.sh");
+    edit(&world, "alias", "a\nb", "x\ny\nz").await.unwrap();
+    assert_eq!(world.read("work/run.sh"), "\u{feff}x\r\ny\r\nz\r\nc\r\n");
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o750);
+}
+
+#[tokio::test]
+async fn bad_calls_say_why_and_lose_nothing() {
+    let world = World::new();
+    world.write("work/latin.txt", b"caf\xe9");
+    assert!(
+        std::process::Command::new("mkfifo").arg(world.root.join("work/pipe")).status().unwrap().success()
+    );
+    world.link("work/loop", "loop");
+    assert_fails(edit(&world, "notes.txt", "o", "0").await, "occurs 2 times");
+    assert_fails(edit(&world, "notes.txt", "four", "4").await, "not in the file");
+    assert_fails(edit(&world, "latin.txt", "c", "k").await, "not UTF-8");
+    assert_fails(read(&world, "pipe").await, "not a regular file");
+    assert_fails(read(&world, "loop").await, "Cannot read");
+    assert_fails(read(&world, ".").await, "is a folder");
+    assert_fails(read(&world, "absent").await, "does not exist");
+    assert_fails(read(&world, &"a/".repeat(3000)).await, "longer than");
+    assert_fails(world.call("write_file", json!({ "path": "notes.txt" })).await, "needs `content`");
+    let append = json!({ "path": "notes.txt", "content": "x", "append": true });
+    assert_fails(world.call("write_file", append).await, "unknown field `append`");
+    assert_eq!(world.read("work/notes.txt"), "one\ntwo\n");
+}
+
+#[tokio::test]
+async fn a_long_file_comes_in_pages() {
+    let world = World::new();
+    world.write("work/long.txt", (1..=20_000).map(|line| format!("{line:09}\n")).collect::<String>());
+    assert!(
+        read(&world, "long.txt")
+            .await
+            .unwrap()
+            .ends_with("[Lines 1 to 6553 of 20000. Continue with offset 6554.]")
+    );
+    let last = world.call("read_file", json!({ "path": "long.txt", "offset": 20_000 })).await;
+    assert_eq!(last.unwrap(), "000020000\n");
+}
+
+#[tokio::test]
+async fn search_finds_lines_and_skips_what_git_ignores() {
+    let world = World::new();
+    for path in ["src/a.rs", "src/b.txt", "target/c.rs", ".git/d.rs"] {
+        world.write(&format!("work/{path}"), "first\nNeedle\n");
+    }
+    world.write("work/.gitignore", "target\n");
+    let found = world
+        .call("search_files", json!({ "pattern": "^needle", "glob": "*.rs", "ignore_case": true }))
+        .await;
+    assert_eq!(found.unwrap(), "src/a.rs:2: Needle");
+}
+
+#[tokio::test]
+async fn skill_files_are_confined_to_the_skill() {
+    let world = World::new();
+    let (largest, too_large) = ("x".repeat(256 * 1024), "x".repeat(256 * 1024 + 1));
+    let files =
+        [("references/a.md", "guide"), (".env", "classified"), ("largest", &largest), ("huge", &too_large)];
+    let grant = world.grant_for(&world.bundling(&files));
+    world.write("home/skills/kit/image.png", b"\x89PNG");
+    world.link("home/skills/kit/out", "../../token");
+    let read = async |path: &str| call(&grant, "read_skill_file", json!({ "path": path })).await;
+    assert_eq!(read("references/a.md").await.unwrap(), "guide");
+    assert_eq!(read("references").await.unwrap(), "a.md");
+    assert_eq!(read("largest").await.unwrap(), largest);
+    assert_fails(read("huge").await, "256 KiB");
+    assert_fails(read("image.png").await, "as text");
+    for path in ["../../token", "out", ".env", "../../../work/notes.txt"] {
+        assert_fails(read(path).await, "outside the skill's directory");
+    }
+}
+
+#[tokio::test]
+async fn the_todo_tool_keeps_a_markdown_list() {
+    let world = World::new();
+    let items = json!([{ "text": "plan", "status": "done" }, { "text": "write\nit", "status": "in_progress" }, { "text": "test" }]);
+    world.call("todo", json!({ "items": items })).await.unwrap();
+    let expected = "# Tasks\n\n- [x] plan\n- [ ] write it (in progress)\n- [ ] test\n";
+    assert_eq!(world.read("work/.skillwire/tasks/todo.md"), expected);
+}

@@ -1,0 +1,70 @@
+//! Limits on time, memory, processes and output, and the end of the process tree.
+
+use serde_json::json;
+
+use crate::support::*;
+
+/// Leaves three processes behind: a child, one in a session of its own, and an orphan in another.
+const SCATTER: &str = r#"sleep 300 & echo $! >> ids
+    setsid sh -c 'echo $$ >> ids; exec sleep 300' &
+    (setsid sh -c 'trap "" TERM HUP; echo $$ >> ids; exec sleep 300' &)
+    until [ "$(wc -l < ids)" = 3 ]; do sleep 0.01; done"#;
+
+#[tokio::test]
+async fn the_whole_tree_ends_on_cancel_inside_and_outside_the_sandbox() {
+    for outside in [false, true] {
+        let world = World::new();
+        let arguments = json!({ "command": format!("{SCATTER}; wait"), "outside_sandbox": outside });
+        let running = tokio::spawn(prepare(&world.grant(), "run_command", arguments).unwrap().run());
+        let ids = process_ids(&world, "work/ids", 3).await;
+        assert!(ids.iter().all(|id| is_running(id)));
+        running.abort();
+        eventually(|| !ids.iter().any(|id| is_running(id))).await;
+    }
+}
+
+#[tokio::test]
+async fn nothing_outlives_a_command_that_ends_or_times_out() {
+    for (ending, timeout, expected) in [("exit 7", 120, "[Exit code 7]"), ("wait", 3, "longer than 3 s")] {
+        let mut world = World::new();
+        world.config.sandbox.timeout_seconds = Some(timeout);
+        assert_fails(world.shell(&format!("{SCATTER}; {ending}")).await, expected);
+        assert!(!process_ids(&world, "work/ids", 1).await.iter().any(|id| is_running(id)));
+    }
+}
+
+#[tokio::test]
+async fn processes_are_limited_by_how_many_run_at_once() {
+    let mut world = World::new();
+    let twenty = "exec sh -ec 'for i in 1 2 3 4 5 6 7 8 9 10; do sleep 60 & sleep 60 & done'";
+    world.shell(twenty).await.unwrap();
+    world.config.sandbox.max_processes = Some(8);
+    assert_fails(world.shell(twenty).await, "sandbox.max_processes");
+    world.shell("for i in {1..30}; do /bin/true; done").await.unwrap();
+}
+
+#[tokio::test]
+async fn memory_is_limited_for_one_process_and_for_their_sum() {
+    let mut world = World::new();
+    let one = "dd if=/dev/zero of=/dev/null bs=100M count=1";
+    let several = |seconds| {
+        format!("for i in 1 2 3 4; do dd if=/dev/zero bs=30M count=1 | sleep {seconds} & done; wait")
+    };
+    world.shell(&format!("{one} && {}", several(1))).await.unwrap();
+    world.config.sandbox.memory_mb = Some(64);
+    assert_fails(world.shell(one).await, "memory exhausted");
+    assert_fails(world.shell(&several(100)).await, "sandbox.memory_mb");
+}
+
+#[tokio::test]
+async fn long_output_keeps_both_ends_and_endless_output_is_stopped() {
+    let world = World::new();
+    let text = world.shell("seq 100000").await.unwrap();
+    assert!(
+        text.len() < 40_000
+            && text.starts_with("1\n2\n")
+            && text.contains("left out")
+            && text.ends_with("\n100000")
+    );
+    assert_fails(world.shell("yes").await, "printed more than");
+}
