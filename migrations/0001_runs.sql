@@ -5,6 +5,8 @@ CREATE TABLE runs (
     id TEXT PRIMARY KEY,
     status TEXT NOT NULL,
     owner TEXT NOT NULL,
+    -- Set by a caller that may send the same request again.
+    idempotency_key TEXT,
     conversation TEXT NOT NULL,
     agent TEXT NOT NULL,
     channel TEXT NOT NULL,
@@ -21,6 +23,7 @@ CREATE TABLE runs (
     created_at BIGINT NOT NULL,
     updated_at BIGINT NOT NULL
 );
+CREATE UNIQUE INDEX runs_by_key ON runs (idempotency_key) WHERE idempotency_key IS NOT NULL;
 CREATE INDEX runs_by_conversation ON runs (conversation, id);
 CREATE INDEX runs_by_status ON runs (status, updated_at);
 CREATE INDEX runs_by_pipeline ON runs (pipeline, id) WHERE pipeline IS NOT NULL;
@@ -51,11 +54,12 @@ CREATE TABLE conversations (
 );
 CREATE INDEX conversations_by_time ON conversations (updated_at);
 
--- Only those that still wait. The answers are in the runs' events.
+-- Only those that their run has yet to act on. `decision` is set once, by the first answer.
 CREATE TABLE approvals (
     id TEXT PRIMARY KEY,
     run TEXT NOT NULL,
-    approval TEXT NOT NULL
+    approval TEXT NOT NULL,
+    decision TEXT
 );
 
 CREATE TABLE standing_approvals (
@@ -64,4 +68,16 @@ CREATE TABLE standing_approvals (
     skill TEXT,
     conversation TEXT,
     created_at BIGINT NOT NULL
+);
+
+-- The leases of the servers that share a PostgreSQL database.
+CREATE TABLE servers (
+    id TEXT PRIMARY KEY,
+    alive_until BIGINT NOT NULL
+);
+
+-- Work that only one process may do at a time, such as holding a chat channel.
+CREATE TABLE duties (
+    name TEXT PRIMARY KEY,
+    owner TEXT NOT NULL
 );

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use skillwire_protocol::{
-    Approval, ApprovalKind, ApprovalScope, Decision, Preview, RunEvent, RunStatus, StandingApproval, Verdict,
+    Approval, ApprovalKind, ApprovalScope, Decision, Preview, Run, RunEvent, RunStatus, StandingApproval, Verdict,
 };
+use skillwire_store::Note;
 
+use crate::record::Log;
 use crate::run::{Context, Halt, Versions};
-use crate::{Engine, EngineError, Started};
+use crate::{Engine, EngineError, detached};
 
 /// What to ask.
 pub(crate) struct Question<'a> {
@@ -61,29 +63,60 @@ impl Context {
 
 impl Engine {
     /// Answers an approval, and lets its run go on. Each approval takes one answer.
-    pub async fn decide(self: &Arc<Self>, id: &str, decision: Decision) -> Result<Started, EngineError> {
+    pub async fn decide(self: &Arc<Self>, id: &str, decision: Decision) -> Result<Run, EngineError> {
+        let (engine, id, redactor) = (Arc::clone(self), id.to_owned(), self.world().redactor.clone());
+        let redact = |text: Option<String>| text.map(|text| redactor.text(text));
+        let decision = Decision { reason: redact(decision.reason), text: redact(decision.text), ..decision };
+        detached(async move {
+            let gone = || EngineError::not_found("waiting approval", &id);
+            let approval = engine.store.approval(&id).await?.ok_or_else(gone)?;
+            let standing = standing(&approval, &decision)?;
+            if !engine.store.answer(&id, &decision).await? {
+                return Err(gone());
+            }
+            if let Some(standing) = standing {
+                engine.store.add_standing_approval(&standing).await?;
+            }
+            engine.act_on_answers(&approval.run).await?;
+            Ok(engine.follow(&approval.run, None).await?.run)
+        })
+        .await
+    }
+
+    /// [`Self::act_on_answers`] in the background. What fails is tried again by [`Self::recover`].
+    pub(crate) fn deliver_answers(self: &Arc<Self>, run: String) {
+        let engine = Arc::clone(self);
+        tokio::spawn(async move { drop(engine.act_on_answers(&run).await) });
+    }
+
+    /// Hands a run the answers that are stored for it, wherever it is.
+    async fn act_on_answers(self: &Arc<Self>, run: &str) -> Result<(), EngineError> {
         let _alone = self.reopening.lock().await;
-        let gone = || EngineError::not_found("waiting approval", id);
-        let approval = self.store.approval(id).await?.ok_or_else(gone)?;
-        if let Some(standing) = standing(&approval, &decision)? {
-            self.store.add_standing_approval(&standing).await?;
-        }
-        if let Some(active) = self.active(&approval.run) {
-            if active.log.answer(id, decision.clone()) {
+        let answers = self.store.answers(run).await?;
+        let record = |log: &Log| answers.iter().filter(|(id, decision)| log.answer(id, decision.clone())).count();
+        if let Some(active) = self.active(run) {
+            if record(&active.log) > 0 {
                 active.answered.send_replace(());
                 let _ = active.log.settle().await;
-                return Ok(Started { active });
+                return Ok(());
             }
-            self.let_rest(&approval.run).await;
+            self.let_rest(run).await;
         }
-        let active =
-            self.reopen(self.stored_run(&approval.run).await?, &[RunStatus::Waiting], "answered").await?;
-        let answered = active.log.answer(id, decision);
-        active.log.record(RunEvent::Resumed);
-        let started = self.spawn(self.world(), active, Versions::Recorded);
-        // On disk before the next answer is looked at, so that this one is seen to be spent.
-        started.accepted().await?;
-        if answered { Ok(started) } else { Err(gone()) }
+        if answers.is_empty() {
+            return Ok(());
+        }
+        match self.reopen(self.stored_run(run).await?, &[RunStatus::Waiting], "answered").await {
+            Ok(active) => {
+                record(&active.log);
+                active.log.record(RunEvent::Resumed);
+                self.spawn(self.world(), Arc::clone(&active), Versions::Recorded);
+                let _ = active.log.settle().await;
+            }
+            // Another process has the run. It looks for answers when told, and before it lets the run wait.
+            Err(EngineError::Conflict(_)) => self.store.tell(Note::Answered { run: run.to_owned() }),
+            Err(error) => return Err(error),
+        }
+        Ok(())
     }
 }
 

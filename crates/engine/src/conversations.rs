@@ -34,7 +34,7 @@ impl Engine {
     pub async fn rename_conversation(&self, id: &str, title: &str) -> Result<Conversation, EngineError> {
         let renamed = self.store.rename_conversation(id, title.trim()).await?;
         let conversation = renamed.ok_or_else(|| EngineError::not_found("conversation", id))?;
-        self.hub.announce(&StateEvent::ConversationChanged { conversation: conversation.clone() });
+        self.announce_everywhere(StateEvent::ConversationChanged { conversation: conversation.clone() });
         Ok(conversation)
     }
 
@@ -54,7 +54,7 @@ impl Engine {
         if !self.store.delete_conversation(id).await? {
             return Err(EngineError::not_found("conversation", id));
         }
-        self.hub.announce(&StateEvent::ConversationRemoved { id: id.to_owned() });
+        self.announce_everywhere(StateEvent::ConversationRemoved { id: id.to_owned() });
         Ok(())
     }
 }

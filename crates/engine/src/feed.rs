@@ -113,6 +113,8 @@ impl Engine {
     ) -> Result<Vec<RunDetail>, EngineError> {
         let latest = || RunFilter { limit: SNAPSHOT_RUNS, ..RunFilter::default() };
         let mut runs = self.store.runs(&RunFilter { status: Some(RunStatus::Waiting), ..latest() }).await?;
+        // Those that another process executes, or that are yet to be resumed.
+        runs.extend(self.store.runs(&RunFilter { status: Some(RunStatus::Running), ..latest() }).await?);
         if let Some(seq) = since {
             let changed_since = Some((seq / 1000).saturating_sub(COMMIT_SLACK_MS));
             runs.extend(self.store.runs(&RunFilter { changed_since, ..latest() }).await?);

@@ -4,12 +4,14 @@
 //! again skips what the log already holds, which is how it goes on after an approval, a failure or a crash.
 
 mod approvals;
+mod budget;
 mod conversations;
 pub mod describe;
 mod error;
 mod explain;
 mod feed;
 mod lifecycle;
+mod peers;
 mod pipeline;
 mod plan;
 mod record;
@@ -24,7 +26,8 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use parking_lot::Mutex;
 use skillwire_catalog::Catalog;
-use skillwire_store::Store;
+use skillwire_protocol::StateEvent;
+use skillwire_store::{Note, Store};
 use skillwire_tools::Toolset;
 use tokio_util::task::TaskTracker;
 
@@ -47,6 +50,7 @@ pub struct Engine {
     /// Held while a resting run is claimed and loaded.
     reopening: tokio::sync::Mutex<()>,
     tasks: TaskTracker,
+    today: budget::Today,
 }
 
 impl Engine {
@@ -67,6 +71,7 @@ impl Engine {
             parked: Mutex::default(),
             reopening: tokio::sync::Mutex::default(),
             tasks: TaskTracker::new(),
+            today: budget::Today::default(),
         })
     }
 
@@ -79,6 +84,12 @@ impl Engine {
         &self.hub
     }
 
+    /// Tells the clients of every server on this database. It is for changes to what they all share.
+    pub fn announce_everywhere(&self, event: StateEvent) {
+        self.hub.announce(&event);
+        self.store.tell(Note::State(event.into()));
+    }
+
     pub fn store(&self) -> &Store {
         &self.store
     }
@@ -86,12 +97,19 @@ impl Engine {
 
 /// Runs work that takes the processor for long, such as ranking, away from the async threads.
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await {
+    joined(tokio::task::spawn_blocking(work)).await
+}
+
+/// Runs work to its end even if the caller goes away, as a client that hangs up does.
+async fn detached<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> T {
+    joined(tokio::spawn(work)).await
+}
+
+async fn joined<T>(task: tokio::task::JoinHandle<T>) -> T {
+    match task.await.map_err(tokio::task::JoinError::try_into_panic) {
         Ok(value) => value,
-        Err(error) => match error.try_into_panic() {
-            Ok(panic) => std::panic::resume_unwind(panic),
-            // The runtime is shutting down, and is about to drop this task too.
-            Err(_) => std::future::pending().await,
-        },
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and is about to drop this task too.
+        Err(Err(_)) => std::future::pending().await,
     }
 }

@@ -42,11 +42,15 @@ pub struct Limits {
     pub concurrent_runs: u32,
     /// The size of one message.
     pub message_bytes: u32,
+    /// Input and output tokens. A run that has spent them makes no further model call.
+    pub tokens_per_run: u64,
+    /// The same for all runs together, from midnight UTC. There is no limit by default.
+    pub tokens_per_day: Option<u64>,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { tool_rounds: 25, hand_off_depth: 3, concurrent_runs: 4096, message_bytes: 1 << 20 }
+        Self { tool_rounds: 25, hand_off_depth: 3, concurrent_runs: 4096, message_bytes: 1 << 20, tokens_per_run: 10_000_000, tokens_per_day: None }
     }
 }
 

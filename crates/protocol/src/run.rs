@@ -24,6 +24,8 @@ pub struct RunRequest {
     /// Answer with the run's events, as server-sent events.
     pub stream: Option<bool>,
     pub editor: Option<EditorRun>,
+    /// A request with a key that was used before starts nothing, and gives that earlier run.
+    pub idempotency_key: Option<String>,
 }
 
 /// A run from the pipeline editor, which may cover only part of the pipeline.

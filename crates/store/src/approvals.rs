@@ -1,6 +1,6 @@
 //! Approvals that wait, and approvals that stand.
 
-use skillwire_protocol::{Approval, StandingApproval};
+use skillwire_protocol::{Approval, Decision, StandingApproval};
 use sqlx::AnyConnection;
 
 use crate::sql::{integer, text};
@@ -26,7 +26,7 @@ impl Store {
     /// Oldest first.
     pub async fn approvals(&self) -> Result<Vec<Approval>, StoreError> {
         let rows: Vec<String> =
-            sqlx::query_scalar("SELECT approval FROM approvals ORDER BY id").fetch_all(&self.pool).await?;
+            sqlx::query_scalar("SELECT approval FROM approvals WHERE decision IS NULL ORDER BY id").fetch_all(&self.pool).await?;
         Ok(rows.iter().map(|json| serde_json::from_str(json)).collect::<Result<_, _>>()?)
     }
 
@@ -34,6 +34,24 @@ impl Store {
         let select = sqlx::query_scalar("SELECT approval FROM approvals WHERE id = $1");
         let json: Option<String> = select.bind(&*text(id)).fetch_optional(&self.pool).await?;
         Ok(json.as_deref().map(serde_json::from_str).transpose()?)
+    }
+
+    /// False if the approval has an answer already, or is gone.
+    pub async fn answer(&self, approval: &str, decision: &Decision) -> Result<bool, StoreError> {
+        let update = sqlx::query("UPDATE approvals SET decision = $1 WHERE id = $2 AND decision IS NULL");
+        Ok(update.bind(serde_json::to_string(decision)?).bind(approval).execute(&self.pool).await?.rows_affected() == 1)
+    }
+
+    /// The answers that the run has yet to act on, by approval.
+    pub async fn answers(&self, run: &str) -> Result<Vec<(String, Decision)>, StoreError> {
+        let select = sqlx::query_as("SELECT id, decision FROM approvals WHERE run = $1 AND decision IS NOT NULL");
+        let rows: Vec<(String, String)> = select.bind(run).fetch_all(&self.pool).await?;
+        rows.into_iter().map(|(id, json)| Ok((id, serde_json::from_str(&json)?))).collect()
+    }
+
+    pub async fn answered_runs(&self) -> Result<Vec<String>, StoreError> {
+        let select = sqlx::query_scalar("SELECT DISTINCT run FROM approvals WHERE decision IS NOT NULL");
+        Ok(select.fetch_all(&self.pool).await?)
     }
 
     pub async fn standing_approvals(&self) -> Result<Vec<StandingApproval>, StoreError> {

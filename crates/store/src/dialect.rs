@@ -8,11 +8,16 @@ use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::{AnyConnection, AnyPool, ConnectOptions, SqlSafeStr};
 
 use crate::StoreError;
+use crate::cluster::Cluster;
+use crate::owners::{LockFile, Presence};
 
 const MIGRATIONS: &[(&str, &str)] = &[("runs", include_str!("../../../migrations/0001_runs.sql"))];
 
 /// `synchronous = FULL` makes a commit survive a power cut, not only a crash.
 const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;";
+
+/// A server that is paused in mid-commit must not keep its locks from the others.
+const POSTGRES_SETUP: &str = "SET idle_in_transaction_session_timeout = '4s'";
 
 pub async fn connect(dir: &Path, url: Option<&str>) -> Result<AnyPool, StoreError> {
     sqlx::any::install_default_drivers();
@@ -36,6 +41,13 @@ pub async fn connect(dir: &Path, url: Option<&str>) -> Result<AnyPool, StoreErro
     Ok(pool)
 }
 
+pub async fn presence(dir: &Path, url: Option<&str>, id: &str) -> Result<Presence, StoreError> {
+    Ok(match url.filter(|url| !url.starts_with("sqlite:")) {
+        Some(url) => Presence::Lease(Cluster::join(url, id).await?),
+        None => Presence::File(LockFile::create(dir, id)?),
+    })
+}
+
 fn sqlite_url(dir: &Path) -> String {
     let path = dir.join("skillwire.db");
     let escaped: String = url::form_urlencoded::byte_serialize(path.as_os_str().as_encoded_bytes()).collect();
@@ -43,9 +55,8 @@ fn sqlite_url(dir: &Path) -> String {
 }
 
 async fn prepare(connection: &mut AnyConnection) -> Result<(), sqlx::Error> {
-    if connection.backend_name() == "SQLite" {
-        sqlx::query(SQLITE_SETUP).execute(connection).await?;
-    }
+    let setup = if connection.backend_name() == "SQLite" { SQLITE_SETUP } else { POSTGRES_SETUP };
+    sqlx::query(setup).execute(connection).await?;
     Ok(())
 }
 

@@ -15,6 +15,8 @@ pub enum StoreError {
     Migrate(sqlx::migrate::MigrateError),
     #[error("the database is not answering: {0}")]
     Database(#[from] sqlx::Error),
+    #[error("another process has continued the run")]
+    Superseded,
     #[error("a stored record cannot be read: {0}")]
     Corrupt(#[from] serde_json::Error),
 }

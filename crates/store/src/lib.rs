@@ -1,6 +1,8 @@
-//! All SQL: the event log, conversations and approvals. Only `dialect` knows which database it is.
+//! All SQL: the event log, conversations and approvals. Only `dialect` and `cluster` know which
+//! database it is.
 
 mod approvals;
+mod cluster;
 mod conversations;
 mod dialect;
 mod error;
@@ -13,6 +15,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+pub use cluster::{LARGEST_NOTE_TEXT, Note, Peers};
 pub use conversations::Turn;
 pub use error::StoreError;
 pub use runs::{RunFilter, RunRow};
@@ -21,22 +24,28 @@ pub use writer::RunWrite;
 #[derive(Clone)]
 pub struct Store {
     pool: sqlx::AnyPool,
-    owner: Arc<owners::Owner>,
+    /// Names this process as the owner of its runs.
+    id: Arc<str>,
+    presence: Arc<owners::Presence>,
     writer: writer::Writer,
 }
 
 impl Store {
     /// Opens `url`, or else a SQLite file in `dir`, and brings its schema up to date.
     pub async fn open(dir: &Path, url: Option<&str>) -> Result<Self, StoreError> {
-        let owner = Arc::new(owners::Owner::register(dir)?);
+        let id: Arc<str> = new_id().into();
         let pool = dialect::connect(dir, url).await?;
-        let writer = writer::Writer::start(pool.clone(), owner.id.clone());
-        Ok(Self { pool, owner, writer })
+        let presence = Arc::new(dialect::presence(dir, url, &id).await?);
+        let writer = writer::Writer::start(pool.clone(), id.to_string());
+        Ok(Self { pool, id, presence, writer })
     }
 
     /// Waits for the writes that are queued, then closes the connections.
     pub async fn close(&self) {
         self.writer.drained().await;
+        if let Some(cluster) = self.cluster() {
+            cluster.leave().await;
+        }
         self.pool.close().await;
     }
 }

@@ -1,46 +1,54 @@
-//! Which process executes a run, and taking over the runs of one that has died.
+//! Which process executes a run or holds a duty, and taking over from one that has died.
 //!
-//! Each process holds a lock on a file of its own, which the system releases however the process ends.
+//! On SQLite each process locks a file of its own, which the system releases however the process ends.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use skillwire_protocol::RunStatus;
 
+use crate::cluster::{Cluster, Note, Peers};
 use crate::sql::status_name;
 use crate::{Store, StoreError};
 
-pub struct Owner {
-    pub id: String,
-    dir: PathBuf,
-    _lock: File,
+/// An owner that is never alive.
+const NOBODY: &str = "nobody";
+
+pub enum Presence {
+    File(LockFile),
+    Lease(Cluster),
 }
 
-impl Owner {
-    pub fn register(db_dir: &Path) -> Result<Self, StoreError> {
-        let (id, dir) = (crate::new_id(), db_dir.join("owners"));
-        let locked = fs::create_dir_all(&dir).and_then(|()| locked_file(&dir.join(&id)));
-        let lock = locked.map_err(|cause| StoreError::Folder { path: db_dir.into(), cause })?;
-        Ok(Self { id, dir, _lock: lock })
+pub struct LockFile {
+    path: PathBuf,
+    _held: File,
+}
+
+impl LockFile {
+    pub fn create(dir: &Path, id: &str) -> Result<Self, StoreError> {
+        let path = dir.join("owners").join(id);
+        let held = locked_file(&path).map_err(|cause| StoreError::Folder { path: dir.into(), cause })?;
+        Ok(Self { path, _held: held })
     }
 
-    fn is_dead(&self, other: &str) -> bool {
-        let path = self.dir.join(other);
-        let dead = File::open(&path).map_or(true, |file| file.try_lock().is_ok());
-        if dead {
+    fn is_alive(&self, other: &str) -> bool {
+        let path = self.path.with_file_name(other);
+        let alive = File::open(&path).is_ok_and(|file| file.try_lock().is_err());
+        if !alive {
             let _ = fs::remove_file(path);
         }
-        dead
+        alive
     }
 }
 
-impl Drop for Owner {
+impl Drop for LockFile {
     fn drop(&mut self) {
-        let _ = fs::remove_file(self.dir.join(&self.id));
+        let _ = fs::remove_file(&self.path);
     }
 }
 
 fn locked_file(path: &Path) -> std::io::Result<File> {
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
     let file = File::create(path)?;
     file.lock()?;
     Ok(file)
@@ -54,35 +62,86 @@ pub async fn lock_folder(dir: &Path) -> Result<File, StoreError> {
 }
 
 impl Store {
+    pub(crate) fn cluster(&self) -> Option<&Cluster> {
+        match &*self.presence {
+            Presence::Lease(cluster) => Some(cluster),
+            Presence::File(_) => None,
+        }
+    }
+
+    /// Other servers may use this database, and follow this one's runs.
+    pub fn is_shared(&self) -> bool {
+        self.cluster().is_some()
+    }
+
+    /// Tells the other servers, if there can be any.
+    pub fn tell(&self, note: Note) {
+        if let Some(cluster) = self.cluster() {
+            cluster.tell(note);
+        }
+    }
+
+    pub async fn peers(&self) -> Result<Option<Peers>, StoreError> {
+        Ok(match self.cluster() {
+            Some(cluster) => Some(cluster.listen().await?),
+            None => None,
+        })
+    }
+
+    async fn is_alive(&self, owner: &str) -> Result<bool, StoreError> {
+        Ok(match &*self.presence {
+            _ if owner == &*self.id => true,
+            Presence::File(own) => own.is_alive(owner),
+            Presence::Lease(cluster) => cluster.is_alive(owner).await?,
+        })
+    }
+
     /// Takes over the runs that dead processes left running, and gives their ids.
     pub async fn adopt_orphans(&self) -> Result<Vec<String>, StoreError> {
-        let owners: Vec<String> =
-            sqlx::query_scalar("SELECT DISTINCT owner FROM runs WHERE status = 'running'")
-                .fetch_all(&self.pool)
-                .await?;
+        let select = sqlx::query_scalar("SELECT DISTINCT owner FROM runs WHERE status = 'running'");
+        let owners: Vec<String> = select.fetch_all(&self.pool).await?;
         let mut adopted = Vec::new();
-        for dead in owners.iter().filter(|owner| **owner != self.owner.id && self.owner.is_dead(owner)) {
-            let ids: Vec<String> = sqlx::query_scalar(
-                "UPDATE runs SET owner = $1 WHERE status = 'running' AND owner = $2 RETURNING id",
-            )
-            .bind(&self.owner.id)
-            .bind(dead)
-            .fetch_all(&self.pool)
-            .await?;
-            adopted.extend(ids);
+        for owner in owners {
+            if self.is_alive(&owner).await? {
+                continue;
+            }
+            adopted.extend(match self.cluster() {
+                Some(cluster) => cluster.adopt_from(&owner).await?,
+                None => {
+                    let update = "UPDATE runs SET owner = $1 WHERE status = 'running' AND owner = $2 RETURNING id";
+                    sqlx::query_scalar(update).bind(&*self.id).bind(&owner).fetch_all(&self.pool).await?
+                }
+            });
         }
         Ok(adopted)
     }
 
     /// Makes a resting run this process's, unless its status is no longer `from`.
     pub async fn claim(&self, run: &str, from: RunStatus) -> Result<bool, StoreError> {
-        let done =
-            sqlx::query("UPDATE runs SET status = 'running', owner = $1 WHERE id = $2 AND status = $3")
-                .bind(&self.owner.id)
-                .bind(run)
-                .bind(status_name(from))
-                .execute(&self.pool)
-                .await?;
-        Ok(done.rows_affected() == 1)
+        let update = sqlx::query("UPDATE runs SET status = 'running', owner = $1 WHERE id = $2 AND status = $3");
+        Ok(update.bind(&*self.id).bind(run).bind(status_name(from)).execute(&self.pool).await?.rows_affected() == 1)
+    }
+
+    /// Leaves a run that this process owns and cannot go on with to whoever adopts it next.
+    pub async fn disown(&self, run: &str) -> Result<(), StoreError> {
+        let update = sqlx::query("UPDATE runs SET owner = $1 WHERE id = $2 AND owner = $3");
+        update.bind(NOBODY).bind(run).bind(&*self.id).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// Whether this process holds a duty that only one may, such as a chat channel. It takes the duty if no
+    /// living process has it. Ask again every few seconds: a process that was paused may have lost it.
+    pub async fn hold(&self, duty: &str) -> Result<bool, StoreError> {
+        let select = sqlx::query_scalar("SELECT owner FROM duties WHERE name = $1");
+        let holder: Option<String> = select.bind(duty).fetch_optional(&self.pool).await?;
+        let holder = holder.as_deref().unwrap_or(NOBODY);
+        if self.is_alive(holder).await? {
+            return Ok(holder == &*self.id);
+        }
+        let take = sqlx::query(
+            "INSERT INTO duties (name, owner) VALUES ($1, $2) \
+             ON CONFLICT (name) DO UPDATE SET owner = excluded.owner WHERE duties.owner = $3",
+        );
+        Ok(take.bind(duty).bind(&*self.id).bind(holder).execute(&self.pool).await?.rows_affected() == 1)
     }
 }

@@ -13,6 +13,8 @@ use crate::{Store, StoreError};
 #[derive(Debug, Clone)]
 pub struct RunRow {
     pub run: Run,
+    /// No two runs have the same one.
+    pub key: Option<String>,
     /// The skills that ran.
     pub skills: Vec<String>,
     /// It is a built-in command, and so not part of the history that the model sees.
@@ -43,6 +45,20 @@ impl Store {
         row.as_ref().map(read_run).transpose()
     }
 
+    pub async fn run_with_key(&self, key: &str) -> Result<Option<String>, StoreError> {
+        let select = sqlx::query_scalar("SELECT id FROM runs WHERE idempotency_key = $1");
+        Ok(select.bind(key).fetch_optional(&self.pool).await?)
+    }
+
+    /// The tokens of the runs that have rested at this time or later.
+    pub async fn tokens_since(&self, time: u64) -> Result<u64, StoreError> {
+        let select = sqlx::query_scalar(
+            "SELECT CAST(COALESCE(SUM(input_tokens + output_tokens), 0) AS BIGINT) FROM runs \
+             WHERE status IN ('waiting', 'done', 'failed', 'cancelled', 'interrupted') AND updated_at >= $1",
+        );
+        Ok(i64::unsigned_abs(select.bind(integer(time)).fetch_one(&self.pool).await?))
+    }
+
     /// Newest first.
     pub async fn runs(&self, filter: &RunFilter<'_>) -> Result<Vec<Run>, StoreError> {
         let mut select = Statement::new("SELECT * FROM runs WHERE 1 = 1");
@@ -71,16 +87,18 @@ impl Store {
     }
 
     pub async fn with_events(&self, run: Run) -> Result<RunDetail, StoreError> {
-        let batches: Vec<String> =
-            sqlx::query_scalar("SELECT events FROM run_events WHERE run = $1 ORDER BY first")
-                .bind(&run.id)
-                .fetch_all(&self.pool)
-                .await?;
+        Ok(RunDetail { events: self.events_from(&run.id, 0).await?, run })
+    }
+
+    /// The events from number `first` on, which is a count of events that was read before.
+    pub async fn events_from(&self, run: &str, first: u32) -> Result<Vec<RunRecord>, StoreError> {
+        let select = sqlx::query_scalar("SELECT events FROM run_events WHERE run = $1 AND first >= $2 ORDER BY first");
+        let batches: Vec<String> = select.bind(run).bind(i64::from(first)).fetch_all(&self.pool).await?;
         let mut events = Vec::new();
         for batch in batches {
             events.extend(serde_json::from_str::<Vec<RunRecord>>(&batch)?);
         }
-        Ok(RunDetail { run, events })
+        Ok(events)
     }
 
     pub async fn text(&self, hash: &str) -> Result<Option<String>, StoreError> {

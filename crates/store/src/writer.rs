@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -36,6 +37,8 @@ pub struct RunWrite {
     pub opened: Vec<Approval>,
     /// The ids of approvals that no longer wait.
     pub closed: Vec<String>,
+    /// Shared by a run's writes. Once one has conflicted, those queued behind it must not land either.
+    pub superseded: Arc<AtomicBool>,
 }
 
 type Done = Box<dyn FnOnce(Result<(), StoreError>) + Send + Sync>;
@@ -95,16 +98,35 @@ impl Committer {
                 .iter()
                 .filter_map(|job| if let Job::Write(write, _) = job { Some(&**write) } else { None })
                 .collect();
-            let together = writes.is_empty() || self.persist(&writes).await.is_ok();
+            let clean = !writes.iter().any(|write| write.superseded.load(Ordering::Relaxed));
+            let together = writes.is_empty() || (clean && self.persist(&writes).await.is_ok());
             for job in jobs.drain(..) {
                 match job {
                     Job::Write(_, done) if together => done(Ok(())),
                     // One write conflicts, and it must not take the others with it.
-                    Job::Write(write, done) => done(self.persist(&[&write]).await),
+                    Job::Write(write, done) => done(self.persist_alone(&write).await),
                     Job::Drained(tell) => drop(tell.send(())),
                 }
             }
         }
+    }
+
+    async fn persist_alone(&mut self, write: &RunWrite) -> Result<(), StoreError> {
+        if !write.superseded.load(Ordering::Relaxed) && (self.persist(&[write]).await.is_ok() || self.is_stored(write).await) {
+            return Ok(());
+        }
+        write.superseded.store(true, Ordering::Relaxed);
+        Err(StoreError::Superseded)
+    }
+
+    /// A commit can succeed and its answer be lost, and then the retry conflicts with itself.
+    async fn is_stored(&self, write: &RunWrite) -> bool {
+        let select = sqlx::query(
+            "SELECT first FROM run_events JOIN runs ON runs.id = run \
+             WHERE run = $1 AND first = $2 AND events = $3 AND owner = $4",
+        );
+        let select = select.bind(&write.run).bind(i64::from(write.first)).bind(&write.events).bind(&self.owner);
+        matches!(select.fetch_optional(&self.pool).await, Ok(Some(_)))
     }
 
     /// Tries until the writes are committed or conflict with what is stored.
@@ -187,15 +209,15 @@ async fn upsert_runs(
         .collect();
     for chunk in rows.chunks(ROWS_PER_STATEMENT) {
         let mut upsert = Statement::new(
-            "INSERT INTO runs (id, status, owner, conversation, agent, channel, pipeline, skills, builtin, message, \
+            "INSERT INTO runs (id, status, owner, idempotency_key, conversation, agent, channel, pipeline, skills, builtin, message, \
              output, error, input_tokens, output_tokens, created_at, updated_at) VALUES ",
         );
-        for (index, RunRow { run, skills, builtin }) in chunk.iter().enumerate() {
+        for (index, RunRow { run, key, skills, builtin }) in chunk.iter().enumerate() {
             upsert.sql(if index == 0 { "(" } else { ",(" });
             upsert
                 .bind(&run.id)
                 .and(status_name(run.status))
-                .and(owner)
+                .and(owner).and(key.as_deref())
                 .and(&run.conversation)
                 .and(&run.agent);
             upsert.and(&run.channel).and(run.pipeline.as_deref()).and(format!(" {} ", skills.join(" ")));

@@ -15,6 +15,7 @@ pub struct Home {
     user: PathBuf,
     binary: PathBuf,
     variables: Vec<(String, String)>,
+    database: String,
 }
 
 /// What a command printed.
@@ -36,7 +37,7 @@ impl Home {
     pub fn new(binary: impl Into<PathBuf>) -> Self {
         let folder = TempDir::new().unwrap();
         let user = folder.path().canonicalize().unwrap();
-        let home = Self { _folder: folder, user, binary: binary.into(), variables: Vec::new() };
+        let home = Self { _folder: folder, user, binary: binary.into(), variables: Vec::new(), database: String::new() };
         home.write("config.yaml", "offline: true\n");
         home
     }
@@ -52,8 +53,15 @@ impl Home {
         let provider = format!("  test: {{ base_url: \"{base_url}\", retries: 0 }}");
         self.write(
             "config.yaml",
-            format!("offline: true\nmodel: test:model\nproviders:\n{provider}\n{more}\n"),
+            format!("{}offline: true\nmodel: test:model\nproviders:\n{provider}\n{more}\n", self.database),
         );
+    }
+
+    /// Keeps runs in this database. Call it before `with_model`.
+    pub fn with_database(mut self, url: &str) -> Self {
+        self.database = format!("database_url: {url}\n");
+        self.write("config.yaml", format!("{}offline: true\n", self.database));
+        self
     }
 
     pub fn with_variable(mut self, name: &str, value: &str) -> Self {

@@ -135,7 +135,7 @@ impl<'a> Unit<'a> {
                 Some((number, Ok(output))) => outputs[number] = as_json(&output.text),
                 Some((_, Err(Halt::Waiting))) => waiting += 1,
                 Some((number, Err(Halt::Failed(cause)))) => {
-                    drop(stop.get_or_insert(Halt::Failed(format!("Item {number}: {cause}"))))
+                    _ = stop.get_or_insert(Halt::Failed(format!("Item {number}: {cause}")))
                 }
                 Some((_, Err(halt))) => stop = Some(halt),
             }

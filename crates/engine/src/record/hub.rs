@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use skillwire_protocol::{Progress, RoutingTests, Run, RunDetail, RunEvent, RunRecord, StateEvent};
 use tokio::sync::{broadcast, mpsc};
 
-use super::{advance, to_json};
+use super::{advance, replayed, to_json};
 
 /// How far a client may fall behind before it starts again from a snapshot.
 const BACKLOG: usize = 4096;
@@ -55,6 +55,8 @@ struct Live {
     /// The reply so far of each step that is streaming.
     replies: BTreeMap<String, String>,
     watchers: Vec<Watcher>,
+    /// Another server executes it.
+    mirrored: bool,
 }
 
 /// The hub's state at `seq`, and the frames after it.
@@ -120,8 +122,45 @@ impl Hub {
     }
 
     pub(crate) fn open(&self, run: Run, records: Vec<Arc<RunRecord>>, watcher: Option<Watcher>) {
-        let live = Live { run, records, replies: BTreeMap::new(), watchers: watcher.into_iter().collect() };
-        self.state.lock().runs.insert(live.run.id.clone(), live);
+        let mut state = self.state.lock();
+        let mut watchers: Vec<Watcher> = watcher.into_iter().collect();
+        // Taken over from a server that may have died between storing an event and telling of it.
+        if let Some(mut mirror) = state.runs.remove(&run.id) {
+            for missed in records.iter().skip(mirror.records.len()) {
+                mirror.apply(missed);
+                self.send(&mut state, &to_json(missed));
+            }
+            watchers.extend(mirror.watchers);
+        }
+        state.runs.insert(run.id.clone(), Live { run, records, replies: BTreeMap::new(), watchers, mirrored: false });
+    }
+
+    pub(crate) fn open_mirror(&self, RunDetail { run, events }: RunDetail) {
+        let run = replayed(run, &events);
+        let records = events.into_iter().map(Arc::new).collect();
+        let live = Live { run, records, replies: BTreeMap::new(), watchers: Vec::new(), mirrored: true };
+        self.state.lock().runs.entry(live.run.id.clone()).or_insert(live);
+    }
+
+    pub(crate) fn mirrors(&self, run: &str) -> bool {
+        self.state.lock().runs.get(run).is_some_and(|live| live.mirrored)
+    }
+
+    /// Publishes another server's event, if it is the one that comes next.
+    pub(crate) fn mirror(&self, record: RunRecord) {
+        let (json, mut state) = (to_json(&record), self.state.lock());
+        let is_next = |live: &&mut Live| live.mirrored && live.records.len() == record.n as usize;
+        if let Some(live) = state.runs.get_mut(&record.run).filter(is_next) {
+            live.apply(&Arc::new(record));
+            self.send(&mut state, &json);
+        }
+    }
+
+    pub(crate) fn close_mirror(&self, run: &str) {
+        let mut state = self.state.lock();
+        if state.runs.get(run).is_some_and(|live| live.mirrored) {
+            state.runs.remove(run);
+        }
     }
 
     pub(crate) fn close(&self, run: &str) {

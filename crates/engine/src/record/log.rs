@@ -7,11 +7,11 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use skillwire_protocol::{Conversation, Decision, RoutedBy, Run, RunEvent, RunRecord};
-use skillwire_store::{RunRow, RunWrite, Store, StoreError};
+use skillwire_protocol::{Conversation, Decision, RoutedBy, Run, RunEvent, RunRecord, Usage};
+use skillwire_store::{LARGEST_NOTE_TEXT, Note, RunRow, RunWrite, Store, StoreError};
 use tokio::sync::watch;
 
-use super::{Hub, Past, Redactor, Watcher, advance, to_json};
+use super::{Hub, Past, Redactor, Watcher, advance, replayed, to_json};
 
 pub(crate) struct Log {
     store: Store,
@@ -72,7 +72,7 @@ impl Log {
         let count = events.len() as u32;
         let mut state = State {
             write: RunWrite { run: run.id.clone(), first: count, ..RunWrite::default() },
-            row: RunRow { run, skills: Vec::new(), builtin: false },
+            row: RunRow { run: replayed(run, &events), key: None, skills: Vec::new(), builtin: false },
             past: Past::default(),
             row_changed: false,
             write_due: false,
@@ -100,6 +100,14 @@ impl Log {
         self.state.lock().row.run.clone()
     }
 
+    pub fn usage(&self) -> Usage {
+        self.state.lock().row.run.usage
+    }
+
+    pub fn is_superseded(&self) -> bool {
+        matches!(*self.stored.borrow(), Stored::Superseded)
+    }
+
     pub fn past<T>(&self, read: impl FnOnce(&Past) -> T) -> T {
         read(&self.state.lock().past)
     }
@@ -120,6 +128,10 @@ impl Log {
 
     pub fn keep_conversation(&self, conversation: Conversation) {
         self.state.lock().write.conversation = Some(conversation);
+    }
+
+    pub fn keep_key(&self, key: String) {
+        self.state.lock().row.key = Some(key);
     }
 
     /// Records a person's answer. False if the approval no longer waits in this log.
@@ -154,7 +166,8 @@ impl Log {
             return;
         }
         let count = state.past.records.len() as u32;
-        let next = RunWrite { run: state.write.run.clone(), first: count, ..RunWrite::default() };
+        let superseded = Arc::clone(&state.write.superseded);
+        let next = RunWrite { run: state.write.run.clone(), first: count, superseded, ..RunWrite::default() };
         let mut write = std::mem::replace(&mut state.write, next);
         write.events.push(']');
         write.row = std::mem::take(&mut state.row_changed).then(|| state.row.clone());
@@ -184,14 +197,14 @@ impl Log {
     fn committed(&self, count: u32, result: Result<(), StoreError>) {
         let mut state = self.state.lock();
         match result {
-            Ok(()) if matches!(*self.stored.borrow(), Stored::Superseded) => {}
             Ok(()) => {
                 state.stored = count;
                 self.release(&mut state);
                 self.stored.send_replace(Stored::Count(count));
             }
+            Err(_) if self.is_superseded() => {}
             Err(error) => {
-                tracing::warn!(target: "runs", "Run {} went on in another process: {error}", state.write.run);
+                tracing::warn!(target: "runs", "Leaving run {}: {error}", state.write.run);
                 self.stored.send_replace(Stored::Superseded);
             }
         }
@@ -209,7 +222,9 @@ impl Log {
         }
         let record = Arc::new(record);
         if !matches!(record.event, RunEvent::Token { .. }) {
-            state.keep(&record, &json);
+            // Other servers read events from the store, so there every one is stored before it is shown.
+            let keeping = if self.store.is_shared() { Keeping::BeforeShown } else { keeping(&record.event) };
+            state.keep(&record, &json, keeping);
         }
         let needed = state.promised;
         state.outbox.push_back((record, json, needed));
@@ -220,12 +235,27 @@ impl Log {
         let stored = state.stored;
         while let Some((record, json, _)) = state.outbox.pop_front_if(|(.., needed)| *needed <= stored) {
             self.hub.publish(&record, &json);
+            if self.store.is_shared() {
+                self.tell_peers(&record);
+            }
+        }
+    }
+
+    fn tell_peers(&self, RunRecord { run, n, event, .. }: &RunRecord) {
+        let RunEvent::Token { step, text } = event else {
+            return self.store.tell(Note::Stored { run: run.clone(), n: *n });
+        };
+        let mut rest = text.as_str();
+        while !rest.is_empty() {
+            let (piece, later) = rest.split_at(rest.floor_char_boundary(LARGEST_NOTE_TEXT));
+            self.store.tell(Note::Token { run: run.clone(), n: *n, step: step.clone(), text: piece.to_owned() });
+            rest = later;
         }
     }
 }
 
 impl State {
-    fn keep(&mut self, record: &Arc<RunRecord>, json: &str) {
+    fn keep(&mut self, record: &Arc<RunRecord>, json: &str, keeping: Keeping) {
         let event = &record.event;
         self.write.events.push(if self.write.events.is_empty() { '[' } else { ',' });
         self.write.events.push_str(json);
@@ -240,7 +270,6 @@ impl State {
         advance(&mut self.row.run, record);
         note_skills(&mut self.row, event);
         self.past.push(Arc::clone(record));
-        let keeping = keeping(event);
         self.write_due |= keeping != Keeping::Later;
         if keeping == Keeping::BeforeShown {
             self.promised = record.n + 1;

@@ -10,7 +10,7 @@ pub(crate) use log::{Log, Superseded};
 pub(crate) use past::Past;
 pub(crate) use redact::Redactor;
 
-use skillwire_protocol::{Run, RunEvent, RunRecord, RunStatus};
+use skillwire_protocol::{Run, RunEvent, RunRecord, RunStatus, Usage};
 
 /// Brings a run's summary up to date with one more event.
 fn advance(run: &mut Run, record: &RunRecord) {
@@ -25,6 +25,13 @@ fn advance(run: &mut Run, record: &RunRecord) {
         }
         _ => {}
     }
+}
+
+/// The summary after just these events. The stored row may be behind them or ahead.
+fn replayed(mut run: Run, events: &[RunRecord]) -> Run {
+    (run.status, run.usage, run.output, run.error) = (RunStatus::Running, Usage::default(), None, None);
+    events.iter().for_each(|record| advance(&mut run, record));
+    run
 }
 
 /// Protocol types have string keys and no custom serialisers, so this cannot fail.

@@ -105,9 +105,9 @@ impl Past {
         for record in self.records.iter().filter(|record| self.ended_at < Some(record.n)) {
             match &record.event {
                 RunEvent::ToolCalled { step, call, tool, effects: true, .. } => {
-                    drop(cut.insert((step, call), tool))
+                    _ = cut.insert((step, call), tool)
                 }
-                RunEvent::ToolFinished { step, call, .. } => drop(cut.swap_remove(&(step, call))),
+                RunEvent::ToolFinished { step, call, .. } => _ = cut.swap_remove(&(step, call)),
                 _ => {}
             }
         }

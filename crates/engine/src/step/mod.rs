@@ -80,6 +80,7 @@ pub(crate) async fn drive(run: &Context, step: &Step<'_>) -> Result<Ending, Halt
     }
     let mut corrected = false;
     loop {
+        run.check_tokens().await?;
         let last_call = transcript.rounds() >= setup.rounds || dispatcher.is_stuck();
         let tools = if last_call || !setup.model.calls_tools() { &[] } else { dispatcher.grant.specs() };
         let request = ChatRequest { tools, format: contract.format(), ..setup.request(step) };
@@ -96,6 +97,7 @@ pub(crate) async fn drive(run: &Context, step: &Step<'_>) -> Result<Ending, Halt
                 }
                 Err(error) => return Err(Halt::failed(error)),
             };
+        run.engine.today.add(usage);
         let fault = match calls.is_empty().then(|| contract.check(&text)) {
             Some(Ok(text)) => return Ok(Ending::Answered(Output { text, port: None, usage })),
             Some(Err(fault)) => Some(fault),

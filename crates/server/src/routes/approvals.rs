@@ -28,7 +28,7 @@ async fn list_approvals(server: State) -> Answer<ApprovalList> {
 /// Answers an approval, and its run goes on.
 #[utoipa::path(post, path = "/api/approvals/{id}", responses((status = OK, body = Run)))]
 async fn decide(server: State, Path(id): Path<String>, Json(decision): Json<Decision>) -> Answer<Run> {
-    Ok(Json(server.engine.decide(&id, decision).await?.accepted().await?))
+    Ok(Json(server.engine.decide(&id, decision).await?))
 }
 
 #[utoipa::path(get, path = "/api/standing-approvals", responses((status = OK, body = StandingApprovalList)))]

@@ -43,8 +43,9 @@ async fn start_run(server: State, Json(request): Json<RunRequest>) -> Result<Res
     }
     if request.stream == Some(true) {
         let (progress, (watcher, events)) = (server.engine.hub().progress(), mpsc::unbounded_channel());
-        server.engine.start(request, Some(watcher)).await?;
-        return Ok(stream(Vec::new(), events, progress));
+        let started = server.engine.start(request, Some(watcher.clone())).await?;
+        let so_far = if started.is_repeat() { server.engine.follow(started.id(), Some(watcher)).await?.events } else { Vec::new() };
+        return Ok(stream(so_far, events, progress));
     }
     let wait = request.wait == Some(true);
     Ok(Json(server.engine.start(request, None).await?.answer(wait).await?).into_response())

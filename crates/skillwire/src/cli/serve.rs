@@ -51,6 +51,7 @@ pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
     let (home, overrides) = (context.home.clone(), context.overrides());
     let app = App::start(context, listener, config.public_url).await?;
     let _advert = Advert { url: app.server.address.local_url(), overrides }.publish(&home)?;
+    app.core.engine.follow_peers().await?;
     app.core.watch_config();
     tokio::spawn(recover(Arc::clone(&app.core)));
     tokio::spawn(show_progress(app.core.engine.hub().progress()));
@@ -100,9 +101,7 @@ async fn listen(host: &str, port: u16) -> Result<TcpListener> {
 async fn recover(core: Arc<crate::app::Core>) {
     core.toolbox.settled().await;
     core.take_tools();
-    if let Err(error) = core.engine.recover().await {
-        tracing::error!(target: "runs", "Cannot resume unfinished runs: {error}");
-    }
+    Arc::clone(&core.engine).attend().await;
 }
 
 pub async fn show_progress(mut updates: tokio::sync::broadcast::Receiver<skillwire_protocol::Progress>) {

@@ -259,3 +259,12 @@ async fn bad_requests_say_what_is_wrong() {
         assert_eq!(app.send("GET", path, Value::Null).await.0, 404);
     }
 }
+
+#[tokio::test]
+async fn a_request_with_a_used_key_gives_the_earlier_run() {
+    let (home, model) = scripted("", wrap).await;
+    let app = home.start().await;
+    let request = || app.run(json!({ "message": "/plan a shed", "idempotency_key": "once" }));
+    let (first, second) = tokio::join!(request(), request());
+    assert_eq!((&first, &second["output"], model.count()), (&request().await, &json!("planner(a shed)"), 1));
+}

@@ -5,6 +5,7 @@ mod approvals;
 mod builtin_model;
 mod chat;
 mod cli;
+mod cluster;
 mod configuration;
 mod durability;
 mod explaining;

@@ -34,7 +34,7 @@ async fn a_client_that_comes_back_gets_the_text_so_far_and_what_ended_meanwhile(
     let left_at = first.snapshot["seq"].as_u64();
     let ended = app.chat("/plan quick").await;
     app.post("/api/runs", json!({ "message": "/plan slow" })).await;
-    first.find(|frame| frame["text"] == "Half").await;
+    first.find(|frame| frame["text"].as_str().is_some_and(|text| text.ends_with('f'))).await;
 
     let runs = Socket::connect(&app, left_at).await.snapshot["runs"].clone();
     assert_eq!(events(&runs[0], "token")[0]["text"], "Half");

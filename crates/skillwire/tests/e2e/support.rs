@@ -6,7 +6,22 @@ use skillwire_testkit::{Answer, Home, Recorded, ScriptedModel};
 pub const AUTONOMOUS: &str = "permissions: autonomous";
 
 pub fn home() -> Home {
-    Home::new(env!("CARGO_BIN_EXE_skillwire"))
+    let home = Home::new(env!("CARGO_BIN_EXE_skillwire"));
+    // This is how the same tests are run on PostgreSQL.
+    if std::env::var_os("SKILLWIRE_TEST_ALL_ON_POSTGRES").is_some() { home.with_database(&new_database()) } else { home }
+}
+
+/// The URL of a new, empty database on the PostgreSQL server that `SKILLWIRE_TEST_POSTGRES` names.
+pub fn new_database() -> String {
+    let server = std::env::var("SKILLWIRE_TEST_POSTGRES").expect("SKILLWIRE_TEST_POSTGRES");
+    let name = format!("test_{}", rand::random::<u64>());
+    psql(&server, &format!("CREATE DATABASE {name}"));
+    format!("{}/{name}", server.rsplit_once('/').unwrap().0)
+}
+
+pub fn psql(url: &str, statement: &str) {
+    let output = std::process::Command::new("psql").args([url, "-v", "ON_ERROR_STOP=1", "-c", statement]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
 /// A home whose default model follows the script, with these further lines of configuration.

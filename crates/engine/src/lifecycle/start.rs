@@ -1,0 +1,186 @@
+//! Admitting a request and starting its run.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use skillwire_protocol::{Conversation, Run, RunDetail, RunEvent, RunRequest, RunStatus, Usage};
+
+use super::Active;
+use crate::run::Versions;
+use crate::{DEFAULT_AGENT, Engine, EngineError, Watcher, World, detached, pipeline, plan};
+
+const LONGEST_CONVERSATION_ID: usize = 128;
+const LONGEST_KEY: usize = 512;
+const TITLE_CHARS: usize = 80;
+/// How long a command waits for the database before it gives up.
+const STORE_PATIENCE: Duration = Duration::from_secs(10);
+
+/// A run that was just started or continued.
+pub struct Started {
+    pub(super) engine: Arc<Engine>,
+    pub(super) id: String,
+    /// Absent when the request repeated an earlier one.
+    pub(super) active: Option<Arc<Active>>,
+}
+
+impl Started {
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Its idempotency key was used before, and this is the run of that time. No watcher was attached.
+    pub fn is_repeat(&self) -> bool {
+        self.active.is_none()
+    }
+
+    /// The run, once it is on disk and so sure to be carried out.
+    pub async fn accepted(&self) -> Result<Run, EngineError> {
+        let Some(active) = &self.active else { return self.engine.stored_run(&self.id).await };
+        active.stored().await?;
+        Ok(active.log.run())
+    }
+
+    /// The run, once it has ended or waits for a person.
+    pub async fn rested(&self) -> Result<Run, EngineError> {
+        if let Some(active) = &self.active {
+            tokio::select! {
+                biased;
+                () = active.rested.cancelled() => {}
+                // Most runs end sooner, and need not be woken to hear of their first commit.
+                Err(error) = async { tokio::time::sleep(Duration::from_secs(1)).await; active.stored().await } => return Err(error),
+            }
+            if !active.log.is_superseded() {
+                return Ok(active.log.run());
+            }
+        }
+        self.engine.rested(&self.id).await
+    }
+
+    /// One of the two, as a request's `wait` asks.
+    pub async fn answer(&self, wait: bool) -> Result<Run, EngineError> {
+        if wait { self.rested().await } else { self.accepted().await }
+    }
+}
+
+impl Active {
+    /// Waits until the run's start is on disk. If the database stays away, the run is called off.
+    async fn stored(&self) -> Result<(), EngineError> {
+        if tokio::time::timeout(STORE_PATIENCE, self.log.stored_up_to(self.opening_events)).await.is_err() {
+            self.cancel.cancel();
+            return Err(EngineError::Unavailable("the database is not taking writes, so the run was cancelled".into()));
+        }
+        Ok(())
+    }
+}
+
+impl Engine {
+    /// Starts a run. The watcher gets its events until it ends or waits.
+    pub async fn start(self: &Arc<Self>, request: RunRequest, watcher: Option<Watcher>) -> Result<Started, EngineError> {
+        let Some(key) = request.idempotency_key.clone() else {
+            let (world, active) = self.open(request, watcher).await?;
+            return Ok(self.spawn(world, active, Versions::New));
+        };
+        check_name("an idempotency key", &key, LONGEST_KEY)?;
+        let engine = Arc::clone(self);
+        detached(async move {
+            let _alone = engine.reopening.lock().await;
+            loop {
+                if let Some(id) = engine.store.run_with_key(&key).await? {
+                    return Ok(Started { engine: Arc::clone(&engine), id, active: None });
+                }
+                // Nothing is done before the key is known to be this run's: another server may have the same request.
+                let (world, active) = engine.open(request.clone(), watcher.clone()).await?;
+                let _ = active.log.stored_up_to(1).await;
+                if !active.log.is_superseded() {
+                    return Ok(engine.spawn(world, active, Versions::New));
+                }
+                engine.retire(&active);
+            }
+        })
+        .await
+    }
+
+    /// Checks the request and opens its run's log.
+    async fn open(&self, request: RunRequest, watcher: Option<Watcher>) -> Result<(Arc<World>, Arc<Active>), EngineError> {
+        let world = self.world();
+        let RunRequest { message, pipeline, skill, conversation, agent, channel, editor, idempotency_key, .. } = request;
+        let agent = agent.unwrap_or_else(|| DEFAULT_AGENT.into());
+        conversation.iter().try_for_each(|id| check_name("a conversation's id", id, LONGEST_CONVERSATION_ID))?;
+        world.settings().agent(&agent).ok_or_else(|| EngineError::not_found("agent", &agent))?;
+        let (pipeline, skill) = plan::requested(&world, &agent, pipeline, skill)?;
+        self.check_daily_tokens(&world.settings().limits).await?;
+        let reused = match &editor {
+            Some(editor) => pipeline::partial::prepare(self, &world, pipeline.as_deref(), editor).await?,
+            None => Vec::new(),
+        };
+        self.admit(&world, &message)?;
+
+        let (id, now, listed) = (skillwire_store::new_id(), skillwire_store::now(), conversation.is_some());
+        let run = Run {
+            conversation: conversation.unwrap_or_else(|| id.clone()),
+            id,
+            status: RunStatus::Running,
+            message: world.redactor.text(message),
+            output: None,
+            error: None,
+            agent,
+            channel: channel.unwrap_or_else(|| "api".into()),
+            pipeline: pipeline.clone(),
+            usage: Usage::default(),
+            created_at: now,
+            updated_at: now,
+        };
+        let Run { message, conversation, agent, channel, .. } = run.clone();
+        let listed = listed.then(|| conversation_of(&run));
+        let active = self.activate(&world, RunDetail { run, events: Vec::new() }, watcher);
+        listed.into_iter().for_each(|conversation| active.log.keep_conversation(conversation));
+        idempotency_key.into_iter().for_each(|key| active.log.keep_key(key));
+        active.log.record(RunEvent::Started { message, conversation, agent, channel, pipeline, skill, editor });
+        reused.into_iter().for_each(|event| active.log.record(event));
+        Ok((world, active))
+    }
+
+    fn admit(&self, world: &World, message: &str) -> Result<(), EngineError> {
+        let most = world.settings().limits.concurrent_runs;
+        if message.trim().is_empty() {
+            Err(EngineError::Invalid("the message is empty".into()))
+        } else if self.tasks.is_closed() {
+            Err(EngineError::Unavailable("the server is shutting down".into()))
+        } else if let Some(cause) = self.store.outage() {
+            Err(EngineError::Unavailable(format!("the database is not taking writes: {cause}")))
+        } else if self.tasks.len() >= most as usize {
+            Err(EngineError::Busy(format!("{most} runs are in progress. Try again, or raise `limits.concurrent_runs`")))
+        } else {
+            check_size(world, message)
+        }
+    }
+}
+
+fn check_name(what: &str, name: &str, longest: usize) -> Result<(), EngineError> {
+    if name.is_empty() || name.len() > longest || name.contains(char::is_control) {
+        return Err(EngineError::Invalid(format!("{what} is 1 to {longest} bytes of printable text")));
+    }
+    Ok(())
+}
+
+pub(crate) fn check_size(world: &World, message: &str) -> Result<(), EngineError> {
+    let most = world.settings().limits.message_bytes;
+    if message.len() > most as usize {
+        return Err(EngineError::Invalid(format!(
+            "the message is longer than `limits.message_bytes`, which is {most}"
+        )));
+    }
+    Ok(())
+}
+
+/// The conversation as it is listed if this run is its first.
+pub(crate) fn conversation_of(run: &Run) -> Conversation {
+    Conversation {
+        id: run.conversation.clone(),
+        title: run.message.trim().lines().next().unwrap_or_default().chars().take(TITLE_CHARS).collect(),
+        agent: run.agent.clone(),
+        pinned: None,
+        updated_at: run.created_at,
+    }
+}
+

@@ -1,0 +1,133 @@
+//! The task that drives a run while it has work to do.
+
+use std::future::poll_fn;
+use std::panic::AssertUnwindSafe;
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use skillwire_protocol::{Run, RunDetail, RunEvent, RunStatus};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use super::Started;
+use crate::record::Log;
+use crate::run::{Context, Halt, Versions};
+use crate::{Engine, Watcher, World, plan};
+
+/// A run that has a task in this process.
+pub(crate) struct Active {
+    pub id: String,
+    pub log: Arc<Log>,
+    /// Tells the run that a person has answered one of its approvals.
+    pub answered: watch::Sender<()>,
+    pub cancel: CancellationToken,
+    pub(super) rested: CancellationToken,
+    /// The count of events up to the one that started or resumed it.
+    pub(super) opening_events: u32,
+}
+
+impl Engine {
+    pub(super) fn activate(&self, world: &World, detail: RunDetail, watcher: Option<Watcher>) -> Arc<Active> {
+        let (RunDetail { run, events }, hub) = (detail, Arc::clone(&self.hub));
+        let active = Arc::new(Active {
+            id: run.id.clone(),
+            opening_events: events.len() as u32 + 1,
+            log: Log::open(self.store.clone(), hub, world.redactor.clone(), run, events, watcher),
+            answered: watch::Sender::new(()),
+            cancel: CancellationToken::new(),
+            rested: CancellationToken::new(),
+        });
+        self.active.lock().insert(active.id.clone(), Arc::clone(&active));
+        active
+    }
+
+    pub(super) fn retire(&self, active: &Active) {
+        self.hub.close(&active.id);
+        self.active.lock().remove(&active.id);
+        active.rested.cancel();
+    }
+
+    pub(crate) fn spawn(self: &Arc<Self>, world: Arc<World>, active: Arc<Active>, versions: Versions) -> Started {
+        let started = Started { engine: Arc::clone(self), id: active.id.clone(), active: Some(Arc::clone(&active)) };
+        let engine = Arc::clone(self);
+        self.tasks.spawn(async move {
+            let work = AssertUnwindSafe(Box::pin(engine.work(world, &active, versions))).catch_unwind();
+            let result = tokio::select! {
+                biased;
+                () = active.cancel.cancelled() => Err(Halt::Cancelled),
+                result = flushing(&active.log, work) => result.unwrap_or_else(|_| Err(Halt::Failed(BUG.into()))),
+            };
+            let waits = matches!(result, Err(Halt::Waiting));
+            conclude(&active.log, result);
+            let superseded = active.log.settle().await.is_err();
+            engine.retire(&active);
+            if superseded {
+                engine.parked.lock().remove(&active.id);
+                let _ = engine.store.disown(&active.id).await;
+            } else if waits {
+                // An answer may have reached another process while the run was still going on here.
+                engine.deliver_answers(active.id.clone());
+            }
+        });
+        started
+    }
+
+    /// Drives the run until it ends or can only wait.
+    async fn work(
+        self: &Arc<Self>,
+        world: Arc<World>,
+        active: &Arc<Active>,
+        versions: Versions,
+    ) -> Result<String, Halt> {
+        let run = Context::new(Arc::clone(self), world, Arc::clone(active), versions).await?;
+        if let Some((step, _, tool)) = run.log.past(|past| past.cut_calls().into_iter().next()) {
+            return Err(Halt::Interrupted(format!(
+                "The server stopped while step {step} was running {tool}, which may or may not have taken effect. \
+                 Resuming runs it again."
+            )));
+        }
+        loop {
+            let answers = run.log.answers();
+            match plan::execute(&run).await {
+                Err(Halt::Waiting) if !run.log.wait_unless_answered(answers) => {}
+                Err(Halt::Waiting) => {
+                    self.parked.lock().insert(run.info.id.clone(), Arc::clone(&run.world.library));
+                    return Err(Halt::Waiting);
+                }
+                ended => return ended,
+            }
+        }
+    }
+}
+
+const BUG: &str = "The run hit a bug in Skillwire. The server's log has the details.";
+
+/// Writes what is due whenever the work pauses, so that events recorded together share one commit.
+async fn flushing<T>(log: &Arc<Log>, work: impl Future<Output = T>) -> T {
+    let mut work = pin!(work);
+    poll_fn(|context| {
+        let poll = work.as_mut().poll(context);
+        if poll.is_pending() {
+            log.flush();
+        }
+        poll
+    })
+    .await
+}
+
+fn conclude(log: &Log, result: Result<String, Halt>) {
+    let (status, output, error) = match result {
+        Ok(output) => (RunStatus::Done, Some(output), None),
+        Err(Halt::Failed(cause)) => (RunStatus::Failed, None, Some(cause)),
+        Err(Halt::Interrupted(cause)) => (RunStatus::Interrupted, None, Some(cause)),
+        Err(Halt::Cancelled) => (RunStatus::Cancelled, None, None),
+        Err(Halt::Waiting | Halt::Superseded) => return,
+    };
+    log.record(RunEvent::Finished { status, output, error, usage: log.run().usage });
+    if status != RunStatus::Done
+        && let Run { id, error: Some(error), .. } = log.run()
+    {
+        tracing::warn!(target: "runs", "Run {id} stopped: {error}");
+    }
+}
