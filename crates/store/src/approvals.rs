@@ -26,7 +26,9 @@ impl Store {
     /// Oldest first.
     pub async fn approvals(&self) -> Result<Vec<Approval>, StoreError> {
         let rows: Vec<String> =
-            sqlx::query_scalar("SELECT approval FROM approvals WHERE decision IS NULL ORDER BY id").fetch_all(&self.pool).await?;
+            sqlx::query_scalar("SELECT approval FROM approvals WHERE decision IS NULL ORDER BY id")
+                .fetch_all(&self.pool)
+                .await?;
         Ok(rows.iter().map(|json| serde_json::from_str(json)).collect::<Result<_, _>>()?)
     }
 
@@ -39,12 +41,19 @@ impl Store {
     /// False if the approval has an answer already, or is gone.
     pub async fn answer(&self, approval: &str, decision: &Decision) -> Result<bool, StoreError> {
         let update = sqlx::query("UPDATE approvals SET decision = $1 WHERE id = $2 AND decision IS NULL");
-        Ok(update.bind(serde_json::to_string(decision)?).bind(approval).execute(&self.pool).await?.rows_affected() == 1)
+        Ok(update
+            .bind(serde_json::to_string(decision)?)
+            .bind(approval)
+            .execute(&self.pool)
+            .await?
+            .rows_affected()
+            == 1)
     }
 
     /// The answers that the run has yet to act on, by approval.
     pub async fn answers(&self, run: &str) -> Result<Vec<(String, Decision)>, StoreError> {
-        let select = sqlx::query_as("SELECT id, decision FROM approvals WHERE run = $1 AND decision IS NOT NULL");
+        let select =
+            sqlx::query_as("SELECT id, decision FROM approvals WHERE run = $1 AND decision IS NOT NULL");
         let rows: Vec<(String, String)> = select.bind(run).fetch_all(&self.pool).await?;
         rows.into_iter().map(|(id, json)| Ok((id, serde_json::from_str(&json)?))).collect()
     }
@@ -55,7 +64,8 @@ impl Store {
     }
 
     pub async fn standing_approvals(&self) -> Result<Vec<StandingApproval>, StoreError> {
-        let rows: Vec<(String, String, Option<String>, Option<String>, i64)> = sqlx::query_as(
+        type Row = (String, String, Option<String>, Option<String>, i64);
+        let rows: Vec<Row> = sqlx::query_as(
             "SELECT id, tool, skill, conversation, created_at FROM standing_approvals ORDER BY id",
         )
         .fetch_all(&self.pool)

@@ -598,7 +598,11 @@ wait?: boolean,
 /**
  * Answer with the run's events, as server-sent events.
  */
-stream?: boolean, editor?: EditorRun, };
+stream?: boolean, editor?: EditorRun, 
+/**
+ * A request with a key that was used before starts nothing, and gives that earlier run.
+ */
+idempotency_key?: string, };
 
 export type RunStatus = "running" | "waiting" | "done" | "failed" | "cancelled" | "interrupted";
 
