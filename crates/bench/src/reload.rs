@@ -1,5 +1,6 @@
 //! Hot reload with few and with many skills: start to healthy, save to socket event, and the cost of idling.
 
+use std::fmt::Display;
 use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -11,10 +12,11 @@ use skillwire_testkit::{Home, PATIENCE, Socket};
 use crate::measure::{memory, millis, percentile, report};
 
 const SAVES: usize = 200;
+/// Few, since each waits for the file to come back.
+const REMOVALS: usize = 10;
 const STARTS: usize = 5;
 
-/// Longer than the least time between two full scans, so that their cost is counted.
-const IDLE: Duration = Duration::from_secs(35);
+const IDLE: Duration = Duration::from_secs(10);
 
 const WORDS: &[&str] = &[
     "review", "deploy", "schema", "invoice", "cluster", "report", "migrate", "render", "budget", "index",
@@ -23,54 +25,82 @@ const WORDS: &[&str] = &[
 ];
 
 pub async fn run(binary: &Path) -> Result<()> {
-    for count in [10, 10_000] {
-        let home = Home::new(binary);
+    for (count, ending) in [(10, "/SKILL.md"), (10_000, "/SKILL.md"), (10_000, ".md")] {
+        let library = Library { home: Home::new(binary), count, ending };
         for number in 0..count {
-            home.write(&path(number), skill(number, 0));
+            library.home.write(&library.path(number), skill(number, 0));
         }
-        let mut starts = Vec::new();
-        for _ in 0..STARTS {
-            let began = Instant::now();
-            let app = home.start().await;
-            ensure!(app.get("/api/health").await["status"] == "ok");
-            starts.push(began.elapsed());
-            app.stop().await;
-        }
-        report(&format!("{count} skills: start to healthy, median"), millis(percentile(&mut starts, 0.5)));
-
-        let app = home.start().await;
+        library.measure_start().await?;
+        let app = library.home.start().await;
         ensure!(app.get("/api/status").await["skills"].as_u64() >= Some(count as u64), "skills are missing");
-        let mut socket = app.socket().await;
-        for (what, kind) in [("save", "skill.modified"), ("new skill", "skill.added")] {
-            let (mut times, mut largest) = (Vec::new(), 0);
-            for round in 1..=SAVES {
-                let number = if kind == "skill.added" { count + round } else { round * 37 % count };
-                let text = skill(number, round);
-                let began = Instant::now();
-                home.write(&path(number), text);
-                largest = largest.max(bytes_until(&mut socket, kind, &format!("skill-{number}")).await?);
-                times.push(began.elapsed());
-            }
-            let [p50, p99] = [0.5, 0.99].map(|share| millis(percentile(&mut times, share)));
-            report(&format!("{count} skills: {what} to socket event, p50 and p99"), format!("{p50}, {p99}"));
-            report(&format!("{count} skills: most bytes sent for one {what}"), largest);
-        }
-
-        tokio::time::sleep(Duration::from_secs(1)).await;
-        let before = cpu_time(app.pid())?;
-        tokio::time::sleep(IDLE).await;
-        let share = (cpu_time(app.pid())? - before).as_secs_f64() / IDLE.as_secs_f64();
-        report(
-            &format!("{count} skills: idle CPU over {} s", IDLE.as_secs()),
-            format!("{:.2} %", share * 100.0),
-        );
-        report(&format!("{count} skills: memory"), format!("{:.0} MB", memory(app.pid(), "VmRSS")?));
+        library.measure_changes(&mut app.socket().await).await?;
+        library.measure_idle(app.pid()).await?;
     }
     Ok(())
 }
 
-fn path(number: usize) -> String {
-    format!("skills/skill-{number}/SKILL.md")
+struct Library {
+    home: Home,
+    count: usize,
+    /// Makes each skill a directory or a flat file.
+    ending: &'static str,
+}
+
+impl Library {
+    fn path(&self, number: usize) -> String {
+        format!("skills/skill-{number}{}", self.ending)
+    }
+
+    fn report(&self, what: &str, figure: impl Display) {
+        report(&format!("{} × NAME{}: {what}", self.count, self.ending), figure);
+    }
+
+    async fn measure_start(&self) -> Result<()> {
+        let mut starts = Vec::new();
+        for _ in 0..STARTS {
+            let began = Instant::now();
+            let app = self.home.start().await;
+            ensure!(app.get("/api/health").await["status"] == "ok");
+            starts.push(began.elapsed());
+            app.stop().await;
+        }
+        self.report("start to healthy, median", millis(percentile(&mut starts, 0.5)));
+        Ok(())
+    }
+
+    async fn measure_changes(&self, socket: &mut Socket) -> Result<()> {
+        for (kind, rounds) in [("modified", SAVES), ("added", SAVES), ("removed", REMOVALS)] {
+            let (mut times, mut largest) = (Vec::new(), 0);
+            for round in 1..=rounds {
+                let number = if kind == "modified" { round * 37 % self.count } else { self.count + round };
+                let (path, text) = (self.path(number), skill(number, round));
+                let began = Instant::now();
+                if kind == "removed" {
+                    fs::remove_file(self.home.path(&path))?;
+                } else {
+                    self.home.write(&path, text);
+                }
+                let bytes = bytes_until(socket, &format!("skill.{kind}"), &format!("skill-{number}")).await?;
+                times.push(began.elapsed());
+                largest = largest.max(bytes);
+            }
+            let [p50, p99] = [0.5, 0.99].map(|share| millis(percentile(&mut times, share)));
+            self.report(
+                &format!("{kind} to socket event"),
+                format!("p50 {p50}, p99 {p99}, at most {largest} bytes"),
+            );
+        }
+        Ok(())
+    }
+
+    async fn measure_idle(&self, pid: u32) -> Result<()> {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        let before = cpu_time(pid)?;
+        tokio::time::sleep(IDLE).await;
+        self.report(&format!("CPU time in {} idle seconds", IDLE.as_secs()), millis(cpu_time(pid)? - before));
+        self.report("memory", format!("{:.0} MB", memory(pid, "VmRSS")?));
+        Ok(())
+    }
 }
 
 /// About 14 KB, as the mean public skill is, with a description of 300 bytes.

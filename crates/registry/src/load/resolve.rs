@@ -1,5 +1,7 @@
 //! Symlink resolution that also works for missing paths, and tells what its answer depends on.
 
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -17,9 +19,18 @@ pub fn real_path(path: &Path) -> PathBuf {
 }
 
 /// The places at which a change would alter what some paths resolve to: the links passed, and the ends.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Default)]
 pub(super) struct Trail {
     pub places: Vec<PathBuf>,
+    seen: HashMap<OsString, Seen>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Seen {
+    Folder,
+    Link(PathBuf),
+    /// A file, or nothing.
+    Other,
 }
 
 impl Trail {
@@ -40,7 +51,7 @@ impl Trail {
                 Component::Normal(name) => {
                     real.push(name);
                     if self.places.len() < limit
-                        && let Ok(target) = fs::read_link(&real)
+                        && let Seen::Link(target) = self.look(real)
                     {
                         self.places.push(real.clone());
                         real.pop();
@@ -51,11 +62,29 @@ impl Trail {
         }
     }
 
+    /// Asks the disk once for each path. Most roots share their first folders, and most do not exist.
+    fn look(&mut self, path: &Path) -> Seen {
+        if let Some(seen) = self.seen.get(path.as_os_str()) {
+            return seen.clone();
+        }
+        let parent = path.parent().and_then(|parent| self.seen.get(parent.as_os_str()));
+        let metadata = (parent != Some(&Seen::Other)).then(|| fs::symlink_metadata(path).ok()).flatten();
+        let seen = match metadata {
+            Some(found) if found.is_dir() => Seen::Folder,
+            Some(found) if found.is_symlink() => fs::read_link(path).map_or(Seen::Other, Seen::Link),
+            _ => Seen::Other,
+        };
+        self.seen.insert(path.into(), seen.clone());
+        seen
+    }
+
     /// For each place, the nearest folder above it that exists.
-    fn anchors(&self) -> Vec<PathBuf> {
-        let nearest =
-            |place: &PathBuf| place.ancestors().skip(1).find(|folder| folder.is_dir()).map(Path::to_owned);
-        let mut anchors: Vec<_> = self.places.iter().filter_map(nearest).collect();
+    fn anchors(&mut self) -> Vec<PathBuf> {
+        let mut anchors = Vec::new();
+        for place in self.places.clone() {
+            let nearest = place.ancestors().skip(1).find(|folder| self.look(folder) == Seen::Folder);
+            anchors.extend(nearest.map(Path::to_owned));
+        }
         anchors.sort();
         anchors.dedup();
         anchors
