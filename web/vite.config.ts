@@ -20,6 +20,8 @@ export default defineConfig({
   build: {
     // The content security policy allows no font from a data: address.
     assetsInlineLimit: 0,
+    // A browser test holds the first load to its budget, which counts compressed bytes.
+    chunkSizeWarningLimit: 700,
     cssTarget: ["chrome123", "firefox128", "safari17.5"],
   },
   server: { proxy: { "/api": server, "/login": server, "/ws": server } },

@@ -7,6 +7,7 @@ export default defineConfig({
     projects: [
       { test: { name: "unit", include: ["src/**/*.test.{ts,tsx}"] } },
       { test: { name: "e2e", include: ["e2e/**/*.test.ts"], fileParallelism: false, ...inBrowser } },
+      { test: { name: "bench", include: ["e2e/bench.ts"], ...inBrowser } },
       { test: { name: "screenshots", include: ["e2e/screenshots.ts"], ...inBrowser } },
     ],
   },

@@ -1,6 +1,6 @@
 // Skills and a script that show the page at work, for the screenshots and for tests at scale.
 
-import type { Script } from "./model";
+import type { Answer, Script } from "./model";
 
 const TOPICS =
   "billing calendar design docker email finance hiring legal marketing mobile python react sales security support testing travel video writing analytics".split(
@@ -18,6 +18,11 @@ export function manySkills(count: number): Record<string, string> {
     return [`skills/${name}/SKILL.md`, text];
   });
   return Object.fromEntries(files);
+}
+
+/** The model's choice of skills, in order. */
+export function chain(name: string, ...then: string[]): Answer {
+  return { calls: [{ name: "activate_skill", arguments: { name, then } }] };
 }
 
 export const DEMO_REQUEST = "Plan a rate limiter for our API, then write the code";
@@ -40,10 +45,7 @@ export const DEMO_FILES = { "workspace/api/server.py": "def handle(request):\n  
 
 /** Chains the planner and the coder, which reads a file and asks to write another. */
 export const demoScript: Script = ({ tools, toolResults }) => {
-  if (tools.includes("activate_skill")) {
-    // biome-ignore lint/suspicious/noThenProperty: the tool's argument has this name
-    return { calls: [{ name: "activate_skill", arguments: { name: "planner", then: ["coder"] } }] };
-  }
+  if (tools.includes("activate_skill")) return chain("planner", "coder");
   if (!tools.includes("write_file")) return { text: PLAN };
   if (toolResults.length === 0)
     return { calls: [{ name: "read_file", arguments: { path: "api/server.py" } }] };

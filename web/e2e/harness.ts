@@ -143,3 +143,22 @@ export async function expectAttribute(element: Locator, name: string, value: str
 export async function expectText(element: Locator, text: string | RegExp): Promise<void> {
   await expect.poll(() => element.innerText()).toMatch(text);
 }
+
+/** Where each node of the Brain Canvas is on the screen, by key. */
+export function positions(
+  page: Page,
+): Promise<Record<string, { x: number; y: number; width: number; height: number }>> {
+  return page.locator(".canvas .react-flow__node").evaluateAll((nodes) =>
+    Object.fromEntries(
+      nodes.map((element) => {
+        const { x, y, width, height } = element.getBoundingClientRect();
+        return [element.dataset.id, { x, y, width, height }];
+      }),
+    ),
+  );
+}
+
+/** The wire between two nodes of the Brain Canvas. Its `data-look` says what it shows. */
+export function wire(page: Page, source: string, target: string): Locator {
+  return page.getByTestId(`rf__edge-${source}>${target}`).locator(".trace");
+}

@@ -96,6 +96,11 @@ export const api = {
   deletePipeline: (id: string) => request<void>("DELETE", path`/pipelines/${id}`),
   checkPipeline: (file: T.PipelineFile) => request<T.PipelineReport>("POST", "/check/pipeline", file),
 
+  memories: (filter: { q?: string; before?: string }) =>
+    request<T.MemoryList>("GET", `/memory${query(filter)}`),
+  forget: (id: string) => request<void>("DELETE", path`/memory/${id}`),
+  forgetAll: () => request<void>("DELETE", "/memory"),
+
   directives: () => request<T.FileContent>("GET", "/directives"),
   saveDirectives: (file: T.FileContent) => request<T.FileContent>("PUT", "/directives", file),
   setupOffers: () => request<T.SetupOffers>("GET", "/setup"),

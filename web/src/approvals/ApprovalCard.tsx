@@ -6,6 +6,7 @@ import { useSkill } from "../state/store";
 import { Button } from "../ui/Button";
 import { Failure } from "../ui/basics";
 import { Code } from "../ui/Code";
+import { unmask } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { submitting, useTask } from "../ui/requests";
 
@@ -25,7 +26,7 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
       <header className="row">
         <KindIcon kind="approval" />
         <div className="grow">
-          <h3 className="verbatim">{preview.title}</h3>
+          <h3 className="verbatim">{unmask(preview.title)}</h3>
           <p className="small muted">
             {skill ?? (kind === "review" ? "The pipeline" : "The model")}{" "}
             {kind === "question" || kind === "review" ? "asks you" : `wants to use ${approval.tool}`}
@@ -34,7 +35,7 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
       </header>
       {kind === "question" && preview.text !== preview.title && <p className="verbatim">{preview.text}</p>}
       {(kind === "call" || kind === "single_call") && preview.text && (
-        <Code text={preview.text} language={preview.format === "diff" ? "diff" : undefined} />
+        <Code text={unmask(preview.text)} language={preview.format === "diff" ? "diff" : undefined} />
       )}
       <fieldset className="stack" disabled={task.busy}>
         {approval.options.length > 0 && (

@@ -85,3 +85,12 @@ export const ChannelNode = memo(function ChannelNode({ id }: NodeProps): ReactNo
     </NodeShell>
   );
 });
+
+export const MemoryNode = memo(function MemoryNode({ id }: NodeProps): ReactNode {
+  return (
+    <NodeShell id={id} className="pill">
+      <KindIcon kind="memory" />
+      <strong className="truncate">Memory</strong>
+    </NodeShell>
+  );
+});

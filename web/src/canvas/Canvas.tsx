@@ -12,17 +12,18 @@ import {
 } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { path } from "../api/client";
-import { BrainNode, ChannelNode, ToolNode } from "./AvenueNodes";
+import { BrainNode, ChannelNode, MemoryNode, ToolNode } from "./AvenueNodes";
 import { moveCard, useBoard } from "./board";
 import { CardNode } from "./CardNode";
 import { ClusterNode, FrameNode } from "./ClusterNodes";
 import { type Camera, framing, MAX_ZOOM, MIN_ZOOM, useCamera, wholeBoard } from "./camera";
 import { clusterBox, middle } from "./geometry";
 import { Hud } from "./Hud";
-import { nameIn } from "./keys";
+import { MEMORY_KEY, nameIn } from "./keys";
 import { DetailContext, SelectionContext } from "./NodeShell";
 import type { Stage } from "./scene";
 import { Toolbar } from "./Toolbar";
+import { useReplayView } from "./useReplayView";
 import { useScene } from "./useScene";
 import { Wire } from "./Wire";
 
@@ -31,6 +32,7 @@ const NODE_TYPES = {
   card: CardNode,
   tool: ToolNode,
   channel: ChannelNode,
+  memory: MemoryNode,
   cluster: ClusterNode,
   frame: FrameNode,
 };
@@ -69,6 +71,7 @@ function open(key: string, camera: Camera): void {
   const name = nameIn(key);
   if (key.startsWith("skill:")) navigate(path`/skills/${name}`);
   else if (key.startsWith("tool:")) navigate(path`/tools/${name}`);
+  else if (key === MEMORY_KEY) navigate("/memory");
   else if (key.startsWith("file:")) navigate("/problems");
   else if (key.startsWith("channel:")) navigate("/settings/connections");
   else if (key.startsWith("cluster:")) {
@@ -104,6 +107,7 @@ function Flow({ selection, viewport }: { selection: string | null; viewport: Vie
   const [ready, setReady] = useState(false);
   const { nodes, edges, detail, avenue } = useScene(selection, dragged);
   const camera = useCamera();
+  useReplayView(camera, avenue, ready);
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: only a new selection may move the view
   useEffect(() => {

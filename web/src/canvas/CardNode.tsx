@@ -12,7 +12,7 @@ import { StatusBadge } from "../ui/status";
 import { type Card, useBoard } from "./board";
 import { LIGHT_TONES, NodeShell, useDetail, useMark } from "./NodeShell";
 import { useSignals } from "./signals";
-import type { Mark } from "./trace";
+import { type Mark, REFUSED } from "./trace";
 
 /** A skill, or a file that never loaded. */
 export const CardNode = memo(function CardNode({ id }: NodeProps): ReactNode {
@@ -50,7 +50,7 @@ function Contents({ card, name, mark }: { card: Card; name: string; mark: Mark |
         <strong className="truncate" title={name}>
           {name}
         </strong>
-        {skill && (
+        {skill && showsTrigger(skill) && (
           <code className="card-trigger truncate" title={skill.triggers.join("\n")}>
             {triggerOf(skill)}
           </code>
@@ -61,8 +61,9 @@ function Contents({ card, name, mark }: { card: Card; name: string; mark: Mark |
           <p className={note ? "truncate muted" : "clamp muted"}>{skill.description || "No description"}</p>
         )}
         {note && (
-          <p className="clamp toned card-note" data-tone={note.tone} title={note.text}>
+          <p className="clamp toned card-note" data-tone={note.tone} title={`${note.text}${note.why ?? ""}`}>
             {note.text}
+            <span className="muted">{note.why}</span>
           </p>
         )}
       </div>
@@ -75,12 +76,21 @@ function Contents({ card, name, mark }: { card: Card; name: string; mark: Mark |
   );
 }
 
+/** A trigger that only repeats a long name would crowd that name out. */
+function showsTrigger(skill: SkillInfo): boolean {
+  return triggerOf(skill) !== `/${skill.id}` || skill.id.length <= 11;
+}
+
 /** The one thing that most needs saying. */
-function noteOf({ error, skill }: Card, mark: Mark | undefined): { text: string; tone: Tone } | undefined {
-  if (mark?.note) return { text: mark.note, tone: mark.light === "waiting" ? LIGHT_TONES.waiting : "danger" };
+function noteOf(
+  { error, skill }: Card,
+  mark: Mark | undefined,
+): { text: string; why?: string; tone: Tone } | undefined {
+  if (mark?.note)
+    return { text: mark.note, tone: mark.note.startsWith(REFUSED) ? "danger" : LIGHT_TONES[mark.light] };
   if (error) return { text: withLine(error), tone: "danger" };
   const [missing] = skill?.missing_tools ?? [];
-  return missing && { text: `No ${missing.name}: ${missing.reason}`, tone: "warn" };
+  return missing && { text: `Lacks ${missing.name}. `, why: missing.reason, tone: "warn" };
 }
 
 function Tools({ skill }: { skill: SkillInfo }): ReactNode {

@@ -15,7 +15,7 @@ export const Wire = memo(function Wire({ data }: EdgeProps<WireEdge>): ReactNode
     <>
       <g className="trace" data-look={look} data-tone={tone}>
         <path d={path} />
-        {look === "running" && <path className="trace-pulse" d={path} />}
+        {(look === "running" || look === "used") && <path key={look} className="trace-pulse" d={path} />}
       </g>
       {(label || look === "refused") && (
         <EdgeLabelRenderer>

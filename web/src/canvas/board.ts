@@ -4,7 +4,7 @@ import { create } from "zustand";
 import type { Diagnostic, SkillInfo } from "../api/types.gen";
 import type { State } from "../state/reducer";
 import { useLive } from "../state/store";
-import { recall, remember } from "../state/stored";
+import { onChangedElsewhere, recall, remember } from "../state/stored";
 import { gridFor, type Point } from "./geometry";
 import { fileKey, skillKey } from "./keys";
 import { arrange, drop, type Layout, type Place, type Placeable, placesOf, settle } from "./layout";
@@ -132,4 +132,12 @@ useLive.subscribe((state, before) => {
     state.pipelines !== before.pipelines
   )
     update(state);
+});
+
+// It is not stored again, or two tabs that knew different skills would answer each other for ever.
+onChangedElsewhere(STORED, () => {
+  const stored = recall<Layout>(STORED);
+  if (!stored) return;
+  const layout = settle(stored, [...useBoard.getState().cards.values()]);
+  useBoard.setState({ layout, places: placesOf(layout) });
 });

@@ -2,8 +2,11 @@
 
 import { getViewportForBounds, useReactFlow, useReactFlowStoreApi, type Viewport } from "@xyflow/react";
 import { useMemo } from "react";
+import { groupsOf } from "../skills/describe";
+import { useLive } from "../state/store";
 import { useBoard } from "./board";
 import { around, type Box, CORE, clusterBox, middle } from "./geometry";
+import { avenueOf } from "./scene";
 
 export const MIN_ZOOM = 0.008;
 export const MAX_ZOOM = 1.6;
@@ -13,6 +16,7 @@ const MARGIN = 16;
 const READABLE_ZOOM = 0.85;
 
 export type Camera = {
+  go: (viewport: Viewport) => void;
   /** Shows all of the box, as large as fits. */
   frame: (box: Box) => void;
   /** Makes the box visible and readable, and moves no more than that needs. */
@@ -26,7 +30,14 @@ export function wholeBoard(): Box {
   const clusters = layout.clusters.flatMap(({ slots }, index) =>
     slots.some(Boolean) ? [clusterBox(layout.grid, index)] : [],
   );
-  return around([CORE, ...clusters, ...Object.keys(layout.moved).flatMap((key) => places.get(key) ?? [])]);
+  const { tools, channels } = useLive.getState();
+  const avenue = avenueOf({ toolGroups: groupsOf(tools), channels: channels.map(({ id }) => id) });
+  return around([
+    CORE,
+    ...avenue.values(),
+    ...clusters,
+    ...Object.keys(layout.moved).flatMap((key) => places.get(key) ?? []),
+  ]);
 }
 
 /** `left` pixels of the canvas are covered by a panel. */
@@ -55,6 +66,7 @@ export function useCamera(): Camera {
       return { width, height, left: left < width * 0.7 ? left : 0 };
     }
     return {
+      go,
       frame(box) {
         const { width, height, left } = space();
         go(framing(box, width, height, left));

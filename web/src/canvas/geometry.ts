@@ -6,7 +6,7 @@ export type Box = Point & { width: number; height: number };
 /** The columns and rows of every cluster but the core. */
 export type Grid = { columns: number; rows: number };
 
-export const CARD = { width: 244, height: 124 };
+export const CARD = { width: 244, height: 130 };
 export const GUTTER = 28;
 /** From the middle of the avenue to its edge. */
 export const AVENUE = 128;
@@ -16,7 +16,7 @@ const CELL = { width: CARD.width + GUTTER, height: CARD.height + GUTTER };
 const TOOL = { width: 244, height: 48 };
 const CHANNEL = { width: 168, height: 40 };
 const PER_COLUMN = 4;
-const CLUSTER_GAP = 72;
+
 const CLUSTER_TITLE = 56;
 
 /** Column and row of the core's cells, in an order that keeps a few skills balanced around the brain. */
@@ -58,15 +58,24 @@ function site(index: number): Point {
   return sites[index] as Point;
 }
 
+/** Clusters 1 to `count`, in reading order. */
+export function tour(count: number): number[] {
+  const stops = Array.from({ length: count }, (_, index) => ({ cluster: index + 1, ...site(index) }));
+
+  return stops.sort((a, b) => a.y - b.y || a.x - b.x).map(({ cluster }) => cluster);
+}
+
 /** Cluster 0 is the core. */
 export function clusterBox(grid: Grid, cluster: number): Box {
   if (cluster === 0) return CORE;
   const { x, y } = site(cluster - 1);
   const width = grid.columns * CELL.width + GUTTER;
   const height = grid.rows * CELL.height + GUTTER + CLUSTER_TITLE;
-  const near =
-    (x === 0 ? CORE_REACH + CLUSTER_GAP : AVENUE + GUTTER) + (Math.abs(y) - 1) * (height + CLUSTER_GAP);
-  return { x: x * (width + CLUSTER_GAP) - width / 2, y: y > 0 ? near : -near - height, width, height };
+  const gap = Math.round(width / 14);
+  // Small clusters close in around the core. Large ones line up, because they are mostly seen from afar.
+  const first = x === 0 || width > CORE.width + GUTTER ? CORE_REACH + gap : AVENUE + GUTTER;
+  const near = first + (Math.abs(y) - 1) * (height + gap);
+  return { x: x * (width + gap) - width / 2, y: y > 0 ? near : -near - height, width, height };
 }
 
 export function slotBox(grid: Grid, cluster: number, slot: number): Box {

@@ -1,6 +1,7 @@
 // The ids of the canvas's nodes.
 
 export const BRAIN_KEY = "brain";
+export const MEMORY_KEY = "memory";
 export const skillKey = (id: string): string => `skill:${id}`;
 export const fileKey = (path: string): string => `file:${path}`;
 export const toolKey = (group: string): string => `tool:${group}`;

@@ -13,6 +13,7 @@ import {
   overlaps,
   type Point,
   slotBox,
+  tour,
 } from "./geometry";
 import { byTopic, termsOf } from "./topics";
 
@@ -21,6 +22,8 @@ export type Placeable = { key: string; path: string; skill?: SkillInfo };
 
 export type Cluster = {
   name: string;
+  /** Tells it from other clusters of the same name. */
+  part?: string;
   topics: readonly string[];
   /** The key in each cell. */
   slots: readonly (string | null)[];
@@ -41,45 +44,55 @@ export type Place = Box & { cluster: number };
 const FILL = 0.85;
 const CORE_FILL = 12;
 
+const alphabetical = (a: SkillInfo, b: SkillInfo): number => (a.id < b.id ? -1 : 1);
+
 export function arrange(items: readonly Placeable[], homeFolder: string): Layout {
   const grid = gridFor(items.length);
   const keys = new Map(items.flatMap(({ skill, key }) => (skill ? [[skill, key] as const] : [])));
   const keysOf = (skills: SkillInfo[]): (string | null)[] => skills.map((skill) => keys.get(skill) ?? null);
   const nearness = (skill: SkillInfo): number =>
     4 * Number(skill.fallback || skill.ambient) +
-    2 * Number(skill.root === homeFolder) +
-    Number(skill.triggers.length > 0);
-  const alphabetical = (a: SkillInfo, b: SkillInfo): number => (a.id < b.id ? -1 : 1);
+    2 * Number(skill.triggers.length > 0) +
+    Number(skill.root === homeFolder);
+
   const skills = [...keys.keys()].sort((a, b) => nearness(b) - nearness(a) || alphabetical(a, b));
 
-  const core = skills.splice(0, skills.length <= CORE_SIZE ? CORE_SIZE : CORE_FILL);
+  const called = skills.filter((skill) => nearness(skill) > 1).length;
+  const core = skills.splice(0, skills.length <= CORE_SIZE ? CORE_SIZE : Math.min(called, CORE_FILL));
   const clusters: Cluster[] = [{ name: "Brain", topics: [], slots: keysOf(core) }];
-  const size = Math.floor(capacity(grid, 1) * FILL);
-  const bins: { topics: string[]; members: SkillInfo[] }[] = [];
-  for (const [topic, members] of byTopic(skills)) {
-    members.sort(alphabetical);
-    const partSize = Math.ceil(members.length / Math.ceil(members.length / size));
-    for (let start = 0; start < members.length; start += partSize) {
-      const part = members.slice(start, start + partSize);
-      const bin = bins.find((open) => open.members.length + part.length <= size);
-      if (bin) Object.assign(bin, { topics: [...bin.topics, topic], members: [...bin.members, ...part] });
-      else bins.push({ topics: [topic], members: part });
-    }
-  }
-  const named = new Map<string, number>();
-  for (const { topics, members } of bins) {
-    const name = nameOf(topics, members);
-    const nth = (named.get(name) ?? 0) + 1;
-    named.set(name, nth);
-    clusters.push({ name: nth > 1 ? `${name} ${nth}` : name, topics, slots: keysOf(members) });
-  }
+  const packed = pack(byTopic(skills), Math.floor(capacity(grid, 1) * FILL));
+  const stops = tour(packed.length);
+  packed.forEach(({ topics, members, part }, index) => {
+    const name = topics.filter(Boolean).slice(0, 2).join(", ") || "Others";
+    clusters[stops[index] as number] = { name, part, topics, slots: keysOf(members) };
+  });
   return settle({ grid, clusters, moved: {} }, items);
 }
 
-function nameOf(topics: readonly string[], members: readonly SkillInfo[]): string {
+type Bin = { topics: string[]; members: SkillInfo[]; part?: string };
+
+/** A large topic is cut into alphabetical parts, and small ones share a cluster. */
+function pack(topics: [string, SkillInfo[]][], size: number): Bin[] {
+  const bins: Bin[] = [];
   const initial = (skill: SkillInfo | undefined): string => [...(skill?.id ?? "")][0]?.toUpperCase() ?? "";
-  const range = [...new Set([initial(members[0]), initial(members.at(-1))])].join("–");
-  return topics.filter(Boolean).slice(0, 2).join(", ") || `Others ${range}`;
+  for (const [topic, members] of topics) {
+    members.sort(alphabetical);
+    const shared = bins.find((bin) => !bin.part && bin.members.length + members.length <= size);
+    if (shared && members.length > 0) {
+      shared.topics.push(topic);
+      shared.members.push(...members);
+      continue;
+    }
+    const parts = Math.ceil(members.length / size);
+    for (let index = 0; index < parts; index++) {
+      const some = members.slice((index * members.length) / parts, ((index + 1) * members.length) / parts);
+      const [first, last] = [initial(some[0]), initial(some.at(-1))];
+      const range = first === last ? first : `${first}–${last}`;
+      const part = initial(members[0]) === initial(members.at(-1)) ? `part ${index + 1}` : range;
+      bins.push({ topics: [topic], members: some, part: parts > 1 ? part : undefined });
+    }
+  }
+  return bins;
 }
 
 /**
@@ -124,7 +137,7 @@ export function settle(
   }
 
   for (const { key, skill } of homeless.values()) {
-    const terms = skill ? termsOf(skill).flat() : [];
+    const terms = skill ? termsOf(skill) : [];
     const joins = (topics: string[]): boolean =>
       clusters.some(
         (cluster, index) =>
@@ -132,8 +145,7 @@ export function settle(
       );
     if (joins(terms) || putIn(0, key) || joins([""])) continue;
     do {
-      const nth = clusters.filter(({ name }) => name.startsWith("Added later")).length + 1;
-      clusters.push({ name: nth > 1 ? `Added later ${nth}` : "Added later", topics: [""], slots: [] });
+      clusters.push({ name: "Added later", topics: [""], slots: [] });
     } while (!putIn(clusters.length - 1, key));
   }
   return { grid, clusters, moved };

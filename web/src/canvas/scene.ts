@@ -2,7 +2,7 @@
 
 import type { Edge, Node } from "@xyflow/react";
 import { avenueBox, type Box, BRAIN, clusterBox, overlaps, type Point } from "./geometry";
-import { BRAIN_KEY, channelKey, clusterKey, nameIn, toolKey } from "./keys";
+import { BRAIN_KEY, channelKey, clusterKey, MEMORY_KEY, nameIn, toolKey } from "./keys";
 import type { Layout, Place } from "./layout";
 import { type Light, type Link, linkId } from "./trace";
 import { alongAvenue, brainToCard, cardToCard, cardToTool, type Route } from "./wires";
@@ -33,10 +33,11 @@ export function detailAt(zoom: number, cards: number): Detail {
   return zoom >= (cards > FEW ? 0.3 : 0.16) ? "names" : "clusters";
 }
 
-/** The boxes of the brain, the channels and the tools. */
+/** The boxes of the brain, the channels, the memory and the tools. */
 export function avenueOf({ toolGroups, channels }: Pick<Stage, "toolGroups" | "channels">): Map<string, Box> {
+  const left = [...channels.map(channelKey), MEMORY_KEY];
   return new Map([
-    ...channels.map((id, index) => [channelKey(id), avenueBox("channel", index, channels.length)] as const),
+    ...left.map((key, index) => [key, avenueBox("channel", index, left.length)] as const),
     [BRAIN_KEY, BRAIN],
     ...toolGroups.map(
       (group, index) => [toolKey(group), avenueBox("tool", index, toolGroups.length)] as const,
@@ -56,7 +57,7 @@ function nodeAt(id: string, { x, y, width, height }: Box, closed: boolean): Node
     data: {},
     draggable: card,
     focusable: !frame,
-    ariaLabel: kind === "brain" ? "Brain" : `${kind} ${nameIn(id)}`,
+    ariaLabel: kind === id ? id : `${kind} ${nameIn(id)}`,
     zIndex: frame ? -1 : 0,
   };
 }
@@ -88,7 +89,7 @@ export function sceneOf(stage: Stage): { nodes: Node[]; edges: WireEdge[] } {
   };
 
   for (const key of boxes.keys()) {
-    if (kindOf(key) === "channel") rest(key, BRAIN_KEY);
+    if (kindOf(key) === "channel" || key === MEMORY_KEY) rest(key, BRAIN_KEY);
     if (kindOf(key) === "tool") rest(BRAIN_KEY, key);
   }
   layout.clusters.forEach(({ slots }, index) => {

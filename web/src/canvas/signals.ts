@@ -7,6 +7,8 @@ import { type Trace, traceOf } from "./trace";
 
 type Signals = {
   trace: Trace;
+  /** The stored run that the trace shows, if it is not live. */
+  replaying?: string;
   /** Ids of the skills that the message being typed would probably reach, best first. */
   likely: readonly string[];
   /** Keys of the cards that the search and filters pick. Null when there is no filter. */
@@ -28,7 +30,7 @@ function retrace(): void {
     queued = false;
     const { runs, tools } = useLive.getState();
     const lit = [...runs.values()].filter((run) => isActive(run) || run.id === afterglow?.run);
-    useSignals.setState({ trace: traceOf(replayed ? [replayed] : lit, tools) });
+    useSignals.setState({ trace: traceOf(replayed ? [replayed] : lit, tools), replaying: replayed?.id });
   });
 }
 

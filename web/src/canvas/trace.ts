@@ -1,16 +1,19 @@
 // What runs look like on the canvas: the nodes that they light and the wires that they use.
 
 import type { ToolInfo } from "../api/types.gen";
-import { isActive, isOpen, type RunView, type StepView, shownSteps } from "../state/run";
-import { BRAIN_KEY, channelKey, skillKey, toolKey } from "./keys";
+import { isOpen, type RunView, type StepView, shownSteps } from "../state/run";
+import { BRAIN_KEY, channelKey, MEMORY_KEY, skillKey, toolKey } from "./keys";
 
 /** From the least pressing to the most. Where several meet, the most pressing shows. */
 const LIGHTS = ["used", "failed", "refused", "running", "waiting"] as const;
 export type Light = (typeof LIGHTS)[number];
 
 export type Mark = { light: Light; note?: string };
-export type Link = { source: string; target: string; light: Light; label?: "then" | "hands off" };
+export type Link = { source: string; target: string; light: Light; label?: "then" | "hands off" | "worker" };
 export type Trace = { marks: ReadonlyMap<string, Mark>; links: ReadonlyMap<string, Link> };
+
+/** How the note on a refused call begins. */
+export const REFUSED = "Refused: ";
 
 export const linkId = (source: string, target: string): string => `${source}>${target}`;
 
@@ -21,6 +24,13 @@ function keepPressing<Lit extends { light: Light }>(all: Map<string, Lit>, key: 
 
 function lightOf(status: string): Light {
   return LIGHTS.find((light) => light === status) ?? "used";
+}
+
+function workersOf(run: RunView, step: StepView): string | undefined {
+  const workers = [...run.steps.values()].filter(({ parent, setup }) => parent === step.id && setup?.worker);
+  return workers.some(isOpen)
+    ? `${workers.filter(isOpen).length} of ${workers.length} workers are at work`
+    : undefined;
 }
 
 export function traceOf(runs: readonly RunView[], tools: readonly ToolInfo[]): Trace {
@@ -46,25 +56,36 @@ export function traceOf(runs: readonly RunView[], tools: readonly ToolInfo[]): T
   for (const run of runs) {
     const light = lightOf(run.status);
     mark(BRAIN_KEY, light);
-    mark(channelKey(run.channel), isActive(run) ? "running" : "used");
-    link(channelKey(run.channel), BRAIN_KEY, light === "failed" ? "used" : light);
+    mark(channelKey(run.channel), light === "running" ? light : "used");
+    link(channelKey(run.channel), BRAIN_KEY, light === "running" ? light : "used");
 
     let previous: StepView | undefined;
     for (const step of shownSteps(run)) {
       if (step.status === "skipped") continue;
       traceCalls(step);
+      if (step.loaded.some(({ kind, bytes }) => kind === "memory" && bytes > 0)) {
+        const recall = step.status === "running" ? "running" : "used";
+        mark(MEMORY_KEY, recall);
+        link(MEMORY_KEY, BRAIN_KEY, recall);
+      }
       if (!step.skill) continue;
       const node = nodeOf(step);
       const stepLight = lightOf(step.status);
       const refused = step.calls.findLast(({ status }) => status === "refused");
       const waitingFor = run.approvals.find((approval) => approval.step === step.id)?.preview.title;
-      const refusal = refused && `Refused: ${refused.tool}`;
-      mark(node, refused && stepLight === "used" ? "refused" : stepLight, waitingFor ?? refusal);
+      const refusal = refused && `${REFUSED}${refused.tool}`;
+      mark(
+        node,
+        refused && stepLight === "used" ? "refused" : stepLight,
+        waitingFor ?? refusal ?? workersOf(run, step),
+      );
 
+      const wireLight = stepLight === "waiting" ? "used" : stepLight;
       const parent = step.parent === null ? undefined : run.steps.get(step.parent);
-      if (parent?.skill && run.pipeline === null) link(nodeOf(parent), node, stepLight, "hands off");
-      else if (previous && run.pipeline === null) link(nodeOf(previous), node, stepLight, "then");
-      else link(BRAIN_KEY, node, stepLight);
+      if (parent?.skill && run.pipeline === null)
+        link(nodeOf(parent), node, wireLight, step.setup?.worker ? "worker" : "hands off");
+      else if (previous && !parent && run.pipeline === null) link(nodeOf(previous), node, wireLight, "then");
+      else link(BRAIN_KEY, node, wireLight);
       if (!parent) previous = step;
 
       for (const id of step.activated) {

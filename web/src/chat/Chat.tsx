@@ -11,7 +11,8 @@ import { Composer } from "./Composer";
 import { compose, newConversation, useSession } from "./session";
 import { type OpenConversation, useConversation } from "./useConversation";
 
-const Turn = lazy(() => import("./Turn"));
+/** With the Markdown parser, it is loaded while the first message is typed. */
+const Turns = lazy(() => import("./Turn"));
 const ConversationList = lazy(() => import("./ConversationList"));
 /** Within this many pixels of the end, the transcript follows new text. */
 const FOLLOW_PX = 48;
@@ -89,6 +90,7 @@ function Transcript({ runs, loading, error, loadEarlier }: OpenConversation): Re
   const scroller = useRef<HTMLDivElement>(null);
   const following = useRef(true);
   const lastTop = useRef(0);
+  const typing = useSession((session) => session.draft !== "");
 
   useEffect(() => {
     const element = scroller.current;
@@ -126,11 +128,7 @@ function Transcript({ runs, loading, error, loadEarlier }: OpenConversation): Re
             Show earlier messages
           </Button>
         )}
-        <Suspense>
-          {runs.map((id) => (
-            <Turn key={id} id={id} />
-          ))}
-        </Suspense>
+        <Suspense>{(typing || runs.length > 0) && <Turns ids={runs} />}</Suspense>
         {runs.length === 0 && !loading && <Welcome />}
       </div>
     </div>

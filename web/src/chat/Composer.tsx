@@ -1,4 +1,4 @@
-import { ArrowUp, Slash, Sparkles, Square } from "lucide-react";
+import { ArrowUp, Sparkles, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { Link } from "wouter";
 import { useShallow } from "zustand/react/shallow";
@@ -7,7 +7,7 @@ import { useSignals } from "../canvas/signals";
 import { commandOf } from "../skills/describe";
 import { SkillPicker } from "../skills/SkillPicker";
 import { useLive, useSkill } from "../state/store";
-import { IconButton } from "../ui/Button";
+import { Button, IconButton } from "../ui/Button";
 import { Failure } from "../ui/basics";
 import { Dialog } from "../ui/Dialog";
 import { useListBox } from "../ui/Picker";
@@ -88,7 +88,9 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
           {...aria}
         />
         <div className="row">
-          <IconButton icon={Slash} label="Pick a skill" compact onClick={() => setPicking("")} />
+          <Button variant="ghost" compact onClick={() => setPicking("")}>
+            <kbd>/</kbd>Skills
+          </Button>
           <span className="grow row small muted composer-likely">
             {likely && (
               <>
@@ -101,6 +103,7 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
             <IconButton
               icon={Square}
               label="Stop"
+              data-filled
               variant="plain"
               onClick={() => task.run(() => api.cancelRun(running))}
             />

@@ -20,6 +20,7 @@ export default function ConversationList({ onOpened }: { onOpened: () => void })
   const { items, error, reload, showMore } = usePages(
     q,
     async (before) => (await api.conversations({ q, before })).conversations,
+    ({ updated_at }) => String(updated_at),
   );
   useEvents(
     ({ type }) =>

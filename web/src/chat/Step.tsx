@@ -1,6 +1,7 @@
 import { Fragment, type ReactNode } from "react";
 import { Link } from "wouter";
 import { path } from "../api/client";
+import { Loads } from "../memory/Loads";
 import { isOpen, type RunView, type StepView } from "../state/run";
 import { useSkill } from "../state/store";
 import { Badge } from "../ui/basics";
@@ -21,10 +22,11 @@ export function Step({ run, step, folded }: Props): ReactNode {
   const children = [...run.steps.values()].filter(
     ({ parent, status }) => parent === step.id && status !== "skipped",
   );
-  // A hand-off is named after the call that made it.
-  const handOff = (call: string): StepView | undefined =>
-    children.find(({ id }) => id === `${step.id}/${call}`);
-  const others = children.filter((child) => !step.calls.some(({ id }) => handOff(id) === child));
+  // A hand-off is named after the call that made it, and a worker says which call it belongs to.
+  const madeBy = (call: string): StepView[] =>
+    children.filter(({ id, setup }) => id === `${step.id}/${call}` || setup?.worker?.call === call);
+  const others = children.filter((child) => !step.calls.some(({ id }) => madeBy(id).includes(child)));
+  const worker = step.setup?.worker;
   const nested = (steps: StepView[]): ReactNode => (
     <div className="steps nested">
       {steps.map((child) => (
@@ -35,13 +37,14 @@ export function Step({ run, step, folded }: Props): ReactNode {
 
   const body = (
     <>
+      <Loads loaded={step.loaded} />
       {step.calls.map((call, index) => {
-        const child = handOff(call.id);
+        const made = madeBy(call.id);
         return (
           // biome-ignore lint/suspicious/noArrayIndexKey: calls are only appended, and providers repeat their ids
           <Fragment key={index}>
             {call.preface && <Markdown text={call.preface} />}
-            {child ? nested([child]) : <Call call={call} />}
+            {made.length > 0 ? nested(made) : <Call call={call} />}
           </Fragment>
         );
       })}
@@ -65,7 +68,8 @@ export function Step({ run, step, folded }: Props): ReactNode {
     const summary = (
       <>
         {state}
-        <span className="step-name truncate">{name ?? step.id}</span>
+        <span className="step-name truncate">{name ?? worker?.role ?? (worker ? "worker" : step.id)}</span>
+        {worker && <Badge>{`${worker.number} of ${worker.of}`}</Badge>}
         <span className="truncate muted small">{run.pipeline === null ? step.input : name && step.id}</span>
       </>
     );

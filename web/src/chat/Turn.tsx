@@ -20,7 +20,11 @@ import { Step } from "./Step";
 import { compose, send } from "./session";
 import { Why } from "./Why";
 
-export default memo(function Turn({ id }: { id: string }): ReactNode {
+export default function Turns({ ids }: { ids: readonly string[] }): ReactNode {
+  return ids.map((id) => <Turn key={id} id={id} />);
+}
+
+const Turn = memo(function Turn({ id }: { id: string }): ReactNode {
   const run = useRun(id);
   if (!run) return null;
   const steps = shownSteps(run).filter((step) => step.parent === null && step.status !== "skipped");

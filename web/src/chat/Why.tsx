@@ -51,7 +51,13 @@ export function Why({ run, routing }: { run: RunView; routing: Routing }): React
           Trigger: <code>{routing.trigger}</code>
         </p>
       )}
-      {ranked.length > 0 && (
+      {/* A catalogue that fits the prompt is shown to the model whole, and is not ranked. */}
+      {ranked.length > 0 && best === 0 && (
+        <p className="muted">
+          It saw every skill that it may choose: {ranked.map(({ id }) => id).join(", ")}.
+        </p>
+      )}
+      {best > 0 && (
         <ol className="candidates" aria-label="Shortlist">
           {ranked.slice(0, all ? undefined : SHOWN_CANDIDATES).map(({ id, score, words, reason }) => (
             <li key={id} title={reason}>
@@ -59,10 +65,7 @@ export function Why({ run, routing }: { run: RunView; routing: Routing }): React
                 <span className="truncate">{id}</span>
                 {routing.skills.includes(id) && <Badge tone="accent">chosen</Badge>}
               </span>
-              <Meter
-                to={best > 0 ? score / best : 0}
-                tone={routing.skills.includes(id) ? "accent" : "neutral"}
-              />
+              <Meter to={score / best} tone={routing.skills.includes(id) ? "accent" : "neutral"} />
               <span className="muted">{score.toFixed(2)}</span>
               {words.length > 0 && (
                 <span className="muted candidate-words truncate">Matches: {words.join(", ")}</span>
@@ -71,7 +74,7 @@ export function Why({ run, routing }: { run: RunView; routing: Routing }): React
           ))}
         </ol>
       )}
-      {!all && ranked.length > SHOWN_CANDIDATES && (
+      {!all && best > 0 && ranked.length > SHOWN_CANDIDATES && (
         <Button variant="ghost" compact onClick={() => setAll(true)}>
           Show all {ranked.length} that the model saw
         </Button>

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Call } from "../chat/Call";
+import { Loads } from "../memory/Loads";
 import type { RunView, StepView } from "../state/run";
 import { Code } from "../ui/Code";
 import { Fold } from "../ui/Fold";
@@ -20,7 +21,7 @@ export function Timeline({ run, end, prompts }: Props): ReactNode {
           <>
             <StatusIcon status={step.status} />
             <span className="step-name truncate">
-              {run.pipeline === null && step.id !== "route" ? step.skill : step.id}
+              {run.pipeline === null && step.id !== "route" ? (step.skill ?? step.id) : step.id}
             </span>
             <span className="grow truncate small muted timeline-cost">
               {step.endedAt !== null && `${duration(step.endedAt - step.startedAt)} · ${tokens(step.usage)}`}
@@ -72,6 +73,7 @@ function StepRecord({ step, prompt }: { step: StepView; prompt: string | undefin
           Withheld: withheld?.length ? withheld : null,
         }}
       />
+      <Loads loaded={step.loaded} />
       {Object.entries(texts).map(
         ([name, text]) =>
           text && (

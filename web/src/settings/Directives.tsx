@@ -42,7 +42,7 @@ export function Directives(): ReactNode {
         <textarea
           className="input mono"
           rows={14}
-          placeholder={"Answer in British English.\nAsk before you delete anything."}
+          placeholder="For example: Answer in British English."
           value={file.content}
           readOnly={task.busy}
           onChange={(event) => useDraft.setState({ draft: { ...file, content: event.target.value } })}

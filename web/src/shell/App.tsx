@@ -1,6 +1,6 @@
 import "./shell.css";
 import { CloudOff, KeyRound } from "lucide-react";
-import { lazy, type ReactNode, Suspense, useState } from "react";
+import { lazy, type ReactNode, Suspense, useDeferredValue, useState } from "react";
 import { useRoute } from "wouter";
 import { useConnection, useLive } from "../state/store";
 import { recall, remember } from "../state/stored";
@@ -42,7 +42,7 @@ export function App(): ReactNode {
 
 function Workspace(): ReactNode {
   const [inPipelines] = useRoute("/pipelines/*?");
-  const overlay = useOverlay();
+  const overlay = useDeferredValue(useOverlay());
   const [welcoming, setWelcoming] = useState(useLive.getState().status?.starter && !recall("welcomed"));
   useShortcuts();
   return (

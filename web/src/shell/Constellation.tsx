@@ -1,7 +1,7 @@
 // The canvas with the chat beside it, and whichever panel or dialog the URL names.
 
 import { MessageSquare, Orbit } from "lucide-react";
-import { lazy, type ReactNode, Suspense, useEffect } from "react";
+import { lazy, type ReactNode, Suspense, useDeferredValue, useEffect } from "react";
 import { usePathname } from "wouter/use-browser-location";
 import { Canvas } from "../canvas/Canvas";
 import { skillKey, toolKey } from "../canvas/keys";
@@ -12,6 +12,7 @@ const SkillPanel = lazy(() => import("../skills/SkillPanel"));
 const SkillEditor = lazy(() => import("../skills/SkillEditor"));
 const NewSkill = lazy(() => import("../skills/NewSkill"));
 const ToolPanel = lazy(() => import("../skills/ToolPanel"));
+const MemoryPanel = lazy(() => import("../memory/MemoryPanel"));
 const ProblemsPanel = lazy(() => import("../problems/ProblemsPanel"));
 const ApprovalsPanel = lazy(() => import("../approvals/ApprovalsPanel"));
 const RunsPanel = lazy(() => import("../runs/RunsPanel"));
@@ -31,12 +32,14 @@ function panelFor(area: string | undefined, id: string | undefined): ReactNode {
   if (area === "skills" && id) return <SkillPanel key={id} id={id} />;
   if (area === "tools" && id) return <ToolPanel key={id} group={id} />;
   if (area === "runs") return id ? <RunPanel key={id} id={id} /> : <RunsPanel />;
+  if (area === "memory") return <MemoryPanel />;
   if (area === "problems") return <ProblemsPanel />;
   return area === "approvals" ? <ApprovalsPanel /> : null;
 }
 
 export function Constellation(): ReactNode {
-  const [area, id, action] = segments(usePathname());
+  // Deferred, so that a panel shows as soon as its code has loaded, and not after React's pause for fallbacks.
+  const [area, id, action] = segments(useDeferredValue(usePathname()));
   const chatInFront = useSession((session) => session.inFront);
   const panel = panelFor(area, id);
   const selection = id && area === "skills" ? skillKey(id) : id && area === "tools" ? toolKey(id) : null;

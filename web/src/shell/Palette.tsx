@@ -1,5 +1,6 @@
 import {
   Activity,
+  Archive,
   Inbox,
   Keyboard,
   type LucideIcon,
@@ -41,6 +42,7 @@ const COMMANDS: Command[] = [
   place("Runs", "/runs", Activity),
   place("Approvals", "/approvals", Inbox),
   place("Problems", "/problems", TriangleAlert),
+  place("Memory", "/memory", Archive),
   place("Directives", "/settings/directives", ScrollText),
   { ...place("Settings", "/settings", Settings), keywords: "model provider theme appearance dark light" },
   { id: "shortcuts", label: "Keyboard shortcuts", icon: Keyboard, run: () => showOverlay("shortcuts") },

@@ -20,7 +20,7 @@ import { KindIcon } from "../ui/kinds";
 import { Markdown } from "../ui/Markdown";
 import { Facts, Panel, Section } from "../ui/Panel";
 import { useLoaded, useTask } from "../ui/requests";
-import { commandOf, describeGroup, reachOf, SKILL_STATES } from "./describe";
+import { commandOf, reachOf, SKILL_STATES } from "./describe";
 import { OpenInEditor } from "./OpenInEditor";
 import { RoutingMisses } from "./RoutingMisses";
 
@@ -129,7 +129,7 @@ function Overview({ skill, detail }: { skill: SkillInfo; detail: SkillDetail | u
     Triggers: <code>{[...new Set([...skill.triggers, `/${skill.id}`])].join(", ")}</code>,
     Tags: skill.tags.join(", "),
     Version: skill.version,
-    File: skill.path,
+    File: <span className="small">{skill.path}</span>,
   };
   return (
     <>
@@ -137,10 +137,14 @@ function Overview({ skill, detail }: { skill: SkillInfo; detail: SkillDetail | u
       <Section title={skill.tools === null ? "Tools: it sets no limit" : "Tools"}>
         <div className="wrap">
           {reach.map(({ name, group, description }) => (
-            <Link key={name} href={path`/tools/${group}`} className="row">
-              <Badge tone="tool" icon={describeGroup(group).icon} title={description}>
-                {name}
-              </Badge>
+            <Link
+              key={name}
+              href={path`/tools/${group}`}
+              className="badge"
+              data-tone="tool"
+              title={description}
+            >
+              {name}
             </Link>
           ))}
           {reach.length === 0 && <p className="muted">It can use no tools.</p>}
@@ -189,7 +193,7 @@ function Examples({ detail: { examples, counter_examples } }: { detail: SkillDet
     );
   }
   return [...lines].map((line) => (
-    <p key={line} className="muted verbatim">
+    <p key={line} className="small muted verbatim">
       {line}
     </p>
   ));

@@ -71,6 +71,7 @@ const theme = EditorView.theme({
     borderRadius: "var(--radius-sm)",
     background: "var(--raised)",
   },
+  "&.cm-editor .cm-tooltip.cm-tooltip-autocomplete > ul > li": { padding: "3px 8px" },
   "&.cm-editor .cm-tooltip-autocomplete ul li[aria-selected]": { background: "var(--accent-fill)" },
 });
 

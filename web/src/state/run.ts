@@ -28,6 +28,8 @@ export type StepView = {
   activated: readonly string[];
   input: string;
   setup: T.StepSetup | null;
+  /** What context and memory strategies loaded, at its start and for skills that joined. */
+  loaded: readonly T.Loaded[];
   status: StepState;
   /** Counted from 1. Calls and text are those of the latest attempt. */
   attempt: number;
@@ -151,7 +153,7 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
 
 function newStep(id: string, startedAt: number): StepView {
   return {
-    ...{ id, startedAt, parent: null, skill: null, activated: [], input: "", setup: null },
+    ...{ id, startedAt, parent: null, skill: null, activated: [], loaded: [], input: "", setup: null },
     ...{ status: "running", attempt: 0, calls: [], text: "", port: null, usage: NO_USAGE, endedAt: null },
   };
 }
@@ -169,6 +171,7 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
         skill,
         input,
         setup,
+        loaded: setup?.loaded ?? [],
         attempt: step.attempt + 1,
         usage: step.usage,
       };
@@ -199,7 +202,11 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
     case "tool.refused":
       return changeCall(step, event, { status: "refused", output: event.reason, endedAt: at });
     case "skill.activated":
-      return { ...step, activated: [...step.activated, event.skill] };
+      return {
+        ...step,
+        activated: [...step.activated, event.skill],
+        loaded: [...step.loaded, ...(event.loaded ?? [])],
+      };
     case "step.finished": {
       const { status, output: text, port } = event;
       return { ...closeStep(step, status, at), text, port, usage: add(step.usage, event.usage) };

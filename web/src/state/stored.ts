@@ -15,3 +15,8 @@ export function remember(name: string, value: unknown): void {
     // Nothing is lost but the preference.
   }
 }
+
+/** Calls back when another tab has changed the preference. */
+export function onChangedElsewhere(name: string, changed: () => void): void {
+  addEventListener("storage", ({ key }) => key === `skillwire.${name}` && changed());
+}

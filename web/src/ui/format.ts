@@ -43,3 +43,11 @@ export function randomId(): string {
     byte.toString(16).padStart(2, "0"),
   ).join("");
 }
+
+/** Spells out the characters that do not show, or that reorder what follows, so that a command reads as it runs. */
+export function unmask(text: string): string {
+  return text.replace(/\r(?!\n)|[^\P{Cc}\t\n\r]|\p{Cf}/gu, (hidden) => {
+    const code = hidden.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
+    return `‹U+${code}›`;
+  });
+}

@@ -1,6 +1,8 @@
 // The icon and colour of each kind of node.
 
 import {
+  Archive,
+  BookOpen,
   Brain,
   Flag,
   type LucideIcon,
@@ -24,6 +26,8 @@ export const KINDS = {
   skill: { icon: Sparkles, tone: "skill" },
   tool: { icon: Wrench, tone: "tool" },
   channel: { icon: MessageSquare, tone: "channel" },
+  memory: { icon: Archive, tone: "logic" },
+  context: { icon: BookOpen, tone: "logic" },
   pipeline: { icon: Workflow, tone: "pipeline" },
   branch: { icon: Split, tone: "logic" },
   join: { icon: Merge, tone: "logic" },

@@ -12,10 +12,11 @@ export type Pages<Item> = {
 const PAGE = 30;
 const QUIET_MS = 120;
 
-/** The newest items of a list that the server gives in pages. `fetchPage` gets the id to go on from. */
+/** The newest items of a list that the server gives in pages. `fetchPage` gets the last item's cursor. */
 export function usePages<Item extends { id: string }>(
   key: string,
   fetchPage: (before?: string) => Promise<Item[]>,
+  cursorOf = (item: Item): string => item.id,
 ): Pages<Item> {
   const [wanted, setWanted] = useState(PAGE);
   const { value, error, reload } = useLoaded(
@@ -23,7 +24,7 @@ export function usePages<Item extends { id: string }>(
     async () => {
       const items = await fetchPage();
       for (let page = items; page.length > 0 && items.length <= wanted; items.push(...page)) {
-        page = await fetchPage(items.at(-1)?.id);
+        page = await fetchPage(items.slice(-1).map(cursorOf)[0]);
       }
       return items;
     },

@@ -1,0 +1,135 @@
+// Finding one's way: at scale, by keyboard, at phone width, and with assistive technology.
+
+import { gzipSync } from "node:zlib";
+import axe from "axe-core";
+import type { Page } from "playwright-core";
+import { expect, test } from "vitest";
+import { DEMO_FILES, DEMO_REQUEST, demoScript, manySkills } from "./demo";
+import { expectAttribute, expectText, gate, node, openApp, positions, say } from "./harness";
+
+test("a dragged card stays where it is dropped, and never on another", async () => {
+  const { page, server } = await openApp();
+  const otherTab = await page.context().newPage();
+  await otherTab.goto(server.url);
+  await node(otherTab, "skill:planner").waitFor();
+  await page.bringToFront();
+  await node(page, "skill:planner").waitFor();
+  const { "skill:planner": start, "skill:coder": taken } = await positions(page);
+  if (!start || !taken) throw new Error("The bundled skills are missing.");
+  await page.mouse.move(start.x + 20, start.y + 20);
+  await page.mouse.down();
+  await page.mouse.move(taken.x + 30, taken.y + 30, { steps: 8 });
+  await page.mouse.up();
+
+  const { "skill:planner": dropped = start, ...others } = await positions(page);
+  expect(dropped).not.toEqual(start);
+  const covered = Object.values(others).filter(
+    ({ x, y, width, height }) =>
+      x < dropped.x + dropped.width &&
+      dropped.x < x + width &&
+      y < dropped.y + dropped.height &&
+      dropped.y < y + height,
+  );
+  expect(covered).toEqual([]);
+  const place = await page.getByTestId("rf__node-skill:planner").getAttribute("style");
+  await expectAttribute(otherTab.getByTestId("rf__node-skill:planner"), "style", place);
+  await page.reload();
+  await expectAttribute(page.getByTestId("rf__node-skill:planner"), "style", place);
+});
+
+test("a thousand skills gather into clusters that open, and what is broken or running shows", async () => {
+  const { page, server } = await openApp({
+    files: manySkills(1000),
+    script: () => ({ text: ["On it", gate().opened] }),
+  });
+  const cluster = page.locator(".cluster", { hasText: "docker" }).first();
+  await cluster.waitFor();
+  expect(await page.locator(".skill-card").count()).toBe(0);
+
+  server.write("skills/legal-audit-7/SKILL.md", "---\nname: [unclosed\n");
+  await page.locator(".cluster", { hasText: /legal.*1 broken/i }).waitFor();
+  await say(page, "/email-audit-4 now");
+  await page.locator(".cluster", { hasText: /email.*Running/i }).waitFor();
+
+  await cluster.click();
+  await page.locator(".skill-card", { hasText: "docker-" }).first().waitFor();
+  expect(await page.locator(".skill-card").count()).toBeLessThan(400);
+
+  await page.getByRole("button", { name: "1 broken" }).click();
+  await expectText(node(page, "skill:legal-audit-7"), "Stale");
+  await page.getByRole("textbox", { name: "Find skills" }).fill("travel-draft-836");
+  await expectText(node(page, "skill:travel-draft-836"), "anything about travel");
+  await page.getByText("1 found").waitFor();
+});
+
+test("the keyboard reaches a skill, the chat and the palette", async () => {
+  const { page } = await openApp();
+  await page.getByTestId("rf__node-skill:planner").focus();
+  await page.keyboard.press("Enter");
+  await page.getByRole("region", { name: "planner" }).waitFor();
+  await page.keyboard.press("Escape");
+  await page.waitForURL((url) => url.pathname === "/");
+
+  await page.keyboard.press("Control+k");
+  await page.getByRole("combobox").fill("researcher");
+  await page.keyboard.press("Enter");
+  await page.getByRole("region", { name: "researcher" }).waitFor();
+
+  await page.keyboard.press("/");
+  await page.locator("#composer:focus").waitFor();
+  await page.keyboard.type("Hello\n");
+  await expectText(page.getByRole("log"), "Done.");
+});
+
+test("at phone width the canvas and the chat take turns", async () => {
+  const { page } = await openApp({ browser: { viewport: { width: 375, height: 720 } } });
+  await page.getByRole("button", { name: "Chat" }).click();
+  await expectText(await say(page, "/plan a walk"), "Done.");
+  expect(await node(page, "brain").evaluate((brain) => brain.checkVisibility())).toBe(false);
+  await page.getByRole("link", { name: "planner" }).click();
+  await page.getByRole("region", { name: "planner" }).waitFor();
+  expect(await page.evaluate(() => document.body.scrollWidth)).toBe(375);
+});
+
+async function violations(page: Page): Promise<string[]> {
+  await page.evaluate(axe.source);
+  const results = await page.evaluate<axe.AxeResults>("axe.run()");
+  const serious = results.violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  return serious.flatMap(({ id, nodes }) =>
+    nodes.map(({ html, any }) => `${id}: ${any[0]?.message} ${html.slice(0, 120)}`),
+  );
+}
+
+test.each(["light", "dark"] as const)("axe finds nothing serious in %s", async (colorScheme) => {
+  const files = { ...DEMO_FILES, "skills/bad.yaml": "name: [unclosed\n" };
+  const { page, server } = await openApp({
+    script: demoScript,
+    files,
+    browser: { colorScheme, reducedMotion: "reduce" },
+  });
+  await (await say(page, DEMO_REQUEST)).getByRole("button", { name: "Approve" }).waitFor();
+  expect(await page.evaluate(() => document.getAnimations().length)).toBe(0);
+  const views = {
+    "skills/coder": "Routing tests",
+    problems: "Line 1",
+    runs: "tokens",
+    settings: "Ollama",
+    new: "Blank",
+  };
+  for (const [path, text] of Object.entries(views)) {
+    await page.goto(`${server.url}/${path}`);
+    await page.locator(".panel, dialog").getByText(text).first().waitFor();
+    expect(await violations(page), path).toEqual([]);
+  }
+});
+
+test("the first load is at most 200 KB of compressed JavaScript", async () => {
+  const { page } = await openApp();
+  const scripts: Promise<Buffer>[] = [];
+  page.on("response", (response) => response.url().endsWith(".js") && scripts.push(response.body()));
+  await page.reload();
+  await node(page, "skill:planner").waitFor();
+  const bytes = (await Promise.all(scripts)).reduce((sum, script) => sum + gzipSync(script).length, 0);
+  expect(bytes).toBeGreaterThan(0);
+  expect(bytes).toBeLessThanOrEqual(200_000);
+});

@@ -1,0 +1,196 @@
+// Messages, and how they show in the chat and on the canvas.
+
+import { expect, test } from "vitest";
+import { chain } from "./demo";
+import { expectAttribute, expectText, gate, node, openApp, say, wire } from "./harness";
+
+test("a trigger streams Markdown from its skill with no routing call, and lights the way", async () => {
+  const rest = gate();
+  const { page, model } = await openApp({
+    script: () => ({ text: ["1. **Measure** first\n", rest.opened, "2. Then cut"] }),
+  });
+  const turn = await say(page, "/plan a shelf");
+  await expectText(turn.locator("li strong"), "Measure");
+  expect(await turn.innerText()).not.toContain("Then cut");
+  await expectAttribute(node(page, "skill:planner"), "data-light", "running");
+  await expectAttribute(wire(page, "channel:web", "brain"), "data-look", "running");
+  await expectAttribute(wire(page, "brain", "skill:planner"), "data-look", "running");
+  await expectAttribute(wire(page, "brain", "skill:coder"), "data-look", "idle");
+
+  rest.open();
+  await expectAttribute(turn, "data-status", "done");
+  expect(await turn.locator("li").allInnerTexts()).toEqual(["Measure first", "Then cut"]);
+  expect(model.requests.map(({ tools }) => tools)).toEqual([[]]);
+  await expectAttribute(node(page, "skill:planner"), "data-light", null);
+});
+
+test("a chain is drawn, and can be saved as a pipeline", async () => {
+  const rest = gate();
+  const { page } = await openApp({
+    script: ({ tools }) => {
+      if (tools.includes("activate_skill")) return chain("planner", "coder");
+      return { text: tools.includes("write_file") ? [rest.opened, "The code."] : "The plan." };
+    },
+  });
+  const turn = await say(page, "plan a feature, then write the code");
+  await expectAttribute(wire(page, "skill:planner", "skill:coder"), "data-look", "running");
+  await expectAttribute(node(page, "skill:assistant"), "data-light", null);
+  rest.open();
+  await expectText(turn, /planner\s+The plan\.\s+coder\s+The code\.\s+Why this skill/);
+
+  await turn.getByRole("link", { name: "Save as pipeline" }).click();
+  await expectText(page.getByRole("main"), /planner[\s\S]+coder/);
+  expect(page.url()).toContain("/pipelines");
+});
+
+test("a hand-off is drawn, and a call outside the grant is refused", async () => {
+  const rest = gate();
+  const { page, server } = await openApp({
+    files: {
+      "skills/boss.yaml": "name: boss\ndescription: Leads\npersonality: Lead.\ndelegates: [planner]\n",
+    },
+    script: ({ tools, toolResults }) => {
+      const leading = tools.includes("delegate");
+      if (toolResults.length > 0) return { text: leading ? "All planned." : [rest.opened, "A plan."] };
+      const delegate = { name: "delegate", arguments: { skill: "planner", task: "Plan it" } };
+      return {
+        calls: [leading ? delegate : { name: "write_file", arguments: { path: "x.md", content: "x" } }],
+      };
+    },
+  });
+  const turn = await say(page, "/boss go");
+  await expectAttribute(wire(page, "skill:planner", "tool:filesystem"), "data-look", "refused");
+  await expectAttribute(wire(page, "skill:boss", "skill:planner"), "data-look", "running");
+  await page.getByText("hands off").waitFor();
+  await expectText(node(page, "skill:planner"), "Refused: write_file");
+  await expectText(turn.locator(".nested .call"), /write_file\s+x\.md\s+Refused/);
+  rest.open();
+  await expectText(turn, "All planned.");
+  expect(() => server.read("workspace/x.md")).toThrow("ENOENT");
+});
+
+test("a run can be stopped, and a failed one resumed", async () => {
+  const { page, model } = await openApp({ script: () => ({ text: ["So far", gate().opened] }) });
+  const stopped = await say(page, "/plan for ever");
+  await expectText(stopped, "So far");
+  await page.getByRole("button", { name: "Stop" }).click();
+  await expectText(stopped, "Cancelled");
+
+  model.script = () => ({ status: 400, text: "The model is out of order" });
+  const failed = await say(page, "/plan a retry");
+  await expectText(failed, "The model is out of order");
+  model.script = () => ({ text: "It works again." });
+  await failed.getByRole("button", { name: "Resume", exact: true }).click();
+  await expectText(failed, "It works again.");
+  expect(await failed.innerText()).not.toContain("out of order");
+});
+
+test("slash completes skills and commands, and /skills fills the composer", async () => {
+  const { page, server, model } = await openApp();
+  server.write(
+    "commands/standup.md",
+    "---\ndescription: My standup\n---\nWrite a standup about $ARGUMENTS\n",
+  );
+  const composer = page.getByRole("textbox", { name: "Message" });
+  await composer.pressSequentially("/stan");
+  await expectText(page.getByRole("option", { selected: true }), /\/standup\s+My standup/);
+  await composer.press("Tab");
+  await composer.pressSequentially("the login page");
+  await composer.press("Enter");
+  await expect.poll(() => model.requests[0]?.lastUser).toContain("Write a standup about the login page");
+
+  await composer.pressSequentially("/skills");
+  await composer.press("Enter");
+  await page.getByRole("combobox", { name: "Search skills" }).fill("summ");
+  await page.keyboard.press("Enter");
+  await expect.poll(() => composer.inputValue()).toBe("/summarize ");
+
+  await expectText(await say(page, "/skill list"), "researcher");
+  await say(page, "/skill planner");
+  await expectText(page.locator(".chat > header .badge"), "planner");
+  await composer.fill("/session --new");
+  await composer.press("Enter");
+  await page.getByRole("heading", { name: "New conversation" }).waitFor();
+  expect(await page.locator(".turn").count()).toBe(0);
+});
+
+test("likely skills glow while typing, and a routing mistake can be explained and taught", async () => {
+  const { page, server } = await openApp({
+    script: ({ tools }) => (tools.includes("activate_skill") ? chain("planner") : { text: "Done." }),
+  });
+  const message = "Debug the Python function in my parser";
+  await page.getByRole("textbox", { name: "Message" }).fill(message);
+  await expectAttribute(node(page, "skill:coder"), "data-likely", "first");
+
+  const turn = await say(page, message);
+  await expectAttribute(node(page, "skill:coder"), "data-likely", null);
+  await turn.getByRole("button", { name: "Why this skill?" }).click();
+  await expectText(turn, "the model chose planner");
+  await turn.getByRole("button", { name: "Why not" }).click();
+  await page.getByRole("option", { name: /^coder/ }).click();
+  await expectText(turn.locator(".notice"), /^coder: \w+/);
+  await turn.getByRole("button", { name: "This should have gone to coder" }).click();
+  await expectText(turn, "now one of the examples");
+  expect(server.read("skills/coder.yaml")).toContain(message);
+});
+
+test("conversations are kept, searched, renamed and deleted, in step across tabs", async () => {
+  const { page, server } = await openApp();
+  await expectText(await say(page, "About apples"), "Done.");
+  const other = await page.context().newPage();
+  await other.goto(server.url);
+  await expectText(other.getByRole("log"), "About apples");
+  await say(page, "And their pips");
+  await expectText(other.getByRole("log"), /About apples[\s\S]+And their pips[\s\S]+Done\./);
+
+  await page.getByRole("button", { name: "New conversation" }).click();
+  await expectText(await say(page, "About pears"), "Done.");
+  await page.getByRole("button", { name: "Conversations" }).click();
+  const rows = page.locator(".conversations li");
+  await expect.poll(() => rows.count()).toBe(2);
+  await page.getByRole("textbox", { name: "Search conversations" }).fill("apples");
+  await expect.poll(() => rows.count()).toBe(1);
+
+  await rows.getByRole("button", { name: "Rename" }).click();
+  await page.getByRole("textbox", { name: "Title" }).fill("All about apples");
+  await page.keyboard.press("Enter");
+  await other.getByRole("heading", { name: "All about apples" }).waitFor();
+  await rows.getByRole("button", { name: "Delete" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
+  await other.getByRole("heading", { name: "New conversation" }).waitFor();
+});
+
+test("a stored run shows its exact prompt, and replays on the canvas", async () => {
+  const { page, server, model } = await openApp();
+  await server.api("POST", "/runs", { message: "/plan a trip", wait: true });
+  await page.getByRole("link", { name: "Runs" }).click();
+  await page.getByRole("link", { name: /plan a trip/ }).click();
+  const panel = page.getByRole("region", { name: "/plan a trip" });
+  await panel.locator("summary", { hasText: "planner" }).click();
+  await expect.poll(() => panel.locator("pre").first().textContent()).toBe(model.requests[0]?.system);
+
+  await panel.getByRole("slider").press("ArrowLeft");
+  await panel.getByRole("slider").press("ArrowLeft");
+  await expectAttribute(node(page, "skill:planner"), "data-light", "running");
+  await panel.getByRole("slider").press("Home");
+  await expectAttribute(node(page, "skill:planner"), "data-light", null);
+});
+
+test("text from a model, a user or a skill file stays text", async () => {
+  const markup = '<img src=x onerror="document.title=1"><script>document.title=1</script>';
+  const { page, server } = await openApp({
+    files: { "skills/odd.yaml": `name: "<b>odd</b>"\ndescription: '${markup}'\npersonality: Help.\n` },
+    script: () => ({
+      text: `${markup}\n\n![chart](${server.url}/leak.png) [run](javascript:alert(1)) [log in](/login) [docs](https://example.com/a) A &amp; B`,
+    }),
+  });
+  const turn = await say(page, `Look: ${markup}`);
+  await expectText(turn.locator(".markdown"), `${markup}\n\nImage: chart run log in docs A & B`);
+  await expectText(page.getByRole("region", { name: "Brain Canvas" }), "<b>odd</b>");
+  expect(await page.getByRole("main").locator("img, script, b").count()).toBe(0);
+  const links = await turn
+    .locator(".markdown a")
+    .evaluateAll((all) => all.map((link) => link.getAttribute("href")));
+  expect(links).toEqual([`${server.url}/leak.png`, "https://example.com/a"]);
+  expect(await page.title()).toBe("Skillwire");
+});
