@@ -3,9 +3,11 @@
 //! This crate holds data only. Times are milliseconds since the Unix epoch.
 
 mod approval;
+mod authoring;
 mod context;
 mod conversation;
 mod diagnostic;
+mod journal;
 mod pipeline;
 mod routing;
 mod run;
@@ -16,9 +18,11 @@ mod socket;
 mod tool;
 
 pub use approval::*;
+pub use authoring::*;
 pub use context::*;
 pub use conversation::*;
 pub use diagnostic::*;
+pub use journal::*;
 pub use pipeline::*;
 pub use routing::*;
 pub use run::*;

@@ -5,8 +5,8 @@ use ts_rs::TS;
 use utoipa::ToSchema;
 
 use crate::{
-    Approval, ChannelInfo, CommandInfo, Conversation, Diagnostic, PipelineInfo, Progress, RoutingTests,
-    RunDetail, RunRecord, SkillInfo, Status, ToolInfo,
+    Approval, ChannelInfo, CommandInfo, Conversation, Diagnostic, JournalEntry, PipelineInfo, Progress,
+    RoutingTests, RunDetail, RunRecord, SkillInfo, Status, ToolInfo,
 };
 
 /// One text frame.
@@ -52,6 +52,9 @@ pub enum StateEvent {
     PipelineChanged { id: String, pipeline: Box<PipelineInfo> },
     #[serde(rename = "pipeline.removed")]
     PipelineRemoved { id: String },
+    /// If it has `reverts`, that entry is spent now. Of a burst of entries, only the newest are sent.
+    #[serde(rename = "journal.added")]
+    JournalAdded { entry: JournalEntry },
     #[serde(rename = "commands")]
     Commands { commands: Vec<CommandInfo> },
     #[serde(rename = "tools")]

@@ -74,6 +74,12 @@ name: string, description: string,
  */
 path: string | null, };
 
+export type Comparison = { 
+/**
+ * A unified diff. It is empty when the versions are the same.
+ */
+diff: string, };
+
 /**
  * Holds when every test that it has holds. Text is compared without regard to letter case.
  */
@@ -219,9 +225,172 @@ seq: number, } & (RunRecord | StateEvent);
 
 export type IndexState = "lexical" | "building" | "ready";
 
+export type InstallItem = { 
+/**
+ * Other skills in its folder, which come with it.
+ */
+nested: Array<OfferedSkill>, 
+/**
+ * Where it goes.
+ */
+path: string, source: string, commit: string | null, 
+/**
+ * Covers all its files.
+ */
+hash: string, files: number, left_out: Array<LeftOutFile>, diagnostics: Array<Diagnostic>, 
+/**
+ * From the version that it replaces.
+ */
+diff: string | null, 
+/**
+ * Why it is installed only with `force`.
+ */
+objection: string | null, id: string, name: string, description: string, 
+/**
+ * The whole text of its file.
+ */
+content: string, declared_tools: Array<string> | null, required_tools: Array<string>, ambient: boolean, fallback: boolean, };
+
+/**
+ * What an install would do, or has done.
+ */
+export type InstallPreview = { skills: Array<InstallItem>, 
+/**
+ * The skills of a collection that are taken only when named.
+ */
+passed_over: Array<string>, 
+/**
+ * Why other files of the collection do not load.
+ */
+diagnostics: Array<Diagnostic>, hash: string, };
+
+export type InstallRequest = { 
+/**
+ * A git URL, `owner/repo[/folder][@ref]` on GitHub, or a path on the server.
+ */
+source: string, 
+/**
+ * A branch, tag or commit.
+ */
+ref?: string, 
+/**
+ * A folder inside the source.
+ */
+path?: string, 
+/**
+ * Take only these skills of a collection.
+ */
+skills?: Array<string>, 
+/**
+ * Install despite objections.
+ */
+force?: boolean, 
+/**
+ * The preview's `hash`. The install is refused if it would now do something else.
+ */
+hash?: string, };
+
 export type JoinFormat = "text" | "json";
 
+export type JournalAction = "create" | "update" | "rename" | "delete" | "install" | "revert" | "restore";
+
+export type JournalDetail = { 
+/**
+ * The text of its own file. Null where there was no file.
+ */
+before: string | null, after: string | null, 
+/**
+ * A unified diff of every file that changed.
+ */
+diff: string, 
+/**
+ * Grows with each entry.
+ */
+id: number, at: number, kind: JournalKind, 
+/**
+ * The id of the skill or pipeline after the change.
+ */
+target: string, 
+/**
+ * Its id before the change, if that was another.
+ */
+renamed_from: string | null, action: JournalAction, source: JournalSource, 
+/**
+ * The run whose tool call made the change.
+ */
+run: string | null, 
+/**
+ * The skill's or pipeline's own file.
+ */
+path: string, 
+/**
+ * The entry that this one undid.
+ */
+reverts: number | null, 
+/**
+ * Set once this entry is spent.
+ */
+reverted_by: number | null, 
+/**
+ * What the history does not hold of this change.
+ */
+note: string | null, };
+
+export type JournalEntry = { 
+/**
+ * Grows with each entry.
+ */
+id: number, at: number, kind: JournalKind, 
+/**
+ * The id of the skill or pipeline after the change.
+ */
+target: string, 
+/**
+ * Its id before the change, if that was another.
+ */
+renamed_from: string | null, action: JournalAction, source: JournalSource, 
+/**
+ * The run whose tool call made the change.
+ */
+run: string | null, 
+/**
+ * The skill's or pipeline's own file.
+ */
+path: string, 
+/**
+ * The entry that this one undid.
+ */
+reverts: number | null, 
+/**
+ * Set once this entry is spent.
+ */
+reverted_by: number | null, 
+/**
+ * What the history does not hold of this change.
+ */
+note: string | null, };
+
+export type JournalKind = "skill" | "pipeline" | "directives";
+
+export type JournalList = { 
+/**
+ * Newest first.
+ */
+entries: Array<JournalEntry>, };
+
+/**
+ * One of the two versions that an entry holds.
+ */
+export type JournalSide = "before" | "after";
+
+/**
+ * Who made a change.
+ */
+export type JournalSource = "api" | "cli" | "agent" | "mcp" | "outside";
+
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+export type LeftOutFile = { path: string, reason: string, };
 
 /**
  * What one strategy put in front of the model.
@@ -307,6 +476,12 @@ name: string,
 reason: string, };
 
 export type NewExample = { message: string, };
+
+export type OfferedSkill = { id: string, name: string, description: string, 
+/**
+ * The whole text of its file.
+ */
+content: string, declared_tools: Array<string> | null, required_tools: Array<string>, ambient: boolean, fallback: boolean, };
 
 /**
  * How a worker came by its skill.
@@ -417,11 +592,19 @@ models: Array<string>, key_env: string | null,
  */
 key_env_set: boolean, };
 
+export type RestoreRequest = { version: JournalSide, };
+
 export type ResumeRequest = { 
 /**
  * Use the skills as they are now, not as they were when the run began.
  */
 latest?: boolean, wait?: boolean, };
+
+export type RevertRequest = { 
+/**
+ * Revert even if the file has changed since. What that overwrites is journalled.
+ */
+force?: boolean, };
 
 /**
  * What a trigger or a user command made of the message.
@@ -661,6 +844,19 @@ fallback: boolean,
  */
 auto: boolean, };
 
+/**
+ * A skill's text that is not saved.
+ */
+export type SkillDraft = { content: string, 
+/**
+ * The id that it is to be saved under.
+ */
+id?: string, 
+/**
+ * The file that it is to replace, for one that has never loaded.
+ */
+path?: string, };
+
 export type SkillInfo = { id: string, name: string, description: string, path: string, 
 /**
  * The root folder that holds the file.
@@ -696,6 +892,28 @@ fallback: boolean,
 auto: boolean, };
 
 export type SkillList = { skills: Array<SkillInfo>, diagnostics: Array<Diagnostic>, };
+
+export type SkillPatch = { 
+/**
+ * Text that the file holds exactly once.
+ */
+old_text: string, new_text: string, 
+/**
+ * Replace it wherever it occurs.
+ */
+all?: boolean, };
+
+export type SkillRename = { name: string, };
+
+export type SkillReport = { 
+/**
+ * The id that the text gives the skill. Null when the text does not load.
+ */
+id: string | null, 
+/**
+ * Where it would be saved.
+ */
+path: string, diagnostics: Array<Diagnostic>, };
 
 export type SkillStatus = "ready" | "stale" | "disabled" | "unavailable";
 
@@ -800,7 +1018,7 @@ conversation: string | null, created_at: number, };
 
 export type StandingApprovalList = { standing: Array<StandingApproval>, };
 
-export type StateEvent = { "type": "snapshot" } & Snapshot | { "type": "skill.added", id: string, skill: SkillInfo, } | { "type": "skill.modified", id: string, skill: SkillInfo, } | { "type": "skill.removed", id: string, } | { "type": "skill.error", path: string, id: string | null, line: number | null, message: string, } | { "type": "skill.status", id: string, skill: SkillInfo, } | { "type": "skill.tested", id: string, tests: RoutingTests, } | { "type": "diagnostics", path: string, diagnostics: Array<Diagnostic>, } | { "type": "pipeline.changed", id: string, pipeline: PipelineInfo, } | { "type": "pipeline.removed", id: string, } | { "type": "commands", commands: Array<CommandInfo>, } | { "type": "tools", tools: Array<ToolInfo>, } | { "type": "channels", channels: Array<ChannelInfo>, } | { "type": "status", status: Status, } | { "type": "progress", progress: Progress, } | { "type": "conversation.changed", conversation: Conversation, } | { "type": "conversation.removed", id: string, };
+export type StateEvent = { "type": "snapshot" } & Snapshot | { "type": "skill.added", id: string, skill: SkillInfo, } | { "type": "skill.modified", id: string, skill: SkillInfo, } | { "type": "skill.removed", id: string, } | { "type": "skill.error", path: string, id: string | null, line: number | null, message: string, } | { "type": "skill.status", id: string, skill: SkillInfo, } | { "type": "skill.tested", id: string, tests: RoutingTests, } | { "type": "diagnostics", path: string, diagnostics: Array<Diagnostic>, } | { "type": "pipeline.changed", id: string, pipeline: PipelineInfo, } | { "type": "pipeline.removed", id: string, } | { "type": "journal.added", entry: JournalEntry, } | { "type": "commands", commands: Array<CommandInfo>, } | { "type": "tools", tools: Array<ToolInfo>, } | { "type": "channels", channels: Array<ChannelInfo>, } | { "type": "status", status: Status, } | { "type": "progress", progress: Progress, } | { "type": "conversation.changed", conversation: Conversation, } | { "type": "conversation.removed", id: string, };
 
 export type Status = { skills: number, index: IndexState, version: string, 
 /**
