@@ -70,8 +70,12 @@ impl Library {
 
 impl World {
     pub(crate) fn new(catalog: Arc<Catalog>, tools: Arc<Toolset>, services: Services) -> Self {
-        let channel =
-            |id: &str, label: &str| ChannelInfo { id: id.into(), label: label.into(), problem: None };
+        let channel = |id: &str, label: &str| ChannelInfo {
+            id: id.into(),
+            label: label.into(),
+            problem: None,
+            bot: None,
+        };
         Self {
             pipelines: Arc::new(describe::pipelines(&catalog, &tools, &services.settings)),
             library: Arc::new(Library::default().updated(catalog)),

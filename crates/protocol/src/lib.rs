@@ -4,6 +4,7 @@
 
 mod approval;
 mod authoring;
+mod channel;
 mod context;
 mod conversation;
 mod diagnostic;
@@ -19,6 +20,7 @@ mod tool;
 
 pub use approval::*;
 pub use authoring::*;
+pub use channel::*;
 pub use context::*;
 pub use conversation::*;
 pub use diagnostic::*;

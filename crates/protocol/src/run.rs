@@ -26,6 +26,10 @@ pub struct RunRequest {
     pub editor: Option<EditorRun>,
     /// A request with a key that was used before starts nothing, and gives that earlier run.
     pub idempotency_key: Option<String>,
+    /// The chat that gets the run's approvals and its result, as `CHANNEL:CHAT`. No client can set it.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub reply_to: Option<String>,
 }
 
 /// A run from the pipeline editor, which may cover only part of the pipeline.

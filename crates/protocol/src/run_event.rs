@@ -30,6 +30,10 @@ pub enum RunEvent {
         pipeline: Option<String>,
         skill: Option<String>,
         editor: Option<EditorRun>,
+        /// The chat that gets the run's approvals and its result, as `CHANNEL:CHAT`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        reply_to: Option<String>,
     },
     /// Sent again when the model makes its choice. The last one holds.
     #[serde(rename = "run.routed")]
@@ -93,6 +97,9 @@ pub enum RunEvent {
     /// `/session --new`: the client's next message belongs to this conversation.
     #[serde(rename = "run.new_conversation")]
     NewConversation { conversation: String },
+    /// The result was put in a chat channel's outbox, unless there is a `problem`.
+    #[serde(rename = "run.sent")]
+    Sent { channel: String, chat: Option<String>, problem: Option<String> },
     /// Nothing more can happen until a person answers an approval.
     #[serde(rename = "run.waiting")]
     Waiting,

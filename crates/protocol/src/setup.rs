@@ -45,6 +45,9 @@ pub struct ChannelInfo {
     pub label: String,
     /// Why the channel is not working.
     pub problem: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub bot: Option<crate::BotInfo>,
 }
 
 /// A provider that the first visit offers.

@@ -61,6 +61,12 @@ pub enum StateEvent {
     Tools { tools: Vec<ToolInfo> },
     #[serde(rename = "channels")]
     Channels { channels: Vec<ChannelInfo> },
+    /// `GET /api/schedules` or `GET /api/webhooks` has something new.
+    #[serde(rename = "schedules.changed")]
+    SchedulesChanged,
+    /// `GET /api/people` has something new.
+    #[serde(rename = "people.changed")]
+    PeopleChanged,
     #[serde(rename = "status")]
     Status { status: Status },
     #[serde(rename = "progress")]

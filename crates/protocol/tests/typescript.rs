@@ -49,6 +49,7 @@ fn the_page_has_the_current_types() {
         JournalList,
         MemoryList,
         NewExample,
+        PersonList,
         PipelineList,
         PipelineReport,
         PipelineSave,
@@ -61,6 +62,7 @@ fn the_page_has_the_current_types() {
         RunExport,
         RunList,
         RunRequest,
+        ScheduleList,
         SetupChoice,
         SetupOffers,
         SkillDetail,
@@ -71,6 +73,7 @@ fn the_page_has_the_current_types() {
         SkillReport,
         StandingApprovalList,
         ToolList,
+        WebhookList,
     ];
     let expected = format!("// Generated from crates/protocol. Do not edit.\n\n{types}");
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../web/src/api/types.gen.ts");

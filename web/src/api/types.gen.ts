@@ -1,5 +1,7 @@
 // Generated from crates/protocol. Do not edit.
 
+export type Access = "requested" | "paired" | "listed";
+
 export type ApiError = { 
 /**
  * The cause, and the fix where there is one.
@@ -31,6 +33,17 @@ export type ApprovalList = { approvals: Array<Approval>, };
 export type ApprovalScope = "once" | "conversation" | "always";
 
 /**
+ * The part of a channel that only Telegram and Discord have.
+ */
+export type BotInfo = { service: ChatService, agent: string, state: BotState, 
+/**
+ * The bot's user name, once it has connected.
+ */
+account: string | null, };
+
+export type BotState = "connecting" | "connected" | "standby" | "failed";
+
+/**
  * The first case that holds is taken, and `otherwise` when none does. With `ask`, the model picks a label.
  */
 export type Branch = { 
@@ -59,7 +72,9 @@ id: string, label: string,
 /**
  * Why the channel is not working.
  */
-problem: string | null, };
+problem: string | null, bot?: BotInfo, };
+
+export type ChatService = "telegram" | "discord";
 
 /**
  * Something to type after `/` that is not a skill.
@@ -483,6 +498,26 @@ export type OfferedSkill = { id: string, name: string, description: string,
  */
 content: string, declared_tools: Array<string> | null, required_tools: Array<string>, ambient: boolean, fallback: boolean, };
 
+export type Person = { channel: string, 
+/**
+ * The service's id for the person.
+ */
+id: string, 
+/**
+ * What they call themselves. Anyone can take any name.
+ */
+name: string | null, 
+/**
+ * The chat in which they first wrote.
+ */
+chat: string | null, access: Access, 
+/**
+ * When they asked or were paired.
+ */
+since: number | null, };
+
+export type PersonList = { people: Array<Person>, };
+
 /**
  * How a worker came by its skill.
  */
@@ -702,7 +737,11 @@ output: string | null, error: string | null, conversation: string, agent: string
  * A step is named by a path that is the same whenever the run is resumed: `1` and `2` in a chain, the
  * stage's id in a pipeline, and `parent/child` for an item, a round, a sub-pipeline's stage or a hand-off.
  */
-export type RunEvent = { "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
+export type RunEvent = { "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, 
+/**
+ * The chat that gets the run's approvals and its result, as `CHANNEL:CHAT`.
+ */
+reply_to?: string, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
 /**
  * Absent when the step calls no model.
  */
@@ -718,7 +757,7 @@ port: string | null,
 /**
  * The tokens of its last reply. Earlier replies carry their own.
  */
-usage: Usage, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, };
+usage: Usage, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.sent", channel: string, chat: string | null, problem: string | null, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, };
 
 export type RunExport = { 
 /**
@@ -744,7 +783,11 @@ export type RunRecord = { run: string,
 /**
  * The event's place in its run, from 0. Tokens are not stored, and carry the place of the next event.
  */
-n: number, at: number, } & ({ "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
+n: number, at: number, } & ({ "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, 
+/**
+ * The chat that gets the run's approvals and its result, as `CHANNEL:CHAT`.
+ */
+reply_to?: string, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
 /**
  * Absent when the step calls no model.
  */
@@ -760,7 +803,7 @@ port: string | null,
 /**
  * The tokens of its last reply. Earlier replies carry their own.
  */
-usage: Usage, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, });
+usage: Usage, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.sent", channel: string, chat: string | null, problem: string | null, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, });
 
 /**
  * The one command that every way in sends to the engine.
@@ -788,6 +831,22 @@ stream?: boolean, editor?: EditorRun,
 idempotency_key?: string, };
 
 export type RunStatus = "running" | "waiting" | "done" | "failed" | "cancelled" | "interrupted";
+
+export type ScheduleInfo = { name: string, 
+/**
+ * As written, such as `0 8 * * *` or `@every 5m`.
+ */
+schedule: string, timezone: string, enabled: boolean, agent: string, skill: string | null, pipeline: string | null, 
+/**
+ * Where the result goes.
+ */
+channel: string | null, next: number | null, last: Run | null, 
+/**
+ * Why it cannot run, or why its latest firing started nothing.
+ */
+problem: string | null, };
+
+export type ScheduleList = { schedules: Array<ScheduleInfo>, };
 
 /**
  * Tested with one short request, and saved only if that works.
@@ -1018,7 +1077,7 @@ conversation: string | null, created_at: number, };
 
 export type StandingApprovalList = { standing: Array<StandingApproval>, };
 
-export type StateEvent = { "type": "snapshot" } & Snapshot | { "type": "skill.added", id: string, skill: SkillInfo, } | { "type": "skill.modified", id: string, skill: SkillInfo, } | { "type": "skill.removed", id: string, } | { "type": "skill.error", path: string, id: string | null, line: number | null, message: string, } | { "type": "skill.status", id: string, skill: SkillInfo, } | { "type": "skill.tested", id: string, tests: RoutingTests, } | { "type": "diagnostics", path: string, diagnostics: Array<Diagnostic>, } | { "type": "pipeline.changed", id: string, pipeline: PipelineInfo, } | { "type": "pipeline.removed", id: string, } | { "type": "journal.added", entry: JournalEntry, } | { "type": "commands", commands: Array<CommandInfo>, } | { "type": "tools", tools: Array<ToolInfo>, } | { "type": "channels", channels: Array<ChannelInfo>, } | { "type": "status", status: Status, } | { "type": "progress", progress: Progress, } | { "type": "conversation.changed", conversation: Conversation, } | { "type": "conversation.removed", id: string, };
+export type StateEvent = { "type": "snapshot" } & Snapshot | { "type": "skill.added", id: string, skill: SkillInfo, } | { "type": "skill.modified", id: string, skill: SkillInfo, } | { "type": "skill.removed", id: string, } | { "type": "skill.error", path: string, id: string | null, line: number | null, message: string, } | { "type": "skill.status", id: string, skill: SkillInfo, } | { "type": "skill.tested", id: string, tests: RoutingTests, } | { "type": "diagnostics", path: string, diagnostics: Array<Diagnostic>, } | { "type": "pipeline.changed", id: string, pipeline: PipelineInfo, } | { "type": "pipeline.removed", id: string, } | { "type": "journal.added", entry: JournalEntry, } | { "type": "commands", commands: Array<CommandInfo>, } | { "type": "tools", tools: Array<ToolInfo>, } | { "type": "channels", channels: Array<ChannelInfo>, } | { "type": "schedules.changed" } | { "type": "people.changed" } | { "type": "status", status: Status, } | { "type": "progress", progress: Progress, } | { "type": "conversation.changed", conversation: Conversation, } | { "type": "conversation.removed", id: string, };
 
 export type Status = { skills: number, index: IndexState, version: string, 
 /**
@@ -1100,6 +1159,18 @@ parameters: JsonValue, };
 export type Usage = { input_tokens: number, output_tokens: number, };
 
 export type Verdict = "approve" | "deny";
+
+export type WebhookInfo = { name: string, 
+/**
+ * What to POST to, such as `/hooks/deploy`.
+ */
+path: string, pipeline: string, agent: string, 
+/**
+ * Where the result goes.
+ */
+channel: string | null, problem: string | null, };
+
+export type WebhookList = { webhooks: Array<WebhookInfo>, };
 
 /**
  * Tools kept from a step for one reason.

@@ -115,6 +115,8 @@ function apply(draft: Draft, action: Action): void {
     // `diagnostics` carries the same error, and conversations are not held here.
     case "skill.error":
     case "conversation.changed":
+    case "schedules.changed":
+    case "people.changed":
       break;
     case "run.loaded": {
       const run = foldRun(action.detail.events);

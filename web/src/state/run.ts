@@ -108,6 +108,7 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
   switch (event.type) {
     case "run.started":
     case "run.new_conversation":
+    case "run.sent":
       return {};
     case "run.routed":
       return { routing: event.routing, pipeline: event.routing.pipeline ?? run.pipeline };

@@ -67,7 +67,9 @@ impl Active {
     async fn stored(&self) -> Result<(), EngineError> {
         if tokio::time::timeout(STORE_PATIENCE, self.log.stored_up_to(self.opening_events)).await.is_err() {
             self.cancel.cancel();
-            return Err(EngineError::Unavailable("the database is not taking writes, so the run was cancelled".into()));
+            return Err(EngineError::Unavailable(
+                "the database is not taking writes, so the run was cancelled".into(),
+            ));
         }
         Ok(())
     }
@@ -75,7 +77,11 @@ impl Active {
 
 impl Engine {
     /// Starts a run. The watcher gets its events until it ends or waits.
-    pub async fn start(self: &Arc<Self>, request: RunRequest, watcher: Option<Watcher>) -> Result<Started, EngineError> {
+    pub async fn start(
+        self: &Arc<Self>,
+        request: RunRequest,
+        watcher: Option<Watcher>,
+    ) -> Result<Started, EngineError> {
         let Some(key) = request.idempotency_key.clone() else {
             let (world, active) = self.open(request, watcher).await?;
             return Ok(self.spawn(world, active, Versions::New));
@@ -101,11 +107,28 @@ impl Engine {
     }
 
     /// Checks the request and opens its run's log.
-    async fn open(&self, request: RunRequest, watcher: Option<Watcher>) -> Result<(Arc<World>, Arc<Active>), EngineError> {
+    async fn open(
+        &self,
+        request: RunRequest,
+        watcher: Option<Watcher>,
+    ) -> Result<(Arc<World>, Arc<Active>), EngineError> {
         let world = self.world();
-        let RunRequest { message, pipeline, skill, conversation, agent, channel, editor, idempotency_key, .. } = request;
+        let RunRequest {
+            message,
+            pipeline,
+            skill,
+            conversation,
+            agent,
+            channel,
+            editor,
+            idempotency_key,
+            reply_to,
+            ..
+        } = request;
         let agent = agent.unwrap_or_else(|| DEFAULT_AGENT.into());
-        conversation.iter().try_for_each(|id| check_name("a conversation's id", id, LONGEST_CONVERSATION_ID))?;
+        conversation
+            .iter()
+            .try_for_each(|id| check_name("a conversation's id", id, LONGEST_CONVERSATION_ID))?;
         world.settings().agent(&agent).ok_or_else(|| EngineError::not_found("agent", &agent))?;
         let (pipeline, skill) = plan::requested(&world, &agent, pipeline, skill)?;
         self.check_daily_tokens(&world.settings().limits).await?;
@@ -135,7 +158,16 @@ impl Engine {
         let active = self.activate(&world, RunDetail { run, events: Vec::new() }, watcher);
         listed.into_iter().for_each(|conversation| active.log.keep_conversation(conversation));
         idempotency_key.into_iter().for_each(|key| active.log.keep_key(key));
-        active.log.record(RunEvent::Started { message, conversation, agent, channel, pipeline, skill, editor });
+        active.log.record(RunEvent::Started {
+            message,
+            conversation,
+            agent,
+            channel,
+            pipeline,
+            skill,
+            editor,
+            reply_to,
+        });
         reused.into_iter().for_each(|event| active.log.record(event));
         Ok((world, active))
     }
@@ -149,7 +181,9 @@ impl Engine {
         } else if let Some(cause) = self.store.outage() {
             Err(EngineError::Unavailable(format!("the database is not taking writes: {cause}")))
         } else if self.tasks.len() >= most as usize {
-            Err(EngineError::Busy(format!("{most} runs are in progress. Try again, or raise `limits.concurrent_runs`")))
+            Err(EngineError::Busy(format!(
+                "{most} runs are in progress. Try again, or raise `limits.concurrent_runs`"
+            )))
         } else {
             check_size(world, message)
         }
@@ -183,4 +217,3 @@ pub(crate) fn conversation_of(run: &Run) -> Conversation {
         updated_at: run.created_at,
     }
 }
-

@@ -248,7 +248,12 @@ impl Log {
         let mut rest = text.as_str();
         while !rest.is_empty() {
             let (piece, later) = rest.split_at(rest.floor_char_boundary(LARGEST_NOTE_TEXT));
-            self.store.tell(Note::Token { run: run.clone(), n: *n, step: step.clone(), text: piece.to_owned() });
+            self.store.tell(Note::Token {
+                run: run.clone(),
+                n: *n,
+                step: step.clone(),
+                text: piece.to_owned(),
+            });
             rest = later;
         }
     }
@@ -289,6 +294,7 @@ fn keeping(event: &RunEvent) -> Keeping {
         | RunEvent::ToolFinished { .. }
         | RunEvent::ToolRefused { .. }
         | RunEvent::Activated { .. }
+        | RunEvent::Sent { .. }
         | RunEvent::NewConversation { .. } => Keeping::Soon,
         RunEvent::ToolCalled { effects: true, .. }
         | RunEvent::ApprovalRequested { .. }
