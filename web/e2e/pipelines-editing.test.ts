@@ -81,7 +81,7 @@ test("an outside edit under unsaved changes is a conflict, and nothing is writte
 });
 
 test("a broken or deleted file is shown, and the board keeps the last valid version", async () => {
-  const { page, server, board } = await openBoard(CHAIN, { files: { "pipelines/never.yaml": "stages: [" } });
+  const { page, server, board } = await openBoard(CHAIN);
   server.write(FILE, CHAIN.replace("after: [b]", "afer: [b]"));
   await board.expectFile("File broken");
   await expectText(page.getByRole("alert"), /Line 4.*afer/);
@@ -100,9 +100,15 @@ test("a broken or deleted file is shown, and the board keeps the last valid vers
   await board.inspector.getByRole("button", { name: "Settings" }).click();
   await board.inspector.getByRole("button", { name: "Delete pipeline" }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
+  await page.getByRole("button", { name: "New pipeline" }).waitFor();
+  expect(existsSync(server.path(FILE))).toBe(false);
+});
+
+test("a file that has never loaded is listed, and says why", async () => {
+  const { page } = await openBoard(CHAIN, { files: { "pipelines/never.yaml": "stages: [" } });
+  await page.getByRole("link", { name: "Pipelines" }).click();
   await page.getByRole("link", { name: /never.*File broken/ }).click();
   await expectText(page.getByRole("alert"), "no valid version");
-  expect(existsSync(server.path(FILE))).toBe(false);
 });
 
 test("unsaved work outlives other views and a reload", async () => {
