@@ -2,6 +2,7 @@
 //!
 //! It builds the binary first, unless `SKILLWIRE_BIN` names one.
 
+mod context;
 mod graphs;
 mod instant;
 mod measure;
@@ -23,6 +24,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("reload", |binary| reload::run(binary).boxed_local()),
     ("throughput", |binary| throughput::run(binary).boxed_local()),
     ("graphs", |binary| graphs::run(binary).boxed_local()),
+    ("context", |binary| context::run(binary).boxed_local()),
 ];
 
 // One thread for the load and the model, so that the machine is left to what is measured.

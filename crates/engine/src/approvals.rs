@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use skillwire_protocol::{
-    Approval, ApprovalKind, ApprovalScope, Decision, Preview, Run, RunEvent, RunStatus, StandingApproval, Verdict,
+    Approval, ApprovalKind, ApprovalScope, Decision, Preview, Run, RunEvent, RunStatus, StandingApproval,
+    Verdict,
 };
 use skillwire_store::Note;
 
@@ -93,7 +94,8 @@ impl Engine {
     async fn act_on_answers(self: &Arc<Self>, run: &str) -> Result<(), EngineError> {
         let _alone = self.reopening.lock().await;
         let answers = self.store.answers(run).await?;
-        let record = |log: &Log| answers.iter().filter(|(id, decision)| log.answer(id, decision.clone())).count();
+        let record =
+            |log: &Log| answers.iter().filter(|(id, decision)| log.answer(id, decision.clone())).count();
         if let Some(active) = self.active(run) {
             if record(&active.log) > 0 {
                 active.answered.send_replace(());

@@ -44,14 +44,19 @@ fn total(usage: Usage) -> u64 {
 impl Engine {
     pub(crate) async fn check_daily_tokens(&self, limits: &Limits) -> Result<(), EngineError> {
         let Some(most) = limits.tokens_per_day else { return Ok(()) };
-        let stale = |tally: &mut Tally| tally.read.is_none_or(|read| read.elapsed() > REREAD_AFTER).then_some(tally.day);
+        let stale = |tally: &mut Tally| {
+            tally.read.is_none_or(|read| read.elapsed() > REREAD_AFTER).then_some(tally.day)
+        };
         if let Some(day) = self.today.with(stale) {
             // The store knows only of runs that have rested, and this process's own count knows the rest.
             let stored = self.store.tokens_since(day * DAY_MS).await?;
-            self.today.with(|tally| (tally.tokens, tally.read) = (tally.tokens.max(stored), Some(Instant::now())));
+            self.today
+                .with(|tally| (tally.tokens, tally.read) = (tally.tokens.max(stored), Some(Instant::now())));
         }
         if self.today.with(|tally| tally.tokens) >= most {
-            return Err(EngineError::Busy(format!("today's {most} tokens are spent (`limits.tokens_per_day`, from midnight UTC)")));
+            return Err(EngineError::Busy(format!(
+                "today's {most} tokens are spent (`limits.tokens_per_day`, from midnight UTC)"
+            )));
         }
         Ok(())
     }
@@ -63,7 +68,9 @@ impl Context {
         let limits = &self.world.settings().limits;
         if total(self.log.usage()) >= limits.tokens_per_run {
             let most = limits.tokens_per_run;
-            return Err(Halt::Failed(format!("The run has spent its {most} tokens. Raise `limits.tokens_per_run` to resume it.")));
+            return Err(Halt::Failed(format!(
+                "The run has spent its {most} tokens. Raise `limits.tokens_per_run` to resume it."
+            )));
         }
         self.engine.check_daily_tokens(limits).await.map_err(Halt::failed)
     }

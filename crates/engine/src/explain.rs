@@ -41,7 +41,8 @@ impl Engine {
             .await;
         let plan = activation::plan(&world, situation).await;
         lead_with_the_certain(&mut candidates, &plan.routing, limit);
-        let prompt = if *prompt == Some(true) { preview(&world, agent, message, &plan)? } else { None };
+        let prompt =
+            if *prompt == Some(true) { preview(self, &world, agent, message, &plan).await? } else { None };
         Ok(RouteAnswer { candidates, routing: plan.routing, index: world.services.router.state(), prompt })
     }
 
@@ -104,7 +105,8 @@ fn lead_with_the_certain(candidates: &mut Vec<Candidate>, routing: &Routing, lim
     }
 }
 
-fn preview(
+async fn preview(
+    engine: &Engine,
     world: &World,
     agent: &str,
     message: &str,
@@ -121,8 +123,12 @@ fn preview(
         .transpose()
         .map_err(EngineError::Conflict)?;
     let (input, rewrite, catalogue) = (plan.input(message), plan.rewrite.as_ref(), plan.catalogue.as_ref());
-    let setup = Setup::new(world, agent, &Step { skill, input, rewrite, catalogue, ..Step::default() });
-    let setup = setup.map_err(|halt| match halt {
+    let step = Step { skill, input, rewrite, catalogue, ..Step::default() };
+    let setup = async {
+        let mut setup = Setup::new(world, agent, &step)?;
+        setup.load(engine, agent, &step).await.map(|()| setup)
+    };
+    let setup = setup.await.map_err(|halt| match halt {
         Halt::Failed(cause) => EngineError::Conflict(cause),
         other => EngineError::Conflict(format!("{other:?}")),
     })?;
@@ -132,7 +138,7 @@ fn preview(
         message: world.redactor.text(input.to_owned()),
         tools: setup.grant.specs().iter().map(|spec| ToolSpec::clone(spec)).collect(),
         withheld: setup.withheld,
-        loaded: None,
+        loaded: setup.loaded,
     }))
 }
 

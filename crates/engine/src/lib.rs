@@ -11,6 +11,7 @@ mod error;
 mod explain;
 mod feed;
 mod lifecycle;
+mod memory;
 mod peers;
 mod pipeline;
 mod plan;
@@ -34,7 +35,8 @@ use tokio_util::task::TaskTracker;
 pub use error::EngineError;
 pub use lifecycle::Started;
 pub use record::{Hub, Published, Watcher};
-pub use settings::{AgentConfig, DEFAULT_AGENT, Limits, Settings};
+pub use settings::{AgentConfig, DEFAULT_AGENT, Limits, Settings, WorkersConfig};
+pub use skillwire_context::ContextConfig;
 pub use step::host_tools;
 pub use world::{Services, World};
 
@@ -49,6 +51,7 @@ pub struct Engine {
     parked: Mutex<HashMap<String, Arc<world::Library>>>,
     /// Held while a resting run is claimed and loaded.
     reopening: tokio::sync::Mutex<()>,
+    loader: Arc<skillwire_context::Loader>,
     tasks: TaskTracker,
     today: budget::Today,
 }
@@ -70,6 +73,7 @@ impl Engine {
             active: Mutex::default(),
             parked: Mutex::default(),
             reopening: tokio::sync::Mutex::default(),
+            loader: Arc::default(),
             tasks: TaskTracker::new(),
             today: budget::Today::default(),
         })

@@ -101,10 +101,17 @@ impl Mirror {
                 let mut detail = engine.store.with_events(engine.stored_run(id).await?).await?;
                 // Clients know a run up to where it last rested.
                 let earlier = detail.events.iter().take(until.saturating_sub(1) as usize);
-                let next = earlier.filter(|record| rests(record)).map(|record| record.n + 1).next_back().unwrap_or(0);
+                let next = earlier
+                    .filter(|record| rests(record))
+                    .map(|record| record.n + 1)
+                    .next_back()
+                    .unwrap_or(0);
                 let ahead = detail.events.split_off(next as usize).into();
                 engine.hub.open_mirror(detail);
-                self.runs.entry(id.to_owned()).insert_entry(Mirrored { next, ahead, heard: Instant::now() }).into_mut()
+                self.runs
+                    .entry(id.to_owned())
+                    .insert_entry(Mirrored { next, ahead, heard: Instant::now() })
+                    .into_mut()
             }
         };
         run.heard = Instant::now();

@@ -226,8 +226,13 @@ impl Context {
 
 fn replay_exposure(past: &Past, exposure: &Exposure) {
     for record in &past.records {
-        if let RunEvent::ToolFinished { tool, output, .. } = &record.event {
-            exposure.observe(tool, output);
+        match &record.event {
+            RunEvent::ToolFinished { tool, output, .. } => exposure.observe(tool, output),
+            RunEvent::StepStarted { call: Some(StepSetup { loaded, .. }), .. }
+            | RunEvent::Activated { loaded, .. } => {
+                crate::step::expose(loaded.as_deref(), exposure);
+            }
+            _ => {}
         }
     }
 }

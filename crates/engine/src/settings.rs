@@ -1,8 +1,11 @@
 //! The parts of the configuration that the engine reads.
 
+use std::num::NonZeroU32;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use skillwire_context::ContextConfig;
 use skillwire_protocol::Tier;
 
 /// The agent that answers when a request names none.
@@ -13,6 +16,8 @@ pub struct Settings {
     pub permissions: Tier,
     pub agents: IndexMap<String, AgentConfig>,
     pub limits: Limits,
+    pub context: ContextConfig,
+    pub workers: WorkersConfig,
     /// Secrets beyond the providers' and tools' keys, to keep out of events.
     pub secrets: Vec<String>,
     pub workspace: String,
@@ -50,7 +55,32 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { tool_rounds: 25, hand_off_depth: 3, concurrent_runs: 4096, message_bytes: 1 << 20, tokens_per_run: 10_000_000, tokens_per_day: None }
+        Self {
+            tool_rounds: 25,
+            hand_off_depth: 3,
+            concurrent_runs: 4096,
+            message_bytes: 1 << 20,
+            tokens_per_run: 10_000_000,
+            tokens_per_day: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct WorkersConfig {
+    /// How many of one call's workers run at once.
+    pub parallel: NonZeroU32,
+    /// The most tasks in one call.
+    pub tasks: NonZeroU32,
+    /// The skill for each role.
+    pub roles: IndexMap<String, String>,
+}
+
+impl Default for WorkersConfig {
+    fn default() -> Self {
+        let (parallel, tasks) = const { (NonZeroU32::new(4).unwrap(), NonZeroU32::new(16).unwrap()) };
+        Self { parallel, tasks, roles: IndexMap::new() }
     }
 }
 

@@ -87,6 +87,17 @@ impl Bm25 {
         self.documents = self.documents.saturating_sub(1);
     }
 
+    /// For a caller that has not kept the documents. It goes through the whole index, so remove many at once.
+    pub fn remove_all(&mut self, numbers: &[usize]) {
+        let mut gone = vec![false; self.places];
+        numbers.iter().for_each(|number| gone[*number] = true);
+        self.postings.retain(|_, list| {
+            list.retain(|(number, _)| !gone[*number as usize]);
+            !list.is_empty()
+        });
+        self.documents = self.documents.saturating_sub(numbers.len());
+    }
+
     pub fn has(&self, number: usize, term: Term) -> bool {
         self.postings.get(&term).is_some_and(|list| place(list, number).is_ok())
     }

@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use skillwire_catalog::{Catalog, Entry, Skills};
 use skillwire_protocol::{Candidate, IndexState, RoutingTests};
 
 use crate::index::{CONFIDENT_SCORE, skills_of};
-use crate::shared::Shared;
+use crate::shared::{Control, Shared};
+use crate::vectors::CachedEncoder;
 use crate::worker::{Notice, Worker};
 use crate::{BuiltinRanker, EncoderSource, Query, RoutingConfig, Shortlist, Strategy, Usable, shortlist};
 
@@ -52,6 +54,22 @@ impl Router {
     /// Loads the encoder if need be, and returns when every skill is indexed or the encoder could not be had.
     pub fn wait_until_indexed(&self) {
         self.shared.wait_until_indexed();
+    }
+
+    /// The encoder, for other searches than that for skills. If it has yet to load, this waits until `due`.
+    pub fn encoder(&self, due: Instant) -> Option<&CachedEncoder> {
+        let shared = &*self.shared;
+        shared.wake();
+        let mut control = shared.control.lock();
+        let is_loading =
+            |control: &mut Control| shared.encoder.get().is_none() && control.state() == IndexState::Building;
+        shared.changed.wait_while_until(&mut control, is_loading, due);
+        shared.encoder.get().filter(|_| control.outage.is_none())
+    }
+
+    /// Whether vectors from the one can be compared with vectors from the other.
+    pub fn shares_encoder_with(&self, other: &Router) -> bool {
+        Arc::ptr_eq(&self.shared, &other.shared)
     }
 
     /// The best skills for a message, best first.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use skillwire_engine::{AgentConfig, Limits};
+use skillwire_engine::{AgentConfig, ContextConfig, Limits, WorkersConfig};
 use skillwire_models::ProviderConfig;
 use skillwire_protocol::{Diagnostic, Severity, Tier};
 use skillwire_router::RoutingConfig;
@@ -42,6 +42,8 @@ pub struct Config {
     pub mcp_servers: IndexMap<String, McpServerConfig>,
     pub agents: IndexMap<String, AgentConfig>,
     pub limits: Limits,
+    pub context: ContextConfig,
+    pub workers: WorkersConfig,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
@@ -88,6 +90,8 @@ impl Default for Config {
             mcp_servers: IndexMap::new(),
             agents: IndexMap::new(),
             limits: Limits::default(),
+            context: ContextConfig::default(),
+            workers: WorkersConfig::default(),
         }
     }
 }

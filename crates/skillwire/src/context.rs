@@ -152,6 +152,8 @@ impl Context {
             permissions: self.config.permissions,
             agents: self.config.agents.clone(),
             limits: self.config.limits.clone(),
+            context: self.config.context.clone(),
+            workers: self.config.workers.clone(),
             secrets: Vec::new(),
             workspace: self.workspace.display().to_string(),
             skills_dir: self.home.join("skills").display().to_string(),

@@ -30,11 +30,23 @@ macro_rules! now_ms {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Note {
     /// The run's event number `n` is stored.
-    Stored { run: String, n: u32 },
-    Token { run: String, n: u32, step: String, text: String },
-    Cancel { run: String },
+    Stored {
+        run: String,
+        n: u32,
+    },
+    Token {
+        run: String,
+        n: u32,
+        step: String,
+        text: String,
+    },
+    Cancel {
+        run: String,
+    },
     /// One of the run's approvals has an answer.
-    Answered { run: String },
+    Answered {
+        run: String,
+    },
     State(Box<StateEvent>),
 }
 
@@ -77,7 +89,8 @@ impl Cluster {
     }
 
     pub async fn is_alive(&self, server: &str) -> Result<bool, sqlx::Error> {
-        let select = sqlx::query(concat!("SELECT 1 FROM servers WHERE id = $1 AND alive_until > ", now_ms!()));
+        let select =
+            sqlx::query(concat!("SELECT 1 FROM servers WHERE id = $1 AND alive_until > ", now_ms!()));
         Ok(select.bind(server).fetch_optional(&self.pool).await?.is_some())
     }
 
@@ -141,7 +154,8 @@ async fn send(pool: PgPool, id: String, mut queue: mpsc::Receiver<Note>) {
             }
         }
         // Numbered, because PostgreSQL drops a payload that equals another in the same transaction.
-        let envelope = |(part, list): (usize, &String)| format!(r#"{{"from":"{id}","part":{part},"notes":[{list}]}}"#);
+        let envelope =
+            |(part, list): (usize, &String)| format!(r#"{{"from":"{id}","part":{part},"notes":[{list}]}}"#);
         let payloads: Vec<String> = lists.iter().enumerate().map(envelope).collect();
         let notify = sqlx::query("SELECT pg_notify($1, payload) FROM unnest($2::text[]) AS payload");
         let _ = notify.bind(CHANNEL).bind(payloads).execute(&pool).await;

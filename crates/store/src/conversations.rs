@@ -84,7 +84,7 @@ impl Store {
         Ok(())
     }
 
-    /// Deletes it with its runs and approvals. False if there was nothing to delete.
+    /// Deletes it with its runs, approvals and memories. False if there was nothing to delete.
     pub async fn delete_conversation(&self, id: &str) -> Result<bool, StoreError> {
         let mut transaction = self.pool.begin().await?;
         let mut deleted = 0;
@@ -92,6 +92,8 @@ impl Store {
             "DELETE FROM run_events WHERE run IN (SELECT id FROM runs WHERE conversation = $1)",
             "DELETE FROM approvals WHERE run IN (SELECT id FROM runs WHERE conversation = $1)",
             "DELETE FROM standing_approvals WHERE conversation = $1",
+            "DELETE FROM artifacts WHERE conversation = $1",
+            "DELETE FROM private_texts WHERE conversation = $1",
             "DELETE FROM runs WHERE conversation = $1",
             "DELETE FROM conversations WHERE id = $1",
         ] {

@@ -11,7 +11,10 @@ use crate::StoreError;
 use crate::cluster::Cluster;
 use crate::owners::{LockFile, Presence};
 
-const MIGRATIONS: &[(&str, &str)] = &[("runs", include_str!("../../../migrations/0001_runs.sql"))];
+const MIGRATIONS: &[(&str, &str)] = &[
+    ("runs", include_str!("../../../migrations/0001_runs.sql")),
+    ("memory", include_str!("../../../migrations/0002_memory.sql")),
+];
 
 /// `synchronous = FULL` makes a commit survive a power cut, not only a crash.
 const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;";

@@ -6,6 +6,7 @@ mod cluster;
 mod conversations;
 mod dialect;
 mod error;
+mod memory;
 mod owners;
 mod runs;
 mod sql;
@@ -18,6 +19,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub use cluster::{LARGEST_NOTE_TEXT, Note, Peers};
 pub use conversations::Turn;
 pub use error::StoreError;
+pub use memory::{Keepsakes, MemoryFilter, MemoryScope};
 pub use runs::{RunFilter, RunRow};
 pub use writer::RunWrite;
 

@@ -108,7 +108,8 @@ impl Store {
             adopted.extend(match self.cluster() {
                 Some(cluster) => cluster.adopt_from(&owner).await?,
                 None => {
-                    let update = "UPDATE runs SET owner = $1 WHERE status = 'running' AND owner = $2 RETURNING id";
+                    let update =
+                        "UPDATE runs SET owner = $1 WHERE status = 'running' AND owner = $2 RETURNING id";
                     sqlx::query_scalar(update).bind(&*self.id).bind(&owner).fetch_all(&self.pool).await?
                 }
             });
@@ -118,8 +119,16 @@ impl Store {
 
     /// Makes a resting run this process's, unless its status is no longer `from`.
     pub async fn claim(&self, run: &str, from: RunStatus) -> Result<bool, StoreError> {
-        let update = sqlx::query("UPDATE runs SET status = 'running', owner = $1 WHERE id = $2 AND status = $3");
-        Ok(update.bind(&*self.id).bind(run).bind(status_name(from)).execute(&self.pool).await?.rows_affected() == 1)
+        let update =
+            sqlx::query("UPDATE runs SET status = 'running', owner = $1 WHERE id = $2 AND status = $3");
+        Ok(update
+            .bind(&*self.id)
+            .bind(run)
+            .bind(status_name(from))
+            .execute(&self.pool)
+            .await?
+            .rows_affected()
+            == 1)
     }
 
     /// Leaves a run that this process owns and cannot go on with to whoever adopts it next.

@@ -19,6 +19,8 @@ pub struct RunRow {
     pub skills: Vec<String>,
     /// It is a built-in command, and so not part of the history that the model sees.
     pub builtin: bool,
+    /// Where it ran, and so where it is remembered.
+    pub workspace: String,
 }
 
 #[derive(Debug, Default)]
@@ -92,7 +94,8 @@ impl Store {
 
     /// The events from number `first` on, which is a count of events that was read before.
     pub async fn events_from(&self, run: &str, first: u32) -> Result<Vec<RunRecord>, StoreError> {
-        let select = sqlx::query_scalar("SELECT events FROM run_events WHERE run = $1 AND first >= $2 ORDER BY first");
+        let select =
+            sqlx::query_scalar("SELECT events FROM run_events WHERE run = $1 AND first >= $2 ORDER BY first");
         let batches: Vec<String> = select.bind(run).bind(i64::from(first)).fetch_all(&self.pool).await?;
         let mut events = Vec::new();
         for batch in batches {
@@ -102,7 +105,9 @@ impl Store {
     }
 
     pub async fn text(&self, hash: &str) -> Result<Option<String>, StoreError> {
-        let select = sqlx::query_scalar("SELECT content FROM texts WHERE hash = $1");
+        let select = sqlx::query_scalar(
+            "SELECT content FROM texts WHERE hash = $1 UNION ALL SELECT content FROM private_texts WHERE hash = $1 LIMIT 1",
+        );
         Ok(select.bind(hash).fetch_optional(&self.pool).await?)
     }
 }

@@ -12,7 +12,7 @@ use sqlx::{AnyConnection, AnyPool, Connection};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::sql::{Statement, integer, status_name, text};
-use crate::{RunRow, Store, StoreError};
+use crate::{Keepsakes, RunRow, Store, StoreError};
 
 const MAX_BATCH: usize = 512;
 /// Few enough that every size of statement stays in the connection's cache.
@@ -34,6 +34,7 @@ pub struct RunWrite {
     pub conversation: Option<Conversation>,
     /// Prompts and files, by hash.
     pub texts: Vec<(String, Arc<str>)>,
+    pub keepsakes: Keepsakes,
     pub opened: Vec<Approval>,
     /// The ids of approvals that no longer wait.
     pub closed: Vec<String>,
@@ -112,7 +113,9 @@ impl Committer {
     }
 
     async fn persist_alone(&mut self, write: &RunWrite) -> Result<(), StoreError> {
-        if !write.superseded.load(Ordering::Relaxed) && (self.persist(&[write]).await.is_ok() || self.is_stored(write).await) {
+        if !write.superseded.load(Ordering::Relaxed)
+            && (self.persist(&[write]).await.is_ok() || self.is_stored(write).await)
+        {
             return Ok(());
         }
         write.superseded.store(true, Ordering::Relaxed);
@@ -125,7 +128,8 @@ impl Committer {
             "SELECT first FROM run_events JOIN runs ON runs.id = run \
              WHERE run = $1 AND first = $2 AND events = $3 AND owner = $4",
         );
-        let select = select.bind(&write.run).bind(i64::from(write.first)).bind(&write.events).bind(&self.owner);
+        let select =
+            select.bind(&write.run).bind(i64::from(write.first)).bind(&write.events).bind(&self.owner);
         matches!(select.fetch_optional(&self.pool).await, Ok(Some(_)))
     }
 
@@ -171,6 +175,9 @@ impl Committer {
             if let Some(conversation) = &write.conversation {
                 crate::conversations::touch(&mut transaction, conversation).await?;
             }
+            if let Some(row) = &write.row {
+                crate::memory::keep(&mut transaction, row, &write.keepsakes).await?;
+            }
             crate::approvals::apply(&mut transaction, &write.opened, &write.closed).await?;
         }
         transaction.commit().await?;
@@ -210,14 +217,15 @@ async fn upsert_runs(
     for chunk in rows.chunks(ROWS_PER_STATEMENT) {
         let mut upsert = Statement::new(
             "INSERT INTO runs (id, status, owner, idempotency_key, conversation, agent, channel, pipeline, skills, builtin, message, \
-             output, error, input_tokens, output_tokens, created_at, updated_at) VALUES ",
+             output, error, input_tokens, output_tokens, created_at, updated_at, remembered_in) VALUES ",
         );
-        for (index, RunRow { run, key, skills, builtin }) in chunk.iter().enumerate() {
+        for (index, RunRow { run, key, skills, builtin, workspace }) in chunk.iter().enumerate() {
             upsert.sql(if index == 0 { "(" } else { ",(" });
             upsert
                 .bind(&run.id)
                 .and(status_name(run.status))
-                .and(owner).and(key.as_deref())
+                .and(owner)
+                .and(key.as_deref())
                 .and(&run.conversation)
                 .and(&run.agent);
             upsert.and(&run.channel).and(run.pipeline.as_deref()).and(format!(" {} ", skills.join(" ")));
@@ -226,7 +234,7 @@ async fn upsert_runs(
                 .and(run.output.as_deref().map(text).as_deref())
                 .and(run.error.as_deref().map(text).as_deref());
             upsert.and(integer(run.usage.input_tokens)).and(integer(run.usage.output_tokens));
-            upsert.and(integer(run.created_at)).and(integer(run.updated_at)).sql(")");
+            upsert.and(integer(run.created_at)).and(integer(run.updated_at)).and(workspace).sql(")");
         }
         upsert.sql(
             " ON CONFLICT (id) DO UPDATE SET status = excluded.status, pipeline = excluded.pipeline, \

@@ -22,6 +22,7 @@ pub use call::{Call, Rejection, ToolOutput};
 pub use config::*;
 pub use error::{GrantError, ToolsError};
 pub use exposure::Exposure;
+pub use files::Workspace;
 pub use grant::{Grant, GrantRequest, Scope};
 pub use tool::{HostTool, Reach};
 pub use toolbox::Toolbox;

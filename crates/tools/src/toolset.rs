@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use skillwire_protocol::{MissingTool, ToolInfo};
 
-use crate::files::Jail;
+use crate::files::{Jail, Workspace};
 use crate::grant::{Grant, GrantRequest};
 use crate::names::{Limit, Selector};
 use crate::tool::{HostTool, Tool};
@@ -16,6 +16,7 @@ pub struct Toolset {
     pub(crate) tools: Arc<[Tool]>,
     pub(crate) disabled: Arc<[String]>,
     secrets: Arc<[String]>,
+    jail: Arc<Jail>,
 }
 
 impl Toolset {
@@ -42,7 +43,7 @@ impl Toolset {
                 return Err(ToolsError::UnknownTool(written.clone()));
             }
         }
-        Ok(Self::new(tools, config.disabled.into(), secrets.into()))
+        Ok(Self::new(tools, config.disabled.into(), secrets.into(), jail))
     }
 
     /// Puts the tools of running servers in the place of their stand-ins.
@@ -51,10 +52,15 @@ impl Toolset {
             let server = tool.origin.as_ref().and_then(|origin| servers.get(&origin.server));
             server.map_or_else(|| vec![tool.clone()], mcp::Server::tools)
         });
-        Self::new(tools.collect(), Arc::clone(&self.disabled), Arc::clone(&self.secrets))
+        Self::new(
+            tools.collect(),
+            Arc::clone(&self.disabled),
+            Arc::clone(&self.secrets),
+            Arc::clone(&self.jail),
+        )
     }
 
-    fn new(mut tools: Vec<Tool>, disabled: Arc<[String]>, secrets: Arc<[String]>) -> Self {
+    fn new(mut tools: Vec<Tool>, disabled: Arc<[String]>, secrets: Arc<[String]>, jail: Arc<Jail>) -> Self {
         for written in disabled.iter() {
             let selector = Selector::parse(written);
             // A stand-in answers to the name of any one tool, which must not turn its whole server off.
@@ -63,7 +69,7 @@ impl Toolset {
                     Some(format!("config.yaml turns off `{written}`. Remove it from that list."));
             }
         }
-        Self { tools: tools.into(), disabled, secrets }
+        Self { tools: tools.into(), disabled, secrets, jail }
     }
 
     pub fn infos(&self) -> Vec<ToolInfo> {
@@ -101,6 +107,11 @@ impl Toolset {
             };
             format!("{cause}. Check the spelling, or add the server that has it under `mcp_servers` in config.yaml.")
         }))
+    }
+
+    /// It looks at the disk, so call it off the async runtime.
+    pub fn workspace(&self) -> Workspace {
+        Workspace::new(&self.jail)
     }
 
     /// Keys that tools use, for redaction.

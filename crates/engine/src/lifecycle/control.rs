@@ -20,12 +20,15 @@ impl Engine {
         detached(async move {
             loop {
                 match engine.cancel_here(&id).await {
-                    Err(EngineError::Conflict(_)) if engine.store.is_shared() && began.elapsed() < CANCEL_PATIENCE => {
+                    Err(EngineError::Conflict(_))
+                        if engine.store.is_shared() && began.elapsed() < CANCEL_PATIENCE =>
+                    {
                         engine.store.tell(Note::Cancel { run: id.clone() });
                         tokio::time::sleep(POLL_EVERY).await;
                     }
                     // The process that had it may have died since this one started.
-                    Err(EngineError::Conflict(_)) if began.elapsed() < CANCEL_PATIENCE && engine.recover().await? > 0 => {}
+                    Err(EngineError::Conflict(_))
+                        if began.elapsed() < CANCEL_PATIENCE && engine.recover().await? > 0 => {}
                     result => return result,
                 }
             }
@@ -44,7 +47,9 @@ impl Engine {
             if matches!(run.status, RunStatus::Done | RunStatus::Failed | RunStatus::Cancelled) {
                 return Ok(run);
             }
-            let active = self.reopen(run, &[RunStatus::Waiting, RunStatus::Interrupted], "cancelled from here").await?;
+            let active = self
+                .reopen(run, &[RunStatus::Waiting, RunStatus::Interrupted], "cancelled from here")
+                .await?;
             self.parked.lock().remove(id);
             active.cancel.cancel();
             self.spawn(self.world(), active, Versions::Recorded)
@@ -61,7 +66,11 @@ impl Engine {
             let stopped = [RunStatus::Failed, RunStatus::Interrupted, RunStatus::Cancelled];
             let active = engine.reopen(engine.stored_run(&id).await?, &stopped, "resumed").await?;
             active.log.record(RunEvent::Resumed);
-            Ok(engine.spawn(engine.world(), active, if latest { Versions::Latest } else { Versions::Recorded }))
+            Ok(engine.spawn(
+                engine.world(),
+                active,
+                if latest { Versions::Latest } else { Versions::Recorded },
+            ))
         })
         .await
     }
@@ -72,7 +81,9 @@ impl Engine {
         let orphans = self.store.adopt_orphans().await?;
         // One that is still active here was taken from this process while it was paused, and given up again.
         for id in orphans.iter().filter(|id| self.active(id).is_none()) {
-            match async { Ok::<_, EngineError>(self.store.with_events(self.stored_run(id).await?).await?) }.await {
+            match async { Ok::<_, EngineError>(self.store.with_events(self.stored_run(id).await?).await?) }
+                .await
+            {
                 Ok(detail) => {
                     tracing::info!(target: "runs", "Resuming run {id}");
                     let active = self.activate(&self.world(), detail, None);
@@ -97,9 +108,15 @@ impl Engine {
     }
 
     /// Claims a resting run and loads its log. The caller holds `reopening`.
-    pub(crate) async fn reopen(&self, run: Run, from: &[RunStatus], verb: &str) -> Result<Arc<Active>, EngineError> {
+    pub(crate) async fn reopen(
+        &self,
+        run: Run,
+        from: &[RunStatus],
+        verb: &str,
+    ) -> Result<Arc<Active>, EngineError> {
         let (id, status) = (run.id.clone(), run.status);
-        let refusal = |state: &str| EngineError::Conflict(format!("run {id} {state}, so it cannot be {verb}"));
+        let refusal =
+            |state: &str| EngineError::Conflict(format!("run {id} {state}, so it cannot be {verb}"));
         if !from.contains(&status) || self.active(&id).is_some() {
             return Err(refusal(&format!("is {status:?}").to_lowercase()));
         }

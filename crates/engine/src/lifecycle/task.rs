@@ -33,7 +33,7 @@ impl Engine {
         let active = Arc::new(Active {
             id: run.id.clone(),
             opening_events: events.len() as u32 + 1,
-            log: Log::open(self.store.clone(), hub, world.redactor.clone(), run, events, watcher),
+            log: Log::open(self.store.clone(), hub, world, run, events, watcher),
             answered: watch::Sender::new(()),
             cancel: CancellationToken::new(),
             rested: CancellationToken::new(),
@@ -48,8 +48,14 @@ impl Engine {
         active.rested.cancel();
     }
 
-    pub(crate) fn spawn(self: &Arc<Self>, world: Arc<World>, active: Arc<Active>, versions: Versions) -> Started {
-        let started = Started { engine: Arc::clone(self), id: active.id.clone(), active: Some(Arc::clone(&active)) };
+    pub(crate) fn spawn(
+        self: &Arc<Self>,
+        world: Arc<World>,
+        active: Arc<Active>,
+        versions: Versions,
+    ) -> Started {
+        let started =
+            Started { engine: Arc::clone(self), id: active.id.clone(), active: Some(Arc::clone(&active)) };
         let engine = Arc::clone(self);
         self.tasks.spawn(async move {
             let work = AssertUnwindSafe(Box::pin(engine.work(world, &active, versions))).catch_unwind();

@@ -132,7 +132,10 @@ impl Hub {
             }
             watchers.extend(mirror.watchers);
         }
-        state.runs.insert(run.id.clone(), Live { run, records, replies: BTreeMap::new(), watchers, mirrored: false });
+        state.runs.insert(
+            run.id.clone(),
+            Live { run, records, replies: BTreeMap::new(), watchers, mirrored: false },
+        );
     }
 
     pub(crate) fn open_mirror(&self, RunDetail { run, events }: RunDetail) {

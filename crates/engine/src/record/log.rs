@@ -11,7 +11,8 @@ use skillwire_protocol::{Conversation, Decision, RoutedBy, Run, RunEvent, RunRec
 use skillwire_store::{LARGEST_NOTE_TEXT, Note, RunRow, RunWrite, Store, StoreError};
 use tokio::sync::watch;
 
-use super::{Hub, Past, Redactor, Watcher, advance, replayed, to_json};
+use super::{Hub, Past, Redactor, Watcher, advance, artifacts, replayed, to_json};
+use crate::World;
 
 pub(crate) struct Log {
     store: Store,
@@ -64,7 +65,7 @@ impl Log {
     pub fn open(
         store: Store,
         hub: Arc<Hub>,
-        redactor: Redactor,
+        world: &World,
         run: Run,
         events: Vec<RunRecord>,
         watcher: Option<Watcher>,
@@ -72,7 +73,13 @@ impl Log {
         let count = events.len() as u32;
         let mut state = State {
             write: RunWrite { run: run.id.clone(), first: count, ..RunWrite::default() },
-            row: RunRow { run: replayed(run, &events), key: None, skills: Vec::new(), builtin: false },
+            row: RunRow {
+                run: replayed(run, &events),
+                key: None,
+                skills: Vec::new(),
+                builtin: false,
+                workspace: world.settings().workspace.clone(),
+            },
             past: Past::default(),
             row_changed: false,
             write_due: false,
@@ -90,7 +97,7 @@ impl Log {
         Arc::new(Self {
             store,
             hub,
-            redactor,
+            redactor: world.redactor.clone(),
             state: state.into(),
             stored: watch::Sender::new(Stored::Count(count)),
         })
@@ -124,6 +131,13 @@ impl Log {
             Arc::clone(text)
         };
         self.state.lock().write.texts.push((hash.to_owned(), text));
+    }
+
+    /// Keeps a prompt that holds files or memories, for as long as the conversation is kept.
+    pub fn keep_private_prompt(&self, hash: &str, text: &Arc<str>) {
+        let mut state = self.state.lock();
+        state.write.keepsakes.prompts.push((hash.to_owned(), Arc::clone(text)));
+        state.row_changed = true;
     }
 
     pub fn keep_conversation(&self, conversation: Conversation) {
@@ -269,6 +283,10 @@ impl State {
             RunEvent::ApprovalResolved { id, .. } => self.write.closed.push(id.clone()),
             RunEvent::Finished { .. } => self.write.closed.extend(self.past.open.keys().cloned()),
             _ => {}
+        }
+        if let Some(artifact) = artifacts::artifact(&self.row.run, &self.past, record) {
+            self.write.keepsakes.artifacts.push(artifact);
+            self.row_changed = true;
         }
         self.closed |= matches!(event, RunEvent::Waiting | RunEvent::Finished { .. });
         self.row_changed |= self.closed || matches!(event, RunEvent::Started { .. } | RunEvent::Resumed);

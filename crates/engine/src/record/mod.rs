@@ -1,5 +1,6 @@
 //! A run's events on their way to the store and then to clients.
 
+mod artifacts;
 mod hub;
 mod log;
 mod past;

@@ -7,6 +7,8 @@ use skillwire_protocol::{ApprovalKind, Preview, PreviewFormat, RunEvent, ToolCal
 use skillwire_tools::{HostTool, Reach, ToolOutput};
 
 use super::calls::{Dispatcher, failure};
+use super::loading::{expose, has_strategy};
+use super::workers::{self, RUN_WORKERS, Split};
 use super::{Step, prompt};
 use crate::approvals::Question;
 use crate::plan::ranking::Ranking;
@@ -66,6 +68,7 @@ pub fn host_tools() -> Vec<HostTool> {
             json!({ "question": text("The question"), "options": texts("Answers to suggest") }),
             &["question"],
         ),
+        workers::tool(),
     ]
 }
 
@@ -162,7 +165,14 @@ impl<'a> Dispatcher<'a> {
                 Ok(find) => Ok(self.find(find).await),
                 Err(error) => Err(error),
             },
-            ACTIVATE_SKILL => Activate::deserialize(arguments).map(|activate| self.activate(activate)),
+            ACTIVATE_SKILL => match Activate::deserialize(arguments) {
+                Ok(activate) => Ok(self.activate(activate).await?),
+                Err(error) => Err(error),
+            },
+            RUN_WORKERS => match Split::deserialize(arguments) {
+                Ok(split) => Ok(self.run_workers(call, split).await?),
+                Err(error) => Err(error),
+            },
             DELEGATE => match Delegate::deserialize(arguments) {
                 Ok(delegate) => Ok(self.delegate(call, delegate).await?),
                 Err(error) => Err(error),
@@ -190,30 +200,43 @@ impl<'a> Dispatcher<'a> {
     }
 
     /// Activation after the step has begun to act: the skill's text joins the step, and the grant narrows.
-    fn activate(&mut self, activate: Activate) -> ToolOutput {
+    async fn activate(&mut self, activate: Activate) -> Result<ToolOutput, Halt> {
         let run = self.caller.run;
         let entries = match self.chosen(activate) {
             Ok(entries) => entries,
-            Err(cause) => return failure(cause),
+            Err(cause) => return Ok(failure(cause)),
         };
         for skill in entries.iter().map(|entry| &entry.skill).filter(|skill| skill.model.is_some()) {
             let own = run.world.services.models.resolve(skill.model.as_deref());
             if !own.is_ok_and(|model| model.name() == self.setup.model.name()) {
-                return failure(format!(
+                return Ok(failure(format!(
                     "{0} runs on a model of its own. The user can start it with /{0}.",
                     skill.id
-                ));
+                )));
             }
         }
         run.note_versions(entries.iter().copied(), []);
-        let mut text = String::new();
-        for entry in entries {
-            self.grant = self.grant.narrow(entry);
-            let (step, skill) = (self.step.key.to_owned(), entry.skill.id.clone());
-            run.log.record(RunEvent::Activated { step, skill, tools: self.grant.names(), loaded: None });
-            text.push_str(&prompt::skill(&entry.skill));
+        // All of them narrow the grant before any loads, so that none loads what another forbids.
+        self.grant = entries.iter().fold(self.grant.clone(), |grant, entry| grant.narrow(entry));
+        let mut text: String = entries.iter().map(|entry| prompt::skill(&entry.skill)).collect();
+        let mut loaded = Vec::new();
+        if entries.iter().any(|entry| has_strategy(entry)) {
+            let (more, parts) = self
+                .setup
+                .loading(&run.engine, &run.info.agent, self.step, &self.grant)
+                .load(&entries)
+                .await?;
+            expose(Some(&parts), &run.exposure);
+            text.push_str(&more);
+            loaded = parts;
         }
-        success(text)
+        for entry in entries {
+            let (step, skill) = (self.step.key.to_owned(), entry.skill.id.clone());
+            let loaded =
+                has_strategy(entry).then(|| loaded.extract_if(.., |part| part.skill == skill).collect());
+            run.log.record(RunEvent::Activated { step, skill, tools: self.grant.names(), loaded });
+        }
+        Ok(success(text))
     }
 
     async fn delegate(

@@ -2,11 +2,13 @@
 
 mod calls;
 mod host;
+mod loading;
 mod output;
 mod prompt;
 mod setup;
 mod stream;
 mod transcript;
+mod workers;
 
 use futures_util::future::BoxFuture;
 use skillwire_catalog::{Entry, OutputSchema};
@@ -18,6 +20,7 @@ use skillwire_tools::Scope;
 
 pub(crate) use calls::call_directly;
 pub use host::host_tools;
+pub(crate) use loading::expose;
 pub(crate) use output::Contract;
 pub(crate) use prompt::line as skill_line;
 pub(crate) use setup::{Setup, limited, model_for};
@@ -45,6 +48,8 @@ pub(crate) struct Step<'a> {
     pub schema: Option<(&'a serde_json::Value, &'a OutputSchema)>,
     /// How many hand-offs led here.
     pub depth: u32,
+    /// Present when the step is a worker.
+    pub assignment: Option<&'a workers::Assignment<'a>>,
 }
 
 pub(crate) enum Ending {

@@ -16,6 +16,7 @@ pub fn system(
     ambient: &[&Entry],
     hand_offs: &[&Entry],
     step: &Step<'_>,
+    loaded: &str,
 ) -> String {
     let mut prompt = String::new();
     section(&mut prompt, "# Directives, which hold over everything below", &catalog.directives);
@@ -33,6 +34,7 @@ pub fn system(
             &format!("To use one of these skills, call `delegate`:\n{lines}"),
         );
     }
+    prompt.push_str(loaded);
     if let Some(shortlist) = step.catalogue {
         section(&mut prompt, "# Other skills", &catalogue(shortlist));
     }

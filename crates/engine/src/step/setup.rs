@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use skillwire_catalog::Entry;
 use skillwire_models::{ChatRequest, Model};
-use skillwire_protocol::{RunEvent, StepSetup, Withheld};
+use skillwire_protocol::{Loaded, RunEvent, StepSetup, Withheld};
 use skillwire_tools::{Grant, GrantRequest, Scope};
 
-use super::{Step, host, prompt};
+use super::loading::{Loading, expose, has_strategy};
+use super::transcript::estimate;
+use super::workers::RUN_WORKERS;
+use super::{Step, host, prompt, stream};
 use crate::run::{Context, Halt};
-use crate::{AgentConfig, World, describe};
+use crate::{AgentConfig, Engine, World, describe};
 
 pub(crate) struct Setup<'w> {
     pub model: Model,
@@ -19,7 +22,10 @@ pub(crate) struct Setup<'w> {
     /// The skills that this one may hand work to.
     pub hand_offs: Vec<&'w Entry>,
     pub rounds: u32,
+    /// Present once the strategies of the active skills have been loaded, if they have any.
+    pub loaded: Option<Vec<Loaded>>,
     ambient: Vec<&'w Entry>,
+    world: &'w World,
 }
 
 /// The agent whose persona and model answer.
@@ -62,7 +68,9 @@ impl<'w> Setup<'w> {
         };
 
         let model = model_for(world, agent, step)?;
-        let may_hand_off = matches!(step.scope, Scope::Chat) && step.depth < settings.limits.hand_off_depth;
+        // A hand-off has a grant of its own, which could exceed that of a worker's parent.
+        let may_start_steps = matches!(step.scope, Scope::Chat) && step.assignment.is_none();
+        let may_hand_off = may_start_steps && step.depth < settings.limits.hand_off_depth;
         let named = skill
             .filter(|_| may_hand_off && model.calls_tools())
             .map(|skill| triggers.hand_offs(skills, skill));
@@ -85,6 +93,12 @@ impl<'w> Setup<'w> {
         };
         let grant = world.tools.grant(&request).map_err(Halt::failed)?;
         let mut grant = limited(world, agent, grant, step.outer_limits.iter().copied())?;
+        if !may_start_steps {
+            grant = grant.without(RUN_WORKERS, "Pipeline stages and workers cannot start workers.");
+        }
+        if let Some(assignment) = step.assignment {
+            grant = grant.within(assignment.ceiling);
+        }
         let mut withheld = grant.withheld();
         if !model.calls_tools() && !grant.specs().is_empty() {
             withheld.push(Withheld {
@@ -94,45 +108,86 @@ impl<'w> Setup<'w> {
             grant = grant.keep(&[]);
         }
 
-        let persona = speaker(world, agent, step).and_then(|agent| agent.persona.as_deref());
-        let system = prompt::system(&library.catalog, persona, &ambient, &hand_offs, step);
         let rounds = skill
             .and_then(|skill| skill.max_tool_rounds)
             .unwrap_or(u32::MAX)
             .min(settings.limits.tool_rounds);
-        Ok(Self {
+        let mut setup = Self {
             model,
             grant,
             withheld,
-            system: world.redactor.text(system).into(),
+            system: Arc::default(),
             hand_offs,
             rounds,
+            loaded: None,
             ambient,
-        })
+            world,
+        };
+        setup.write_prompt(agent, step, "");
+        Ok(setup)
+    }
+
+    fn write_prompt(&mut self, agent: &str, step: &Step<'_>, loaded: &str) {
+        let persona = speaker(self.world, agent, step).and_then(|agent| agent.persona.as_deref());
+        let system =
+            prompt::system(self.world.catalog(), persona, &self.ambient, &self.hand_offs, step, loaded);
+        self.system = self.world.redactor.text(system).into();
+    }
+
+    /// Puts the context and memory that the active skills ask for into the prompt.
+    pub async fn load(&mut self, engine: &Engine, agent: &str, step: &Step<'_>) -> Result<(), Halt> {
+        let active = step.skill.into_iter().chain(self.ambient.iter().copied());
+        let asking: Vec<&Entry> = active.filter(|entry| has_strategy(entry)).collect();
+        if !asking.is_empty() {
+            // Boxed, so that steps with no strategy do not carry its state.
+            let (text, loaded) =
+                Box::pin(self.loading(engine, agent, step, &self.grant).load(&asking)).await?;
+            self.write_prompt(agent, step, &text);
+            self.loaded = Some(loaded);
+        }
+        Ok(())
+    }
+
+    pub fn loading<'a>(
+        &'a self,
+        engine: &'a Engine,
+        agent: &'a str,
+        step: &Step<'a>,
+        grant: &'a Grant,
+    ) -> Loading<'a> {
+        let request = ChatRequest { tools: grant.specs(), ..self.request(step) };
+        let room = stream::room(&self.model, &request).saturating_sub(estimate(step.input));
+        Loading { engine, world: self.world, agent, grant, message: step.input, room }
     }
 
     /// Records the start of the step. One that is already open keeps its prompt, and gains no tool.
     pub async fn open(&mut self, run: &Context, step: &Step<'_>) -> Result<(), Halt> {
-        let prompt = skillwire_catalog::hash(self.system.as_bytes());
         if let Some(begun) = run.log.past(|past| past.begun(step.key).cloned())
             && let RunEvent::StepStarted { call: Some(earlier), .. } = &begun.event
         {
             self.grant = self.grant.keep(&earlier.tools);
-            if earlier.prompt != prompt
+            if earlier.prompt != skillwire_catalog::hash(self.system.as_bytes())
                 && let Some(text) = run.engine.store.text(&earlier.prompt).await?
             {
                 self.system = text.into();
             }
             return Ok(());
         }
+        self.load(&run.engine, &run.info.agent, step).await?;
+        expose(self.loaded.as_deref(), &run.exposure);
         run.note_versions(
             step.skill.into_iter().chain(self.ambient.iter().chain(&self.hand_offs).copied()),
             [],
         );
-        run.log.keep_text(&prompt, &self.system);
+        let prompt = skillwire_catalog::hash(self.system.as_bytes());
+        match self.loaded {
+            Some(_) => run.log.keep_private_prompt(&prompt, &self.system),
+            None => run.log.keep_text(&prompt, &self.system),
+        }
+        let (loaded, worker) =
+            (self.loaded.take(), step.assignment.map(|assignment| assignment.worker.clone()));
         let (model, withheld) = (self.model.name().to_owned(), std::mem::take(&mut self.withheld));
-        let call =
-            StepSetup { model, prompt, tools: self.grant.names(), withheld, loaded: None, worker: None };
+        let call = StepSetup { model, prompt, tools: self.grant.names(), withheld, loaded, worker };
         run.begin(step.key, step.skill.map(|entry| entry.skill.id.as_str()), step.input, Some(call)).await
     }
 

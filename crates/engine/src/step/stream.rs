@@ -24,11 +24,7 @@ pub async fn ask(
     request: ChatRequest<'_>,
     transcript: &mut Transcript,
 ) -> Result<Reply, ModelError> {
-    let window = model.context_window();
-    let reply_room = request.max_tokens.unwrap_or(MOST_RESERVED_FOR_REPLY.min(window / 4)).min(window / 2);
-    let tools: usize =
-        request.tools.iter().map(|tool| estimate(&tool.description) + schema_size(&tool.parameters)).sum();
-    transcript.fit(((window - reply_room) as usize).saturating_sub(estimate(request.system) + tools));
+    transcript.fit(room(model, &request));
     loop {
         let result =
             stream(run, step, model, &ChatRequest { messages: transcript.messages(), ..request }).await;
@@ -39,6 +35,15 @@ pub async fn ask(
             return result;
         }
     }
+}
+
+/// The tokens that are left for messages, beside the prompt, the tools and the reply.
+pub fn room(model: &Model, request: &ChatRequest<'_>) -> usize {
+    let window = model.context_window();
+    let reply_room = request.max_tokens.unwrap_or(MOST_RESERVED_FOR_REPLY.min(window / 4)).min(window / 2);
+    let tools: usize =
+        request.tools.iter().map(|tool| estimate(&tool.description) + schema_size(&tool.parameters)).sum();
+    ((window - reply_room) as usize).saturating_sub(estimate(request.system) + tools)
 }
 
 fn schema_size(schema: &serde_json::Value) -> usize {

@@ -21,9 +21,12 @@ pub struct Transcript {
     call_ids: HashSet<String>,
 }
 
-/// Tokens, on the high side: English has about four bytes to a token, and code and Chinese about three.
+/// English has about four, and code and Chinese about three.
+pub const BYTES_PER_TOKEN: usize = 3;
+
+/// Tokens, on the high side.
 pub fn estimate(text: &str) -> usize {
-    text.len().div_ceil(3)
+    text.len().div_ceil(BYTES_PER_TOKEN)
 }
 
 fn size(message: &Message) -> usize {
@@ -127,7 +130,7 @@ impl Transcript {
             total -= self.messages.drain(first_round..next).map(|message| size(&message)).sum::<usize>();
         }
         if total > budget {
-            self.shorten_results((total - budget) * 3);
+            self.shorten_results((total - budget) * BYTES_PER_TOKEN);
         }
         self.size() < before
     }

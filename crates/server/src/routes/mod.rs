@@ -2,6 +2,7 @@
 
 mod approvals;
 mod conversations;
+mod memory;
 mod pipelines;
 mod runs;
 mod skills;
@@ -35,6 +36,7 @@ fn guarded() -> Routes {
         runs::routes,
         approvals::routes,
         conversations::routes,
+        memory::routes,
         pipelines::routes,
     ];
     areas.into_iter().fold(Routes::new().routes(routes!(socket::connect)), |all, area| all.merge(area()))

@@ -44,7 +44,11 @@ async fn start_run(server: State, Json(request): Json<RunRequest>) -> Result<Res
     if request.stream == Some(true) {
         let (progress, (watcher, events)) = (server.engine.hub().progress(), mpsc::unbounded_channel());
         let started = server.engine.start(request, Some(watcher.clone())).await?;
-        let so_far = if started.is_repeat() { server.engine.follow(started.id(), Some(watcher)).await?.events } else { Vec::new() };
+        let so_far = if started.is_repeat() {
+            server.engine.follow(started.id(), Some(watcher)).await?.events
+        } else {
+            Vec::new()
+        };
         return Ok(stream(so_far, events, progress));
     }
     let wait = request.wait == Some(true);

@@ -67,7 +67,7 @@ fn describe(answer: &RouteAnswer) -> Result<String> {
     if answer.index != IndexState::Ready && !answer.candidates.is_empty() {
         text.push_str("\n\nRanked by words alone: the sentence encoder is off, missing or still indexing.");
     }
-    if let Some(PromptPreview { model, system, message, tools, withheld, .. }) = &answer.prompt {
+    if let Some(PromptPreview { model, system, message, tools, withheld, loaded }) = &answer.prompt {
         let names: Vec<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
         write!(
             text,
@@ -76,6 +76,10 @@ fn describe(answer: &RouteAnswer) -> Result<String> {
         )?;
         for group in withheld {
             write!(text, "\nWithheld: {} ({})", group.tools.join(", "), group.reason)?;
+        }
+        for part in loaded.iter().flatten() {
+            write!(text, "\nLoaded: {} (about {} tokens)", part.strategy, part.tokens)?;
+            part.withheld.iter().chain(&part.note).try_for_each(|remark| write!(text, " {remark}"))?;
         }
         write!(text, "\n\n--- system ---\n{system}\n\n--- user ---\n{message}")?;
     }

@@ -10,7 +10,9 @@ use skillwire_testkit::{Answer, Gate, Home, Recorded, ScriptedModel, events, eve
 
 use crate::support::*;
 
-async fn shared(script: impl Fn(&Recorded) -> Answer + Send + Sync + 'static) -> (Home, ScriptedModel, String) {
+async fn shared(
+    script: impl Fn(&Recorded) -> Answer + Send + Sync + 'static,
+) -> (Home, ScriptedModel, String) {
     let (model, database) = (ScriptedModel::start(script).await, new_database());
     (home().with_database(&database).with_model(&model, ""), model, database)
 }
@@ -21,7 +23,12 @@ async fn any_server_shows_and_cancels_any_run() {
     let long = "語\u{1}".repeat(5000);
     let reply = long.clone();
     let (home, _model, _) =
-        shared(move |request| if request.last_user() == "slow" { Answer::text(&reply).stall() } else { wrap(request) }).await;
+        shared(
+            move |request| {
+                if request.last_user() == "slow" { Answer::text(&reply).stall() } else { wrap(request) }
+            },
+        )
+        .await;
     let (first, second) = tokio::join!(home.start(), home.start());
     let mut socket = second.socket().await;
     let run = first.chat("/plan quick").await;
@@ -44,17 +51,25 @@ async fn any_server_takes_an_answer_and_a_key_starts_one_run() {
     let gate = Gate::default();
     let held = gate.clone();
     let (home, model, _) =
-        shared(move |request| if speaker(request) == "coder" { wrap(request).after(&held) } else { wrap(request) }).await;
-    let stages = "[{ id: ok, approval: Go? }, { id: a, skill: planner, after: [ok] }, { id: slow, skill: coder }]";
+        shared(
+            move |request| {
+                if speaker(request) == "coder" { wrap(request).after(&held) } else { wrap(request) }
+            },
+        )
+        .await;
+    let stages =
+        "[{ id: ok, approval: Go? }, { id: a, skill: planner, after: [ok] }, { id: slow, skill: coder }]";
     home.write("pipelines/p.yaml", format!("stages: {stages}"));
     let (first, second) = tokio::join!(home.start(), home.start());
     let request = json!({ "message": "x", "pipeline": "p", "idempotency_key": "once" });
-    let (run, same) = tokio::join!(first.post("/api/runs", request.clone()), second.post("/api/runs", request));
+    let (run, same) =
+        tokio::join!(first.post("/api/runs", request.clone()), second.post("/api/runs", request));
     assert_eq!(run["id"], same["id"]);
 
     let path = format!("/api/approvals/{}", text(&second.approval().await["id"]));
     let approve = json!({ "decision": "approve" });
-    let (one, other) = tokio::join!(first.send("POST", &path, approve.clone()), second.send("POST", &path, approve.clone()));
+    let (one, other) =
+        tokio::join!(first.send("POST", &path, approve.clone()), second.send("POST", &path, approve.clone()));
     assert_eq!(one.0 + other.0, 200 + 404);
     model.received(2).await;
     gate.open();
@@ -77,10 +92,14 @@ async fn the_runs_of_a_killed_and_a_paused_server_are_taken_over() {
     })
     .await;
     ["a", "b", "c"].iter().for_each(|name| skill(&home, name, ""));
-    home.write("pipelines/p.yaml", "stages: [{ id: a, skill: a }, { id: b, skill: b, after: [a] }, { id: c, skill: c, after: [b] }]");
+    home.write(
+        "pipelines/p.yaml",
+        "stages: [{ id: a, skill: a }, { id: b, skill: b, after: [a] }, { id: c, skill: c, after: [b] }]",
+    );
     let (killed, paused, survivor) = tokio::join!(home.start(), home.start(), home.start());
     let start = |number: usize| {
-        [&killed, &paused, &survivor][number % 3].post("/api/runs", json!({ "message": format!("m{number}"), "pipeline": "p" }))
+        [&killed, &paused, &survivor][number % 3]
+            .post("/api/runs", json!({ "message": format!("m{number}"), "pipeline": "p" }))
     };
     let runs = join_all((0..RUNS).map(start)).await;
     model.received(2 * RUNS).await;
@@ -100,7 +119,11 @@ async fn the_runs_of_a_killed_and_a_paused_server_are_taken_over() {
     }
     let mut asked: HashMap<String, usize> = HashMap::new();
     model.requests().iter().for_each(|request| *asked.entry(speaker(request)).or_default() += 1);
-    assert_eq!((asked["a"], asked["b"], asked["c"]), (RUNS, RUNS + 2 * RUNS / 3, RUNS), "only the cut stage is repeated");
+    assert_eq!(
+        (asked["a"], asked["b"], asked["c"]),
+        (RUNS, RUNS + 2 * RUNS / 3, RUNS),
+        "only the cut stage is repeated"
+    );
     assert_eq!(paused.chat("/a again").await["output"], "a(again)");
 }
 
@@ -114,11 +137,16 @@ async fn a_run_outlasts_a_database_that_is_gone_for_a_while() {
     let run = app.post("/api/runs", json!({ "message": "/plan a shed" })).await;
     model.received(1).await;
 
-    let (server, name) = (std::env::var("SKILLWIRE_TEST_POSTGRES").unwrap(), database.rsplit('/').next().unwrap());
+    let (server, name) =
+        (std::env::var("SKILLWIRE_TEST_POSTGRES").unwrap(), database.rsplit('/').next().unwrap());
     psql(&server, &format!("ALTER DATABASE {name} ALLOW_CONNECTIONS false"));
-    psql(&server, &format!("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{name}'"));
+    psql(
+        &server,
+        &format!("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{name}'"),
+    );
     gate.open();
-    eventually("the outage", async || home.read("logs/server.log").contains("Cannot write").then_some(())).await;
+    eventually("the outage", async || home.read("logs/server.log").contains("Cannot write").then_some(()))
+        .await;
     let (status, refusal) = app.send("POST", "/api/runs", json!({ "message": "/plan more" })).await;
     assert_eq!(status, 503);
     assert_mentions(&refusal["error"], "database");

@@ -141,12 +141,16 @@ async fn keys_appear_in_no_event_answer_log_or_file() {
 #[tokio::test]
 async fn tokens_are_limited_for_a_run_and_for_a_day() {
     let (home, model) = scripted("limits: { tokens_per_run: 1, tokens_per_day: 1000000 }", wrap).await;
-    home.write("pipelines/p.yaml", "stages: [{ id: a, skill: planner }, { id: b, skill: planner, after: [a] }]");
+    home.write(
+        "pipelines/p.yaml",
+        "stages: [{ id: a, skill: planner }, { id: b, skill: planner, after: [a] }]",
+    );
     let app = home.start().await;
     assert_mentions(&app.run(json!({ "message": "x", "pipeline": "p" })).await["error"], "tokens_per_run");
     app.kill().await;
     home.configure(&model.base_url(), "limits: { tokens_per_day: 1 }");
-    let (status, answer) = home.start().await.send("POST", "/api/runs", json!({ "message": "/plan x" })).await;
+    let (status, answer) =
+        home.start().await.send("POST", "/api/runs", json!({ "message": "/plan x" })).await;
     assert_eq!((status, model.count()), (429, 1));
     assert_mentions(&answer["error"], "tokens_per_day");
 }

@@ -8,7 +8,11 @@ pub const AUTONOMOUS: &str = "permissions: autonomous";
 pub fn home() -> Home {
     let home = Home::new(env!("CARGO_BIN_EXE_skillwire"));
     // This is how the same tests are run on PostgreSQL.
-    if std::env::var_os("SKILLWIRE_TEST_ALL_ON_POSTGRES").is_some() { home.with_database(&new_database()) } else { home }
+    if std::env::var_os("SKILLWIRE_TEST_ALL_ON_POSTGRES").is_some() {
+        home.with_database(&new_database())
+    } else {
+        home
+    }
 }
 
 /// The URL of a new, empty database on the PostgreSQL server that `SKILLWIRE_TEST_POSTGRES` names.
@@ -20,7 +24,10 @@ pub fn new_database() -> String {
 }
 
 pub fn psql(url: &str, statement: &str) {
-    let output = std::process::Command::new("psql").args([url, "-v", "ON_ERROR_STOP=1", "-c", statement]).output().unwrap();
+    let output = std::process::Command::new("psql")
+        .args([url, "-v", "ON_ERROR_STOP=1", "-c", statement])
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 

@@ -6,6 +6,7 @@ mod rules;
 mod search;
 mod target;
 mod todo;
+mod workspace;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use serde::Deserialize;
 
 pub(crate) use self::rules::{Denial, Jail, Opened, Rules};
 use self::target::Target;
+pub use self::workspace::Workspace;
 use crate::call::{Job, Outcome, Rejection, blocking};
 use crate::grant::Access;
 use crate::tool::Tool;

@@ -13,7 +13,7 @@ use skillwire_protocol::{Tier, ToolSpec, Withheld};
 
 use self::commands::CommandLimits;
 pub(crate) use self::commands::CommandPattern;
-use crate::names::{Limit, READ_SKILL_FILE, RUN_COMMAND, Selector};
+use crate::names::{Limit, READ_FILE, READ_SKILL_FILE, RUN_COMMAND, Selector};
 use crate::text::clip;
 use crate::tool::Tool;
 use crate::{Call, Exposure, Rejection};
@@ -65,6 +65,8 @@ pub struct Grant {
     reasons: Vec<Option<Arc<str>>>,
     tier: Tier,
     in_chat: bool,
+    /// Something that a person wrote, and no mere default, keeps `read_file` from it.
+    reading_barred: bool,
     bounds: Bounds,
     specs: OnceLock<Vec<Arc<ToolSpec>>>,
 }
@@ -91,6 +93,11 @@ impl Grant {
     /// Whether text from the web can enter the step.
     pub fn reads_web(&self) -> bool {
         self.granted().any(|tool| tool.group == "web")
+    }
+
+    /// Why files may not be read, when a list or a denial says so. Having no tools by default does not count.
+    pub fn bars_reading(&self) -> Option<&str> {
+        self.verdicts().find(|(tool, _)| self.reading_barred && tool.name() == READ_FILE)?.1
     }
 
     pub fn has_effects(&self) -> bool {

@@ -7,7 +7,7 @@ use skillwire_catalog::Entry;
 use skillwire_protocol::Tier;
 
 use super::{Access, Bounds, Grant, GrantRequest, Scope};
-use crate::names::{Limit, READ_SKILL_FILE, RUN_COMMAND, Selector};
+use crate::names::{Limit, READ_FILE, READ_SKILL_FILE, RUN_COMMAND, Selector};
 use crate::tool::Tool;
 use crate::{Reach, Toolset};
 
@@ -18,6 +18,7 @@ impl Grant {
             reasons: vec![None; set.tools.len()],
             tier: request.tier,
             in_chat: matches!(request.scope, Scope::Chat),
+            reading_barred: false,
             bounds: Bounds::default(),
             specs: OnceLock::new(),
         };
@@ -39,7 +40,7 @@ impl Grant {
                 grant.allow(tools, "The stage's tool list leaves it out.", listed)
             }
             Scope::Stage { tools: None } if !request.skill.is_some_and(sets_limit) => {
-                grant.allow(&[], "Neither the stage nor its skill lists tools.", listed);
+                grant.none_by_default("Neither the stage nor its skill lists tools.");
             }
             _ => {}
         }
@@ -73,6 +74,7 @@ impl Grant {
         grant.withhold("The step did not have it before it was resumed.", |tool| {
             !waits_for_bundle(tool) && !names.iter().any(|name| name == tool.name())
         });
+        grant.reading_barred = self.reading_barred;
         grant
     }
 
@@ -86,10 +88,17 @@ impl Grant {
             !open.contains(tool.name())
         });
         grant.tier = self.tier.min(parent.tier);
+        grant.reading_barred = self.reading_barred || parent.reading_barred;
         grant.bounds.disk = self.bounds.disk.min(parent.bounds.disk);
         grant.bounds.commands.allowed.extend_from_slice(&parent.bounds.commands.allowed);
         grant.bounds.commands.denied.extend_from_slice(&parent.bounds.commands.denied);
         grant
+    }
+
+    /// For a tool that obeys allow lists, in a kind of step that must not have it.
+    pub fn without(mut self, name: &str, reason: &str) -> Self {
+        self.withhold(reason, |tool| tool.name() == name);
+        Self { specs: OnceLock::new(), ..self }
     }
 
     fn copy(&self) -> Self {
@@ -102,8 +111,20 @@ impl Grant {
             self.deny(&policy.denied, &format!("The skill {id} denies it."));
         }
         for list in &policy.allow {
-            self.allow(&list.tools, &format!("`{}` of the skill {id} leaves it out.", list.key), listed);
+            let reason = format!("`{}` of the skill {id} leaves it out.", list.key);
+            if list.tools.is_empty() && entry.skill.declared_tools.is_none() {
+                self.none_by_default(&reason);
+            } else {
+                self.allow(&list.tools, &reason, listed);
+            }
         }
+    }
+
+    /// For a stage or a YAML skill that says nothing about tools.
+    fn none_by_default(&mut self, reason: &str) {
+        let barred = self.reading_barred;
+        self.allow(&[], reason, listed);
+        self.reading_barred = barred;
     }
 
     /// Limits the grant to the union of what these skills require, if any of them requires something.
@@ -162,6 +183,7 @@ impl Grant {
     fn withhold(&mut self, reason: &str, applies: impl Fn(&Tool) -> bool) {
         let mut shared = None;
         for (tool, slot) in self.tools.iter().zip(&mut self.reasons) {
+            self.reading_barred |= tool.name() == READ_FILE && applies(tool);
             if slot.is_none() && applies(tool) {
                 *slot = Some(Arc::clone(shared.get_or_insert_with(|| reason.into())));
             }

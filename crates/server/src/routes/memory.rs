@@ -1,0 +1,62 @@
+//! Viewing and deleting what an agent remembers in this workspace.
+
+use axum::Json;
+use axum::extract::{Path, Query};
+use axum::http::StatusCode;
+use serde::Deserialize;
+use skillwire_protocol::MemoryList;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::Routes;
+use crate::State;
+use crate::error::{Answer, Failure};
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(list_memory, forget_all)).routes(routes!(forget_one))
+}
+
+#[derive(Deserialize, IntoParams)]
+struct Search {
+    /// `default` when absent.
+    agent: Option<String>,
+    /// Text in the title or the text.
+    q: Option<String>,
+    /// The id of the last memory of the page before.
+    before: Option<String>,
+}
+
+/// Refuses other parameters, so that one meant as a filter cannot lead to deleting everything.
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+struct Whose {
+    /// `default` when absent.
+    agent: Option<String>,
+}
+
+#[utoipa::path(get, path = "/api/memory", params(Search), responses((status = OK, body = MemoryList)))]
+async fn list_memory(server: State, Query(search): Query<Search>) -> Answer<MemoryList> {
+    Ok(Json(
+        server
+            .engine
+            .memories(search.agent.as_deref(), search.q.as_deref(), search.before.as_deref())
+            .await?,
+    ))
+}
+
+/// Forgets everything. The runs stay in their conversations.
+#[utoipa::path(delete, path = "/api/memory", params(Whose), responses((status = NO_CONTENT)))]
+async fn forget_all(server: State, Query(whose): Query<Whose>) -> Result<StatusCode, Failure> {
+    server.engine.forget(whose.agent.as_deref(), None).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[utoipa::path(delete, path = "/api/memory/{id}", params(Whose), responses((status = NO_CONTENT)))]
+async fn forget_one(
+    server: State,
+    Path(id): Path<String>,
+    Query(whose): Query<Whose>,
+) -> Result<StatusCode, Failure> {
+    server.engine.forget(whose.agent.as_deref(), Some(&id)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,155 @@
+//! What later runs can recall: the runs that have ended, and their artifacts.
+
+use std::sync::Arc;
+
+use skillwire_protocol::{Memory, MemoryKind};
+use sqlx::AnyConnection;
+use sqlx::FromRow;
+
+use crate::sql::{Statement, integer, text};
+use crate::{RunRow, Store, StoreError};
+
+const KINDS: [(MemoryKind, &str); 4] = [
+    (MemoryKind::Task, "task"),
+    (MemoryKind::File, "file"),
+    (MemoryKind::Edit, "edit"),
+    (MemoryKind::Test, "test"),
+];
+
+/// Whose memory it is. Nothing is read or deleted across these.
+#[derive(Debug, Clone, Copy)]
+pub struct MemoryScope<'a> {
+    pub workspace: &'a str,
+    pub agent: &'a str,
+}
+
+#[derive(Debug, Default)]
+pub struct MemoryFilter<'a> {
+    /// Text in the title or the text.
+    pub containing: Option<&'a str>,
+    /// Only those older than the one with this id.
+    pub before: Option<&'a str>,
+    pub limit: u32,
+}
+
+/// What a run leaves behind, and what goes when its conversation is deleted. It needs the run's row.
+#[derive(Default)]
+pub struct Keepsakes {
+    pub artifacts: Vec<Memory>,
+    /// Prompts with loaded context or memory, by hash.
+    pub prompts: Vec<(String, Arc<str>)>,
+}
+
+pub async fn keep(connection: &mut AnyConnection, row: &RunRow, kept: &Keepsakes) -> Result<(), sqlx::Error> {
+    for memory in &kept.artifacts {
+        let kind = KINDS.iter().find(|(kind, _)| *kind == memory.kind).map(|(_, name)| *name);
+        let mut insert = Statement::new(
+            "INSERT INTO artifacts (id, remembered_in, agent, conversation, run, kind, title, content, created_at) VALUES (",
+        );
+        insert
+            .bind(&memory.id)
+            .and(&*row.workspace)
+            .and(&row.run.agent)
+            .and(&memory.conversation)
+            .and(&memory.run);
+        insert
+            .and(kind)
+            .and(&*text(&memory.title))
+            .and(&*text(&memory.text))
+            .and(integer(memory.created_at))
+            .sql(")");
+        insert.build().execute(&mut *connection).await?;
+    }
+    for (hash, content) in &kept.prompts {
+        let mut insert = Statement::new("INSERT INTO private_texts (hash, conversation, content) VALUES (");
+        insert.bind(hash).and(&row.run.conversation).and(&*text(content)).sql(") ON CONFLICT DO NOTHING");
+        insert.build().execute(&mut *connection).await?;
+    }
+    Ok(())
+}
+
+impl MemoryScope<'_> {
+    fn statement(self, start: &'static str) -> Statement {
+        let mut statement = Statement::new(start);
+        statement
+            .sql(" WHERE remembered_in = ")
+            .bind(self.workspace)
+            .sql(" AND agent = ")
+            .bind(&*text(self.agent));
+        statement
+    }
+}
+
+impl Store {
+    /// The runs that have ended, newest first, with the start of each message and answer.
+    pub async fn tasks(
+        &self,
+        scope: MemoryScope<'_>,
+        filter: &MemoryFilter<'_>,
+    ) -> Result<Vec<Memory>, StoreError> {
+        let mut select = scope.statement(
+            "SELECT id, 'task', substr(message, 1, 1000), \
+             substr(COALESCE(output, '(' || status || ') ' || COALESCE(error, '')), 1, 4000), \
+             id, conversation, created_at FROM runs",
+        );
+        select.sql(" AND builtin = 0 AND status NOT IN ('running', 'waiting')");
+        self.memories(select, ["message", "output"], filter).await
+    }
+
+    /// Newest first.
+    pub async fn artifacts(
+        &self,
+        scope: MemoryScope<'_>,
+        filter: &MemoryFilter<'_>,
+    ) -> Result<Vec<Memory>, StoreError> {
+        let select =
+            scope.statement("SELECT id, kind, title, content, run, conversation, created_at FROM artifacts");
+        self.memories(select, ["title", "content"], filter).await
+    }
+
+    async fn memories(
+        &self,
+        mut select: Statement,
+        [title, body]: [&'static str; 2],
+        filter: &MemoryFilter<'_>,
+    ) -> Result<Vec<Memory>, StoreError> {
+        if let Some(needle) = filter.containing {
+            select.sql(" AND (").contains(title, needle).sql(" OR ").contains(body, needle).sql(")");
+        }
+        if let Some(id) = filter.before {
+            select.sql(" AND id < ").bind(&*text(id));
+        }
+        select.sql(" ORDER BY id DESC LIMIT ").bind(i64::from(filter.limit));
+        let mut memories = Vec::new();
+        for row in select.build().fetch_all(&self.pool).await? {
+            let (id, kind, title, text, run, conversation, at): (_, String, _, _, _, _, i64) =
+                FromRow::from_row(&row)?;
+            if let Some(&(kind, _)) = KINDS.iter().find(|(_, name)| *name == kind) {
+                memories.push(Memory {
+                    id,
+                    kind,
+                    title,
+                    text,
+                    run,
+                    conversation,
+                    created_at: at.unsigned_abs(),
+                });
+            }
+        }
+        Ok(memories)
+    }
+
+    /// Forgets one memory, or with no id all of them. Runs stay in their conversations. False if there was none.
+    pub async fn forget(&self, scope: MemoryScope<'_>, id: Option<&str>) -> Result<bool, StoreError> {
+        let (mut transaction, mut forgotten) = (self.pool.begin().await?, 0);
+        for start in ["DELETE FROM artifacts", "UPDATE runs SET remembered_in = NULL"] {
+            let mut statement = scope.statement(start);
+            if let Some(id) = id {
+                statement.sql(" AND id = ").bind(&*text(id));
+            }
+            forgotten += statement.build().execute(&mut *transaction).await?.rows_affected();
+        }
+        transaction.commit().await?;
+        Ok(forgotten > 0)
+    }
+}
