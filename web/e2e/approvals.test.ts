@@ -10,9 +10,12 @@ const writer: Script = ({ lastUser, toolResults }) => {
 };
 
 test("a write shows its diff, and a denial's reason goes back to the model", async () => {
-  const { page, server, model } = await openApp({ script: writer, files: { "workspace/new.md": "old\n" } });
+  const { page, server, model } = await openApp({
+    script: writer,
+    files: { "workspace/new.md": "old\u202E\n" },
+  });
   const turn = await say(page, "/code new");
-  await expectText(turn.locator('.diff-line[data-tone="danger"]'), "-old");
+  await expectText(turn.locator('.diff-line[data-tone="danger"]'), "-old‹U+202E›");
   await expectText(turn.locator('.diff-line[data-tone="ok"]'), "+new");
   await expectText(node(page, "skill:coder"), /new\.md[\s\S]+Waiting/);
 
@@ -21,7 +24,7 @@ test("a write shows its diff, and a denial's reason goes back to the model", asy
   await page.keyboard.press("Enter");
   await expectAttribute(turn, "data-status", "done");
   expect(model.requests.at(-1)?.toolResults[0]).toContain("Keep the old text");
-  expect(server.read("workspace/new.md")).toBe("old\n");
+  expect(server.read("workspace/new.md")).toBe("old\u202E\n");
 });
 
 test("an approval for always holds until it is revoked", async () => {
@@ -38,6 +41,7 @@ test("an approval for always holds until it is revoked", async () => {
   await page.getByRole("button", { name: "Revoke" }).click();
   await page.getByText("No standing approvals").waitFor();
   await page.keyboard.press("Escape");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
   await expectAttribute(await say(page, "/code three"), "data-status", "waiting");
 });
 
@@ -46,7 +50,7 @@ test("a command from another channel waits in the inbox, across a restart", asyn
     script: ({ toolResults }) =>
       toolResults.length > 0
         ? { text: "Ran." }
-        : { calls: [{ name: "run_command", arguments: { command: "echo six \u202Etimes seven" } }] },
+        : { calls: [{ name: "run_command", arguments: { command: "echo six times seven" } }] },
     expectedErrors: /ERR_CONNECTION|WebSocket/,
   });
   const run = await server.api<{ id: string }>("POST", "/runs", { message: "/code multiply", wait: true });
@@ -54,7 +58,7 @@ test("a command from another channel waits in the inbox, across a restart", asyn
   await server.start();
   await page.getByRole("link", { name: "Approvals 1" }).click();
   const inbox = page.getByRole("region", { name: "Approvals" });
-  await expectText(inbox.locator("pre"), "echo six ‹U+202E›times seven");
+  await expectText(inbox.locator("pre"), "echo six times seven");
   await inbox.getByRole("button", { name: "Approve" }).click();
   await inbox.getByText("Nothing waits for you").waitFor();
   await expect

@@ -47,12 +47,23 @@ export class ScriptedModel {
   readonly requests: Recorded[] = [];
   readonly server = createServer((request, response) => void this.answer(request, response));
 
+  /** A request for embeddings is answered once this resolves. */
+  embedded: Promise<unknown> = Promise.resolve();
+
   constructor(public script: Script) {}
 
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (request.method === "GET") {
       response.setHeader("content-type", "application/json");
       response.end(JSON.stringify({ data: [{ id: "scripted" }] }));
+      return;
+    }
+    if (request.url?.endsWith("/embeddings")) {
+      const { input } = (await json(request)) as { input: string[] };
+      await this.embedded;
+      response.end(
+        JSON.stringify({ data: input.map((text, index) => ({ index, embedding: [1, text.length % 7] })) }),
+      );
       return;
     }
     const { messages, tools = [] } = (await json(request)) as Body;

@@ -1,6 +1,8 @@
 // The first visit, settings, logging in, and a connection that breaks.
 
+import { renameSync } from "node:fs";
 import { expect, test } from "vitest";
+import { manySkills } from "./demo";
 import { expectAttribute, expectText, gate, node, openApp, say } from "./harness";
 
 test("the first visit offers a running provider, tests it and saves it", async () => {
@@ -45,6 +47,7 @@ test("directives reach the prompt, and never overwrite an outside edit unasked",
   await page.getByRole("button", { name: "Save mine over it" }).click();
   await page.getByText("Saved", { exact: true }).waitFor();
   await page.keyboard.press("Escape");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
   await expectText(await say(page, "Hello"), "Done.");
   expect(model.requests[0]?.system).toContain("Answer in rhyme.");
 });
@@ -98,4 +101,18 @@ test("a reload in the middle of a reply shows its text once", async () => {
   await expectText(reply, "One two");
   rest.open();
   await expectText(reply, /^One two three$/);
+});
+
+test("indexing shows its progress until it is done", async () => {
+  const { page, server, model } = await openApp({ config: "routing: { encoder: 'test:vectors' }" });
+  const embedded = gate();
+  await page.getByRole("textbox", { name: "Message" }).fill("This wakes the encoder");
+  await expect.poll(() => server.api("GET", "/status")).toMatchObject({ index: "ready" });
+  model.embedded = embedded.opened;
+  for (const [path, text] of Object.entries(manySkills(300))) server.write(`staged/${path}`, text);
+  renameSync(server.path("staged/skills"), server.path("skills/many"));
+  const progress = page.getByRole("progressbar", { name: "Indexing skills" });
+  await expectText(progress, /\d+ of \d+/);
+  embedded.open();
+  await progress.waitFor({ state: "detached" });
 });

@@ -59,6 +59,9 @@ export function traceOf(runs: readonly RunView[], tools: readonly ToolInfo[]): T
     mark(channelKey(run.channel), light === "running" ? light : "used");
     link(channelKey(run.channel), BRAIN_KEY, light === "running" ? light : "used");
 
+    for (const { channel, problem } of run.sent)
+      mark(channelKey(channel), problem === null ? "used" : "failed");
+
     let previous: StepView | undefined;
     for (const step of shownSteps(run)) {
       if (step.status === "skipped") continue;

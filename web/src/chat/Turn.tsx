@@ -51,6 +51,7 @@ const Turn = memo(function Turn({ id }: { id: string }): ReactNode {
         <ApprovalCard key={approval.id} approval={approval} />
       ))}
       {run.output && outputApart && <Markdown text={run.output} />}
+      <Failure error={run.sent.flatMap(({ problem }) => problem ?? []).join(" ")} />
       <Ending run={run} />
       {!isActive(run) && (
         <Footer run={run} chain={run.status === "done" && run.pipeline === null && steps.length > 1} />

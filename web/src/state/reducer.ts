@@ -112,18 +112,14 @@ function apply(draft: Draft, action: Action): void {
     case "conversation.removed":
       for (const run of state.runs.values()) if (run.conversation === action.id) dropRun(draft, run);
       break;
-    // `diagnostics` carries the same error, and conversations are not held here.
-    case "skill.error":
-    case "conversation.changed":
-    case "schedules.changed":
-    case "people.changed":
-      break;
     case "run.loaded": {
       const run = foldRun(action.detail.events);
       if (run && run.length > (state.runs.get(run.id)?.length ?? 0)) putRun(draft, run);
       break;
     }
     default: {
+      // The other events concern lists that are not held here. Whatever shows such a list subscribes itself.
+      if (!("n" in action)) break;
       const run = applyToRun(state.runs.get(action.run), action);
       if (run) putRun(draft, run);
     }

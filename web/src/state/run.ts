@@ -56,6 +56,8 @@ export type RunView = {
   steps: ReadonlyMap<string, StepView>;
   /** Those that still wait. */
   approvals: readonly T.Approval[];
+  /** The channels that were sent something, and why that failed if it did. */
+  sent: readonly { channel: string; problem: string | null }[];
   output: string | null;
   error: string | null;
   usage: T.Usage;
@@ -96,6 +98,7 @@ function startRun(event: Extract<T.RunRecord, { type: "run.started" }>): RunView
     versions: [],
     steps: new Map(),
     approvals: [],
+    sent: [],
     output: null,
     error: null,
     usage: NO_USAGE,
@@ -145,6 +148,7 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
       return { approvals, steps: markWaiting(run, approval, false) };
     }
     default: {
+      if (!("step" in event)) return {};
       const step = applyToStep(run.steps.get(event.step) ?? newStep(event.step, event.at), event);
       const usage = "usage" in event ? add(run.usage, event.usage) : run.usage;
       return { steps: new Map(run.steps).set(step.id, step), usage };

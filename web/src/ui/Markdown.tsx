@@ -5,8 +5,10 @@ import { createElement, Fragment, memo, type ReactNode } from "react";
 import { Code } from "./Code";
 
 /** Longer text is shown as it is, because parsing it for every token would stall the page. */
-const LONGEST_MARKDOWN = 200_000;
+const LONGEST_MARKDOWN = 100_000;
 const DEEPEST_NESTING = 24;
+/** The parser's time grows with the depth of lists and quotes, which no real text has so much of. */
+const BOTTOMLESS = /(?:(?:[-*+>]|\d\.) ){50}/;
 
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
   const blocks = parse(text);
@@ -23,7 +25,9 @@ export const Markdown = memo(function Markdown({ text }: { text: string }): Reac
 
 function parse(text: string): Token[] | undefined {
   try {
-    return text.length > LONGEST_MARKDOWN ? undefined : lexer(text, { gfm: true, breaks: true });
+    return text.length > LONGEST_MARKDOWN || BOTTOMLESS.test(text)
+      ? undefined
+      : lexer(text, { gfm: true, breaks: true });
   } catch {
     // Nesting that overflows the parser's stack.
     return undefined;
