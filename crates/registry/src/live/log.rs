@@ -23,7 +23,8 @@ pub(super) fn changes(before: &Catalog, after: &Catalog, stale: &BTreeSet<PathBu
     let pipeline = |was: &PipelineEntry, now: &PipelineEntry| {
         (now.disk_hash == now.pipeline.hash && was != now).then_some("modified")
     };
-    each(&before.pipelines, &after.pipelines, "pipeline ", pipeline, |_| true);
+    let has_loaded = |id: &str| after.pipelines.get(id).is_none_or(|entry| !entry.pipeline.nodes.is_empty());
+    each(&before.pipelines, &after.pipelines, "pipeline ", pipeline, has_loaded);
     for item in before.diagnostics.diff(&after.diagnostics) {
         let (path, was, now) = match item {
             DiffItem::Add(path, now) => (path, &[][..], now),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skillwire_catalog::{Catalog, Entry, PipelineEntry};
+use skillwire_catalog::{Catalog, Entry, Pipeline, PipelineEntry};
 use skillwire_protocol::{Diagnostic, Severity};
 
 use super::origin::{DEFAULT_AGENT, Kind, Origin};
@@ -217,12 +217,18 @@ impl Index {
                 assign!(self, self.catalog.commands, id, command);
             }
             Kind::Pipeline => {
-                let entry = match (value, winner) {
-                    (Some(Value::Pipeline(pipeline)), Some(claim)) => {
-                        Some(PipelineEntry { pipeline, disk_hash: claim.record.hash.clone() })
-                    }
-                    _ => None,
-                };
+                let entry = winner.map(|Claim { record, .. }| {
+                    let pipeline = match value {
+                        Some(Value::Pipeline(pipeline)) => pipeline,
+                        // One that never loaded is listed with no stages, so that the editor can show why.
+                        _ => Arc::new(Pipeline {
+                            id: id.into(),
+                            path: record.path.clone(),
+                            ..Pipeline::default()
+                        }),
+                    };
+                    PipelineEntry { pipeline, disk_hash: record.hash.clone() }
+                });
                 assign!(self, self.catalog.pipelines, id, entry);
             }
             Kind::Directives => self.changed |= replace(&mut self.catalog.directives, text),

@@ -178,6 +178,7 @@ impl File {
         let diagnostics = vec![report(Severity::Error, "unreadable", &self.place, message, fix)];
         Record {
             id: Some(claimed_id(kind, &self.place, b"")),
+            hash: catalog::hash(b""),
             diagnostics,
             ..Record::blank(&self.place, &self.real)
         }

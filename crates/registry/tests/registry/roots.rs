@@ -109,6 +109,16 @@ fn loads_commands_pipelines_and_instructions() {
 }
 
 #[test]
+fn a_pipeline_that_never_loaded_is_listed_with_no_stages() {
+    let disk = Disk::new();
+    disk.write("work/pipelines/a.yaml", "stages: [")
+        .write("home/pipelines/a.yaml", "stages: [{ id: one, skill: x }]");
+    let entry = &scan(&disk.everything()).pipelines["a"];
+    assert_eq!(entry.pipeline.path, disk.path("work/pipelines/a.yaml"));
+    assert!(entry.pipeline.nodes.is_empty() && entry.disk_hash != entry.pipeline.hash);
+}
+
+#[test]
 fn a_workspace_cannot_link_a_file_from_elsewhere_into_a_prompt() {
     let disk = Disk::new();
     disk.write("home/token", "secret").link("work/AGENTS.md", "../home/token");

@@ -62,7 +62,8 @@ pub fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
     };
     let mut found: Vec<_> = catalog.diagnostics.values().flatten().cloned().collect();
     let pipelines = catalog.pipelines.values().map(|entry| &entry.pipeline).filter(|it| is_checked(&it.path));
-    let pipelines: Vec<_> = pipelines.collect();
+    // One that did not load has no stages, and its diagnostics already.
+    let pipelines: Vec<_> = pipelines.filter(|it| !it.nodes.is_empty()).collect();
     for pipeline in &pipelines {
         found.extend(describe::pipeline_report(pipeline, &catalog, &tools, &context.settings()).diagnostics);
     }
