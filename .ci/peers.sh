@@ -15,3 +15,8 @@ export SKILLWIRE_TEST_POSTGRES="postgres://skillwire@127.0.0.1:$postgres_port/po
 # The official MCP reference servers.
 SKILLWIRE_MCP_SERVERS=$(.ci/mcp-servers.sh "$CACHE/mcp-servers")
 export SKILLWIRE_MCP_SERVERS
+
+# The official clients, from PyPI.
+[ -x "$CACHE/python/bin/pip" ] || python3 -m venv "$CACHE/python"
+"$CACHE/python/bin/pip" install --quiet --disable-pip-version-check openai
+export SKILLWIRE_TEST_PYTHON="$CACHE/python/bin/python"

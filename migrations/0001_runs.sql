@@ -15,6 +15,8 @@ CREATE TABLE runs (
     skills TEXT NOT NULL,
     -- 1 for a built-in command, which the model is not shown in later turns.
     builtin BIGINT NOT NULL,
+    -- 1 once a retry or an edit has taken its place in the conversation.
+    replaced BIGINT NOT NULL DEFAULT 0,
     message TEXT NOT NULL,
     output TEXT,
     error TEXT,
@@ -67,6 +69,14 @@ CREATE TABLE standing_approvals (
     tool TEXT NOT NULL,
     skill TEXT,
     conversation TEXT,
+    created_at BIGINT NOT NULL
+);
+
+-- `hash` is the SHA-256 of the token, which is not kept. `scopes` is a JSON list.
+CREATE TABLE tokens (
+    hash TEXT PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    scopes TEXT NOT NULL,
     created_at BIGINT NOT NULL
 );
 

@@ -18,7 +18,13 @@ impl Engine {
     ) -> Result<ConversationDetail, EngineError> {
         let conversation =
             self.store.conversation(id).await?.ok_or_else(|| EngineError::not_found("conversation", id))?;
-        let filter = RunFilter { conversation: Some(id), before, limit: PAGE + 1, ..RunFilter::default() };
+        let filter = RunFilter {
+            conversation: Some(id),
+            before,
+            current: true,
+            limit: PAGE + 1,
+            ..RunFilter::default()
+        };
         let page = self.store.runs(&filter).await?;
         let more = page.len() > PAGE as usize;
         let mut runs = Vec::new();

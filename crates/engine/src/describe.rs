@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use imbl::ordmap::DiffItem;
 use skillwire_catalog::{Action, Catalog, Entry, Pipeline, StageFacts, action, check_pipeline};
 use skillwire_protocol::{
-    CommandInfo, PipelineInfo, PipelineReport, SkillDetail, SkillInfo, SkillList, SkillStatus, Stage,
-    StageGrant,
+    AgentInfo, CommandInfo, PipelineInfo, PipelineReport, SkillDetail, SkillInfo, SkillList, SkillStatus,
+    Stage, StageGrant,
 };
 use skillwire_tools::{Grant, GrantRequest, Scope, Toolset};
 
@@ -22,6 +23,10 @@ pub(crate) fn operator<'a>(settings: &'a Settings, agent: &str) -> GrantRequest<
 }
 
 pub fn skill(entry: &Entry, tools: &Toolset, settings: &Settings) -> SkillInfo {
+    agents_skill(DEFAULT_AGENT, entry, tools, settings)
+}
+
+fn agents_skill(agent: &str, entry: &Entry, tools: &Toolset, settings: &Settings) -> SkillInfo {
     let skill = &entry.skill;
     let policy = &skill.policy;
     let status = if !entry.enabled {
@@ -35,7 +40,7 @@ pub fn skill(entry: &Entry, tools: &Toolset, settings: &Settings) -> SkillInfo {
     };
     let limited = !(policy.allow.is_empty() && policy.denied.is_empty() && policy.requires.is_empty());
     let granted = limited.then(|| {
-        let request = GrantRequest { skill: Some(entry), ..operator(settings, DEFAULT_AGENT) };
+        let request = GrantRequest { skill: Some(entry), ..operator(settings, agent) };
         tools.grant(&request).map(|grant| grant.names()).unwrap_or_default()
     });
     let patterns = skill.triggers.iter().map(|trigger| trigger.pattern.clone());
@@ -86,6 +91,34 @@ pub fn skill_detail(world: &World, entry: &Entry) -> SkillDetail {
         delegates: world.library.triggers(DEFAULT_AGENT).hand_offs(&catalog.skills, skill),
         diagnostics: catalog.diagnostics.get(&skill.path).cloned().unwrap_or_default(),
     }
+}
+
+/// Costs as much as the agents' skills differ from the default agent's.
+pub fn agents(world: &World) -> Vec<AgentInfo> {
+    let (settings, models) = (world.settings(), &world.services.models);
+    let named = settings.agents.keys().map(String::as_str).filter(|name| *name != DEFAULT_AGENT);
+    let describe = |name: &str| {
+        let config = settings.agent(name).cloned().unwrap_or_default();
+        let (mut own_skills, mut hidden_skills) = (Vec::new(), Vec::new());
+        for difference in world.catalog().skills.diff(world.library.skills(name)) {
+            match difference {
+                DiffItem::Remove(id, _) => hidden_skills.push(id.clone()),
+                DiffItem::Add(_, entry) | DiffItem::Update { new: (_, entry), .. } => {
+                    own_skills.push(agents_skill(name, entry, &world.tools, settings));
+                }
+            }
+        }
+        AgentInfo {
+            name: name.to_owned(),
+            persona: config.persona,
+            model: config.model.unwrap_or_else(|| models.default_name()),
+            permissions: operator(settings, name).tier,
+            tools: config.tools,
+            own_skills,
+            hidden_skills,
+        }
+    };
+    std::iter::once(DEFAULT_AGENT).chain(named).map(describe).collect()
 }
 
 pub fn commands(catalog: &Catalog) -> Vec<CommandInfo> {

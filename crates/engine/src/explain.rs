@@ -60,7 +60,9 @@ impl Engine {
                 RunEvent::Activated { skill, .. } if *skill == id => {
                     joined = Some("The model activated it in mid-run.".into())
                 }
-                RunEvent::StepStarted { skill: Some(skill), step, .. } if *skill == id && step != "route" => {
+                RunEvent::StepStarted { skill: Some(skill), step, .. }
+                    if *skill == id && step != crate::plan::ROUTE_STEP =>
+                {
                     joined = Some(format!("It ran as the step {step}."));
                 }
                 _ => {}

@@ -93,6 +93,7 @@ impl Engine {
                 skills,
                 diagnostics,
                 tests: joined.tests,
+                agents: describe::agents(&world),
                 commands: describe::commands(world.catalog()),
                 pipelines: world.pipelines.values().cloned().collect(),
                 tools: world.tools.infos(),
@@ -220,6 +221,10 @@ fn other_events(before: &World, after: &World) -> Vec<StateEvent> {
     }
     if before.catalog().commands.diff(&after.catalog().commands).next().is_some() {
         events.push(StateEvent::Commands { commands: describe::commands(after.catalog()) });
+    }
+    let agents = describe::agents(after);
+    if agents != describe::agents(before) {
+        events.push(StateEvent::Agents { agents });
     }
     if before.channels != after.channels {
         events.push(StateEvent::Channels { channels: after.channels.to_vec() });

@@ -3,6 +3,7 @@
 //! Every way in sends [`Engine::start`] the same command. A run is a function of its own log: driving it
 //! again skips what the log already holds, which is how it goes on after an approval, a failure or a crash.
 
+mod answer;
 mod approvals;
 mod budget;
 mod conversations;
@@ -32,6 +33,7 @@ use skillwire_store::{Note, Store};
 use skillwire_tools::Toolset;
 use tokio_util::task::TaskTracker;
 
+pub use answer::AnswerStream;
 pub use error::EngineError;
 pub use lifecycle::Started;
 pub use record::{Hub, Published, Watcher};

@@ -6,14 +6,16 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use skillwire_catalog::{Catalog, Entry, Pipeline, PipelineEntry, parse_pipeline, parse_skill};
-use skillwire_protocol::{FileKind, FileVersion, Run, RunEvent, StepSetup, StepStatus, Usage};
+use skillwire_protocol::{
+    Exchange, FileKind, FileVersion, GivenContext, Run, RunEvent, StepSetup, StepStatus, Usage,
+};
 use skillwire_store::{StoreError, Turn};
 use skillwire_tools::Exposure;
 use tokio::sync::OnceCell;
 
 use crate::lifecycle::Active;
 use crate::record::{Log, Past, Superseded};
-use crate::world::Library;
+use crate::world::{Library, put_skill};
 use crate::{Engine, World};
 
 /// The most earlier turns that are read. The model's context decides how many of them it sees.
@@ -84,6 +86,7 @@ pub(crate) struct Context {
     /// The run as it was when this task began.
     pub info: Run,
     pub exposure: Exposure,
+    given: Option<GivenContext>,
     turns: OnceCell<Vec<Turn>>,
     /// The hashes of the files that the log already names.
     noted: Mutex<HashSet<String>>,
@@ -109,10 +112,24 @@ impl Context {
             world = Arc::new(World { library, ..World::clone(&world) });
             noted.extend(files.into_iter().map(|file| file.hash));
         }
+        let given = log.past(|past| match &past.records.first()?.event {
+            RunEvent::Started { context, .. } => context.clone(),
+            _ => None,
+        });
         let exposure = Exposure::default();
         exposure.user_said(&info.message);
         log.past(|past| replay_exposure(past, &exposure));
-        Ok(Self { engine, world, active, log, info, exposure, turns: OnceCell::new(), noted: noted.into() })
+        Ok(Self {
+            engine,
+            world,
+            active,
+            log,
+            info,
+            exposure,
+            given,
+            turns: OnceCell::new(),
+            noted: noted.into(),
+        })
     }
 
     /// A run that named no conversation has one of its own, with nothing before it.
@@ -121,16 +138,26 @@ impl Context {
     }
 
     pub async fn turns(&self) -> Result<&[Turn], Halt> {
-        if !self.continues_conversation() {
-            return Ok(&[]);
-        }
         let load = || async {
-            let turns =
-                self.engine.store.turns(&self.info.conversation, &self.info.id, HISTORY_TURNS).await?;
+            let mut turns = Vec::new();
+            if self.continues_conversation() {
+                turns =
+                    self.engine.store.turns(&self.info.conversation, &self.info.id, HISTORY_TURNS).await?;
+            }
+            let turn = |given: &Exchange| Turn {
+                message: given.message.clone(),
+                output: given.answer.clone(),
+                skills: Vec::new(),
+            };
+            turns.extend(self.given.iter().flat_map(|given| &given.history).map(turn));
             turns.iter().for_each(|turn| self.exposure.user_said(&turn.message));
             Ok::<_, Halt>(turns)
         };
         Ok(self.turns.get_or_try_init(load).await?)
+    }
+
+    pub fn given_instructions(&self) -> Option<&str> {
+        self.given.as_ref().map(|given| given.instructions.as_str())
     }
 
     /// The skill, if it can run now.
@@ -262,20 +289,7 @@ async fn restore(
         }
         let mut skill = parse_skill(path, source.as_bytes()).value.ok_or_else(lost)?;
         skill.hash.clone_from(hash);
-        let skills = catalog.agents.get_mut(agent).unwrap_or(&mut catalog.skills);
-        let skill = Arc::new(skill);
-        let entry = match skills.get(id) {
-            Some(current) => Entry { skill, ..current.clone() },
-            None => Entry {
-                skill,
-                root: Arc::default(),
-                stale: false,
-                enabled: true,
-                bundles_files: false,
-                bundled: false,
-            },
-        };
-        skills.insert(id.clone(), entry);
+        put_skill(&mut catalog, agent, skill);
     }
     Ok(today.updated(Arc::new(catalog)))
 }

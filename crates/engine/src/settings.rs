@@ -45,6 +45,10 @@ pub struct Limits {
     pub hand_off_depth: u32,
     /// Runs in progress at once. Waiting runs do not count.
     pub concurrent_runs: u32,
+    /// Open HTTP connections.
+    pub connections: u32,
+    /// Open WebSockets.
+    pub sockets: u32,
     /// The size of one message.
     pub message_bytes: u32,
     /// Input and output tokens. A run that has spent them makes no further model call.
@@ -59,6 +63,8 @@ impl Default for Limits {
             tool_rounds: 25,
             hand_off_depth: 3,
             concurrent_runs: 4096,
+            connections: 8192,
+            sockets: 512,
             message_bytes: 1 << 20,
             tokens_per_run: 10_000_000,
             tokens_per_day: None,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use skillwire_catalog::{Catalog, Entry, Skills};
+use skillwire_catalog::{Catalog, Entry, Skill, Skills};
 use skillwire_models::Models;
 use skillwire_protocol::{ChannelInfo, Diagnostic, PipelineInfo, SkillInfo, Status};
 use skillwire_router::{Router, Triggers};
@@ -68,6 +68,24 @@ impl Library {
     }
 }
 
+/// Gives one run a version of a skill that is not the one on disk.
+pub(crate) fn put_skill(catalog: &mut Catalog, agent: &str, skill: Skill) {
+    let skills = catalog.agents.get_mut(agent).unwrap_or(&mut catalog.skills);
+    let (id, skill) = (skill.id.clone(), Arc::new(skill));
+    let entry = match skills.get(&id) {
+        Some(current) => Entry { skill, ..current.clone() },
+        None => Entry {
+            skill,
+            root: Arc::default(),
+            stale: false,
+            enabled: true,
+            bundles_files: false,
+            bundled: false,
+        },
+    };
+    skills.insert(id, entry);
+}
+
 impl World {
     pub(crate) fn new(catalog: Arc<Catalog>, tools: Arc<Toolset>, services: Services) -> Self {
         let channel = |id: &str, label: &str| ChannelInfo {
@@ -99,6 +117,16 @@ impl World {
     /// The default agent's skill, by id or name.
     pub fn skill(&self, name: &str) -> Option<&Entry> {
         self.library.find(DEFAULT_AGENT, name)
+    }
+
+    /// The skill of this name that an agent has.
+    pub fn agents_skill(&self, agent: &str, name: &str) -> Option<&Entry> {
+        self.library.find(agent, name)
+    }
+
+    /// The text has one of the configured keys in it.
+    pub fn holds_secret(&self, text: &str) -> bool {
+        self.redactor.finds(text)
     }
 
     pub fn skill_info(&self, entry: &Entry) -> SkillInfo {

@@ -2,6 +2,7 @@
 //!
 //! This crate holds data only. Times are milliseconds since the Unix epoch.
 
+mod access;
 mod approval;
 mod authoring;
 mod channel;
@@ -18,6 +19,7 @@ mod skill;
 mod socket;
 mod tool;
 
+pub use access::*;
 pub use approval::*;
 pub use authoring::*;
 pub use channel::*;

@@ -30,6 +30,34 @@ pub struct RunRequest {
     #[serde(skip)]
     #[ts(skip)]
     pub reply_to: Option<String>,
+    /// Retry or edit: this run of the conversation, and all after it, leave the conversation. They stay stored.
+    pub replaces: Option<String>,
+    /// Runs this unsaved text as the skill. With `skill`, it stands in for that skill's file.
+    pub draft: Option<Draft>,
+    pub context: Option<GivenContext>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct Draft {
+    /// The name that the file would have, which tells its syntax: `SKILL.md`, `NAME.md` or `NAME.yaml`.
+    pub file: String,
+    pub content: String,
+}
+
+/// What a client that keeps its own conversation sends with each message. Pipelines ignore it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+#[serde(default)]
+pub struct GivenContext {
+    /// Added to the prompt, after the skill.
+    pub instructions: String,
+    /// Oldest first.
+    pub history: Vec<Exchange>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct Exchange {
+    pub message: String,
+    pub answer: String,
 }
 
 /// A run from the pipeline editor, which may cover only part of the pipeline.

@@ -4,7 +4,10 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use utoipa::ToSchema;
 
-use crate::{Approval, Decision, EditorRun, Loaded, Routing, RunStatus, ToolCall, Usage, Withheld, Worker};
+use crate::{
+    Approval, Decision, EditorRun, GivenContext, Loaded, Routing, RunStatus, ToolCall, Usage, Withheld,
+    Worker,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
 pub struct RunRecord {
@@ -34,6 +37,12 @@ pub enum RunEvent {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
         reply_to: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        replaces: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        context: Option<GivenContext>,
     },
     /// Sent again when the model makes its choice. The last one holds.
     #[serde(rename = "run.routed")]

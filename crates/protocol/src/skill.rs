@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use utoipa::ToSchema;
 
-use crate::{Diagnostic, MissingTool};
+use crate::{Diagnostic, MissingTool, Tier};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
 #[serde(rename_all = "snake_case")]
@@ -89,4 +89,34 @@ pub struct CommandInfo {
     pub description: String,
     /// Null for a built-in command.
     pub path: Option<String>,
+}
+
+/// The runs that a skill took part in.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct SkillUsage {
+    pub runs: u64,
+    pub failures: u64,
+    /// Of those runs as a whole.
+    pub tokens: u64,
+    pub last_used: Option<u64>,
+}
+
+/// A named agent. It has the skills of the snapshot, less `hidden_skills`, with `own_skills` over them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct AgentInfo {
+    pub name: String,
+    pub persona: Option<String>,
+    pub model: String,
+    pub permissions: Tier,
+    /// The only tools that it has, as written. Null when it has all.
+    pub tools: Option<Vec<String>>,
+    pub own_skills: Vec<SkillInfo>,
+    /// The ids of the default agent's own skills.
+    pub hidden_skills: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct AgentList {
+    /// The default agent is first.
+    pub agents: Vec<AgentInfo>,
 }

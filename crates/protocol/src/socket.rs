@@ -5,7 +5,7 @@ use ts_rs::TS;
 use utoipa::ToSchema;
 
 use crate::{
-    Approval, ChannelInfo, CommandInfo, Conversation, Diagnostic, JournalEntry, PipelineInfo, Progress,
+    AgentInfo, Approval, ChannelInfo, CommandInfo, Conversation, Diagnostic, JournalEntry, PipelineInfo, Progress,
     RoutingTests, RunDetail, RunRecord, SkillInfo, Status, ToolInfo,
 };
 
@@ -55,6 +55,8 @@ pub enum StateEvent {
     /// If it has `reverts`, that entry is spent now. Of a burst of entries, only the newest are sent.
     #[serde(rename = "journal.added")]
     JournalAdded { entry: JournalEntry },
+    #[serde(rename = "agents")]
+    Agents { agents: Vec<AgentInfo> },
     #[serde(rename = "commands")]
     Commands { commands: Vec<CommandInfo> },
     #[serde(rename = "tools")]
@@ -84,6 +86,8 @@ pub struct Snapshot {
     pub skills: Vec<SkillInfo>,
     pub diagnostics: Vec<Diagnostic>,
     pub tests: Vec<RoutingTests>,
+    #[ts(as = "Option<_>", optional)]
+    pub agents: Vec<AgentInfo>,
     pub commands: Vec<CommandInfo>,
     pub pipelines: Vec<PipelineInfo>,
     pub tools: Vec<ToolInfo>,

@@ -12,10 +12,18 @@ use subtle::ConstantTimeEq;
 const CODE_LIFETIME: Duration = Duration::from_secs(24 * 3600);
 const MOST_CODES: usize = 32;
 const COOKIE_DAYS: u64 = 30;
+const FAILED_LOGINS: usize = 20;
+const LOGIN_WINDOW: Duration = Duration::from_secs(60);
+/// Tells a named token from the home's own, for this server and for secret scanners.
+pub(crate) const NAMED_PREFIX: &str = "skillwire_";
 
 /// 256 random bits in hexadecimal.
 pub fn random_secret() -> String {
     hex::encode(rand::random::<[u8; 32]>())
+}
+
+pub(crate) fn token_hash(token: &str) -> String {
+    hex::encode(Sha256::digest(token))
 }
 
 pub struct Auth {
@@ -24,12 +32,22 @@ pub struct Auth {
     /// Browsers share cookies between the ports of one host, so each token's cookie has a name of its own.
     cookie_name: String,
     codes: Mutex<VecDeque<(String, Instant)>>,
+    /// The latest failed logins, newest first.
+    failures: Mutex<VecDeque<Instant>>,
+    /// Changes when a named token is revoked.
+    pub(crate) revocations: tokio::sync::watch::Sender<()>,
 }
 
 impl Auth {
     pub fn new(token: &str) -> Self {
         let key = Sha256::digest(token).into();
-        Self { cookie_name: format!("skillwire_{}", &sign(&key, "name")[..8]), key, codes: Mutex::default() }
+        Self {
+            cookie_name: format!("skillwire_{}", &sign(&key, "name")[..8]),
+            key,
+            codes: Mutex::default(),
+            failures: Mutex::default(),
+            revocations: Default::default(),
+        }
     }
 
     pub(crate) fn accepts_token(&self, token: &str) -> bool {
@@ -43,11 +61,21 @@ impl Auth {
         code
     }
 
+    pub(crate) fn is_locked(&self) -> bool {
+        self.failures.lock().get(FAILED_LOGINS - 1).is_some_and(|oldest| oldest.elapsed() < LOGIN_WINDOW)
+    }
+
     /// Spends a code, and gives the `Set-Cookie` header for it.
     pub(crate) fn trade(&self, code: &str, secure: bool) -> Option<String> {
         let mut codes = self.codes.lock();
-        let place = codes.iter().position(|(known, _)| known.as_bytes().ct_eq(code.as_bytes()).into())?;
-        codes.remove(place).filter(|(_, made)| made.elapsed() < CODE_LIFETIME)?;
+        let place = codes.iter().position(|(known, _)| known.as_bytes().ct_eq(code.as_bytes()).into());
+        if place.and_then(|place| codes.remove(place)).is_none_or(|(_, made)| made.elapsed() > CODE_LIFETIME)
+        {
+            let mut failures = self.failures.lock();
+            failures.push_front(Instant::now());
+            failures.truncate(FAILED_LOGINS);
+            return None;
+        }
         // Signed, not stored: it outlives a restart, and changing the token ends it.
         let claim =
             format!("{}.{}", skillwire_store::now() + COOKIE_DAYS * 86_400_000, &random_secret()[..16]);

@@ -11,8 +11,8 @@ use skillwire_store::StoreError;
 pub type Answer<T> = Result<Json<T>, Failure>;
 
 pub struct Failure {
-    status: StatusCode,
-    body: ApiError,
+    pub status: StatusCode,
+    pub body: ApiError,
 }
 
 impl Failure {
@@ -83,17 +83,24 @@ impl From<AuthoringError> for Failure {
     }
 }
 
-/// Turns axum's own refusals, which are plain text, into the JSON that every other failure is.
-pub async fn as_json(response: Response) -> Response {
+/// Turns axum's own refusals, which are plain text, into JSON, and gives OpenAI's clients the shape they expect.
+pub async fn as_json(response: Response, for_openai_client: bool) -> Response {
     let status = response.status();
-    let is_json = |kind: &header::HeaderValue| kind.as_bytes().starts_with(b"application/json");
-    if status.as_u16() < 400 || response.headers().get(header::CONTENT_TYPE).is_some_and(is_json) {
+    let is_json = response
+        .headers()
+        .get(header::CONTENT_TYPE)
+        .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
+    if status.as_u16() < 400 || (is_json && !for_openai_client) {
         return response;
     }
     let (mut parts, body) = response.into_parts();
-    let text = axum::body::to_bytes(body, 16 << 10).await.unwrap_or_default();
-    let cause = if text.is_empty() { status.to_string().into() } else { String::from_utf8_lossy(&text) };
+    let bytes = axum::body::to_bytes(body, 1 << 20).await.unwrap_or_default();
+    let cause = if bytes.is_empty() { status.to_string().into() } else { String::from_utf8_lossy(&bytes) };
+    let body = serde_json::from_slice(&bytes).unwrap_or_else(|_| Failure::plain(status, cause).body);
     parts.headers.remove(header::CONTENT_TYPE);
     parts.headers.remove(header::CONTENT_LENGTH);
-    (parts.headers, Failure::plain(status, cause)).into_response()
+    if for_openai_client {
+        return (status, parts.headers, Json(crate::openai::error_body(status, &body))).into_response();
+    }
+    (parts.headers, Failure { status, body }).into_response()
 }

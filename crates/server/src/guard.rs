@@ -10,8 +10,9 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use url::Url;
 
-use crate::State;
+use crate::caller::Need;
 use crate::error::{Failure, as_json};
+use crate::{Caller, State, auth};
 
 /// Where the server listens, and where browsers reach it.
 #[derive(Debug, Clone)]
@@ -70,7 +71,8 @@ pub async fn every_request(server: State, request: Request, next: Next) -> Respo
     {
         forbidden("foreign-origin", "Pages from other origins cannot use this server.")
     } else {
-        as_json(next.run(request).await).await
+        let for_openai_client = request.uri().path().starts_with("/v1/");
+        as_json(next.run(request).await, for_openai_client).await
     };
     let headers = response.headers_mut();
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
@@ -83,20 +85,31 @@ pub fn has_login_cookie(server: &crate::Server, headers: &HeaderMap) -> bool {
     cookies.any(|header| server.auth.accepts_cookies(header))
 }
 
-pub async fn credentials(server: State, request: Request, next: Next) -> Response {
+pub async fn credentials(server: State, mut request: Request, next: Next) -> Response {
     let headers = request.headers();
     let bearer = text(headers, header::AUTHORIZATION)
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let known = match bearer {
-        Some((_, token)) => server.auth.accepts_token(token.trim()),
-        None => has_login_cookie(&server, headers),
+    let caller = match bearer.map(|(_, token)| token.trim()) {
+        None => has_login_cookie(&server, headers).then_some(Caller::Owner),
+        Some(token) if server.auth.accepts_token(token) => Some(Caller::Owner),
+        Some(token) if token.starts_with(auth::NAMED_PREFIX) => {
+            let hash = auth::token_hash(token);
+            match server.engine.store().token(&hash).await {
+                Ok(found) => found.map(|token| Caller::Named { hash, scopes: token.scopes }),
+                Err(error) => return Failure::from(error).into_response(),
+            }
+        }
+        Some(_) => None,
     };
-    if !known {
+    let Some(caller) = caller else {
         let cause = "Send `Authorization: Bearer TOKEN` with the token from the home's `token` file, or open the \
                      link that `skillwire login` prints.";
         let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
         return (challenge, Failure::new(StatusCode::UNAUTHORIZED, "unauthorized", cause)).into_response();
+    };
+    if let Some(cause) = caller.lacks(&Need::of(request.method(), request.uri().path())) {
+        return Failure::new(StatusCode::FORBIDDEN, "missing-scope", cause).into_response();
     }
     // Browsers send Origin with everything that can have an effect, so a cookie without one is not from the page.
     let only_reads = request.method().is_safe() && !headers.contains_key(header::UPGRADE);
@@ -104,6 +117,7 @@ pub async fn credentials(server: State, request: Request, next: Next) -> Respons
         let cause = "A request that relies on the login cookie must have an Origin header.";
         return Failure::new(StatusCode::FORBIDDEN, "missing-origin", cause).into_response();
     }
+    request.extensions_mut().insert(caller);
     next.run(request).await
 }
 

@@ -3,16 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Extension;
 use axum::extract::ws::{Message, Utf8Bytes, WebSocket};
 use axum::extract::{Query, WebSocketUpgrade};
 use axum::response::Response;
 use futures_util::SinkExt;
 use serde::Deserialize;
-use skillwire_engine::Published;
+use skillwire_engine::{EngineError, Published};
 use tokio::sync::broadcast::error::RecvError;
 use utoipa::IntoParams;
 
-use crate::{Server, State};
+use crate::error::Failure;
+use crate::{Caller, Server, State};
 
 /// Clients have nothing to say beyond pings.
 const LARGEST_INCOMING: usize = 4096;
@@ -29,14 +31,26 @@ pub struct Resume {
 
 /// The WebSocket. Each text frame is a `Frame`, and the first is a `snapshot`.
 #[utoipa::path(get, path = "/ws", params(Resume), responses((status = 101, body = skillwire_protocol::Frame)))]
-pub async fn connect(server: State, Query(resume): Query<Resume>, upgrade: WebSocketUpgrade) -> Response {
+pub async fn connect(
+    server: State,
+    Extension(caller): Extension<Caller>,
+    Query(resume): Query<Resume>,
+    upgrade: WebSocketUpgrade,
+) -> Result<Response, Failure> {
+    let most = server.engine.world().settings().limits.sockets;
+    let full = || EngineError::Busy(format!("{most} sockets are open. Close one, or raise `limits.sockets`"));
+    let place = server.sockets.take(most).ok_or_else(full)?;
     let upgrade = upgrade
         .read_buffer_size(LARGEST_INCOMING)
         .max_message_size(LARGEST_INCOMING)
         .max_frame_size(LARGEST_INCOMING);
-    upgrade.on_upgrade(move |socket| async move {
-        server.stop.run_until_cancelled(feed(&server, socket, resume.since)).await;
-    })
+    Ok(upgrade.on_upgrade(move |socket| async move {
+        tokio::select! {
+            _ = feed(&server, socket, resume.since) => {}
+            () = caller.dismissed(&server) => {}
+        }
+        drop(place);
+    }))
 }
 
 /// Ends when the client leaves or stops reading.

@@ -20,8 +20,8 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use crate::config::{self, Config};
+use crate::config_editor::ConfigEditor;
 use crate::context::Context;
-use crate::model_setup::ConfigFileSetup;
 use crate::{home, ranking, roots};
 
 /// How long runs in progress get to finish at shutdown. Container runtimes wait ten seconds.
@@ -32,7 +32,7 @@ const LAST_WRITES: Duration = Duration::from_secs(1);
 pub struct App {
     pub server: Arc<Server>,
     pub core: Arc<Core>,
-    serving: JoinHandle<std::io::Result<()>>,
+    serving: JoinHandle<()>,
 }
 
 /// The parts that follow the configuration.
@@ -113,6 +113,15 @@ impl Link {
     }
 }
 
+/// An agent's folder is what gives it a view of the skills apart from the default agent's.
+fn make_agents_folders(context: &Context) {
+    for name in context.config.agents.keys() {
+        if let Err(error) = std::fs::create_dir_all(context.home.join("agents").join(name).join("skills")) {
+            tracing::warn!(target: "config", "Cannot make the skills folder of the agent {name}: {error}");
+        }
+    }
+}
+
 impl App {
     pub async fn start(context: Context, listener: TcpListener, public: Option<url::Url>) -> Result<Self> {
         let core = Core::start(context).await?;
@@ -120,7 +129,8 @@ impl App {
         let server = Arc::new(Server {
             engine: Arc::clone(&core.engine),
             authoring: Arc::new(Authoring::new(Arc::clone(&core.engine), core.registry.clone(), home)),
-            setup: Arc::new(ConfigFileSetup::new(Arc::clone(&core))),
+            configuration: Arc::new(ConfigEditor::new(Arc::clone(&core))),
+            sockets: Default::default(),
             auth: Auth::new(&core.token),
             address: Address { bound: listener.local_addr()?, public },
             stop: CancellationToken::new(),
@@ -141,6 +151,7 @@ impl App {
 impl Core {
     async fn start(context: Context) -> Result<Arc<Self>> {
         let (link, token) = (Arc::new(Link::default()), home::token(&context.home)?);
+        make_agents_folders(&context);
         let in_config = |error: anyhow::Error| error.context(context.config_path().display().to_string());
         let services = link.services(&context, &token, None).map_err(in_config)?;
         let (sources, listener) = (roots::sources(&context), Arc::clone(&link));
@@ -198,8 +209,13 @@ impl Core {
 
     /// Takes the configuration file as it is now, whole or not at all.
     pub fn reload(&self) -> Result<(), Box<Diagnostic>> {
+        self.apply(Config::load(&self.context().config_path())?)
+    }
+
+    pub fn apply(&self, config: Config) -> Result<(), Box<Diagnostic>> {
         let mut running = self.context.lock();
-        let context = running.reloaded()?;
+        let context = running.reconfigured(config);
+        make_agents_folders(&context);
         let problem = |cause: anyhow::Error| config::problem(&context.config_path(), cause);
         let world = self.engine.world();
         let services =

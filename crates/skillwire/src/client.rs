@@ -81,7 +81,7 @@ pub async fn events(request: RequestBuilder) -> Result<impl Stream<Item = Result
         .map(|event| Ok(serde_json::from_str(&event.context("lost the connection to the server")?.data)?)))
 }
 
-async fn send(request: RequestBuilder) -> Result<Response> {
+pub async fn send(request: RequestBuilder) -> Result<Response> {
     let response = request.send().await.context("cannot reach the server")?;
     if !response.status().is_success() {
         bail!(response.json::<ApiError>().await?.error);

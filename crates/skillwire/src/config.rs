@@ -108,7 +108,16 @@ impl Config {
     }
 
     pub fn load(path: &Path) -> Result<Self, Box<Diagnostic>> {
-        let mut config: Self = skillwire_catalog::from_yaml(path, &Self::read_text(path)?)?;
+        Self::parse(path, &Self::read_text(path)?)
+    }
+
+    pub fn parse(path: &Path, text: &str) -> Result<Self, Box<Diagnostic>> {
+        let mut config: Self = skillwire_catalog::from_yaml(path, text)?;
+        // An agent's name is also the name of its folder.
+        if let Some(name) = config.agents.keys().find(|name| skillwire_catalog::slug(name) != **name) {
+            let cause = format!("{name:?} cannot name an agent. Try {:?}", skillwire_catalog::slug(name));
+            return Err(problem(path, cause).into());
+        }
         let home = path.parent().unwrap_or(path);
         let skills: &mut [PathBuf] = match &mut config.skills_dir {
             Some(Paths::One(path)) => std::slice::from_mut(path),

@@ -98,9 +98,9 @@ impl Context {
         }
     }
 
-    /// The same, with the configuration file as it is now.
-    pub fn reloaded(&self) -> Result<Self, Box<Diagnostic>> {
-        Self::load(self.home.clone(), &self.flags)
+    /// The same flags with another configuration.
+    pub fn reconfigured(&self, config: Config) -> Self {
+        Self::with_config(config, self.home.clone(), &self.flags)
     }
 
     pub fn config_path(&self) -> PathBuf {

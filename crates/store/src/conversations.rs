@@ -84,6 +84,13 @@ impl Store {
         Ok(())
     }
 
+    /// Takes the run `from`, and all after it, out of the conversation.
+    pub async fn replace_turns(&self, conversation: &str, from: &str) -> Result<(), StoreError> {
+        let update = sqlx::query("UPDATE runs SET replaced = 1 WHERE conversation = $1 AND id >= $2");
+        update.bind(conversation).bind(from).execute(&self.pool).await?;
+        Ok(())
+    }
+
     /// Deletes it with its runs, approvals and memories. False if there was nothing to delete.
     pub async fn delete_conversation(&self, id: &str) -> Result<bool, StoreError> {
         let mut transaction = self.pool.begin().await?;
@@ -106,7 +113,7 @@ impl Store {
     /// The last `limit` answered turns before the run `before`, oldest first.
     pub async fn turns(&self, conversation: &str, before: &str, limit: u32) -> Result<Vec<Turn>, StoreError> {
         let rows: Vec<(String, String, String)> = sqlx::query_as(
-            "SELECT message, output, skills FROM runs WHERE conversation = $1 AND id < $2 AND builtin = 0 \
+            "SELECT message, output, skills FROM runs WHERE conversation = $1 AND id < $2 AND builtin = 0 AND replaced = 0 \
              AND id > COALESCE((SELECT history_from FROM conversations WHERE id = $1), '') \
              AND output IS NOT NULL ORDER BY id DESC LIMIT $3",
         )

@@ -10,6 +10,7 @@ mod memory;
 mod owners;
 mod runs;
 mod sql;
+mod tokens;
 mod writer;
 
 use std::path::Path;

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde::de::value::StrDeserializer;
-use skillwire_protocol::{Run, RunDetail, RunRecord, RunStatus, Usage};
+use skillwire_protocol::{Run, RunDetail, RunRecord, RunStatus, SkillUsage, Usage};
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
@@ -35,6 +35,8 @@ pub struct RunFilter<'a> {
     pub before: Option<&'a str>,
     /// Only runs that changed at this time or later.
     pub changed_since: Option<u64>,
+    /// Leave out the runs that a retry or an edit has replaced.
+    pub current: bool,
     pub limit: u32,
 }
 
@@ -61,6 +63,18 @@ impl Store {
         Ok(i64::unsigned_abs(select.bind(integer(time)).fetch_one(&self.pool).await?))
     }
 
+    pub async fn skill_usage(&self, skill: &str) -> Result<SkillUsage, StoreError> {
+        let mut select = Statement::new(
+            "SELECT COUNT(*), COUNT(CASE WHEN status = 'failed' THEN 1 END), \
+             CAST(COALESCE(SUM(input_tokens + output_tokens), 0) AS BIGINT), COALESCE(MAX(created_at), 0) FROM runs WHERE ",
+        );
+        select.contains("skills", &format!(" {skill} "));
+        let row = select.build().fetch_one(&self.pool).await?;
+        let number = |column: usize| row.try_get::<i64, _>(column).map(i64::unsigned_abs);
+        let last_used = Some(number(3)?).filter(|time| *time > 0);
+        Ok(SkillUsage { runs: number(0)?, failures: number(1)?, tokens: number(2)?, last_used })
+    }
+
     /// Newest first.
     pub async fn runs(&self, filter: &RunFilter<'_>) -> Result<Vec<Run>, StoreError> {
         let mut select = Statement::new("SELECT * FROM runs WHERE 1 = 1");
@@ -73,6 +87,9 @@ impl Store {
             if let Some(value) = value {
                 select.sql(test).bind(&*text(value));
             }
+        }
+        if filter.current {
+            select.sql(" AND replaced = 0");
         }
         if let Some(time) = filter.changed_since {
             select.sql(" AND status IN ('done', 'failed', 'cancelled', 'interrupted') AND updated_at >= ");

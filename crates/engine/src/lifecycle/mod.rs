@@ -65,6 +65,11 @@ impl Engine {
         self.tasks.len()
     }
 
+    /// False once it is shutting down.
+    pub fn is_accepting(&self) -> bool {
+        !self.tasks.is_closed()
+    }
+
     /// Refuses new runs and gives those in progress time to end. Any that do not are resumed at the next start.
     pub async fn drain(&self, patience: Duration) {
         self.tasks.close();

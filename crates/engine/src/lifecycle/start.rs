@@ -1,12 +1,15 @@
 //! Admitting a request and starting its run.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use skillwire_protocol::{Conversation, Run, RunDetail, RunEvent, RunRequest, RunStatus, Usage};
+use skillwire_catalog::{Catalog, parse_skill};
+use skillwire_protocol::{Conversation, Draft, Run, RunDetail, RunEvent, RunRequest, RunStatus, Usage};
 
 use super::Active;
 use crate::run::Versions;
+use crate::world::put_skill;
 use crate::{DEFAULT_AGENT, Engine, EngineError, Watcher, World, detached, pipeline, plan};
 
 const LONGEST_CONVERSATION_ID: usize = 128;
@@ -123,6 +126,9 @@ impl Engine {
             editor,
             idempotency_key,
             reply_to,
+            replaces,
+            draft,
+            context,
             ..
         } = request;
         let agent = agent.unwrap_or_else(|| DEFAULT_AGENT.into());
@@ -130,6 +136,10 @@ impl Engine {
             .iter()
             .try_for_each(|id| check_name("a conversation's id", id, LONGEST_CONVERSATION_ID))?;
         world.settings().agent(&agent).ok_or_else(|| EngineError::not_found("agent", &agent))?;
+        let (world, skill) = match draft {
+            Some(draft) => with_draft(&world, &agent, skill.as_deref(), &draft)?,
+            None => (world, skill),
+        };
         let (pipeline, skill) = plan::requested(&world, &agent, pipeline, skill)?;
         self.check_daily_tokens(&world.settings().limits).await?;
         let reused = match &editor {
@@ -137,6 +147,13 @@ impl Engine {
             None => Vec::new(),
         };
         self.admit(&world, &message)?;
+        if let Some(replaced) = &replaces {
+            let conversation = conversation.as_deref().unwrap_or_default();
+            if self.stored_run(replaced).await?.conversation != conversation {
+                return Err(EngineError::Invalid("`replaces` names a run of another conversation".into()));
+            }
+            self.store.replace_turns(conversation, replaced).await?;
+        }
 
         let (id, now, listed) = (skillwire_store::new_id(), skillwire_store::now(), conversation.is_some());
         let run = Run {
@@ -167,6 +184,8 @@ impl Engine {
             skill,
             editor,
             reply_to,
+            replaces,
+            context,
         });
         reused.into_iter().for_each(|event| active.log.record(event));
         Ok((world, active))
@@ -188,6 +207,30 @@ impl Engine {
             check_size(world, message)
         }
     }
+}
+
+/// A world of its own, in which the draft is a skill, and that skill's id.
+fn with_draft(
+    world: &World,
+    agent: &str,
+    skill: Option<&str>,
+    draft: &Draft,
+) -> Result<(Arc<World>, Option<String>), EngineError> {
+    let name = Path::new(&draft.file).file_name().unwrap_or_default();
+    let path = match skill.and_then(|id| world.library.find(agent, id)) {
+        Some(entry) => entry.skill.path.clone(),
+        None => Path::new(&world.settings().skills_dir).join("draft").join(name),
+    };
+    let parsed = parse_skill(&path, draft.content.as_bytes());
+    let cause = parsed.diagnostics.last().map_or("it is not a skill", |diagnostic| &diagnostic.message);
+    let skill =
+        parsed.value.ok_or_else(|| EngineError::Invalid(format!("the draft does not load: {cause}")))?;
+    let (id, mut catalog) = (skill.id.clone(), Catalog::clone(world.catalog()));
+    put_skill(&mut catalog, agent, skill);
+    Ok((
+        Arc::new(World { library: Arc::new(world.library.updated(catalog.into())), ..world.clone() }),
+        Some(id),
+    ))
 }
 
 fn check_name(what: &str, name: &str, longest: usize) -> Result<(), EngineError> {

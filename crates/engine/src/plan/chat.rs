@@ -7,7 +7,7 @@ use crate::run::{Context, Halt, Output};
 use crate::step::{self, Ending, Step};
 
 /// The first model call, in which the model answers or chooses.
-const ROUTE_STEP: &str = "route";
+pub(crate) const ROUTE_STEP: &str = "route";
 
 pub async fn offer_choice(run: &Context, plan: &Plan) -> Result<String, Halt> {
     let (input, rewrite) = (plan.input(&run.info.message), plan.rewrite.as_ref());
@@ -16,6 +16,7 @@ pub async fn offer_choice(run: &Context, plan: &Plan) -> Result<String, Halt> {
         skill: plan.routing.skills.first().map(|id| run.skill(id)).transpose()?,
         input,
         history: run.turns().await?,
+        instructions: run.given_instructions(),
         rewrite,
         catalogue: plan.catalogue.as_ref(),
         ..Step::default()
@@ -55,7 +56,15 @@ pub async fn chain(
     let (mut input, mut output) = (request.to_owned(), String::new());
     for (place, entry) in (1u32..).zip(entries) {
         let key = place.to_string();
-        let step = Step { key: &key, skill: Some(entry), input: &input, history, rewrite, ..Step::default() };
+        let step = Step {
+            key: &key,
+            skill: Some(entry),
+            input: &input,
+            history,
+            instructions: run.given_instructions(),
+            rewrite,
+            ..Step::default()
+        };
         output = run.once(&key, step::answer(run, &step)).await?.text;
         input = format!(
             "{request}\n\nThe {} skill has done its part. Go on from its result:\n\n{output}",

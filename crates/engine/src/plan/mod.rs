@@ -11,6 +11,7 @@ use skillwire_router::Builtin;
 use crate::run::{Context, Halt};
 use crate::{EngineError, World, pipeline};
 use activation::{Plan, Situation};
+pub(crate) use chat::ROUTE_STEP;
 
 /// The ids of the pipeline or skill that a request names.
 pub(crate) fn requested(
@@ -63,7 +64,7 @@ async fn make(run: &Context) -> Result<Plan, Halt> {
         // A skill that was pinned while the run waited is for the next turn.
         (conversation?.and_then(|conversation| conversation.pinned).filter(|_| recorded.is_none()), turns?)
     } else {
-        (None, &[][..])
+        (None, if pipeline.is_none() { run.turns().await? } else { &[] })
     };
     let situation =
         Situation { agent: &run.info.agent, message: &run.info.message, pipeline, skill, pinned, turns };

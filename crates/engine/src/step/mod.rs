@@ -41,7 +41,7 @@ pub(crate) struct Step<'a> {
     /// A stage's model, which beats the skill's.
     pub model: Option<&'a str>,
     pub rewrite: Option<&'a Rewrite>,
-    /// Stands in for a skill's text in a step that has no skill.
+    /// Follows the skill's text in the prompt, or stands in for it.
     pub instructions: Option<&'a str>,
     /// Present when the model may choose a skill.
     pub catalogue: Option<&'a Shortlist>,

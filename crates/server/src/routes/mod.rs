@@ -1,5 +1,6 @@
 //! The routes. One registration gives both the handler and its OpenAPI entry.
 
+mod access;
 mod approvals;
 mod conversations;
 mod memory;
@@ -20,7 +21,7 @@ use utoipa_axum::routes;
 
 use crate::{Server, socket};
 
-type Routes = OpenApiRouter<Arc<Server>>;
+pub type Routes = OpenApiRouter<Arc<Server>>;
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -32,6 +33,8 @@ struct Document;
 fn guarded() -> Routes {
     let areas = [
         system::routes,
+        access::routes,
+        crate::openai::routes,
         skills::routes,
         runs::routes,
         approvals::routes,

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{Path, Query};
+use axum::http::StatusCode;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use serde::Deserialize;
 use skillwire_engine::EngineError;
 use skillwire_protocol::{
     Explanation, Progress, ResumeRequest, Run, RunDetail, RunExport, RunList, RunRecord, RunRequest,
-    RunStatus, StateEvent,
+    RunStatus, Scope, SkillUsage, StateEvent,
 };
 use skillwire_store::RunFilter;
 use tokio::sync::{broadcast, mpsc};
@@ -19,8 +20,8 @@ use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::Routes;
-use crate::State;
 use crate::error::{Answer, Failure};
+use crate::{Caller, State};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -29,6 +30,7 @@ pub fn routes() -> Routes {
         .routes(routes!(follow_run))
         .routes(routes!(export_run))
         .routes(routes!(why))
+        .routes(routes!(skill_usage))
         .routes(routes!(cancel_run))
         .routes(routes!(resume_run))
 }
@@ -37,9 +39,20 @@ pub fn routes() -> Routes {
 #[utoipa::path(post, path = "/api/runs", responses(
     (status = OK, content((Run = "application/json"), (RunRecord = "text/event-stream")))
 ))]
-async fn start_run(server: State, Json(request): Json<RunRequest>) -> Result<Response, Failure> {
+async fn start_run(
+    server: State,
+    Extension(caller): Extension<Caller>,
+    Json(request): Json<RunRequest>,
+) -> Result<Response, Failure> {
     if request.channel.as_deref().is_some_and(|channel| !matches!(channel, "web" | "cli" | "api")) {
         return Err(EngineError::Invalid("`channel` is web, cli or api".into()).into());
+    }
+    if request.draft.is_some() && !caller.may(Scope::Manage) {
+        return Err(Failure::new(
+            StatusCode::FORBIDDEN,
+            "missing-scope",
+            "Running a draft needs the scope `manage`.",
+        ));
     }
     if request.stream == Some(true) {
         let (progress, (watcher, events)) = (server.engine.hub().progress(), mpsc::unbounded_channel());
@@ -49,13 +62,15 @@ async fn start_run(server: State, Json(request): Json<RunRequest>) -> Result<Res
         } else {
             Vec::new()
         };
-        return Ok(stream(so_far, events, progress));
+        return Ok(stream(server, caller, so_far, events, progress));
     }
     let wait = request.wait == Some(true);
     Ok(Json(server.engine.start(request, None).await?.answer(wait).await?).into_response())
 }
 
 fn stream(
+    server: State,
+    caller: Caller,
     so_far: Vec<RunRecord>,
     mut events: mpsc::UnboundedReceiver<Arc<RunRecord>>,
     mut progress: broadcast::Receiver<Progress>,
@@ -64,13 +79,16 @@ fn stream(
         for record in so_far {
             yield Event::default().json_data(record);
         }
+        let mut dismissed = std::pin::pin!(caller.dismissed(&server));
         loop {
             yield tokio::select! {
+                biased;
                 record = events.recv() => match record {
                     Some(record) => Event::default().json_data(record),
                     None => break,
                 },
                 Ok(progress) = progress.recv() => Event::default().json_data(StateEvent::Progress { progress }),
+                () = &mut dismissed => break,
             };
         }
     };
@@ -101,8 +119,8 @@ async fn list_runs(server: State, Query(search): Query<Search>) -> Answer<RunLis
         status: search.status,
         containing: search.q.as_deref(),
         before: search.before.as_deref(),
-        changed_since: None,
         limit: search.limit.unwrap_or(50).min(500),
+        ..RunFilter::default()
     };
     Ok(Json(RunList { runs: server.engine.store().runs(&filter).await? }))
 }
@@ -124,13 +142,15 @@ struct Position {
 ))]
 async fn follow_run(
     server: State,
+    Extension(caller): Extension<Caller>,
     Path(id): Path<String>,
     Query(position): Query<Position>,
 ) -> Result<Response, Failure> {
     let (watcher, events) = mpsc::unbounded_channel();
     let mut so_far = server.engine.follow(&id, Some(watcher)).await?.events;
     so_far.retain(|record| Some(record.n) >= position.from);
-    Ok(stream(so_far, events, server.engine.hub().progress()))
+    let progress = server.engine.hub().progress();
+    Ok(stream(server, caller, so_far, events, progress))
 }
 
 /// The run with the exact files and prompts that it used.
@@ -143,6 +163,12 @@ async fn export_run(server: State, Path(id): Path<String>) -> Answer<RunExport> 
 #[utoipa::path(get, path = "/api/runs/{id}/why/{skill}", responses((status = OK, body = Explanation)))]
 async fn why(server: State, Path((id, skill)): Path<(String, String)>) -> Answer<Explanation> {
     Ok(Json(server.engine.why(&id, &skill).await?))
+}
+
+/// How much the skill has been used.
+#[utoipa::path(get, path = "/api/skills/{id}/usage", responses((status = OK, body = SkillUsage)))]
+async fn skill_usage(server: State, Path(id): Path<String>) -> Answer<SkillUsage> {
+    Ok(Json(server.engine.store().skill_usage(&id).await?))
 }
 
 /// Stops the run. One that has ended stays as it is.

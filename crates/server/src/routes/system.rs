@@ -1,11 +1,11 @@
-//! Health, status, logging in, and choosing a model.
+//! Health, status, logging in, and what holds over all skills.
 
 use axum::Json;
 use axum::extract::Query;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
-use skillwire_protocol::{FileContent, Health, LoginLink, SetupChoice, SetupOffers, Status, ToolList};
+use skillwire_protocol::{AgentList, FileContent, Health, LoginLink, Status, ToolList};
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
@@ -22,7 +22,7 @@ pub fn routes() -> Routes {
         .routes(routes!(status))
         .routes(routes!(tools))
         .routes(routes!(login_link))
-        .routes(routes!(offers, choose_model))
+        .routes(routes!(agents))
         .routes(routes!(directives, save_directives))
 }
 
@@ -40,6 +40,10 @@ struct Login {
 /// Trades a one-time code for the login cookie.
 #[utoipa::path(get, path = "/login", security(()), params(Login), responses((status = SEE_OTHER)))]
 async fn login(server: State, headers: HeaderMap, Query(login): Query<Login>) -> Response {
+    if server.auth.is_locked() {
+        let cause = "There were too many failed logins. Wait a minute.";
+        return Failure::plain(StatusCode::TOO_MANY_REQUESTS, cause).into_response();
+    }
     let secure = server.address.public_url().starts_with("https:");
     match login.code.and_then(|code| server.auth.trade(&code, secure)) {
         Some(cookie) => ([(header::SET_COOKIE, cookie)], Redirect::to("/")).into_response(),
@@ -68,21 +72,9 @@ async fn tools(server: State) -> Json<ToolList> {
     Json(ToolList { tools: server.engine.world().tools.infos() })
 }
 
-/// The providers that can be set up in one step.
-#[utoipa::path(get, path = "/api/setup", responses((status = OK, body = SetupOffers)))]
-async fn offers(server: State) -> Json<SetupOffers> {
-    Json(SetupOffers { providers: server.setup.offers().await })
-}
-
-/// Tests a model, and makes it the default if it answers.
-#[utoipa::path(post, path = "/api/setup", responses((status = OK, body = Status)))]
-async fn choose_model(server: State, Json(choice): Json<SetupChoice>) -> Answer<Status> {
-    server
-        .setup
-        .choose(choice)
-        .await
-        .map_err(|cause| Failure::plain(StatusCode::UNPROCESSABLE_ENTITY, cause))?;
-    Ok(Json(server.engine.world().status()))
+#[utoipa::path(get, path = "/api/agents", responses((status = OK, body = AgentList)))]
+async fn agents(server: State) -> Json<AgentList> {
+    Json(AgentList { agents: skillwire_engine::describe::agents(&server.engine.world()) })
 }
 
 /// The rules that hold over all skills.

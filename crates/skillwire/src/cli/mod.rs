@@ -8,6 +8,7 @@ mod route;
 mod run;
 mod serve;
 mod skills;
+mod tokens;
 
 use std::process::ExitCode;
 
@@ -45,6 +46,9 @@ enum Command {
     Skills(skills::Args),
     /// Make the current folder a workspace
     Init,
+    /// Make, list and revoke API tokens with scopes
+    #[command(subcommand)]
+    Tokens(tokens::Action),
     /// Print a new login link for the running server
     Login,
     /// Print a completion script for a shell
@@ -62,6 +66,7 @@ impl Cli {
             Command::Check(args) => check::execute(&self.flags, args),
             Command::Skills(args) => skills::execute(context()?, args),
             Command::Init => init::execute(&self.flags),
+            Command::Tokens(action) => block_on(tokens::execute(context()?, action)),
             Command::Login => block_on(login(context()?)),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

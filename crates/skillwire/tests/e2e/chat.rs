@@ -268,3 +268,34 @@ async fn a_request_with_a_used_key_gives_the_earlier_run() {
     let (first, second) = tokio::join!(request(), request());
     assert_eq!((&first, &second["output"], model.count()), (&request().await, &json!("planner(a shed)"), 1));
 }
+
+#[tokio::test]
+async fn an_edited_message_replaces_its_turn_and_the_later_ones() {
+    let (home, model) = scripted("", wrap).await;
+    let app = home.start().await;
+    let say = async |message: &str, replaces: &Value| {
+        app.run(json!({ "message": message, "conversation": "c", "replaces": replaces })).await
+    };
+    say("/plan one", &Value::Null).await;
+    let second = say("/plan two", &Value::Null).await;
+    say("/plan three", &Value::Null).await;
+    say("/plan again", &second["id"]).await;
+    assert_eq!(model.requests()[3].body["messages"].as_array().unwrap().len(), 4);
+    assert_eq!(app.get("/api/conversations/c").await["runs"].as_array().unwrap().len(), 2);
+    let usage = app.get("/api/skills/planner/usage").await;
+    assert_eq!((&usage["runs"], &usage["failures"]), (&json!(4), &json!(0)));
+}
+
+#[tokio::test]
+async fn a_draft_runs_without_being_saved() {
+    let (home, model) = scripted("", wrap).await;
+    let app = home.start().await;
+    let draft = |content: &str| json!({ "message": "x", "draft": { "file": "a.yaml", "content": content } });
+    assert_eq!(app.run(draft("name: planner\npersonality: Unsaved.")).await["output"], "planner(x)");
+    assert_eq!(app.send("POST", "/api/runs", draft("name: [")).await.0, 400);
+    app.chat("/plan x").await;
+    assert_eq!(
+        model.requests().iter().map(|request| request.system().contains("Unsaved.")).collect::<Vec<_>>(),
+        [true, false]
+    );
+}

@@ -70,3 +70,22 @@ async fn the_first_visits_choice_is_tested_and_then_saved() {
     app.kill().await;
     assert_eq!(home.cli(&["run", "/plan y"]).await.stdout, "planner(y)\n");
 }
+
+#[tokio::test]
+async fn the_page_edits_settings_without_seeing_their_secrets() {
+    let home = home();
+    let original =
+        "offline: true # mine\nproviders:\n  a: { base_url: \"http://127.0.0.1:1/v1\", api_key: short }\n";
+    home.write("config.yaml", original);
+    let app = home.start().await;
+    let mut file = app.get("/api/config").await;
+    assert_eq!(file["config"]["providers"]["a"]["api_key"], "[hidden]");
+
+    file["config"]["permissions"] = "reckless".into();
+    assert_eq!(app.send("PUT", "/api/config", file.clone()).await.0, 422);
+    file["config"]["permissions"] = "restricted".into();
+    app.ok("PUT", "/api/config", file.clone()).await;
+    assert_eq!(home.read("config.yaml"), format!("{original}permissions: restricted\n"));
+    assert_eq!(app.get("/api/status").await["permissions"], "restricted");
+    assert_eq!(app.send("PUT", "/api/config", file).await.0, 409);
+}

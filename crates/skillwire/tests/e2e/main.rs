@@ -1,5 +1,7 @@
 //! The real binary, through its command line, HTTP, socket and files. Only outside services are scripted.
 
+mod access;
+mod agents;
 mod approvals;
 #[cfg(feature = "local-models")]
 mod builtin_model;
@@ -13,6 +15,7 @@ mod explaining;
 mod installing;
 mod memory;
 mod model_faults;
+mod openai_api;
 mod pipelines;
 mod providers;
 mod reload;

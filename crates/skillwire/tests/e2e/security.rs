@@ -45,7 +45,7 @@ async fn every_route_needs_credentials() {
         ] {
             let response = request.send().await.unwrap();
             assert_eq!(response.status(), 401, "{method} {path}");
-            assert_mentions(&response.json::<Value>().await.unwrap()["error"], "Bearer");
+            assert!(response.json::<Value>().await.unwrap()["error"].to_string().contains("Bearer"));
         }
     }
     assert_eq!(status(app.http.get(format!("{}/api/health", app.url))).await, 200);

@@ -1,0 +1,171 @@
+//! The OpenAI-compatible routes, so that any OpenAI client can talk to the Constellation, a skill or a pipeline.
+
+mod request;
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use axum::http::StatusCode;
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use futures_util::StreamExt;
+use serde_json::{Value, json};
+use skillwire_engine::{AnswerStream, Engine, Started};
+use skillwire_protocol::{ApiError, Run, RunRecord, RunStatus, SkillStatus, Usage};
+use tokio::sync::mpsc;
+use utoipa_axum::routes;
+
+use crate::error::Failure;
+use crate::routes::Routes;
+use crate::{Caller, State};
+use request::CompletionRequest;
+
+pub fn routes() -> Routes {
+    Routes::new().routes(routes!(list_models)).routes(routes!(complete))
+}
+
+/// A failure as OpenAI's clients expect it.
+pub fn error_body(status: StatusCode, error: &ApiError) -> Value {
+    let kind = if status.is_server_error() { "server_error" } else { "invalid_request_error" };
+    json!({ "error": { "message": error.error, "type": kind, "code": error.code, "param": null } })
+}
+
+/// `constellation`, and each usable skill and pipeline.
+#[utoipa::path(get, path = "/v1/models", responses((status = OK, body = Object)))]
+async fn list_models(server: State) -> Json<Value> {
+    let skills = server.engine.skill_list().await.skills.into_iter();
+    let skills = skills.filter(|skill| matches!(skill.status, SkillStatus::Ready | SkillStatus::Stale));
+    let world = server.engine.world();
+    let ids = std::iter::once("constellation".to_owned())
+        .chain(world.pipelines.keys().map(|id| format!("pipeline/{id}")))
+        .chain(skills.map(|skill| format!("skill/{}", skill.id)));
+    let models = ids.map(|id| json!({ "id": id, "object": "model", "created": 0, "owned_by": "skillwire" }));
+    Json(json!({ "object": "list", "data": models.collect::<Value>() }))
+}
+
+#[utoipa::path(post, path = "/v1/chat/completions", responses(
+    (status = OK, content((Object = "application/json"), (Object = "text/event-stream")))
+))]
+async fn complete(
+    server: State,
+    Extension(caller): Extension<Caller>,
+    Json(request): Json<CompletionRequest>,
+) -> Result<Response, Failure> {
+    let (model, streamed, wants_usage) =
+        (request.model.clone(), request.stream == Some(true), request.wants_usage());
+    let (watcher, events) = mpsc::unbounded_channel();
+    let started = server.engine.start(request.into_run()?, streamed.then_some(watcher)).await?;
+    let completion = Completion {
+        engine: Arc::clone(&server.engine),
+        started,
+        model,
+        created: skillwire_store::now() / 1000,
+        rested: false,
+    };
+    if streamed {
+        let chunks =
+            completion.stream(events, wants_usage).take_until(async move { caller.dismissed(&server).await });
+        return Ok(Sse::new(chunks).keep_alive(KeepAlive::default()).into_response());
+    }
+    Ok(completion.whole().await)
+}
+
+struct Completion {
+    engine: Arc<Engine>,
+    started: Started,
+    model: String,
+    created: u64,
+    rested: bool,
+}
+
+impl Drop for Completion {
+    /// Hanging up is how these clients say "stop".
+    fn drop(&mut self) {
+        if !self.rested && self.engine.is_accepting() {
+            let (engine, id) = (Arc::clone(&self.engine), self.started.id().to_owned());
+            tokio::spawn(async move { drop(engine.cancel(&id).await) });
+        }
+    }
+}
+
+fn usage(Usage { input_tokens, output_tokens }: Usage) -> Value {
+    json!({ "prompt_tokens": input_tokens, "completion_tokens": output_tokens, "total_tokens": input_tokens.saturating_add(output_tokens) })
+}
+
+fn waiting_note(run: &Run) -> String {
+    format!("Run {} waits for a person's approval in Skillwire. It goes on there once that is given.", run.id)
+}
+
+impl Completion {
+    fn object(&self, kind: &str, choices: Value) -> Value {
+        let id = format!("chatcmpl-{}", self.started.id());
+        json!({ "id": id, "object": kind, "created": self.created, "model": self.model, "choices": choices })
+    }
+
+    async fn outcome(&mut self) -> Result<Run, Failure> {
+        let run = self.started.rested().await?;
+        self.rested = true;
+        if matches!(run.status, RunStatus::Done | RunStatus::Waiting) {
+            return Ok(run);
+        }
+        Err(Failure::new(
+            StatusCode::BAD_GATEWAY,
+            "run-failed",
+            run.error.as_deref().unwrap_or("The run was cancelled."),
+        ))
+    }
+
+    async fn whole(mut self) -> Response {
+        let run = match self.outcome().await {
+            Ok(run) => run,
+            // The official clients repeat a request after a 5xx, and the run may have had effects.
+            Err(failure) => return ([("x-should-retry", "false")], failure).into_response(),
+        };
+        let message = json!({ "role": "assistant", "content": run.output.clone().unwrap_or_else(|| waiting_note(&run)) });
+        let mut body = self
+            .object("chat.completion", json!([{ "index": 0, "message": message, "finish_reason": "stop" }]));
+        body["usage"] = usage(run.usage);
+        Json(body).into_response()
+    }
+
+    fn chunk(&self, delta: Value, finish_reason: Option<&str>) -> Value {
+        self.object(
+            "chat.completion.chunk",
+            json!([{ "index": 0, "delta": delta, "finish_reason": finish_reason }]),
+        )
+    }
+
+    fn stream(
+        mut self,
+        mut events: mpsc::UnboundedReceiver<Arc<RunRecord>>,
+        wants_usage: bool,
+    ) -> impl futures_util::Stream<Item = Result<Event, Infallible>> {
+        let mut answer = AnswerStream::new(self.engine.world());
+        let chunks = async_stream::stream! {
+            yield self.chunk(json!({ "role": "assistant", "content": "" }), None);
+            while let Some(record) = events.recv().await {
+                if let Some(text) = answer.take(&record.event) {
+                    yield self.chunk(json!({ "content": text }), None);
+                }
+            }
+            match self.outcome().await {
+                Err(failure) => yield error_body(failure.status, &failure.body),
+                Ok(run) => {
+                    if run.status == RunStatus::Waiting {
+                        yield self.chunk(json!({ "content": format!("\n\n{}", waiting_note(&run)) }), None);
+                    }
+                    yield self.chunk(json!({}), Some("stop"));
+                    if wants_usage {
+                        let mut last = self.object("chat.completion.chunk", json!([]));
+                        last["usage"] = usage(run.usage);
+                        yield last;
+                    }
+                }
+            }
+        };
+        let lines =
+            chunks.map(|chunk| chunk.to_string()).chain(futures_util::stream::iter(["[DONE]".to_owned()]));
+        lines.map(|line| Ok(Event::default().data(line)))
+    }
+}

@@ -1,0 +1,85 @@
+//! What only the owner may do: named tokens, and the configuration.
+
+use axum::Json;
+use axum::extract::Path;
+use axum::http::StatusCode;
+use skillwire_engine::EngineError;
+use skillwire_protocol::{
+    ConfigFile, CreatedToken, NewToken, SetupChoice, SetupOffers, Status, TokenInfo, TokenList,
+};
+use utoipa_axum::routes;
+
+use super::Routes;
+use crate::error::{Answer, Failure};
+use crate::{State, auth};
+
+const LONGEST_NAME: usize = 64;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_tokens, create_token))
+        .routes(routes!(revoke_token))
+        .routes(routes!(read_config, save_config))
+        .routes(routes!(offers, choose_model))
+}
+
+#[utoipa::path(get, path = "/api/tokens", responses((status = OK, body = TokenList)))]
+async fn list_tokens(server: State) -> Answer<TokenList> {
+    Ok(Json(TokenList { tokens: server.engine.store().tokens().await? }))
+}
+
+#[utoipa::path(post, path = "/api/tokens", responses((status = OK, body = CreatedToken)))]
+async fn create_token(
+    server: State,
+    Json(NewToken { name, scopes }): Json<NewToken>,
+) -> Answer<CreatedToken> {
+    let plain = name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
+    if name.is_empty() || name.len() > LONGEST_NAME || !plain || scopes.is_empty() {
+        let cause =
+            format!("a token needs a scope, and a name of up to {LONGEST_NAME} letters, digits, - and _");
+        return Err(EngineError::Invalid(cause).into());
+    }
+    let token = format!("{}{}", auth::NAMED_PREFIX, auth::random_secret());
+    let info = TokenInfo { name, scopes, created_at: skillwire_store::now() };
+    if !server.engine.store().add_token(&auth::token_hash(&token), &info).await? {
+        return Err(
+            EngineError::Conflict(format!("a token named {} exists. Revoke it first", info.name)).into()
+        );
+    }
+    Ok(Json(CreatedToken { info, token }))
+}
+
+/// Revokes the token, and closes its sockets and streams.
+#[utoipa::path(delete, path = "/api/tokens/{name}", responses((status = NO_CONTENT)))]
+async fn revoke_token(server: State, Path(name): Path<String>) -> Result<StatusCode, Failure> {
+    if !server.engine.store().revoke_token(&name).await? {
+        return Err(EngineError::not_found("token", &name).into());
+    }
+    server.auth.revocations.send_replace(());
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[utoipa::path(get, path = "/api/config", responses((status = OK, body = ConfigFile)))]
+async fn read_config(server: State) -> Answer<ConfigFile> {
+    Ok(Json(server.configuration.read().await?))
+}
+
+/// Saves and applies the configuration, keeping the file's comments. One that does not load is refused.
+#[utoipa::path(put, path = "/api/config", responses((status = OK, body = ConfigFile)))]
+async fn save_config(server: State, Json(file): Json<ConfigFile>) -> Answer<ConfigFile> {
+    server.configuration.save(file).await?;
+    read_config(server).await
+}
+
+/// The providers that can be set up in one step.
+#[utoipa::path(get, path = "/api/setup", responses((status = OK, body = SetupOffers)))]
+async fn offers(server: State) -> Json<SetupOffers> {
+    Json(SetupOffers { providers: server.configuration.offers().await })
+}
+
+/// Tests a model, and makes it the default if it answers.
+#[utoipa::path(post, path = "/api/setup", responses((status = OK, body = Status)))]
+async fn choose_model(server: State, Json(choice): Json<SetupChoice>) -> Answer<Status> {
+    server.configuration.choose(choice).await?;
+    Ok(Json(server.engine.world().status()))
+}
