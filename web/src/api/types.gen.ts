@@ -2,6 +2,19 @@
 
 export type Access = "requested" | "paired" | "listed";
 
+/**
+ * A named agent. It has the skills of the snapshot, less `hidden_skills`, with `own_skills` over them.
+ */
+export type AgentInfo = { name: string, persona: string | null, model: string, permissions: Tier, 
+/**
+ * The only tools that it has, as written. Null when it has all.
+ */
+tools: Array<string> | null, own_skills: Array<SkillInfo>, 
+/**
+ * The ids of the default agent's own skills.
+ */
+hidden_skills: Array<string>, };
+
 export type ApiError = { 
 /**
  * The cause, and the fix where there is one.
@@ -104,6 +117,15 @@ export type Condition = {
  */
 field?: string, equals?: JsonValue, contains?: string, };
 
+/**
+ * `config.yaml` as JSON. Every secret reads `[hidden]`, and one that is sent back like that keeps its value.
+ */
+export type ConfigFile = { config: { [key in string]: JsonValue }, 
+/**
+ * Of the file as it was read. A save is refused when the file has changed since.
+ */
+hash: string, };
+
 export type Conversation = { id: string, title: string, agent: string, 
 /**
  * The skill chosen with `/skill NAME`.
@@ -131,6 +153,12 @@ export type ConversationList = {
  * Most recent first.
  */
 conversations: Array<Conversation>, };
+
+export type CreatedToken = { 
+/**
+ * Shown this once. Only its hash is kept.
+ */
+token: string, name: string, scopes: Array<Scope>, created_at: number, };
 
 export type Decision = { decision: Verdict, scope?: ApprovalScope, 
 /**
@@ -175,6 +203,12 @@ fix: string | null,
  */
 stage: string | null, };
 
+export type Draft = { 
+/**
+ * The name that the file would have, which tells its syntax: `SKILL.md`, `NAME.md` or `NAME.yaml`.
+ */
+file: string, content: string, };
+
 /**
  * A run from the pipeline editor, which may cover only part of the pipeline.
  */
@@ -197,6 +231,8 @@ reuse?: string,
 pins?: { [key in string]: string }, };
 
 export type Event = RunRecord | StateEvent;
+
+export type Exchange = { message: string, answer: string, };
 
 /**
  * Why one skill was or was not used in a run.
@@ -237,6 +273,19 @@ export type Frame = {
  * Grows with every event, across restarts too. Reconnect with `/ws?since=SEQ`.
  */
 seq: number, } & (RunRecord | StateEvent);
+
+/**
+ * What a client that keeps its own conversation sends with each message. Pipelines ignore it.
+ */
+export type GivenContext = { 
+/**
+ * Added to the prompt, after the skill.
+ */
+instructions: string, 
+/**
+ * Oldest first.
+ */
+history: Array<Exchange>, };
 
 export type IndexState = "lexical" | "building" | "ready";
 
@@ -492,6 +541,8 @@ reason: string, };
 
 export type NewExample = { message: string, };
 
+export type NewToken = { name: string, scopes: Array<Scope>, };
+
 export type OfferedSkill = { id: string, name: string, description: string, 
 /**
  * The whole text of its file.
@@ -741,7 +792,7 @@ export type RunEvent = { "type": "run.started", message: string, conversation: s
 /**
  * The chat that gets the run's approvals and its result, as `CHANNEL:CHAT`.
  */
-reply_to?: string, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
+reply_to?: string, replaces?: string, context?: GivenContext, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
 /**
  * Absent when the step calls no model.
  */
@@ -787,7 +838,7 @@ n: number, at: number, } & ({ "type": "run.started", message: string, conversati
 /**
  * The chat that gets the run's approvals and its result, as `CHANNEL:CHAT`.
  */
-reply_to?: string, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
+reply_to?: string, replaces?: string, context?: GivenContext, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
 /**
  * Absent when the step calls no model.
  */
@@ -828,7 +879,15 @@ stream?: boolean, editor?: EditorRun,
 /**
  * A request with a key that was used before starts nothing, and gives that earlier run.
  */
-idempotency_key?: string, };
+idempotency_key?: string, 
+/**
+ * Retry or edit: this run of the conversation, and all after it, leave the conversation. They stay stored.
+ */
+replaces?: string, 
+/**
+ * Runs this unsaved text as the skill. With `skill`, it stands in for that skill's file.
+ */
+draft?: Draft, context?: GivenContext, };
 
 export type RunStatus = "running" | "waiting" | "done" | "failed" | "cancelled" | "interrupted";
 
@@ -847,6 +906,8 @@ channel: string | null, next: number | null, last: Run | null,
 problem: string | null, };
 
 export type ScheduleList = { schedules: Array<ScheduleInfo>, };
+
+export type Scope = "read" | "chat" | "manage" | "approve";
 
 /**
  * Tested with one short request, and saved only if that works.
@@ -976,7 +1037,16 @@ path: string, diagnostics: Array<Diagnostic>, };
 
 export type SkillStatus = "ready" | "stale" | "disabled" | "unavailable";
 
-export type Snapshot = { status: Status, skills: Array<SkillInfo>, diagnostics: Array<Diagnostic>, tests: Array<RoutingTests>, commands: Array<CommandInfo>, pipelines: Array<PipelineInfo>, tools: Array<ToolInfo>, channels: Array<ChannelInfo>, progress: Array<Progress>, approvals: Array<Approval>, 
+/**
+ * The runs that a skill took part in.
+ */
+export type SkillUsage = { runs: number, failures: number, 
+/**
+ * Of those runs as a whole.
+ */
+tokens: number, last_used: number | null, };
+
+export type Snapshot = { status: Status, skills: Array<SkillInfo>, diagnostics: Array<Diagnostic>, tests: Array<RoutingTests>, agents?: Array<AgentInfo>, commands: Array<CommandInfo>, pipelines: Array<PipelineInfo>, tools: Array<ToolInfo>, channels: Array<ChannelInfo>, progress: Array<Progress>, approvals: Array<Approval>, 
 /**
  * The runs that are running or waiting and, with `since`, those that ended meanwhile. An event that is
  * in here may also follow as a frame: skip any whose `n` is below the number of events held.
@@ -1077,7 +1147,7 @@ conversation: string | null, created_at: number, };
 
 export type StandingApprovalList = { standing: Array<StandingApproval>, };
 
-export type StateEvent = { "type": "snapshot" } & Snapshot | { "type": "skill.added", id: string, skill: SkillInfo, } | { "type": "skill.modified", id: string, skill: SkillInfo, } | { "type": "skill.removed", id: string, } | { "type": "skill.error", path: string, id: string | null, line: number | null, message: string, } | { "type": "skill.status", id: string, skill: SkillInfo, } | { "type": "skill.tested", id: string, tests: RoutingTests, } | { "type": "diagnostics", path: string, diagnostics: Array<Diagnostic>, } | { "type": "pipeline.changed", id: string, pipeline: PipelineInfo, } | { "type": "pipeline.removed", id: string, } | { "type": "journal.added", entry: JournalEntry, } | { "type": "commands", commands: Array<CommandInfo>, } | { "type": "tools", tools: Array<ToolInfo>, } | { "type": "channels", channels: Array<ChannelInfo>, } | { "type": "schedules.changed" } | { "type": "people.changed" } | { "type": "status", status: Status, } | { "type": "progress", progress: Progress, } | { "type": "conversation.changed", conversation: Conversation, } | { "type": "conversation.removed", id: string, };
+export type StateEvent = { "type": "snapshot" } & Snapshot | { "type": "skill.added", id: string, skill: SkillInfo, } | { "type": "skill.modified", id: string, skill: SkillInfo, } | { "type": "skill.removed", id: string, } | { "type": "skill.error", path: string, id: string | null, line: number | null, message: string, } | { "type": "skill.status", id: string, skill: SkillInfo, } | { "type": "skill.tested", id: string, tests: RoutingTests, } | { "type": "diagnostics", path: string, diagnostics: Array<Diagnostic>, } | { "type": "pipeline.changed", id: string, pipeline: PipelineInfo, } | { "type": "pipeline.removed", id: string, } | { "type": "journal.added", entry: JournalEntry, } | { "type": "agents", agents: Array<AgentInfo>, } | { "type": "commands", commands: Array<CommandInfo>, } | { "type": "tools", tools: Array<ToolInfo>, } | { "type": "channels", channels: Array<ChannelInfo>, } | { "type": "schedules.changed" } | { "type": "people.changed" } | { "type": "status", status: Status, } | { "type": "progress", progress: Progress, } | { "type": "conversation.changed", conversation: Conversation, } | { "type": "conversation.removed", id: string, };
 
 export type Status = { skills: number, index: IndexState, version: string, 
 /**
@@ -1113,6 +1183,10 @@ export type StepStatus = "done" | "failed" | "skipped" | "reused";
  * How much a model may do without asking.
  */
 export type Tier = "restricted" | "supervised" | "autonomous";
+
+export type TokenInfo = { name: string, scopes: Array<Scope>, created_at: number, };
+
+export type TokenList = { tokens: Array<TokenInfo>, };
 
 /**
  * A call that a model asked for.
