@@ -7,6 +7,8 @@ mod graphs;
 mod instant;
 mod measure;
 mod reload;
+mod routing;
+mod routing_scale;
 mod startup;
 mod throughput;
 
@@ -25,6 +27,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("throughput", |binary| throughput::run(binary).boxed_local()),
     ("graphs", |binary| graphs::run(binary).boxed_local()),
     ("context", |binary| context::run(binary).boxed_local()),
+    ("routing", |binary| routing::run(binary).boxed_local()),
+    ("routing-scale", |binary| routing_scale::run(binary).boxed_local()),
 ];
 
 // One thread for the load and the model, so that the machine is left to what is measured.

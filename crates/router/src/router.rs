@@ -51,6 +51,11 @@ impl Router {
         self.shared.state()
     }
 
+    /// Why the encoder is not in use, if it failed.
+    pub fn outage(&self) -> Option<String> {
+        self.shared.control.lock().outage.as_ref().map(|outage| outage.cause.clone())
+    }
+
     /// Loads the encoder if need be, and returns when every skill is indexed or the encoder could not be had.
     pub fn wait_until_indexed(&self) {
         self.shared.wait_until_indexed();
@@ -126,7 +131,7 @@ impl Router {
     }
 
     /// Runs a skill's examples and counter-examples, each held out of the index meanwhile. `None` for a skill
-    /// that has none, or is disabled.
+    /// that has none, or that ranking never chooses.
     pub fn test(&self, id: &str) -> Option<RoutingTests> {
         self.shared.wake();
         self.shared.test(id)

@@ -8,6 +8,7 @@ use skillwire_catalog::Catalog;
 use skillwire_protocol::{Candidate, IndexState, RoutingTests};
 
 use crate::index::{Index, Request, skills_of};
+use crate::query::choosable;
 use crate::vectors::CachedEncoder;
 use crate::{Query, RoutingConfig, shortlist};
 
@@ -40,8 +41,8 @@ pub(crate) struct Control {
 }
 
 /// The encoder failed. Words alone rank until a later try works.
-#[derive(Clone, Copy)]
 pub(crate) struct Outage {
+    pub cause: String,
     pub retry_at: Instant,
     pause: Duration,
 }
@@ -111,8 +112,10 @@ impl Shared {
             if control.outage.is_none() {
                 tracing::warn!(target: "routing", "ranking skills by their words alone for now: {error}");
             }
-            let pause = control.outage.map_or(FIRST_RETRY, |outage| LONGEST_RETRY.min(2 * outage.pause));
-            control.outage = Some(Outage { retry_at: Instant::now() + pause, pause });
+            let pause =
+                control.outage.as_ref().map_or(FIRST_RETRY, |outage| LONGEST_RETRY.min(2 * outage.pause));
+            control.outage =
+                Some(Outage { cause: error.to_string(), retry_at: Instant::now() + pause, pause });
         });
     }
 
@@ -135,7 +138,7 @@ impl Shared {
     }
 
     pub fn test(&self, id: &str) -> Option<RoutingTests> {
-        let skill = Arc::clone(&self.catalog().skills.get(id).filter(|entry| entry.enabled)?.skill);
+        let skill = Arc::clone(&self.catalog().skills.get(id).filter(|entry| choosable(entry))?.skill);
         let examples = skill.examples.iter().map(|message| (message, false));
         let cases: Vec<_> =
             examples.chain(skill.counter_examples.iter().map(|message| (message, true))).collect();

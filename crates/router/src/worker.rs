@@ -11,6 +11,7 @@ use skillwire_catalog::{Entry, Skill, Skills};
 use skillwire_protocol::{IndexState, Progress, RoutingTests};
 
 use crate::index::Profile;
+use crate::query::choosable;
 use crate::shared::{Control, Shared};
 use crate::vectors::{CachedEncoder, VectorError};
 use crate::{EncoderSource, Query};
@@ -88,11 +89,11 @@ struct Tests {
 }
 
 fn has_tests(entry: &Entry) -> bool {
-    entry.enabled && !(entry.skill.examples.is_empty() && entry.skill.counter_examples.is_empty())
+    choosable(entry) && !(entry.skill.examples.is_empty() && entry.skill.counter_examples.is_empty())
 }
 
 fn retry_is_due(control: &Control) -> bool {
-    control.outage.is_some_and(|outage| outage.retry_at <= Instant::now())
+    control.outage.as_ref().is_some_and(|outage| outage.retry_at <= Instant::now())
 }
 
 impl Work {
@@ -108,8 +109,8 @@ impl Work {
                 return;
             }
             if now == handled && state == self.told && !must_index && !must_test {
-                match control.outage {
-                    Some(outage) => drop(shared.changed.wait_until(&mut control, outage.retry_at)),
+                match control.outage.as_ref().map(|outage| outage.retry_at) {
+                    Some(retry_at) => drop(shared.changed.wait_until(&mut control, retry_at)),
                     None => shared.changed.wait(&mut control),
                 }
                 continue;

@@ -37,7 +37,13 @@ impl Home {
     pub fn new(binary: impl Into<PathBuf>) -> Self {
         let folder = TempDir::new().unwrap();
         let user = folder.path().canonicalize().unwrap();
-        let home = Self { _folder: folder, user, binary: binary.into(), variables: Vec::new(), database: String::new() };
+        let home = Self {
+            _folder: folder,
+            user,
+            binary: binary.into(),
+            variables: Vec::new(),
+            database: String::new(),
+        };
         home.write("config.yaml", "offline: true\n");
         home
     }
@@ -61,6 +67,24 @@ impl Home {
     pub fn with_database(mut self, url: &str) -> Self {
         self.database = format!("database_url: {url}\n");
         self.write("config.yaml", format!("{}offline: true\n", self.database));
+        self
+    }
+
+    /// Allows downloads, into the Hugging Face cache of whoever runs the tests and over their network settings.
+    pub fn with_model_hub(mut self) -> Self {
+        self.write("config.yaml", "");
+        let cache = std::env::home_dir().unwrap().join(".cache/huggingface");
+        self.variables.push(("HF_HOME".into(), cache.display().to_string()));
+        let names = [
+            "HF_HOME",
+            "HF_HUB_CACHE",
+            "HF_ENDPOINT",
+            "HF_HUB_DOWNLOAD_TIMEOUT",
+            "SSL_CERT_FILE",
+            "SSL_CERT_DIR",
+        ];
+        self.variables
+            .extend(names.iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))));
         self
     }
 

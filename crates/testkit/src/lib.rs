@@ -1,6 +1,7 @@
 //! A scripted model server and a test app. Everything here panics on failure, as a test would.
 
 mod app;
+mod embeddings;
 mod home;
 mod mcp;
 mod model;
@@ -9,6 +10,7 @@ mod socket;
 use std::time::Duration;
 
 pub use app::App;
+pub use embeddings::toy_vector;
 pub use home::{Home, Printed};
 pub use mcp::ScriptedMcp;
 pub use model::{Answer, Gate, Recorded, ScriptedModel};

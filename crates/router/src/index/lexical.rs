@@ -17,7 +17,9 @@ const FRAGMENT_WEIGHT: f32 = 0.0375;
 /// A body mentions many things in passing, so its words count for little.
 const BODY_WEIGHT: f32 = 0.02;
 /// But one that no description and only a few bodies have, such as a product's name, is a good sign.
-const TELLING_BODY_WEIGHT: f32 = 0.3;
+const TELLING_BODY_WEIGHT: f32 = 1.2;
+/// Among few skills any word is rare. With so many, a telling word has half of its weight.
+const HALF_TELLING_SKILLS: f32 = 300.0;
 const MOST_BODIES_WITH_A_TELLING_WORD: usize = 3;
 /// Most words share some fragment. With no whole word in common, it takes this score to be a match.
 const ENOUGH_FRAGMENTS: f32 = 2.5;
@@ -114,12 +116,13 @@ impl Lexical {
             words.iter().filter(|(word, _)| word.starts_with(is_spaceless)).count() as f32 / count;
         // Long messages share more words with every skill.
         let scale = (1.0 + SPACELESS_BOOST * spaceless) / count.sqrt();
+        let telling_weight = TELLING_BODY_WEIGHT / (1.0 + HALF_TELLING_SKILLS / heads.len() as f32);
         let overlap = |at: usize| Overlap {
             score: scale
                 * (HEAD_WEIGHT * heads[at]
                     + FRAGMENT_WEIGHT * fragments[at]
                     + BODY_WEIGHT * bodies[at]
-                    + TELLING_BODY_WEIGHT * telling[at]),
+                    + telling_weight * telling[at]),
             found: heads[at] > 0.0 || bodies[at] > 0.0 || fragments[at] >= ENOUGH_FRAGMENTS,
         };
         (0..heads.len()).map(overlap).collect()

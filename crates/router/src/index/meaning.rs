@@ -13,20 +13,27 @@ const CLASSES: usize = 12;
 const EARLY_WORDS: f32 = 0.8;
 
 // The last round's weights. A clear match scores about 0.6, and an unrelated skill about 0.15.
-const WORDS: f32 = 0.29;
-const COVERAGE: f32 = 0.38;
-const BEST_SPAN: f32 = 0.26;
-const STANDS_OUT: f32 = 0.017;
-const TYPICAL_CENTRE: f32 = 0.3;
-const TYPICAL_NAME: f32 = 0.44;
+const WORDS: f32 = 0.3;
+const COVERAGE: f32 = 0.22;
+const BEST_SPAN: f32 = 0.25;
+const GIST_STANDS_OUT: f32 = 0.0115;
+const CENTRE_STANDS_OUT: f32 = 0.0047;
+const COVERAGE_STANDS_OUT: f32 = 0.011;
+const TYPICAL_CENTRE: f32 = 0.47;
+const TYPICAL_NAME: f32 = 0.5;
 const CLASSIFIER: f32 = 0.27;
 const SPREAD: f32 = 0.27;
 /// Examples raise every cosine. Without this, skills that have them would crowd out those that have none.
-const EXPERIENCE: f32 = -0.3;
+const EXPERIENCE: f32 = -0.33;
+/// A message that all but repeats an example goes to its skill, so that a correction always takes effect.
+const REPEATS_EXAMPLE: f32 = 8.0;
+const NEARLY_THE_SAME: f32 = 0.93;
 const OBJECTION: f32 = -1.5;
 
 /// How much the spans on which a skill stands out most outweigh the others.
 const SHARPNESS: f32 = 2.4;
+/// Without a limit, a crowd of near copies would bury the one skill that is unlike them.
+const MOST_TYPICALITY: f32 = 0.08;
 const KERNEL_WIDTH: f32 = 2.0;
 const KERNEL_RIDGE: f32 = 0.1;
 
@@ -75,21 +82,26 @@ fn keep_below(dropped: &mut [Contender], kept: &[Contender]) {
 
 fn last_round(finalists: &mut [Contender], meaning: &Meaning) {
     let profiles: Vec<&Profile> = finalists.iter().map(|finalist| finalist.profile).collect();
-    let stands_out = stands_out(&profiles, meaning);
-    let centres = typicality(profiles.iter().map(|profile| &profile.centre).collect());
-    let names = typicality(profiles.iter().map(|profile| profile.name()).collect());
+    let gist_leads = stands_out(&profiles, meaning, |profile, span| profile.gist.cosine(span));
+    let centre_leads = stands_out(&profiles, meaning, |profile, span| profile.centre.cosine(span));
+    let coverage_leads = stands_out(&profiles, meaning, Profile::covers);
+    let centres = typicality(&profiles, meaning, |profile| &profile.centre);
+    let names = typicality(&profiles, meaning, Profile::name);
     let votes = classify(&profiles[..CLASSES.min(profiles.len())], meaning);
     let related = f32::midpoint(meaning.baseline, 1.0);
     for (at, (finalist, profile)) in finalists.iter_mut().zip(profiles).enumerate() {
-        let differences = TYPICAL_CENTRE * centres[at]
-            + TYPICAL_NAME * names[at]
-            + SPREAD * profile.spread
-            + OBJECTION * profile.objection(&meaning.whole, related);
+        let differences = SPREAD * profile.spread + OBJECTION * profile.objection(&meaning.whole, related);
         finalist.score = WORDS * finalist.words
             + COVERAGE * meaning.likeness(profile.covers(&meaning.whole))
             + BEST_SPAN * meaning.best_span(profile)
-            + STANDS_OUT * stands_out[at]
+            + GIST_STANDS_OUT * gist_leads[at]
+            + CENTRE_STANDS_OUT * centre_leads[at]
+            + COVERAGE_STANDS_OUT * coverage_leads[at]
+            + TYPICAL_CENTRE * centres[at]
+            + TYPICAL_NAME * names[at]
             + (CLASSIFIER * votes.get(at).unwrap_or(&0.0) + EXPERIENCE) * profile.experience()
+            + REPEATS_EXAMPLE
+                * (meaning.likeness(profile.nearest_example(&meaning.whole)) - NEARLY_THE_SAME).max(0.0)
             + differences / meaning.range();
     }
 }
@@ -113,12 +125,12 @@ impl Meaning {
 
 /// How far each skill is ahead of the others on its best spans. Spans such as "can you", which all skills
 /// are equally near, thus count for none.
-fn stands_out(profiles: &[&Profile], meaning: &Meaning) -> Vec<f32> {
+fn stands_out(profiles: &[&Profile], meaning: &Meaning, nearness: fn(&Profile, &Vector) -> f32) -> Vec<f32> {
     let mut sums = vec![0.0; profiles.len()];
     for span in &meaning.spans {
-        let leads = centred(profiles.iter().map(|profile| span.cosine(&profile.gist)).collect());
+        let leads = centred(profiles.iter().map(|profile| nearness(profile, span)).collect());
         let deviation = (leads.iter().map(|lead| lead * lead).sum::<f32>() / leads.len() as f32).sqrt();
-        let deviation = deviation.max(0.02 * meaning.range());
+        let deviation = deviation.max(0.01 * meaning.range());
         sums.iter_mut().zip(leads).for_each(|(sum, lead)| *sum += (SHARPNESS * lead / deviation).exp());
     }
     sums.into_iter().map(|sum: f32| (sum / meaning.spans.len() as f32).ln()).collect()
@@ -126,9 +138,10 @@ fn stands_out(profiles: &[&Profile], meaning: &Meaning) -> Vec<f32> {
 
 /// How much more each vector is like the others than is usual among them. A skill in the middle of the
 /// finalists is on the message's subject; one at the edge often matches by accident.
-fn typicality(vectors: Vec<&Vector>) -> Vec<f32> {
-    let (mean, length) = Vector::mean(vectors.iter().map(|vector| (*vector, 1.0)));
-    centred(vectors.iter().map(|vector| length * vector.cosine(&mean)).collect())
+fn typicality(profiles: &[&Profile], meaning: &Meaning, vector: fn(&Profile) -> &Vector) -> Vec<f32> {
+    let (mean, length) = Vector::mean(profiles.iter().map(|profile| (vector(profile), 1.0)));
+    let leads = centred(profiles.iter().map(|profile| length * vector(profile).cosine(&mean)).collect());
+    leads.into_iter().map(|lead| (lead / meaning.range()).clamp(-MOST_TYPICALITY, MOST_TYPICALITY)).collect()
 }
 
 fn centred(mut values: Vec<f32>) -> Vec<f32> {

@@ -159,6 +159,10 @@ impl Profile {
         self.span.projection(self.parts.evidence().map(|vector| vector.cosine(message)))
     }
 
+    pub(super) fn nearest_example(&self, message: &Vector) -> f32 {
+        self.parts.examples.iter().map(|example| example.cosine(message)).fold(-1.0, f32::max)
+    }
+
     /// By how much the message is nearer to a counter-example than to anything that speaks for the skill.
     pub(super) fn objection(&self, message: &Vector, at_least: f32) -> f32 {
         let cosine = |vector: &Vector| vector.cosine(message);

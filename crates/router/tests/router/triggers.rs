@@ -1,11 +1,10 @@
 use std::sync::Arc;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use skillwire_catalog::{Catalog, Command, Pipeline, PipelineEntry, Skill, Skills, Trigger};
 use skillwire_router::{Builtin, Explicit, Triggers};
 
-use crate::support::{catalog, skill, strings};
+use crate::support::{catalog, seeded, skill, strings};
 
 fn triggered(id: &str, pattern: &str, priority: i64, exact: bool) -> Skill {
     Skill { triggers: vec![Trigger { pattern: pattern.into(), priority, exact }], ..skill(id, "") }
@@ -167,7 +166,7 @@ fn glob(pattern: &[u8], text: &[u8]) -> bool {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), ..ProptestConfig::default() })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn the_winner_is_the_best_of_all_patterns_that_match(patterns in prop::collection::vec("[ab*]{1,5}", 1..8), message in "[ab]{1,7}") {

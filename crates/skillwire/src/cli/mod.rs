@@ -9,6 +9,7 @@ mod run;
 mod serve;
 mod skills;
 mod tokens;
+mod test;
 
 use std::process::ExitCode;
 
@@ -49,6 +50,8 @@ enum Command {
     /// Make, list and revoke API tokens with scopes
     #[command(subcommand)]
     Tokens(tokens::Action),
+    /// Run the skills' examples as routing tests, with no model call
+    Test(test::Args),
     /// Print a new login link for the running server
     Login,
     /// Print a completion script for a shell
@@ -67,6 +70,7 @@ impl Cli {
             Command::Skills(args) => skills::execute(context()?, args),
             Command::Init => init::execute(&self.flags),
             Command::Tokens(action) => block_on(tokens::execute(context()?, action)),
+            Command::Test(args) => block_on(test::execute(context()?, args)),
             Command::Login => block_on(login(context()?)),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
