@@ -194,3 +194,20 @@ test("text from a model, a user or a skill file stays text", async () => {
   expect(links).toEqual([`${server.url}/leak.png`, "https://example.com/a"]);
   expect(await page.title()).toBe("Skillwire");
 });
+
+test("an edited or retried message replaces what followed it", async () => {
+  const { page, model } = await openApp({ script: ({ lastUser }) => ({ text: `Heard ${lastUser}` }) });
+  const log = page.getByRole("log");
+  const first = await say(page, "apples");
+  await expectText(first, "Heard apples");
+  await expectText(await say(page, "pears"), "Heard pears");
+  await first.getByRole("button", { name: "Edit the message" }).click();
+  await expectText(await say(page, "plums"), "Heard plums");
+  expect(await log.innerText()).not.toMatch(/apples|pears/);
+
+  model.script = () => ({ text: "A second opinion" });
+  await log.getByRole("button", { name: "Retry" }).click();
+  await expectText(log, "A second opinion");
+  await page.reload();
+  await expectText(log, /^plums\s+assistant\s+A second opinion\s+Why this skill\?$/);
+});

@@ -122,16 +122,30 @@ test("the editor refuses broken text, keeps line ends, and notices an outside ed
   });
   await page.goto(`${server.url}/skills/daily-digest/edit`);
   const dialog = page.getByRole("dialog");
-  await dialog.getByRole("textbox").press("Control+End");
+  await dialog.getByRole("textbox", { name: "The skill's file" }).press("Control+End");
   await page.keyboard.insertText("tags: [news");
   await dialog.getByRole("button", { name: "Save", exact: true }).click();
   await expectText(dialog, "Line 6: ");
   expect(server.read("skills/digest.yaml")).toBe(original);
 
-  await dialog.getByRole("textbox").press("]");
+  await dialog.getByRole("textbox", { name: "The skill's file" }).press("]");
   server.write("skills/digest.yaml", digest("from outside"));
   await expectText(dialog, "changed elsewhere");
   await dialog.getByRole("button", { name: "Save mine over it" }).click();
   await dialog.waitFor({ state: "detached" });
   expect(server.read("skills/digest.yaml")).toBe(`${original}tags: [news]`);
+});
+
+test("unsaved text can be tried on a message", async () => {
+  const { page, server, model } = await openApp({ files: { "skills/digest.yaml": digest("saved") } });
+  await page.goto(`${server.url}/skills/daily-digest/edit`);
+  const dialog = page.getByRole("dialog");
+  await dialog.getByRole("textbox", { name: "The skill's file" }).press("Control+End");
+  await page.keyboard.insertText("rules: [Whisper]");
+  await dialog.getByRole("textbox", { name: "A message to try" }).fill("Hello");
+  await page.keyboard.press("Enter");
+  await expectText(dialog, "Done.");
+  expect(model.requests[0]?.system).toContain("Whisper");
+  expect(server.read("skills/digest.yaml")).toBe(digest("saved"));
+  await expectText(page.locator(".panel .facts"), "1 run, 0 failed, 150 tokens");
 });

@@ -63,6 +63,7 @@ export const api = {
   status: () => request<T.Status>("GET", "/status"),
 
   skill: (id: string) => request<T.SkillDetail>("GET", path`/skills/${id}`),
+  skillUsage: (id: string) => request<T.SkillUsage>("GET", path`/skills/${id}/usage`),
   saveSkill: (id: string, file: T.FileContent) => request<T.SkillDetail>("PUT", path`/skills/${id}`, file),
   deleteSkill: (id: string) => request<void>("DELETE", path`/skills/${id}`),
   enableSkill: (id: string, enabled: boolean) =>

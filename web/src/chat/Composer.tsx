@@ -21,6 +21,7 @@ const setDraft = (draft: string): void => useSession.setState({ draft });
 /** `running` is the conversation's run that can be stopped. */
 export function Composer({ running }: { running: string | undefined }): ReactNode {
   const draft = useSession((session) => session.draft);
+  const editing = useSession((session) => session.editing);
   const catalog = useLive(useShallow(({ commands, skills, pipelines }) => ({ commands, skills, pipelines })));
   const starter = useLive((state) => state.status?.starter);
   const likely = useSkill(useSignals((signals) => signals.likely[0]));
@@ -54,7 +55,7 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
     setPicking(filter);
     if (filter !== undefined) return;
     void task.run(() =>
-      send(message.trim()).catch((error: unknown) => {
+      send(message.trim(), editing).catch((error: unknown) => {
         setDraft(message + useSession.getState().draft);
         throw error;
       }),
@@ -74,6 +75,18 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
     <div className="composer stack">
       <Failure error={task.error} />
       {list && <div className="completions card">{list}</div>}
+      {editing && (
+        <p className="row small muted">
+          <span className="grow">This replaces the message and all that follows it.</span>
+          <Button
+            variant="ghost"
+            compact
+            onClick={() => useSession.setState({ editing: undefined, draft: "" })}
+          >
+            Cancel
+          </Button>
+        </p>
+      )}
       <div className="composer-box">
         <textarea
           ref={field}

@@ -17,14 +17,14 @@ import { useTask } from "../ui/requests";
 import { StatusBadge } from "../ui/status";
 import { toastError } from "../ui/toasts";
 import { Step } from "./Step";
-import { compose, send } from "./session";
+import { compose, send, useSession } from "./session";
 import { Why } from "./Why";
 
 export default function Turns({ ids }: { ids: readonly string[] }): ReactNode {
-  return ids.map((id) => <Turn key={id} id={id} />);
+  return ids.map((id) => <Turn key={id} id={id} last={id === ids.at(-1)} />);
 }
 
-const Turn = memo(function Turn({ id }: { id: string }): ReactNode {
+const Turn = memo(function Turn({ id, last }: { id: string; last: boolean }): ReactNode {
   const run = useRun(id);
   if (!run) return null;
   const steps = shownSteps(run).filter((step) => step.parent === null && step.status !== "skipped");
@@ -54,7 +54,11 @@ const Turn = memo(function Turn({ id }: { id: string }): ReactNode {
       <Failure error={run.sent.flatMap(({ problem }) => problem ?? []).join(" ")} />
       <Ending run={run} />
       {!isActive(run) && (
-        <Footer run={run} chain={run.status === "done" && run.pipeline === null && steps.length > 1} />
+        <Footer
+          run={run}
+          last={last}
+          chain={run.status === "done" && run.pipeline === null && steps.length > 1}
+        />
       )}
     </article>
   );
@@ -99,7 +103,7 @@ export function Ending({ run }: { run: RunView }): ReactNode {
   );
 }
 
-function Footer({ run, chain }: { run: RunView; chain: boolean }): ReactNode {
+function Footer({ run, last, chain }: { run: RunView; last: boolean; chain: boolean }): ReactNode {
   const [asking, setAsking] = useState(false);
   const { routing } = run;
   const explainable = routing !== null && routing.by !== "builtin";
@@ -125,13 +129,23 @@ function Footer({ run, chain }: { run: RunView; chain: boolean }): ReactNode {
         )}
         <span className="grow" />
         {run.output && <CopyButton text={run.output} label="Copy the answer" />}
+        {last && (
+          <IconButton
+            icon={RotateCcw}
+            label="Retry"
+            compact
+            onClick={() => send(run.message, run.id).catch(toastError)}
+          />
+        )}
         <IconButton
-          icon={RotateCcw}
-          label="Send again"
+          icon={Pencil}
+          label="Edit the message"
           compact
-          onClick={() => send(run.message).catch(toastError)}
+          onClick={() => {
+            useSession.setState({ editing: run.id });
+            compose(run.message);
+          }}
         />
-        <IconButton icon={Pencil} label="Edit and send again" compact onClick={() => compose(run.message)} />
         <Link
           href={path`/runs/${run.id}`}
           className="button ghost compact square"

@@ -11,6 +11,8 @@ type Session = {
   /** The server knows of it, which it does from the first message on. */
   started: boolean;
   draft: string;
+  /** The run whose message is being edited. */
+  editing?: string;
   /** At phone width, the chat shows instead of the canvas. */
   inFront: boolean;
 };
@@ -30,11 +32,11 @@ useSession.subscribe(({ conversation, started }, before) => {
 });
 
 export function openConversation(conversation: string): void {
-  useSession.setState({ conversation, started: true, inFront: true });
+  useSession.setState({ conversation, started: true, inFront: true, editing: undefined });
 }
 
 export function newConversation(conversation = randomId()): void {
-  useSession.setState({ conversation, started: false });
+  useSession.setState({ conversation, started: false, editing: undefined });
 }
 
 export const COMPOSER_ID = "composer";
@@ -46,8 +48,10 @@ export function compose(draft = useSession.getState().draft): void {
   requestAnimationFrame(() => document.getElementById(COMPOSER_ID)?.focus());
 }
 
-export async function send(message: string): Promise<void> {
-  await api.startRun({ message, conversation: useSession.getState().conversation });
+/** The run that it `replaces` leaves the conversation, with all that came after it. */
+export async function send(message: string, replaces?: string): Promise<void> {
+  await api.startRun({ message, replaces, conversation: useSession.getState().conversation });
+  useSession.setState({ editing: undefined });
 }
 
 subscribe((event) => {

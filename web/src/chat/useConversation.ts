@@ -56,7 +56,8 @@ export function useConversation(id: string): OpenConversation {
     if (event.type === "conversation.changed" && event.conversation.id === id) setAbout(event.conversation);
     if (event.type !== "run.started" || event.conversation !== id) return;
     setShown(({ runs, more }) => {
-      const all = [...new Set([...runs, event.run])];
+      const replaced = runs.indexOf(event.replaces ?? "");
+      const all = [...new Set([...(replaced < 0 ? runs : runs.slice(0, replaced)), event.run])];
       return { runs: all.slice(-MOST_LIVE_RUNS), more: more || all.length > MOST_LIVE_RUNS };
     });
   });

@@ -2,11 +2,11 @@ import { Activity } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { api, path, type RunFilter } from "../api/client";
-import type { Run } from "../api/types.gen";
+
 import { useEvents } from "../state/store";
 import { Button } from "../ui/Button";
 import { Empty, Failure } from "../ui/basics";
-import { ago, count, tokens } from "../ui/format";
+import { ago, tokens } from "../ui/format";
 import { StatusIcon } from "../ui/status";
 import { usePages } from "../ui/usePages";
 
@@ -19,7 +19,7 @@ const RELOAD_ON = [
   "snapshot",
 ];
 
-export function RunList({ filter, totals }: { filter: RunFilter; totals?: boolean }): ReactNode {
+export function RunList({ filter }: { filter: RunFilter }): ReactNode {
   const { items, error, reload, showMore } = usePages(
     JSON.stringify(filter),
     async (before) => (await api.runs({ ...filter, before })).runs,
@@ -35,7 +35,6 @@ export function RunList({ filter, totals }: { filter: RunFilter; totals?: boolea
   return (
     <div className="stack">
       <Failure error={error} />
-      {totals && items && <p className="small muted">{summarise(items, showMore !== undefined)}</p>}
       <div className="rows">
         {items?.map((run) => (
           <Link key={run.id} href={path`/runs/${run.id}`}>
@@ -54,10 +53,4 @@ export function RunList({ filter, totals }: { filter: RunFilter; totals?: boolea
       {showMore && <Button onClick={showMore}>Show older</Button>}
     </div>
   );
-}
-
-function summarise(runs: readonly Run[], partial: boolean): string {
-  const failed = runs.filter(({ status }) => status === "failed").length;
-  const used = runs.reduce((sum, { usage }) => sum + usage.input_tokens + usage.output_tokens, 0);
-  return `${partial ? "The last " : ""}${count(runs.length, "run")}: ${failed} failed, ${count(used, "token")}`;
 }

@@ -1,10 +1,12 @@
 import { type ReactNode, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { api, path } from "../api/client";
+import type { Draft } from "../api/types.gen";
 import { useLive } from "../state/store";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { SourceForm } from "./SourceForm";
+import { Trial } from "./Trial";
 import { TEMPLATES } from "./templates";
 
 /** Edited text outlasts the dialog. */
@@ -15,6 +17,11 @@ const letters = (name: string): string =>
     .normalize("NFKD")
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]/gu, "");
+
+const asFile = (content: string): Draft => ({
+  content,
+  file: /^\s*(---|\+\+\+)/.test(content) ? "SKILL.md" : "draft.yaml",
+});
 
 async function create(content: string): Promise<void> {
   const name = /^name\s*[:=]\s*["']?([^"'#\r\n]+)/im.exec(content)?.[1]?.trim();
@@ -71,6 +78,7 @@ export default function NewSkill(): ReactNode {
           <span className="truncate">It is saved in {folder}</span>
         </SourceForm>
       )}
+      {initial !== undefined && <Trial request={() => ({ draft: asFile(draft ?? initial) })} />}
     </Dialog>
   );
 }

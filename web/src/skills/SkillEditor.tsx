@@ -9,6 +9,7 @@ import { Dialog } from "../ui/Dialog";
 import { useLoaded } from "../ui/requests";
 import { toast, toastError } from "../ui/toasts";
 import { SourceForm } from "./SourceForm";
+import { Trial } from "./Trial";
 
 /** Edited text by skill, with the hash of the version that it began from. It outlasts the dialog. */
 const drafts = new Map<string, FileContent>();
@@ -67,6 +68,14 @@ export default function SkillEditor({ id }: { id: string }): ReactNode {
             </button>
           )}
         </SourceForm>
+      )}
+      {file && skill && (
+        <Trial
+          request={() => ({
+            skill: id,
+            draft: { file: skill.path.split(/[\\/]/).at(-1) ?? "", content: file.content },
+          })}
+        />
       )}
     </Dialog>
   );

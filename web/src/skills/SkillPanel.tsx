@@ -6,16 +6,17 @@ import { Link } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { useShallow } from "zustand/react/shallow";
 import { api, path } from "../api/client";
-import type { SkillDetail, SkillInfo } from "../api/types.gen";
+import type { SkillDetail, SkillInfo, SkillUsage } from "../api/types.gen";
 import { ApprovalCard } from "../approvals/ApprovalCard";
 import { compose } from "../chat/session";
 import { RunList } from "../runs/RunList";
-import { useLive, useSkill } from "../state/store";
+import { useEvents, useLive, useSkill } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
 import { Badge, Empty, Failure, Notice } from "../ui/basics";
 import { Code } from "../ui/Code";
 import { Confirm } from "../ui/Confirm";
 import { Diagnostics } from "../ui/Diagnostics";
+import { ago, count } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Markdown } from "../ui/Markdown";
 import { Facts, Panel, Section } from "../ui/Panel";
@@ -95,7 +96,7 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
       {tab === "Source" && detail && (
         <Code text={detail.content} language={/\.ya?ml$/i.test(skill.path) ? "yaml" : "markdown"} />
       )}
-      {tab === "Runs" && <RunList filter={{ skill: id }} totals />}
+      {tab === "Runs" && <RunList filter={{ skill: id }} />}
       {deleting && (
         <Confirm
           title={`Delete ${skill.name}?`}
@@ -116,12 +117,19 @@ function howChosen({ ambient, fallback, auto }: SkillInfo): string {
   return auto ? "By a trigger, or by the model" : "Only by a trigger";
 }
 
+function describeUse({ runs, failures, tokens, last_used }: SkillUsage): string {
+  if (last_used === null) return "Never used";
+  return `${count(runs, "run")}, ${failures} failed, ${count(tokens, "token")}. Last used ${ago(last_used)}.`;
+}
+
 function Overview({ skill, detail }: { skill: SkillInfo; detail: SkillDetail | undefined }): ReactNode {
   const reach = reachOf(
     skill,
     useLive((state) => state.tools),
   );
   const tests = useLive((state) => state.tests.get(skill.id));
+  const usage = useLoaded(skill.id, () => api.skillUsage(skill.id), 200);
+  useEvents(({ type }) => type === "run.finished" && usage.reload());
   const state = SKILL_STATES[skill.status];
   const facts = {
     State: <Badge tone={state.tone}>{state.label}</Badge>,
@@ -129,6 +137,7 @@ function Overview({ skill, detail }: { skill: SkillInfo; detail: SkillDetail | u
     Triggers: <code>{[...new Set([...skill.triggers, `/${skill.id}`])].join(", ")}</code>,
     Tags: skill.tags.join(", "),
     Version: skill.version,
+    Use: usage.value && describeUse(usage.value),
     File: <span className="small">{skill.path}</span>,
   };
   return (

@@ -109,10 +109,8 @@ function startRun(event: Extract<T.RunRecord, { type: "run.started" }>): RunView
 
 function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
   switch (event.type) {
-    case "run.started":
-    case "run.new_conversation":
     case "run.sent":
-      return {};
+      return { sent: [...run.sent, { channel: event.channel, problem: event.problem }] };
     case "run.routed":
       return { routing: event.routing, pipeline: event.routing.pipeline ?? run.pipeline };
     case "run.versions": {
