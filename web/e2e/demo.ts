@@ -34,10 +34,10 @@ const PLAN = `1. Keep a **token bucket** for each API key
 const LIMITER = `class Bucket:
     def take(self, now):
         gained = (now - self.at) * RATE
-        self.left = min(BURST, self.left + gained)
+        self.n = min(BURST, self.n + gained)
         self.at = now
-        allowed = self.left >= 1
-        self.left -= allowed
+        allowed = self.n >= 1
+        self.n -= allowed
         return allowed
 `;
 

@@ -29,12 +29,12 @@ test("canvas and run", async () => {
   await turn.getByRole("button", { name: "Why this skill?" }).click();
   await turn.getByRole("link", { name: "Run details" }).click();
   await page.getByRole("slider").waitFor();
-  await page.getByRole("button", { name: "Show everything" }).click();
+
   await shoot(page, "run");
 });
 
 test("clusters", async () => {
-  const { page } = await openApp({ files: manySkills(1000), config });
+  const { page } = await openApp({ files: manySkills(800), config });
   await page.locator(".cluster").first().waitFor();
   await shoot(page, "clusters");
 });

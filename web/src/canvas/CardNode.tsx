@@ -78,7 +78,7 @@ function Contents({ card, name, mark }: { card: Card; name: string; mark: Mark |
 
 /** A trigger that only repeats a long name would crowd that name out. */
 function showsTrigger(skill: SkillInfo): boolean {
-  return triggerOf(skill) !== `/${skill.id}` || skill.id.length <= 11;
+  return triggerOf(skill) !== `/${skill.id}` || skill.id.length <= 12;
 }
 
 /** The one thing that most needs saying. */

@@ -6,7 +6,7 @@ import { groupsOf } from "../skills/describe";
 import { useLive } from "../state/store";
 import { useBoard } from "./board";
 import { around, type Box, CORE, clusterBox, middle } from "./geometry";
-import { avenueOf } from "./scene";
+import { avenueOf, WHOLE_CARDS_ZOOM } from "./scene";
 
 export const MIN_ZOOM = 0.008;
 export const MAX_ZOOM = 1.6;
@@ -79,7 +79,7 @@ export function useCamera(): Camera {
         const dx = shift(x + box.x * zoom, box.width * zoom, left, width);
         const dy = shift(y + box.y * zoom, box.height * zoom, TOOLBAR - MARGIN, height);
         const centre = middle(box);
-        if (zoom >= 0.55 && Math.hypot(dx, dy) < width / 2) go({ x: x + dx, y: y + dy, zoom });
+        if (zoom >= WHOLE_CARDS_ZOOM && Math.hypot(dx, dy) < width / 2) go({ x: x + dx, y: y + dy, zoom });
         else
           go({
             x: (left + width) / 2 - centre.x * READABLE_ZOOM,

@@ -47,7 +47,7 @@ const sites: Point[] = [];
 
 function site(index: number): Point {
   for (let reach = Math.ceil(Math.sqrt(index + 1)) + 2; index >= sites.length; reach *= 2) {
-    const distance = ({ x, y }: Point): number => Math.hypot(x, (Math.abs(y) - (x === 0 ? 0 : 0.5)) * 0.9);
+    const distance = ({ x, y }: Point): number => Math.hypot(x, (Math.abs(y) - 0.5) * 0.9);
     const span = Array.from({ length: 4 * reach + 1 }, (_, step) => step - 2 * reach);
     const near = span
       .flatMap((y) => span.map((x) => ({ x, y })))

@@ -27,9 +27,10 @@ export type Stage = {
 };
 
 const FEW = 120;
+export const WHOLE_CARDS_ZOOM = 0.55;
 
 export function detailAt(zoom: number, cards: number): Detail {
-  if (zoom >= 0.55) return "cards";
+  if (zoom >= WHOLE_CARDS_ZOOM) return "cards";
   return zoom >= (cards > FEW ? 0.3 : 0.16) ? "names" : "clusters";
 }
 
