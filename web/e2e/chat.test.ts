@@ -211,3 +211,14 @@ test("an edited or retried message replaces what followed it", async () => {
   await page.reload();
   await expectText(log, /^plums\s+assistant\s+A second opinion\s+Why this skill\?$/);
 });
+
+test("a conversation stays with the agent that it began with", async () => {
+  const { page, model } = await openApp({ config: "agents: { pirate: { persona: Talk like a pirate. } }" });
+  await page.getByRole("combobox", { name: "Agent" }).selectOption("pirate");
+  await expectText(await say(page, "Ahoy"), "Done.");
+  await page.reload();
+  await expectText(page.getByRole("log"), "Ahoy");
+  await expectText(await say(page, "Once more"), "Done.");
+  await expectText(page.locator(".chat > header .badge"), "pirate");
+  expect(model.requests.map(({ system }) => system.includes("like a pirate"))).toEqual([true, true]);
+});

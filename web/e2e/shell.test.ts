@@ -116,3 +116,19 @@ test("indexing shows its progress until it is done", async () => {
   embedded.open();
   await progress.waitFor({ state: "detached" });
 });
+
+test("settings change the tier and add an MCP server, and keep the file's comments", async () => {
+  const { page, server } = await openApp({ config: "# Mine" });
+  await page.goto(`${server.url}/settings/approvals`);
+  await page.getByRole("radio", { name: /^Restricted/ }).click();
+  await page.getByRole("radio", { name: /^Restricted/, checked: true }).waitFor();
+
+  await page.getByRole("link", { name: "Connections" }).click();
+  await page
+    .getByRole("textbox", { name: "Add an MCP server" })
+    .fill('{"mcpServers": {"notes": {"command": "no-such-program"}}}');
+  await page.getByRole("button", { name: "Add" }).click();
+  await expectText(node(page, "tool:mcp:notes"), "no-such-program");
+  for (const line of ["# Mine", "permissions: restricted"])
+    expect(server.read("config.yaml")).toContain(line);
+});

@@ -104,6 +104,8 @@ export const api = {
 
   directives: () => request<T.FileContent>("GET", "/directives"),
   saveDirectives: (file: T.FileContent) => request<T.FileContent>("PUT", "/directives", file),
+  config: () => request<T.ConfigFile>("GET", "/config"),
+  saveConfig: (file: T.ConfigFile) => request<T.ConfigFile>("PUT", "/config", file),
   setupOffers: () => request<T.SetupOffers>("GET", "/setup"),
   chooseProvider: (choice: T.SetupChoice) => request<T.Status>("POST", "/setup", choice),
 };

@@ -68,6 +68,7 @@ export function Chat(): ReactNode {
 
 function Conversation({ id }: { id: string }): ReactNode {
   const open = useConversation(id);
+  const agent = useLive((state) => state.runs.get(open.runs[0] ?? "")?.agent);
   const firstMessage = useLive((state) => state.runs.get(open.runs[0] ?? "")?.message);
   return (
     <>
@@ -75,6 +76,9 @@ function Conversation({ id }: { id: string }): ReactNode {
         <h2 className="truncate">
           {open.about?.title || firstMessage || (open.loading ? "" : "New conversation")}
         </h2>
+        {agent !== undefined && agent !== "default" && (
+          <Badge title="This conversation's agent">{agent}</Badge>
+        )}
         {open.about?.pinned && (
           <Badge tone="skill" icon={Pin} title="This skill answers every message that has no trigger">
             {open.about.pinned}

@@ -104,6 +104,7 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
           <Button variant="ghost" compact onClick={() => setPicking("")}>
             <kbd>/</kbd>Skills
           </Button>
+          <AgentChoice />
           <span className="grow row small muted composer-likely">
             {likely && (
               <>
@@ -148,5 +149,24 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
         </Dialog>
       )}
     </div>
+  );
+}
+
+function AgentChoice(): ReactNode {
+  const agents = useLive((state) => state.agents);
+  const chosen = useSession((session) => session.agent);
+  const started = useSession((session) => session.started);
+  if (agents.length < 2 || started) return null;
+  return (
+    <select
+      className="input composer-agent"
+      aria-label="Agent"
+      value={chosen ?? agents[0]?.name}
+      onChange={(event) => useSession.setState({ agent: event.target.value })}
+    >
+      {agents.map(({ name }) => (
+        <option key={name}>{name}</option>
+      ))}
+    </select>
   );
 }

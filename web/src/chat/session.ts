@@ -10,6 +10,8 @@ type Session = {
   conversation: string;
   /** The server knows of it, which it does from the first message on. */
   started: boolean;
+  /** Who a new conversation is with. One that has started keeps its agent. */
+  agent?: string;
   draft: string;
   /** The run whose message is being edited. */
   editing?: string;
@@ -48,9 +50,20 @@ export function compose(draft = useSession.getState().draft): void {
   requestAnimationFrame(() => document.getElementById(COMPOSER_ID)?.focus());
 }
 
+export function currentAgent(): string | undefined {
+  const { conversation, started, agent } = useSession.getState();
+  const runs = [...useLive.getState().runs.values()];
+  return started ? runs.find((run) => run.conversation === conversation)?.agent : agent;
+}
+
 /** The run that it `replaces` leaves the conversation, with all that came after it. */
 export async function send(message: string, replaces?: string): Promise<void> {
-  await api.startRun({ message, replaces, conversation: useSession.getState().conversation });
+  await api.startRun({
+    message,
+    replaces,
+    conversation: useSession.getState().conversation,
+    agent: currentAgent(),
+  });
   useSession.setState({ editing: undefined });
 }
 

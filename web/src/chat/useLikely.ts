@@ -2,7 +2,7 @@ import { useEffect } from "react";
 import { api } from "../api/client";
 import type { RouteAnswer } from "../api/types.gen";
 import { useSignals } from "../canvas/signals";
-import { useSession } from "./session";
+import { currentAgent, useSession } from "./session";
 
 const QUIET_MS = 180;
 const MOST_LIKELY = 3;
@@ -26,7 +26,12 @@ export function useLikely(draft: string): void {
     let wanted = true;
     const timer = setTimeout(async () => {
       const { conversation, started } = useSession.getState();
-      const question = { message, limit: MOST_LIKELY, conversation: started ? conversation : undefined };
+      const question = {
+        message,
+        limit: MOST_LIKELY,
+        agent: currentAgent(),
+        conversation: started ? conversation : undefined,
+      };
       // The glow is only a hint. If the message itself is at fault, sending it says why.
       const likely = await api.route(question).then(likelyIn, () => []);
       if (wanted) useSignals.setState({ likely });

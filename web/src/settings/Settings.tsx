@@ -16,6 +16,8 @@ import { ago } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Facts, Section } from "../ui/Panel";
 import { useLoaded, useTask } from "../ui/requests";
+import { AddServer } from "./AddServer";
+import { changeConfig } from "./config";
 import { Directives } from "./Directives";
 import { Providers, StarterWarning } from "./Providers";
 import { chooseTheme, THEMES } from "./theme";
@@ -81,12 +83,17 @@ function Permissions(): ReactNode {
   return (
     <>
       <Section title="Tier">
-        <p>
-          {tier && TIERS[tier]}{" "}
-          <span className="muted">
-            Change it with <code>permissions</code> in config.yaml.
-          </span>
-        </p>
+        {Object.entries(TIERS).map(([permissions, text]) => (
+          <label key={permissions} className="row">
+            <input
+              type="radio"
+              name="tier"
+              checked={permissions === tier}
+              onChange={() => task.run(() => changeConfig((config) => ({ ...config, permissions })))}
+            />
+            {text}
+          </label>
+        ))}
       </Section>
       <Section title="Standing approvals">
         <Failure error={task.error ?? error} />
@@ -144,9 +151,7 @@ function Connections(): ReactNode {
             );
           })}
         </div>
-        <p className="muted">
-          Add a server under <code>mcp_servers</code> in config.yaml. It connects when you save the file.
-        </p>
+        <AddServer />
       </Section>
       <Section title="Channels">
         {channels.map(({ id, label, problem }) => (

@@ -25,6 +25,8 @@ export type State = Maps & {
   commands: readonly T.CommandInfo[];
   tools: readonly T.ToolInfo[];
   channels: readonly T.ChannelInfo[];
+  /** The default agent is first. */
+  agents: readonly T.AgentInfo[];
 };
 
 /** What the socket sends, or a run that was fetched. */
@@ -35,6 +37,7 @@ export const EMPTY: State = {
   commands: [],
   tools: [],
   channels: [],
+  agents: [],
   skills: new Map(),
   diagnostics: new Map(),
   tests: new Map(),
@@ -106,6 +109,9 @@ function apply(draft: Draft, action: Action): void {
     case "channels":
       state.channels = action.channels;
       break;
+    case "agents":
+      state.agents = action.agents;
+      break;
     case "status":
       state.status = action.status;
       break;
@@ -127,7 +133,7 @@ function apply(draft: Draft, action: Action): void {
 }
 
 function applySnapshot(draft: Draft, snapshot: T.Snapshot): void {
-  const { status, commands, tools, channels } = snapshot;
+  const { status, commands, tools, channels, agents = [] } = snapshot;
   const diagnostics = new Map<string, T.Diagnostic[]>();
   for (const found of snapshot.diagnostics) {
     diagnostics.set(found.path, [...(diagnostics.get(found.path) ?? []), found]);
@@ -140,7 +146,7 @@ function applySnapshot(draft: Draft, snapshot: T.Snapshot): void {
     if (run) runs.set(run.id, run);
   }
   const state: State = {
-    ...{ status, commands, tools, channels, diagnostics, runs },
+    ...{ status, commands, tools, channels, agents, diagnostics, runs },
     skills: byId(snapshot.skills),
     tests: byId(snapshot.tests),
     pipelines: byId(snapshot.pipelines),

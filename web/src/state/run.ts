@@ -47,6 +47,7 @@ export type RunView = {
   status: T.RunStatus;
   message: string;
   conversation: string;
+  agent: string;
   channel: string;
   pipeline: string | null;
   editor: T.EditorRun | null;
@@ -90,9 +91,9 @@ export function applyToRun(run: RunView | undefined, event: T.RunRecord): RunVie
 }
 
 function startRun(event: Extract<T.RunRecord, { type: "run.started" }>): RunView {
-  const { run: id, message, conversation, channel, pipeline, editor, at: startedAt } = event;
+  const { run: id, message, conversation, agent, channel, pipeline, editor, at: startedAt } = event;
   return {
-    ...{ id, message, conversation, channel, pipeline, editor, startedAt },
+    ...{ id, message, conversation, agent, channel, pipeline, editor, startedAt },
     status: "running",
     routing: null,
     versions: [],
