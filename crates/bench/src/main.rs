@@ -9,6 +9,7 @@ mod measure;
 mod reload;
 mod routing;
 mod routing_scale;
+mod sandbox;
 mod startup;
 mod throughput;
 
@@ -29,6 +30,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("context", |binary| context::run(binary).boxed_local()),
     ("routing", |binary| routing::run(binary).boxed_local()),
     ("routing-scale", |binary| routing_scale::run(binary).boxed_local()),
+    ("sandbox", |binary| sandbox::run(binary).boxed_local()),
 ];
 
 // One thread for the load and the model, so that the machine is left to what is measured.

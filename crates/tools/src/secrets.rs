@@ -28,5 +28,7 @@ pub fn among(settings: impl IntoIterator<Item = (String, String)>) -> Vec<String
         }
     }
     found.retain(|secret| secret.len() >= MIN_LENGTH);
+    found.sort();
+    found.dedup();
     found
 }

@@ -13,6 +13,8 @@ mod context;
 mod durability;
 mod explaining;
 mod installing;
+#[cfg(unix)]
+mod mcp_client;
 mod memory;
 mod model_faults;
 mod openai_api;
@@ -21,9 +23,13 @@ mod providers;
 mod ranking;
 mod reload;
 mod roots;
+#[cfg(target_os = "linux")]
+mod sandboxed_code;
 mod security;
 mod skill_tests;
 mod socket;
 mod step_loop;
 mod support;
+#[cfg(target_os = "linux")]
+mod tool_grants;
 mod workers;

@@ -65,7 +65,8 @@ impl Jail {
     /// The rules as the disk stands now. Links change, so they are resolved for each call.
     pub fn rules(&self, access: Access) -> Rules {
         let Places { workspace, home, read_only, secret } = &self.places;
-        let own = ["config.yaml", "token", "db", "logs"].map(|name| home.join(name));
+        // /proc shows the server's environment, which holds keys.
+        let own = ["config.yaml", "token", "db", "logs", "/proc"].map(|name| home.join(name));
         let mut links = Vec::new();
         let mut real = |path: &PathBuf| trace(path, &mut links);
         let mut rules = Rules {

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use indexmap::IndexMap;
 use reqwest::header::{HeaderName, HeaderValue};
 use tokio::process::Command;
 use url::Url;
@@ -65,8 +64,12 @@ impl Endpoint {
 
 /// Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}`.
 fn expand(text: impl ToString) -> Result<String, String> {
-    let text = text.to_string();
-    let (mut filled, mut rest) = (String::new(), text.as_str());
+    expand_noting(&text.to_string(), &mut Vec::new())
+}
+
+/// Also adds each variable that it uses, with its value, to `used`.
+fn expand_noting(mut rest: &str, used: &mut Vec<(String, String)>) -> Result<String, String> {
+    let mut filled = String::new();
     while let Some((before, after)) = rest.split_once("${")
         && let Some((inside, after)) = after.split_once('}')
     {
@@ -74,7 +77,9 @@ fn expand(text: impl ToString) -> Result<String, String> {
         let (name, default) =
             inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
         let value = std::env::var(name).ok().or(default.map(str::to_owned));
-        filled = filled + before + &value.ok_or_else(|| format!("The variable {name} is not set"))?;
+        let value = value.ok_or_else(|| format!("The variable {name} is not set"))?;
+        filled = filled + before + &value;
+        used.push((name.to_owned(), value));
         rest = after;
     }
     Ok(filled + rest)
@@ -82,20 +87,26 @@ fn expand(text: impl ToString) -> Result<String, String> {
 
 /// The values in a server's configuration that look like credentials.
 pub fn secrets(config: &McpServerConfig) -> Vec<String> {
-    let arguments: Vec<String> = config.args.iter().filter_map(|argument| expand(argument).ok()).collect();
-    let filled = |values: &IndexMap<String, Scalar>| -> Vec<(String, String)> {
-        values.iter().filter_map(|(name, value)| Some((name.clone(), expand(value).ok()?))).collect()
-    };
-    let mut named = [filled(&config.env), filled(&config.headers)].concat();
-    for (index, argument) in arguments.iter().enumerate() {
-        let flag = index
-            .checked_sub(1)
-            .map(|before| arguments[before].as_str())
-            .filter(|flag| flag.starts_with("--"));
-        named.push((flag.unwrap_or_default().to_owned(), argument.clone()));
-        named
+    let mut settings = Vec::from_iter(config.url.iter().map(|url| (String::new(), url.clone())));
+    settings.extend(
+        config.env.iter().chain(&config.headers).map(|(name, value)| (name.clone(), value.to_string())),
+    );
+    let mut flag = String::new();
+    for argument in config.args.iter().map(Scalar::to_string) {
+        settings
             .extend(argument.split_once(['=', ':']).map(|(name, value)| (name.to_owned(), value.to_owned())));
+        let next = if argument.starts_with("--") && !argument.contains('=') {
+            argument.clone()
+        } else {
+            String::new()
+        };
+        settings.push((std::mem::replace(&mut flag, next), argument));
     }
-    named.extend(config.url.iter().filter_map(|url| Some((String::new(), expand(url).ok()?))));
+    let mut named = Vec::new();
+    for (name, value) in settings {
+        if let Ok(value) = expand_noting(&value, &mut named) {
+            named.push((name, value));
+        }
+    }
     crate::secrets::among(named)
 }

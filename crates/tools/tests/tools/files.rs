@@ -99,6 +99,9 @@ async fn the_home_is_closed_even_inside_the_workspace() {
     }
     assert_eq!(world.call("search_files", json!({ "glob": "token" })).await.unwrap(), "No matches.");
 
+    world.config.filesystem.allowed_paths = vec!["/".into()];
+    assert_fails(read(&world, "/proc/self/cmdline").await, "Skillwire's own");
+
     world.places.workspace = world.root.join("home/workspace");
     write(&world, "fine.txt").await.unwrap();
     assert_fails(read(&world, "../token").await, "Skillwire's own");

@@ -214,3 +214,25 @@ fn offline_a_configured_server_counts_as_present_and_nothing_starts() {
     assert_eq!(missing.iter().map(|tool| &tool.name).collect::<Vec<_>>(), ["mcp:other"]);
     assert!(!world.has("home/started"));
 }
+
+#[test]
+fn keys_are_recognised_wherever_a_server_takes_them() {
+    let mut world = World::new();
+    let args =
+        ["--api-key", "secret-01", "--token=secret-02", "an-ordinary-word", "postgres://me:secret-03@db/x"];
+    world.add_server(
+        "a",
+        json!({ "command": "a", "args": args, "env": { "MODE": "an-ordinary-value" } }),
+        json!({}),
+    );
+    let url = "https://example.com/${SKILLWIRE_UNSET_KEY:-secret-04}/mcp?api_key=secret-05";
+    world.add_server(
+        "b",
+        json!({ "url": url, "headers": { "Authorization": "Bearer secret-06" } }),
+        json!({}),
+    );
+    assert_eq!(
+        world.toolset().secrets(),
+        (1..=6).map(|number| format!("secret-0{number}")).collect::<Vec<_>>()
+    );
+}

@@ -1,5 +1,6 @@
 //! Answers the system calls that the filter holds back.
 
+use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
@@ -93,7 +94,7 @@ impl Broker {
         let (caller, action) = (Caller::new(request.pid, &self.view.scratch), request.data.args[1]);
         if action != 0
             && let Ok([_handler, flags]) = caller.words(action)
-            && let Ok(memory) = caller.memory()
+            && let Ok(memory) = File::options().write(true).open(format!("/proc/{}/mem", caller.id))
             && self.listener.is_waiting(request)
         {
             // Without it the program still runs, as it would have.

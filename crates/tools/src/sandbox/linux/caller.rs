@@ -42,8 +42,8 @@ impl<'a> Caller<'a> {
         Self { id: id as i32, scratch, memory: OnceCell::new() }
     }
 
-    pub fn memory(&self) -> Result<&File> {
-        let open = || File::options().read(true).write(true).open(format!("/proc/{}/mem", self.id)).ok();
+    fn memory(&self) -> Result<&File> {
+        let open = || File::open(format!("/proc/{}/mem", self.id)).ok();
         self.memory.get_or_init(open).as_ref().ok_or(Errno::ACCESS)
     }
 
