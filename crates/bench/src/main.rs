@@ -3,8 +3,13 @@
 //! It builds the binary first, unless `SKILLWIRE_BIN` names one.
 
 mod context;
+mod endurance;
 mod graphs;
 mod instant;
+mod interfaces;
+mod langgraph;
+mod load;
+mod local_models;
 mod measure;
 mod reload;
 mod routing;
@@ -26,6 +31,11 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("startup", |binary| startup::run(binary).boxed_local()),
     ("reload", |binary| reload::run(binary).boxed_local()),
     ("throughput", |binary| throughput::run(binary).boxed_local()),
+    ("langgraph", |binary| throughput::compare(binary).boxed_local()),
+    ("in-flight", |binary| endurance::in_flight(binary).boxed_local()),
+    ("history", |binary| endurance::history(binary).boxed_local()),
+    ("interfaces", |binary| interfaces::all(binary).boxed_local()),
+    ("local-models", |binary| local_models::run(binary).boxed_local()),
     ("graphs", |binary| graphs::run(binary).boxed_local()),
     ("context", |binary| context::run(binary).boxed_local()),
     ("routing", |binary| routing::run(binary).boxed_local()),

@@ -1,7 +1,7 @@
 //! Taking and printing figures.
 
 use std::fmt::Display;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
@@ -18,6 +18,16 @@ pub fn percentile(samples: &mut [Duration], share: f64) -> Duration {
     samples.sort();
     let rank = (samples.len() as f64 * share).ceil() as usize;
     samples.get(rank.saturating_sub(1)).copied().unwrap_or_default()
+}
+
+pub async fn median_of(rounds: usize, mut action: impl AsyncFnMut()) -> Duration {
+    let mut times = Vec::new();
+    for _ in 0..rounds {
+        let began = Instant::now();
+        action().await;
+        times.push(began.elapsed());
+    }
+    percentile(&mut times, 0.5)
 }
 
 /// A process's memory in MB: `VmRSS` is what it holds now, and `VmHWM` the most that it has held.

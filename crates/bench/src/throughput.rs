@@ -1,58 +1,83 @@
-//! A three-stage pipeline against the instant model, with default settings and one socket client watching.
+//! A three-stage pipeline against the instant model, in Skillwire and in LangGraph.
+//!
+//! Skillwire has its default settings: authentication, streaming, a synced commit for every stage, and here
+//! one socket client that watches.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use futures_util::future::try_join_all;
+use anyhow::Result;
 use serde_json::json;
-use skillwire_testkit::{App, Home};
 
-use crate::instant::{self, InstantModel};
+use crate::instant::InstantModel;
+use crate::langgraph::{self, LangGraph};
+use crate::load::{self, Figures, Load, Until};
 use crate::measure::{millis, percentile, report};
 
-const PIPELINE: &str = "stages:
-  - { id: research, skill: researcher }
-  - { id: plan, skill: planner, after: [research] }
-  - { id: code, skill: coder, after: [plan] }
-";
-const LENGTH: Duration = Duration::from_secs(4);
+const WARM_UP: Until = Until::Time(Duration::from_secs(1));
+const LENGTH: Until = Until::Time(Duration::from_secs(5));
 
+/// Skillwire alone.
 pub async fn run(binary: &Path) -> Result<()> {
-    let model = InstantModel::start()?;
-    let home = Home::new(binary);
-    home.configure(&model.base_url, "");
-    home.write("pipelines/three.yaml", PIPELINE);
-    let app = home.start().await;
-    let mut socket = app.socket().await;
-    tokio::spawn(async move { while socket.text().await.is_some() {} });
+    skillwire(binary, &InstantModel::start()?).await?;
+    first_token(binary).await
+}
 
-    for concurrency in [1, 32] {
-        let (began, before) = (Instant::now(), model.requests());
-        let mut times = try_join_all((0..concurrency).map(|_| client(&app, began))).await?.concat();
-        ensure!(
-            model.requests() - before == 3 * times.len() as u64,
-            "each run must call the model three times"
-        );
-        let rate = times.len() as f64 / began.elapsed().as_secs_f64();
-        let median = millis(percentile(&mut times, 0.5));
-        report(
-            &format!("three stages, {concurrency} at a time"),
-            format!("{rate:.0} runs/s, median {median}"),
-        );
+pub async fn compare(binary: &Path) -> Result<()> {
+    let (model, python) = (InstantModel::start()?, langgraph::python().await?);
+    let (alone, together) = skillwire(binary, &model).await?;
+    let (mut best_alone, mut best_rate) = (Duration::MAX, 0.0);
+    for mode in ["whole", "streaming"] {
+        let folder = load::home(binary, &model);
+        let peer = LangGraph::start(&python, &model.base_url, &folder.path("checkpoints.db"), mode).await?;
+        let (alone, together) = measure(&format!("LangGraph, {mode} replies"), &peer.url, "", &model).await?;
+        (best_alone, best_rate) = (best_alone.min(alone.median), together.per_second.max(best_rate));
     }
+    report(
+        "throughput, against LangGraph's better mode",
+        format!("{:.1} times", together.per_second / best_rate),
+    );
+    report(
+        "a run alone, against the same",
+        format!("{:.1} times as fast", best_alone.div_duration_f64(alone.median)),
+    );
     Ok(())
 }
 
-async fn client(app: &App, began: Instant) -> Result<Vec<Duration>> {
-    let (expected, mut times) = (instant::reply(), Vec::new());
-    while began.elapsed() < LENGTH {
+async fn skillwire(binary: &Path, model: &InstantModel) -> Result<(Figures, Figures)> {
+    let home = load::home(binary, model);
+    let app = home.start().await;
+    load::watch(&app).await;
+    measure("Skillwire", &app.url, &app.token, model).await
+}
+
+async fn measure(name: &str, url: &str, token: &str, model: &InstantModel) -> Result<(Figures, Figures)> {
+    let at = |concurrency| Load { url, token, model, concurrency };
+    at(32).apply(WARM_UP).await?;
+    let (alone, together) = (at(1).apply(LENGTH).await?, at(32).apply(LENGTH).await?);
+    report(&format!("{name}: a run alone, median"), millis(alone.median));
+    report(&format!("{name}: 32 at a time"), format!("{:.0} runs/s", together.per_second));
+    Ok((alone, together))
+}
+
+/// From sending a trigger to the first token on the socket. It includes the model's own time.
+async fn first_token(binary: &Path) -> Result<()> {
+    let model = InstantModel::start()?;
+    let home = load::home(binary, &model);
+    let app = home.start().await;
+    let (mut socket, mut times) = (app.socket().await, Vec::new());
+    for _ in 0..500 {
         let sent = Instant::now();
-        let run = app
-            .post("/api/runs", json!({ "message": "Add a search box", "pipeline": "three", "wait": true }))
-            .await;
-        times.push(sent.elapsed());
-        ensure!(run["output"] == expected.as_str(), "a wrong reply: {run}");
+        let first = async {
+            while socket.text().await.is_some_and(|frame| !frame.contains(r#""type":"token""#)) {}
+            sent.elapsed()
+        };
+        times.push(
+            tokio::join!(app.post("/api/runs", json!({ "message": "/plan a shed", "wait": true })), first).1,
+        );
+        socket.until("run.finished").await;
+        socket.seen.clear();
     }
-    Ok(times)
+    report("request to first token for an explicit trigger, median", millis(percentile(&mut times, 0.5)));
+    Ok(())
 }

@@ -77,11 +77,15 @@ impl Store {
 
     /// Newest first.
     pub async fn runs(&self, filter: &RunFilter<'_>) -> Result<Vec<Run>, StoreError> {
+        // Nearly all runs are done, so walking back from the newest beats the index on status, which the
+        // concatenation keeps out of the plan.
+        let status_test =
+            if filter.status == Some(RunStatus::Done) { " AND status || '' = " } else { " AND status = " };
         let mut select = Statement::new("SELECT * FROM runs WHERE 1 = 1");
         for (test, value) in [
             (" AND conversation = ", filter.conversation),
             (" AND pipeline = ", filter.pipeline),
-            (" AND status = ", filter.status.map(status_name)),
+            (status_test, filter.status.map(status_name)),
             (" AND id < ", filter.before),
         ] {
             if let Some(value) = value {

@@ -4,6 +4,7 @@ mod access;
 mod agents;
 mod approvals;
 #[cfg(feature = "local-models")]
+mod architecture;
 mod builtin_model;
 mod chat;
 mod cli;
