@@ -13,7 +13,7 @@ use crate::plan::activation::{self, Plan, Situation};
 use crate::plan::ranking::Ranking;
 use crate::run::{HISTORY_TURNS, Halt};
 use crate::step::{Setup, Step};
-use crate::{DEFAULT_AGENT, Engine, EngineError, World};
+use crate::{Engine, EngineError, World};
 
 const DEFAULT_CANDIDATES: u32 = 10;
 const MOST_CANDIDATES: u32 = 1000;
@@ -24,7 +24,7 @@ impl Engine {
     pub async fn route(&self, request: RouteRequest) -> Result<RouteAnswer, EngineError> {
         let world = self.world();
         let RouteRequest { message, limit, conversation, agent, prompt } = &request;
-        let agent = agent.as_deref().unwrap_or(DEFAULT_AGENT);
+        let agent = &self.agent_for(agent.clone(), conversation.as_deref()).await?;
         world.settings().agent(agent).ok_or_else(|| EngineError::not_found("agent", agent))?;
         crate::lifecycle::check_size(&world, message)?;
         let (pinned, turns) = match conversation {

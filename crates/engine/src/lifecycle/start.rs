@@ -131,7 +131,7 @@ impl Engine {
             context,
             ..
         } = request;
-        let agent = agent.unwrap_or_else(|| DEFAULT_AGENT.into());
+        let agent = self.agent_for(agent, conversation.as_deref()).await?;
         conversation
             .iter()
             .try_for_each(|id| check_name("a conversation's id", id, LONGEST_CONVERSATION_ID))?;
@@ -189,6 +189,20 @@ impl Engine {
         });
         reused.into_iter().for_each(|event| active.log.record(event));
         Ok((world, active))
+    }
+
+    /// A conversation stays with the agent that it began with, unless the request names another.
+    pub(crate) async fn agent_for(
+        &self,
+        named: Option<String>,
+        conversation: Option<&str>,
+    ) -> Result<String, EngineError> {
+        let agent =
+            match conversation.filter(|_| named.is_none() && !self.world().settings().agents.is_empty()) {
+                Some(id) => self.store.conversation(id).await?.map(|conversation| conversation.agent),
+                None => named,
+            };
+        Ok(agent.unwrap_or_else(|| DEFAULT_AGENT.into()))
     }
 
     fn admit(&self, world: &World, message: &str) -> Result<(), EngineError> {

@@ -24,7 +24,8 @@ async fn an_agent_has_its_own_persona_model_tools_and_skills() {
         (&work["own_skills"][0]["tools"], &work["hidden_skills"]),
         (&json!(["read_file"]), &json!(["diary"]))
     );
-    ask("/code x").await;
+    app.run(json!({ "message": "/help", "agent": "work", "conversation": "c" })).await;
+    app.run(json!({ "message": "/code x", "conversation": "c" })).await;
     app.chat("/code x").await;
     let [.., own, shared] = &model.requests()[..] else { panic!("too few requests") };
     assert!(own.system().contains("You are at work.") && own.system().contains("Our house style."));
