@@ -146,7 +146,7 @@ impl Work {
             }
         };
         if shared.control.lock().outage.is_some() {
-            encoder.message("hello")?;
+            encoder.check()?;
         }
         let mut meter = Meter { notify: &*self.notify, done: 0, last: Instant::now(), shown: false };
         loop {
@@ -164,6 +164,8 @@ impl Work {
             let profiles = Profile::read(&batch, encoder)?;
             let mut index = shared.index.write();
             batch.iter().zip(profiles).for_each(|(skill, profile)| index.set_profile(skill, profile));
+            drop(index);
+            shared.change(|control| control.outage = None);
             meter.done += batch.len();
         }
     }

@@ -75,8 +75,8 @@ impl FollowUp {
     fn hold(self) -> f32 {
         match self {
             Self::Plainly => 0.7,
-            Self::Perhaps => 0.48,
-            Self::NoSign => 0.33,
+            Self::Perhaps => 0.42,
+            Self::NoSign => 0.28,
         }
     }
 }

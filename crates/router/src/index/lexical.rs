@@ -13,9 +13,9 @@ const BODY: Field = Field { weight: 1.0, usual_length: 300.0 };
 const FRAGMENTS_PER_WORD: f32 = 5.0;
 
 const HEAD_WEIGHT: f32 = 0.3;
-const FRAGMENT_WEIGHT: f32 = 0.0375;
-/// A body mentions many things in passing, so its words count for little.
-const BODY_WEIGHT: f32 = 0.02;
+const FRAGMENT_WEIGHT: f32 = 0.03;
+/// A body mentions many things in passing, so its words do little more than break ties.
+const BODY_WEIGHT: f32 = 0.002;
 /// But one that no description and only a few bodies have, such as a product's name, is a good sign.
 const TELLING_BODY_WEIGHT: f32 = 1.2;
 /// Among few skills any word is rare. With so many, a telling word has half of its weight.

@@ -9,22 +9,24 @@ const SECOND_ROUND: usize = 256;
 const FINALISTS: usize = 64;
 /// The classifier tells so many of the first finalists apart.
 const CLASSES: usize = 12;
+const LEADERS: usize = 5;
 /// The weight of shared words before the last round, where cosines count in full.
 const EARLY_WORDS: f32 = 0.8;
 
-// The last round's weights. A clear match scores about 0.6, and an unrelated skill about 0.15.
-const WORDS: f32 = 0.3;
-const COVERAGE: f32 = 0.22;
-const BEST_SPAN: f32 = 0.25;
-const GIST_STANDS_OUT: f32 = 0.0115;
-const CENTRE_STANDS_OUT: f32 = 0.0047;
-const COVERAGE_STANDS_OUT: f32 = 0.011;
-const TYPICAL_CENTRE: f32 = 0.47;
-const TYPICAL_NAME: f32 = 0.5;
-const CLASSIFIER: f32 = 0.27;
-const SPREAD: f32 = 0.27;
+// The last round's weights.
+const WORDS: f32 = 0.36;
+const COVERAGE: f32 = 0.125;
+const BEST_SPAN: f32 = 0.14;
+const GIST_STANDS_OUT: f32 = 0.016;
+const CENTRE_STANDS_OUT: f32 = 0.0057;
+const COVERAGE_STANDS_OUT: f32 = 0.0146;
+const TYPICAL_CENTRE: f32 = 0.45;
+const TYPICAL_NAME: f32 = 0.58;
+const LIKE_THE_LEADERS: f32 = 0.25;
+const CLASSIFIER: f32 = 0.26;
+const SPREAD: f32 = 0.33;
 /// Examples raise every cosine. Without this, skills that have them would crowd out those that have none.
-const EXPERIENCE: f32 = -0.33;
+const EXPERIENCE: f32 = -0.45;
 /// A message that all but repeats an example goes to its skill, so that a correction always takes effect.
 const REPEATS_EXAMPLE: f32 = 8.0;
 const NEARLY_THE_SAME: f32 = 0.93;
@@ -57,6 +59,7 @@ pub(super) fn score(contenders: &mut [Contender], meaning: &Meaning) {
     let (finalists, out_second) = split_best(second, FINALISTS);
     finalists.sort_by(|a, b| b.score.total_cmp(&a.score));
     last_round(finalists, meaning);
+    anchor(finalists, meaning);
     keep_below(out_second, finalists);
     keep_below(out_first, second);
 }
@@ -87,10 +90,12 @@ fn last_round(finalists: &mut [Contender], meaning: &Meaning) {
     let coverage_leads = stands_out(&profiles, meaning, Profile::covers);
     let centres = typicality(&profiles, meaning, |profile| &profile.centre);
     let names = typicality(&profiles, meaning, Profile::name);
+    let (leaders, agreement) =
+        Vector::mean(profiles.iter().take(LEADERS).map(|profile| (&profile.centre, 1.0)));
+    let like_leaders =
+        centred(profiles.iter().map(|profile| agreement * profile.centre.cosine(&leaders)).collect());
     let votes = classify(&profiles[..CLASSES.min(profiles.len())], meaning);
-    let related = f32::midpoint(meaning.baseline, 1.0);
     for (at, (finalist, profile)) in finalists.iter_mut().zip(profiles).enumerate() {
-        let differences = SPREAD * profile.spread + OBJECTION * profile.objection(&meaning.whole, related);
         finalist.score = WORDS * finalist.words
             + COVERAGE * meaning.likeness(profile.covers(&meaning.whole))
             + BEST_SPAN * meaning.best_span(profile)
@@ -99,11 +104,25 @@ fn last_round(finalists: &mut [Contender], meaning: &Meaning) {
             + COVERAGE_STANDS_OUT * coverage_leads[at]
             + TYPICAL_CENTRE * centres[at]
             + TYPICAL_NAME * names[at]
+            + LIKE_THE_LEADERS * (like_leaders[at] / meaning.range()).max(-1.5 * MOST_TYPICALITY)
             + (CLASSIFIER * votes.get(at).unwrap_or(&0.0) + EXPERIENCE) * profile.experience()
-            + REPEATS_EXAMPLE
-                * (meaning.likeness(profile.nearest_example(&meaning.whole)) - NEARLY_THE_SAME).max(0.0)
-            + differences / meaning.range();
+            + SPREAD * profile.spread / meaning.range()
+            + meaning.correction(profile);
     }
+}
+
+/// The last round only compares the finalists. This moves all their scores so that the winner's says how good
+/// a match it is in itself: about 0.2 for none, and 0.5 or more for a clear one.
+fn anchor(finalists: &mut [Contender], meaning: &Meaning) {
+    let Some(Contender { profile, words, score, .. }) =
+        finalists.iter().max_by(|a, b| a.score.total_cmp(&b.score))
+    else {
+        return;
+    };
+    let closeness =
+        0.5 * meaning.likeness(profile.covers(&meaning.whole)) + 0.35 * meaning.best_span(profile);
+    let shift = closeness + 0.3 * words - 0.15 * profile.experience() + meaning.correction(profile) - score;
+    finalists.iter_mut().for_each(|finalist| finalist.score += shift);
 }
 
 impl Meaning {
@@ -115,6 +134,13 @@ impl Meaning {
     /// A cosine on a scale that is the same for all encoders.
     fn likeness(&self, cosine: f32) -> f32 {
         (cosine - self.baseline) / self.range()
+    }
+
+    /// What the skill's author has said about this very message, in an example or a counter-example.
+    fn correction(&self, profile: &Profile) -> f32 {
+        let repeats = (self.likeness(profile.nearest_example(&self.whole)) - NEARLY_THE_SAME).max(0.0);
+        let related = f32::midpoint(self.baseline, 1.0);
+        REPEATS_EXAMPLE * repeats + OBJECTION * profile.objection(&self.whole, related) / self.range()
     }
 
     /// A message that asks for two things is near each skill in one part, and near neither as a whole.

@@ -14,7 +14,7 @@ use crate::vectors::Meaning;
 use crate::words::{Term, distinct_words};
 
 /// From this score a skill is a good match, and not merely the best of a bad lot.
-pub(crate) const CONFIDENT_SCORE: f32 = 0.42;
+pub(crate) const CONFIDENT_SCORE: f32 = 0.4;
 /// Of a longer message, so much is read at each end: a request comes before or after what was pasted.
 const END_BYTES: usize = 300;
 /// With no encoder, the word overlap that scores 0.5.

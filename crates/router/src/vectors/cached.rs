@@ -1,6 +1,6 @@
 //! An encoder whose answers are checked, and kept by the hash of their text.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,6 +12,7 @@ use super::file::VectorFile;
 use crate::{Encoder, EncoderError};
 
 pub(super) const MAX_DIMENSIONS: usize = 16_384;
+const RECENT_MESSAGES: usize = 16;
 
 /// These have nothing to do with one another, so they show what "no relation" measures with this encoder.
 const UNRELATED: [&str; 6] = [
@@ -49,6 +50,8 @@ pub struct Meaning {
 pub struct CachedEncoder {
     encoder: Arc<dyn Encoder>,
     file: Mutex<Option<VectorFile>>,
+    /// One request may rank its message twice: for the answer, and for the shortlist.
+    recent: Mutex<VecDeque<(String, Meaning)>>,
     /// 0 until it is known.
     dimensions: usize,
     baseline: f32,
@@ -59,7 +62,8 @@ impl CachedEncoder {
     pub fn new(encoder: Arc<dyn Encoder>, folder: Option<&Path>) -> Result<Self, VectorError> {
         let file =
             folder.and_then(|folder| VectorFile::open(folder, encoder.identity()).inspect_err(warn).ok());
-        let mut cached = Self { encoder, file: Mutex::new(file), dimensions: 0, baseline: 0.0 };
+        let mut cached =
+            Self { encoder, file: Mutex::new(file), recent: Mutex::default(), dimensions: 0, baseline: 0.0 };
         let probes = cached.documents(&UNRELATED)?;
         let pairs = (1..probes.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
         let cosines: Vec<f32> = pairs.map(|(a, b)| probes[a].cosine(&probes[b])).collect();
@@ -90,6 +94,22 @@ impl CachedEncoder {
 
     /// Messages are never written to the cache.
     pub fn message(&self, text: &str) -> Result<Meaning, VectorError> {
+        if let Some((_, meaning)) = self.recent.lock().iter().find(|(known, _)| known == text) {
+            return Ok(meaning.clone());
+        }
+        let meaning = self.encode(text)?;
+        let mut recent = self.recent.lock();
+        recent.truncate(RECENT_MESSAGES - 1);
+        recent.push_front((text.to_owned(), meaning.clone()));
+        Ok(meaning)
+    }
+
+    /// Whether the encoder answers now.
+    pub(crate) fn check(&self) -> Result<(), VectorError> {
+        self.encode(UNRELATED[0]).map(drop)
+    }
+
+    fn encode(&self, text: &str) -> Result<Meaning, VectorError> {
         let vectors = self.encoder.message(text).map_err(VectorError::Encoder)?;
         let whole = self.checked(&vectors.whole)?;
         let pair = |two: &[Vec<f32>]| {
