@@ -1,6 +1,5 @@
 //! Asking git about a repository that is not trusted. Nothing that the repository configures is run.
 
-use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 use std::process::Stdio;
@@ -64,10 +63,11 @@ pub struct Git<'a> {
 impl<'a> Git<'a> {
     pub async fn open(workspace: &'a Path) -> Result<Self, GitError> {
         let mut git = Self { workspace, filters: Vec::new(), head: None, is_part: false };
-        let (place, head, keys) = tokio::join!(
+        let (place, head, keys, hooks) = tokio::join!(
             git.run(&["rev-parse", "--is-inside-work-tree", "--show-prefix"]),
             git.run(&["rev-parse", "--verify", "--quiet", "HEAD"]),
             git.run(&["config", "--list", "--name-only", "--null"]),
+            git.run(&["config", "--get", "core.hooksPath"]),
         );
         let place = match place {
             Err(GitError::Failed(cause)) if cause.contains("not a git repository") => String::new(),
@@ -87,7 +87,7 @@ impl<'a> Git<'a> {
             .map(|key| (key.to_owned(), if key.ends_with(".required") { "false" } else { "" }))
             .collect();
         // Before 2.31, git takes no settings from the environment.
-        if git.run(&["config", "--get", "core.hooksPath"]).await.ok().as_deref() != Some("/dev/null\n") {
+        if hooks.ok().as_deref() != Some("/dev/null\n") {
             return Err(GitError::Failed("version 2.31 or later is needed".into()));
         }
         Ok(git)
@@ -142,9 +142,13 @@ impl<'a> Git<'a> {
     }
 
     async fn run(&self, arguments: &[&str]) -> Result<String, GitError> {
-        let inherited = INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
         let mut command = Command::new("git");
-        command.env_clear().envs(inherited.collect::<Vec<(_, OsString)>>());
+        // Clearing the environment and setting PATH again would make Rust fork, which is slow in a large process.
+        for (name, _) in std::env::vars_os() {
+            if !INHERITED.iter().any(|kept| name.eq_ignore_ascii_case(kept)) {
+                command.env_remove(name);
+            }
+        }
         // With no protocol allowed, even a git that is too old to know the first of these fetches nothing.
         command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("GIT_OPTIONAL_LOCKS", "0")]);
         // Not through `-c`, which cannot name a filter that has `=` in its name.

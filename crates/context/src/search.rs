@@ -11,10 +11,12 @@ const QUERY_BYTES: usize = 2000;
 /// The description is the same for every message, so it only tips the balance.
 const DESCRIPTION_WEIGHT: f32 = 0.3;
 /// A plain word that happens to name a symbol says less than `parse_date` or `parseDate` does.
-const PLAIN_NAME_WEIGHT: f32 = 0.25;
+const PLAIN_NAME_WEIGHT: f32 = 0.1;
 /// Texts that are less alike than this, on a scale from unrelated to equal, count as unrelated.
 const LEAST_LIKENESS: f32 = 0.15;
 const MEANING_WEIGHT: f32 = 2.5;
+/// Tests repeat the words of what they test, and would crowd it out.
+const TEST_WEIGHT: f32 = 0.5;
 /// What scores less than this share of the best is left out.
 const LEAST_SHARE: f32 = 0.25;
 
@@ -26,6 +28,7 @@ pub struct Search<'a> {
     description: Vec<Term>,
     identifiers: Vec<Term>,
     plain_names: Vec<Term>,
+    wants_tests: bool,
     meaning: Option<(&'a CachedEncoder, Meaning)>,
 }
 
@@ -55,6 +58,7 @@ impl<'a> Search<'a> {
             description: terms(description),
             identifiers: names(identifiers),
             plain_names: names(plain),
+            wants_tests: terms(message).iter().any(|term| terms("test spec").contains(term)),
             meaning,
         }
     }
@@ -85,6 +89,11 @@ impl<'a> Search<'a> {
     pub fn names(&self, name: &str) -> bool {
         !self.identifiers.is_empty()
             && terms(&as_one_word(name)).iter().any(|term| self.identifiers.contains(term))
+    }
+
+    /// What a file's score is multiplied by.
+    pub fn weight_of(&self, is_test: bool) -> f32 {
+        if is_test && !self.wants_tests { TEST_WEIGHT } else { 1.0 }
     }
 
     pub fn by_meaning(&self, vector: &Vector) -> f32 {

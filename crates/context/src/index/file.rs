@@ -23,6 +23,7 @@ const DEFINED: Field = Field { weight: 1.0, usual_length: 100.0 };
 
 pub struct File {
     pub path: Arc<str>,
+    pub is_test: bool,
     pub outline: Outline,
     /// The name by which other code imports the folder of this `Cargo.toml` or `go.mod`.
     pub package: Option<Box<str>>,
@@ -63,6 +64,9 @@ impl Parsed {
             names: Document::new([(DEFINED, joined.as_str())]),
             file: File {
                 path: path.into(),
+                is_test: path
+                    .split(['/', '.', '_', '-'])
+                    .any(|part| matches!(part, "test" | "tests" | "spec" | "e2e")),
                 package: package(name, &text).map(Into::into),
                 summary: start(&summary, SUMMARY_BYTES).replace('_', " ").into(),
                 outline,

@@ -98,7 +98,10 @@ impl Files {
         let (words, names) = (search.by_words(&self.words), search.by_names(&self.names));
         let scored = self.entries.iter().filter(|(path, _)| wanted(path)).map(|(_, entry)| {
             let meaning = entry.vector.as_ref().map_or(0.0, |vector| search.by_meaning(vector));
-            (&entry.file, words[entry.number] + names[entry.number] + meaning)
+            (
+                &entry.file,
+                (words[entry.number] + names[entry.number] + meaning) * search.weight_of(entry.file.is_test),
+            )
         });
         best(scored).into_iter().take(most).map(|(file, score)| (Arc::clone(file), score)).collect()
     }

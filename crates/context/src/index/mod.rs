@@ -6,9 +6,10 @@ mod ignores;
 mod outline;
 mod tree;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
+use std::thread::{self, ThreadId};
 use std::time::Instant;
 
 use parking_lot::{Condvar, MappedMutexGuard, Mutex, MutexGuard};
@@ -46,8 +47,8 @@ struct State {
     workspace: Arc<Workspace>,
     files: Files,
     unread: BTreeSet<String>,
-    /// The file that the thread is reading. A refresh that knows better takes it away.
-    reading: Option<String>,
+    /// The files that are being read. A refresh that knows better takes them away.
+    reading: HashMap<ThreadId, String>,
     unencoded: BTreeSet<String>,
     /// Whose encoder makes the vectors, once a search by meaning was asked for.
     router: Option<Router>,
@@ -59,12 +60,12 @@ struct State {
 
 impl State {
     fn files_left(&self) -> usize {
-        self.unread.len() + self.reading.iter().len()
+        self.unread.len() + self.reading.len()
     }
 
     fn forget_work_on(&mut self, path: &str) {
         self.unread.remove(path);
-        self.reading.take_if(|reading| reading == path);
+        self.reading.retain(|_, reading| reading != path);
     }
 
     fn store(&mut self, path: String, parsed: Option<Parsed>) {
@@ -89,7 +90,7 @@ impl Index {
                 workspace: Arc::new(workspace.clone()),
                 files: Files::default(),
                 unread: BTreeSet::new(),
-                reading: None,
+                reading: HashMap::new(),
                 unencoded: BTreeSet::new(),
                 router: None,
                 has_thread: false,
@@ -163,11 +164,9 @@ impl Index {
         let is_full = self.tree().is_full();
         let mut state = self.state.lock();
         let (words_due, vectors_due) = (state.words_due, state.vectors_due);
-        self.progress.wait_while_until(
-            &mut state,
-            |state| state.has_thread && state.files_left() > 0,
-            words_due,
-        );
+        // On a busy machine the thread gets little time, so a load that would only wait reads along.
+        while Instant::now() < words_due && self.read_one(&mut state) {}
+        self.progress.wait_while_until(&mut state, |state| state.files_left() > 0, words_due);
         if for_vectors {
             self.progress.wait_while_until(&mut state, |state| state.has_thread, vectors_due);
         }
@@ -190,26 +189,32 @@ impl Index {
             return;
         }
         let index = Arc::downgrade(self);
-        match std::thread::Builder::new().name("context".into()).spawn(move || work(&index)) {
+        match thread::Builder::new().name("context".into()).spawn(move || work(&index)) {
             Ok(_) => state.has_thread = true,
             Err(error) => tracing::warn!(target: "context", "Cannot start indexing the workspace: {error}"),
         }
     }
 
-    /// One small piece of the thread's work, with no lock held for the slow part. False when none is left.
+    /// The lock is released for the slow part. False when no file is unread.
+    fn read_one(&self, state: &mut MutexGuard<'_, State>) -> bool {
+        let Some(path) = state.unread.pop_first() else { return false };
+        let (reader, workspace) = (thread::current().id(), Arc::clone(&state.workspace));
+        state.reading.insert(reader, path.clone());
+        let parsed = MutexGuard::unlocked(state, || Parsed::read(&workspace, &path));
+        if state.reading.remove(&reader).is_some() {
+            state.store(path, parsed);
+        }
+        if state.files_left() == 0 {
+            self.progress.notify_all();
+        }
+        true
+    }
+
+    /// One small piece of the thread's work. False when none is left.
     fn step(&self) -> bool {
         let mut state = self.state.lock();
-        if let Some(path) = state.unread.pop_first() {
-            state.reading = Some(path.clone());
-            let workspace = Arc::clone(&state.workspace);
-            let parsed = MutexGuard::unlocked(&mut state, || Parsed::read(&workspace, &path));
-            if state.reading.take().is_some() {
-                state.store(path, parsed);
-            }
-        } else {
+        if !self.read_one(&mut state) {
             state.has_thread = encode_some(&mut state).is_some() || !state.unread.is_empty();
-        }
-        if state.unread.is_empty() {
             self.progress.notify_all();
         }
         state.has_thread

@@ -38,10 +38,7 @@ pub fn load(index: &Index, search: &Search<'_>, workspace: &Workspace, page: &mu
         // A file that matched by meaning or by its path alone is shown from its top.
         let is_opening = passage.lines.start < PASSAGE_LINES.end;
         let own = words + f32::from(is_named);
-        (
-            passage,
-            if own > 0.0 || is_opening { (passage.file_score * (FILE_SHARE + own)).sqrt() } else { 0.0 },
-        )
+        (passage, if own > 0.0 || is_opening { passage.file_score * (FILE_SHARE + own).sqrt() } else { 0.0 })
     });
     let most = page.room() / 2;
     for (Passage { file, lines, text, .. }, _) in best(scored) {

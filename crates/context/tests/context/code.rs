@@ -86,3 +86,10 @@ fn the_encoder_finds_code_that_shares_no_word_with_the_message() {
     project.write("b.rs", "struct automobile;");
     assert_eq!(project.load_indexed(RelevantCode, "my car").sources, ["b.rs"]);
 }
+
+#[test]
+fn tests_come_after_the_code_unless_the_message_asks_for_them() {
+    let project = Project::new(&[("a_test.go", "refund, refund"), ("b.go", "refund")]);
+    assert_eq!(project.load(RelevantCode, "fix the refund").sources, ["b.go", "a_test.go"]);
+    assert_eq!(project.load(RelevantCode, "fix the refund tests").sources[0], "a_test.go");
+}
