@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use skillwire_protocol::{Diagnostic, Severity};
 
@@ -9,7 +9,7 @@ pub enum AuthoringError {
     /// The new text does not load.
     #[error("nothing was saved: {}", first_error(.0))]
     Invalid(Vec<Diagnostic>),
-    #[error("nothing was saved: {0}")]
+    #[error("nothing was changed: {0}")]
     Refused(String),
     #[error("nothing was saved: a file may have {} bytes at most", skillwire_catalog::MAX_FILE_BYTES)]
     TooLarge,
@@ -17,19 +17,48 @@ pub enum AuthoringError {
     Changed(PathBuf),
     #[error("{0} exists already. Choose another name, or edit that file")]
     Exists(PathBuf),
+    #[error("entry {0} has been reverted already")]
+    Spent(u64),
+    #[error(
+        "{path} has changed since entry {entry}. Revert the later changes first, or force it: what that \
+         overwrites is kept in the history"
+    )]
+    ChangedSince { entry: u64, path: PathBuf },
+    #[error("nothing was changed: {0} {reason}", reason = crate::journal::NOT_KEPT)]
+    NotKept(PathBuf),
+    #[error("another process is changing skills, and has not finished. Try again")]
+    Busy,
     #[error("cannot change {path}: {cause}")]
     File { path: PathBuf, cause: std::io::Error },
     #[error(transparent)]
     Registry(#[from] skillwire_registry::RegistryError),
     #[error(transparent)]
-    Removal(#[from] skillwire_registry::InstallError),
+    Install(#[from] skillwire_registry::InstallError),
+    #[error(transparent)]
+    Store(#[from] skillwire_store::StoreError),
     #[error("the change was cut short: {0}")]
     Task(#[from] tokio::task::JoinError),
+}
+
+impl AuthoringError {
+    pub(crate) fn not_found(kind: &'static str, id: impl ToString) -> Self {
+        Self::NotFound { kind, id: id.to_string() }
+    }
+
+    pub(crate) fn at(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+        move |cause| Self::File { path: path.to_owned(), cause }
+    }
 }
 
 impl From<skillwire_catalog::EditError> for AuthoringError {
     fn from(error: skillwire_catalog::EditError) -> Self {
         Self::Refused(error.to_string())
+    }
+}
+
+impl From<serde_json::Error> for AuthoringError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Store(error.into())
     }
 }
 

@@ -1,88 +1,175 @@
 //! The one path by which skills, pipelines and directives are changed.
 //!
-//! A change is validated first and written atomically, and it is live by the time that the call returns.
+//! A change is validated, journalled and then written atomically, and it is live by the time that the call
+//! returns. [`Journal`] does the writing, and blocks. [`Authoring`] joins it to a running engine.
 
+mod desk;
+mod encoding;
 mod error;
+mod folders;
+mod history;
+mod journal;
+mod manage;
 mod pipelines;
 mod skills;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
-use skillwire_engine::Engine;
-use skillwire_protocol::FileContent;
+use skillwire_engine::{DEFAULT_AGENT, Engine};
+use skillwire_protocol::{FileContent, JournalEntry, JournalKind, JournalSource};
+pub use skillwire_registry::InstallError;
 use skillwire_registry::Registry;
 
+use desk::Desk;
 pub use error::AuthoringError;
+pub use folders::describe_install;
+use journal::{Author, Planned};
+pub use journal::{Journal, Sightings, Version};
+
+type Result<T, E = AuthoringError> = std::result::Result<T, E>;
 
 pub struct Authoring {
     engine: Arc<Engine>,
     registry: Registry,
-    home: PathBuf,
-    /// Held from checking a file's version to replacing it.
-    writing: tokio::sync::Mutex<()>,
+    journal: Journal,
+    sightings: Arc<Sightings>,
+    /// Queues this process's writers, so that they wait without a thread each. True once it has closed.
+    turn: Arc<tokio::sync::Mutex<bool>>,
+    /// The newest entry that clients were told of.
+    announced: AtomicU64,
 }
 
 impl Authoring {
-    pub fn new(engine: Arc<Engine>, registry: Registry, home: PathBuf) -> Self {
-        Self { engine, registry, home, writing: tokio::sync::Mutex::default() }
+    /// Repairs what a crash left, and from then on journals the outside edits that `sightings` is shown.
+    pub async fn start(
+        engine: Arc<Engine>,
+        registry: Registry,
+        home: PathBuf,
+        sightings: Arc<Sightings>,
+    ) -> Arc<Self> {
+        let journal = Journal::new(engine.store().clone(), home, tokio::runtime::Handle::current());
+        let (turn, announced) = Default::default();
+        let authoring = Arc::new(Self { engine, registry, journal, sightings, turn, announced });
+        authoring.engine.set_manager(Arc::<Self>::downgrade(&authoring));
+        if let Err(error) = authoring.repair().await {
+            tracing::warn!(target: "history", "Cannot check for unfinished changes yet: {error}");
+        }
+        tokio::spawn(Arc::clone(&authoring).follow());
+        authoring
     }
 
-    pub async fn directives(&self) -> Result<FileContent, AuthoringError> {
-        let bytes = read(&self.directives_path()).await?.unwrap_or_default();
-        Ok(FileContent { content: decode(&bytes)?, hash: Some(skillwire_catalog::hash(&bytes)) })
+    pub async fn directives(self: &Arc<Self>) -> Result<FileContent> {
+        self.look(|this| text_of(&this.directives_path())).await
     }
 
-    pub async fn save_directives(&self, file: FileContent) -> Result<FileContent, AuthoringError> {
-        let _alone = self.writing.lock().await;
-        let path = self.directives_path();
-        check_version(&path, Some(&read(&path).await?.unwrap_or_default()), file.hash.as_deref())?;
-        self.write(path, file.content).await?;
+    pub async fn save_directives(self: &Arc<Self>, file: FileContent) -> Result<FileContent> {
+        self.change(move |this| {
+            let path = this.directives_path();
+            let current = read(&path)?.unwrap_or_default();
+            check_version(&path, Some(&current), file.hash.as_deref())?;
+            Planned::write(
+                JournalKind::Directives,
+                "directives",
+                &path,
+                encoding::like(&current, &file.content),
+            )
+        })
+        .await?;
         self.directives().await
     }
 
     fn directives_path(&self) -> PathBuf {
-        self.home.join("directives.md")
+        self.journal.home.join("directives.md")
     }
 
-    async fn write(&self, path: PathBuf, text: String) -> Result<(), AuthoringError> {
-        if text.len() as u64 > skillwire_catalog::MAX_FILE_BYTES {
-            return Err(AuthoringError::TooLarge);
+    /// The default agent's skills, as a person may change them.
+    fn desk(&self) -> Desk<'_> {
+        Desk { world: self.engine.world(), home: &self.journal.home, agent: DEFAULT_AGENT }
+    }
+
+    /// Runs what blocks and changes nothing.
+    async fn look<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let this = Arc::clone(self);
+        tokio::task::spawn_blocking(move || work(&this)).await?
+    }
+
+    /// Runs work that writes, to its end even if the caller goes away, and tells clients of new entries.
+    async fn in_turn<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let closed = Arc::clone(&self.turn).lock_owned().await;
+        if *closed {
+            return Err(AuthoringError::Refused("the server is shutting down".into()));
         }
-        self.apply(move || match skillwire_registry::write_atomically(&path, text.as_bytes()) {
-            Ok(()) => Ok(path),
-            Err(cause) => Err(AuthoringError::File { path, cause }),
+        self.look(move |this| {
+            let _turn = closed;
+            let result = work(this);
+            this.announce();
+            result
         })
         .await
     }
 
-    /// Makes a change on disk, and waits until the registry has read the path that it gives.
-    async fn apply(
+    /// A person's change.
+    async fn change(
+        self: &Arc<Self>,
+        plan: impl FnOnce(&Self) -> Result<Planned<'static>> + Send + 'static,
+    ) -> Result<Option<JournalEntry>> {
+        self.in_turn(|this| this.commit(JournalSource::Api.into(), || plan(this))).await
+    }
+
+    /// Plans and makes a change while no other process can. There is no entry if it changes nothing.
+    fn commit<'a>(
         &self,
-        change: impl FnOnce() -> Result<PathBuf, AuthoringError> + Send + 'static,
-    ) -> Result<(), AuthoringError> {
-        let registry = self.registry.clone();
-        tokio::task::spawn_blocking(move || change().map(|path| registry.refresh(&[path]))).await?
+        by: Author,
+        plan: impl FnOnce() -> Result<Planned<'a>>,
+    ) -> Result<Option<JournalEntry>> {
+        let writer = self.journal.lock()?;
+        writer.record_outside_edits(&self.sightings)?;
+        let planned = plan()?;
+        let paths = planned.change.paths();
+        let entry = writer.commit(planned, by);
+        self.registry.refresh(&paths);
+        // The registry has just reported this very change. What fails here is tried again in the background.
+        let _ = writer.record_outside_edits(&self.sightings);
+        entry
     }
 }
 
-async fn read(path: &Path) -> Result<Option<Vec<u8>>, AuthoringError> {
-    let path = path.to_owned();
-    tokio::task::spawn_blocking(move || match skillwire_registry::read_bounded(&path) {
+fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    match skillwire_registry::read_bounded(path) {
         Ok(bytes) => Ok(Some(bytes)),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(AuthoringError::File { path, cause }),
-    })
-    .await?
+        Err(error) if is_absent(&error) => Ok(None),
+        Err(cause) => Err(AuthoringError::at(path)(cause)),
+    }
 }
 
-fn decode(bytes: &[u8]) -> Result<String, AuthoringError> {
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+/// The file as it is on disk. One that is missing is empty.
+fn text_of(path: &Path) -> Result<FileContent> {
+    let bytes = read(path)?.unwrap_or_default();
+    if bytes.len() as u64 > skillwire_catalog::MAX_FILE_BYTES {
+        return Err(AuthoringError::TooLarge);
+    }
+    Ok(FileContent { content: decode(&bytes)?, hash: Some(skillwire_catalog::hash(&bytes)) })
+}
+
+fn decode(bytes: &[u8]) -> Result<String> {
     skillwire_catalog::decode(bytes).map_err(|error| AuthoringError::Refused(error.to_string()))
 }
 
 /// Refuses to replace a version other than the one that was edited.
-fn check_version(path: &Path, current: Option<&[u8]>, edited: Option<&str>) -> Result<(), AuthoringError> {
+fn check_version(path: &Path, current: Option<&[u8]>, edited: Option<&str>) -> Result<()> {
     match edited {
         Some(edited) if current.map(skillwire_catalog::hash).as_deref() != Some(edited) => {
             Err(AuthoringError::Changed(path.to_owned()))

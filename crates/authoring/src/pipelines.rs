@@ -1,12 +1,16 @@
 //! Checking, saving and deleting pipelines. The file is the only source of truth.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use skillwire_catalog::{build_pipeline, parse_pipeline, render_pipeline, slug};
 use skillwire_engine::describe;
-use skillwire_protocol::{PipelineFile, PipelineInfo, PipelineReport, PipelineSave};
+use skillwire_protocol::{
+    JournalAction, JournalKind, JournalSource, PipelineFile, PipelineInfo, PipelineReport, PipelineSave,
+};
 
-use crate::{Authoring, AuthoringError, check_version, decode, read};
+use crate::journal::{Planned, Tree};
+use crate::{Authoring, AuthoringError, check_version, decode, encoding, read};
 
 impl Authoring {
     pub fn pipeline(&self, id: &str) -> Result<PipelineInfo, AuthoringError> {
@@ -31,8 +35,20 @@ impl Authoring {
     }
 
     /// Writes only what differs, so that the file keeps its comments.
-    pub async fn save_pipeline(&self, id: &str, save: PipelineSave) -> Result<PipelineInfo, AuthoringError> {
-        let _alone = self.writing.lock().await;
+    pub async fn save_pipeline(
+        self: &Arc<Self>,
+        id: &str,
+        save: PipelineSave,
+    ) -> Result<PipelineInfo, AuthoringError> {
+        let id = id.to_owned();
+        self.in_turn(move |this| {
+            this.commit(JournalSource::Api.into(), || this.plan_pipeline(&id, &save))?;
+            this.pipeline(&id)
+        })
+        .await
+    }
+
+    fn plan_pipeline(&self, id: &str, save: &PipelineSave) -> Result<Planned<'static>, AuthoringError> {
         let path = match self.pipeline(id) {
             Ok(existing) => existing.path.into(),
             Err(_) if slug(id) == id => self.new_pipeline_path(id),
@@ -43,32 +59,30 @@ impl Authoring {
                 )));
             }
         };
-        let current = read(&path).await?;
+        let current = read(&path)?;
         if current.is_some() && save.base.is_none() {
             return Err(AuthoringError::Exists(path));
         }
         check_version(&path, current.as_deref(), save.base.as_deref())?;
-        let target = path.clone();
-        let render = move || {
-            let text = render_pipeline(current.as_deref().map(decode).transpose()?.as_deref(), &save.file)?;
-            let parsed = parse_pipeline(&target, text.as_bytes());
-            parsed.value.map(|_| text).ok_or(AuthoringError::Invalid(parsed.diagnostics))
-        };
-        self.write(path, tokio::task::spawn_blocking(render).await??).await?;
-        self.pipeline(id)
+        let text = render_pipeline(current.as_deref().map(decode).transpose()?.as_deref(), &save.file)?;
+        let bytes = encoding::like(&current.unwrap_or_default(), &text);
+        let parsed = parse_pipeline(&path, &bytes);
+        parsed.value.ok_or(AuthoringError::Invalid(parsed.diagnostics))?;
+        Planned::write(JournalKind::Pipeline, id, &path, bytes)
     }
 
-    pub async fn delete_pipeline(&self, id: &str) -> Result<(), AuthoringError> {
-        let _alone = self.writing.lock().await;
-        let path = PathBuf::from(self.pipeline(id)?.path);
-        self.apply(move || match std::fs::remove_file(&path) {
-            Ok(()) => Ok(path),
-            Err(cause) => Err(AuthoringError::File { path, cause }),
-        })
-        .await
+    pub async fn delete_pipeline(self: &Arc<Self>, id: &str) -> Result<(), AuthoringError> {
+        let id = id.to_owned();
+        let plan = move |this: &Self| {
+            let path = PathBuf::from(this.pipeline(&id)?.path);
+            let mut planned = Planned::new(JournalKind::Pipeline, JournalAction::Delete, &id, &path);
+            planned.replace(&path, Tree::default())?;
+            Ok(planned)
+        };
+        self.change(plan).await.map(drop)
     }
 
     fn new_pipeline_path(&self, id: &str) -> PathBuf {
-        self.home.join("pipelines").join(format!("{id}.yaml"))
+        self.journal.home.join("pipelines").join(format!("{id}.yaml"))
     }
 }

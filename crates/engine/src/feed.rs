@@ -68,6 +68,7 @@ impl Engine {
         // Stored first: a client that connects in between gets the new state twice, and never misses it.
         self.world.store(Arc::new(after));
         events.iter().for_each(|event| self.hub.announce(event));
+        self.changed.send_replace(());
     }
 
     pub async fn skill_list(&self) -> SkillList {

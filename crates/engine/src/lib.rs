@@ -6,12 +6,14 @@
 mod answer;
 mod approvals;
 mod budget;
+mod clients;
 mod conversations;
 pub mod describe;
 mod error;
 mod explain;
 mod feed;
 mod lifecycle;
+mod management;
 mod memory;
 mod peers;
 mod pipeline;
@@ -34,8 +36,10 @@ use skillwire_tools::Toolset;
 use tokio_util::task::TaskTracker;
 
 pub use answer::AnswerStream;
+pub use clients::{MCP_CHANNEL, Managed};
 pub use error::EngineError;
 pub use lifecycle::Started;
+pub use management::{Management, ManagementCall, SkillManager, is_management};
 pub use record::{Hub, Published, Watcher};
 pub use settings::{AgentConfig, DEFAULT_AGENT, Limits, Settings, WorkersConfig};
 pub use skillwire_context::ContextConfig;
@@ -54,6 +58,8 @@ pub struct Engine {
     /// Held while a resting run is claimed and loaded.
     reopening: tokio::sync::Mutex<()>,
     loader: Arc<skillwire_context::Loader>,
+    manager: std::sync::OnceLock<std::sync::Weak<dyn SkillManager>>,
+    changed: tokio::sync::watch::Sender<()>,
     tasks: TaskTracker,
     today: budget::Today,
 }
@@ -76,6 +82,8 @@ impl Engine {
             parked: Mutex::default(),
             reopening: tokio::sync::Mutex::default(),
             loader: Arc::default(),
+            manager: Default::default(),
+            changed: Default::default(),
             tasks: TaskTracker::new(),
             today: budget::Today::default(),
         })

@@ -17,7 +17,7 @@ pub use bundled::seed_bundled;
 pub use disabled::set_enabled;
 pub use error::RegistryError;
 pub use files::{read_bounded, write_atomically};
-pub use install::{InstallError, remove_skill};
+pub use install::{InstallError, file_diff, remove_skill};
 pub use live::Registry;
 pub use load::{MAX_DEPTH, MAX_ENTRIES, real_path, scan};
 pub use sources::Sources;

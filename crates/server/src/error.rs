@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use skillwire_authoring::AuthoringError;
+use skillwire_authoring::{AuthoringError, InstallError};
 use skillwire_engine::EngineError;
 use skillwire_protocol::ApiError;
 use skillwire_store::StoreError;
@@ -68,15 +68,29 @@ impl From<AuthoringError> for Failure {
             AuthoringError::NotFound { .. } => StatusCode::NOT_FOUND,
             AuthoringError::Invalid(_) | AuthoringError::Refused(_) => StatusCode::UNPROCESSABLE_ENTITY,
             AuthoringError::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            AuthoringError::Changed(_) | AuthoringError::Exists(_) | AuthoringError::Removal(_) => {
-                StatusCode::CONFLICT
-            }
-            AuthoringError::File { .. } | AuthoringError::Registry(_) | AuthoringError::Task(_) => {
-                StatusCode::SERVICE_UNAVAILABLE
-            }
+            AuthoringError::Spent(_) => return Self::new(StatusCode::CONFLICT, "spent", error),
+            AuthoringError::ChangedSince { .. } => return Self::new(StatusCode::CONFLICT, "changed", error),
+            AuthoringError::Changed(_)
+            | AuthoringError::Exists(_)
+            | AuthoringError::NotKept(_)
+            | AuthoringError::Install(
+                InstallError::Conflict { .. }
+                | InstallError::Occupied(_)
+                | InstallError::Changed(_)
+                | InstallError::BadLock { .. },
+            ) => StatusCode::CONFLICT,
+            AuthoringError::File { .. }
+            | AuthoringError::Busy
+            | AuthoringError::Install(InstallError::Files(_) | InstallError::NoGit(_))
+            | AuthoringError::Registry(_)
+            | AuthoringError::Store(_)
+            | AuthoringError::Task(_) => StatusCode::SERVICE_UNAVAILABLE,
+            AuthoringError::Install(_) => StatusCode::UNPROCESSABLE_ENTITY,
         };
         let mut failure = Self::plain(status, &error);
-        if let AuthoringError::Invalid(diagnostics) = error {
+        if let AuthoringError::Invalid(diagnostics)
+        | AuthoringError::Install(InstallError::Invalid { diagnostics, .. }) = error
+        {
             failure.body.diagnostics = diagnostics;
         }
         failure

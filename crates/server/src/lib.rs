@@ -6,6 +6,7 @@ mod configuration;
 mod connections;
 mod error;
 mod guard;
+mod mcp;
 mod openai;
 mod page;
 mod routes;
@@ -56,6 +57,7 @@ impl Server {
 
     fn router(self: Arc<Self>) -> Router {
         routes::api()
+            .route_service("/mcp", mcp::service(&self))
             .route_layer(middleware::from_fn_with_state(Arc::clone(&self), guard::credentials))
             .merge(routes::public())
             .fallback_service(page::service())

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use parking_lot::Mutex;
-use skillwire_authoring::Authoring;
+use skillwire_authoring::{Authoring, Sightings};
 use skillwire_catalog::Catalog;
 use skillwire_engine::{Engine, Hub, Services, Settings};
 use skillwire_models::Models;
@@ -49,6 +49,7 @@ pub struct Core {
 #[derive(Default)]
 struct Link {
     hub: Arc<Hub>,
+    sightings: Arc<Sightings>,
     engine: Mutex<(Weak<Engine>, Arc<Catalog>)>,
 }
 
@@ -58,6 +59,8 @@ impl Link {
     }
 
     fn catalog_changed(&self, catalog: Arc<Catalog>) {
+        // First, so that a client that hears of an edit finds it in the history.
+        self.sightings.saw(&catalog);
         let mut link = self.engine.lock();
         match link.0.upgrade() {
             Some(engine) => {
@@ -128,7 +131,13 @@ impl App {
         let home = core.context.lock().home.clone();
         let server = Arc::new(Server {
             engine: Arc::clone(&core.engine),
-            authoring: Arc::new(Authoring::new(Arc::clone(&core.engine), core.registry.clone(), home)),
+            authoring: Authoring::start(
+                Arc::clone(&core.engine),
+                core.registry.clone(),
+                home,
+                Arc::clone(&core.link.sightings),
+            )
+            .await,
             configuration: Arc::new(ConfigEditor::new(Arc::clone(&core))),
             sockets: Default::default(),
             auth: Auth::new(&core.token),
@@ -143,6 +152,7 @@ impl App {
         self.core.engine.drain(DRAIN).await;
         self.server.stop.cancel();
         let _ = tokio::time::timeout(LAST_WRITES, self.serving).await;
+        let _ = tokio::time::timeout(LAST_WRITES, self.server.authoring.close()).await;
         let closing = async { tokio::join!(self.core.engine.store().close(), self.core.toolbox.shutdown()) };
         let _ = tokio::time::timeout(LAST_WRITES, closing).await;
     }

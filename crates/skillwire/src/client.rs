@@ -5,6 +5,8 @@ use anyhow::{Context as _, Result, bail};
 use eventsource_stream::Eventsource;
 use futures_util::{Stream, StreamExt};
 use reqwest::{Method, RequestBuilder, Response};
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use skillwire_protocol::{ApiError, Event, Status};
@@ -68,6 +70,12 @@ impl Client {
 
     pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
         Ok(send(self.request(Method::POST, path).json(body)).await?.json().await?)
+    }
+
+    /// A connection to `/mcp`.
+    pub fn mcp(&self) -> StreamableHttpClientTransport<reqwest::Client> {
+        let config = StreamableHttpClientTransportConfig::with_uri(format!("{}/mcp", self.url));
+        StreamableHttpClientTransport::with_client(self.http.clone(), config.auth_header(&self.token))
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {

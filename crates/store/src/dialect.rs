@@ -14,6 +14,7 @@ use crate::owners::{LockFile, Presence};
 const MIGRATIONS: &[(&str, &str)] = &[
     ("runs", include_str!("../../../migrations/0001_runs.sql")),
     ("memory", include_str!("../../../migrations/0002_memory.sql")),
+    ("journal", include_str!("../../../migrations/0003_journal.sql")),
 ];
 
 /// `synchronous = FULL` makes a commit survive a power cut, not only a crash.

@@ -153,4 +153,11 @@ impl Store {
         );
         Ok(take.bind(duty).bind(&*self.id).bind(holder).execute(&self.pool).await?.rows_affected() == 1)
     }
+
+    /// Gives a duty up, if this process holds it.
+    pub async fn release(&self, duty: &str) -> Result<(), StoreError> {
+        let delete = sqlx::query("DELETE FROM duties WHERE name = $1 AND owner = $2");
+        delete.bind(duty).bind(&*self.id).execute(&self.pool).await?;
+        Ok(())
+    }
 }

@@ -4,6 +4,7 @@ mod app;
 mod embeddings;
 mod home;
 mod mcp;
+mod mcp_client;
 mod model;
 mod socket;
 
@@ -13,6 +14,7 @@ pub use app::App;
 pub use embeddings::toy_vector;
 pub use home::{Home, Printed};
 pub use mcp::ScriptedMcp;
+pub use mcp_client::McpClient;
 pub use model::{Answer, Gate, Recorded, ScriptedModel};
 pub use socket::Socket;
 

@@ -22,7 +22,7 @@ pub use call::{Call, Rejection, ToolOutput};
 pub use config::*;
 pub use error::{GrantError, ToolsError};
 pub use exposure::Exposure;
-pub use files::Workspace;
+pub use files::{Bundle, Workspace};
 pub use grant::{Grant, GrantRequest, Scope};
 pub use tool::{HostTool, Reach};
 pub use toolbox::Toolbox;

@@ -11,6 +11,17 @@ pub const READ_SKILL_FILE: &str = "read_skill_file";
 const FILE_TOOLS: &[&str] =
     &["read_file", "write_file", "edit_file", "delete_file", "list_directory", "search_files", "file_info"];
 
+const SKILL_MANAGEMENT: &[&str] = &[
+    "skill_get",
+    "skill_history",
+    "skill_create",
+    "skill_update",
+    "skill_patch",
+    "skill_rename",
+    "skill_delete",
+    "skill_revert",
+];
+
 /// Takes a name in lower case and without separators.
 fn table(key: &str) -> Option<&'static [&'static str]> {
     Some(match key {
@@ -35,6 +46,7 @@ fn table(key: &str) -> Option<&'static [&'static str]> {
         "activateskill" | "skill" | "loadskill" => &["activate_skill"],
         "findskills" => &["find_skills"],
         "delegate" | "task" | "agent" | "spawnagent" => &["delegate"],
+        "skillmanagement" => SKILL_MANAGEMENT,
         "readskillfile" => &[READ_SKILL_FILE],
         _ => return None,
     })

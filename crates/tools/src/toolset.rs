@@ -114,6 +114,10 @@ impl Toolset {
         Workspace::new(&self.jail)
     }
 
+    pub fn bundle(&self, directory: &std::path::Path) -> crate::Bundle {
+        crate::Bundle::new(&self.jail, directory)
+    }
+
     /// Keys that tools use, for redaction.
     pub fn secrets(&self) -> Vec<String> {
         self.secrets.to_vec()

@@ -110,7 +110,7 @@ impl Engine {
     }
 
     /// Checks the request and opens its run's log.
-    async fn open(
+    pub(crate) async fn open(
         &self,
         request: RunRequest,
         watcher: Option<Watcher>,

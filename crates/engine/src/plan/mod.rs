@@ -33,6 +33,9 @@ pub(crate) fn requested(
 }
 
 pub(crate) async fn execute(run: &Context) -> Result<String, Halt> {
+    if let Some(call) = crate::step::client_call(run) {
+        return Box::pin(crate::step::answer_client(run, call)).await;
+    }
     let plan = match run.log.past(|past| past.routing()) {
         Some((routing, rewrite)) if !matches!(routing.by, RoutedBy::Builtin | RoutedBy::Fallback) => {
             Plan { rewrite, ..Plan::new(routing) }

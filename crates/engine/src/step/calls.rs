@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use skillwire_protocol::{RunEvent, RunRecord, ToolCall, Verdict};
+use skillwire_protocol::{ApprovalKind, Preview, RunEvent, RunRecord, ToolCall, Verdict};
 use skillwire_tools::{Call, Grant, Rejection, ToolOutput};
 
 use super::{Setup, Step, host};
 use crate::approvals::Question;
+use crate::management::is_management;
 use crate::run::{Context, Halt};
 
 const PARALLEL_CALLS: usize = 8;
@@ -90,6 +91,10 @@ impl<'a> Dispatcher<'a> {
             }
             if only_reads {
                 reading.push((index, call, prepared));
+            } else if let Some(arguments) =
+                prepared.host_arguments().filter(|_| is_management(prepared.tool()))
+            {
+                results[index] = Some(Box::pin(caller.manage(call, &prepared, arguments)).await?);
             } else if let Some(denial) = caller.seek_approval(call, &prepared).await? {
                 results[index] = Some(denial);
             } else if let Some(arguments) = prepared.host_arguments() {
@@ -172,15 +177,19 @@ impl Caller<'_> {
     /// `None` when the call may run, and the result for the model when a person denied it.
     async fn seek_approval(self, call: &ToolCall, prepared: &Call) -> Result<Option<ToolOutput>, Halt> {
         let Some(kind) = prepared.approval() else { return Ok(None) };
-        let question = Question {
-            step: self.step,
-            kind,
-            tool: prepared.tool(),
-            call: Some(&call.id),
-            skill: self.skill,
-            preview: prepared.preview().await,
-            options: Vec::new(),
-        };
+        self.ask(call, prepared.tool(), kind, prepared.preview().await).await
+    }
+
+    pub async fn ask(
+        self,
+        call: &ToolCall,
+        tool: &str,
+        kind: ApprovalKind,
+        preview: Preview,
+    ) -> Result<Option<ToolOutput>, Halt> {
+        let Self { step, skill, .. } = self;
+        let question =
+            Question { step, kind, tool, call: Some(&call.id), skill, preview, options: Vec::new() };
         let decision = self.run.ask(question).await?;
         let reason = decision.reason.map(|reason| format!(" Their reason: {reason}")).unwrap_or_default();
         Ok((decision.decision == Verdict::Deny)
@@ -194,7 +203,7 @@ impl Caller<'_> {
     }
 
     /// The intent to cause an effect is on disk before the effect, so that a crash cannot hide it.
-    async fn announce(self, call: &ToolCall, effects: bool) -> Result<(), Halt> {
+    pub async fn announce(self, call: &ToolCall, effects: bool) -> Result<(), Halt> {
         self.called(call, effects);
         if effects {
             self.run.log.settle().await?;

@@ -1,5 +1,7 @@
 //! The tools that the engine runs itself: choosing skills, handing work to them, and asking the user.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 use skillwire_catalog::Entry;
@@ -10,6 +12,7 @@ use super::calls::{Dispatcher, failure};
 use super::loading::{expose, has_strategy};
 use super::workers::{self, RUN_WORKERS, Split};
 use super::{Step, prompt};
+use crate::World;
 use crate::approvals::Question;
 use crate::plan::ranking::Ranking;
 use crate::run::Halt;
@@ -39,7 +42,7 @@ pub fn host_tools() -> Vec<HostTool> {
     };
     let text = |description: &str| json!({ "type": "string", "description": description });
     let texts = |description: &str| json!({ "type": "array", "items": { "type": "string" }, "description": description });
-    vec![
+    let own = [
         tool(
             FIND_SKILLS,
             Reach::OnRequest,
@@ -69,7 +72,8 @@ pub fn host_tools() -> Vec<HostTool> {
             &["question"],
         ),
         workers::tool(),
-    ]
+    ];
+    own.into_iter().chain(crate::management::tools()).collect()
 }
 
 #[derive(Deserialize)]
@@ -102,6 +106,22 @@ struct Delegate {
 struct Ask {
     question: String,
     options: Option<Vec<String>>,
+}
+
+/// The skills that fit best, one a line.
+pub(crate) async fn find_skills(
+    world: &Arc<World>,
+    agent: &str,
+    query: &str,
+    limit: Option<usize>,
+) -> String {
+    let limit = limit.unwrap_or(10).clamp(1, MOST_FOUND);
+    let found =
+        Ranking::new(world, agent, query, &[]).ask(move |router, query| router.search(query, limit)).await;
+    let skills = world.library.skills(agent);
+    let lines: String =
+        found.iter().filter_map(|hit| skills.get(&hit.id)).map(|entry| prompt::line(&entry.skill)).collect();
+    if lines.is_empty() { "No skill matches.".into() } else { lines }
 }
 
 fn success(text: impl Into<String>) -> ToolOutput {
@@ -187,16 +207,7 @@ impl<'a> Dispatcher<'a> {
 
     async fn find(&self, Find { query, limit }: Find) -> ToolOutput {
         let run = self.caller.run;
-        let limit = limit.unwrap_or(10).clamp(1, MOST_FOUND);
-        let ranking = Ranking::new(&run.world, &run.info.agent, &query, &[]);
-        let found = ranking.ask(move |router, query| router.search(query, limit)).await;
-        let skills = run.world.library.skills(&run.info.agent);
-        let lines: String = found
-            .iter()
-            .filter_map(|hit| skills.get(&hit.id))
-            .map(|entry| prompt::line(&entry.skill))
-            .collect();
-        success(if lines.is_empty() { "No skill matches.".into() } else { lines })
+        success(find_skills(&run.world, &run.info.agent, &query, limit).await)
     }
 
     /// Activation after the step has begun to act: the skill's text joins the step, and the grant narrows.

@@ -3,6 +3,7 @@
 mod calls;
 mod host;
 mod loading;
+mod manage;
 mod output;
 mod prompt;
 mod setup;
@@ -19,10 +20,12 @@ use skillwire_store::Turn;
 use skillwire_tools::Scope;
 
 pub(crate) use calls::call_directly;
+pub(crate) use host::find_skills;
 pub use host::host_tools;
 pub(crate) use loading::expose;
+pub(crate) use manage::{CLIENT_STEP, answer_client, client_call};
 pub(crate) use output::Contract;
-pub(crate) use prompt::line as skill_line;
+pub(crate) use prompt::{line as skill_line, skill as skill_prompt};
 pub(crate) use setup::{Setup, limited, model_for};
 
 use crate::run::{Context, Halt, Output};

@@ -8,7 +8,7 @@ use skillwire_catalog::Entry;
 use tempfile::TempDir;
 
 use super::InstallError;
-use super::lock::{Lock, installed};
+use super::lock::{Lock, Locked, installed};
 use super::package::extent;
 use super::plan::Step;
 use crate::files::{TEMPORARY_PREFIX, lock_home};
@@ -20,7 +20,7 @@ pub fn install(home: &Path, steps: &[&Step]) -> Result<(), InstallError> {
     let _guard = lock_home(home)?;
     let mut lock = Lock::of_home(home)?;
     let result = steps.iter().try_for_each(|step| {
-        put(step, &lock.folder)?;
+        put(step)?;
         step.locked_as.as_ref().and_then(|key| lock.entries.remove(key));
         lock.entries.insert(step.package.skill.id.clone(), step.package.locked.clone());
         Ok(())
@@ -29,24 +29,42 @@ pub fn install(home: &Path, steps: &[&Step]) -> Result<(), InstallError> {
     result
 }
 
-fn put(step: &Step, folder: &Path) -> Result<(), InstallError> {
+fn put(step: &Step) -> Result<(), InstallError> {
     // A person may have spent a while on the question whether to go on.
     let (earlier, expected) =
         step.replaces.as_ref().map_or((&step.target, None), |(path, hash)| (path, Some(hash)));
     if installed(earlier)?.map(|now| now.hash()).as_ref() != expected {
         return Err(InstallError::Changed(earlier.clone()));
     }
-    let swap = || {
-        fs::create_dir_all(folder)?;
-        let aside = folder_aside(folder)?;
-        let (new, old) = (aside.path().join("new"), aside.path().join("old"));
-        step.package.contents.write(&new)?;
-        if expected.is_some() {
-            fs::rename(earlier, &old)?;
-        }
-        fs::rename(&new, &step.target).inspect_err(|_| drop(fs::rename(&old, earlier)))
+    let write = |aside: &Path| step.package.contents.write(aside);
+    Ok(swap_in(earlier, &step.target, write).map_err(RegistryError::writing(&step.target))?)
+}
+
+/// Has a file or folder written out of sight, and then puts it at `target` in place of whatever is at `earlier`.
+pub fn swap_in(earlier: &Path, target: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
+    let folder = target.parent().ok_or(io::ErrorKind::IsADirectory)?;
+    fs::create_dir_all(folder)?;
+    let aside = folder_aside(folder)?;
+    let (new, old) = (aside.path().join("new"), aside.path().join("old"));
+    write(&new)?;
+    if earlier.symlink_metadata().is_ok() {
+        fs::rename(earlier, &old)?;
+    }
+    fs::rename(&new, target).inspect_err(|_| drop(fs::rename(&old, earlier)))?;
+    #[cfg(unix)]
+    fs::File::open(folder)?.sync_all()?;
+    Ok(())
+}
+
+/// Sets or removes one entry of the lock file.
+pub fn set_locked(home: &Path, id: &str, locked: Option<Locked>) -> Result<(), InstallError> {
+    let _guard = lock_home(home)?;
+    let mut lock = Lock::of_home(home)?;
+    match locked {
+        Some(locked) => lock.entries.insert(id.to_owned(), locked),
+        None => lock.entries.remove(id),
     };
-    Ok(swap().map_err(RegistryError::writing(&step.target))?)
+    Ok(lock.write()?)
 }
 
 /// Deletes what the lock file lists under this id, even if it is broken or gone, and gives its path.
@@ -60,12 +78,22 @@ pub fn uninstall(home: &Path, id: &str) -> Result<PathBuf, InstallError> {
     Ok(path)
 }
 
-/// Deletes a skill, and gives the path that is gone. Its directory goes too, unless that is a root or holds
-/// other skills that were not installed with it.
+/// Deletes a skill's [`removal_extent`], and gives that path.
 pub fn remove_skill(home: &Path, entry: &Entry) -> Result<PathBuf, InstallError> {
+    let path = removal_extent(home, entry)?;
+    if Lock::of_home(home)?.location(&entry.skill.id).is_some_and(|installed| installed == path) {
+        return uninstall(home, &entry.skill.id);
+    }
+    delete(&path)?;
+    Ok(path)
+}
+
+/// What goes when a skill is deleted: its directory too, unless that is a root or holds other skills that were
+/// not installed with it.
+pub fn removal_extent(home: &Path, entry: &Entry) -> Result<PathBuf, InstallError> {
     let (skill, whole) = (&entry.skill, extent(&entry.skill));
     if Lock::of_home(home)?.location(&skill.id).is_some_and(|path| path == whole) {
-        return uninstall(home, &skill.id);
+        return Ok(whole.to_owned());
     }
     let holds_others = || {
         let inside = scan(&Sources { skills: vec![whole.to_owned()], ..Sources::default() });
@@ -75,12 +103,11 @@ pub fn remove_skill(home: &Path, entry: &Entry) -> Result<PathBuf, InstallError>
     };
     let is_below_root = whole.parent().is_some_and(|parent| parent.starts_with(&*entry.root));
     let path = if is_below_root && !holds_others() { whole } else { &skill.path };
-    delete(path)?;
     Ok(path.to_owned())
 }
 
 /// Moves it out of sight first, so that nobody loads what is left of a half-deleted folder.
-fn delete(path: &Path) -> Result<(), RegistryError> {
+pub fn delete(path: &Path) -> Result<(), RegistryError> {
     let (Some(folder), Ok(_)) = (path.parent(), fs::symlink_metadata(path)) else { return Ok(()) };
     let remove = || {
         let aside = folder_aside(folder)?;

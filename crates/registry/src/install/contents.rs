@@ -28,7 +28,6 @@ const CLUTTER: &str = "a cache or a dependency folder";
 #[derive(Debug)]
 struct Item {
     bytes: Vec<u8>,
-    #[cfg_attr(not(unix), allow(dead_code))]
     executable: bool,
 }
 
@@ -106,6 +105,10 @@ impl Contents {
         Ok(None)
     }
 
+    pub fn files(&self) -> impl Iterator<Item = (&str, &[u8], bool)> {
+        self.files.iter().map(|(name, item)| (&**name, &*item.bytes, item.executable))
+    }
+
     pub fn len(&self) -> usize {
         self.files.len()
     }
@@ -156,23 +159,28 @@ impl Contents {
         for name in self.files.keys().chain(new.files.keys()).collect::<BTreeSet<_>>() {
             let [before, after] =
                 [self, new].map(|contents| contents.files.get(name).map(|item| &item.bytes[..]));
-            if before == after {
-                continue;
-            }
-            let label = |side: &str, bytes: Option<&[u8]>| match bytes {
-                Some(_) => format!("{side}/{top}/{name}").trim_end_matches('/').to_owned(),
-                None => "/dev/null".to_owned(),
-            };
-            let (from, to) = (label("a", before), label("b", after));
-            diff += &match [before, after].map(|bytes| skillwire_catalog::decode(bytes.unwrap_or_default())) {
-                [Ok(before), Ok(after)] if before != after => {
-                    let lines =
-                        TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&before, &after);
-                    lines.unified_diff().header(&from, &to).to_string()
-                }
-                _ => format!("Files {from} and {to} differ\n"),
-            };
+            let label = format!("{top}/{name}");
+            let label = label.trim_end_matches('/');
+            diff += &file_diff(label, before, label, after);
         }
         diff
+    }
+}
+
+/// A unified diff of one file, which is empty if nothing differs. `None` stands for no file.
+pub fn file_diff(from: &str, before: Option<&[u8]>, to: &str, after: Option<&[u8]>) -> String {
+    if before == after {
+        return String::new();
+    }
+    let label = |side: &str, name: &str, bytes: Option<&[u8]>| {
+        bytes.map_or("/dev/null".into(), |_| format!("{side}/{name}"))
+    };
+    let (from, to): (String, String) = (label("a", from, before), label("b", to, after));
+    match [before, after].map(|bytes| skillwire_catalog::decode(bytes.unwrap_or_default())) {
+        [Ok(before), Ok(after)] if before != after => {
+            let lines = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&before, &after);
+            lines.unified_diff().header(&from, &to).to_string()
+        }
+        _ => format!("Files {from} and {to} differ\n"),
     }
 }

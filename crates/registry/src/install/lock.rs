@@ -149,7 +149,11 @@ impl Lock {
         self.ids().find(|id| self.location(id).is_some_and(|location| file.starts_with(location)))
     }
 
-    pub(super) fn location(&self, id: &str) -> Option<PathBuf> {
+    pub fn entry(&self, id: &str) -> Option<&Locked> {
+        self.entries.get(id)
+    }
+
+    pub fn location(&self, id: &str) -> Option<PathBuf> {
         Some(self.folder.join(name(id, self.entries.get(id)?)))
     }
 

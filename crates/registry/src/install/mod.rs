@@ -9,8 +9,8 @@ mod package;
 mod plan;
 mod source;
 
-pub use change::{install, remove_skill, uninstall};
-pub use contents::LeftOut;
+pub use change::{delete, install, removal_extent, remove_skill, set_locked, swap_in, uninstall};
+pub use contents::{LeftOut, file_diff};
 pub use error::InstallError;
 pub use lock::{Integrity, Lock, Locked, Verified};
 pub use package::Package;

@@ -33,6 +33,11 @@ impl Package {
         self.contents.len()
     }
 
+    /// Each file's name and bytes, and whether it is executable. A skill that is one file has the empty name.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &[u8], bool)> {
+        self.contents.files()
+    }
+
     pub fn left_out(&self) -> &[LeftOut] {
         &self.contents.left_out
     }

@@ -38,9 +38,9 @@ pub struct Step {
     /// Why it may be carried out only when forced.
     pub objection: Option<InstallError>,
     /// The key that it has in the lock file now.
-    pub(super) locked_as: Option<String>,
+    pub locked_as: Option<String>,
     /// The earlier version's place and hash.
-    pub(super) replaces: Option<(PathBuf, String)>,
+    pub replaces: Option<(PathBuf, String)>,
 }
 
 impl Step {

@@ -3,6 +3,8 @@
 mod access;
 mod approvals;
 mod conversations;
+mod editing;
+mod journal;
 mod memory;
 mod pipelines;
 mod runs;
@@ -36,6 +38,8 @@ fn guarded() -> Routes {
         access::routes,
         crate::openai::routes,
         skills::routes,
+        editing::routes,
+        journal::routes,
         runs::routes,
         approvals::routes,
         conversations::routes,

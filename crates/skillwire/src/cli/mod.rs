@@ -3,13 +3,14 @@
 mod approve;
 mod check;
 mod init;
+mod mcp;
 mod render;
 mod route;
 mod run;
 mod serve;
 mod skills;
-mod tokens;
 mod test;
+mod tokens;
 
 use std::process::ExitCode;
 
@@ -45,6 +46,8 @@ enum Command {
     Check(check::Args),
     /// List, install, update and remove skills
     Skills(skills::Args),
+    /// Serve the skills to another agent, over MCP on standard input and output
+    Mcp,
     /// Make the current folder a workspace
     Init,
     /// Make, list and revoke API tokens with scopes
@@ -68,6 +71,7 @@ impl Cli {
             Command::Route(args) => block_on(route::execute(context()?, args)),
             Command::Check(args) => check::execute(&self.flags, args),
             Command::Skills(args) => skills::execute(context()?, args),
+            Command::Mcp => block_on(mcp::execute(context()?)),
             Command::Init => init::execute(&self.flags),
             Command::Tokens(action) => block_on(tokens::execute(context()?, action)),
             Command::Test(args) => block_on(test::execute(context()?, args)),

@@ -13,9 +13,12 @@ mod configuration;
 mod context;
 mod durability;
 mod explaining;
+mod history;
 mod installing;
+mod managing;
 #[cfg(unix)]
 mod mcp_client;
+mod mcp_server;
 mod memory;
 mod model_faults;
 mod openai_api;

@@ -1,5 +1,6 @@
 //! The file tools.
 
+mod bundle;
 mod change;
 mod read;
 mod rules;
@@ -16,6 +17,7 @@ use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use self::bundle::Bundle;
 pub(crate) use self::rules::{Denial, Jail, Opened, Rules};
 use self::target::Target;
 pub use self::workspace::Workspace;

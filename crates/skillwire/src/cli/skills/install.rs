@@ -4,9 +4,10 @@ use std::fmt::Write;
 use std::io::IsTerminal;
 
 use anyhow::Result;
-use serde_json::{Value, json};
-use skillwire_catalog::{Skill, slug};
-use skillwire_registry::install::{Plan, Source, Step, install, plan_add, plan_restore, plan_update};
+use serde_json::json;
+use skillwire_authoring::describe_install;
+use skillwire_catalog::slug;
+use skillwire_registry::install::{Plan, Source, Step, plan_add, plan_restore, plan_update};
 use skillwire_registry::scan;
 
 use super::show::abilities;
@@ -85,7 +86,7 @@ impl Skills {
             allowed.clear();
         }
         if !allowed.is_empty() {
-            install(&self.context.home, &allowed)?;
+            self.with_journal(|journal| Ok(journal.install(&allowed)?))?;
         }
 
         let catalog = scan(&roots::sources(&self.context));
@@ -108,7 +109,7 @@ impl Skills {
             text += "Nothing was changed.\n";
         }
         let report = json!({
-            "skills": plan.steps.iter().map(step_json).collect::<Vec<_>>(),
+            "skills": plan.steps.iter().map(describe_install).collect::<Vec<_>>(),
             "installed": allowed.iter().map(|step| &step.package.skill.id).collect::<Vec<_>>(),
             "unchanged": plan.unchanged,
             "passed_over": plan.passed_over,
@@ -148,36 +149,6 @@ fn describe(plan: &Plan) -> Result<String> {
         writeln!(text, "Not taken, unless named with --skill: {}\n", plan.passed_over.join(", "))?;
     }
     Ok(text)
-}
-
-fn step_json(step: &Step) -> Value {
-    let package = &step.package;
-    let about = |skill: &Skill| {
-        json!({
-            "id": skill.id,
-            "name": skill.name,
-            "description": skill.description,
-            "declared_tools": skill.declared_tools,
-            "required_tools": skill.policy.requires,
-            "ambient": skill.ambient,
-            "fallback": skill.fallback,
-        })
-    };
-    let mut value = about(&package.skill);
-    for (key, more) in [
-        ("path", json!(step.target.to_string_lossy())),
-        ("source", json!(package.locked.source)),
-        ("commit", json!(package.locked.commit)),
-        ("hash", json!(package.locked.hash)),
-        ("files", json!(package.file_count())),
-        ("left_out", json!(package.left_out())),
-        ("nested", package.nested.iter().map(|skill| about(skill)).collect()),
-        ("diagnostics", json!(package.warnings)),
-        ("diff", json!(step.diff)),
-    ] {
-        value[key] = more;
-    }
-    value
 }
 
 /// Only a person at a terminal is asked. For a script, the command itself is the request.

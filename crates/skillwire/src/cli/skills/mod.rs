@@ -1,5 +1,6 @@
 //! `skillwire skills`. These work on the files, and a running server notices by itself.
 
+mod history;
 mod install;
 mod show;
 
@@ -8,8 +9,8 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 use skillwire_catalog::{Catalog, Entry, slug};
-use skillwire_registry::install::{Lock, uninstall};
-use skillwire_registry::{InstallError, real_path, remove_skill, scan, set_enabled};
+use skillwire_registry::install::{Lock, removal_extent};
+use skillwire_registry::{InstallError, real_path, scan, set_enabled};
 
 use super::render;
 use crate::context::Context;
@@ -47,6 +48,10 @@ enum Command {
     Enable { name: String },
     /// Switch a skill off, and leave its file as it is
     Disable { name: String },
+    /// List the changes to skills and pipelines, and compare versions
+    History(history::History),
+    /// Undo a change, or put an earlier version back
+    Revert(history::Revert),
 }
 
 /// What every subcommand works with.
@@ -65,6 +70,8 @@ pub fn execute(context: Context, args: Args) -> Result<ExitCode> {
         Command::Update(args) => skills.update(args),
         Command::Remove { name, force } => skills.remove(&name, force).map(|()| true),
         Command::Verify { names } => skills.verify(&names),
+        Command::History(args) => skills.history(args).map(|()| true),
+        Command::Revert(args) => skills.revert(args).map(|()| true),
         Command::Enable { name } => skills.switch(&name, true).map(|()| true),
         Command::Disable { name } => skills.switch(&name, false).map(|()| true),
     };
@@ -105,8 +112,8 @@ impl Skills {
 
     fn remove(&self, name: &str, force: bool) -> Result<()> {
         let (home, id) = (&self.context.home, slug(name));
-        let path = if Lock::of_home(home)?.ids().any(|locked| locked == id) {
-            uninstall(home, &id)?
+        let (path, entry) = if let Some(path) = Lock::of_home(home)?.location(&id) {
+            (path, self.with_journal(|journal| Ok(journal.uninstall(&id)?))?)
         } else {
             let entry = self.entry(name)?;
             let path = &entry.skill.path;
@@ -116,9 +123,13 @@ impl Skills {
                  `skillwire skills disable {id}`, or delete it with --force",
                 path.display()
             );
-            remove_skill(home, entry)?
+            (removal_extent(home, entry)?, self.with_journal(|journal| Ok(journal.remove(entry)?))?)
         };
         let mut text = format!("Removed {id} ({})\n", path.display());
+        if let Some(entry) = &entry {
+            let undo = format!("`skillwire skills revert {}` brings it back.", entry.id);
+            text += &format!("{}\n", entry.note.as_ref().unwrap_or(&undo));
+        }
         let uncovered =
             scan(&roots::sources(&self.context)).skills.get(&id).map(|entry| entry.skill.path.clone());
         match &uncovered {

@@ -1,0 +1,212 @@
+//! Turning a wish about a skill into a validated change. Nothing here writes.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use skillwire_catalog::{Entry, Skill, SkillFile, Skills, claimed_id, parse_skill, rename_skill, slug};
+use skillwire_engine::{DEFAULT_AGENT, World};
+use skillwire_protocol::{FileContent, JournalAction, JournalKind, SkillPatch};
+use skillwire_registry::install::{Lock, removal_extent};
+use skillwire_registry::real_path;
+
+use crate::folders::plan_removal;
+use crate::journal::{LockEdit, Planned, Tree};
+use crate::{AuthoringError, Result, check_version, decode, encoding, read};
+
+/// The skills that one agent sees.
+pub(crate) struct Desk<'a> {
+    pub world: Arc<World>,
+    pub home: &'a Path,
+    pub agent: &'a str,
+}
+
+type Plan = Result<Planned<'static>>;
+
+impl Desk<'_> {
+    fn skills(&self) -> &Skills {
+        let catalog = self.world.catalog();
+        catalog.agents.get(self.agent).filter(|_| self.agent != DEFAULT_AGENT).unwrap_or(&catalog.skills)
+    }
+
+    pub fn entry(&self, name: &str) -> Result<&Entry> {
+        let found = self.skills().get(name).or_else(|| self.skills().get(&slug(name)));
+        found.ok_or_else(|| AuthoringError::not_found("skill", name))
+    }
+
+    /// Where the agent's new skills go.
+    pub fn folder(&self) -> PathBuf {
+        real_path(&match self.agent {
+            DEFAULT_AGENT => self.home.join("skills"),
+            agent => self.home.join("agents").join(agent).join("skills"),
+        })
+    }
+
+    /// The skill's file, or the one that it would get.
+    pub fn path_for(&self, id: &str, text: &str) -> PathBuf {
+        self.entry(id).map_or_else(|_| self.new_path(id, text), |entry| entry.skill.path.clone())
+    }
+
+    /// The text's syntax decides the kind of file: frontmatter or prose is a `SKILL.md`, and keys alone are YAML.
+    fn new_path(&self, id: &str, text: &str) -> PathBuf {
+        let folder = self.folder();
+        let mut lines =
+            text.trim_start_matches('\u{feff}').lines().map(str::trim_end).filter(|line| !line.is_empty());
+        let is_key = |line: &str| line.split_once(':').is_some_and(|(key, _)| !key.contains(' '));
+        let is_yaml = match lines.next() {
+            Some("---") => {
+                !lines.any(|line| line == "---")
+                    && parse_skill(&folder.join("x.yaml"), text.as_bytes()).value.is_some()
+            }
+            Some(first) => {
+                std::iter::once(first).chain(lines).find(|line| !line.starts_with('#')).is_some_and(is_key)
+            }
+            None => true,
+        };
+        if is_yaml { folder.join(format!("{id}.yaml")) } else { folder.join(id).join("SKILL.md") }
+    }
+
+    /// A named agent may create a skill that stands in for a shared one.
+    pub fn create(&self, name: &str, text: &str) -> Plan {
+        let (id, folder) = (id_for(name)?, self.folder());
+        let taken = self.entry(&id).ok().map(|entry| &entry.skill.path);
+        if let Some(path) = taken.filter(|path| self.agent == DEFAULT_AGENT || path.starts_with(&folder)) {
+            return Err(AuthoringError::Exists(path.clone()));
+        }
+        let path = self.new_path(&id, text);
+        if path.symlink_metadata().is_ok() {
+            return Err(AuthoringError::Exists(path));
+        }
+        if SkillFile::of(&path).is_none() {
+            return Err(AuthoringError::Refused(format!("a file named after {id:?} would not be loaded")));
+        }
+        write(&id, &path, text.into())
+    }
+
+    /// Creates or replaces. An edit of what was read, which its hash shows, keeps the file's encoding.
+    pub fn save(&self, name: &str, file: &FileContent) -> Plan {
+        let id = id_for(name)?;
+        let path = self.path_for(&id, &file.content);
+        let current = read(&path)?;
+        check_version(&path, current.as_deref(), file.hash.as_deref())?;
+        match current {
+            None if self.entry(&id).is_err() => self.create(&id, &file.content),
+            Some(bytes) if self.entry(&id).is_err() && claimed_id(&path, &bytes) != id => {
+                Err(AuthoringError::Exists(path))
+            }
+            Some(bytes) if file.hash.is_some() => write(&id, &path, encoding::like(&bytes, &file.content)),
+            _ => write(&id, &path, file.content.clone().into()),
+        }
+    }
+
+    /// Replaces the text on disk with what `edit` makes of it.
+    pub fn edit(&self, name: &str, edit: impl FnOnce(&Path, &[u8]) -> Result<String>) -> Plan {
+        let skill = &self.entry(name)?.skill;
+        let bytes = on_disk(skill)?;
+        write(&skill.id, &skill.path, encoding::like(&bytes, &edit(&skill.path, &bytes)?))
+    }
+
+    pub fn patch(&self, name: &str, SkillPatch { old_text, new_text, all }: &SkillPatch) -> Plan {
+        self.edit(name, |_, bytes| {
+            let text = decode(bytes)?;
+            let [old, new] = [old_text, new_text].map(|part| encoding::line_ends_like(&text, part));
+            let refusal = match text.matches(&old).count() {
+                _ if old.is_empty() => "old_text is empty".to_owned(),
+                0 => "the file does not hold old_text. Read it, and copy the text exactly".to_owned(),
+                count @ 2.. if *all != Some(true) => {
+                    format!(
+                        "the file holds old_text {count} times. Give more of the text around it, or set `all`"
+                    )
+                }
+                count if count.saturating_mul(new.len()) as u64 > skillwire_catalog::MAX_FILE_BYTES => {
+                    return Err(AuthoringError::TooLarge);
+                }
+                _ => return Ok(text.replace(&old, &new)),
+            };
+            Err(AuthoringError::Refused(refusal))
+        })
+    }
+
+    /// The file or folder moves too, if it is named after the skill.
+    pub fn rename(&self, name: &str, new_name: &str) -> Plan {
+        let (entry, id) = (self.entry(name)?, id_for(new_name)?);
+        let skill = &entry.skill;
+        if let Some(other) = self.skills().get(&id).filter(|_| id != skill.id) {
+            return Err(AuthoringError::Exists(other.skill.path.clone()));
+        }
+        let bytes = on_disk(skill)?;
+        let bytes = encoding::like(&bytes, &rename_skill(&parse(&skill.path, &bytes)?, new_name)?);
+        let mut planned = match self.moved(entry, &id, &bytes)? {
+            Some(planned) => planned,
+            None => write(&id, &skill.path, bytes)?,
+        };
+        (planned.action, planned.renamed_from) = (JournalAction::Rename, Some(skill.id.clone()));
+        // It is the user's own from now on, and no update may bring the old name back.
+        let lock = Lock::of_home(self.home)?;
+        if id != skill.id && lock.owner(&skill.path) == Some(skill.id.as_str()) {
+            let before = lock.entry(&skill.id).cloned();
+            planned.change.locks.push(LockEdit { id: skill.id.clone(), before, after: None });
+        }
+        Ok(planned)
+    }
+
+    fn moved(&self, entry: &Entry, id: &str, bytes: &[u8]) -> Result<Option<Planned<'static>>> {
+        let (skill, top) = (&entry.skill, removal_extent(self.home, entry)?);
+        let is_folder = top != skill.path;
+        let (stem, new_top) = match top.extension().filter(|_| !is_folder) {
+            Some(extension) => (top.file_stem(), top.with_file_name(format!("{id}.{}", extension.display()))),
+            None => (top.file_name(), top.with_file_name(id)),
+        };
+        let inside = skill.path.file_name().and_then(|name| name.to_str()).filter(|_| is_folder);
+        let file = inside.map_or_else(|| new_top.clone(), |name| new_top.join(name));
+        let is_named_so = stem.is_some_and(|stem| slug(&stem.to_string_lossy()) == skill.id);
+        let stays_a_skill = SkillFile::of(&file) == SkillFile::of(&skill.path);
+        if id == skill.id
+            || top == *entry.root
+            || !is_named_so
+            || !stays_a_skill
+            || skill.dir.is_some() != is_folder
+        {
+            return Ok(None);
+        }
+        if new_top.symlink_metadata().is_ok() {
+            return Err(AuthoringError::Exists(new_top));
+        }
+        let mut planned = Planned::new(JournalKind::Skill, JournalAction::Rename, id, &file);
+        planned.change.from.clone_from(&skill.path);
+        let tree = Tree::read(&top, &mut planned.blobs)?;
+        let Some(tree) = tree.with_file(inside.unwrap_or_default(), bytes.to_vec(), &mut planned.blobs)
+        else {
+            return Ok(None);
+        };
+        planned.replace(&new_top, tree)?;
+        planned.replace(&top, Tree::default())?;
+        Ok(Some(planned))
+    }
+
+    pub fn delete(&self, name: &str) -> Plan {
+        plan_removal(self.home, self.entry(name)?)
+    }
+}
+
+fn id_for(name: &str) -> Result<String> {
+    Some(slug(name))
+        .filter(|id| !id.is_empty())
+        .ok_or_else(|| AuthoringError::Refused("a skill's name needs a letter or a digit".into()))
+}
+
+fn on_disk(skill: &Skill) -> Result<Vec<u8>> {
+    read(&skill.path)?.ok_or_else(|| AuthoringError::Changed(skill.path.clone()))
+}
+
+pub(crate) fn parse(path: &Path, bytes: &[u8]) -> Result<Skill> {
+    let parsed = parse_skill(path, bytes);
+    parsed.value.ok_or(AuthoringError::Invalid(parsed.diagnostics))
+}
+
+fn write(id: &str, path: &Path, bytes: Vec<u8>) -> Plan {
+    let named = parse(path, &bytes)?.id;
+    if named != id {
+        return Err(AuthoringError::Refused(format!("the text names the skill {named:?}, not {id:?}")));
+    }
+    Planned::write(JournalKind::Skill, id, path, bytes)
+}

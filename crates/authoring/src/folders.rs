@@ -1,0 +1,166 @@
+//! Installing and removing skills, with their folders and their entries in `skills.lock`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use skillwire_catalog::{Entry, Skill};
+use skillwire_protocol::{
+    InstallItem, InstallPreview, InstallRequest, JournalAction, JournalEntry, JournalKind, JournalSource,
+    LeftOutFile, OfferedSkill,
+};
+use skillwire_registry::install::{Lock, Plan, Source, Step, install, plan_add, removal_extent, uninstall};
+use skillwire_registry::{InstallError, remove_skill};
+
+use crate::journal::{LockEdit, Planned, Tree};
+use crate::{Authoring, AuthoringError, Journal, Result};
+
+/// For a person at a terminal.
+impl Journal {
+    /// Each step gets an entry of its own.
+    pub fn install(&self, steps: &[&Step]) -> Result<Vec<JournalEntry>> {
+        let writer = self.lock()?;
+        let commit = |step: &&Step| writer.commit(plan_install(&self.home, step)?, JournalSource::Cli.into());
+        steps.iter().map(commit).filter_map(Result::transpose).collect()
+    }
+
+    pub fn remove(&self, entry: &Entry) -> Result<Option<JournalEntry>> {
+        let writer = self.lock()?;
+        writer.commit(plan_removal(&self.home, entry)?, JournalSource::Cli.into())
+    }
+
+    /// Removes what `skills.lock` lists under this id, even if it is broken or gone.
+    pub fn uninstall(&self, id: &str) -> Result<Option<JournalEntry>> {
+        let writer = self.lock()?;
+        let top =
+            Lock::of_home(&self.home)?.location(id).ok_or_else(|| InstallError::NotInstalled(id.into()))?;
+        let file = if top.is_dir() { top.join("SKILL.md") } else { top.clone() };
+        let mut planned = plan_deletion(&self.home, id, &file, &top)?;
+        planned.apply = Some(Box::new(|| Ok(uninstall(&self.home, id).map(drop)?)));
+        writer.commit(planned, JournalSource::Cli.into())
+    }
+}
+
+pub(crate) fn plan_removal(home: &Path, entry: &Entry) -> Result<Planned<'static>> {
+    let mut planned = plan_deletion(home, &entry.skill.id, &entry.skill.path, &removal_extent(home, entry)?)?;
+    let (home, entry) = (home.to_owned(), entry.clone());
+    planned.apply = Some(Box::new(move || Ok(remove_skill(&home, &entry).map(drop)?)));
+    Ok(planned)
+}
+
+fn plan_deletion<'a>(home: &Path, id: &str, file: &Path, top: &Path) -> Result<Planned<'a>> {
+    let mut planned = Planned::new(JournalKind::Skill, JournalAction::Delete, id, file);
+    planned.replace(top, Tree::default())?;
+    let lock = Lock::of_home(home)?;
+    if lock.location(id).is_some_and(|location| location == top) {
+        planned.change.locks.push(LockEdit {
+            id: id.to_owned(),
+            before: lock.entry(id).cloned(),
+            after: None,
+        });
+    }
+    Ok(planned)
+}
+
+fn plan_install<'a>(home: &'a Path, step: &'a Step) -> Result<Planned<'a>> {
+    let (package, lock) = (&step.package, Lock::of_home(home)?);
+    let skill = &package.skill;
+    let file_in = |top: &Path| match skill.path.file_name() {
+        Some(name) if skill.dir.is_some() => top.join(name),
+        _ => top.to_owned(),
+    };
+    let mut planned =
+        Planned::new(JournalKind::Skill, JournalAction::Install, &skill.id, &file_in(&step.target));
+    let tree = Tree::of(package.files(), &mut planned.blobs);
+    planned.replace(&step.target, tree)?;
+    if let Some((earlier, _)) = step.replaces.as_ref().filter(|(earlier, _)| *earlier != step.target) {
+        planned.change.from = if earlier.is_dir() { earlier.join("SKILL.md") } else { earlier.clone() };
+        planned.replace(earlier, Tree::default())?;
+    }
+    let old_key = step.locked_as.as_ref().filter(|key| **key != skill.id);
+    for (id, after) in
+        old_key.map(|key| (key, None)).into_iter().chain([(&skill.id, Some(package.locked.clone()))])
+    {
+        planned.change.locks.push(LockEdit { id: id.clone(), before: lock.entry(id).cloned(), after });
+    }
+    planned.apply = Some(Box::new(move || Ok(install(home, &[step])?)));
+    Ok(planned)
+}
+
+impl Authoring {
+    /// Fetches the source, and changes nothing.
+    pub async fn preview_install(self: &Arc<Self>, request: InstallRequest) -> Result<InstallPreview> {
+        self.look(move |this| Ok(preview(&this.fetch(&request)?))).await
+    }
+
+    /// One objection stops every skill, unless the request forces it.
+    pub async fn install(self: &Arc<Self>, request: InstallRequest) -> Result<InstallPreview> {
+        let (force, expected) = (request.force == Some(true), request.hash.clone());
+        let mut plan = self.look(move |this| this.fetch(&request)).await?;
+        let shown = preview(&plan);
+        if expected.is_some_and(|hash| hash != shown.hash) {
+            return Err(AuthoringError::Changed("the source, or what it replaces,".into()));
+        }
+        if let Some(objection) =
+            plan.steps.iter_mut().find_map(|step| step.objection.take()).filter(|_| !force)
+        {
+            return Err(objection.into());
+        }
+        self.in_turn(move |this| {
+            let home = &this.journal.home;
+            let commit = |step| this.commit(JournalSource::Api.into(), || plan_install(home, step)).map(drop);
+            plan.steps.iter().try_for_each(commit)
+        })
+        .await?;
+        Ok(shown)
+    }
+
+    fn fetch(&self, request: &InstallRequest) -> Result<Plan> {
+        let source =
+            Source::parse(request.source.trim(), request.reference.as_deref(), request.path.as_deref())?;
+        let chosen = request.skills.as_deref().unwrap_or_default();
+        Ok(plan_add(&self.journal.home, self.engine.world().catalog(), &source, chosen)?)
+    }
+}
+
+fn preview(plan: &Plan) -> InstallPreview {
+    let steps: Vec<_> =
+        plan.steps.iter().map(|step| (&step.target, &step.package.locked.hash, &step.replaces)).collect();
+    InstallPreview {
+        skills: plan.steps.iter().map(describe_install).collect(),
+        passed_over: plan.passed_over.clone(),
+        diagnostics: plan.broken.clone(),
+        hash: skillwire_catalog::hash(format!("{steps:?}").as_bytes()),
+    }
+}
+
+/// One step of an install, as clients see it.
+pub fn describe_install(step: &Step) -> InstallItem {
+    let package = &step.package;
+    let offered = |skill: &Arc<Skill>| OfferedSkill {
+        id: skill.id.clone(),
+        name: skill.name.clone(),
+        description: skill.description.clone(),
+        content: skill.source.to_string(),
+        declared_tools: skill.declared_tools.clone(),
+        required_tools: skill.policy.requires.clone(),
+        ambient: skill.ambient,
+        fallback: skill.fallback,
+    };
+    let left_out = package
+        .left_out()
+        .iter()
+        .map(|file| LeftOutFile { path: file.path.clone(), reason: file.reason.into() });
+    InstallItem {
+        skill: offered(&package.skill),
+        nested: package.nested.iter().map(offered).collect(),
+        path: step.target.display().to_string(),
+        source: package.locked.source.clone(),
+        commit: package.locked.commit.clone(),
+        hash: package.locked.hash.clone(),
+        files: package.file_count() as u32,
+        left_out: left_out.collect(),
+        diagnostics: package.warnings.clone(),
+        diff: step.diff.clone(),
+        objection: step.objection.as_ref().map(ToString::to_string),
+    }
+}

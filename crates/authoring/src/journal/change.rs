@@ -1,0 +1,185 @@
+//! What a change does on disk, as it is planned and as it is stored.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use skillwire_catalog::MAX_FILE_BYTES;
+use skillwire_protocol::{JournalAction, JournalEntry, JournalKind, JournalSide};
+use skillwire_registry::install::Locked;
+use skillwire_registry::real_path;
+use skillwire_store::{JournalRecord, JournalWrite};
+
+use super::tree::join;
+use super::{Author, Blobs, NOT_KEPT, Tree};
+use crate::{AuthoringError, Result};
+
+#[derive(Serialize, Deserialize)]
+pub struct Change {
+    /// In the order in which they are written.
+    pub places: Vec<Place>,
+    /// The skill's or pipeline's own file, before and after.
+    pub from: PathBuf,
+    pub to: PathBuf,
+    pub locks: Vec<LockEdit>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Place {
+    pub path: PathBuf,
+    pub before: Tree,
+    pub after: Tree,
+}
+
+/// One entry of `skills.lock`.
+#[derive(Serialize, Deserialize)]
+pub struct LockEdit {
+    pub id: String,
+    pub before: Option<Locked>,
+    pub after: Option<Locked>,
+}
+
+/// A change that has been validated, and neither journalled nor made.
+pub struct Planned<'a> {
+    pub kind: JournalKind,
+    pub action: JournalAction,
+    pub target: String,
+    pub renamed_from: Option<String>,
+    pub reverts: Option<u64>,
+    pub note: Option<String>,
+    pub change: Change,
+    pub blobs: Blobs,
+    /// Makes the change, where writing the places one by one is not the way.
+    pub apply: Option<Box<dyn FnOnce() -> Result<()> + 'a>>,
+}
+
+impl Place {
+    /// From what is there now.
+    pub fn replacing(path: PathBuf, after: Tree, blobs: &mut Blobs) -> Result<Self> {
+        Ok(Self { before: Tree::read(&path, blobs)?, after, path })
+    }
+
+    pub fn side(&self, side: JournalSide) -> &Tree {
+        match side {
+            JournalSide::Before => &self.before,
+            JournalSide::After => &self.after,
+        }
+    }
+
+    pub(super) fn check_unchanged(&self) -> Result<()> {
+        let is_same = Tree::read(&self.path, &mut Blobs::new())?.is_same(&self.before);
+        if is_same { Ok(()) } else { Err(AuthoringError::Changed(self.path.clone())) }
+    }
+}
+
+impl Change {
+    pub fn file(&self, side: JournalSide) -> &Path {
+        match side {
+            JournalSide::Before => &self.from,
+            JournalSide::After => &self.to,
+        }
+    }
+
+    /// The hash of its own file.
+    pub fn hash(&self, side: JournalSide) -> Option<&str> {
+        self.places.iter().find_map(|place| {
+            place.side(side).hash(self.file(side).strip_prefix(&place.path).ok()?.to_str()?)
+        })
+    }
+
+    /// What the registry must read again.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.places.iter().map(|place| &place.path).chain([&self.from, &self.to]).cloned().collect()
+    }
+
+    /// The first place that the history cannot hold.
+    pub fn not_kept(&self) -> Option<&Path> {
+        let place = self.places.iter().find(|place| !(place.before.is_kept() && place.after.is_kept()))?;
+        Some(&place.path)
+    }
+}
+
+impl Planned<'_> {
+    /// With no places yet.
+    pub fn new(kind: JournalKind, action: JournalAction, target: &str, file: &Path) -> Self {
+        Self {
+            kind,
+            action,
+            target: target.to_owned(),
+            renamed_from: None,
+            reverts: None,
+            note: None,
+            change: Change {
+                places: Vec::new(),
+                from: file.to_owned(),
+                to: file.to_owned(),
+                locks: Vec::new(),
+            },
+            blobs: Blobs::new(),
+            apply: None,
+        }
+    }
+
+    /// Creates or replaces one file, through any link.
+    pub fn write(kind: JournalKind, target: &str, path: &Path, bytes: Vec<u8>) -> Result<Self> {
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(AuthoringError::TooLarge);
+        }
+        let path = real_path(path);
+        let action = if path.exists() { JournalAction::Update } else { JournalAction::Create };
+        let mut planned = Self::new(kind, action, target, &path);
+        // A folder that is made for the skill is part of the change, so that a revert takes it away.
+        let (top, name) = match (path.parent(), path.file_name().and_then(|name| name.to_str())) {
+            (Some(folder), Some(name @ "SKILL.md")) if !folder.exists() => (folder, name),
+            _ => (&*path, ""),
+        };
+        let after = Tree::of(std::iter::once((name, &bytes[..], false)), &mut planned.blobs);
+        planned.replace(top, after)?;
+        match planned.change.not_kept() {
+            Some(path) => Err(AuthoringError::NotKept(path.to_owned())),
+            None => Ok(planned),
+        }
+    }
+
+    pub fn replace(&mut self, path: &Path, after: Tree) -> Result<()> {
+        self.change.places.push(Place::replacing(path.to_owned(), after, &mut self.blobs)?);
+        Ok(())
+    }
+
+    /// A revert always counts, because it spends an entry.
+    pub fn changes_nothing(&self) -> bool {
+        self.reverts.is_none()
+            && self.change.not_kept().is_none()
+            && self.change.places.iter().all(|place| place.before.is_same(&place.after))
+            && self.change.locks.iter().all(|edit| edit.before == edit.after)
+    }
+
+    pub(super) fn into_write(self, by: Author) -> Result<(JournalWrite, Change)> {
+        let Self { kind, action, target, renamed_from, reverts, note, change, mut blobs, .. } = self;
+        let entry = JournalEntry {
+            id: 0,
+            at: skillwire_store::now(),
+            kind,
+            renamed_from: renamed_from.filter(|earlier| *earlier != target),
+            target,
+            action,
+            source: by.source,
+            run: by.run,
+            path: change.to.display().to_string(),
+            reverts,
+            reverted_by: None,
+            note: note.or_else(|| change.not_kept().map(|path| format!("{} {NOT_KEPT}.", path.display()))),
+        };
+        let (mut files, mut used) = (Vec::new(), BTreeSet::new());
+        for Place { path, before, after } in &change.places {
+            used.extend(before.files().chain(after.files()).map(|(_, hash)| hash));
+            for name in before.files().chain(after.files()).map(|(name, _)| name).collect::<BTreeSet<_>>() {
+                let hash = |tree: &Tree| tree.hash(name).map(str::to_owned);
+                files.push((join(path, name).display().to_string(), hash(before), hash(after)));
+            }
+        }
+        blobs.retain(|hash, _| used.contains(hash.as_str()));
+        let record = JournalRecord { entry, places: serde_json::to_string(&change)? };
+        Ok((JournalWrite { record, files, blobs }, change))
+    }
+}

@@ -1,0 +1,197 @@
+//! The undo journal: every change is stored, with the bytes that it replaces, before it is made.
+//!
+//! One process at a time holds the journal's duty in the database. So a pending entry that the holder finds
+//! is one whose writer has died. Everything here blocks, and runs off the async threads.
+
+mod change;
+mod outside;
+mod show;
+mod tree;
+mod undo;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use skillwire_protocol::{JournalEntry, JournalSource};
+use skillwire_registry::install::set_locked;
+use skillwire_store::{JournalFilter, JournalRecord, Store, StoreError};
+use tokio::runtime::Handle;
+
+pub(crate) use self::change::{Change, LockEdit, Place, Planned};
+pub use self::outside::Sightings;
+pub use self::show::Version;
+pub(crate) use self::tree::{Blobs, NOT_KEPT, Tree};
+use crate::{AuthoringError, Result};
+
+const DUTY: &str = "journal";
+/// Longer than a dead server's lease lasts.
+const PATIENCE: Duration = Duration::from_secs(30);
+const ASK_EVERY: Duration = Duration::from_millis(5);
+
+pub struct Journal {
+    store: Store,
+    pub(crate) home: PathBuf,
+    runtime: Handle,
+}
+
+pub(crate) struct Author {
+    pub source: JournalSource,
+    pub run: Option<String>,
+}
+
+impl From<JournalSource> for Author {
+    fn from(source: JournalSource) -> Self {
+        Self { source, run: None }
+    }
+}
+
+/// The right to write, among processes. Threads of one process take turns by other means.
+pub(crate) struct Writer<'j> {
+    journal: &'j Journal,
+    /// The paths that taking the lock had to repair.
+    pub repaired: Vec<PathBuf>,
+}
+
+impl Journal {
+    pub fn new(store: Store, home: PathBuf, runtime: Handle) -> Self {
+        Self { store, home: skillwire_registry::real_path(&home), runtime }
+    }
+
+    /// Newest first.
+    pub fn entries(&self, filter: &JournalFilter) -> Result<Vec<JournalEntry>> {
+        self.wait(self.store.journal(filter))
+    }
+
+    /// Finishes or forgets the change that a crash cut short, if there is one.
+    pub fn repair(&self) -> Result<()> {
+        if !self.wait(self.store.pending_journal_records())?.is_empty() {
+            self.lock()?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn lock(&self) -> Result<Writer<'_>> {
+        let began = Instant::now();
+        while !self.wait(self.store.hold(DUTY))? {
+            if began.elapsed() > PATIENCE {
+                return Err(AuthoringError::Busy);
+            }
+            std::thread::sleep(ASK_EVERY);
+        }
+        let mut writer = Writer { journal: self, repaired: Vec::new() };
+        for record in self.wait(self.store.pending_journal_records())? {
+            writer.repair(record)?;
+        }
+        Ok(writer)
+    }
+
+    fn wait<T>(&self, query: impl Future<Output = Result<T, StoreError>>) -> Result<T> {
+        Ok(self.runtime.block_on(query)?)
+    }
+
+    pub(crate) fn load(&self, id: u64) -> Result<(JournalEntry, Change)> {
+        let record = self.wait(self.store.journal_record(id))?;
+        let record = record.ok_or_else(|| AuthoringError::not_found("journal entry", id))?;
+        Ok((record.entry, serde_json::from_str(&record.places)?))
+    }
+
+    /// From those at hand, or else from the database.
+    fn blob(&self, at_hand: &Blobs, hash: &str) -> Result<Vec<u8>> {
+        if let Some(bytes) = at_hand.get(hash) {
+            return Ok(bytes.clone());
+        }
+        let bytes = self.wait(self.store.blob(hash))?.filter(|bytes| skillwire_catalog::hash(bytes) == hash);
+        bytes.ok_or_else(|| AuthoringError::Refused("this version is no longer in the history".into()))
+    }
+
+    /// Adds the stored bytes of a tree's files.
+    fn fetch(&self, tree: &Tree, blobs: &mut Blobs) -> Result<()> {
+        for (_, hash) in tree.files() {
+            blobs.insert(hash.to_owned(), self.blob(blobs, hash)?);
+        }
+        Ok(())
+    }
+
+    fn edit_lock_file(&self, edits: &[LockEdit]) -> Result<()> {
+        edits.iter().try_for_each(|edit| Ok(set_locked(&self.home, &edit.id, edit.after.clone())?))
+    }
+}
+
+impl Writer<'_> {
+    /// Journals the change and then makes it. There is no entry if it changes nothing.
+    pub fn commit(&self, mut planned: Planned<'_>, by: Author) -> Result<Option<JournalEntry>> {
+        let journal = self.journal;
+        if planned.changes_nothing() {
+            return Ok(None);
+        }
+        let (apply, reverts) = (planned.apply.take(), planned.reverts);
+        let (write, change) = planned.into_write(by)?;
+        let entry = journal.wait(journal.store.add_journal_entry(&write))?;
+        let entry = entry.ok_or(AuthoringError::Spent(reverts.unwrap_or_default()))?;
+        // An editor may have saved while the entry was being stored, and the entry does not hold those bytes.
+        let applied = change.places.iter().try_for_each(Place::check_unchanged);
+        let mut written = 0;
+        let applied = applied.and_then(|()| match apply {
+            Some(apply) => apply(),
+            None => {
+                for place in &change.places {
+                    place.after.put(&place.path, &write.blobs)?;
+                    written += 1;
+                }
+                journal.edit_lock_file(&change.locks)
+            }
+        });
+        if let Err(error) = applied {
+            // If this fails too, the entry stays pending, and the next writer finishes the change.
+            for place in change.places[..written].iter().rev() {
+                place.before.put(&place.path, &write.blobs)?;
+            }
+            journal.wait(journal.store.drop_journal_entry(&entry))?;
+            return Err(error);
+        }
+        journal.wait(journal.store.finish_journal_entry(entry.id))?;
+        Ok(Some(entry))
+    }
+
+    /// A change that touched no file is forgotten. One that did is finished, around whatever was edited since.
+    fn repair(&mut self, JournalRecord { entry, places }: JournalRecord) -> Result<()> {
+        let journal = self.journal;
+        let change: Change = serde_json::from_str(&places)?;
+        let mut blobs = Blobs::new();
+        let mut now = Vec::new();
+        for place in &change.places {
+            now.push(Tree::read(&place.path, &mut blobs).ok());
+        }
+        let places = || change.places.iter().zip(&now);
+        if places().all(|(place, now)| now.as_ref().is_some_and(|now| now.is_same(&place.before))) {
+            tracing::info!(target: "history", "Forgot an interrupted change to {}: no file was touched", entry.target);
+            return journal.wait(journal.store.drop_journal_entry(&entry));
+        }
+        let mut finish = || {
+            for (place, now) in places() {
+                let is_due = now.as_ref().is_some_and(|now| now.is_absent() || now.is_same(&place.before));
+                if is_due && place.before.is_kept() && place.after.is_kept() {
+                    journal.fetch(&place.after, &mut blobs)?;
+                    place.after.put(&place.path, &blobs)?;
+                }
+            }
+            journal.edit_lock_file(&change.locks)
+        };
+        // The entry is kept either way: it holds the earlier bytes, and must not block later changes.
+        match finish() {
+            Ok(()) => tracing::info!(target: "history", "Finished an interrupted change to {}", entry.target),
+            Err(error) => {
+                tracing::warn!(target: "history", "Entry {} is only partly applied: {error}", entry.id)
+            }
+        }
+        self.repaired.extend(change.paths());
+        journal.wait(journal.store.finish_journal_entry(entry.id))
+    }
+}
+
+impl Drop for Writer<'_> {
+    fn drop(&mut self) {
+        // In an outage this process keeps the duty, until its next change or its end.
+        let _ = self.journal.wait(self.journal.store.release(DUTY));
+    }
+}

@@ -1,0 +1,245 @@
+//! Edits and deletions by other programs.
+//!
+//! They are found by comparing each catalog with the one before, which still holds the earlier text. So no
+//! file is copied until it changes. Every process on a home sees them, and the first to get here records them.
+
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use imbl::OrdMap;
+use imbl::ordmap::DiffItem;
+use parking_lot::Mutex;
+use skillwire_catalog::{Catalog, Entry, MAX_FILE_BYTES, PipelineEntry, hash};
+use skillwire_protocol::{JournalAction, JournalKind, JournalSource};
+use skillwire_registry::real_path;
+use tokio::sync::Notify;
+
+use super::tree::keep;
+use super::{Place, Planned, Tree, Writer};
+use crate::{Result, encoding, read};
+
+/// How many edits may wait for a database that is away.
+const MOST_WAITING: usize = 20_000;
+/// With more new files than this, it is cheaper to fetch the whole list of files that have a history.
+const MANY: usize = 32;
+
+/// The changes that the registry has reported, until they are journalled.
+#[derive(Default)]
+pub struct Sightings {
+    state: Mutex<State>,
+    arrived: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    catalog: Option<Arc<Catalog>>,
+    waiting: VecDeque<Sighting>,
+    /// Some have been taken, and may not be stored yet.
+    recording: bool,
+}
+
+struct Sighting {
+    path: PathBuf,
+    old: Option<Loaded>,
+    new: Option<Loaded>,
+}
+
+/// A file as a catalog holds it.
+#[derive(Clone)]
+struct Loaded {
+    kind: JournalKind,
+    id: String,
+    source: Arc<str>,
+    hash: String,
+    /// The file on disk is another, which does not load.
+    stale: bool,
+    bundles_files: bool,
+}
+
+fn skill(entry: &Entry) -> (&Path, Loaded) {
+    let Entry { skill, stale, bundles_files, .. } = entry;
+    let (id, source, hash) = (skill.id.clone(), Arc::clone(&skill.source), skill.hash.clone());
+    (
+        &skill.path,
+        Loaded { kind: JournalKind::Skill, id, source, hash, stale: *stale, bundles_files: *bundles_files },
+    )
+}
+
+fn pipeline(PipelineEntry { pipeline, disk_hash }: &PipelineEntry) -> (&Path, Loaded) {
+    let (id, source, hash) = (pipeline.id.clone(), Arc::clone(&pipeline.source), pipeline.hash.clone());
+    let stale = hash != *disk_hash;
+    (&pipeline.path, Loaded { kind: JournalKind::Pipeline, id, source, hash, stale, bundles_files: false })
+}
+
+type Differences = BTreeMap<PathBuf, [Option<Loaded>; 2]>;
+
+fn differences<V: PartialEq + Clone>(
+    found: &mut Differences,
+    before: &OrdMap<String, V>,
+    after: &OrdMap<String, V>,
+    describe: fn(&V) -> (&Path, Loaded),
+) {
+    for item in before.diff(after) {
+        let sides = match item {
+            DiffItem::Add(_, new) => [None, Some(new)],
+            DiffItem::Remove(_, old) => [Some(old), None],
+            DiffItem::Update { old, new } => [Some(old.1), Some(new.1)],
+        };
+        for (side, value) in sides.into_iter().enumerate() {
+            if let Some((path, loaded)) = value.map(describe) {
+                found.entry(path.to_owned()).or_default()[side] = Some(loaded);
+            }
+        }
+    }
+}
+
+impl Sightings {
+    /// Takes each catalog in turn. It costs as much as what changed, and does no I/O.
+    pub fn saw(&self, catalog: &Arc<Catalog>) {
+        let mut state = self.state.lock();
+        let Some(before) = state.catalog.replace(Arc::clone(catalog)) else { return };
+        let mut found = Differences::new();
+        differences(&mut found, &before.skills, &catalog.skills, skill);
+        for agent in before.agents.keys().chain(catalog.agents.keys()).collect::<HashSet<_>>() {
+            let [old, new] =
+                [&before, catalog].map(|catalog| catalog.agents.get(agent).unwrap_or(&catalog.skills));
+            differences(&mut found, old, new, skill);
+        }
+        differences(&mut found, &before.pipelines, &catalog.pipelines, pipeline);
+        let is_same = |old: &Loaded, new: &Loaded| old.hash == new.hash && !old.stale && !new.stale;
+        found.retain(|_, [old, new]| {
+            !old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| is_same(old, new))
+        });
+        self.add(&mut state, found.into_iter().map(|(path, [old, new])| Sighting { path, old, new }));
+    }
+
+    /// Finds the files with a history that were edited while nothing was running.
+    pub(crate) fn compare_with(&self, heads: &HashMap<String, Option<String>>) {
+        let Some(catalog) = self.state.lock().catalog.clone() else { return };
+        let skills = catalog.agents.values().chain([&catalog.skills]).flat_map(OrdMap::values).map(skill);
+        let edited = skills.chain(catalog.pipelines.values().map(pipeline)).filter(|(path, loaded)| {
+            let head = path.to_str().and_then(|path| heads.get(path));
+            head.is_some_and(|head| head.as_ref() != Some(&loaded.hash))
+        });
+        let edited: Vec<_> =
+            edited.map(|(path, new)| Sighting { path: path.to_owned(), old: None, new: Some(new) }).collect();
+        self.add(&mut self.state.lock(), edited.into_iter());
+    }
+
+    fn add(&self, state: &mut State, sightings: impl Iterator<Item = Sighting>) {
+        let room = MOST_WAITING.saturating_sub(state.waiting.len());
+        state.waiting.extend(sightings.take(room));
+        if !state.waiting.is_empty() {
+            self.arrived.notify_one();
+        }
+    }
+
+    pub(crate) fn are_unrecorded(&self) -> bool {
+        let state = self.state.lock();
+        state.recording || !state.waiting.is_empty()
+    }
+
+    pub(crate) async fn arrived(&self) {
+        self.arrived.notified().await;
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn record_outside_edits(&self, sightings: &Sightings) -> Result<()> {
+        let mut taken = {
+            let mut state = sightings.state.lock();
+            state.recording = true;
+            std::mem::take(&mut state.waiting)
+        };
+        let result = self.record_all(&mut taken);
+        let mut state = sightings.state.lock();
+        taken.append(&mut state.waiting);
+        (state.waiting, state.recording) = (taken, false);
+        result
+    }
+
+    /// Leaves those that it could not record.
+    fn record_all(&self, sightings: &mut VecDeque<Sighting>) -> Result<()> {
+        let added =
+            || sightings.iter().filter(|seen| seen.old.is_none()).filter_map(|seen| seen.new.as_ref());
+        let moved_in: HashSet<String> = added().map(|new| new.hash.clone()).collect();
+        if added().count() > MANY {
+            let mut known: HashSet<PathBuf> = self
+                .journal
+                .wait(self.journal.store.journal_heads())?
+                .into_keys()
+                .map(PathBuf::from)
+                .collect();
+            known.extend(sightings.iter().filter(|seen| seen.old.is_some()).map(|seen| seen.path.clone()));
+            sightings.retain(|seen| known.contains(&seen.path));
+        }
+        while let Some(seen) = sightings.front() {
+            // A file that was only moved has lost nothing.
+            let is_moved =
+                seen.new.is_none() && seen.old.as_ref().is_some_and(|old| moved_in.contains(&old.hash));
+            if !is_moved {
+                self.record(seen)?;
+            }
+            sightings.pop_front();
+        }
+        Ok(())
+    }
+
+    fn record(&self, Sighting { path, old, new }: &Sighting) -> Result<()> {
+        let (journal, store, path) = (self.journal, &self.journal.store, real_path(path));
+        let (Some(key), Some(latest), Ok(disk)) = (path.to_str(), new.as_ref().or(old.as_ref()), read(&path))
+        else {
+            return Ok(());
+        };
+        let (old_hash, disk_hash) = (old.as_ref().map(|old| &old.hash), disk.as_deref().map(hash));
+        let is_too_large = disk.as_ref().is_some_and(|bytes| bytes.len() as u64 > MAX_FILE_BYTES);
+        // It was shadowed, or its root was taken away.
+        if is_too_large || (new.is_none() && disk_hash.as_ref() == old_hash) {
+            return Ok(());
+        }
+        let mut planned = Planned::new(latest.kind, JournalAction::Update, &latest.id, &path);
+        let original = |loaded: &Loaded| encoding::original(&loaded.source, &loaded.hash);
+        let after = new.as_ref().filter(|new| !new.stale).and_then(original).or(disk);
+        let after = after.map(|bytes| keep(bytes, &mut planned.blobs));
+        let head = journal.wait(store.journal_head(key))?;
+        if head.as_ref() == Some(&after) {
+            return Ok(());
+        }
+        let is_stored =
+            |hash: Option<&String>| hash.map_or(Ok(true), |hash| journal.wait(store.has_blob(hash)));
+        let old_is_stored = is_stored(old_hash)?;
+        // The file has moved on, and another process or a later change has kept these versions.
+        let is_overtaken = after != disk_hash && (old_is_stored || head.as_ref() == Some(&disk_hash));
+        if is_overtaken && is_stored(after.as_ref())? {
+            return Ok(());
+        }
+        let before = match (head, old.as_ref().and_then(original)) {
+            (head, Some(bytes)) if head.is_none() || !old_is_stored => Some(keep(bytes, &mut planned.blobs)),
+            (Some(head), _) => head,
+            // A file that is new to the history has no earlier version to keep.
+            (None, _) => return Ok(()),
+        };
+        if before == after {
+            return Ok(());
+        }
+        planned.renamed_from = old.as_ref().map(|old| old.id.clone());
+        planned.action = match (&before, &after) {
+            (None, _) => JournalAction::Create,
+            (_, None) => JournalAction::Delete,
+            _ if old.as_ref().is_some_and(|old| old.id != latest.id) => JournalAction::Rename,
+            _ => JournalAction::Update,
+        };
+        if after.is_none() && latest.bundles_files && path.parent().is_some_and(|folder| !folder.exists()) {
+            planned.note =
+                Some("Only the skill's own file is kept, and not the others in its folder.".into());
+        }
+        planned.change.places.push(Place {
+            path,
+            before: Tree::of_hash(before),
+            after: Tree::of_hash(after),
+        });
+        let (write, _) = planned.into_write(JournalSource::Outside.into())?;
+        journal.wait(store.add_journal_entry(&write)).map(drop)
+    }
+}

@@ -1,0 +1,163 @@
+//! The management tools of models and MCP clients, which may do less than a person.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use skillwire_catalog::slug;
+use skillwire_engine::{DEFAULT_AGENT, Management, ManagementCall, SkillManager};
+use skillwire_protocol::{JournalAction, JournalEntry, JournalKind, Preview, PreviewFormat};
+use skillwire_registry::real_path;
+use skillwire_store::JournalFilter;
+
+use crate::desk::Desk;
+use crate::journal::{Author, Planned};
+use crate::{Authoring, AuthoringError, Result, text_of};
+
+const LISTED_ENTRIES: u32 = 20;
+
+impl SkillManager for Authoring {
+    fn preview(self: Arc<Self>, call: ManagementCall) -> BoxFuture<'static, Result<Option<Preview>, String>> {
+        async move { self.look(move |this| this.show(&this.plan(&call)?)).await.map_err(sentence) }.boxed()
+    }
+
+    fn perform(
+        self: Arc<Self>,
+        call: ManagementCall,
+        approved: Option<Preview>,
+    ) -> BoxFuture<'static, Result<String, String>> {
+        async move {
+            match call.tool.clone() {
+                Management::Get { name } => {
+                    self.look(move |this| Ok(text_of(&this.desk_of(&call).entry(&name)?.skill.path)?.content))
+                        .await
+                }
+                Management::History { name } => self.list(&call, name).await,
+                _ => self.in_turn(move |this| this.carry_out(&call, approved)).await,
+            }
+            .map_err(sentence)
+        }
+        .boxed()
+    }
+}
+
+impl Authoring {
+    fn desk_of<'a>(&'a self, call: &'a ManagementCall) -> Desk<'a> {
+        Desk { agent: &call.agent, ..self.desk() }
+    }
+
+    fn plan(&self, call: &ManagementCall) -> Result<Planned<'static>> {
+        let desk = self.desk_of(call);
+        let planned = match &call.tool {
+            Management::Create { name, content } => desk.create(name, content),
+            Management::Update { name, content } => desk.edit(name, |_, _| Ok(content.clone())),
+            Management::Patch { name, patch } => desk.patch(name, patch),
+            Management::Rename { name, new_name } => desk.rename(name, new_name),
+            Management::Delete { name } => desk.delete(name),
+            Management::Revert { entry, name, force } => {
+                let id = entry.map_or_else(|| self.latest(&desk, name.as_deref()), Ok)?;
+                self.journal.plan_revert(id, force.unwrap_or_default())
+            }
+            Management::Get { .. } | Management::History { .. } => Err(refused("this tool only reads")),
+        }?;
+        let is_disabled = |id: &String| desk.entry(id).is_ok_and(|entry| !entry.enabled);
+        if planned.kind != JournalKind::Skill {
+            Err(refused("only the user can undo a change to a pipeline or to the directives"))
+        } else if planned.renamed_from.iter().chain([&planned.target]).any(is_disabled) {
+            Err(refused("the user has switched this skill off"))
+        } else if !planned.change.places.iter().all(|place| desk.owns(&place.path)) {
+            Err(refused("this skill is shared with other agents, or belongs to one. Create one of your own"))
+        } else if let Some(path) = planned.change.not_kept() {
+            Err(AuthoringError::NotKept(path.to_owned()))
+        } else {
+            Ok(planned)
+        }
+    }
+
+    /// `None` for a change that changes nothing.
+    fn show(&self, planned: &Planned<'_>) -> Result<Option<Preview>> {
+        let target = &planned.target;
+        let title = match (planned.action, planned.reverts, &planned.renamed_from) {
+            _ if planned.changes_nothing() => return Ok(None),
+            (_, Some(entry), _) => format!("Revert entry {entry}, a change to the skill {target}"),
+            (_, _, Some(earlier)) => format!("Rename the skill {earlier} to {target}"),
+            (JournalAction::Create, ..) => format!("Create the skill {target}"),
+            (JournalAction::Delete, ..) => format!("Delete the skill {target}"),
+            _ => format!("Change the skill {target}"),
+        };
+        Ok(Some(Preview {
+            title,
+            format: PreviewFormat::Diff,
+            text: self.journal.diff(&planned.change, &planned.blobs)?,
+        }))
+    }
+
+    fn carry_out(&self, call: &ManagementCall, approved: Option<Preview>) -> Result<String> {
+        let entry = self.commit(Author { source: call.source, run: call.run.clone() }, || {
+            let planned = self.plan(call)?;
+            if approved.is_some() && self.show(&planned)? != approved {
+                return Err(AuthoringError::Changed(planned.change.to));
+            }
+            Ok(planned)
+        })?;
+        Ok(entry.map_or_else(
+            || "The skill is like that already.".into(),
+            |entry| {
+                format!(
+                    "Done. It holds from the next message on, and skill_revert undoes it.\n{}",
+                    line(&entry)
+                )
+            },
+        ))
+    }
+
+    async fn list(self: &Arc<Self>, call: &ManagementCall, name: Option<String>) -> Result<String> {
+        let entries = self.history(filter(name.as_deref())).await?;
+        let desk = self.desk_of(call);
+        let lines: String =
+            entries.iter().filter(|entry| desk.owns(Path::new(&entry.path))).map(line).collect();
+        Ok(if lines.is_empty() { "No changes are recorded.".into() } else { lines })
+    }
+
+    fn latest(&self, desk: &Desk<'_>, name: Option<&str>) -> Result<u64> {
+        let name = name.ok_or_else(|| refused("give the entry to revert, or the skill's name"))?;
+        let latest =
+            self.journal.latest_to_undo(filter(Some(name)), |entry| desk.owns(Path::new(&entry.path)))?;
+        latest.ok_or_else(|| refused("this skill has no change to undo"))
+    }
+}
+
+impl Desk<'_> {
+    /// A named agent keeps to its own folder. Otherwise it could instruct an agent that may do more.
+    fn owns(&self, path: &Path) -> bool {
+        let agents = real_path(&self.home.join("agents"));
+        match self.agent {
+            DEFAULT_AGENT => !path.starts_with(&agents) || path.starts_with(agents.join(DEFAULT_AGENT)),
+            _ => path.starts_with(self.folder()),
+        }
+    }
+}
+
+fn filter(name: Option<&str>) -> JournalFilter {
+    let (kind, target) = (Some(JournalKind::Skill), name.map(slug));
+    JournalFilter { kind, target, limit: LISTED_ENTRIES, ..JournalFilter::default() }
+}
+
+fn line(entry: &JournalEntry) -> String {
+    let JournalEntry { id, action, target, source, .. } = entry;
+    let mut line = format!("{action:?} {target}, by {source:?}").to_lowercase();
+    if let Some(later) = entry.reverted_by {
+        let _ = write!(line, ", reverted by entry {later}");
+    }
+    format!("Entry {id}: {line}\n")
+}
+
+fn refused(cause: &str) -> AuthoringError {
+    AuthoringError::Refused(cause.into())
+}
+
+fn sentence(error: AuthoringError) -> String {
+    format!("Failed: {error}.")
+}

@@ -1,0 +1,123 @@
+//! What other agents may use over MCP: the default agent's skills, within its limits.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use skillwire_catalog::Entry;
+use skillwire_protocol::{JournalSource, Run, RunEvent, RunRequest, ToolCall, ToolInfo, Usage};
+use skillwire_tools::{Exposure, Grant};
+use tokio::sync::watch;
+
+use crate::management::{Management, ManagementCall, is_management};
+use crate::run::Versions;
+use crate::step::{self, CLIENT_STEP};
+use crate::{DEFAULT_AGENT, Engine, World, describe};
+
+/// The channel of the runs that MCP clients start.
+pub const MCP_CHANNEL: &str = "mcp";
+
+pub enum Managed {
+    /// What a reading tool found.
+    Text(String),
+    /// A change is a run of its own, which has ended or waits for a person.
+    Change(Box<Run>),
+}
+
+impl World {
+    pub(crate) fn client_grant(&self) -> Result<Grant, String> {
+        self.tools
+            .grant(&describe::operator(self.settings(), DEFAULT_AGENT))
+            .map_err(|error| error.to_string())
+    }
+
+    /// The management tools that the tier and the configuration leave.
+    pub fn management_tools(&self) -> Vec<ToolInfo> {
+        let granted = self.client_grant().map(|grant| grant.names()).unwrap_or_default();
+        let mut tools = self.tools.infos();
+        tools.retain(|tool| is_management(&tool.name) && granted.contains(&tool.name));
+        tools
+    }
+
+    /// The skills that can run now, by id, from the one after `cursor`.
+    pub fn usable_skills(&self, cursor: Option<String>) -> impl Iterator<Item = &Entry> {
+        let start = cursor.map_or(std::ops::Bound::Unbounded, std::ops::Bound::Excluded);
+        let skills = self.catalog().skills.range::<_, String>((start, std::ops::Bound::Unbounded));
+        skills.map(|(_, entry)| entry).filter(|entry| self.usable(entry))
+    }
+
+    /// The skill, or why it cannot be used now.
+    pub fn usable_skill(&self, name: &str) -> Result<&Entry, String> {
+        self.runnable(DEFAULT_AGENT, name.trim())
+    }
+
+    /// All that a model is told of an active skill.
+    pub fn instructions(&self, entry: &Entry) -> String {
+        self.redactor.text(step::skill_prompt(&entry.skill))
+    }
+
+    /// A file or a folder's listing, as the skill's own steps would get it.
+    pub async fn read_skill_file(&self, entry: &Entry, path: &str) -> Result<String, String> {
+        let (grant, arguments) = (self.client_grant()?.narrow(entry), json!({ "path": path }).to_string());
+        if !entry.bundles_files {
+            return Err(format!("The skill {} comes with no files.", entry.skill.id));
+        }
+        let call = grant.prepare("read_skill_file", &arguments, &Exposure::default());
+        let output = call.map_err(|rejection| rejection.to_string())?.run().await;
+        if output.ok { Ok(self.redactor.text(output.text)) } else { Err(output.text) }
+    }
+}
+
+impl Engine {
+    /// Is marked whenever [`Self::world`] has a new value.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
+    }
+
+    pub async fn find_skills(&self, query: &str, limit: Option<usize>) -> String {
+        step::find_skills(&self.world(), DEFAULT_AGENT, query, limit).await
+    }
+
+    /// Calls a management tool for a client. A change is a run, so it waits for approval as a model's does.
+    pub async fn manage(self: &Arc<Self>, tool: &str, arguments: &Value) -> Result<Managed, String> {
+        let (world, text) = (self.world(), arguments.to_string());
+        let prepared = world.client_grant()?.prepare(tool, &text, &Exposure::default());
+        let effects = prepared.map_err(|rejection| rejection.to_string())?.effects();
+        let parsed = Management::parse(tool, arguments)?;
+        if !effects {
+            let call = ManagementCall {
+                tool: parsed,
+                agent: DEFAULT_AGENT.into(),
+                source: JournalSource::Mcp,
+                run: None,
+            };
+            return Ok(Managed::Text(world.redactor.text(self.manager()?.perform(call, None).await?)));
+        }
+        let name: String = arguments["name"].as_str().unwrap_or_default().chars().take(200).collect();
+        let message = format!("{tool} {name}").trim_end().to_owned();
+        let request = RunRequest {
+            message: message.clone(),
+            channel: Some(MCP_CHANNEL.into()),
+            ..RunRequest::default()
+        };
+        let (world, active) = self.open(request, None).await.map_err(|error| error.to_string())?;
+        let (step, call) = (
+            CLIENT_STEP.to_owned(),
+            ToolCall { id: "call".into(), name: tool.into(), arguments: text, echo: None },
+        );
+        active.log.record(RunEvent::StepStarted {
+            step: step.clone(),
+            parent: None,
+            skill: None,
+            input: message,
+            call: None,
+        });
+        active.log.record(RunEvent::Replied {
+            step,
+            text: String::new(),
+            calls: vec![call],
+            usage: Usage::default(),
+        });
+        let run = self.spawn(world, active, Versions::New).rested().await;
+        run.map(|run| Managed::Change(run.into())).map_err(|error| error.to_string())
+    }
+}

@@ -1,0 +1,257 @@
+//! The tools that MCP clients get. None of them answers an approval.
+
+use std::time::Duration;
+
+use rmcp::model::*;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use skillwire_catalog::Entry;
+use skillwire_engine::{EngineError, MCP_CHANNEL, Managed, World};
+use skillwire_protocol::{Run, RunRequest, RunStatus, Scope, ToolInfo};
+
+use super::{Answer, Request, Session, caller};
+use crate::Caller;
+use crate::caller::Need;
+
+/// Clients give up on a call after a minute.
+const LONGEST_WAIT: Duration = Duration::from_secs(45);
+const ASK_EVERY: Duration = Duration::from_millis(100);
+
+/// The server's own tools. The management tools come from the engine.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Call {
+    FindSkills { query: String, limit: Option<usize> },
+    ActivateSkill { name: String },
+    ReadSkillFile { path: String, skill: Option<String> },
+    ListPipelines {},
+    RunSkill { name: String, message: String, conversation: Option<String> },
+    RunPipeline { name: String, message: String },
+    GetRun { id: String, wait_seconds: Option<u64> },
+}
+
+struct Offer {
+    tool: Tool,
+    /// Any one of them will do.
+    scopes: &'static [Scope],
+}
+
+fn offer(
+    name: String,
+    description: String,
+    schema: Value,
+    scopes: &'static [Scope],
+    only_reads: bool,
+) -> Offer {
+    let schema = if let Value::Object(schema) = schema { schema } else { JsonObject::new() };
+    Offer {
+        tool: Tool::new(name, description, schema).annotate(ToolAnnotations::new().read_only(only_reads)),
+        scopes,
+    }
+}
+
+fn own_tools() -> [Offer; 7] {
+    let tool =
+        |name: &str, scopes: &'static [Scope], description: &str, properties: Value, required: &[&str]| {
+            let schema = json!({ "type": "object", "properties": properties, "required": required });
+            offer(name.into(), description.into(), schema, scopes, scopes != [Scope::Chat])
+        };
+    let text = |description: &str| json!({ "type": "string", "description": description });
+    let (skill, message) = (text("The skill's name"), text("The whole task"));
+    [
+        tool(
+            "find_skills",
+            &[Scope::Read],
+            "Search the user's skills for those that fit a task, best first.",
+            json!({ "query": text("The task"), "limit": { "type": "integer" } }),
+            &["query"],
+        ),
+        tool(
+            "activate_skill",
+            &[Scope::Read],
+            "Get a skill's instructions, to follow them yourself.",
+            json!({ "name": skill }),
+            &["name"],
+        ),
+        tool(
+            "read_skill_file",
+            &[Scope::Read],
+            "Read a file, or list a folder, that comes with a skill.",
+            json!({ "skill": skill, "path": text("From the skill's directory, which is .") }),
+            &["path"],
+        ),
+        tool("list_pipelines", &[Scope::Read], "List the user's pipelines of skills.", json!({}), &[]),
+        tool(
+            "run_skill",
+            &[Scope::Chat],
+            "Have Skillwire carry out a task with a skill, using its own model and tools.",
+            json!({ "name": skill, "message": message, "conversation": text("Any id. Runs with the same one share their history") }),
+            &["name", "message"],
+        ),
+        tool(
+            "run_pipeline",
+            &[Scope::Chat],
+            "Have Skillwire run a pipeline on a message.",
+            json!({ "name": text("The pipeline's name"), "message": message }),
+            &["name", "message"],
+        ),
+        tool(
+            "get_run",
+            &[Scope::Read, Scope::Chat, Scope::Manage],
+            "Get the result of a run or change that was still running or waiting for approval. It waits for the end.",
+            json!({ "id": text("The run's id"), "wait_seconds": { "type": "integer", "description": "At most 45, the default" } }),
+            &["id"],
+        ),
+    ]
+}
+
+fn management(ToolInfo { name, description, effects, parameters, .. }: ToolInfo) -> Offer {
+    offer(name, description, parameters, if effects { &[Scope::Manage] } else { &[Scope::Read] }, !effects)
+}
+
+pub fn list(world: &World, caller: &Caller) -> Vec<Tool> {
+    let all = own_tools().into_iter().chain(world.management_tools().into_iter().map(management));
+    all.filter(|offer| offer.scopes.iter().any(|scope| caller.may(*scope))).map(|offer| offer.tool).collect()
+}
+
+/// A skill's instructions, and where its files are to be had.
+pub fn activation(world: &World, entry: &Entry) -> String {
+    let mut text = world.instructions(entry).trim_end().to_owned();
+    if entry.bundles_files {
+        text += &format!(
+            "\n\nRead this skill's other files with read_skill_file and the skill {:?}.",
+            entry.skill.id
+        );
+    }
+    text
+}
+
+fn success(text: impl Into<String>) -> CallToolResult {
+    CallToolResult::success(vec![ContentBlock::text(text)])
+}
+
+fn report(Run { id, status, output, error, .. }: Run) -> CallToolResult {
+    let later = format!("Call get_run with the id {id} for the result.");
+    let (text, failed) = match (status, &output, &error) {
+        (RunStatus::Done, output, _) => (output.clone().unwrap_or_default(), false),
+        (RunStatus::Running, ..) => (format!("It is still running. {later}"), false),
+        (RunStatus::Waiting, ..) => (
+            format!(
+                "Not done yet: it waits for the user's approval in Skillwire's page, so tell them. {later}"
+            ),
+            false,
+        ),
+        (_, _, error) => (error.clone().unwrap_or_else(|| "The run was cancelled.".into()), true),
+    };
+    let mut result = success(&text);
+    result.is_error = Some(failed);
+    result.structured_content = Some(json!({ "id": id, "status": status, "text": text }));
+    result
+}
+
+impl Session {
+    pub(super) async fn call(
+        &self,
+        name: &str,
+        arguments: Value,
+        request: &Request,
+    ) -> Answer<CallToolResult> {
+        let own = own_tools().into_iter().find(|offer| offer.tool.name == name);
+        let is_own = own.is_some();
+        // A tool that the tier withholds is found too, so that the engine can say why.
+        let managing = || {
+            let mut tools = self.server.engine.world().tools.infos().into_iter();
+            tools.find(|tool| tool.name == name && skillwire_engine::is_management(name)).map(management)
+        };
+        let offer = own.or_else(managing);
+        let offer = offer
+            .ok_or_else(|| ErrorData::invalid_params(format!("there is no tool named {name:?}"), None))?;
+        let caller = caller(&request.extensions)?;
+        let lacking: Option<Vec<String>> =
+            offer.scopes.iter().map(|scope| caller.lacks(&Need::Scope(*scope))).collect();
+        let outcome = match lacking {
+            Some(causes) => Err(causes.join(" ")),
+            None if is_own => match Call::deserialize(json!({ name: arguments })) {
+                Ok(call) => self.call_own(call, request).await,
+                Err(error) => Err(format!("The arguments do not fit {name}: {error}")),
+            },
+            None => self.server.engine.manage(name, &arguments).await.map(|managed| match managed {
+                Managed::Text(text) => success(text),
+                Managed::Change(run) => report(*run),
+            }),
+        };
+        Ok(outcome.unwrap_or_else(|cause| CallToolResult::error(vec![ContentBlock::text(cause)])))
+    }
+
+    async fn call_own(&self, call: Call, request: &Request) -> Result<CallToolResult, String> {
+        let (engine, world) = (&self.server.engine, self.server.engine.world());
+        let choose = |name: &str| match world.usable_skill(name)? {
+            entry if entry.skill.auto => Ok(entry),
+            entry => Err(format!("Only the user can start {}, with its prompt.", entry.skill.id)),
+        };
+        let run = match call {
+            Call::FindSkills { query, limit } => return Ok(success(engine.find_skills(&query, limit).await)),
+            Call::ActivateSkill { name } => {
+                let entry = choose(&name)?;
+                *self.active.lock() = Some(entry.skill.id.clone());
+                return Ok(success(activation(&world, entry)));
+            }
+            Call::ReadSkillFile { path, skill } => {
+                let skill = skill
+                    .or_else(|| self.active.lock().clone())
+                    .ok_or("Name the `skill` that has the file.")?;
+                return world.read_skill_file(world.usable_skill(&skill)?, &path).await.map(success);
+            }
+            Call::ListPipelines {} => {
+                let lines = world.pipelines.values().map(|pipeline| {
+                    format!(
+                        "- {}: {}\n",
+                        pipeline.id,
+                        pipeline.file.description.as_deref().unwrap_or_default()
+                    )
+                });
+                return Ok(success(lines.collect::<String>()));
+            }
+            Call::RunSkill { name, message, conversation } => {
+                // The prefix keeps a client out of the user's conversations, and their standing approvals.
+                let conversation = conversation.map(|id| format!("{MCP_CHANNEL}:{id}"));
+                let skill = Some(choose(&name)?.skill.id.clone());
+                self.run(RunRequest { message, skill, conversation, ..RunRequest::default() }, request).await
+            }
+            Call::RunPipeline { name, message } => {
+                self.run(RunRequest { message, pipeline: Some(name), ..RunRequest::default() }, request).await
+            }
+            Call::GetRun { id, wait_seconds } => {
+                let wait = self
+                    .ended_run(&id, wait_seconds.map_or(LONGEST_WAIT, Duration::from_secs).min(LONGEST_WAIT));
+                request.ct.run_until_cancelled(wait).await.ok_or("The call was cancelled.")?
+            }
+        };
+        run.map(report).map_err(|error| error.to_string())
+    }
+
+    async fn run(&self, run: RunRequest, request: &Request) -> Result<Run, EngineError> {
+        let engine = &self.server.engine;
+        let started = engine.start(RunRequest { channel: Some(MCP_CHANNEL.into()), ..run }, None).await?;
+        tokio::select! {
+            run = started.rested() => run,
+            () = tokio::time::sleep(LONGEST_WAIT) => started.accepted().await,
+            () = request.ct.cancelled() => engine.cancel(started.id()).await,
+        }
+    }
+
+    /// A run that a client started, once it has ended or the time is up. Any process may be executing it.
+    async fn ended_run(&self, id: &str, wait: Duration) -> Result<Run, EngineError> {
+        let deadline = tokio::time::Instant::now() + wait;
+        loop {
+            let run = self.server.engine.store().run(id).await?.filter(|run| run.channel == MCP_CHANNEL);
+            let run = run.ok_or_else(|| EngineError::not_found("run", id))?;
+            if !matches!(run.status, RunStatus::Running | RunStatus::Waiting)
+                || tokio::time::Instant::now() >= deadline
+            {
+                return Ok(run);
+            }
+            tokio::time::sleep(ASK_EVERY).await;
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Patching, renaming, mending, checking and installing skills.
+
+use axum::Json;
+use axum::extract::{Path, Query};
+use serde::Deserialize;
+use skillwire_protocol::{
+    FileContent, InstallPreview, InstallRequest, SkillDetail, SkillDraft, SkillPatch, SkillRename,
+    SkillReport,
+};
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::Routes;
+use crate::State;
+use crate::error::Answer;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(patch_skill))
+        .routes(routes!(rename_skill))
+        .routes(routes!(get_skill_file, save_skill_file))
+        .routes(routes!(check_skill))
+        .routes(routes!(preview_install))
+        .routes(routes!(install))
+}
+
+/// Replaces a piece of the file's text.
+#[utoipa::path(patch, path = "/api/skills/{id}", responses((status = OK, body = SkillDetail)))]
+async fn patch_skill(
+    server: State,
+    Path(id): Path<String>,
+    Json(patch): Json<SkillPatch>,
+) -> Answer<SkillDetail> {
+    Ok(Json(server.authoring.patch_skill(&id, patch).await?))
+}
+
+/// Changes the skill's name, and that of a file or folder which is named after it.
+#[utoipa::path(post, path = "/api/skills/{id}/rename", responses((status = OK, body = SkillDetail)))]
+async fn rename_skill(
+    server: State,
+    Path(id): Path<String>,
+    Json(rename): Json<SkillRename>,
+) -> Answer<SkillDetail> {
+    Ok(Json(server.authoring.rename_skill(&id, rename.name).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+struct File {
+    /// As a skill or a diagnostic gives it.
+    path: String,
+}
+
+/// The text on disk of a skill's file, also of one that is broken or shadowed.
+#[utoipa::path(get, path = "/api/skill-file", params(File), responses((status = OK, body = FileContent)))]
+async fn get_skill_file(server: State, Query(file): Query<File>) -> Answer<FileContent> {
+    Ok(Json(server.authoring.skill_file(file.path).await?))
+}
+
+/// Replaces that text with one that loads.
+#[utoipa::path(put, path = "/api/skill-file", params(File), responses((status = OK, body = FileContent)))]
+async fn save_skill_file(
+    server: State,
+    Query(file): Query<File>,
+    Json(content): Json<FileContent>,
+) -> Answer<FileContent> {
+    Ok(Json(server.authoring.save_skill_file(file.path, content).await?))
+}
+
+/// Checks a draft without saving it.
+#[utoipa::path(post, path = "/api/check/skill", responses((status = OK, body = SkillReport)))]
+async fn check_skill(server: State, Json(draft): Json<SkillDraft>) -> Answer<SkillReport> {
+    Ok(Json(server.authoring.check_skill(draft).await?))
+}
+
+/// Fetches a source and tells what installing it would do.
+#[utoipa::path(post, path = "/api/install/preview", responses((status = OK, body = InstallPreview)))]
+async fn preview_install(server: State, Json(request): Json<InstallRequest>) -> Answer<InstallPreview> {
+    Ok(Json(server.authoring.preview_install(request).await?))
+}
+
+/// Installs from git or a path. 409 on an objection, or if `hash` is no longer the preview's.
+#[utoipa::path(post, path = "/api/install", responses((status = OK, body = InstallPreview)))]
+async fn install(server: State, Json(request): Json<InstallRequest>) -> Answer<InstallPreview> {
+    Ok(Json(server.authoring.install(request).await?))
+}

@@ -1,0 +1,99 @@
+//! The history of changes, and undoing them.
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::extract::{Path, Query};
+use axum::http::StatusCode;
+use serde::Deserialize;
+use skillwire_authoring::AuthoringError;
+use skillwire_protocol::{
+    Comparison, JournalDetail, JournalEntry, JournalKind, JournalList, RestoreRequest, RevertRequest,
+};
+use skillwire_store::JournalFilter;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::Routes;
+use crate::State;
+use crate::error::{Answer, Failure};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_entries))
+        .routes(routes!(compare))
+        .routes(routes!(get_entry))
+        .routes(routes!(revert))
+        .routes(routes!(restore))
+}
+
+#[derive(Deserialize, IntoParams)]
+struct Listing {
+    #[param(inline)]
+    kind: Option<JournalKind>,
+    /// The id of a skill or pipeline.
+    target: Option<String>,
+    /// Only entries older than this one.
+    before: Option<u64>,
+    /// 100 unless given, and at most 1,000.
+    limit: Option<u32>,
+}
+
+/// Newest first.
+#[utoipa::path(get, path = "/api/journal", params(Listing), responses((status = OK, body = JournalList)))]
+async fn list_entries(server: State, Query(listing): Query<Listing>) -> Answer<JournalList> {
+    let Listing { kind, target, before, limit } = listing;
+    let filter = JournalFilter { kind, target, before, after: None, limit: limit.unwrap_or(100).min(1000) };
+    Ok(Json(JournalList { entries: server.authoring.history(filter).await? }))
+}
+
+#[derive(Deserialize, IntoParams)]
+struct Versions {
+    /// `12.before`, `12.after` or `current`.
+    from: String,
+    /// The same. The default is `current`.
+    to: Option<String>,
+}
+
+/// The difference between any two versions.
+#[utoipa::path(get, path = "/api/journal/compare", params(Versions), responses((status = OK, body = Comparison)))]
+async fn compare(server: State, Query(Versions { from, to }): Query<Versions>) -> Answer<Comparison> {
+    let (from, to) = (from.parse()?, to.as_deref().unwrap_or("current").parse()?);
+    Ok(Json(Comparison { diff: server.authoring.compare(from, to).await? }))
+}
+
+#[utoipa::path(get, path = "/api/journal/{id}", responses((status = OK, body = JournalDetail)))]
+async fn get_entry(server: State, Path(id): Path<String>) -> Answer<JournalDetail> {
+    Ok(Json(server.authoring.history_entry(number(id)?).await?))
+}
+
+/// Undoes an entry, once. 409 with the code `spent`, or `changed` when the file has changed since.
+#[utoipa::path(post, path = "/api/journal/{id}/revert", request_body = Option<RevertRequest>,
+    responses((status = OK, body = JournalEntry)))]
+async fn revert(
+    server: State,
+    Path(id): Path<String>,
+    Query(query): Query<RevertRequest>,
+    body: Bytes,
+) -> Answer<JournalEntry> {
+    let request: RevertRequest = match &body[..] {
+        [] => query.clone(),
+        json => {
+            serde_json::from_slice(json).map_err(|error| Failure::plain(StatusCode::BAD_REQUEST, error))?
+        }
+    };
+    Ok(Json(server.authoring.revert(number(id)?, request.force.or(query.force).unwrap_or_default()).await?))
+}
+
+/// Puts one of an entry's two versions back. What it overwrites is journalled.
+#[utoipa::path(post, path = "/api/journal/{id}/restore", responses((status = OK, body = JournalEntry)))]
+async fn restore(
+    server: State,
+    Path(id): Path<String>,
+    Json(request): Json<RestoreRequest>,
+) -> Answer<JournalEntry> {
+    Ok(Json(server.authoring.restore(number(id)?, request.version).await?))
+}
+
+fn number(id: String) -> Result<u64, AuthoringError> {
+    id.parse().map_err(|_| AuthoringError::NotFound { kind: "journal entry", id })
+}
