@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use skillwire_catalog::{Entry, Skill};
 use skillwire_protocol::{
-    InstallItem, InstallPreview, InstallRequest, JournalAction, JournalEntry, JournalKind, JournalSource,
-    LeftOutFile, OfferedSkill,
+    InstallItem, InstallPreview, InstallRequest, InstalledFrom, JournalAction, JournalEntry, JournalKind,
+    JournalSource, LeftOutFile, OfferedSkill, SkillProvenance,
 };
-use skillwire_registry::install::{Lock, Plan, Source, Step, install, plan_add, removal_extent, uninstall};
+use skillwire_registry::install::{
+    Integrity, Lock, Plan, Source, Step, Verified, install, plan_add, removal_extent, uninstall,
+};
 use skillwire_registry::{InstallError, remove_skill};
 
 use crate::journal::{LockEdit, Planned, Tree};
@@ -86,7 +88,31 @@ fn plan_install<'a>(home: &'a Path, step: &'a Step) -> Result<Planned<'a>> {
     Ok(planned)
 }
 
+/// What a lock file says of the skill, compared with its files.
+pub fn provenance(home: &Path, entry: &Entry) -> Result<Option<Verified>, InstallError> {
+    // Another product's lock file may have a shape of its own.
+    let locks = [Lock::of_home(home)?].into_iter().chain(Lock::in_root(&entry.root).ok());
+    locks.filter_map(|lock| lock.owner(&entry.skill.path).map(|id| lock.verify(id))).next().transpose()
+}
+
 impl Authoring {
+    pub async fn provenance(self: &Arc<Self>, id: &str) -> Result<SkillProvenance> {
+        let entry = self.desk().entry(id)?.clone();
+        self.look(move |this| {
+            let installed =
+                provenance(&this.journal.home, &entry)?.map(|Verified { status, locked, .. }| {
+                    InstalledFrom {
+                        source: locked.source,
+                        reference: locked.reference,
+                        commit: locked.commit,
+                        intact: status == Integrity::Intact,
+                    }
+                });
+            Ok(SkillProvenance { installed, bundled: entry.bundled })
+        })
+        .await
+    }
+
     /// Fetches the source, and changes nothing.
     pub async fn preview_install(self: &Arc<Self>, request: InstallRequest) -> Result<InstallPreview> {
         self.look(move |this| Ok(preview(&this.fetch(&request)?))).await

@@ -25,7 +25,7 @@ use skillwire_registry::Registry;
 
 use desk::Desk;
 pub use error::AuthoringError;
-pub use folders::describe_install;
+pub use folders::{describe_install, provenance};
 use journal::{Author, Planned};
 pub use journal::{Journal, Sightings, Version};
 

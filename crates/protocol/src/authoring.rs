@@ -109,3 +109,22 @@ pub struct LeftOutFile {
     pub path: String,
     pub reason: String,
 }
+
+/// Where a skill came from.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct SkillProvenance {
+    /// Null unless a lock file lists it.
+    pub installed: Option<InstalledFrom>,
+    /// An unedited copy of a skill that ships with Skillwire.
+    pub bundled: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct InstalledFrom {
+    pub source: String,
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    pub commit: Option<String>,
+    /// Its files still match the recorded hash.
+    pub intact: bool,
+}

@@ -74,6 +74,7 @@ fn the_page_has_the_current_types() {
         SkillDraft,
         SkillList,
         SkillPatch,
+        SkillProvenance,
         SkillRename,
         SkillReport,
         StandingApprovalList,

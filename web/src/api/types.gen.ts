@@ -354,6 +354,12 @@ force?: boolean,
  */
 hash?: string, };
 
+export type InstalledFrom = { source: string, ref: string | null, commit: string | null, 
+/**
+ * Its files still match the recorded hash.
+ */
+intact: boolean, };
+
 export type JoinFormat = "text" | "json";
 
 export type JournalAction = "create" | "update" | "rename" | "delete" | "install" | "revert" | "restore";
@@ -1022,6 +1028,19 @@ old_text: string, new_text: string,
  * Replace it wherever it occurs.
  */
 all?: boolean, };
+
+/**
+ * Where a skill came from.
+ */
+export type SkillProvenance = { 
+/**
+ * Null unless a lock file lists it.
+ */
+installed: InstalledFrom | null, 
+/**
+ * An unedited copy of a skill that ships with Skillwire.
+ */
+bundled: boolean, };
 
 export type SkillRename = { name: string, };
 

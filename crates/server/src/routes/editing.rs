@@ -4,8 +4,8 @@ use axum::Json;
 use axum::extract::{Path, Query};
 use serde::Deserialize;
 use skillwire_protocol::{
-    FileContent, InstallPreview, InstallRequest, SkillDetail, SkillDraft, SkillPatch, SkillRename,
-    SkillReport,
+    FileContent, InstallPreview, InstallRequest, SkillDetail, SkillDraft, SkillPatch, SkillProvenance,
+    SkillRename, SkillReport,
 };
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -22,6 +22,7 @@ pub fn routes() -> Routes {
         .routes(routes!(check_skill))
         .routes(routes!(preview_install))
         .routes(routes!(install))
+        .routes(routes!(provenance))
 }
 
 /// Replaces a piece of the file's text.
@@ -82,4 +83,10 @@ async fn preview_install(server: State, Json(request): Json<InstallRequest>) -> 
 #[utoipa::path(post, path = "/api/install", responses((status = OK, body = InstallPreview)))]
 async fn install(server: State, Json(request): Json<InstallRequest>) -> Answer<InstallPreview> {
     Ok(Json(server.authoring.install(request).await?))
+}
+
+/// Where the skill came from, and whether its files still match.
+#[utoipa::path(get, path = "/api/skills/{id}/provenance", responses((status = OK, body = SkillProvenance)))]
+async fn provenance(server: State, Path(id): Path<String>) -> Answer<SkillProvenance> {
+    Ok(Json(server.authoring.provenance(&id).await?))
 }

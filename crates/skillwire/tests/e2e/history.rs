@@ -333,6 +333,8 @@ async fn an_install_over_rest_does_what_its_preview_showed() {
     assert_eq!((install(&shown).await, home.path("skills/kit").exists()), (409, false));
     assert_eq!(install(&preview().await).await, 200);
     assert_mentions(&app.get("/api/skills/kit").await["content"], "Swapped");
+    let installed = app.get("/api/skills/kit/provenance").await["installed"].take();
+    assert_eq!(installed, json!({ "source": source, "ref": null, "commit": null, "intact": true }));
     assert_eq!(install(&preview().await).await, 409, "it exists, and force was not given");
     revert_newest(&app).await;
     assert!(!home.path("skills/kit").exists() && !home.read("skills.lock").contains("kit"));

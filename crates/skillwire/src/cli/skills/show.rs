@@ -5,7 +5,8 @@ use std::fmt::Write;
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
-use skillwire_catalog::{Entry, Skill, slug};
+use skillwire_authoring::provenance;
+use skillwire_catalog::{Skill, slug};
 use skillwire_engine::{describe, host_tools};
 use skillwire_protocol::{Diagnostic, Severity, SkillInfo, SkillStatus};
 use skillwire_registry::InstallError;
@@ -54,7 +55,7 @@ impl Skills {
     pub(super) fn info(&self, name: &str) -> Result<()> {
         let entry = self.entry(name)?;
         let skill = describe::skill(entry, &self.tools()?, &self.context.settings());
-        let installed = self.provenance(entry)?;
+        let installed = provenance(&self.context.home, entry)?;
         let locked = installed.as_ref().map(|installed| &installed.locked);
         let lines = entry.skill.instructions.trim().lines().take(PREVIEW_LINES);
         let preview =
@@ -87,12 +88,6 @@ impl Skills {
             diagnostics,
         };
         self.print(&info, &text)
-    }
-
-    fn provenance(&self, entry: &Entry) -> Result<Option<Verified>, InstallError> {
-        // Another product's lock file may have a shape of its own.
-        let locks = [Lock::of_home(&self.context.home)?].into_iter().chain(Lock::in_root(&entry.root).ok());
-        locks.filter_map(|lock| lock.owner(&entry.skill.path).map(|id| lock.verify(id))).next().transpose()
     }
 
     pub(super) fn verify(&self, names: &[String]) -> Result<bool> {
