@@ -5,9 +5,9 @@
 mod context;
 mod endurance;
 mod graphs;
-mod history;
 mod instant;
 mod interfaces;
+mod journal;
 mod langgraph;
 mod load;
 mod local_models;
@@ -38,7 +38,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("interfaces", |binary| interfaces::all(binary).boxed_local()),
     ("local-models", |binary| local_models::run(binary).boxed_local()),
     ("graphs", |binary| graphs::run(binary).boxed_local()),
-    ("history", |binary| history::run(binary).boxed_local()),
+    ("journal", |binary| journal::run(binary).boxed_local()),
     ("context", |binary| context::run(binary).boxed_local()),
     ("routing", |binary| routing::run(binary).boxed_local()),
     ("routing-scale", |binary| routing_scale::run(binary).boxed_local()),
