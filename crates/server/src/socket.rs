@@ -68,6 +68,8 @@ async fn feed(server: &Arc<Server>, mut socket: WebSocket, mut since: Option<u64
                         Err(RecvError::Lagged(_)) => break,
                         Err(RecvError::Closed) => return None,
                     };
+                    // Whatever else is ready to publish goes first, and shares this write.
+                    tokio::task::yield_now().await;
                     let wanted = frames.len().min(FRAMES_PER_WRITE);
                     batch.extend(std::iter::from_fn(|| frames.try_recv().ok()).take(wanted));
                     if batch.len() <= wanted {

@@ -59,7 +59,7 @@ impl Writer {
     pub fn start(pool: AnyPool, owner: String) -> Self {
         let (queue, jobs) = mpsc::unbounded_channel();
         let outage = Arc::default();
-        tokio::spawn(Committer { pool, owner, outage: Arc::clone(&outage), texts: HashSet::new() }.run(jobs));
+        tokio::spawn(Committer { pool, connection: None, owner, outage: Arc::clone(&outage), texts: HashSet::new() }.run(jobs));
         Self { queue, outage }
     }
 
@@ -85,6 +85,8 @@ impl Store {
 
 struct Committer {
     pool: AnyPool,
+    /// Its own, because SQLite drops a connection's cache whenever another connection has written.
+    connection: Option<AnyConnection>,
     owner: String,
     outage: Arc<Mutex<Option<String>>>,
     /// Hashes known to be stored.
@@ -95,6 +97,9 @@ impl Committer {
     async fn run(mut self, mut queue: mpsc::UnboundedReceiver<Job>) {
         let mut jobs = Vec::new();
         while queue.recv_many(&mut jobs, MAX_BATCH).await > 0 {
+            // Runs that are about to write get to do so first, and share this commit.
+            tokio::task::yield_now().await;
+            jobs.extend(std::iter::from_fn(|| queue.try_recv().ok()).take(MAX_BATCH));
             let writes: Vec<&RunWrite> = jobs
                 .iter()
                 .filter_map(|job| if let Job::Write(write, _) = job { Some(&**write) } else { None })
@@ -106,7 +111,12 @@ impl Committer {
                     Job::Write(_, done) if together => done(Ok(())),
                     // One write conflicts, and it must not take the others with it.
                     Job::Write(write, done) => done(self.persist_alone(&write).await),
-                    Job::Drained(tell) => drop(tell.send(())),
+                    Job::Drained(tell) => {
+                        if let Some(connection) = self.connection.take() {
+                            let _ = connection.close().await;
+                        }
+                        let _ = tell.send(());
+                    }
                 }
             }
         }
@@ -123,7 +133,7 @@ impl Committer {
     }
 
     /// A commit can succeed and its answer be lost, and then the retry conflicts with itself.
-    async fn is_stored(&self, write: &RunWrite) -> bool {
+    async fn is_stored(&mut self, write: &RunWrite) -> bool {
         let select = sqlx::query(
             "SELECT first FROM run_events JOIN runs ON runs.id = run \
              WHERE run = $1 AND first = $2 AND events = $3 AND owner = $4",
@@ -136,10 +146,13 @@ impl Committer {
     /// Tries until the writes are committed or conflict with what is stored.
     async fn persist(&mut self, writes: &[&RunWrite]) -> Result<(), StoreError> {
         loop {
+            let was_connected = self.connection.is_some();
             match self.commit(writes).await {
                 Err(sqlx::Error::Database(error)) if error.is_unique_violation() => {
                     return Err(sqlx::Error::Database(error).into());
                 }
+                // The connection may only have gone stale, so a new one is tried before anyone is alarmed.
+                Err(_) if was_connected => {}
                 Err(error) => {
                     if self.outage.lock().replace(error.to_string()).is_none() {
                         tracing::error!(target: "store", "Cannot write to the database, and will keep trying: {error}");
@@ -157,7 +170,29 @@ impl Committer {
     }
 
     async fn commit(&mut self, writes: &[&RunWrite]) -> Result<(), sqlx::Error> {
-        let mut connection = self.pool.acquire().await?;
+        // It is put back only after success. Dropping it undoes whatever a failure left open.
+        let mut connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => self.pool.acquire().await?.detach(),
+        };
+        if writes.len() <= ROWS_PER_STATEMENT && writes.iter().all(|write| self.has_only_events(write)) {
+            insert_events(&mut connection, writes).await?;
+        } else {
+            self.commit_in_transaction(&mut connection, writes).await?;
+        }
+        self.connection = Some(connection);
+        Ok(())
+    }
+
+    /// Then one statement does it all, and needs no transaction around it.
+    fn has_only_events(&self, write: &RunWrite) -> bool {
+        // Every field is named, so that a new one cannot be overlooked.
+        let RunWrite { run: _, first: _, events: _, superseded: _, keepsakes: _, row, conversation, texts, opened, closed } = write;
+        let no_approvals = opened.is_empty() && closed.is_empty();
+        row.is_none() && conversation.is_none() && no_approvals && texts.iter().all(|(hash, _)| self.texts.contains(hash))
+    }
+
+    async fn commit_in_transaction(&mut self, connection: &mut AnyConnection, writes: &[&RunWrite]) -> Result<(), sqlx::Error> {
         let mut transaction = connection.begin().await?;
         insert_events(&mut transaction, writes).await?;
         upsert_runs(&mut transaction, writes, &self.owner).await?;

@@ -4,6 +4,7 @@ use std::future::poll_fn;
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use skillwire_protocol::{Run, RunDetail, RunEvent, RunStatus};
@@ -107,14 +108,19 @@ impl Engine {
     }
 }
 
+/// Unless someone waits to hear that a run is accepted, its start shares a commit with a quick first step.
+const START_STORED_WITHIN: Duration = Duration::from_millis(20);
 const BUG: &str = "The run hit a bug in Skillwire. The server's log has the details.";
 
 /// Writes what is due whenever the work pauses, so that events recorded together share one commit.
 async fn flushing<T>(log: &Arc<Log>, work: impl Future<Output = T>) -> T {
-    let mut work = pin!(work);
+    let (mut work, mut start_is_due) = (pin!(work), pin!(tokio::time::sleep(START_STORED_WITHIN).fuse()));
     poll_fn(|context| {
         let poll = work.as_mut().poll(context);
         if poll.is_pending() {
+            if start_is_due.as_mut().poll(context).is_ready() {
+                log.hurry(1);
+            }
             log.flush();
         }
         poll

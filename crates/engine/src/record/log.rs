@@ -196,8 +196,15 @@ impl Log {
         self.stored_up_to(promised).await
     }
 
-    /// Waits until the first `count` events, all of which are due, are on disk.
+    /// Makes the first `count` events due, if they are not on their way already.
+    pub fn hurry(&self, count: u32) {
+        let mut state = self.state.lock();
+        state.write_due |= state.write.first < count && !state.write.events.is_empty();
+    }
+
+    /// Waits until the first `count` events are on disk.
     pub async fn stored_up_to(self: &Arc<Self>, count: u32) -> Result<(), Superseded> {
+        self.hurry(count);
         self.flush();
         let mut stored = self.stored.subscribe();
         let reached =
@@ -302,13 +309,13 @@ impl State {
 
 fn keeping(event: &RunEvent) -> Keeping {
     match event {
-        RunEvent::Routed { .. }
+        RunEvent::Started { .. }
+        | RunEvent::Routed { .. }
         | RunEvent::Versions { .. }
         | RunEvent::StepStarted { .. }
         | RunEvent::Token { .. }
         | RunEvent::ToolCalled { effects: false, .. } => Keeping::Later,
-        RunEvent::Started { .. }
-        | RunEvent::Replied { .. }
+        RunEvent::Replied { .. }
         | RunEvent::ToolFinished { .. }
         | RunEvent::ToolRefused { .. }
         | RunEvent::Activated { .. }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use memchr::memmem::Finder;
 use serde_json::Value;
 use skillwire_protocol::RunEvent;
 use skillwire_tools::Toolset;
@@ -19,7 +20,14 @@ pub(crate) struct Redactor {
 
 struct Secret {
     plain: String,
-    in_json: String,
+    /// Every event is searched, as it is and as JSON would escape it.
+    spellings: Vec<Finder<'static>>,
+}
+
+impl Secret {
+    fn is_in(&self, text: &str) -> bool {
+        self.spellings.iter().any(|spelling| spelling.find(text.as_bytes()).is_some())
+    }
 }
 
 impl Redactor {
@@ -31,14 +39,16 @@ impl Redactor {
         keys.sort_by_key(|key| std::cmp::Reverse(key.len()));
         let secret = |plain: String| {
             let quoted = super::to_json(&plain);
-            Secret { in_json: quoted[1..quoted.len() - 1].to_owned(), plain }
+            let mut spellings = vec![plain.as_str(), &quoted[1..quoted.len() - 1]];
+            spellings.dedup();
+            Secret { spellings: spellings.into_iter().map(|text| Finder::new(text).into_owned()).collect(), plain }
         };
         Self { secrets: keys.into_iter().map(secret).collect() }
     }
 
     pub fn text(&self, mut text: String) -> String {
         for secret in &*self.secrets {
-            if text.contains(&secret.plain) {
+            if secret.is_in(&text) {
                 text = text.replace(&secret.plain, MASK);
             }
         }
@@ -46,7 +56,7 @@ impl Redactor {
     }
 
     pub fn finds(&self, text: &str) -> bool {
-        self.secrets.iter().any(|secret| text.contains(&secret.plain) || text.contains(&secret.in_json))
+        self.secrets.iter().any(|secret| secret.is_in(text))
     }
 
     pub fn event(&self, event: &RunEvent) -> Result<RunEvent, serde_json::Error> {

@@ -74,7 +74,9 @@ async fn stream(
             return poll;
         }
         if let Some(due) = next_due.filter(|due| poll.is_pending() && Instant::now() < *due) {
-            timer.set(Some(sleep_until(due)));
+            if timer.as_ref().as_pin_ref().is_none_or(|timer| timer.deadline() != due) {
+                timer.set(Some(sleep_until(due)));
+            }
             if timer.as_mut().as_pin_mut().is_some_and(|timer| timer.poll(context).is_pending()) {
                 return poll;
             }

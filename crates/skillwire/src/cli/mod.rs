@@ -102,7 +102,10 @@ fn every_skills_dir() -> Option<Vec<std::path::PathBuf>> {
 
 /// Only the commands that need a runtime pay for starting one.
 fn block_on(command: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode> {
-    let runtime = tokio::runtime::Runtime::new()?;
+    // One core is left to the database's thread and to blocking work. On a small machine that also keeps the
+    // tasks of one streamed reply from waking each other across threads.
+    let workers = std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).clamp(1, 16));
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(workers).enable_all().build()?;
     let result = runtime.block_on(command);
     // A download or a read from the terminal may still be blocking a thread.
     runtime.shutdown_timeout(std::time::Duration::from_millis(200));
