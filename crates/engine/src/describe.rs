@@ -66,7 +66,7 @@ fn agents_skill(agent: &str, entry: &Entry, tools: &Toolset, settings: &Settings
 }
 
 /// Every tool that the skill's file asks for, once each.
-fn listed_tools(entry: &Entry) -> Vec<String> {
+pub(crate) fn listed_tools(entry: &Entry) -> Vec<String> {
     let policy = &entry.skill.policy;
     let listed = policy.requires.iter().chain(policy.allow.iter().flat_map(|list| &list.tools));
     listed.collect::<indexmap::IndexSet<_>>().into_iter().cloned().collect()

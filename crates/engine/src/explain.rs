@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use skillwire_catalog::slug;
 use skillwire_protocol::{
-    Candidate, Explanation, PromptPreview, RouteAnswer, RouteRequest, RoutedBy, Routing, RunEvent, Severity,
-    ToolSpec,
+    Candidate, Explanation, PromptPreview, RouteAnswer, RouteRequest, RoutedBy, Routing, RunEvent, ToolSpec,
 };
 use skillwire_store::Turn;
 
@@ -13,6 +12,7 @@ use crate::plan::activation::{self, Plan, Situation};
 use crate::plan::ranking::Ranking;
 use crate::run::{HISTORY_TURNS, Halt};
 use crate::step::{Setup, Step};
+use crate::world::did_not_load;
 use crate::{Engine, EngineError, World};
 
 const DEFAULT_CANDIDATES: u32 = 10;
@@ -39,7 +39,10 @@ impl Engine {
         let mut candidates = Ranking::new(&world, agent, message, &turns)
             .ask(move |router, query| router.rank(query, limit))
             .await;
-        let plan = activation::plan(&world, situation).await;
+        let mut plan = activation::plan(&world, situation).await;
+        if let Some(Err(cause)) = plan.routing.skills.first().map(|id| world.runnable(agent, id)) {
+            plan.routing.reason.push_str(&format!(" The run will fail. {cause}"));
+        }
         lead_with_the_certain(&mut candidates, &plan.routing, limit);
         let prompt =
             if *prompt == Some(true) { preview(self, &world, agent, message, &plan).await? } else { None };
@@ -161,14 +164,7 @@ async fn why_not(
         ));
     }
     let Some(entry) = world.library.find(&run.agent, id) else {
-        let files = world
-            .catalog()
-            .diagnostics
-            .iter()
-            .filter(|(path, _)| skillwire_catalog::claimed_id(path, b"") == id);
-        let error = files.flat_map(|(_, found)| found).find(|found| found.severity == Severity::Error);
-        let error = error.ok_or_else(|| EngineError::not_found("skill", id))?;
-        return Ok(format!("Its file {} is broken and did not load: {}", error.path, error.message));
+        return world.broken_file(id).map(did_not_load).ok_or_else(|| EngineError::not_found("skill", id));
     };
     if let Some(obstacle) = world.obstacle(entry) {
         return Ok(obstacle);

@@ -70,6 +70,7 @@ pub(crate) struct Output {
     /// The way out, when it is not the usual one.
     pub port: Option<String>,
     pub usage: Usage,
+    pub truncated: bool,
 }
 
 impl From<String> for Output {
@@ -112,10 +113,17 @@ impl Context {
             world = Arc::new(World { library, ..World::clone(&world) });
             noted.extend(files.into_iter().map(|file| file.hash));
         }
-        let given = log.past(|past| match &past.records.first()?.event {
-            RunEvent::Started { context, .. } => context.clone(),
-            _ => None,
+        let (given, workspace) = log.past(|past| match past.records.first().map(|record| &record.event) {
+            Some(RunEvent::Started { context, workspace, .. }) => (context.clone(), workspace.clone()),
+            _ => (None, None),
         });
+        if workspace != world.settings().chosen_workspace() {
+            let (began, now) = (workspace.as_deref().unwrap_or("the home's own"), &world.settings().workspace);
+            return Err(Halt::Failed(format!(
+                "The run began in the workspace {began}, and this server works in {now}. Resume it on a server that was \
+                 started with that workspace."
+            )));
+        }
         let exposure = Exposure::default();
         exposure.user_said(&info.message);
         log.past(|past| replay_exposure(past, &exposure));
@@ -224,7 +232,7 @@ impl Context {
         work: impl Future<Output = Result<Output, Halt>>,
     ) -> Result<Output, Halt> {
         if let Some(settled) = self.log.past(|past| past.settled(key)) {
-            return Ok(Output { text: settled.output, port: settled.port, usage: Usage::default() });
+            return Ok(Output { text: settled.output, port: settled.port, ..Output::default() });
         }
         let result = work.await;
         match &result {
@@ -239,14 +247,14 @@ impl Context {
     }
 
     pub fn finish(&self, key: &str, status: StepStatus, output: &Output) {
-        let Output { text, port, usage } = output;
+        let Output { text, port, usage, truncated } = output;
         let step = key.to_owned();
         self.log.record(RunEvent::StepFinished {
             step,
             status,
             output: text.clone(),
             port: port.clone(),
-            usage: *usage,
+            usage: *usage, truncated: *truncated,
         });
     }
 }

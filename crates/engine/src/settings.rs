@@ -91,6 +91,12 @@ impl Default for WorkersConfig {
 }
 
 impl Settings {
+    /// The workspace, unless it is the home's own, which moves when the home does.
+    pub fn chosen_workspace(&self) -> Option<String> {
+        let own = std::path::Path::new(&self.skills_dir).with_file_name("workspace");
+        (own.as_os_str() != self.workspace.as_str()).then(|| self.workspace.clone())
+    }
+
     /// The agent's own settings, or `None` if there is no such agent.
     pub fn agent(&self, name: &str) -> Option<&AgentConfig> {
         static UNCONFIGURED: AgentConfig =

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use skillwire_catalog::{Catalog, Entry, Skill, Skills};
 use skillwire_models::Models;
-use skillwire_protocol::{ChannelInfo, Diagnostic, PipelineInfo, SkillInfo, Status};
+use skillwire_protocol::{ChannelInfo, Diagnostic, PipelineInfo, Severity, SkillInfo, Status};
 use skillwire_router::{Router, Triggers};
 use skillwire_tools::Toolset;
 
@@ -86,6 +86,11 @@ pub(crate) fn put_skill(catalog: &mut Catalog, agent: &str, skill: Skill) {
     skills.insert(id, entry);
 }
 
+pub(crate) fn did_not_load(error: &Diagnostic) -> String {
+    let line = error.line.map(|line| format!(", at line {line}")).unwrap_or_default();
+    format!("The file {} is broken and did not load{line}: {}", error.path, error.message)
+}
+
 impl World {
     pub(crate) fn new(catalog: Arc<Catalog>, tools: Arc<Toolset>, services: Services) -> Self {
         let channel = |id: &str, label: &str| ChannelInfo {
@@ -149,10 +154,20 @@ impl World {
         ))
     }
 
+    /// The error of a file that would have been this skill, had it ever loaded.
+    pub(crate) fn broken_file(&self, name: &str) -> Option<&Diagnostic> {
+        let id = skillwire_catalog::slug(name);
+        let files = self.catalog().diagnostics.iter();
+        let claiming = files.filter(|(path, _)| skillwire_catalog::claimed_id(path, b"") == id);
+        claiming.flat_map(|(_, found)| found).find(|found| found.severity == Severity::Error)
+    }
+
     /// The skill, or why it cannot run now.
     pub(crate) fn runnable(&self, agent: &str, name: &str) -> Result<&Entry, String> {
-        let entry =
-            self.library.find(agent, name).ok_or_else(|| format!("There is no skill named {name:?}."))?;
+        let entry = self.library.find(agent, name).ok_or_else(|| match self.broken_file(name) {
+            Some(error) => did_not_load(error),
+            None => format!("There is no skill named {name:?}."),
+        })?;
         self.obstacle(entry).map_or(Ok(entry), Err)
     }
 

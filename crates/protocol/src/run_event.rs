@@ -33,6 +33,10 @@ pub enum RunEvent {
         pipeline: Option<String>,
         skill: Option<String>,
         editor: Option<EditorRun>,
+        /// Set when it is not the home's own. The run goes on in no other.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        workspace: Option<String>,
         /// The chat that gets the run's approvals and its result, as `CHANNEL:CHAT`.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
@@ -102,6 +106,10 @@ pub enum RunEvent {
         port: Option<String>,
         /// The tokens of its last reply. Earlier replies carry their own.
         usage: Usage,
+        /// The reply stops short, at the model's limit of tokens.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[ts(as = "Option<_>", optional)]
+        truncated: bool,
     },
     /// `/session --new`: the client's next message belongs to this conversation.
     #[serde(rename = "run.new_conversation")]

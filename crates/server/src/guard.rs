@@ -117,6 +117,11 @@ pub async fn credentials(server: State, mut request: Request, next: Next) -> Res
         let cause = "A request that relies on the login cookie must have an Origin header.";
         return Failure::new(StatusCode::FORBIDDEN, "missing-origin", cause).into_response();
     }
+    // `curl -d` calls its JSON a form. Only a cookie needs the type as a guard against other sites.
+    let is_untyped = text(headers, header::CONTENT_TYPE).is_none_or(|kind| kind == "application/x-www-form-urlencoded");
+    if bearer.is_some() && is_untyped && !only_reads {
+        request.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    }
     request.extensions_mut().insert(caller);
     next.run(request).await
 }

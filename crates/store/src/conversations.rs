@@ -77,10 +77,13 @@ impl Store {
         read(&row)
     }
 
-    /// Keeps the runs before the run `before` out of later turns' history. They stay stored.
+    /// Keeps the runs before the run `before` out of later turns' history, and ends the conversation's
+    /// standing approvals. The runs stay stored.
     pub async fn forget_turns(&self, conversation: &str, before: &str) -> Result<(), StoreError> {
         let update = sqlx::query("UPDATE conversations SET history_from = $1 WHERE id = $2");
         update.bind(before).bind(conversation).execute(&self.pool).await?;
+        let delete = sqlx::query("DELETE FROM standing_approvals WHERE conversation = $1");
+        delete.bind(conversation).execute(&self.pool).await?;
         Ok(())
     }
 

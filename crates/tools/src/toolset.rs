@@ -72,6 +72,16 @@ impl Toolset {
         Self { tools: tools.into(), disabled, secrets, jail }
     }
 
+    /// Some MCP server has not finished starting.
+    pub fn is_starting(&self) -> bool {
+        self.tools.iter().any(|tool| tool.unavailable.as_deref().is_some_and(|why| why.contains(mcp::STILL_STARTING)))
+    }
+
+    /// One of these names may belong to such a server.
+    pub fn awaits(&self, names: &[String]) -> bool {
+        self.missing(names).iter().any(|missing| missing.reason.contains(mcp::STILL_STARTING))
+    }
+
     pub fn infos(&self) -> Vec<ToolInfo> {
         let info = |tool: &Tool| ToolInfo {
             name: tool.spec.name.clone(),

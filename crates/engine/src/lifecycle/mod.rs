@@ -1,6 +1,7 @@
 //! A run's life: starting it, the task that drives it, and stopping and continuing it.
 
 mod control;
+mod readiness;
 mod start;
 mod task;
 

@@ -176,7 +176,7 @@ impl Engine {
         listed.into_iter().for_each(|conversation| active.log.keep_conversation(conversation));
         idempotency_key.into_iter().for_each(|key| active.log.keep_key(key));
         active.log.record(RunEvent::Started {
-            message,
+            workspace: world.settings().chosen_workspace(), message,
             conversation,
             agent,
             channel,

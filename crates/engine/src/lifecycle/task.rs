@@ -87,6 +87,7 @@ impl Engine {
         active: &Arc<Active>,
         versions: Versions,
     ) -> Result<String, Halt> {
+        let world = Box::pin(self.with_started_tools(world, &active.log)).await;
         let run = Context::new(Arc::clone(self), world, Arc::clone(active), versions).await?;
         if let Some((step, _, tool)) = run.log.past(|past| past.cut_calls().into_iter().next()) {
             return Err(Halt::Interrupted(format!(

@@ -9,10 +9,11 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use skillwire_catalog::{Catalog, Pipeline};
-use skillwire_protocol::RunEvent;
+use skillwire_protocol::{RunEvent, Severity};
 
 use crate::EngineError;
 use crate::run::{Context, Halt};
+use crate::world::did_not_load;
 
 /// One execution of a pipeline: the run's own, or a sub-pipeline's.
 struct Frame<'a> {
@@ -72,10 +73,9 @@ fn note_files(run: &Context, top: &Pipeline) -> Result<(), Halt> {
     while let Some((_, &pipeline)) = pipelines.get_index(next) {
         next += 1;
         if pipeline.file.stages.is_empty() {
-            let (id, path) = (&pipeline.id, pipeline.path.display());
-            return Err(Halt::Failed(format!(
-                "The pipeline {id} has no stages that loaded. See `skillwire check {path}`."
-            )));
+            let mut found = run.world.catalog().diagnostics.get(&pipeline.path).into_iter().flatten();
+            let error = found.find(|found| found.severity == Severity::Error);
+            return Err(Halt::Failed(error.map_or_else(|| format!("{} has no stages.", pipeline.id), did_not_load)));
         }
         for stage in &pipeline.file.stages {
             let missing = |kind: &str, name: &str| {

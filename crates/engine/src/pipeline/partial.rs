@@ -53,7 +53,7 @@ pub(crate) async fn prepare(
             status,
             output,
             port,
-            usage: Usage::default(),
+            usage: Usage::default(), truncated: false,
         });
     }
     Ok(events)

@@ -161,19 +161,19 @@ impl<'a> Unit<'a> {
     }
 
     /// A further attempt goes on from the step's record, so calls that have finished are not made again.
+    /// What was refused, by a person or a grant, is not asked for again.
     async fn attempts(&self) -> Result<Output, Halt> {
-        let mut backoff = FIRST_BACKOFF;
-        for _ in 0..self.stage.retries.unwrap_or(0) {
-            match self.within_timeout().await {
-                Err(Halt::Failed(cause)) => {
-                    self.frame.run.finish(&self.key, StepStatus::Failed, &cause.into())
-                }
-                other => return other,
+        loop {
+            let result = self.within_timeout().await;
+            let Err(Halt::Failed(cause)) = result else { return result };
+            // Counted in the log, because a stage that waited for a person is entered anew.
+            let (failures, refused) = self.frame.run.log.past(|past| (past.failures(&self.key), past.ends_refused(&self.key)));
+            if failures >= self.stage.retries.unwrap_or(0) || (refused && self.stage.tool.is_some()) || self.stage.approval.is_some() {
+                return Err(Halt::Failed(cause));
             }
-            tokio::time::sleep(backoff).await;
-            backoff = (backoff * 2).min(LONGEST_BACKOFF);
+            self.frame.run.finish(&self.key, StepStatus::Failed, &cause.into());
+            tokio::time::sleep((FIRST_BACKOFF * 2u32.pow(failures.min(16))).min(LONGEST_BACKOFF)).await;
         }
-        self.within_timeout().await
     }
 
     async fn within_timeout(&self) -> Result<Output, Halt> {

@@ -87,7 +87,26 @@ pub(crate) async fn plan(world: &Arc<World>, situation: Situation<'_>) -> Plan {
             };
             Plan::new(routing).with_input(input)
         }
-        None => untriggered(world, &situation, None).await,
+        None => match meant_skill(world, &situation) {
+            Some(routing) => Plan::new(routing),
+            None => untriggered(world, &situation, None).await,
+        },
+    }
+}
+
+/// A skill that the message is plainly meant for, though no trigger matches. The fallback must not get it.
+fn meant_skill(world: &World, situation: &Situation<'_>) -> Option<Routing> {
+    if let Some(command) = situation.message.trim_start().strip_prefix(['/', '!']) {
+        let name = command.split_whitespace().next().filter(|name| world.broken_file(name).is_some())?;
+        return Some(routing(RoutedBy::Trigger, Some(name), format!("The message calls {name} by name.")));
+    }
+    let (library, agent) = (&world.library, situation.agent);
+    let question = situation.turns.last().filter(|turn| turn.output.contains(['?', '？']))?;
+    match library.triggers(agent).resolve(&library.catalog, library.skills(agent), &|_| true, &question.message)? {
+        Explicit::Skill { id, arguments, expects_arguments: true, .. } if arguments.is_empty() => {
+            Some(routing(RoutedBy::Trigger, Some(&id), format!("{id} asked for its arguments, and this is the answer.")))
+        }
+        _ => None,
     }
 }
 
@@ -173,7 +192,8 @@ async fn user_command(
 async fn untriggered(world: &Arc<World>, situation: &Situation<'_>, rewrite: Option<Rewrite>) -> Plan {
     let Situation { agent, turns, .. } = *situation;
     let message = rewrite.as_ref().map_or(situation.message, |rewrite| &rewrite.input);
-    if let Some(id) = situation.pinned.as_deref().filter(|id| world.runnable(agent, id).is_ok()) {
+    // A pinned skill that can no longer run fails the turn. Dropping the pin would widen the grant unasked.
+    if let Some(id) = situation.pinned.as_deref() {
         let reason = format!("{id} is pinned for this conversation. /session --new starts one without it.");
         return Plan { rewrite, ..Plan::new(routing(RoutedBy::Pin, Some(id), reason)) };
     }

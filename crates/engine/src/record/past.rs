@@ -83,6 +83,16 @@ impl Past {
         (matches!(edge.event, RunEvent::StepStarted { .. }) && self.ended_at < Some(edge.n)).then_some(edge)
     }
 
+    /// How many attempts at the step have failed since the run last ended.
+    pub fn failures(&self, key: &str) -> u32 {
+        let recent = self.step(key).iter().filter(|record| self.ended_at < Some(record.n));
+        recent.filter(|record| matches!(record.event, RunEvent::StepFinished { status: StepStatus::Failed, .. })).count() as u32
+    }
+
+    pub fn ends_refused(&self, key: &str) -> bool {
+        self.step(key).last().is_some_and(|record| matches!(record.event, RunEvent::ToolRefused { .. }))
+    }
+
     /// The steps with this prefix that have begun and not ended.
     pub fn open_steps(&self, prefix: &str) -> Vec<String> {
         self.by_step

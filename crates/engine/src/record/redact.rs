@@ -11,7 +11,10 @@ use crate::Services;
 
 /// Anything shorter is a placeholder for a local server, such as `none`, and would match ordinary words.
 const SHORTEST_KEY: usize = 8;
-const MASK: &str = "[redacted]";
+/// The longer ones that local servers' manuals suggest.
+const PLACEHOLDERS: &[&str] =
+    &["anything", "dummy-key", "lm-studio", "no-key-required", "not-needed", "placeholder", "sk-dummy", "sk-no-key-required"];
+const MASK: &str = "[redacted key]";
 
 #[derive(Clone, Default)]
 pub(crate) struct Redactor {
@@ -34,7 +37,7 @@ impl Redactor {
     pub fn new(services: &Services, tools: &Toolset) -> Self {
         let mut keys =
             [services.models.secrets(), tools.secrets(), services.settings.secrets.clone()].concat();
-        keys.retain(|key| key.len() >= SHORTEST_KEY);
+        keys.retain(|key| key.len() >= SHORTEST_KEY && !PLACEHOLDERS.contains(&key.as_str()));
         // Longest first, in case one key holds another.
         keys.sort_by_key(|key| std::cmp::Reverse(key.len()));
         let secret = |plain: String| {
@@ -57,6 +60,11 @@ impl Redactor {
 
     pub fn finds(&self, text: &str) -> bool {
         self.secrets.iter().any(|secret| secret.is_in(text))
+    }
+
+    /// The text holds a key, or the mask that stands for one.
+    pub fn would_alter(&self, text: &str) -> bool {
+        self.finds(text) || text.contains(MASK)
     }
 
     pub fn event(&self, event: &RunEvent) -> Result<RunEvent, serde_json::Error> {

@@ -129,6 +129,18 @@ fn success(text: impl Into<String>) -> ToolOutput {
 }
 
 impl<'a> Dispatcher<'a> {
+    /// Other systems' skills tell the model to call `skill` or `load_skill`, which mean `activate_skill`.
+    pub fn resolve_choosing(&self, calls: &mut [ToolCall]) {
+        let is_shown = |name: &str| self.grant.specs().iter().any(|spec| spec.name == name);
+        for call in calls.iter_mut().filter(|call| !is_shown(&call.name)) {
+            if let Ok(prepared) = self.grant.prepare(&call.name, &call.arguments, &self.caller.run.exposure)
+                && is_for_choosing(prepared.tool())
+            {
+                call.name = prepared.tool().to_owned();
+            }
+        }
+    }
+
     /// The chain that the reply chooses, if it is a valid choice made before anything else was done.
     pub fn choice(&self, calls: &[ToolCall]) -> Option<Vec<String>> {
         let first = calls.iter().position(|call| call.name == ACTIVATE_SKILL).filter(|_| !self.has_acted)?;

@@ -92,7 +92,7 @@ pub(crate) async fn drive(run: &Context, step: &Step<'_>) -> Result<Ending, Halt
         let last_call = transcript.rounds() >= setup.rounds || dispatcher.is_stuck();
         let tools = if last_call || !setup.model.calls_tools() { &[] } else { dispatcher.grant.specs() };
         let request = ChatRequest { tools, format: contract.format(), ..setup.request(step) };
-        let Reply { text, mut calls, usage, .. } =
+        let Reply { text, mut calls, usage, truncated } =
             match stream::ask(run, step.key, &setup.model, request, &mut transcript).await {
                 Ok(reply) => reply,
                 Err(ModelError::ToolsUnsupported { .. }) if step.catalogue.is_some() => {
@@ -106,12 +106,16 @@ pub(crate) async fn drive(run: &Context, step: &Step<'_>) -> Result<Ending, Halt
                 Err(error) => return Err(Halt::failed(error)),
             };
         run.engine.today.add(usage);
+        if truncated && calls.is_empty() && text.trim().is_empty() {
+            return Err(Halt::failed("The model used up its tokens before it said anything. Raise `max_tokens`."));
+        }
         let fault = match calls.is_empty().then(|| contract.check(&text)) {
-            Some(Ok(text)) => return Ok(Ending::Answered(Output { text, port: None, usage })),
+            Some(Ok(text)) => return Ok(Ending::Answered(Output { text, port: None, usage, truncated })),
             Some(Err(fault)) => Some(fault),
             None => None,
         };
         transcript.make_ids_unique(&mut calls);
+        dispatcher.resolve_choosing(&mut calls);
         run.log.record(RunEvent::Replied {
             step: step.key.to_owned(),
             text: text.clone(),

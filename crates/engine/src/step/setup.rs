@@ -160,12 +160,15 @@ impl<'w> Setup<'w> {
         Loading { engine, world: self.world, agent, grant, message: step.input, room }
     }
 
-    /// Records the start of the step. One that is already open keeps its prompt, and gains no tool.
+    /// Records the start of the step. One that is already open keeps its model and prompt, and gains no tool.
     pub async fn open(&mut self, run: &Context, step: &Step<'_>) -> Result<(), Halt> {
         if let Some(begun) = run.log.past(|past| past.begun(step.key).cloned())
             && let RunEvent::StepStarted { call: Some(earlier), .. } = &begun.event
         {
             self.grant = self.grant.keep(&earlier.tools);
+            if earlier.model != self.model.name() {
+                self.model = run.world.services.models.resolve(Some(&earlier.model)).map_err(Halt::failed)?;
+            }
             if earlier.prompt != skillwire_catalog::hash(self.system.as_bytes())
                 && let Some(text) = run.engine.store.text(&earlier.prompt).await?
             {

@@ -108,6 +108,8 @@ struct View {
     speaking: Option<String>,
     /// The latest reply, as far as it was shown.
     shown: String,
+    /// A step whose reply stopped at the model's limit.
+    cut_short: Option<String>,
     progress: ProgressDisplay,
 }
 
@@ -132,6 +134,9 @@ impl View {
         self.run = Some(run);
         self.seen = n + u32::from(!matches!(event, RunEvent::Token { .. }));
         self.waiting = event == RunEvent::Waiting;
+        if let RunEvent::StepFinished { step, truncated: true, .. } = &event {
+            self.cut_short = Some(step.clone());
+        }
         match event {
             _ if !self.live => {}
             RunEvent::Token { step, text }
@@ -168,6 +173,9 @@ impl View {
             (RunStatus::Done, Some(output)) => {
                 if !json && output.trim() != self.shown.trim() {
                     terminal::print(&format!("{}\n", output.trim_end()));
+                }
+                if let Some(step) = &self.cut_short {
+                    eprintln!("warning: the reply of step {} stops short, at its `max_tokens`", harmless(step));
                 }
                 return ExitCode::SUCCESS;
             }

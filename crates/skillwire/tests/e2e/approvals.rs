@@ -130,3 +130,45 @@ async fn a_question_waits_for_its_answer_even_inside_a_hand_off() {
     assert_eq!((text(&run["output"]), model.count()), ("It is green", 4));
     assert_eq!(events(&run, "tool.called").len(), 2, "each call is announced once");
 }
+
+#[tokio::test]
+async fn a_new_session_ends_the_conversations_approvals() {
+    let (home, _model) = writer("").await;
+    let app = home.start().await;
+    let say = async |message: &str| app.run(json!({ "message": message, "conversation": "c" })).await;
+    say("/code 1").await;
+    app.decide(approve("conversation")).await;
+    say("/session --new").await;
+    assert_eq!(say("/code 2").await["status"], "waiting");
+}
+
+#[tokio::test]
+async fn a_run_goes_on_only_in_its_own_workspace_and_with_its_own_model() {
+    let (home, model) = writer("").await;
+    home.write("../project/.keep", "");
+    home.cli(&["run", "/code new", "--workspace", "project"]).await;
+    let app = home.start().await;
+    let run = app.decide(approve("once")).await;
+    assert_mentions(&run["error"], "began in the workspace");
+    assert!(!home.path("workspace/note.txt").exists());
+    home.start_with(&["--workspace", "project"]).await.act(&run, "resume", Value::Null).await;
+    assert_eq!(home.read("../project/note.txt"), "new");
+
+    home.cli(&["run", "/code new", "--model", "test:private"]).await;
+    app.decide(approve("once")).await;
+    assert_eq!(model.requests().last().unwrap().body["model"], "private");
+}
+
+#[tokio::test]
+async fn retries_run_out_across_waits_and_never_repeat_a_denial() {
+    let home = home();
+    let stage = "{ id: a, tool: run_command, args: { command: 'false' }, retries: 1 }";
+    home.write("pipelines/p.yaml", format!("stages: [{stage}]"));
+    let app = home.start().await;
+    let start = async || app.run(json!({ "message": "x", "pipeline": "p" })).await;
+    start().await;
+    assert_eq!(app.decide(json!({ "decision": "deny" })).await["status"], "failed");
+    start().await;
+    assert_eq!(app.decide(approve("once")).await["status"], "waiting");
+    assert_eq!(app.decide(approve("once")).await["status"], "failed");
+}

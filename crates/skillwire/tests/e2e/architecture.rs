@@ -7,7 +7,7 @@ const MAY_USE: &[(&str, &str)] = &[
     ("protocol", ""),
     ("catalog", "protocol"),
     ("registry", "catalog protocol"),
-    ("inference", ""),
+    ("inference", "protocol"),
     ("models", "inference protocol"),
     ("router", "catalog protocol"),
     ("tools", "catalog protocol"),

@@ -299,3 +299,34 @@ async fn a_draft_runs_without_being_saved() {
         [true, false]
     );
 }
+
+#[tokio::test]
+async fn other_systems_names_for_activation_start_a_fresh_step() {
+    let (home, _model) = scripted("", |request| match &*speaker(request) {
+        "assistant" => Answer::call(&request.last_user(), json!({ "name": "planner" })),
+        _ => wrap(request),
+    })
+    .await;
+    let app = home.start().await;
+    for name in ["skill", "load_skill"] {
+        assert_eq!(app.chat(name).await["output"], format!("planner({name})"));
+    }
+}
+
+#[tokio::test]
+async fn what_is_meant_for_one_skill_never_goes_to_the_fallback() {
+    let (home, model) = scripted("", |request| Answer::text(format!("{}?", speaker(request)))).await;
+    home.write("skills/private.yaml", "name: private\ntools: [");
+    let app = home.start().await;
+    let say = async |message: &str| app.run(json!({ "message": message, "conversation": "c" })).await;
+    assert_mentions(&say("/private my diary").await["error"], "private.yaml is broken");
+    say("/plan").await;
+    assert_eq!(say("a party").await["output"], "planner?");
+    say("/skill summarizer").await;
+    app.post("/api/skills/summarizer/disable", Value::Null).await;
+    assert_mentions(&say("this").await["error"], "disabled");
+    assert_eq!(model.count(), 2);
+
+    let untyped = app.request(reqwest::Method::POST, "/api/route").body(r#"{"message": "/summarize x"}"#);
+    assert!(untyped.send().await.unwrap().text().await.unwrap().contains("The run will fail"));
+}

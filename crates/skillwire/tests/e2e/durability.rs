@@ -16,7 +16,7 @@ const BRANCHING: &str = "stages:
   - { id: b, skill: b, after: [fork.go] }
   - { id: c, skill: c, after: [fork.go] }
   - { id: never, skill: a, after: [fork.otherwise] }
-  - { id: mark, after: [b], tool: edit_file, args: { path: '{{message}}', old_string: end, new_string: 'mark end' } }
+  - { id: mark, after: [b], tool: edit_file, args: { path: '{{message}}', old_text: end, new_text: 'mark end' } }
   - { id: d, skill: d, after: [mark, c], input: '{{b}} {{c}}' }
 ";
 /// About as many events as one run has.

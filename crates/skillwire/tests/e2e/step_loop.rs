@@ -113,7 +113,7 @@ async fn keys_appear_in_no_event_answer_log_or_file() {
     let mut socket = app.socket().await;
     let run = app.chat(&format!("/code use {KEY} and {}", app.token)).await;
     socket.until("run.finished").await;
-    assert_mentions(&run["output"], "also know [redacted] by heart");
+    assert_mentions(&run["output"], "also know [redacted key] by heart");
     let tokens: String = socket
         .seen
         .iter()
@@ -153,4 +153,30 @@ async fn tokens_are_limited_for_a_run_and_for_a_day() {
         home.start().await.send("POST", "/api/runs", json!({ "message": "/plan x" })).await;
     assert_eq!((status, model.count()), (429, 1));
     assert_mentions(&answer["error"], "tokens_per_day");
+}
+
+#[tokio::test]
+async fn hiding_a_key_never_changes_a_file() {
+    let (home, model) = scripted("", |request| match &request.tool_results()[..] {
+        [] => Answer::call("read_file", json!({ "path": request.last_user() })),
+        [read] => Answer::call("write_file", json!({ "path": request.last_user(), "content": read })),
+        [.., last] => Answer::text(last),
+    })
+    .await;
+    let provider = |name: &str, key: &str| format!("  {name}: {{ base_url: \"{}\", api_key: {key} }}\n", model.base_url());
+    home.configure(&model.base_url(), &[&provider("a", "sk-real-key-1"), &provider("b", "not-needed"), AUTONOMOUS].concat());
+    let app = home.start().await;
+    for (text, refusals) in [("key=sk-real-key-1\n", 1), ("This is not-needed.\n", 0)] {
+        home.write("workspace/file", text);
+        assert_eq!(events(&app.chat("/code file").await, "tool.refused").len(), refusals);
+        assert!(home.read("workspace/file").contains(text));
+    }
+}
+
+#[tokio::test]
+async fn a_reply_that_hits_the_token_limit_is_marked_and_an_empty_one_fails() {
+    let (home, _model) = scripted("", |request| Answer::text(request.last_user().replace("nothing", "")).truncated()).await;
+    let printed = home.cli(&["run", "/plan half"]).await;
+    assert!(printed.stdout == "half\n" && printed.stderr.contains("stops short"), "{printed:?}");
+    assert_mentions(&home.start().await.chat("/plan nothing").await["error"], "max_tokens");
 }

@@ -16,6 +16,8 @@ use crate::text::{MAX_OUTPUT_BYTES, clip, with_causes};
 use crate::tool::{McpOrigin, Prepare, Tool};
 use crate::{McpServerConfig, Reach};
 
+pub(crate) const STILL_STARTING: &str = "is still starting.";
+
 /// What OpenAI and Gemini accept.
 const MAX_NAME_BYTES: usize = 64;
 const MAX_DESCRIPTION_BYTES: usize = 4096;
@@ -89,7 +91,7 @@ fn describe(
 fn why_not(server: &str, link: &Link) -> Option<String> {
     match link {
         Link::Up(_) => None,
-        Link::Starting => Some(format!("The MCP server {server} is still starting.")),
+        Link::Starting => Some(format!("The MCP server {server} {STILL_STARTING}")),
         Link::Down(cause) => {
             Some(format!("The MCP server {server} is down (see mcp_servers in config.yaml). {cause}"))
         }
