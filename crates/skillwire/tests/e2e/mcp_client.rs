@@ -96,6 +96,6 @@ async fn a_run_waits_for_a_starting_server_only_if_it_needs_it() {
     let app = home.start().await;
     let needy = app.post("/api/runs", json!({ "message": "/watcher x" })).await;
     assert_eq!(app.chat("/plan x").await["output"], "planner(x)");
-    home.write("workspace/go", "");
+    home.write("go", "");
     assert_eq!(app.rested(&needy).await["output"], "look {}");
 }
