@@ -796,6 +796,10 @@ output: string | null, error: string | null, conversation: string, agent: string
  */
 export type RunEvent = { "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, 
 /**
+ * Set when it is not the home's own. The run goes on in no other.
+ */
+workspace?: string, 
+/**
  * The chat that gets the run's approvals and its result, as `CHANNEL:CHAT`.
  */
 reply_to?: string, replaces?: string, context?: GivenContext, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
@@ -814,7 +818,11 @@ port: string | null,
 /**
  * The tokens of its last reply. Earlier replies carry their own.
  */
-usage: Usage, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.sent", channel: string, chat: string | null, problem: string | null, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, };
+usage: Usage, 
+/**
+ * The reply stops short, at the model's limit of tokens.
+ */
+truncated?: boolean, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.sent", channel: string, chat: string | null, problem: string | null, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, };
 
 export type RunExport = { 
 /**
@@ -842,6 +850,10 @@ export type RunRecord = { run: string,
  */
 n: number, at: number, } & ({ "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, 
 /**
+ * Set when it is not the home's own. The run goes on in no other.
+ */
+workspace?: string, 
+/**
  * The chat that gets the run's approvals and its result, as `CHANNEL:CHAT`.
  */
 reply_to?: string, replaces?: string, context?: GivenContext, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
@@ -860,7 +872,11 @@ port: string | null,
 /**
  * The tokens of its last reply. Earlier replies carry their own.
  */
-usage: Usage, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.sent", channel: string, chat: string | null, problem: string | null, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, });
+usage: Usage, 
+/**
+ * The reply stops short, at the model's limit of tokens.
+ */
+truncated?: boolean, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.sent", channel: string, chat: string | null, problem: string | null, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, });
 
 /**
  * The one command that every way in sends to the engine.
