@@ -26,3 +26,9 @@ web:
 
 mcp_servers:
   github: { command: github-mcp-server, args: [stdio] }
+
+# Bots, schedules and webhooks: see docs/channels.md.
+# channels:
+#   telegram: { token_env: TELEGRAM_BOT_TOKEN, allow: [123456789], chats: [123456789] }
+# schedules:
+#   - { name: morning, schedule: "0 8 * * *", skill: researcher, message: What is new in Rust?, channel: telegram }

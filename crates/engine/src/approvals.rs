@@ -57,7 +57,7 @@ impl Context {
             preview,
             options,
         };
-        self.log.record(RunEvent::ApprovalRequested { approval });
+        crate::delivery::request_approval(self, approval);
         Err(Halt::Waiting)
     }
 }

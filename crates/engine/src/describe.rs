@@ -171,7 +171,9 @@ pub fn pipeline_report(
         let names = grant.map(|grant| grant.names()).unwrap_or_default();
         Some((stage.id.clone(), StageGrant { tools: names, missing_tools: tools.missing(&asked) }))
     });
-    PipelineReport { grants: grants.collect(), diagnostics: check_pipeline(pipeline, catalog, &facts) }
+    let mut diagnostics = check_pipeline(pipeline, catalog, &facts);
+    diagnostics.extend(crate::delivery::check(pipeline, settings));
+    PipelineReport { grants: grants.collect(), diagnostics }
 }
 
 /// A stage's grant, unless it would fail, and the tools that it asks for. `None` for a stage that uses no tools.

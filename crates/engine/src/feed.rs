@@ -46,7 +46,7 @@ impl Engine {
         self.hub.announce(&StateEvent::Status { status: self.world().status() });
     }
 
-    fn change(&self, edit: impl FnOnce(&mut World)) {
+    pub(crate) fn change(&self, edit: impl FnOnce(&mut World)) {
         let _in_order = self.changing.lock();
         let before = self.world();
         let mut after = World::clone(&before);

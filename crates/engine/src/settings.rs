@@ -16,6 +16,8 @@ pub struct Settings {
     pub permissions: Tier,
     pub agents: IndexMap<String, AgentConfig>,
     pub limits: Limits,
+    /// Each chat channel, with the chats that skills and pipelines may send to.
+    pub chats: IndexMap<String, Vec<String>>,
     pub context: ContextConfig,
     pub workers: WorkersConfig,
     /// Secrets beyond the providers' and tools' keys, to keep out of events.

@@ -93,20 +93,13 @@ pub(crate) fn did_not_load(error: &Diagnostic) -> String {
 
 impl World {
     pub(crate) fn new(catalog: Arc<Catalog>, tools: Arc<Toolset>, services: Services) -> Self {
-        let channel = |id: &str, label: &str| ChannelInfo {
-            id: id.into(),
-            label: label.into(),
-            problem: None,
-            bot: None,
-        };
         Self {
             pipelines: Arc::new(describe::pipelines(&catalog, &tools, &services.settings)),
             library: Arc::new(Library::default().updated(catalog)),
             redactor: Redactor::new(&services, &tools),
             tools,
             services: Arc::new(services),
-            channels: [channel("web", "Web chat"), channel("cli", "Terminal"), channel("api", "HTTP API")]
-                .into(),
+            channels: crate::delivery::direct_channels().collect(),
             config_problem: None,
         }
     }
@@ -171,7 +164,7 @@ impl World {
         self.obstacle(entry).map_or(Ok(entry), Err)
     }
 
-    pub(crate) fn usable(&self, entry: &Entry) -> bool {
+    pub fn usable(&self, entry: &Entry) -> bool {
         entry.enabled && (entry.skill.policy.requires.is_empty() || self.obstacle(entry).is_none())
     }
 

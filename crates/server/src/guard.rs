@@ -85,12 +85,15 @@ pub fn has_login_cookie(server: &crate::Server, headers: &HeaderMap) -> bool {
     cookies.any(|header| server.auth.accepts_cookies(header))
 }
 
+pub fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = text(headers, header::AUTHORIZATION)?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
 pub async fn credentials(server: State, mut request: Request, next: Next) -> Response {
     let headers = request.headers();
-    let bearer = text(headers, header::AUTHORIZATION)
-        .and_then(|value| value.split_once(' '))
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let caller = match bearer.map(|(_, token)| token.trim()) {
+    let bearer = bearer(headers);
+    let caller = match bearer {
         None => has_login_cookie(&server, headers).then_some(Caller::Owner),
         Some(token) if server.auth.accepts_token(token) => Some(Caller::Owner),
         Some(token) if token.starts_with(auth::NAMED_PREFIX) => {

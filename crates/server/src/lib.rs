@@ -33,6 +33,7 @@ const MAX_BODY_BYTES: usize = 8 << 20;
 
 pub struct Server {
     pub engine: Arc<Engine>,
+    pub channels: Arc<skillwire_channels::Channels>,
     pub authoring: Arc<Authoring>,
     pub configuration: Arc<dyn Configuration>,
     /// The WebSockets that are open.

@@ -7,7 +7,8 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use skillwire_authoring::{Authoring, Sightings};
 use skillwire_catalog::Catalog;
-use skillwire_engine::{Engine, Hub, Services, Settings};
+use skillwire_channels::Channels;
+use skillwire_engine::{Engine, Hub, Services};
 use skillwire_models::Models;
 use skillwire_protocol::{Diagnostic, StateEvent};
 use skillwire_registry::Registry;
@@ -38,6 +39,7 @@ pub struct App {
 /// The parts that follow the configuration.
 pub struct Core {
     pub engine: Arc<Engine>,
+    pub channels: Arc<Channels>,
     pub toolbox: Toolbox,
     pub token: String,
     registry: Registry,
@@ -79,7 +81,8 @@ impl Link {
     ) -> Result<Services> {
         let password = context.config.database_url.as_deref().and_then(|url| url::Url::parse(url).ok());
         let secrets = [Some(token), password.as_ref().and_then(url::Url::password)].into_iter().flatten();
-        let settings = Settings { secrets: secrets.map(str::to_owned).collect(), ..context.settings() };
+        let mut settings = context.settings();
+        settings.secrets.extend(secrets.map(str::to_owned));
         // A loaded model and a built index are dear, so they outlive changes that do not concern them.
         let same_models = earlier.filter(|(before, _)| before.models_config() == context.models_config());
         let models = match same_models {
@@ -138,6 +141,7 @@ impl App {
                 Arc::clone(&core.link.sightings),
             )
             .await,
+            channels: Arc::clone(&core.channels),
             configuration: Arc::new(ConfigEditor::new(Arc::clone(&core))),
             sockets: Default::default(),
             auth: Auth::new(&core.token),
@@ -151,7 +155,8 @@ impl App {
     pub async fn stop(self) {
         self.core.engine.drain(DRAIN).await;
         self.server.stop.cancel();
-        let _ = tokio::time::timeout(LAST_WRITES, self.serving).await;
+        let answering = async { tokio::join!(self.serving, self.core.channels.stop()) };
+        let _ = tokio::time::timeout(LAST_WRITES, answering).await;
         let _ = tokio::time::timeout(LAST_WRITES, self.server.authoring.close()).await;
         let closing = async { tokio::join!(self.core.engine.store().close(), self.core.toolbox.shutdown()) };
         let _ = tokio::time::timeout(LAST_WRITES, closing).await;
@@ -182,7 +187,9 @@ impl Core {
             slot.0 = Arc::downgrade(&engine);
             engine
         };
-        let core = Arc::new(Self { engine, toolbox, token, registry, link, context: context.into() });
+        let channels = Arc::new(Channels::new(Arc::clone(&engine), context.config.channels()));
+        let core =
+            Arc::new(Self { engine, channels, toolbox, token, registry, link, context: context.into() });
         let follower = Arc::clone(&core);
         tokio::spawn(async move {
             while toolsets.changed().await.is_ok() {
@@ -235,6 +242,7 @@ impl Core {
             .map_err(|error| problem(error.into()))?;
         self.engine.set_tools(Arc::clone(&self.toolbox.subscribe().borrow()));
         self.engine.set_services(services);
+        self.channels.configure(context.config.channels());
         self.registry.set_sources(roots::sources(&context));
         tracing::info!(target: "config", "Reloaded the configuration");
         let fixed = |config: &Config| (config.server.clone(), config.database_url.clone());

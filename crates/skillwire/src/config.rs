@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use skillwire_channels::{ChannelConfig, ChannelsConfig, ScheduleConfig, WebhookConfig};
 use skillwire_engine::{AgentConfig, ContextConfig, Limits, WorkersConfig};
 use skillwire_models::ProviderConfig;
 use skillwire_protocol::{Diagnostic, Severity, Tier};
@@ -41,6 +42,11 @@ pub struct Config {
     #[serde(alias = "mcpServers")]
     pub mcp_servers: IndexMap<String, McpServerConfig>,
     pub agents: IndexMap<String, AgentConfig>,
+    /// Telegram and Discord bots.
+    pub channels: IndexMap<String, ChannelConfig>,
+    pub schedules: Vec<ScheduleConfig>,
+    /// Each starts a pipeline at `POST /hooks/NAME`.
+    pub webhooks: IndexMap<String, WebhookConfig>,
     pub limits: Limits,
     pub context: ContextConfig,
     pub workers: WorkersConfig,
@@ -89,6 +95,9 @@ impl Default for Config {
             sandbox: SandboxConfig::default(),
             mcp_servers: IndexMap::new(),
             agents: IndexMap::new(),
+            channels: IndexMap::new(),
+            schedules: Vec::new(),
+            webhooks: IndexMap::new(),
             limits: Limits::default(),
             context: ContextConfig::default(),
             workers: WorkersConfig::default(),
@@ -127,7 +136,18 @@ impl Config {
         for path in skills.iter_mut().chain(&mut config.workspace) {
             *path = home.join(crate::home::expand_tilde(path));
         }
+        let is_agent =
+            |name: &str| name == skillwire_engine::DEFAULT_AGENT || config.agents.contains_key(name);
+        config.channels().validate(is_agent).map_err(|cause| problem(path, cause))?;
         Ok(config)
+    }
+
+    pub fn channels(&self) -> ChannelsConfig {
+        ChannelsConfig {
+            channels: self.channels.clone(),
+            schedules: self.schedules.clone(),
+            webhooks: self.webhooks.clone(),
+        }
     }
 
     pub fn skills_dirs(&self) -> &[PathBuf] {

@@ -154,7 +154,8 @@ impl Context {
             limits: self.config.limits.clone(),
             context: self.config.context.clone(),
             workers: self.config.workers.clone(),
-            secrets: Vec::new(),
+            chats: self.config.channels().chats(),
+            secrets: self.config.channels().secrets(),
             workspace: self.workspace.display().to_string(),
             skills_dir: self.home.join("skills").display().to_string(),
         }

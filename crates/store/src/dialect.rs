@@ -15,6 +15,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("runs", include_str!("../../../migrations/0001_runs.sql")),
     ("memory", include_str!("../../../migrations/0002_memory.sql")),
     ("journal", include_str!("../../../migrations/0003_journal.sql")),
+    ("channels", include_str!("../../../migrations/0004_channels.sql")),
 ];
 
 /// `synchronous = FULL` makes a commit survive a power cut, not only a crash.

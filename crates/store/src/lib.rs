@@ -2,13 +2,17 @@
 //! database it is.
 
 mod approvals;
+mod bookmarks;
 mod cluster;
 mod conversations;
 mod dialect;
 mod error;
+mod inbox;
 mod journal;
 mod memory;
+mod outbox;
 mod owners;
+mod people;
 mod runs;
 mod sql;
 mod tokens;
@@ -18,11 +22,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+pub use bookmarks::Bookmark;
 pub use cluster::{LARGEST_NOTE_TEXT, Note, Peers};
 pub use conversations::Turn;
 pub use error::StoreError;
+pub use inbox::Received;
 pub use journal::{JournalFilter, JournalRecord, JournalWrite};
 pub use memory::{Keepsakes, MemoryFilter, MemoryScope};
+pub use outbox::{Body, Letter, Sending};
 pub use runs::{RunFilter, RunRow};
 pub use writer::RunWrite;
 

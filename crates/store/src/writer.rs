@@ -9,10 +9,10 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use skillwire_protocol::{Approval, Conversation};
 use sqlx::{AnyConnection, AnyPool, Connection};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::sql::{Statement, integer, status_name, text};
-use crate::{Keepsakes, RunRow, Store, StoreError};
+use crate::{Keepsakes, Letter, RunRow, Store, StoreError};
 
 const MAX_BATCH: usize = 512;
 /// Few enough that every size of statement stays in the connection's cache.
@@ -38,6 +38,7 @@ pub struct RunWrite {
     pub opened: Vec<Approval>,
     /// The ids of approvals that no longer wait.
     pub closed: Vec<String>,
+    pub letters: Vec<Letter>,
     /// Shared by a run's writes. Once one has conflicted, those queued behind it must not land either.
     pub superseded: Arc<AtomicBool>,
 }
@@ -53,14 +54,25 @@ enum Job {
 pub struct Writer {
     queue: mpsc::UnboundedSender<Job>,
     outage: Arc<Mutex<Option<String>>>,
+    pub posted: watch::Sender<()>,
 }
 
 impl Writer {
     pub fn start(pool: AnyPool, owner: String) -> Self {
         let (queue, jobs) = mpsc::unbounded_channel();
-        let outage = Arc::default();
-        tokio::spawn(Committer { pool, connection: None, owner, outage: Arc::clone(&outage), texts: HashSet::new() }.run(jobs));
-        Self { queue, outage }
+        let (outage, posted) = (Arc::default(), watch::Sender::default());
+        tokio::spawn(
+            Committer {
+                pool,
+                connection: None,
+                owner,
+                outage: Arc::clone(&outage),
+                posted: posted.clone(),
+                texts: HashSet::new(),
+            }
+            .run(jobs),
+        );
+        Self { queue, outage, posted }
     }
 
     pub async fn drained(&self) {
@@ -89,6 +101,7 @@ struct Committer {
     connection: Option<AnyConnection>,
     owner: String,
     outage: Arc<Mutex<Option<String>>>,
+    posted: watch::Sender<()>,
     /// Hashes known to be stored.
     texts: HashSet<String>,
 }
@@ -214,8 +227,12 @@ impl Committer {
                 crate::memory::keep(&mut transaction, row, &write.keepsakes).await?;
             }
             crate::approvals::apply(&mut transaction, &write.opened, &write.closed).await?;
+            for letter in &write.letters {
+                crate::outbox::insert(&mut transaction, letter).await?;
+            }
         }
         transaction.commit().await?;
+        self.posted.send_if_modified(|()| writes.iter().any(|write| !write.letters.is_empty()));
         if self.texts.len() > REMEMBERED_TEXTS {
             self.texts.clear();
         }

@@ -1,6 +1,7 @@
 //! A scripted model server and a test app. Everything here panics on failure, as a test would.
 
 mod app;
+mod chat;
 mod embeddings;
 mod home;
 mod mcp;
@@ -11,6 +12,7 @@ mod socket;
 use std::time::Duration;
 
 pub use app::App;
+pub use chat::{FakeDiscord, FakeTelegram, Ledger, Mishap, Upset};
 pub use embeddings::toy_vector;
 pub use home::{Home, Printed};
 pub use mcp::ScriptedMcp;

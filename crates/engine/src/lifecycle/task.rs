@@ -59,14 +59,14 @@ impl Engine {
             Started { engine: Arc::clone(self), id: active.id.clone(), active: Some(Arc::clone(&active)) };
         let engine = Arc::clone(self);
         self.tasks.spawn(async move {
-            let work = AssertUnwindSafe(Box::pin(engine.work(world, &active, versions))).catch_unwind();
+            let work = AssertUnwindSafe(Box::pin(engine.work(Arc::clone(&world), &active, versions))).catch_unwind();
             let result = tokio::select! {
                 biased;
                 () = active.cancel.cancelled() => Err(Halt::Cancelled),
                 result = flushing(&active.log, work) => result.unwrap_or_else(|_| Err(Halt::Failed(BUG.into()))),
             };
             let waits = matches!(result, Err(Halt::Waiting));
-            conclude(&active.log, result);
+            conclude(&world, &active.log, result);
             let superseded = active.log.settle().await.is_err();
             engine.retire(&active);
             if superseded {
@@ -129,7 +129,7 @@ async fn flushing<T>(log: &Arc<Log>, work: impl Future<Output = T>) -> T {
     .await
 }
 
-fn conclude(log: &Log, result: Result<String, Halt>) {
+fn conclude(world: &World, log: &Log, result: Result<String, Halt>) {
     let (status, output, error) = match result {
         Ok(output) => (RunStatus::Done, Some(output), None),
         Err(Halt::Failed(cause)) => (RunStatus::Failed, None, Some(cause)),
@@ -137,7 +137,7 @@ fn conclude(log: &Log, result: Result<String, Halt>) {
         Err(Halt::Cancelled) => (RunStatus::Cancelled, None, None),
         Err(Halt::Waiting | Halt::Superseded) => return,
     };
-    log.record(RunEvent::Finished { status, output, error, usage: log.run().usage });
+    crate::delivery::finish(world, log, RunEvent::Finished { status, output, error, usage: log.run().usage });
     if status != RunStatus::Done
         && let Run { id, error: Some(error), .. } = log.run()
     {

@@ -40,12 +40,11 @@ pub(super) async fn perform(unit: &Unit<'_>) -> Result<Output, Halt> {
             Value::Object(fields.collect()).to_string().into()
         }
         Action::Approval(question) => Box::pin(review(unit, question, text)).await?,
-        Action::To(channel)
-            if channel != "reply" && !run.world.channels.iter().any(|known| known.id == channel) =>
-        {
-            return Err(Halt::Failed(format!("There is no channel named {channel:?}.")));
+        Action::To(channel) => {
+            crate::delivery::send(run, &unit.key, channel, &text)?;
+            text.into()
         }
-        Action::Join(_) | Action::From(_) | Action::To(_) => text.into(),
+        Action::Join(_) | Action::From(_) => text.into(),
     };
     match unit.schema() {
         Some((source, schema)) if output.port.as_deref() != Some(REJECTED_PORT) => {

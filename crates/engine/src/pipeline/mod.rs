@@ -32,7 +32,7 @@ struct Frame<'a> {
 }
 
 /// By the file's stem, or else by its `name`.
-pub(crate) fn find<'c>(catalog: &'c Catalog, name: &str) -> Result<&'c Pipeline, EngineError> {
+pub fn find<'c>(catalog: &'c Catalog, name: &str) -> Result<&'c Pipeline, EngineError> {
     let by_name =
         || catalog.pipelines.values().find(|entry| entry.pipeline.file.name.as_deref() == Some(name));
     let entry = catalog

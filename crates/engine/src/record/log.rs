@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use skillwire_protocol::{Conversation, Decision, RoutedBy, Run, RunEvent, RunRecord, Usage};
-use skillwire_store::{LARGEST_NOTE_TEXT, Note, RunRow, RunWrite, Store, StoreError};
+use skillwire_store::{LARGEST_NOTE_TEXT, Letter, Note, RunRow, RunWrite, Store, StoreError};
 use tokio::sync::watch;
 
 use super::{Hub, Past, Redactor, Watcher, advance, artifacts, replayed, to_json};
@@ -121,6 +121,17 @@ impl Log {
 
     pub fn record(&self, event: RunEvent) {
         self.append(&mut self.state.lock(), event);
+    }
+
+    /// Records events and puts letters in the outbox, all in one commit.
+    pub fn post(
+        &self,
+        events: impl IntoIterator<Item = RunEvent>,
+        letters: impl IntoIterator<Item = Letter>,
+    ) {
+        let mut state = self.state.lock();
+        state.write.letters.extend(letters);
+        events.into_iter().for_each(|event| self.append(&mut state, event));
     }
 
     /// Keeps a prompt or a file that an event names by hash.

@@ -2,6 +2,7 @@
 
 mod access;
 mod approvals;
+mod channels;
 mod conversations;
 mod editing;
 mod journal;
@@ -42,6 +43,7 @@ fn guarded() -> Routes {
         journal::routes,
         runs::routes,
         approvals::routes,
+        channels::routes,
         conversations::routes,
         memory::routes,
         pipelines::routes,
@@ -55,14 +57,15 @@ pub fn api() -> Router<Arc<Server>> {
 }
 
 pub fn public() -> Router<Arc<Server>> {
-    system::public().into()
+    system::public().merge(channels::hooks()).into()
 }
 
 /// Built on request, so that it takes no memory in a server that is never asked.
 fn document() -> utoipa::openapi::OpenApi {
     let routes = Routes::with_openapi(<Document as utoipa::OpenApi>::openapi())
         .merge(guarded())
-        .merge(system::public());
+        .merge(system::public())
+        .merge(channels::hooks());
     let mut document = routes.into_openapi();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("token", bearer);

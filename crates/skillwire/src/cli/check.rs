@@ -67,6 +67,10 @@ pub fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
     for pipeline in &pipelines {
         found.extend(describe::pipeline_report(pipeline, &catalog, &tools, &context.settings()).diagnostics);
     }
+    let unready = context.config.channels().problems(&catalog).into_iter();
+    found.extend(
+        unready.map(|(severity, cause)| Diagnostic { severity, ..config::problem(&config_path, cause) }),
+    );
     let mut skills = every_skill(&catalog);
     skills.retain(|path, _| is_checked(path));
     if args.strict {

@@ -101,6 +101,7 @@ async fn listen(host: &str, port: u16) -> Result<TcpListener> {
 async fn recover(core: Arc<crate::app::Core>) {
     core.toolbox.settled().await;
     core.take_tools();
+    core.channels.start();
     Arc::clone(&core.engine).attend().await;
 }
 

@@ -11,6 +11,7 @@ mod cli;
 mod cluster;
 mod configuration;
 mod context;
+mod discord;
 mod durability;
 mod explaining;
 mod history;
@@ -29,11 +30,14 @@ mod reload;
 mod roots;
 #[cfg(target_os = "linux")]
 mod sandboxed_code;
+mod schedules;
 mod security;
 mod skill_tests;
 mod socket;
 mod step_loop;
 mod support;
+mod telegram;
 #[cfg(target_os = "linux")]
 mod tool_grants;
+mod webhooks;
 mod workers;

@@ -1,0 +1,125 @@
+//! A bot's HTTP client. It paces requests, and keeps the token out of every error.
+
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use reqwest::header::HeaderMap;
+use reqwest::{Client, RequestBuilder, StatusCode, redirect};
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::Fault;
+
+/// Discord asks for this form.
+const USER_AGENT: &str = concat!("DiscordBot (skillwire, ", env!("CARGO_PKG_VERSION"), ")");
+const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
+/// Longer than a long poll.
+const PATIENCE: Duration = Duration::from_secs(45);
+/// For a 429 that names no time.
+const USUAL_PAUSE: Duration = Duration::from_secs(5);
+const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 3600);
+
+pub struct Http {
+    pub client: Client,
+    token: String,
+    spacing: Duration,
+    next_turn: Mutex<Instant>,
+}
+
+pub struct Reply {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    /// Null if it is not JSON.
+    pub body: Value,
+}
+
+impl Http {
+    pub async fn new(token: &str, requests_per_second: u32) -> Result<Self, Fault> {
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with no extra tools")]
+        let _installed_already = rustls::crypto::ring::default_provider().install_default();
+        let builder = Client::builder().user_agent(USER_AGENT).redirect(redirect::Policy::none());
+        let client =
+            load_certificates(|| builder.connect_timeout(CONNECT_PATIENCE).timeout(PATIENCE).build()).await?;
+        Ok(Self {
+            client: client.map_err(|error| Fault::Unavailable(with_causes(&error)))?,
+            token: token.to_owned(),
+            spacing: Duration::from_secs(1) / requests_per_second,
+            next_turn: Mutex::new(Instant::now()),
+        })
+    }
+
+    /// Waits until the bot may make another request.
+    pub async fn turn(&self) {
+        loop {
+            let free_at = {
+                let (mut next, now) = (self.next_turn.lock(), Instant::now());
+                if *next <= now {
+                    return *next = now + self.spacing;
+                }
+                *next
+            };
+            tokio::time::sleep_until(free_at).await;
+        }
+    }
+
+    /// Gives nobody a turn for this long.
+    pub fn hold_all(&self, pause: Duration) {
+        let mut next = self.next_turn.lock();
+        *next = (*next).max(Instant::now() + pause);
+    }
+
+    pub async fn send(&self, request: RequestBuilder) -> Result<Reply, Fault> {
+        let fault = |error: reqwest::Error| {
+            let kind =
+                if error.is_connect() || error.is_builder() { Fault::Unavailable } else { Fault::Unanswered };
+            kind(self.without_token(&with_causes(&error.without_url())))
+        };
+        let response = request.send().await.map_err(fault)?;
+        let (status, headers) = (response.status(), response.headers().clone());
+        let body = serde_json::from_slice(&response.bytes().await.map_err(fault)?).unwrap_or_default();
+        Ok(Reply { status, headers, body })
+    }
+
+    /// What a reply that is no success means. `cause` and `retry_after` come from its body.
+    pub fn fault(&self, reply: &Reply, cause: &Value, retry_after: &Value) -> Fault {
+        let cause =
+            self.without_token(&format!("{} ({})", cause.as_str().unwrap_or("no cause given"), reply.status));
+        match reply.status {
+            StatusCode::UNAUTHORIZED => Fault::Unauthorized,
+            StatusCode::TOO_MANY_REQUESTS => Fault::Limited(
+                retry_after.as_f64().and_then(pause).or(reply.seconds("retry-after")).unwrap_or(USUAL_PAUSE),
+            ),
+            StatusCode::GATEWAY_TIMEOUT => Fault::Unanswered(cause),
+            // A refusal that is not JSON comes from something in between.
+            status if status.is_client_error() && reply.body.is_object() => Fault::Refused(cause),
+            _ => Fault::Unavailable(cause),
+        }
+    }
+
+    fn without_token(&self, text: &str) -> String {
+        text.replace(&self.token, "[redacted]")
+    }
+}
+
+impl Reply {
+    pub fn seconds(&self, header: &str) -> Option<Duration> {
+        pause(self.headers.get(header)?.to_str().ok()?.parse().ok()?)
+    }
+}
+
+fn pause(seconds: f64) -> Option<Duration> {
+    Duration::try_from_secs_f64(seconds).ok().map(|pause| pause.min(LONGEST_PAUSE))
+}
+
+/// Runs something that reads the system's certificates from disk.
+pub async fn load_certificates<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Fault> {
+    let loaded = tokio::task::spawn_blocking(work).await;
+    loaded.map_err(|_| Fault::Unavailable("the system's certificates cannot be loaded".into()))
+}
+
+pub fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
+    let causes = std::iter::successors(Some(error), |error| error.source());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}

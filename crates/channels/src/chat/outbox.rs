@@ -1,0 +1,119 @@
+//! From a letter in the outbox to messages in a chat.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use skillwire_engine::EngineError;
+use skillwire_protocol::ApprovalKind;
+use skillwire_store::{Body, Letter, Sending, now};
+
+use super::buttons::{self, Button};
+use super::{Backoff, Bot, Fault, Outgoing, Service, Text, pause};
+
+/// The most messages for one letter, so that a runaway answer does not flood a chat.
+const MOST_PARTS: usize = 20;
+/// More than those can hold.
+const MOST_BYTES: usize = 400 << 10;
+const CUT_SHORT: &str = "The rest is too long for a chat. It is on the Skillwire page.";
+const IN_DOUBT: &str = "Sending was cut off here. If a message is missing, it is on the Skillwire page.";
+
+impl<S: Service> Bot<S> {
+    pub(super) async fn send_letters(self: Arc<Self>, chat: String) -> Result<(), EngineError> {
+        let mut backoff = Backoff::new();
+        while let Some((letter, at)) = self.store().next_letter(&self.post.name, &chat).await? {
+            if self.stop.run_until_cancelled(self.http.turn()).await.is_none() {
+                break;
+            }
+            let wait = self.send_next_part(&letter, at, &mut backoff).await?;
+            if !pause(&self.stop, wait).await {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the time to wait before the next attempt.
+    async fn send_next_part(
+        &self,
+        letter: &Letter,
+        at: Sending,
+        backoff: &mut Backoff,
+    ) -> Result<Duration, EngineError> {
+        let (store, (parts, buttons)) = (self.store(), compose::<S>(&letter.body));
+        let (asks, answered) = match &letter.body {
+            Body::Approval(approval) => (true, store.approval(&approval.id).await?.is_none()),
+            _ => (false, false),
+        };
+        let Some(part) = parts.get(at.sent as usize).filter(|_| !answered) else {
+            store.remove_letter(&letter.id).await?;
+            return Ok(Duration::ZERO);
+        };
+        // The part may have arrived already. An answer must not come twice, but asking twice does no harm.
+        let forgotten = |since| Duration::from_millis(now().saturating_sub(since)) >= S::REMEMBERS_NONCES;
+        let notice = if !asks && at.since.is_some_and(forgotten) {
+            S::parts(Text::Plain(IN_DOUBT))
+        } else {
+            Vec::new()
+        };
+        let begun = Sending { since: at.since.or(Some(now())), ..at };
+        if !store.advance_letter(&letter.id, at, begun).await? {
+            return Ok(Duration::ZERO);
+        }
+        let is_last = at.sent as usize + 1 == parts.len();
+        let message = Outgoing {
+            chat: &letter.chat,
+            part: notice.first().unwrap_or(part),
+            buttons: if is_last { &buttons } else { &[] },
+            // The end of an id is its random part.
+            nonce: &format!("{}{:02}", &letter.id[letter.id.len().saturating_sub(22)..], at.sent),
+        };
+        let result = self.service.send(message).await;
+        let after = match &result {
+            Ok(_) => (!is_last).then_some(Sending { sent: at.sent + 1, since: None }),
+            Err(Fault::Refused(_)) => None,
+            Err(Fault::Unanswered(_)) => Some(begun),
+            Err(_) => Some(at),
+        };
+        match after {
+            Some(after) => drop(store.advance_letter(&letter.id, begun, after).await?),
+            None => store.remove_letter(&letter.id).await?,
+        }
+        Ok(match result {
+            Ok(wait) => {
+                *backoff = Backoff::new();
+                self.post.status.set_sending(None);
+                wait
+            }
+            Err(Fault::Limited(wait)) => wait,
+            Err(fault) => {
+                let fate = if after.is_some() { "is waiting" } else { "was dropped" };
+                self.post
+                    .status
+                    .set_sending(Some(format!("A message to chat {} {fate}: {fault}", letter.chat)));
+                backoff.after(&fault)
+            }
+        })
+    }
+}
+
+/// A letter's messages, and the buttons under the last.
+fn compose<S: Service>(body: &Body) -> (Vec<S::Part>, Vec<Button>) {
+    let whole = match body {
+        Body::Markdown(text) | Body::Plain(text) => text,
+        Body::Approval(approval) => &approval.preview.text,
+    };
+    let text = &whole[..whole.floor_char_boundary(MOST_BYTES)];
+    let mut parts = S::parts(match body {
+        Body::Markdown(_) => Text::Markdown(text),
+        Body::Plain(_) => Text::Plain(text),
+        Body::Approval(approval) if approval.kind == ApprovalKind::Question => Text::Markdown(text),
+        Body::Approval(approval) => Text::Verbatim { title: &approval.preview.title, text },
+    });
+    if parts.len() > MOST_PARTS || text.len() < whole.len() {
+        parts.truncate(MOST_PARTS - 1);
+        parts.extend(S::parts(Text::Plain(CUT_SHORT)));
+        // Nobody may approve what they have not been shown.
+        return (parts, Vec::new());
+    }
+    (parts, if let Body::Approval(approval) = body { buttons::of(approval) } else { Vec::new() })
+}

@@ -1,0 +1,33 @@
+//! What stands in the way of a valid configuration right now: a variable that is not set, or a missing file.
+
+use skillwire_catalog::Catalog;
+use skillwire_engine::find_pipeline;
+use skillwire_protocol::Severity;
+
+use crate::{ChannelsConfig, ConfigError};
+
+impl ChannelsConfig {
+    pub fn problems(&self, catalog: &Catalog) -> Vec<(Severity, ConfigError)> {
+        let mut found = Vec::new();
+        let mut note = |severity, section, name: &str, cause: Option<String>| {
+            found
+                .extend(cause.map(|cause| (severity, ConfigError { section, name: name.to_owned(), cause })));
+        };
+        // A variable is only a warning, because the server may be started in another environment.
+        for (name, channel) in &self.channels {
+            note(Severity::Warning, "channels", name, channel.token().err());
+        }
+        for schedule in self.all_schedules().filter(|schedule| schedule.config.enabled) {
+            note(Severity::Error, "schedules", &schedule.config.name, schedule.target(catalog).err());
+        }
+        for (name, hook) in &self.webhooks {
+            note(Severity::Warning, "webhooks", name, hook.secret().err());
+            note(Severity::Error, "webhooks", name, missing_pipeline(catalog, &hook.pipeline));
+        }
+        found
+    }
+}
+
+pub fn missing_pipeline(catalog: &Catalog, name: &str) -> Option<String> {
+    find_pipeline(catalog, name).err().map(|error| error.to_string())
+}

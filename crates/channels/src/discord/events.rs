@@ -1,0 +1,127 @@
+//! Messages, slash commands and presses of buttons. Only the fields that are used are read, so that a change
+//! to any other loses no message.
+
+use std::sync::Arc;
+
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Discord, rows, text};
+use crate::chat::buttons::{Button, Pressed};
+use crate::chat::split::shortened;
+use crate::chat::{Bot, Fault, Incoming, Sender, Text};
+
+/// The types of message that a person wrote: ordinary ones and replies. The rest tell of pins, joins and so on.
+const WRITTEN: [u8; 2] = [0, 19];
+const COMMAND: u8 = 2;
+const COMPONENT: u8 = 3;
+const REPLY_WITH_MESSAGE: u8 = 4;
+const UPDATE_MESSAGE: u8 = 7;
+const EPHEMERAL: u32 = 1 << 6;
+const LONGEST_ECHO: usize = 300;
+
+#[derive(Deserialize)]
+struct User {
+    id: String,
+    username: String,
+    #[serde(default)]
+    bot: bool,
+}
+
+#[derive(Deserialize)]
+struct Message {
+    id: String,
+    r#type: u8,
+    channel_id: String,
+    guild_id: Option<String>,
+    author: User,
+    content: String,
+    #[serde(default)]
+    mentions: Vec<User>,
+}
+
+#[derive(Deserialize)]
+struct Interaction {
+    id: String,
+    r#type: u8,
+    token: String,
+    channel_id: String,
+    /// Set on a server, and `user` in a direct message.
+    member: Option<Member>,
+    user: Option<User>,
+    data: Value,
+}
+
+#[derive(Deserialize)]
+struct Member {
+    user: User,
+}
+
+impl From<User> for Sender {
+    fn from(User { id, username, .. }: User) -> Self {
+        Self { id, name: username }
+    }
+}
+
+/// On a server, only a command or a mention is meant for the bot. A reply to it counts as a mention.
+pub async fn message(bot: &Bot<Discord>, event: Value) -> Result<(), Fault> {
+    let Ok(message) = Message::deserialize(event) else { return Ok(()) };
+    let (own, content) = (&bot.service.id, message.content.trim());
+    let after_mention =
+        [format!("<@{own}>"), format!("<@!{own}>")].iter().find_map(|mention| content.strip_prefix(mention));
+    let text = after_mention.unwrap_or(content).to_owned();
+    let is_meant = message.guild_id.is_none()
+        || text.starts_with(['/', '!'])
+        || message.mentions.iter().any(|user| user.id == *own);
+    if is_meant && !message.author.bot && WRITTEN.contains(&message.r#type) {
+        bot.accept(Incoming {
+            origin: message.id,
+            chat: message.channel_id,
+            sender: message.author.into(),
+            text,
+        })
+        .await?;
+    }
+    Ok(())
+}
+
+/// Discord wants a response within three seconds. The answer itself comes later, as an ordinary message.
+pub async fn interaction(bot: &Arc<Bot<Discord>>, event: Value) -> Result<(), Fault> {
+    let Ok(Interaction { id, r#type, token, channel_id: chat, member, user, data }) =
+        Interaction::deserialize(event)
+    else {
+        return Ok(());
+    };
+    let Some(user) = member.map(|member| member.user).or(user) else { return Ok(()) };
+    let field = |pointer: &str| data.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
+    let (kind, content) = match r#type {
+        COMMAND => {
+            let text = format!("/{} {}", field("/name"), field("/options/0/value"));
+            let echo = text::parts(Text::Plain(&shortened(&text, LONGEST_ECHO))).concat();
+            if !bot.accept(Incoming { origin: id.clone(), chat, sender: user.into(), text }).await? {
+                return Ok(());
+            }
+            (REPLY_WITH_MESSAGE, super::message(&echo, 0))
+        }
+        COMPONENT => match bot.press(&chat, &user.id, field("/custom_id")).await? {
+            Pressed::Settled(label) => {
+                let mut components = rows(&[Button { label, data: "settled".into() }]);
+                components[0]["components"][0]["disabled"] = true.into();
+                (UPDATE_MESSAGE, json!({ "components": components }))
+            }
+            refusal => (REPLY_WITH_MESSAGE, super::message(refusal.text(), EPHEMERAL)),
+        },
+        _ => return Ok(()),
+    };
+    let (bot, response) = (Arc::clone(bot), json!({ "type": kind, "data": content }));
+    // It is outside the bot's rate limit, and what was accepted stands whether or not it arrives.
+    tokio::spawn(async move {
+        let _ = bot
+            .service
+            .api
+            .call_now(Method::POST, &format!("/interactions/{id}/{token}/callback"), Some(response))
+            .await;
+    });
+    Ok(())
+}

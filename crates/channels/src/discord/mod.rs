@@ -1,0 +1,151 @@
+//! Discord: the gateway for what comes in, and the HTTP API for what goes out.
+
+mod events;
+mod gateway;
+mod text;
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use reqwest::Method;
+use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH};
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::chat::buttons::Button;
+use crate::chat::commands::Command;
+use crate::chat::http::{Http, Reply};
+use crate::chat::{Bot, Fault, Outgoing, Service, Text};
+
+const API_URL: &str = "https://discord.com/api/v10";
+/// For a preview Discord fetches the link, and with it whatever a model has put in the address.
+const SUPPRESS_EMBEDS: u32 = 1 << 2;
+const ACTION_ROW: u8 = 1;
+const BUTTON: u8 = 2;
+const SECONDARY_STYLE: u8 = 2;
+const BUTTONS_IN_ROW: usize = 5;
+const STRING_OPTION: u8 = 3;
+
+pub struct Discord {
+    api: Api,
+    id: String,
+    username: String,
+    application: String,
+    gateway_url: String,
+    /// Discord has refused the privileged intent that shows the bot every message on a server.
+    content_refused: AtomicBool,
+}
+
+struct Api {
+    http: Arc<Http>,
+    base: String,
+    token: String,
+}
+
+impl Api {
+    async fn call(&self, method: Method, path: &str, body: Option<Value>) -> Result<Reply, Fault> {
+        self.http.turn().await;
+        self.call_now(method, path, body).await
+    }
+
+    async fn call_now(&self, method: Method, path: &str, body: Option<Value>) -> Result<Reply, Fault> {
+        let request = self.http.client.request(method.clone(), format!("{}{path}", self.base));
+        let request = match body {
+            Some(body) => request.json(&body),
+            None if method == Method::POST => request.header(CONTENT_LENGTH, 0),
+            None => request,
+        };
+        let reply = self.http.send(request.header(AUTHORIZATION, format!("Bot {}", self.token))).await?;
+        if reply.status.is_success() {
+            return Ok(reply);
+        }
+        let fault = self.http.fault(&reply, &reply.body["message"], &reply.body["retry_after"]);
+        if let Fault::Limited(pause) = fault
+            && reply.body["global"] != false
+        {
+            self.http.hold_all(pause);
+        }
+        Err(fault)
+    }
+
+    async fn get<const N: usize>(&self, path: &str, fields: [&str; N]) -> Result<[String; N], Fault> {
+        let body = self.call(Method::GET, path, None).await?.body;
+        if !fields.iter().all(|field| body[field].is_string()) {
+            return Err(Fault::Unavailable(format!("the answer to {path} is not Discord's")));
+        }
+        Ok(fields.map(|field| body[field].as_str().unwrap_or_default().to_owned()))
+    }
+}
+
+impl Service for Discord {
+    type Part = String;
+
+    const REQUESTS_PER_SECOND: u32 = 50;
+    const TYPING_EVERY: Duration = Duration::from_secs(8);
+    /// Discord promises "a few minutes".
+    const REMEMBERS_NONCES: Duration = Duration::from_secs(120);
+    const LONGEST_DESCRIPTION: usize = 100;
+    const HYPHEN: &str = "-";
+
+    async fn connect(http: Arc<Http>, url: Option<&Url>, token: &str) -> Result<Self, Fault> {
+        let api = Api {
+            http,
+            base: url.map_or(API_URL, Url::as_str).trim_end_matches('/').into(),
+            token: token.into(),
+        };
+        let [id, username] = api.get("/users/@me", ["id", "username"]).await?;
+        let [application] = api.get("/applications/@me", ["id"]).await?;
+        let [gateway_url] = api.get("/gateway/bot", ["url"]).await?;
+        Ok(Self { api, id, username, application, gateway_url, content_refused: AtomicBool::new(false) })
+    }
+
+    fn account(&self) -> &str {
+        &self.username
+    }
+
+    async fn listen(bot: &Arc<Bot<Self>>) -> Result<Infallible, Fault> {
+        gateway::follow(bot).await
+    }
+
+    fn parts(text: Text<'_>) -> Vec<String> {
+        text::parts(text)
+    }
+
+    async fn send(
+        &self,
+        Outgoing { chat, part, buttons, nonce }: Outgoing<'_, String>,
+    ) -> Result<Duration, Fault> {
+        let mut body = message(part, 0);
+        (body["components"], body["nonce"], body["enforce_nonce"]) =
+            (rows(buttons), nonce.into(), true.into());
+        let reply =
+            self.api.call_now(Method::POST, &format!("/channels/{chat}/messages"), Some(body)).await?;
+        let exhausted = reply.headers.get("x-ratelimit-remaining").is_some_and(|remaining| remaining == "0");
+        Ok(reply.seconds("x-ratelimit-reset-after").filter(|_| exhausted).unwrap_or_default())
+    }
+
+    async fn show_typing(&self, chat: &str) -> Result<(), Fault> {
+        self.api.call(Method::POST, &format!("/channels/{chat}/typing"), None).await.map(drop)
+    }
+
+    async fn register(&self, commands: &[Command]) -> Result<(), Fault> {
+        let option = json!({ "type": STRING_OPTION, "name": "text", "description": "What to work on" });
+        let command =
+            |it: &Command| json!({ "name": it.name, "description": it.description, "options": [option] });
+        let path = format!("/applications/{}/commands", self.application);
+        self.api.call(Method::PUT, &path, Some(commands.iter().map(command).collect())).await.map(drop)
+    }
+}
+
+/// A message that pings nobody, whatever it says.
+fn message(content: &str, flags: u32) -> Value {
+    json!({ "content": content, "allowed_mentions": { "parse": [] }, "flags": SUPPRESS_EMBEDS | flags })
+}
+
+fn rows(buttons: &[Button]) -> Value {
+    let button = |it: &Button| json!({ "type": BUTTON, "style": SECONDARY_STYLE, "label": it.label, "custom_id": it.data });
+    let row = |buttons: &[Button]| json!({ "type": ACTION_ROW, "components": buttons.iter().map(button).collect::<Value>() });
+    buttons.chunks(BUTTONS_IN_ROW).map(row).collect()
+}

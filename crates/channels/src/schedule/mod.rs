@@ -1,0 +1,203 @@
+//! Schedules. A firing is claimed in the database before its run starts, under a key that the engine takes
+//! once. So any number of servers, and any restart between the two, give one run.
+
+mod standing;
+#[cfg(test)]
+mod tests;
+mod timing;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use skillwire_catalog::{Catalog, slug};
+use skillwire_engine::{Engine, EngineError, SCHEDULE_CHANNEL};
+use skillwire_protocol::{Run, RunRequest, RunStatus, ScheduleInfo, StateEvent};
+use skillwire_store::{Bookmark, now};
+use tokio_util::sync::CancellationToken;
+
+use crate::check::missing_pipeline;
+use crate::{Channels, ScheduleConfig};
+use standing::Standing;
+use timing::Timing;
+
+/// Timers stand still while a machine sleeps, so the clock is read at least this often.
+const LONGEST_SLEEP: u64 = 20_000;
+const RETRY_AFTER: u64 = 2000;
+
+#[derive(Clone, PartialEq)]
+pub struct Schedule {
+    pub config: ScheduleConfig,
+    timing: Timing,
+    reply_to: Option<String>,
+}
+
+impl Schedule {
+    pub fn new(config: ScheduleConfig, reply_to: Option<String>) -> Result<Self, String> {
+        if config.skill.is_some() && config.pipeline.is_some() {
+            return Err("name a `skill` or a `pipeline`, not both".into());
+        }
+        Ok(Self { timing: Timing::new(&config.schedule, config.timezone.as_deref())?, config, reply_to })
+    }
+
+    /// The skill to run, or `None` for a pipeline or a message that is routed like any other.
+    pub fn target(&self, catalog: &Catalog) -> Result<Option<String>, String> {
+        let ScheduleConfig { name, skill, pipeline, message, agent, .. } = &self.config;
+        let skills = catalog.agents.get(agent).unwrap_or(&catalog.skills);
+        if let Some(pipeline) = pipeline {
+            return missing_pipeline(catalog, pipeline).map_or(Ok(None), Err);
+        } else if let Some(skill) = skill {
+            let id = Some(slug(skill)).filter(|id| skills.contains_key(id));
+            return id.map(Some).ok_or_else(|| format!("there is no skill named {skill:?}"));
+        }
+        let triggered = skills.values().filter(|entry| {
+            entry.enabled && entry.skill.schedules.iter().any(|schedule| schedule.eq_ignore_ascii_case(name))
+        });
+        match triggered.map(|entry| entry.skill.id.as_str()).collect::<Vec<_>>().as_slice() {
+            [] if message.is_some() => Ok(None),
+            [] => Err(format!(
+                "no skill has the trigger `schedule:{name}`. Add it to one, or name a `skill` or a `pipeline`"
+            )),
+            [only] => Ok(Some((*only).to_owned())),
+            several => Err(format!(
+                "{} have the trigger `schedule:{name}`. Name one as `skill`",
+                several.join(" and ")
+            )),
+        }
+    }
+
+    pub async fn attend(self, engine: Arc<Engine>, stop: CancellationToken) {
+        let mut adopted = false;
+        loop {
+            let wait = self.tick(&engine, &mut adopted).await.unwrap_or_else(|error| {
+                tracing::debug!(target: "schedules", "{} has to wait: {error}", self.config.name);
+                RETRY_AFTER
+            });
+            let sleep = tokio::time::sleep(Duration::from_millis(wait.min(LONGEST_SLEEP)));
+            if stop.run_until_cancelled(sleep).await.is_none() {
+                return;
+            }
+        }
+    }
+
+    /// Takes the next step, and says how long it is until the one after.
+    async fn tick(&self, engine: &Arc<Engine>, adopted: &mut bool) -> Result<u64, EngineError> {
+        let (bookmark, standing) = self.read(engine).await?;
+        // Only once, or two servers with different files would each undo what the other wrote.
+        if !*adopted {
+            *adopted = self.write(engine, &bookmark, &standing.under(self, now())).await?;
+        } else if standing.claimed.is_some() {
+            self.launch(engine).await?;
+        } else if let Some(after) = standing.at(self, now(), is_busy(last_run(engine, &standing).await?)) {
+            self.write(engine, &bookmark, &after).await?;
+        } else {
+            return Ok(standing.next(self).map_or(u64::MAX, |next| next.saturating_sub(now())));
+        }
+        Ok(0)
+    }
+
+    /// Starts the run of the firing that is claimed, and gives the standing afterwards.
+    async fn launch(&self, engine: &Arc<Engine>) -> Result<Standing, EngineError> {
+        let (bookmark, mut standing) = self.read(engine).await?;
+        let Some(key) = standing.claimed.take() else { return Ok(standing) };
+        match self.start(engine, key).await {
+            Ok(run) => (standing.run, standing.problem) = (Some(run), None),
+            Err(error @ (EngineError::Unavailable(_) | EngineError::Store(_))) => return Err(error),
+            Err(refusal) => {
+                tracing::warn!(target: "schedules", "{} did not run: {refusal}", self.config.name);
+                standing.problem = Some(refusal.to_string());
+            }
+        }
+        self.write(engine, &bookmark, &standing).await?;
+        Ok(standing)
+    }
+
+    async fn start(&self, engine: &Arc<Engine>, key: String) -> Result<String, EngineError> {
+        let ScheduleConfig { name, pipeline, message, agent, .. } = self.config.clone();
+        let request = RunRequest {
+            message: message.unwrap_or_else(|| {
+                format!("The schedule {name} has fired. It is {}.", self.timing.spell(now()))
+            }),
+            skill: self.target(engine.world().catalog()).map_err(EngineError::Invalid)?,
+            pipeline,
+            agent: Some(agent),
+            channel: Some(SCHEDULE_CHANNEL.into()),
+            reply_to: self.reply_to.clone(),
+            idempotency_key: Some(key),
+            ..RunRequest::default()
+        };
+        Ok(engine.start(request, None).await?.accepted().await?.id)
+    }
+
+    async fn read(&self, engine: &Engine) -> Result<(Bookmark<Standing>, Standing), EngineError> {
+        let mut bookmark = engine.store().bookmark(&format!("schedule:{}", self.config.name)).await?;
+        let standing = bookmark.value.take().unwrap_or_else(|| Standing::default().under(self, now()));
+        Ok((bookmark, standing))
+    }
+
+    /// False if another task or server has changed the standing since it was read.
+    async fn write(
+        &self,
+        engine: &Engine,
+        read: &Bookmark<Standing>,
+        to: &Standing,
+    ) -> Result<bool, EngineError> {
+        let written = engine.store().move_bookmark(read, to).await?;
+        if written && to.claimed.is_none() {
+            engine.announce_everywhere(StateEvent::SchedulesChanged);
+        }
+        Ok(written)
+    }
+}
+
+async fn last_run(engine: &Engine, standing: &Standing) -> Result<Option<Run>, EngineError> {
+    let Some(id) = &standing.run else { return Ok(None) };
+    Ok(engine.store().run(id).await?)
+}
+
+fn is_busy(run: Option<Run>) -> bool {
+    run.is_some_and(|run| matches!(run.status, RunStatus::Running | RunStatus::Waiting))
+}
+
+impl Channels {
+    pub async fn schedules(&self) -> Result<Vec<ScheduleInfo>, EngineError> {
+        let (world, mut infos) = (self.engine.world(), Vec::new());
+        for schedule in self.config().all_schedules().collect::<Vec<_>>() {
+            let standing = schedule.read(&self.engine).await?.1.under(&schedule, now());
+            let (target, next) = (schedule.target(world.catalog()), standing.next(&schedule));
+            let ScheduleConfig { name, schedule: written, enabled, agent, skill, pipeline, channel, .. } =
+                schedule.config;
+            infos.push(ScheduleInfo {
+                name,
+                schedule: written,
+                timezone: schedule.timing.zone().to_owned(),
+                enabled,
+                agent,
+                skill: target.clone().ok().flatten().or(skill),
+                pipeline,
+                channel,
+                next,
+                last: last_run(&self.engine, &standing).await?,
+                problem: target.err().or(standing.problem),
+            });
+        }
+        Ok(infos)
+    }
+
+    /// Fires a schedule out of turn. Its next time stays as it is.
+    pub async fn run_schedule(&self, name: &str) -> Result<Run, EngineError> {
+        let (engine, schedule) =
+            (&self.engine, self.config().all_schedules().find(|it| it.config.name == name));
+        let schedule = schedule.ok_or_else(|| EngineError::not_found("schedule", name))?;
+        loop {
+            let (bookmark, standing) = schedule.read(engine).await?;
+            if standing.claimed.is_some() || is_busy(last_run(engine, &standing).await?) {
+                return Err(EngineError::Conflict(format!("the last run of {name} has not ended")));
+            }
+            if schedule.write(engine, &bookmark, &standing.claim()).await? {
+                let after = schedule.launch(engine).await?;
+                let run = last_run(engine, &after).await?.filter(|_| after.run != standing.run);
+                return run.ok_or_else(|| EngineError::Invalid(after.problem.unwrap_or_default()));
+            }
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Telegram's Bot API, with long polling.
+
+mod rich;
+mod updates;
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use frankenstein::methods::{SendChatActionParams, SendMessageParams, SetMyCommandsParams};
+use frankenstein::types::{
+    BotCommand, ChatAction, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, ReplyMarkup, User,
+};
+use reqwest::StatusCode;
+use serde::Serialize;
+use serde_json::Value;
+use url::Url;
+
+use crate::chat::buttons::Button;
+use crate::chat::commands::Command;
+use crate::chat::http::Http;
+use crate::chat::{Bot, Fault, Outgoing, Service, Text};
+
+const API_URL: &str = "https://api.telegram.org";
+/// Telegram asks for at most one message a second in a chat, and twenty a minute in a group.
+const PAUSE_IN_CHAT: Duration = Duration::from_secs(1);
+const PAUSE_IN_GROUP: Duration = Duration::from_secs(3);
+
+pub struct Telegram {
+    api: Api,
+    id: u64,
+    username: String,
+}
+
+struct Api {
+    http: Arc<Http>,
+    /// It holds the token.
+    base: String,
+}
+
+/// A chat is written as its id, or as `ID/TOPIC` for a topic in a forum.
+pub fn chat_and_topic(chat: &str) -> Option<(i64, Option<i32>)> {
+    match chat.split_once('/') {
+        Some((id, topic)) => Some((id.parse().ok()?, Some(topic.parse().ok()?))),
+        None => Some((chat.parse().ok()?, None)),
+    }
+}
+
+fn destination(chat: &str) -> Result<(i64, Option<i32>), Fault> {
+    chat_and_topic(chat).ok_or_else(|| Fault::Refused("that is not the id of a Telegram chat".into()))
+}
+
+impl Api {
+    async fn call(&self, method: &str, parameters: &(impl Serialize + Sync)) -> Result<Value, Fault> {
+        self.http.turn().await;
+        self.call_now(method, parameters).await
+    }
+
+    async fn call_now(&self, method: &str, parameters: &(impl Serialize + Sync)) -> Result<Value, Fault> {
+        let mut reply =
+            self.http.send(self.http.client.post(format!("{}/{method}", self.base)).json(parameters)).await?;
+        if reply.body["ok"] == true {
+            Ok(reply.body["result"].take())
+        } else if reply.status == StatusCode::NOT_FOUND && reply.body["ok"] == false {
+            // The answer to a token of the wrong shape.
+            Err(Fault::Unauthorized)
+        } else {
+            Err(self.http.fault(&reply, &reply.body["description"], &reply.body["parameters"]["retry_after"]))
+        }
+    }
+}
+
+impl Service for Telegram {
+    type Part = rich::Part;
+
+    const REQUESTS_PER_SECOND: u32 = 30;
+    const TYPING_EVERY: Duration = Duration::from_secs(4);
+    const REMEMBERS_NONCES: Duration = Duration::ZERO;
+    const LONGEST_DESCRIPTION: usize = 256;
+    const HYPHEN: &str = "_";
+
+    async fn connect(http: Arc<Http>, url: Option<&Url>, token: &str) -> Result<Self, Fault> {
+        let api = Api {
+            http,
+            base: format!("{}/bot{token}", url.map_or(API_URL, Url::as_str).trim_end_matches('/')),
+        };
+        let me: User = serde_json::from_value(api.call("getMe", &serde_json::Map::new()).await?)
+            .map_err(|_| Fault::Unavailable("the answer to getMe is not Telegram's".into()))?;
+        Ok(Self { api, id: me.id, username: me.username.unwrap_or(me.first_name) })
+    }
+
+    fn account(&self) -> &str {
+        &self.username
+    }
+
+    async fn listen(bot: &Arc<Bot<Self>>) -> Result<Infallible, Fault> {
+        updates::poll(bot).await
+    }
+
+    fn parts(text: Text<'_>) -> Vec<rich::Part> {
+        rich::parts(text)
+    }
+
+    async fn send(
+        &self,
+        Outgoing { chat, part, buttons, .. }: Outgoing<'_, rich::Part>,
+    ) -> Result<Duration, Fault> {
+        let (id, topic) = destination(chat)?;
+        let mut message = SendMessageParams::builder()
+            .chat_id(id)
+            .maybe_message_thread_id(topic)
+            .text(&part.text)
+            .entities(part.entities.clone())
+            // For a preview Telegram fetches the link, and with it whatever a model has put in the address.
+            .link_preview_options(LinkPreviewOptions::builder().is_disabled(true).build())
+            .maybe_reply_markup(
+                (!buttons.is_empty()).then(|| ReplyMarkup::InlineKeyboardMarkup(keyboard(buttons))),
+            )
+            .build();
+        let mut sent = self.api.call_now("sendMessage", &message).await;
+        // Telegram refuses a whole message over one link that it does not like.
+        if matches!(sent, Err(Fault::Refused(_))) && part.entities.iter().any(|entity| entity.url.is_some()) {
+            message.entities.iter_mut().for_each(|entities| entities.retain(|entity| entity.url.is_none()));
+            sent = self.api.call("sendMessage", &message).await;
+        }
+        sent.map(|_| if id < 0 { PAUSE_IN_GROUP } else { PAUSE_IN_CHAT })
+    }
+
+    async fn show_typing(&self, chat: &str) -> Result<(), Fault> {
+        let (id, topic) = destination(chat)?;
+        let action = SendChatActionParams::builder()
+            .chat_id(id)
+            .maybe_message_thread_id(topic)
+            .action(ChatAction::Typing);
+        self.api.call("sendChatAction", &action.build()).await.map(drop)
+    }
+
+    async fn register(&self, commands: &[Command]) -> Result<(), Fault> {
+        let command =
+            |it: &Command| BotCommand::builder().command(&it.name).description(&it.description).build();
+        let commands =
+            SetMyCommandsParams::builder().commands(commands.iter().map(command).collect()).build();
+        self.api.call("setMyCommands", &commands).await.map(drop)
+    }
+}
+
+fn keyboard(buttons: &[Button]) -> InlineKeyboardMarkup {
+    let button =
+        |it: &Button| InlineKeyboardButton::builder().text(&it.label).callback_data(&it.data).build();
+    InlineKeyboardMarkup::builder()
+        .inline_keyboard(buttons.chunks(2).map(|row| row.iter().map(button).collect()).collect())
+        .build()
+}

@@ -1,0 +1,112 @@
+//! What Telegram sends.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use frankenstein::methods::{AnswerCallbackQueryParams, EditMessageReplyMarkupParams, GetUpdatesParams};
+use frankenstein::types::{AllowedUpdate, CallbackQuery, ChatType, MaybeInaccessibleMessage, Message};
+use serde::Deserialize;
+use skillwire_protocol::BotState;
+
+use super::{Telegram, keyboard};
+use crate::chat::buttons::Pressed;
+use crate::chat::{Bot, Fault, Incoming, Sender};
+
+const LONG_POLL_SECONDS: u32 = 30;
+
+/// Asking for the updates from an offset on tells Telegram to forget those before it. By then they are stored.
+pub async fn poll(bot: &Arc<Bot<Telegram>>) -> Result<Infallible, Fault> {
+    let wanted = vec![AllowedUpdate::Message, AllowedUpdate::CallbackQuery];
+    // The first poll does not wait, so that it shows at once whether the bot is connected.
+    let mut request = GetUpdatesParams::builder().allowed_updates(wanted).build();
+    loop {
+        let updates = bot.service.api.call("getUpdates", &request).await?;
+        if request.timeout.replace(LONG_POLL_SECONDS).is_none() {
+            bot.post.status.set(BotState::Connected, None);
+        }
+        // After a quiet week Telegram picks the next id at random, so an offset is used only once.
+        request.offset = None;
+        // Read one by one, so that an update of a new shape holds up no other.
+        for update in updates.as_array().into_iter().flatten() {
+            if let Ok(message) = Message::deserialize(&update["message"]) {
+                if let Some(incoming) = bot.service.incoming(&message) {
+                    bot.accept(incoming).await?;
+                }
+            } else if let Ok(query) = CallbackQuery::deserialize(&update["callback_query"]) {
+                press(bot, query).await?;
+            } else {
+                tracing::debug!(target: "channels", "{}: cannot read update {}", bot.post.name, update["update_id"]);
+            }
+            request.offset = update["update_id"].as_i64().map(|id| id.saturating_add(1));
+        }
+    }
+}
+
+fn chat_of(message: &Message) -> String {
+    match message.message_thread_id.filter(|_| message.is_topic_message == Some(true)) {
+        Some(topic) => format!("{}/{topic}", message.chat.id),
+        None => message.chat.id.to_string(),
+    }
+}
+
+impl Telegram {
+    /// In a group, only a command, a mention or a reply to the bot is meant for it.
+    fn incoming(&self, message: &Message) -> Option<Incoming> {
+        // What is sent in a group's or channel's name has a stand-in as its sender, the same for everyone.
+        let from = message.from.as_ref().filter(|from| !from.is_bot && message.sender_chat.is_none())?;
+        let has_media = message.photo.is_some() || message.voice.is_some() || message.document.is_some();
+        let written = message.text.as_deref().or(message.caption.as_deref()).or(has_media.then_some(""))?;
+        let (text, is_named) = without_name(written.trim(), &self.username)?;
+        let answered = message.reply_to_message.as_ref().and_then(|earlier| earlier.from.as_ref());
+        let is_meant = message.chat.type_field == ChatType::Private
+            || is_named
+            || text.starts_with(['/', '!'])
+            || answered.is_some_and(|author| author.id == self.id);
+        let handle = from.username.as_ref().map(|name| format!("@{name}"));
+        let name = [Some(from.first_name.clone()), from.last_name.clone(), handle].into_iter().flatten();
+        is_meant.then(|| Incoming {
+            origin: format!("{}:{}:{}", self.id, message.chat.id, message.message_id),
+            chat: chat_of(message),
+            sender: Sender { id: from.id.to_string(), name: name.collect::<Vec<_>>().join(" ") },
+            text,
+        })
+    }
+}
+
+/// The text without a leading `@bot` or the `@bot` of `/name@bot`, and whether it names the bot. `None` for a
+/// command to another bot.
+fn without_name(text: &str, username: &str) -> Option<(String, bool)> {
+    let (first, rest) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
+    let is_own =
+        |name: &str| name.trim_end_matches(|c: char| c.is_ascii_punctuation()).eq_ignore_ascii_case(username);
+    Some(match first.split_once('@') {
+        Some((command, name)) if command.starts_with('/') => {
+            (is_own(name).then(|| format!("{command}{rest}"))?, true)
+        }
+        Some(("", name)) if is_own(name) => (rest.trim_start().to_owned(), true),
+        _ => (text.to_owned(), text.split_whitespace().filter_map(|word| word.strip_prefix('@')).any(is_own)),
+    })
+}
+
+async fn press(bot: &Arc<Bot<Telegram>>, query: CallbackQuery) -> Result<(), Fault> {
+    let Some(MaybeInaccessibleMessage::Message(message)) = query.message else { return Ok(()) };
+    let pressed =
+        bot.press(&chat_of(&message), &query.from.id.to_string(), &query.data.unwrap_or_default()).await?;
+    let bot = Arc::clone(bot);
+    // The decision stands whether or not these two arrive.
+    tokio::spawn(async move {
+        let answer = AnswerCallbackQueryParams::builder().callback_query_id(query.id).text(pressed.text());
+        let _ = bot.service.api.call("answerCallbackQuery", &answer.build()).await;
+        if let Pressed::Settled(_) = pressed {
+            let edit = EditMessageReplyMarkupParams::builder()
+                .chat_id(message.chat.id)
+                .message_id(message.message_id);
+            let _ = bot
+                .service
+                .api
+                .call("editMessageReplyMarkup", &edit.reply_markup(keyboard(&[])).build())
+                .await;
+        }
+    });
+    Ok(())
+}

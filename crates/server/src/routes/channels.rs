@@ -1,0 +1,123 @@
+//! Schedules, webhooks, and the people who may talk to the bots.
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Path, Query};
+use axum::http::{HeaderMap, StatusCode};
+use serde::Deserialize;
+use skillwire_protocol::{PersonList, Run, RunStatus, ScheduleList, WebhookList, WebhookReceipt};
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::Routes;
+use crate::error::{Answer, Failure};
+use crate::{State, guard};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_schedules))
+        .routes(routes!(run_schedule))
+        .routes(routes!(list_webhooks))
+        .routes(routes!(list_people))
+        .routes(routes!(pair, unpair))
+}
+
+/// A webhook's own secret stands in for the server's token.
+pub fn hooks() -> Routes {
+    Routes::new().routes(routes!(call_webhook))
+}
+
+#[utoipa::path(get, path = "/api/schedules", responses((status = OK, body = ScheduleList)))]
+async fn list_schedules(server: State) -> Answer<ScheduleList> {
+    Ok(Json(ScheduleList { schedules: server.channels.schedules().await? }))
+}
+
+/// Fires a schedule now. It is a conflict while its last run has not ended.
+#[utoipa::path(post, path = "/api/schedules/{name}/run", responses((status = OK, body = Run)))]
+async fn run_schedule(server: State, Path(name): Path<String>) -> Answer<Run> {
+    Ok(Json(server.channels.run_schedule(&name).await?))
+}
+
+#[utoipa::path(get, path = "/api/webhooks", responses((status = OK, body = WebhookList)))]
+async fn list_webhooks(server: State) -> Json<WebhookList> {
+    Json(WebhookList { webhooks: server.channels.webhooks() })
+}
+
+/// Those who have asked to talk to a bot, and those who may.
+#[utoipa::path(get, path = "/api/people", responses((status = OK, body = PersonList)))]
+async fn list_people(server: State) -> Answer<PersonList> {
+    Ok(Json(PersonList { people: server.channels.people().await? }))
+}
+
+/// Lets someone who has written to a bot talk to it, and answer its approvals.
+#[utoipa::path(put, path = "/api/people/{channel}/{id}", responses((status = NO_CONTENT)))]
+async fn pair(server: State, Path((channel, id)): Path<(String, String)>) -> Result<StatusCode, Failure> {
+    server.channels.pair(&channel, &id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Revokes a pairing, or dismisses a request.
+#[utoipa::path(delete, path = "/api/people/{channel}/{id}", responses((status = NO_CONTENT)))]
+async fn unpair(server: State, Path((channel, id)): Path<(String, String)>) -> Result<StatusCode, Failure> {
+    server.channels.unpair(&channel, &id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, IntoParams)]
+struct Waiting {
+    /// Answer when the run ends or waits for a person.
+    wait: Option<bool>,
+}
+
+/// Starts the webhook's pipeline with the body as its message. The bearer token is the webhook's secret, or else
+/// `X-Hub-Signature-256` signs the body with it. A repeated `Idempotency-Key` gives the earlier run.
+#[utoipa::path(
+    post,
+    path = "/hooks/{name}",
+    params(Waiting),
+    request_body(content = String, content_type = "text/plain"),
+    responses((status = ACCEPTED, body = WebhookReceipt), (status = OK, body = WebhookReceipt))
+)]
+async fn call_webhook(
+    server: State,
+    Path(name): Path<String>,
+    Query(Waiting { wait }): Query<Waiting>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<(StatusCode, Json<WebhookReceipt>), Failure> {
+    let header = |name| {
+        headers
+            .get(name)
+            .map(|value| String::from_utf8_lossy(value.as_bytes()))
+            .filter(|text| !text.is_empty())
+    };
+    // The same for a webhook that does not exist, so that its names cannot be guessed one by one.
+    let refused = || {
+        let cause = "Send `Authorization: Bearer SECRET` with the webhook's secret, or sign the body in `X-Hub-Signature-256`.";
+        Failure::plain(StatusCode::UNAUTHORIZED, cause)
+    };
+    let hook = server.channels.webhook(&name).ok_or_else(refused)?;
+    let signature = match guard::bearer(&headers) {
+        Some(secret) if hook.has_secret(secret) => None,
+        _ => Some(header("x-hub-signature-256").ok_or_else(refused)?),
+    };
+    let most = server.engine.world().settings().limits.message_bytes;
+    let body = axum::body::to_bytes(body, most as usize).await.map_err(|_| {
+        Failure::plain(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("The body is longer than {most} bytes, or was cut short."),
+        )
+    })?;
+    if signature.is_some_and(|signature| !hook.is_signed(&body, &signature)) {
+        return Err(refused());
+    }
+    let key = header("idempotency-key").or_else(|| header("x-github-delivery"));
+    let Run { id, status, output, .. } =
+        hook.start(&body, key.as_deref()).await?.answer(wait == Some(true)).await?;
+    let code = if matches!(status, RunStatus::Running | RunStatus::Waiting) {
+        StatusCode::ACCEPTED
+    } else {
+        StatusCode::OK
+    };
+    Ok((code, Json(WebhookReceipt { id, status, output })))
+}

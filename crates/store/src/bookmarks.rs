@@ -1,0 +1,33 @@
+//! Small named values that say where a schedule or a gateway session stands.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Store, StoreError};
+
+/// A value as it was read.
+pub struct Bookmark<T> {
+    pub value: Option<T>,
+    name: String,
+    stored: Option<String>,
+}
+
+impl Store {
+    pub async fn bookmark<T: DeserializeOwned>(&self, name: &str) -> Result<Bookmark<T>, StoreError> {
+        let select = sqlx::query_scalar("SELECT value FROM bookmarks WHERE name = $1");
+        let stored: Option<String> = select.bind(name).fetch_optional(&self.pool).await?;
+        let value = stored.as_deref().map(serde_json::from_str).transpose()?;
+        Ok(Bookmark { value, name: name.to_owned(), stored })
+    }
+
+    /// Replaces the value. False if someone else has done so since it was read.
+    pub async fn move_bookmark<T: Serialize>(&self, read: &Bookmark<T>, to: &T) -> Result<bool, StoreError> {
+        let upsert = sqlx::query(
+            "INSERT INTO bookmarks (name, value) VALUES ($1, $2) \
+             ON CONFLICT (name) DO UPDATE SET value = excluded.value WHERE bookmarks.value = $3",
+        );
+        let upsert = upsert.bind(&read.name).bind(serde_json::to_string(to)?);
+        Ok(upsert.bind(read.stored.as_deref().unwrap_or_default()).execute(&self.pool).await?.rows_affected()
+            == 1)
+    }
+}

@@ -1,0 +1,197 @@
+//! Discord's HTTP API.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::{State, WebSocketUpgrade};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::{Json, Router};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::gateway::{Gateway, Upset};
+use super::{Ledger, Listening, Mishap, are_commands, bind, fits, items, listen};
+
+/// A chat's bucket holds this many messages, and fills again after the pause.
+const BUCKET: usize = 3;
+const BUCKET_PAUSE: Duration = Duration::from_millis(300);
+
+pub struct FakeDiscord {
+    pub url: String,
+    pub ledger: Arc<Ledger>,
+    shared: Arc<Shared>,
+    _listening: Listening,
+}
+
+struct Shared {
+    gateway: Gateway,
+    ids: AtomicU64,
+    sent: Mutex<HashMap<String, usize>>,
+}
+
+impl FakeDiscord {
+    pub const TOKEN: &str = "discord.test.token";
+    pub const ID: &str = "900";
+
+    /// `content_intent`: the bot has been granted the privileged intent.
+    pub async fn start(content_intent: bool) -> Self {
+        let ((listener, address), ledger) = (bind().await, Arc::new(Ledger::default()));
+        let gateway = Gateway::new(format!("ws://{address}"), Arc::clone(&ledger), content_intent);
+        let shared = Arc::new(Shared { gateway, ids: 1000.into(), sent: Mutex::default() });
+        let connect = async |State(shared): State<Arc<Shared>>, upgrade: WebSocketUpgrade| {
+            upgrade.on_upgrade(async move |socket| shared.gateway.serve(socket).await.unwrap_or_default())
+        };
+        let app = Router::new().route("/", get(connect)).route("/resume/", get(connect)).fallback(respond);
+        let _listening = listen(listener, app.with_state(Arc::clone(&shared)));
+        Self { url: format!("http://{address}/api/v10"), ledger, shared, _listening }
+    }
+
+    /// A person writes in a chat, which is on a server if its id is 100 or more.
+    pub fn say(&self, chat: u64, person: u64, text: &str) {
+        let mentions = Vec::from_iter(text.contains(&format!("<@{}>", Self::ID)).then(|| user(Self::ID)));
+        self.dispatch(
+            "MESSAGE_CREATE",
+            chat,
+            json!({ "type": 0, "author": user(person), "content": text, "mentions": mentions }),
+        );
+    }
+
+    pub fn command(&self, chat: u64, person: u64, name: &str, text: &str) {
+        self.interact(
+            2,
+            chat,
+            person,
+            json!({ "name": name, "options": [{ "name": "text", "type": 3, "value": text }] }),
+        );
+    }
+
+    pub fn press(&self, chat: u64, person: u64, custom_id: &Value) {
+        self.interact(3, chat, person, json!({ "component_type": 2, "custom_id": custom_id }));
+    }
+
+    pub fn upset(&self, upset: Upset) {
+        self.shared.gateway.upset(upset);
+    }
+
+    /// The bot's message with this number, from 1, with its chat as `channel_id`.
+    pub async fn message(&self, number: usize) -> Value {
+        self.ledger.call("message", number).await
+    }
+
+    fn interact(&self, kind: u8, chat: u64, person: u64, data: Value) {
+        let (key, who) =
+            if chat >= 100 { ("member", json!({ "user": user(person) })) } else { ("user", user(person)) };
+        self.dispatch(
+            "INTERACTION_CREATE",
+            chat,
+            json!({ "type": kind, "token": "t", key: who, "data": data }),
+        );
+    }
+
+    fn dispatch(&self, kind: &str, chat: u64, mut event: Value) {
+        event["id"] = self.shared.ids.fetch_add(1, Ordering::Relaxed).to_string().into();
+        event["channel_id"] = chat.to_string().into();
+        if chat >= 100 {
+            event["guild_id"] = "5".into();
+        }
+        self.shared.gateway.dispatch(kind, event);
+    }
+}
+
+fn user(id: impl ToString) -> Value {
+    json!({ "id": id.to_string(), "username": format!("user{}", id.to_string()) })
+}
+
+fn failure(status: u16, message: &str) -> Response {
+    (StatusCode::from_u16(status).unwrap(), Json(json!({ "message": message, "code": 0 }))).into_response()
+}
+
+async fn respond(
+    State(shared): State<Arc<Shared>>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
+    if headers["authorization"] != format!("Bot {}", FakeDiscord::TOKEN) {
+        return failure(401, "401: Unauthorized");
+    }
+    let (ledger, mut body) =
+        (&shared.gateway.ledger, serde_json::from_slice::<Value>(&body).unwrap_or_default());
+    let path: Vec<&str> = uri.path().trim_start_matches("/api/v10/").split('/').collect();
+    let (kind, valid) = match (method.as_str(), path.as_slice()) {
+        ("GET", ["users", "@me"]) => return Json(user(FakeDiscord::ID)).into_response(),
+        ("GET", ["applications", "@me"]) => return Json(json!({ "id": "77" })).into_response(),
+        ("GET", ["gateway", "bot"]) => {
+            return Json(json!({ "url": shared.gateway.url, "shards": 1 })).into_response();
+        }
+        ("PUT", ["applications", "77", "commands"]) => {
+            ("commands", are_commands(items(&body), "name", "-_", 100))
+        }
+        ("POST", ["channels", _, "typing"]) => ("typing", headers.contains_key("content-length")),
+        ("POST", ["channels", chat, "messages"]) if is_message(&body) && fits(&body["nonce"], 25) => {
+            body["channel_id"] = (*chat).into();
+            return create_message(&shared, chat, &body).await;
+        }
+        ("POST", ["interactions", _, "t", "callback"]) => (
+            "callback",
+            if body["type"] == 7 {
+                are_rows(&body["data"])
+            } else {
+                body["type"] == 4 && is_message(&body["data"])
+            },
+        ),
+        _ => ("", false),
+    };
+    if !valid {
+        ledger.offence(&format!("{method} {uri}: {body}"));
+        return failure(400, "Invalid Form Body");
+    }
+    ledger.note(kind, &body);
+    StatusCode::NO_CONTENT.into_response()
+}
+
+async fn create_message(shared: &Shared, chat: &str, body: &Value) -> Response {
+    let ledger = &shared.gateway.ledger;
+    let mishap = ledger.fate(chat);
+    match mishap {
+        Some(Mishap::RateLimit) => {
+            let body =
+                json!({ "message": "You are being rate limited.", "retry_after": 1.0, "global": false });
+            return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "1")], Json(body)).into_response();
+        }
+        Some(Mishap::Status(status)) => return failure(status, "Something is wrong"),
+        _ => {}
+    }
+    let repeats = body["enforce_nonce"] == true
+        && ledger.calls("message").iter().any(|it| it["nonce"] == body["nonce"]);
+    ledger.note(if repeats { "repeat" } else { "message" }, body);
+    if mishap.is_some() {
+        std::future::pending::<()>().await;
+    }
+    let used = *shared.sent.lock().entry(chat.into()).and_modify(|count| *count += 1).or_insert(1);
+    let remaining = BUCKET - 1 - (used - 1) % BUCKET;
+    if remaining == 0 {
+        ledger.bar(chat, BUCKET_PAUSE);
+    }
+    let reset_after = BUCKET_PAUSE.as_secs_f64().to_string();
+    ([("x-ratelimit-remaining", remaining.to_string()), ("x-ratelimit-reset-after", reset_after)], Json(body))
+        .into_response()
+}
+
+/// Without an empty `parse`, every mention in the text would ping.
+fn is_message(body: &Value) -> bool {
+    fits(&body["content"], 2000) && body["allowed_mentions"] == json!({ "parse": [] }) && are_rows(body)
+}
+
+fn are_rows(body: &Value) -> bool {
+    let is_button = |button: &Value| fits(&button["label"], 80) && fits(&button["custom_id"], 100);
+    let is_row = |row: &[Value]| (1..=5).contains(&row.len()) && row.iter().all(is_button);
+    items(&body["components"]).len() <= 5
+        && items(&body["components"]).iter().all(|row| is_row(items(&row["components"])))
+}
