@@ -20,7 +20,7 @@ RUN apt-get update \
     && install -d -o skillwire -g skillwire -m 700 /data
 COPY --from=binary /source/target/release/skillwire /usr/local/bin/skillwire
 USER 10001
-ENV SKILLWIRE_HOME=/data HF_HOME=/data/huggingface
+ENV SKILLWIRE_HOME=/data HF_HOME=/data/cache/huggingface
 VOLUME /data
 EXPOSE 7455
 HEALTHCHECK CMD ["curl", "--fail", "--silent", "http://127.0.0.1:7455/api/health"]

@@ -18,5 +18,5 @@ export SKILLWIRE_MCP_SERVERS
 
 # The official clients, from PyPI.
 [ -x "$CACHE/python/bin/pip" ] || python3 -m venv "$CACHE/python"
-"$CACHE/python/bin/pip" install --quiet --disable-pip-version-check mcp openai
+"$CACHE/python/bin/pip" install --quiet --disable-pip-version-check mcp openai schemathesis
 export SKILLWIRE_TEST_PYTHON="$CACHE/python/bin/python"

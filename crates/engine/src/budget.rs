@@ -8,7 +8,7 @@ use skillwire_protocol::Usage;
 use crate::run::{Context, Halt};
 use crate::{Engine, EngineError, Limits};
 
-const DAY_MS: u64 = 86_400_000;
+pub(crate) const DAY_MS: u64 = 86_400_000;
 /// How soon other processes' spending is seen.
 const REREAD_AFTER: Duration = Duration::from_secs(2);
 

@@ -118,7 +118,8 @@ impl Context {
             _ => (None, None),
         });
         if workspace != world.settings().chosen_workspace() {
-            let (began, now) = (workspace.as_deref().unwrap_or("the home's own"), &world.settings().workspace);
+            let (began, now) =
+                (workspace.as_deref().unwrap_or("the home's own"), &world.settings().workspace);
             return Err(Halt::Failed(format!(
                 "The run began in the workspace {began}, and this server works in {now}. Resume it on a server that was \
                  started with that workspace."
@@ -254,7 +255,8 @@ impl Context {
             status,
             output: text.clone(),
             port: port.clone(),
-            usage: *usage, truncated: *truncated,
+            usage: *usage,
+            truncated: *truncated,
         });
     }
 }

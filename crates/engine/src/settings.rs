@@ -18,6 +18,7 @@ pub struct Settings {
     pub limits: Limits,
     /// Each chat channel, with the chats that skills and pipelines may send to.
     pub chats: IndexMap<String, Vec<String>>,
+    pub retention: Retention,
     pub context: ContextConfig,
     pub workers: WorkersConfig,
     /// Secrets beyond the providers' and tools' keys, to keep out of events.
@@ -72,6 +73,13 @@ impl Default for Limits {
             tokens_per_day: None,
         }
     }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    /// Runs that ended longer ago are deleted, with what is remembered of them. By default none is.
+    pub days: Option<NonZeroU32>,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]

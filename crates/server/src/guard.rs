@@ -52,8 +52,15 @@ impl Address {
 
     /// The port counts here: a page on another port of this machine is someone else's.
     fn accepts_origin(&self, origin: &str, host: &str) -> bool {
-        origin.strip_prefix("http://").is_some_and(|authority| authority.eq_ignore_ascii_case(host))
-            || (self.public.is_some() && origin == self.public_url())
+        let is_local =
+            origin.strip_prefix("http://").is_some_and(|authority| authority.eq_ignore_ascii_case(host));
+        // Anyone on the way can forge a plain page under the name that a TLS proxy serves.
+        let is_downgrade = || {
+            let secure = self.public.as_ref().filter(|url| url.scheme() == "https").and_then(Url::domain);
+            let name = host.split(':').next().unwrap_or_default();
+            secure.is_some_and(|public| public != "localhost" && public.eq_ignore_ascii_case(name))
+        };
+        (self.public.is_some() && origin == self.public_url()) || (is_local && !is_downgrade())
     }
 }
 
@@ -121,7 +128,8 @@ pub async fn credentials(server: State, mut request: Request, next: Next) -> Res
         return Failure::new(StatusCode::FORBIDDEN, "missing-origin", cause).into_response();
     }
     // `curl -d` calls its JSON a form. Only a cookie needs the type as a guard against other sites.
-    let is_untyped = text(headers, header::CONTENT_TYPE).is_none_or(|kind| kind == "application/x-www-form-urlencoded");
+    let is_untyped =
+        text(headers, header::CONTENT_TYPE).is_none_or(|kind| kind == "application/x-www-form-urlencoded");
     if bearer.is_some() && is_untyped && !only_reads {
         request.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
     }
@@ -163,6 +171,7 @@ mod tests {
         let proxied = address("127.0.0.1:7455", Some("https://skills.example/"));
         assert!(proxied.accepts_origin("http://localhost:7455", "localhost:7455"));
         assert!(proxied.accepts_origin("https://skills.example", "127.0.0.1:7455"));
+        assert!(!proxied.accepts_origin("http://skills.example", "skills.example"));
         for origin in ["null", "", "http://localhost:3000", "https://skills.example.evil.example"] {
             assert!(!proxied.accepts_origin(origin, "localhost:7455"), "{origin}");
         }

@@ -7,6 +7,7 @@ mod connections;
 mod error;
 mod guard;
 mod mcp;
+mod metrics;
 mod openai;
 mod page;
 mod routes;
@@ -27,6 +28,7 @@ pub use caller::Caller;
 pub use configuration::{Configuration, ConfigurationError};
 pub use connections::Places;
 pub use guard::Address;
+pub use metrics::Metrics;
 
 /// Room for the largest skill file, escaped as JSON.
 const MAX_BODY_BYTES: usize = 8 << 20;
@@ -38,6 +40,7 @@ pub struct Server {
     pub configuration: Arc<dyn Configuration>,
     /// The WebSockets that are open.
     pub sockets: Places,
+    pub metrics: Arc<Metrics>,
     pub auth: Auth,
     pub address: Address,
     /// Ends the server and closes its sockets.

@@ -13,7 +13,7 @@ use skillwire_models::Models;
 use skillwire_protocol::{Diagnostic, StateEvent};
 use skillwire_registry::Registry;
 use skillwire_router::Notice;
-use skillwire_server::{Address, Auth, Server};
+use skillwire_server::{Address, Auth, Metrics, Server};
 use skillwire_store::Store;
 use skillwire_tools::Toolbox;
 use tokio::net::TcpListener;
@@ -23,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 use crate::config::{self, Config};
 use crate::config_editor::ConfigEditor;
 use crate::context::Context;
+use crate::traces::{Collector, Exporter};
 use crate::{home, ranking, roots};
 
 /// How long runs in progress get to finish at shutdown. Container runtimes wait ten seconds.
@@ -34,6 +35,7 @@ pub struct App {
     pub server: Arc<Server>,
     pub core: Arc<Core>,
     serving: JoinHandle<()>,
+    traces: Option<Exporter>,
 }
 
 /// The parts that follow the configuration.
@@ -130,7 +132,9 @@ fn make_agents_folders(context: &Context) {
 
 impl App {
     pub async fn start(context: Context, listener: TcpListener, public: Option<url::Url>) -> Result<Self> {
+        let collector = context.config.traces.as_ref().map(Collector::new).transpose()?;
         let core = Core::start(context).await?;
+        let traces = collector.map(|collector| collector.observe(core.engine.hub()));
         let home = core.context.lock().home.clone();
         let server = Arc::new(Server {
             engine: Arc::clone(&core.engine),
@@ -144,11 +148,12 @@ impl App {
             channels: Arc::clone(&core.channels),
             configuration: Arc::new(ConfigEditor::new(Arc::clone(&core))),
             sockets: Default::default(),
+            metrics: Metrics::observing(core.engine.hub()),
             auth: Auth::new(&core.token),
             address: Address { bound: listener.local_addr()?, public },
             stop: CancellationToken::new(),
         });
-        Ok(Self { serving: tokio::spawn(Arc::clone(&server).serve(listener)), server, core })
+        Ok(Self { serving: tokio::spawn(Arc::clone(&server).serve(listener)), server, core, traces })
     }
 
     /// Lets runs finish, answers the requests that wait for them, and closes everything.
@@ -158,7 +163,9 @@ impl App {
         let answering = async { tokio::join!(self.serving, self.core.channels.stop()) };
         let _ = tokio::time::timeout(LAST_WRITES, answering).await;
         let _ = tokio::time::timeout(LAST_WRITES, self.server.authoring.close()).await;
-        let closing = async { tokio::join!(self.core.engine.store().close(), self.core.toolbox.shutdown()) };
+        let traces = futures_util::future::OptionFuture::from(self.traces.map(Exporter::finish));
+        let closing =
+            async { tokio::join!(traces, self.core.engine.store().close(), self.core.toolbox.shutdown()) };
         let _ = tokio::time::timeout(LAST_WRITES, closing).await;
     }
 }
@@ -224,6 +231,19 @@ impl Core {
         });
     }
 
+    /// Cancelled when `skillwire restore` wants the home to itself.
+    pub fn watch_for_restore(&self) -> CancellationToken {
+        let (file, is_asked) = crate::backup::swap::request_to_wait(&self.context().home);
+        let asked = CancellationToken::new();
+        let ask = asked.clone();
+        self.registry.watch_file(file, move || {
+            if is_asked() {
+                ask.cancel();
+            }
+        });
+        asked
+    }
+
     /// Takes the configuration file as it is now, whole or not at all.
     pub fn reload(&self) -> Result<(), Box<Diagnostic>> {
         self.apply(Config::load(&self.context().config_path())?)
@@ -245,9 +265,11 @@ impl Core {
         self.channels.configure(context.config.channels());
         self.registry.set_sources(roots::sources(&context));
         tracing::info!(target: "config", "Reloaded the configuration");
-        let fixed = |config: &Config| (config.server.clone(), config.database_url.clone());
+        let fixed = |config: &Config| {
+            (config.server.clone(), config.database_url.clone(), config.log.clone(), config.traces.clone())
+        };
         if fixed(&running.config) != fixed(&context.config) {
-            tracing::warn!(target: "config", "Changes to `server` and `database_url` take effect at the next start");
+            tracing::warn!(target: "config", "Changes to `server`, `database_url`, `log` and `traces` take effect at the next start");
         }
         *running = context;
         Ok(())

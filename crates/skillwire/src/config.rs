@@ -6,11 +6,14 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use skillwire_channels::{ChannelConfig, ChannelsConfig, ScheduleConfig, WebhookConfig};
-use skillwire_engine::{AgentConfig, ContextConfig, Limits, WorkersConfig};
+use skillwire_engine::{AgentConfig, ContextConfig, Limits, Retention, WorkersConfig};
 use skillwire_models::ProviderConfig;
 use skillwire_protocol::{Diagnostic, Severity, Tier};
 use skillwire_router::RoutingConfig;
 use skillwire_tools::{FilesystemConfig, McpServerConfig, SandboxConfig, WebConfig};
+
+use crate::logging::LogConfig;
+use crate::traces::TracesConfig;
 
 /// Skillwire's configuration. Every key is optional. A relative path starts at the home.
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
@@ -30,7 +33,7 @@ pub struct Config {
     pub foreign_skills: bool,
     /// The folder that tools work in.
     pub workspace: Option<PathBuf>,
-    /// A PostgreSQL or SQLite URL. The default is a SQLite file in the home.
+    /// A PostgreSQL or SQLite URL. The default is a SQLite file in the home. `SKILLWIRE_DATABASE_URL` overrides it.
     pub database_url: Option<String>,
     pub server: ServerConfig,
     pub routing: RoutingConfig,
@@ -48,6 +51,10 @@ pub struct Config {
     /// Each starts a pipeline at `POST /hooks/NAME`.
     pub webhooks: IndexMap<String, WebhookConfig>,
     pub limits: Limits,
+    pub retention: Retention,
+    pub log: LogConfig,
+    /// Sends a trace of each run to an OpenTelemetry collector.
+    pub traces: Option<TracesConfig>,
     pub context: ContextConfig,
     pub workers: WorkersConfig,
 }
@@ -99,6 +106,9 @@ impl Default for Config {
             schedules: Vec::new(),
             webhooks: IndexMap::new(),
             limits: Limits::default(),
+            retention: Retention::default(),
+            log: LogConfig::default(),
+            traces: None,
             context: ContextConfig::default(),
             workers: WorkersConfig::default(),
         }

@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
-use skillwire_models::{ChatRequest, Message, Models, ModelsConfig};
+use skillwire_models::{ChatRequest, Message, Model, Models, ModelsConfig};
 use skillwire_protocol::{ConfigFile, Diagnostic, ProviderOffer, SetupChoice};
 use skillwire_server::{Configuration, ConfigurationError};
 
@@ -82,16 +82,21 @@ impl ConfigEditor {
         let trial = ModelsConfig { model: Some(name.clone()), providers, ..ModelsConfig::default() };
         let model =
             Models::new(trial, Arc::new(drop)).and_then(|models| models.resolve(None)).map_err(refused)?;
-        let messages = [Message::User("Say hello.".into())];
-        let request = ChatRequest { messages: &messages, max_tokens: Some(32), ..ChatRequest::default() };
-        let reply = tokio::time::timeout(TEST_PATIENCE, model.chat(&request, &mut |_| {})).await;
-        reply
-            .map_err(|_| refused(format!("{name} did not answer in {} seconds", TEST_PATIENCE.as_secs())))?
-            .map_err(refused)?;
+        try_model(&model).await.map_err(refused)?;
         self.blocking(move |editor| {
             editor.edit(|_, keys| Ok(with_model(keys, name, &choice.provider, &entry)))
         })
         .await
+    }
+}
+
+/// Sends one short request.
+pub async fn try_model(model: &Model) -> Result<(), String> {
+    let messages = [Message::User("Say hello.".into())];
+    let request = ChatRequest { messages: &messages, max_tokens: Some(32), ..ChatRequest::default() };
+    match tokio::time::timeout(TEST_PATIENCE, model.chat(&request, &mut |_| {})).await {
+        Ok(reply) => reply.map(drop).map_err(|error| error.to_string()),
+        Err(_) => Err(format!("{} did not answer in {} seconds", model.name(), TEST_PATIENCE.as_secs())),
     }
 }
 

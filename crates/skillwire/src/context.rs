@@ -70,9 +70,14 @@ impl Context {
         Ok(context)
     }
 
+    pub fn locate_home(flags: &Flags) -> Result<PathBuf> {
+        flags.home.as_deref().map_or_else(home::default_location, |home| Ok(absolute(home)))
+    }
+
     /// Creates the home if need be, with the bundled skills, and gives its real path.
     pub fn prepare_home(flags: &Flags) -> Result<PathBuf> {
-        let home = flags.home.as_deref().map_or_else(home::default_location, |home| Ok(absolute(home)))?;
+        let home = Self::locate_home(flags)?;
+        crate::backup::swap::settle(&home).context("cannot finish restoring the home")?;
         home::create(&home).with_context(|| {
             format!("cannot create the home {}. Choose another with --home", home.display())
         })?;
@@ -85,7 +90,8 @@ impl Context {
         Ok(Self::with_config(Config::load(&home.join("config.yaml"))?, home, flags))
     }
 
-    pub fn with_config(config: Config, home: PathBuf, flags: &Flags) -> Self {
+    pub fn with_config(mut config: Config, home: PathBuf, flags: &Flags) -> Self {
+        config.database_url = database_variable().or(config.database_url);
         let initialised =
             || std::env::current_dir().ok().filter(|here| home::workspaces(&home).contains(here));
         let workspace = flags.workspace.clone().or_else(|| config.workspace.clone()).or_else(initialised);
@@ -152,6 +158,7 @@ impl Context {
             permissions: self.config.permissions,
             agents: self.config.agents.clone(),
             limits: self.config.limits.clone(),
+            retention: self.config.retention.clone(),
             context: self.config.context.clone(),
             workers: self.config.workers.clone(),
             chats: self.config.channels().chats(),
@@ -160,6 +167,11 @@ impl Context {
             skills_dir: self.home.join("skills").display().to_string(),
         }
     }
+}
+
+/// It lets a container be given its database, and keeps the password out of the home.
+pub fn database_variable() -> Option<String> {
+    std::env::var("SKILLWIRE_DATABASE_URL").ok().filter(|url| !url.is_empty())
 }
 
 /// With links resolved, if it exists.

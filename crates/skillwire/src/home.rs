@@ -27,17 +27,22 @@ pub fn expand_tilde(path: &Path) -> PathBuf {
     }
 }
 
-/// Makes whatever is missing. The home holds keys and conversations, so only its owner may enter it.
+/// Makes whatever is missing.
 pub fn create(home: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    FOLDERS.iter().try_for_each(|folder| builder.recursive(true).create(home.join(folder)))?;
+    FOLDERS.iter().try_for_each(|folder| create_folder(&home.join(folder)))?;
     create_private(&home.join("config.yaml"), FIRST_CONFIG)
 }
 
+/// The home holds keys and conversations, so only its owner may enter its folders.
+pub fn create_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
 /// Writes a file that only its owner can read, unless it exists. It appears whole or not at all.
-fn create_private(path: &Path, content: &str) -> io::Result<()> {
+pub fn create_private(path: &Path, content: &str) -> io::Result<()> {
     if path.symlink_metadata().is_ok() {
         return Ok(());
     }

@@ -1,6 +1,7 @@
 //! The binary: command line, configuration and wiring.
 
 mod app;
+mod backup;
 mod cli;
 mod client;
 mod config;
@@ -11,6 +12,7 @@ mod logging;
 mod ranking;
 mod roots;
 mod terminal;
+mod traces;
 
 use std::process::ExitCode;
 

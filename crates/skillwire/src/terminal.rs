@@ -6,12 +6,13 @@ use std::io::Write;
 use indicatif::{ProgressBar, ProgressStyle};
 use skillwire_protocol::Progress;
 
+fn is_harmful(c: char) -> bool {
+    (c.is_control() && !matches!(c, '\n' | '\t'))
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// The text with its control characters spelt out, so that it cannot move the cursor or hide what follows.
 pub fn harmless(text: &str) -> Cow<'_, str> {
-    let is_harmful = |c: char| {
-        (c.is_control() && !matches!(c, '\n' | '\t'))
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     if !text.contains(is_harmful) {
         return text.into();
     }
@@ -28,8 +29,13 @@ pub fn print(text: &str) {
     let _ = output.write_all(harmless(text).as_bytes()).and_then(|()| output.flush());
 }
 
+/// JSON need only escape the first 32 characters, and a terminal obeys others too. The value is unchanged.
 pub fn print_json(value: &impl serde::Serialize) -> serde_json::Result<()> {
-    let _ = writeln!(std::io::stdout().lock(), "{}", serde_json::to_string_pretty(value)?);
+    let mut json = String::new();
+    for c in serde_json::to_string_pretty(value)?.chars() {
+        if is_harmful(c) { json.push_str(&format!("\\u{:04x}", u32::from(c))) } else { json.push(c) }
+    }
+    print(&(json + "\n"));
     Ok(())
 }
 

@@ -27,6 +27,8 @@ macro_rules! now_ms {
     };
 }
 
+pub const LIVING_SERVERS: &str = concat!("SELECT id FROM servers WHERE alive_until > ", now_ms!());
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Note {
     /// The run's event number `n` is stored.

@@ -17,6 +17,10 @@ pub enum StoreError {
     Database(#[from] sqlx::Error),
     #[error("another process has continued the run")]
     Superseded,
+    #[error("the database holds data. Name an empty one, or replace its contents with --force")]
+    HasData,
+    #[error("cannot copy the database: {0}")]
+    Dump(std::io::Error),
     #[error("a stored record cannot be read: {0}")]
     Corrupt(#[from] serde_json::Error),
 }

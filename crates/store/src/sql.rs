@@ -20,6 +20,11 @@ impl Statement {
         Self { sql: sql.to_owned(), ..Self::default() }
     }
 
+    /// For a start that holds names from the schema.
+    pub fn with_names(AssertSqlSafe(sql): AssertSqlSafe<String>) -> Self {
+        Self { sql, ..Self::default() }
+    }
+
     pub fn sql(&mut self, sql: &'static str) -> &mut Self {
         self.sql.push_str(sql);
         self

@@ -44,8 +44,14 @@ async fn wanted_tools(world: &Arc<World>, log: &Log) -> Vec<String> {
             }
         }
     });
-    let situation =
-        Situation { agent: &run.agent, message: &run.message, pipeline: run.pipeline, skill, pinned: None, turns: &[] };
+    let situation = Situation {
+        agent: &run.agent,
+        message: &run.message,
+        pipeline: run.pipeline,
+        skill,
+        pinned: None,
+        turns: &[],
+    };
     let routing = activation::plan(world, situation).await.routing;
     let mut skills = routing.skills;
     let pipeline = routing.pipeline.and_then(|id| world.catalog().pipelines.get(&id));
@@ -53,6 +59,7 @@ async fn wanted_tools(world: &Arc<World>, log: &Log) -> Vec<String> {
         skills.extend(stage.skill.clone());
         wanted.extend(stage.tool.iter().chain(stage.tools.iter().flatten()).cloned());
     }
-    wanted.extend(skills.iter().filter_map(|name| world.library.find(&run.agent, name)).flat_map(listed_tools));
+    wanted
+        .extend(skills.iter().filter_map(|name| world.library.find(&run.agent, name)).flat_map(listed_tools));
     wanted
 }

@@ -70,9 +70,10 @@ impl Active {
     async fn stored(&self) -> Result<(), EngineError> {
         if tokio::time::timeout(STORE_PATIENCE, self.log.stored_up_to(self.opening_events)).await.is_err() {
             self.cancel.cancel();
-            return Err(EngineError::Unavailable(
-                "the database is not taking writes, so the run was cancelled".into(),
-            ));
+            let cause = self.log.outage().map(|cause| format!(": {cause}")).unwrap_or_default();
+            return Err(EngineError::Unavailable(format!(
+                "the database is not taking writes, so the run was cancelled{cause}"
+            )));
         }
         Ok(())
     }
@@ -176,7 +177,8 @@ impl Engine {
         listed.into_iter().for_each(|conversation| active.log.keep_conversation(conversation));
         idempotency_key.into_iter().for_each(|key| active.log.keep_key(key));
         active.log.record(RunEvent::Started {
-            workspace: world.settings().chosen_workspace(), message,
+            workspace: world.settings().chosen_workspace(),
+            message,
             conversation,
             agent,
             channel,

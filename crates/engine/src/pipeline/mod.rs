@@ -75,7 +75,9 @@ fn note_files(run: &Context, top: &Pipeline) -> Result<(), Halt> {
         if pipeline.file.stages.is_empty() {
             let mut found = run.world.catalog().diagnostics.get(&pipeline.path).into_iter().flatten();
             let error = found.find(|found| found.severity == Severity::Error);
-            return Err(Halt::Failed(error.map_or_else(|| format!("{} has no stages.", pipeline.id), did_not_load)));
+            return Err(Halt::Failed(
+                error.map_or_else(|| format!("{} has no stages.", pipeline.id), did_not_load),
+            ));
         }
         for stage in &pipeline.file.stages {
             let missing = |kind: &str, name: &str| {

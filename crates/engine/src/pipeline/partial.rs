@@ -53,7 +53,8 @@ pub(crate) async fn prepare(
             status,
             output,
             port,
-            usage: Usage::default(), truncated: false,
+            usage: Usage::default(),
+            truncated: false,
         });
     }
     Ok(events)

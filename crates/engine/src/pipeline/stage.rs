@@ -167,8 +167,12 @@ impl<'a> Unit<'a> {
             let result = self.within_timeout().await;
             let Err(Halt::Failed(cause)) = result else { return result };
             // Counted in the log, because a stage that waited for a person is entered anew.
-            let (failures, refused) = self.frame.run.log.past(|past| (past.failures(&self.key), past.ends_refused(&self.key)));
-            if failures >= self.stage.retries.unwrap_or(0) || (refused && self.stage.tool.is_some()) || self.stage.approval.is_some() {
+            let (failures, refused) =
+                self.frame.run.log.past(|past| (past.failures(&self.key), past.ends_refused(&self.key)));
+            if failures >= self.stage.retries.unwrap_or(0)
+                || (refused && self.stage.tool.is_some())
+                || self.stage.approval.is_some()
+            {
                 return Err(Halt::Failed(cause));
             }
             self.frame.run.finish(&self.key, StepStatus::Failed, &cause.into());

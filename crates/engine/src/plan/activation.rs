@@ -102,9 +102,18 @@ fn meant_skill(world: &World, situation: &Situation<'_>) -> Option<Routing> {
     }
     let (library, agent) = (&world.library, situation.agent);
     let question = situation.turns.last().filter(|turn| turn.output.contains(['?', '？']))?;
-    match library.triggers(agent).resolve(&library.catalog, library.skills(agent), &|_| true, &question.message)? {
+    match library.triggers(agent).resolve(
+        &library.catalog,
+        library.skills(agent),
+        &|_| true,
+        &question.message,
+    )? {
         Explicit::Skill { id, arguments, expects_arguments: true, .. } if arguments.is_empty() => {
-            Some(routing(RoutedBy::Trigger, Some(&id), format!("{id} asked for its arguments, and this is the answer.")))
+            Some(routing(
+                RoutedBy::Trigger,
+                Some(&id),
+                format!("{id} asked for its arguments, and this is the answer."),
+            ))
         }
         _ => None,
     }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use bytes::Bytes;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use skillwire_protocol::{Progress, RoutingTests, Run, RunDetail, RunEvent, RunRecord, StateEvent};
 use tokio::sync::{broadcast, mpsc};
 
-use super::{advance, replayed, to_json};
+use super::{Activity, Observer, advance, replayed, to_json};
 
 /// How far a client may fall behind before it starts again from a snapshot.
 const BACKLOG: usize = 4096;
@@ -38,6 +38,7 @@ pub struct Hub {
     frames: broadcast::Sender<Published>,
     progress: broadcast::Sender<Progress>,
     state: Mutex<State>,
+    observers: RwLock<Vec<Observer>>,
 }
 
 #[derive(Default)]
@@ -52,6 +53,8 @@ struct State {
 struct Live {
     run: Run,
     records: Vec<Arc<RunRecord>>,
+    /// How many of them are from before it was resumed.
+    earlier: usize,
     /// The reply so far of each step that is streaming.
     replies: BTreeMap<String, String>,
     watchers: Vec<Watcher>,
@@ -76,6 +79,7 @@ impl Default for Hub {
             frames: broadcast::Sender::new(BACKLOG),
             progress: broadcast::Sender::new(64),
             state: state.into(),
+            observers: RwLock::default(),
         }
     }
 }
@@ -134,14 +138,22 @@ impl Hub {
         }
         state.runs.insert(
             run.id.clone(),
-            Live { run, records, replies: BTreeMap::new(), watchers, mirrored: false },
+            Live {
+                run,
+                earlier: records.len(),
+                records,
+                replies: BTreeMap::new(),
+                watchers,
+                mirrored: false,
+            },
         );
     }
 
     pub(crate) fn open_mirror(&self, RunDetail { run, events }: RunDetail) {
         let run = replayed(run, &events);
         let records = events.into_iter().map(Arc::new).collect();
-        let live = Live { run, records, replies: BTreeMap::new(), watchers: Vec::new(), mirrored: true };
+        let live =
+            Live { run, records, earlier: 0, replies: BTreeMap::new(), watchers: Vec::new(), mirrored: true };
         self.state.lock().runs.entry(live.run.id.clone()).or_insert(live);
     }
 
@@ -167,7 +179,17 @@ impl Hub {
     }
 
     pub(crate) fn close(&self, run: &str) {
-        let _freed_outside_the_lock = self.state.lock().runs.remove(run);
+        let closed = self.state.lock().runs.remove(run);
+        if let Some(activity) =
+            closed.as_ref().and_then(|live| Activity::of(&live.run, &live.records, live.earlier))
+        {
+            self.observers.read().iter().for_each(|observer| observer(&activity));
+        }
+    }
+
+    /// Tells the observer of each run that this process executes.
+    pub fn observe(&self, observer: Observer) {
+        self.observers.write().push(observer);
     }
 
     pub(crate) fn publish(&self, record: &Arc<RunRecord>, json: &str) {

@@ -111,6 +111,10 @@ impl Log {
         self.state.lock().row.run.usage
     }
 
+    pub fn outage(&self) -> Option<String> {
+        self.store.outage()
+    }
+
     pub fn is_superseded(&self) -> bool {
         matches!(*self.stored.borrow(), Stored::Superseded)
     }

@@ -1,11 +1,13 @@
 //! A run's events on their way to the store and then to clients.
 
+mod activity;
 mod artifacts;
 mod hub;
 mod log;
 mod past;
 mod redact;
 
+pub use activity::{Activity, Observer, Operation, OperationKind};
 pub use hub::{Hub, Published, Watcher};
 pub(crate) use log::{Log, Superseded};
 pub(crate) use past::Past;

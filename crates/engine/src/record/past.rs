@@ -86,7 +86,11 @@ impl Past {
     /// How many attempts at the step have failed since the run last ended.
     pub fn failures(&self, key: &str) -> u32 {
         let recent = self.step(key).iter().filter(|record| self.ended_at < Some(record.n));
-        recent.filter(|record| matches!(record.event, RunEvent::StepFinished { status: StepStatus::Failed, .. })).count() as u32
+        recent
+            .filter(|record| {
+                matches!(record.event, RunEvent::StepFinished { status: StepStatus::Failed, .. })
+            })
+            .count() as u32
     }
 
     pub fn ends_refused(&self, key: &str) -> bool {

@@ -12,8 +12,16 @@ use crate::Services;
 /// Anything shorter is a placeholder for a local server, such as `none`, and would match ordinary words.
 const SHORTEST_KEY: usize = 8;
 /// The longer ones that local servers' manuals suggest.
-const PLACEHOLDERS: &[&str] =
-    &["anything", "dummy-key", "lm-studio", "no-key-required", "not-needed", "placeholder", "sk-dummy", "sk-no-key-required"];
+const PLACEHOLDERS: &[&str] = &[
+    "anything",
+    "dummy-key",
+    "lm-studio",
+    "no-key-required",
+    "not-needed",
+    "placeholder",
+    "sk-dummy",
+    "sk-no-key-required",
+];
 const MASK: &str = "[redacted key]";
 
 #[derive(Clone, Default)]
@@ -44,7 +52,10 @@ impl Redactor {
             let quoted = super::to_json(&plain);
             let mut spellings = vec![plain.as_str(), &quoted[1..quoted.len() - 1]];
             spellings.dedup();
-            Secret { spellings: spellings.into_iter().map(|text| Finder::new(text).into_owned()).collect(), plain }
+            Secret {
+                spellings: spellings.into_iter().map(|text| Finder::new(text).into_owned()).collect(),
+                plain,
+            }
         };
         Self { secrets: keys.into_iter().map(secret).collect() }
     }

@@ -123,9 +123,14 @@ impl<'a> Dispatcher<'a> {
             Err(result)
         } else if index >= CALLS_PER_REPLY {
             Err(self.caller.refuse(call, &format!("One reply may make at most {CALLS_PER_REPLY} calls.")))
-        } else if prepared.as_ref().is_ok_and(Call::effects) && self.caller.run.world.redactor.would_alter(&call.arguments) {
+        } else if prepared.as_ref().is_ok_and(Call::effects)
+            && self.caller.run.world.redactor.would_alter(&call.arguments)
+        {
             // Reading a file and writing it back would replace a key in it with the mask.
-            Err(self.caller.refuse(call, "The call holds a key, or the mark of one that was hidden. Leave that text alone."))
+            Err(self.caller.refuse(
+                call,
+                "The call holds a key, or the mark of one that was hidden. Leave that text alone.",
+            ))
         } else if count > REPEATS_ALLOWED && prepared.is_ok() {
             Err(self
                 .caller

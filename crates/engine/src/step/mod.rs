@@ -107,7 +107,9 @@ pub(crate) async fn drive(run: &Context, step: &Step<'_>) -> Result<Ending, Halt
             };
         run.engine.today.add(usage);
         if truncated && calls.is_empty() && text.trim().is_empty() {
-            return Err(Halt::failed("The model used up its tokens before it said anything. Raise `max_tokens`."));
+            return Err(Halt::failed(
+                "The model used up its tokens before it said anything. Raise `max_tokens`.",
+            ));
         }
         let fault = match calls.is_empty().then(|| contract.check(&text)) {
             Some(Ok(text)) => return Ok(Ending::Answered(Output { text, port: None, usage, truncated })),

@@ -25,6 +25,7 @@ struct Handle {
     catalog: Arc<ArcSwap<Catalog>>,
     messages: Sender<Message>,
     thread: ThreadId,
+    started_watching: bool,
 }
 
 impl Drop for Handle {
@@ -61,13 +62,20 @@ impl Registry {
         };
         let work = move || {
             let worker = Worker::start(loader, Box::new(publish));
-            let _ = started.send(());
+            let _ = started.send(worker.is_watching());
             worker.run(&inbox);
         };
         let thread =
             thread::Builder::new().name("registry".into()).spawn(work).map_err(RegistryError::Thread)?;
-        has_started.recv().map_err(|_| RegistryError::Thread(io::Error::other("the first scan failed")))?;
-        Ok(Self(Arc::new(Handle { catalog, messages, thread: thread.thread().id() })))
+        let started_watching = has_started
+            .recv()
+            .map_err(|_| RegistryError::Thread(io::Error::other("the first scan failed")))?;
+        Ok(Self(Arc::new(Handle { catalog, messages, thread: thread.thread().id(), started_watching })))
+    }
+
+    /// False if the system refused the first scan's watches, so that changes are found by polling.
+    pub fn started_watching(&self) -> bool {
+        self.0.started_watching
     }
 
     pub fn catalog(&self) -> Arc<Catalog> {

@@ -79,6 +79,10 @@ pub(super) struct Worker {
 }
 
 impl Worker {
+    pub fn is_watching(&self) -> bool {
+        self.loader.is_watching()
+    }
+
     /// Loads and publishes the first catalog.
     pub fn start(mut loader: Loader, mut publish: Box<dyn FnMut(Arc<Catalog>)>) -> Self {
         let began = Instant::now();
@@ -128,7 +132,7 @@ impl Worker {
     }
 
     fn next_scan(&self) -> Instant {
-        let rest = if self.loader.is_watching() { WHILE_WATCHING } else { WHILE_POLLING };
+        let rest = if self.is_watching() { WHILE_WATCHING } else { WHILE_POLLING };
         self.last_scan + (self.scan_cost * rest.multiple).clamp(rest.least, rest.most)
     }
 

@@ -37,6 +37,7 @@ fn guarded() -> Routes {
     let areas = [
         system::routes,
         access::routes,
+        crate::metrics::routes,
         crate::openai::routes,
         skills::routes,
         editing::routes,

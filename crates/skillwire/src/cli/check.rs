@@ -109,7 +109,7 @@ pub fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
 }
 
 /// Goes as far with the configuration as a start does, short of connecting to anything.
-fn configure(path: &Path, home: &Path, flags: &Flags) -> Result<(Context, Toolset), Box<Diagnostic>> {
+pub fn configure(path: &Path, home: &Path, flags: &Flags) -> Result<(Context, Toolset), Box<Diagnostic>> {
     let context = Context::with_config(Config::load(path)?, home.to_owned(), flags);
     Models::new(context.models_config(), Arc::new(drop)).map_err(|cause| config::problem(path, cause))?;
     let tools = Toolset::offline(context.tools_config(), context.places(), host_tools());

@@ -2,6 +2,7 @@
 
 mod approve;
 mod check;
+mod doctor;
 mod init;
 mod mcp;
 mod render;
@@ -20,7 +21,7 @@ use skillwire_protocol::LoginLink;
 
 use crate::client::Client;
 use crate::context::{Context, Flags};
-use crate::terminal;
+use crate::{backup, terminal};
 
 /// A live canvas, router and pipeline runner for agent skills. With no command, it serves.
 #[derive(Parser)]
@@ -55,6 +56,12 @@ enum Command {
     Tokens(tokens::Action),
     /// Run the skills' examples as routing tests, with no model call
     Test(test::Args),
+    /// Try the configuration, models, sandbox, watcher, MCP servers and database; exit 1 on a fault
+    Doctor(doctor::Args),
+    /// Save the home and its database to one file, also while the server runs
+    Backup(backup::create::Args),
+    /// Make the home what a backup holds
+    Restore(backup::restore::Args),
     /// Print a new login link for the running server
     Login,
     /// Print a completion script for a shell
@@ -75,6 +82,9 @@ impl Cli {
             Command::Init => init::execute(&self.flags),
             Command::Tokens(action) => block_on(tokens::execute(context()?, action)),
             Command::Test(args) => block_on(test::execute(context()?, args)),
+            Command::Doctor(args) => block_on(doctor::execute(&self.flags, args)),
+            Command::Backup(args) => block_on(backup::create::execute(context()?, args)),
+            Command::Restore(args) => block_on(backup::restore::execute(&self.flags, args)),
             Command::Login => block_on(login(context()?)),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

@@ -175,7 +175,10 @@ impl View {
                     terminal::print(&format!("{}\n", output.trim_end()));
                 }
                 if let Some(step) = &self.cut_short {
-                    eprintln!("warning: the reply of step {} stops short, at its `max_tokens`", harmless(step));
+                    eprintln!(
+                        "warning: the reply of step {} stops short, at its `max_tokens`",
+                        harmless(step)
+                    );
                 }
                 return ExitCode::SUCCESS;
             }

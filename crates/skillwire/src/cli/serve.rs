@@ -47,12 +47,14 @@ pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
         listen(args.host.as_ref().unwrap_or(&config.host), args.port.unwrap_or(config.port)).await?;
     // Each run in flight holds two connections, and the usual soft limit is 1,024 files.
     let _ = rlimit::increase_nofile_limit(65_536);
-    logging::start(&context.home)?;
+    logging::start(&context.home, &context.config.log);
     let (home, overrides) = (context.home.clone(), context.overrides());
     let app = App::start(context, listener, config.public_url).await?;
     let _advert = Advert { url: app.server.address.local_url(), overrides }.publish(&home)?;
     app.core.engine.follow_peers().await?;
     app.core.watch_config();
+    let (restore, program) = (app.core.watch_for_restore(), std::env::current_exe());
+    tokio::spawn(Arc::clone(&app.core.engine).expire_runs());
     tokio::spawn(recover(Arc::clone(&app.core)));
     tokio::spawn(show_progress(app.core.engine.hub().progress()));
 
@@ -69,14 +71,31 @@ pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
         // A link of its own, so that the printed one stays good for another browser.
         let _ = open::that_detached(app.server.login_link());
     }
-    stop.await;
+    let restoring = restore.run_until_cancelled(stop).await.is_none();
     tracing::info!(target: "server", "Shutting down");
     tokio::select! {
         () = app.stop() => {}
         // A second signal does not wait. Runs in progress resume at the next start.
-        () = stop_signal()? => {}
+        () = stop_signal()? => return Ok(ExitCode::SUCCESS),
+    }
+    if restoring {
+        tracing::warn!(target: "server", "The home is being restored from a backup. Starting again after that");
+        start_again(program?, &args)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Becomes a new server in the same process, so that a terminal, a service manager or a container keeps it.
+#[cfg(unix)]
+fn start_again(program: std::path::PathBuf, args: &Args) -> Result<()> {
+    use std::os::unix::process::CommandExt;
+    let mut command = std::process::Command::new(program);
+    Err(command.args(std::env::args_os().skip(1)).args((!args.no_open).then_some("--no-open")).exec().into())
+}
+
+#[cfg(not(unix))]
+fn start_again(_: std::path::PathBuf, _: &Args) -> Result<()> {
+    anyhow::bail!("the server has stopped for a restore. Start it again")
 }
 
 async fn listen(host: &str, port: u16) -> Result<TcpListener> {

@@ -5,6 +5,7 @@ mod agents;
 mod approvals;
 #[cfg(feature = "local-models")]
 mod architecture;
+mod backup;
 mod builtin_model;
 mod chat;
 mod cli;
@@ -14,6 +15,8 @@ mod context;
 mod discord;
 mod durability;
 mod explaining;
+#[cfg(target_os = "linux")]
+mod faults;
 mod history;
 mod installing;
 mod managing;
@@ -22,10 +25,15 @@ mod mcp_client;
 mod mcp_server;
 mod memory;
 mod model_faults;
+mod old_homes;
 mod openai_api;
+mod operating;
 mod pipelines;
 mod providers;
+#[cfg(unix)]
+mod proxy;
 mod ranking;
+mod reconnect;
 mod reload;
 mod roots;
 #[cfg(target_os = "linux")]

@@ -88,10 +88,15 @@ async fn a_silent_server_does_not_hold_up_the_start_or_other_skills() {
 async fn a_run_waits_for_a_starting_server_only_if_it_needs_it() {
     let server = ScriptedMcp::start(&["look"]).await;
     let slow = server.stdio("while [ ! -e go ]; do sleep 0.02; done");
-    let (home, _model) = scripted(&format!("{AUTONOMOUS}\nmcp_servers: {}", json!({ "eye": slow })), |request| {
-        if request.tools().is_empty() { wrap(request) } else { call_then_report(request, "mcp__eye__look", json!({})) }
-    })
-    .await;
+    let (home, _model) =
+        scripted(&format!("{AUTONOMOUS}\nmcp_servers: {}", json!({ "eye": slow })), |request| {
+            if request.tools().is_empty() {
+                wrap(request)
+            } else {
+                call_then_report(request, "mcp__eye__look", json!({}))
+            }
+        })
+        .await;
     skill(&home, "watcher", "tools: ['mcp:eye']");
     let app = home.start().await;
     let needy = app.post("/api/runs", json!({ "message": "/watcher x" })).await;

@@ -163,8 +163,13 @@ async fn hiding_a_key_never_changes_a_file() {
         [.., last] => Answer::text(last),
     })
     .await;
-    let provider = |name: &str, key: &str| format!("  {name}: {{ base_url: \"{}\", api_key: {key} }}\n", model.base_url());
-    home.configure(&model.base_url(), &[&provider("a", "sk-real-key-1"), &provider("b", "not-needed"), AUTONOMOUS].concat());
+    let provider = |name: &str, key: &str| {
+        format!("  {name}: {{ base_url: \"{}\", api_key: {key} }}\n", model.base_url())
+    };
+    home.configure(
+        &model.base_url(),
+        &[&provider("a", "sk-real-key-1"), &provider("b", "not-needed"), AUTONOMOUS].concat(),
+    );
     let app = home.start().await;
     for (text, refusals) in [("key=sk-real-key-1\n", 1), ("This is not-needed.\n", 0)] {
         home.write("workspace/file", text);
@@ -175,7 +180,8 @@ async fn hiding_a_key_never_changes_a_file() {
 
 #[tokio::test]
 async fn a_reply_that_hits_the_token_limit_is_marked_and_an_empty_one_fails() {
-    let (home, _model) = scripted("", |request| Answer::text(request.last_user().replace("nothing", "")).truncated()).await;
+    let (home, _model) =
+        scripted("", |request| Answer::text(request.last_user().replace("nothing", "")).truncated()).await;
     let printed = home.cli(&["run", "/plan half"]).await;
     assert!(printed.stdout == "half\n" && printed.stderr.contains("stops short"), "{printed:?}");
     assert_mentions(&home.start().await.chat("/plan nothing").await["error"], "max_tokens");

@@ -75,3 +75,9 @@ pub fn text(value: &Value) -> &str {
 pub fn assert_mentions(value: &Value, part: &str) {
     assert!(text(value).contains(part), "{value} does not mention {part:?}");
 }
+
+/// The home's database, as another program would open it.
+pub async fn sqlite(home: &Home) -> sqlx::SqliteConnection {
+    let options = sqlx::sqlite::SqliteConnectOptions::new().filename(home.path("db/skillwire.db"));
+    sqlx::ConnectOptions::connect(&options).await.unwrap()
+}
