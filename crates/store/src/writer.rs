@@ -200,12 +200,32 @@ impl Committer {
     /// Then one statement does it all, and needs no transaction around it.
     fn has_only_events(&self, write: &RunWrite) -> bool {
         // Every field is named, so that a new one cannot be overlooked.
-        let RunWrite { run: _, first: _, events: _, superseded: _, keepsakes: _, row, conversation, texts, opened, closed } = write;
+        let RunWrite {
+            run: _,
+            first: _,
+            events: _,
+            superseded: _,
+            keepsakes: _,
+            row,
+            conversation,
+            texts,
+            opened,
+            closed,
+            letters,
+        } = write;
         let no_approvals = opened.is_empty() && closed.is_empty();
-        row.is_none() && conversation.is_none() && no_approvals && texts.iter().all(|(hash, _)| self.texts.contains(hash))
+        row.is_none()
+            && conversation.is_none()
+            && no_approvals
+            && letters.is_empty()
+            && texts.iter().all(|(hash, _)| self.texts.contains(hash))
     }
 
-    async fn commit_in_transaction(&mut self, connection: &mut AnyConnection, writes: &[&RunWrite]) -> Result<(), sqlx::Error> {
+    async fn commit_in_transaction(
+        &mut self,
+        connection: &mut AnyConnection,
+        writes: &[&RunWrite],
+    ) -> Result<(), sqlx::Error> {
         let mut transaction = connection.begin().await?;
         insert_events(&mut transaction, writes).await?;
         upsert_runs(&mut transaction, writes, &self.owner).await?;
