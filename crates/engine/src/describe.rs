@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use imbl::ordmap::DiffItem;
-use skillwire_catalog::{Action, Catalog, Entry, Pipeline, StageFacts, action, check_pipeline};
+use skillwire_catalog::{Action, Catalog, Entry, Pipeline, StageFacts, action, check_pipeline, diagnostic};
 use skillwire_protocol::{
-    AgentInfo, CommandInfo, PipelineInfo, PipelineReport, SkillDetail, SkillInfo, SkillList, SkillStatus,
-    Stage, StageGrant,
+    AgentInfo, CommandInfo, Diagnostic, PipelineInfo, PipelineReport, Severity, SkillDetail, SkillInfo,
+    SkillList, SkillStatus, Stage, StageGrant,
 };
 use skillwire_tools::{Grant, GrantRequest, Scope, Toolset};
 
@@ -75,8 +75,70 @@ pub(crate) fn listed_tools(entry: &Entry) -> Vec<String> {
 pub fn skills(catalog: &Catalog, tools: &Toolset, settings: &Settings) -> SkillList {
     SkillList {
         skills: catalog.skills.values().map(|entry| skill(entry, tools, settings)).collect(),
-        diagnostics: catalog.diagnostics.values().flatten().cloned().collect(),
+        diagnostics: catalog
+            .diagnostics
+            .values()
+            .flatten()
+            .cloned()
+            .chain(skill_warnings(catalog, tools))
+            .collect(),
     }
+}
+
+/// What is wrong with the skills given the tools and commands of the moment, which no parser can know.
+pub fn skill_warnings(catalog: &Catalog, tools: &Toolset) -> Vec<Diagnostic> {
+    let own =
+        catalog.agents.values().flat_map(|skills| catalog.skills.diff(skills)).filter_map(|difference| {
+            match difference {
+                DiffItem::Add(_, entry) | DiffItem::Update { new: (_, entry), .. } => Some(entry),
+                DiffItem::Remove(..) => None,
+            }
+        });
+    catalog
+        .skills
+        .values()
+        .chain(own)
+        .flat_map(|entry| warnings(entry, catalog, tools))
+        .chain(tied_triggers(catalog))
+        .collect()
+}
+
+/// Between equal triggers of equal priority, only the order of the ids decides.
+fn tied_triggers(catalog: &Catalog) -> Vec<Diagnostic> {
+    let (mut winners, mut found) = (BTreeMap::new(), Vec::new());
+    for Entry { skill, .. } in catalog.skills.values().filter(|entry| entry.enabled && !entry.bundled) {
+        for trigger in &skill.triggers {
+            let key = (trigger.pattern.to_lowercase(), trigger.priority, trigger.exact);
+            let winner = *winners.entry(key).or_insert(&skill.id);
+            if *winner != skill.id {
+                let message =
+                    format!("the skill `{winner}` has the trigger `{}` too, and goes first", trigger.pattern);
+                found.push(Diagnostic {
+                    fix: Some("Change one of the two, or give one a higher `priority`.".into()),
+                    ..diagnostic(Severity::Warning, "tied-trigger", &skill.path, message)
+                });
+            }
+        }
+    }
+    found
+}
+
+fn warnings(entry: &Entry, catalog: &Catalog, tools: &Toolset) -> Vec<Diagnostic> {
+    let (skill, id) = (&entry.skill, &entry.skill.id);
+    let warning = |code: &str, message: String, fix: &str| Diagnostic {
+        fix: Some(fix.to_owned()),
+        ..diagnostic(Severity::Warning, code, &skill.path, message)
+    };
+    let idle = skill.policy.denied.iter().filter(|name| tools.denies_nothing(name)).map(|name| {
+        let message = format!("denying `{name}` has no effect, because no tool has that name");
+        warning("unknown-tool", message, "Write the tool's own name, such as `delete_file`.")
+    });
+    let is_taken = skillwire_router::Builtin::parse(id, "").is_some() || catalog.commands.contains_key(id);
+    let hidden = (is_taken && skill.triggers.is_empty() && !entry.bundled).then(|| {
+        let message = format!("`/{id}` is a command, so it does not start this skill");
+        warning("hidden-by-command", message, "Rename the skill, or give it a `trigger`.")
+    });
+    idle.chain(hidden).collect()
 }
 
 pub fn skill_detail(world: &World, entry: &Entry) -> SkillDetail {
@@ -89,7 +151,14 @@ pub fn skill_detail(world: &World, entry: &Entry) -> SkillDetail {
         examples: skill.examples.clone(),
         counter_examples: skill.counter_examples.clone(),
         delegates: world.library.triggers(DEFAULT_AGENT).hand_offs(&catalog.skills, skill),
-        diagnostics: catalog.diagnostics.get(&skill.path).cloned().unwrap_or_default(),
+        diagnostics: catalog
+            .diagnostics
+            .get(&skill.path)
+            .into_iter()
+            .flatten()
+            .cloned()
+            .chain(warnings(entry, catalog, &world.tools))
+            .collect(),
     }
 }
 
@@ -164,6 +233,7 @@ pub fn pipeline_report(
             reads_web: grant.as_ref().is_some_and(Grant::reads_web),
             has_effects: grant.as_ref().is_some_and(Grant::has_effects),
             missing_tools: tools.missing(&asked),
+            tool: stage.tool.as_deref().and_then(|tool| tools.resolve(tool)).map(String::from),
         }
     };
     let grants = pipeline.file.stages.iter().filter_map(|stage| {

@@ -10,7 +10,7 @@ use crate::{
     Model, ModelError, ModelsConfig, ProviderConfig, ProviderKind,
     builtin::Builtin,
     config::{Env, process_env},
-    presets::Preset,
+    presets::{PRESETS, Preset},
     provider::Provider,
     remote::{Remote, SERVERS_CHOICE},
 };
@@ -81,6 +81,7 @@ impl Models {
         let Some(name) = name.map(str::trim) else { return Ok(self.default.clone()) };
         match self.sources.aliases.get(name) {
             Some(target) => self.sources.configured(target),
+            None if let Some(name) = self.sources.respelt(name) => self.sources.qualified(&name),
             None if name.contains(':') => self.sources.qualified(name),
             None => Ok(self.default.clone()),
         }
@@ -132,6 +133,17 @@ impl Sources {
         }
     }
 
+    /// `provider/model`, as other products write it, in the form `provider:model`.
+    fn respelt(&self, name: &str) -> Option<String> {
+        let (prefix, id) = name.split_once('/')?;
+        let is_provider = match find(&self.providers, prefix) {
+            // A name with a tag, such as `openai/gpt-oss:20b`, is a local server's.
+            Some((_, Source::Http(provider))) => provider.is_local() || !id.contains(':'),
+            found => (found.is_some() || is_well_known(prefix)) && !id.contains(':'),
+        };
+        is_provider.then(|| format!("{prefix}:{id}"))
+    }
+
     /// `provider:model`, or a name with a colon of its own on the only local provider.
     fn qualified(&self, name: &str) -> Result<Model, ModelError> {
         let (prefix, id) = split(name);
@@ -145,6 +157,14 @@ impl Sources {
         let mut local = self.servers().filter(|provider| provider.is_local());
         match (local.next(), local.next()) {
             (Some(only), None) if !is_well_known(prefix) => {
+                let presets = PRESETS.iter().flat_map(|preset| preset.names.iter().copied());
+                let mut known = presets.chain(self.providers.keys().map(String::as_str));
+                if let Some(near) = known.find(|known| strsim::osa_distance(known, prefix) == 1) {
+                    tracing::warn!(
+                        "{name:?} is taken for a model of {}. Did you mean the provider {near}?",
+                        only.name
+                    );
+                }
                 Ok(self.model(&only.name, &Source::Http(only.clone()), name))
             }
             _ => Err(ModelError::UnknownProvider { model: name.to_owned(), provider: prefix.to_owned() }),

@@ -1,7 +1,8 @@
 //! Pipelines. `PipelineFile` is both the file's format and what the editor sends.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::de::{self, value::SeqAccessDeserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use std::collections::BTreeMap;
 use ts_rs::TS;
 use utoipa::ToSchema;
@@ -65,7 +66,7 @@ pub struct Stage {
     pub to: Option<String>,
     /// The edges in: `ID`, or `ID.WAY` for a branch's label, `rejected` or `error`. The stage runs once all
     /// of them are settled and at least one was taken. With none, it gets the message.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "names", skip_serializing_if = "Option::is_none")]
     pub after: Option<Vec<String>>,
     /// A template for the input.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -80,7 +81,7 @@ pub struct Stage {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub r#loop: Option<Loop>,
     /// The most that the stage may use.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "names", skip_serializing_if = "Option::is_none")]
     pub tools: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
@@ -202,4 +203,33 @@ pub struct PipelineSave {
     pub file: PipelineFile,
     /// The `hash` of the version that was edited. Without it, the pipeline must be new.
     pub base: Option<String>,
+}
+
+/// A list of names, which people also write without its brackets.
+fn names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<String>>, D::Error> {
+    struct Names;
+
+    impl<'de> de::Visitor<'de> for Names {
+        type Value = Option<Vec<String>>;
+
+        fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            formatter.write_str("a sequence")
+        }
+
+        fn visit_unit<E: de::Error>(self) -> Result<Self::Value, E> {
+            Ok(None)
+        }
+
+        fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+            Ok(Some(
+                text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect(),
+            ))
+        }
+
+        fn visit_seq<A: de::SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(items)).map(Some)
+        }
+    }
+
+    deserializer.deserialize_any(Names)
 }

@@ -7,7 +7,7 @@ use std::io;
 use std::path::Path;
 
 use rust_embed::RustEmbed;
-use skillwire_catalog::hash;
+use skillwire_catalog::{Pipeline, hash};
 
 use crate::files::{lock_home, read_if_present, write_aside};
 use crate::{RegistryError, read_bounded};
@@ -32,6 +32,12 @@ pub fn seed_bundled(home: &Path) -> Result<(), RegistryError> {
 /// Whether these are the bytes that ship under this path in the home's skills folder.
 pub(crate) fn is_unedited(relative: &Path, bytes: &[u8]) -> bool {
     Bundled::get(&format!("skills/{}", relative.display())).is_some_and(|file| *file.data == *bytes)
+}
+
+/// Whether this is one of the example pipelines, as it ships.
+pub fn is_bundled_pipeline(pipeline: &Pipeline) -> bool {
+    let shipped = Bundled::get(&format!("pipelines/{}.yaml", pipeline.id));
+    shipped.is_some_and(|file| *file.data == *pipeline.source.as_bytes())
 }
 
 fn seed(home: &Path, files: &[(&str, &[u8])]) -> Result<(), RegistryError> {

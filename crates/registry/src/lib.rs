@@ -13,7 +13,7 @@ mod load;
 mod sources;
 mod watcher;
 
-pub use bundled::seed_bundled;
+pub use bundled::{is_bundled_pipeline, seed_bundled};
 pub use disabled::set_enabled;
 pub use error::RegistryError;
 pub use files::{read_bounded, write_atomically};

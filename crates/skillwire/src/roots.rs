@@ -12,6 +12,9 @@ const WORKSPACE_SKILLS: &[&str] =
     &[".skillwire", ".agents", ".agent", ".claude", ".gemini", ".qwen", ".cliver", ".toporic"];
 
 pub fn sources(app: &Context) -> Sources {
+    for folder in app.skills_dirs.iter().filter(|folder| !folder.exists()) {
+        eprintln!("warning: --skills-dir names {}, which does not exist", folder.display());
+    }
     find(app, app.config.foreign_skills)
 }
 

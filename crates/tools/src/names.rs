@@ -71,6 +71,8 @@ fn same(written: &str, name: &str) -> bool {
 pub struct Selector<'a> {
     name: &'a str,
     built_in: Option<&'static [&'static str]>,
+    /// The built-in tools of this name are unavailable, and an MCP server or tool has the name too.
+    means_mcp: bool,
     pub limit: Limit,
 }
 
@@ -95,15 +97,27 @@ impl<'a> Selector<'a> {
             }
             Some(_) => Limit::NotUnderstood,
         };
-        Self { name, built_in, limit }
+        Self { name, built_in, means_mcp: false, limit }
+    }
+
+    /// As `parse`, but an unavailable built-in tool does not hide an MCP server or tool of its name.
+    pub fn among(written: &'a str, tools: &[Tool]) -> Self {
+        let selector = Self::parse(written);
+        let mut origins = tools.iter().filter_map(|tool| tool.origin.as_ref());
+        let means_mcp = selector.is_built_in()
+            && matches!(selector.limit, Limit::None)
+            && tools.iter().all(|tool| tool.unavailable.is_some() || !selector.names(tool))
+            && origins.any(|origin| selector.names_mcp(&origin.server, origin.tool.as_deref()));
+        Self { means_mcp, ..selector }
     }
 
     /// Whether the entry names the tool, whatever its limit.
     pub fn names(&self, tool: &Tool) -> bool {
         match (self.built_in, &tool.origin) {
-            (Some(names), _) => names.contains(&tool.name()),
+            (Some(names), _) if !self.means_mcp => names.contains(&tool.name()),
+            (Some(_), None) => false,
             (None, None) => same(self.name, tool.name()) || same(self.name, &tool.group),
-            (None, Some(origin)) => {
+            (_, Some(origin)) => {
                 self.name == tool.name() || self.names_mcp(&origin.server, origin.tool.as_deref())
             }
         }
@@ -120,7 +134,8 @@ impl<'a> Selector<'a> {
             return by_pattern || !same(self.name, RUN_COMMAND);
         }
         let namesake = tool.origin.as_ref().and_then(|origin| origin.tool.as_deref());
-        !by_pattern && (self.names(tool) || namesake.is_some_and(|name| same(self.name, name)))
+        let is_built_in = self.built_in.is_some_and(|names| names.contains(&tool.name()));
+        !by_pattern && (is_built_in || self.names(tool) || namesake.is_some_and(|name| same(self.name, name)))
     }
 
     pub fn is_built_in(&self) -> bool {

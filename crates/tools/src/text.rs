@@ -3,6 +3,18 @@
 /// The most text that one call returns, apart from `read_skill_file`.
 pub const MAX_OUTPUT_BYTES: usize = 64 * 1024;
 
+/// The most that a tool stage gets, which is the most that the next stage takes.
+pub const MAX_VERBATIM_BYTES: usize = 16 << 20;
+
+/// All of `text`, or an error.
+pub fn whole(text: String) -> Result<String, String> {
+    if text.len() > MAX_VERBATIM_BYTES { Err(too_large()) } else { Ok(text) }
+}
+
+pub fn too_large() -> String {
+    format!("The result is larger than the {} MiB that a stage can pass on.", MAX_VERBATIM_BYTES >> 20)
+}
+
 /// The start of `text`, with a note when more was left out.
 pub fn clip(mut text: String, limit: usize) -> String {
     let end = text.floor_char_boundary(limit);

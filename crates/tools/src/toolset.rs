@@ -74,7 +74,9 @@ impl Toolset {
 
     /// Some MCP server has not finished starting.
     pub fn is_starting(&self) -> bool {
-        self.tools.iter().any(|tool| tool.unavailable.as_deref().is_some_and(|why| why.contains(mcp::STILL_STARTING)))
+        self.tools
+            .iter()
+            .any(|tool| tool.unavailable.as_deref().is_some_and(|why| why.contains(mcp::STILL_STARTING)))
     }
 
     /// One of these names may belong to such a server.
@@ -101,8 +103,23 @@ impl Toolset {
         names.iter().filter_map(missing).collect()
     }
 
-    fn why_missing(&self, name: &str) -> Option<String> {
+    /// The own name of the one tool that `name` means.
+    pub fn resolve(&self, name: &str) -> Option<&str> {
+        let selector = Selector::among(name, &self.tools);
+        let mut named = self.tools.iter().filter(|tool| selector.names(tool));
+        let only = named.next().filter(|_| named.next().is_none());
+        self.tools.iter().find(|tool| tool.name() == name).or(only).map(Tool::name)
+    }
+
+    /// Whether denying `name` is known to take nothing away. A server that has not listed its tools may have it.
+    pub fn denies_nothing(&self, name: &str) -> bool {
         let selector = Selector::parse(name);
+        let might_have = |tool: &Tool| tool.stands_in() && selector.mcp_part().is_none();
+        !selector.is_built_in() && !self.tools.iter().any(|tool| selector.denies(tool) || might_have(tool))
+    }
+
+    fn why_missing(&self, name: &str) -> Option<String> {
+        let selector = Selector::among(name, &self.tools);
         if matches!(selector.limit, Limit::NotUnderstood) {
             return Some("Skillwire does not understand this pattern, so it allows nothing. Only commands take one, as in Bash(git:*).".into());
         }

@@ -1,5 +1,6 @@
 //! One tree for YAML and TOML. It keeps scalars as written, duplicate keys, and where everything stands.
 
+mod hashes;
 mod padding;
 pub(crate) mod toml;
 mod typed;
@@ -10,6 +11,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
+pub(crate) use self::hashes::Hashes;
 pub use self::typed::from_yaml;
 pub(crate) use self::typed::typed;
 

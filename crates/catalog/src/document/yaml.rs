@@ -194,8 +194,11 @@ impl Builder {
             (invalid(info).at(at), "Use single quotes around text with a backslash.")
         } else if info.contains("mapping values") {
             (invalid(info).at(at), "Put text that holds `: ` in quotes, and line keys up with each other.")
-        } else if info.contains("anchor") || info.contains("unexpected character") {
-            (invalid(info).at(at), "Put text that starts with a symbol such as `*` or `@` in quotes.")
+        } else if info.contains("anchor") {
+            let cause = "without quotes, a leading `*` or `&` marks a reference to another value";
+            (invalid(cause).at(at), "Put the text in quotes, as in `trigger: \"*\"`.")
+        } else if info.contains("unexpected character") {
+            (invalid(info).at(at), "Put text that starts with a symbol such as `@` in quotes.")
         } else {
             (invalid(info).at(at), "Check the indentation, and that every key is followed by `: `.")
         };

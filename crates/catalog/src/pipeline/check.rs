@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use skillwire_protocol::{Branch, Diagnostic, MissingTool, Severity, Stage};
 
+use super::call::check_call;
 use super::trust::Tracer;
 use super::{Edge, Pipeline};
 use crate::problem::{Problem, suggestion};
@@ -18,6 +19,8 @@ pub struct StageFacts {
     pub reads_web: bool,
     pub has_effects: bool,
     pub missing_tools: Vec<MissingTool>,
+    /// For a tool stage, its tool's own name.
+    pub tool: Option<String>,
 }
 
 /// `facts` is asked once about each skill stage and tool stage, those of sub-pipelines included.
@@ -33,6 +36,12 @@ pub fn check_pipeline(
         found.extend(
             check_skill(stage, catalog, found.len() < MAX_SUGGESTIONS).map(|problem| (index, problem)),
         );
+        if let (Some(tool), Some(args)) = (&facts.tool, &stage.args)
+            && let Err(error) = check_call(tool, args)
+        {
+            let fix = "Pass it in `args.env`, as in `env: { TEXT: \"{{input}}\" }`, and read that variable in the program.";
+            found.push((index, Problem::error("template-in-code", error.to_string()).fix(fix)));
+        }
         // A skill runs without the tool. A call to it cannot.
         let severity = if stage.tool.is_some() { Severity::Error } else { Severity::Warning };
         found.extend(facts.missing_tools.iter().map(|tool| {

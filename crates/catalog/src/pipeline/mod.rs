@@ -1,9 +1,11 @@
 //! A pipeline whose shape has been checked: it has no cycle, and every edge and template names a stage.
 
+mod call;
 mod check;
 mod graph;
 mod output_schema;
 mod parse;
+mod shell;
 mod stage;
 mod template;
 mod trust;
@@ -14,6 +16,7 @@ use std::sync::Arc;
 
 use skillwire_protocol::PipelineFile;
 
+pub use self::call::{TEXT_VARIABLE, fill_call};
 pub use self::check::{StageFacts, check_pipeline};
 pub use self::output_schema::OutputSchema;
 pub use self::parse::{build_pipeline, parse_pipeline};

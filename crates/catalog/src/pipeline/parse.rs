@@ -7,7 +7,7 @@ use skillwire_protocol::PipelineFile;
 
 use super::graph::Graph;
 use super::{MAX_STAGES, OutputSchema, Pipeline, stage};
-use crate::document::{self, Node};
+use crate::document::{self, Hashes, Node};
 use crate::problem::{Parsed, Problem};
 use crate::text;
 
@@ -17,6 +17,7 @@ pub fn parse_pipeline(path: &Path, bytes: &[u8]) -> Parsed<Pipeline> {
         let (file, tree): (PipelineFile, Node) =
             document::typed(&source).map_err(|problem| on_its_stage(problem, &source))?;
         let written = tree.pair("stages").map(|pair| pair.value.items()).unwrap_or_default();
+        problems.extend(cut_texts(&text::with_unix_line_ends(&source), &tree, written));
         let pipeline = build(path, file, written, problems)?;
         Ok(Some(Pipeline { source, hash: text::hash(bytes), ..pipeline }))
     })
@@ -63,6 +64,23 @@ fn build(
         order: order.unwrap_or_default(),
         ..Pipeline::default()
     })
+}
+
+/// The texts that end early, at a `#` that does not look like a comment.
+fn cut_texts(source: &str, tree: &Node, stages: &[Node]) -> Vec<Problem> {
+    let hashes = Hashes::of(source);
+    let pairs = stages.iter().chain([tree]).flat_map(Node::pairs).filter(|pair| {
+        matches!(
+            pair.name(),
+            "name" | "description" | "trigger" | "input" | "approval" | "args" | "branch" | "loop"
+        ) && hashes.restored(&pair.value, |_| true).is_some()
+    });
+    let warning = |pair: &document::Pair| {
+        Problem::warning("cut-text", format!("`{}` ends at a `#`, which starts a comment", pair.name()))
+            .at(pair.key.start)
+            .fix("Put the text in quotes, or a space after the `#` of a comment.")
+    };
+    pairs.map(warning).collect()
 }
 
 /// serde names the place of a wrong key or type as `stages[2].after`.

@@ -20,11 +20,13 @@ pub enum TemplateError {
     Field { placeholder: String, cause: ValueError },
     #[error("the filled template is larger than {} MiB; pass less text on", MAX_FILLED_BYTES >> 20)]
     TooLarge,
+    #[error("`{{{{{placeholder}}}}}` stands {place}, where it would not stay text")]
+    InCode { placeholder: String, place: &'static str },
 }
 
 /// Whatever stands between double braces.
 pub(super) struct Placeholder<'a> {
-    range: Range<usize>,
+    pub range: Range<usize>,
     pub written: &'a str,
 }
 
@@ -55,7 +57,16 @@ pub fn fill_template<'a>(
     template: &str,
     lookup: &dyn Fn(&str) -> Option<&'a str>,
 ) -> Result<String, TemplateError> {
-    let mut filled = String::new();
+    fill_with(template, lookup, &mut |_, value| Ok(value.to_owned()))
+}
+
+/// As `fill_template`, with `write` saying what takes each placeholder's place, given its value.
+pub(super) fn fill_with<'a>(
+    template: &str,
+    lookup: &dyn Fn(&str) -> Option<&'a str>,
+    write: &mut dyn FnMut(&Placeholder, &str) -> Result<String, TemplateError>,
+) -> Result<String, TemplateError> {
+    let (mut filled, mut total) = (String::new(), 0);
     let mut parsed: HashMap<&str, Value> = HashMap::new();
     let mut copied = 0;
     for placeholder in placeholders(template) {
@@ -63,19 +74,19 @@ pub fn fill_template<'a>(
         let text = lookup(name).ok_or_else(|| TemplateError::Unknown(name.to_owned()))?;
         filled.push_str(&template[copied..placeholder.range.start]);
         copied = placeholder.range.end;
-        if let Some(path) = path {
+        let value = if let Some(path) = path {
             let failed = |cause| TemplateError::Field { placeholder: placeholder.written.to_owned(), cause };
             let json = match parsed.entry(name) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => new.insert(json_in(text).map_err(failed)?),
             };
-            filled.push_str(&as_text(
-                field(json, path).ok_or_else(|| failed(ValueError::NoField(path.to_owned())))?,
-            ));
+            &as_text(field(json, path).ok_or_else(|| failed(ValueError::NoField(path.to_owned())))?)
         } else {
-            filled.push_str(text);
-        }
-        if filled.len() > MAX_FILLED_BYTES {
+            text
+        };
+        filled.push_str(&write(&placeholder, value)?);
+        total += value.len();
+        if filled.len().max(total) > MAX_FILLED_BYTES {
             return Err(TemplateError::TooLarge);
         }
     }

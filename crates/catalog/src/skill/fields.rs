@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::document::{Kind, Node, Pair, Style};
+use crate::document::{Hashes, Kind, Node, Pair, Style};
 use crate::keys::{Key, MAX_KEYS, same_name};
 use crate::problem::Problem;
 
@@ -34,6 +34,34 @@ fn flattened(node: &Node) -> String {
             lines.collect::<Vec<_>>().join("\n").trim_end().to_owned()
         }
     }
+}
+
+/// The tree with `#word` kept in every key that holds prose or a pattern.
+pub(super) fn with_hashes(text: &str, tree: &Node, problems: &mut Vec<Problem>) -> Node {
+    let hashes = Hashes::of(text);
+    let restore = |pair: &Pair| {
+        let restored = match Key::of(pair.name()) {
+            Some(Key::Trigger | Key::Triggers) => {
+                hashes.restored(&pair.value, |name| matches!(name, "pattern" | "patterns" | "keywords"))
+            }
+            Some(
+                Key::Description
+                | Key::Instructions
+                | Key::Rules
+                | Key::Examples
+                | Key::CounterExamples
+                | Key::WhenToUse
+                | Key::ArgumentHint,
+            ) => hashes.restored(&pair.value, |_| true),
+            _ => None,
+        };
+        let Some(value) = restored else { return pair.clone() };
+        let message = format!("`{}` holds a `#`, which was read as text and not as a comment", pair.name());
+        problems
+            .push(Problem::warning("repaired", message).at(pair.key.start).fix("Put the text in quotes."));
+        Pair { key: pair.key.clone(), value }
+    };
+    Node::map(tree.pairs().iter().map(restore).collect())
 }
 
 impl<'a> Fields<'a> {
@@ -155,26 +183,17 @@ impl<'a> Fields<'a> {
                 .chars()
                 .take((value.end.column.saturating_sub(value.start.column) + 1) as usize)
                 .collect(),
-            None if key == Key::Description => self.with_hash(pair).unwrap_or_else(|| flattened(value)),
             None => flattened(value),
         };
         Some(text).filter(|text| !text.is_empty())
     }
 
-    /// YAML cuts `posts to #general` at the `#`. A comment has a space after it, or more than one before.
-    fn with_hash(&mut self, pair: &Pair) -> Option<String> {
-        let read = pair.value.scalar().filter(|_| pair.value.style == Style::Plain)?;
-        let line = self.rest_of_line(&pair.value)?;
-        if !line.strip_prefix(read)?.strip_prefix(" #")?.starts_with(|c: char| !c.is_whitespace()) {
-            return None;
-        }
-        let message = format!("`{}` holds a `#`, which was read as text and not as a comment", pair.name());
-        self.warn(pair, "repaired", message, "Put the text in quotes.");
-        Some(line.to_owned())
-    }
-
     /// One text for each item.
-    pub fn sentences(&self, key: Key) -> Vec<String> {
+    pub fn sentences(&mut self, key: Key) -> Vec<String> {
+        for pair in self.all(key).into_iter().filter(|pair| pair.value.items().iter().any(Node::is_null)) {
+            let message = format!("an item of `{}` is empty, and is ignored", pair.name());
+            self.warn(pair, "ignored-key", message, "If its text starts with `#`, put it in quotes.");
+        }
         let sentence = |item: &Node| {
             let request =
                 ["input", "prompt", "user", "query", "message"].iter().find_map(|name| child(item, name));

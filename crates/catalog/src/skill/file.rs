@@ -44,17 +44,24 @@ pub(super) fn default_name(path: &Path) -> String {
 
 /// Lower-case letters and digits of any script, with single `-`, `_` or `.` between them.
 ///
-/// It is empty when the name has no letter or digit.
+/// The signs that tell `C++` and `C#` from `C` are spelt out. It is empty when the name has no letter or digit.
 pub fn slug(name: &str) -> String {
     let mut slug = String::new();
     let mut gap = None;
-    for c in name.chars().flat_map(char::to_lowercase).nfc() {
+    let mut letters = name.chars().flat_map(char::to_lowercase).nfc().peekable();
+    while let Some(c) = letters.next() {
         if slug.len() >= MAX_ID_BYTES {
             break;
         }
         if c.is_alphanumeric() || (is_combining_mark(c) && gap.is_none() && !slug.is_empty()) {
             slug.extend(gap.take().filter(|_| !slug.is_empty()));
             slug.push(c);
+        } else if "+#".contains(c)
+            && gap.is_none()
+            && !slug.is_empty()
+            && (slug.ends_with("-plus") || !letters.peek().is_some_and(|next| next.is_alphanumeric()))
+        {
+            slug.push_str(if c == '+' { "-plus" } else { "-sharp" });
         } else {
             gap = Some(if gap.is_none() && "_.".contains(c) { c } else { '-' });
         }

@@ -45,6 +45,8 @@ pub struct Skill {
     pub hints: Vec<String>,
     /// The model may choose it.
     pub auto: bool,
+    /// `disable-model-invocation`: a mention in another skill is no hand-off to it.
+    pub user_only: bool,
     /// Always in the prompt.
     pub ambient: bool,
     /// Its pattern is a bare `*`.

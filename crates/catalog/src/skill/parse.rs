@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use skillwire_protocol::Severity;
 
-use super::fields::{Fields, child, words};
+use super::fields::{Fields, child, with_hashes, words};
 use super::file::{default_name, id_for};
 use super::{ContextStrategy, MemoryStrategy, OutputFormat, Skill, SkillFile, policy, triggers};
 use crate::document::{Node, Pair, yaml};
@@ -49,7 +49,9 @@ pub fn parse_skill(path: &Path, bytes: &[u8]) -> Parsed<Skill> {
         let source = text::read(bytes)?;
         let text = text::with_unix_line_ends(&source);
         let Some(contents) = contents(file, &text, problems)? else { return Ok(None) };
-        let mut fields = Fields::new(&text, &contents.tree, problems)?;
+        let tree =
+            if contents.is_toml { contents.tree } else { with_hashes(&text, &contents.tree, problems) };
+        let mut fields = Fields::new(&text, &tree, problems)?;
         let body = match &text {
             Cow::Borrowed(_) => Excerpt::of(&source, contents.body),
             Cow::Owned(text) => Excerpt::from(&text[contents.body]),

@@ -46,7 +46,10 @@ pub(super) fn read(fields: &Fields, is_yaml_skill: bool, skill: &mut Skill) -> R
                 skill.max_tool_rounds =
                     skill.max_tool_rounds.into_iter().chain(Some(rounds).filter(|n| *n > 0)).min();
             }
-            Key::DisableModelInvocation => skill.auto &= !flag(pair)?,
+            Key::DisableModelInvocation => {
+                skill.user_only |= flag(pair)?;
+                skill.auto &= !skill.user_only;
+            }
             _ => {}
         }
     }

@@ -13,6 +13,7 @@ fn facts(stage: &Stage) -> StageFacts {
         reads_web: name.contains("web"),
         has_effects: name.contains("write"),
         missing_tools: missing.collect(),
+        tool: stage.tool.clone(),
     }
 }
 

@@ -68,3 +68,37 @@ fn a_schema_names_what_is_wrong_and_loads_no_file() {
     let valid_file = format!("file://{}/../../schemas/skill.schema.json", env!("CARGO_MANIFEST_DIR"));
     assert!(OutputSchema::compile(&json!({"$ref": valid_file})).is_err());
 }
+
+#[test]
+fn a_placeholder_is_refused_where_a_program_would_read_it_as_code() {
+    let command = |text: &str| fill_call("run_command", &json!({ "command": text }), &lookup);
+    for text in [
+        "echo $(( {{message}} + 1 ))",
+        "[[ {{message}} -gt 1 ]]",
+        "echo `echo {{message}}`",
+        "echo ${a:{{message}}}",
+        "echo ${{message}}",
+        "echo \\{{message}}",
+        "cat <<'END'\n{{message}}\nEND",
+        "true; eval echo {{message}}",
+        "/bin/bash -e -c 'echo {{message}}'",
+        "python3 -c \"print('{{message}}')\"",
+    ] {
+        assert!(matches!(command(text), Err(TemplateError::InCode { .. })), "{text}");
+    }
+    for text in ["grep -e {{message}} a", "sh -c 'echo \"$1\"' - {{message}}", "echo $((1)) ${a} {{message}}"]
+    {
+        assert_eq!(command(text).unwrap()["env"], json!({ "SKILLWIRE_TEXT_1": lookup("message") }), "{text}");
+    }
+    let python = json!({ "language": "python", "code": "print('{{message}}')" });
+    assert!(matches!(fill_call("execute_code", &python, &lookup), Err(TemplateError::InCode { .. })));
+}
+
+#[test]
+fn text_in_an_address_is_encoded_after_the_host() {
+    let fill = |url: &str| {
+        fill_call("web_fetch", &json!({ "url": url }), &|_| Some("a/b?c&d")).unwrap()["url"].take()
+    };
+    assert_eq!(fill("https://host/{{x}}?q={{x}}"), "https://host/a/b%3Fc%26d?q=a%2Fb%3Fc%26d");
+    assert_eq!(fill("{{x}}"), "a/b?c&d");
+}

@@ -232,3 +232,29 @@ fn strict_checks_follow_the_agent_skills_specification() {
         assert_eq!((codes(&found), found[0].line), (vec![code], Some(line)), "{keys}");
     }
 }
+
+#[test]
+fn a_word_with_a_hash_stays_in_prose_and_patterns() {
+    let text = "description: d\r\npersonality: You post\r\n  to #café daily\r\nrules:\r\n  - Usé #tags always\r\n  - Style: no #1\r\n  - Be brief # a note\r\n  - Be kind  #note\r\n\
+        examples:\r\n  - close #12\r\ntrigger:\r\n  pattern: /post #news *\r\n  auto: false #never\r\n";
+    let parsed = parse(YAML, text);
+    assert_eq!(codes(&parsed.diagnostics), ["repaired"; 4]);
+    let skill = value(parsed);
+    assert_eq!(skill.rules, ["Usé #tags always", "Style: no #1", "Be brief", "Be kind"]);
+    assert_eq!((&*skill.instructions, &*skill.examples[0]), ("You post to #café daily", "close #12"));
+    assert_eq!((patterns(&skill), skill.auto), (vec!["/post #news *"], false));
+    assert_eq!(codes(&with_keys("rules:\n  - #tags always\n  - Be brief").diagnostics), ["ignored-key"]);
+}
+
+#[test]
+fn languages_named_by_a_sign_get_ids_of_their_own() {
+    let ids = ["C", "C++", "C#", "C++17 Tips", "A+B", "No #1"].map(slug);
+    assert_eq!(ids, ["c", "c-plus-plus", "c-sharp", "c-plus-plus17-tips", "a-b", "no-1"]);
+}
+
+#[test]
+fn an_unquoted_fallback_is_told_to_take_quotes() {
+    let error = error(parse(YAML, "personality: p\ntrigger: *\n"));
+    assert!(error.line == Some(2) && error.message.contains("`*`"), "{error:?}");
+    assert!(error.fix.unwrap().contains("trigger: \"*\""));
+}

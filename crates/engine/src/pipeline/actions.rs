@@ -97,10 +97,10 @@ async fn call_tool(unit: &Unit<'_>, tool: &str) -> Result<String, Halt> {
     let call = ToolCall {
         id: format!("call_{attempt}"),
         name: tool.to_owned(),
-        arguments: unit.arguments()?.to_string(),
+        arguments: unit.arguments(tool)?.to_string(),
         echo: None,
     };
-    let output = step::call_directly(run, &unit.key, &grant, &call).await?;
+    let output = step::call_directly(run, &unit.key, &grant.verbatim(), &call).await?;
     if output.ok { Ok(output.text) } else { Err(Halt::Failed(output.text)) }
 }
 

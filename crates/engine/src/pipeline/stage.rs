@@ -7,7 +7,7 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use serde_json::Value;
-use skillwire_catalog::{fill_args, fill_template, holds, items};
+use skillwire_catalog::{fill_call, fill_template, holds, items};
 use skillwire_protocol::{ForEach, Loop, RunEvent, Stage, StepStatus};
 
 use super::{Frame, actions};
@@ -101,9 +101,10 @@ impl<'a> Unit<'a> {
         Ok(text)
     }
 
-    pub fn arguments(&self) -> Result<Value, Halt> {
+    pub fn arguments(&self, tool: &str) -> Result<Value, Halt> {
         let Some(args) = &self.stage.args else { return Ok(Value::Object(serde_json::Map::new())) };
-        fill_args(args, &|name| self.lookup(name)).map_err(Halt::failed)
+        fill_call(self.frame.run.world.tools.resolve(tool).unwrap_or(tool), args, &|name| self.lookup(name))
+            .map_err(Halt::failed)
     }
 
     fn part<'b>(&'b self, number: usize, input: &'b str, item: Option<(&'b str, String)>) -> Unit<'b> {

@@ -38,6 +38,8 @@ pub(super) struct Caller<'a> {
     pub run: &'a Context,
     pub step: &'a str,
     pub skill: Option<&'a str>,
+    /// A tool stage's results are data, and are never cut.
+    pub verbatim: bool,
 }
 
 impl<'a> Dispatcher<'a> {
@@ -59,7 +61,12 @@ impl<'a> Dispatcher<'a> {
                 _ => {}
             }
         }
-        let caller = Caller { run, step: step.key, skill: step.skill.map(|entry| entry.skill.id.as_str()) };
+        let caller = Caller {
+            run,
+            step: step.key,
+            skill: step.skill.map(|entry| entry.skill.id.as_str()),
+            verbatim: false,
+        };
         Self { grant, caller, step, setup, recorded, repeats: HashMap::new(), has_acted: false }
     }
 
@@ -163,7 +170,7 @@ pub(crate) async fn call_directly(
     grant: &Grant,
     call: &ToolCall,
 ) -> Result<ToolOutput, Halt> {
-    let caller = Caller { run, step, skill: None };
+    let caller = Caller { run, step, skill: None, verbatim: true };
     let prepared = match grant.prepare(&call.name, &call.arguments, &run.exposure) {
         Ok(prepared) if prepared.host_arguments().is_some() => {
             return Ok(caller.refuse(call, "Only a skill can use this tool, not a tool stage."));
@@ -237,7 +244,7 @@ impl Caller<'_> {
 
     pub fn finish(self, call: &ToolCall, tool: &str, ToolOutput { text, ok }: ToolOutput) -> ToolOutput {
         let mut text = self.run.world.redactor.text(text);
-        if text.len() > LONGEST_RESULT {
+        if text.len() > LONGEST_RESULT && !self.verbatim {
             text.truncate(text.floor_char_boundary(LONGEST_RESULT));
             text.push_str("\n[The rest was cut.]");
         }

@@ -1,7 +1,7 @@
 //! What a step's last reply must look like.
 
 use serde_json::Value;
-use skillwire_catalog::{OutputFormat, OutputSchema, json_in};
+use skillwire_catalog::{OutputFormat, OutputSchema, ValueError, json_in};
 use skillwire_models::ReplyFormat;
 
 use super::Step;
@@ -35,7 +35,11 @@ impl<'a> Contract<'a> {
         if matches!(self, Self::Text) {
             return Ok(reply.to_owned());
         }
-        let value = json_in(reply).map_err(|error| format!("is not valid JSON: {error}"))?;
+        let value = json_in(reply).map_err(|error| match error {
+            // The error's own advice is for whoever reads a stage's output.
+            ValueError::NotJson(cause) => format!("is not valid JSON: {cause}"),
+            other => other.to_string(),
+        })?;
         if let Self::Schema(_, schema) = self {
             schema.check(&value).map_err(|error| format!("does not satisfy the schema: {error}"))?;
         }

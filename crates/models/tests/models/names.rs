@@ -17,13 +17,16 @@ fn a_skills_model_never_falls_back_to_another_provider() {
         ("home:qwen3:8b", "home:qwen3:8b"),
         ("qwen3:8b", "home:qwen3:8b"),
         ("fast", "home:small"),
+        ("home/qwen3:8b", "home:qwen3:8b"),
+        ("google/flash", "gemini:flash"),
+        ("anthropic/tuned:7b", "home:anthropic/tuned:7b"),
         ("sonnet", "anthropic:big"),
         ("google:flash", "gemini:flash"),
         (&starter, &starter),
     ] {
         assert_eq!(models.resolve(Some(written)).unwrap().name(), meant);
     }
-    for written in ["ollama:llama3", "openai:gpt", "builtin:someone/huge"] {
+    for written in ["ollama:llama3", "ollama/llama3", "openai:gpt", "builtin:someone/huge"] {
         assert!(
             matches!(models.resolve(Some(written)), Err(ModelError::UnknownProvider { .. })),
             "{written}"

@@ -3,13 +3,9 @@ description: Thinks of three approaches to a goal, plans each one in parallel, a
 stages:
   - id: ideas
     skill: brainstorm
-    input: "List three different approaches, one sentence each, under `ideas`. The goal: {{message}}"
-    schema:
-      type: object
-      properties:
-        ideas: { type: array, items: { type: string }, minItems: 1, maxItems: 5 }
-      required: [ideas]
-    retries: 1
+    input: |
+      List three different approaches, one sentence each. The goal: {{message}}
+      Reply with nothing but JSON of this form: {"ideas": ["...", "...", "..."]}
   # Runs once for each idea, and gives a list of the plans.
   - id: plans
     skill: planner

@@ -12,7 +12,7 @@ rules:
   - Leave detailed plans and code for later
 examples:
   - Brainstorm names for a bakery
-  - Give me ten different ideas for a team offsite
+  - Generate ten different ideas for a birthday gift
   - Help me think of options for making onboarding more fun
 counter_examples:
   - Review my JavaScript code for bugs

@@ -12,7 +12,7 @@ rules:
   - Comment on why, where the code cannot show it
   - Finish by saying what you changed, what you ran, and what is untested
 examples:
-  - Write a Python function that parses a CSV file
+  - Write Python code to parse dates, and check that it works
   - Debug this stack trace and fix the code
   - Review my JavaScript code for bugs
 counter_examples:

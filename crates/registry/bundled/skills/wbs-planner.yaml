@@ -13,7 +13,7 @@ rules:
   - State what is out of scope
 examples:
   - Create a work breakdown structure for the office move
-  - Make a WBS for our mobile app launch
+  - Build a WBS with work packages for our mobile app
   - Break this project into deliverables and work packages with estimates
 counter_examples:
   - Write a Python function that parses a CSV file

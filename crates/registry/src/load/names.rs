@@ -55,6 +55,12 @@ pub(super) fn is_bundled_file(name: &OsStr) -> bool {
     !(text.starts_with(['.', '#']) || text.ends_with('~') || is_clutter(name) || is_manifest(name))
 }
 
+/// The name without the `.txt` that Notepad and TextEdit add.
+pub(super) fn without_txt(name: &OsStr) -> Option<&OsStr> {
+    let name = Path::new(name);
+    name.extension().filter(|end| end.eq_ignore_ascii_case("txt")).and(name.file_stem())
+}
+
 /// Whether a file of this name is read. Where `flat_files` is false, only a `SKILL.md` is a skill.
 pub(super) fn is_loaded(kind: Kind, name: &OsStr, flat_files: bool) -> bool {
     let visible = !name.as_encoded_bytes().starts_with(b".");

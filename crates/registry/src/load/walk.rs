@@ -141,8 +141,33 @@ impl Walk<'_> {
         }
     }
 
+    /// For an entry that is not loaded, though it looks as if it was meant to be.
+    fn passed_over(&self, visit: &Visit, is_folder: bool) -> Option<Diagnostic> {
+        let (kind, name) = (self.origin.kind, visit.name());
+        let (message, fix) = if is_folder {
+            let is_hidden = name.as_encoded_bytes().starts_with(b".");
+            (kind != Kind::Skill && !is_hidden).then_some(())?;
+            (
+                "this folder is not searched: commands and pipelines cannot be nested",
+                "Move its files up.".to_owned(),
+            )
+        } else {
+            let meant = names::without_txt(name)?;
+            (!visit.setting.in_skill && names::is_loaded(kind, meant, visit.setting.flat_files))
+                .then_some(())?;
+            (
+                "this file is not loaded, because its name ends in `.txt`",
+                format!("Rename it to {}.", meant.display()),
+            )
+        };
+        Some(report(Severity::Warning, "not-loaded", &visit.place, message.to_owned(), &fix))
+    }
+
     fn admit(&self, real: PathBuf, visit: Visit, is_folder: bool, found: &mut Found) {
         if !self.is_wanted(&visit, is_folder) {
+            if let Some(diagnostic) = self.passed_over(&visit, is_folder) {
+                found.problem(&visit, diagnostic);
+            }
             return;
         }
         if !is_folder || self.origin.kind.is_single_file() {

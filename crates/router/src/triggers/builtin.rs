@@ -22,7 +22,7 @@ pub enum Builtin {
 }
 
 impl Builtin {
-    pub(super) fn parse(name: &str, arguments: &str) -> Option<Self> {
+    pub fn parse(name: &str, arguments: &str) -> Option<Self> {
         let (first, rest) = arguments.split_once(char::is_whitespace).unwrap_or((arguments, ""));
         let rest = rest.trim_start().to_owned();
         Some(match (name, first.to_lowercase().as_str()) {

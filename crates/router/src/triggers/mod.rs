@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use imbl::ordmap::DiffItem;
 use imbl::{OrdMap, OrdSet};
-use skillwire_catalog::{Catalog, Command, Entry, Skill, Skills};
+use skillwire_catalog::{Catalog, Command, Entry, Skill, Skills, slug};
 
 pub use builtin::{Builtin, builtin_commands};
 use pattern::{Folded, Match, Pattern};
@@ -173,8 +173,10 @@ impl Triggers {
         };
         let by_id = message.command().and_then(|(name, _)| {
             // Telegram allows no hyphen in a command.
-            let skill =
-                skills.get_key_value(name).or_else(|| skills.get_key_value(&name.replace('_', "-")))?;
+            let skill = skills
+                .get_key_value(name)
+                .or_else(|| skills.get_key_value(&name.replace('_', "-")))
+                .or_else(|| name.contains(['+', '#']).then(|| skills.get_key_value(&slug(name)))?)?;
             matched(skill, &Pattern::new(&format!("/{name}"), false), None)
         });
         self.opening(&message.text)
@@ -211,6 +213,7 @@ impl Triggers {
     }
 
     /// The ids of the skills that this one's file names, under `delegates` or by a trigger in its text.
+    /// A mention may be advice for the user, so it never opens a skill that only the user may start.
     pub fn hand_offs(&self, skills: &Skills, skill: &Skill) -> Vec<String> {
         let listed = skill.delegates.iter().map(|name| match name.trim() {
             trigger if trigger.starts_with(['/', '!']) => trigger.to_owned(),
@@ -219,7 +222,8 @@ impl Triggers {
         let texts = std::iter::once(&*skill.instructions).chain(skill.rules.iter().map(String::as_str));
         let mentioned = texts.flat_map(commands_in).map(str::to_owned);
         let mut ids = Vec::new();
-        for command in listed.chain(mentioned) {
+        for (command, is_listed) in listed.map(|name| (name, true)).chain(mentioned.map(|name| (name, false)))
+        {
             let matches = self.skill_matches(skills, &|_| true, &Folded::new(&command));
             // A catch-all pattern matches any word, but the file did not name its skill.
             let named = matches.into_iter().filter(|(_, explicit)| {
@@ -228,6 +232,7 @@ impl Triggers {
             });
             if let Some((Precedence { id: Reverse(id), .. }, _)) = best(named.collect())
                 && id != skill.id
+                && (is_listed || skills.get(id).is_some_and(|entry| !entry.skill.user_only))
                 && !ids.iter().any(|known| known == id)
             {
                 ids.push(id.to_owned());

@@ -183,3 +183,25 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_mention_does_not_open_a_skill_that_only_the_user_may_start() {
+    let mut boss = Skill { instructions: "Use /quiet. Never run /deploy.".into(), ..skill("boss", "") };
+    let deploy = Skill { auto: false, user_only: true, ..skill("deploy", "") };
+    let catalog = catalog([deploy, Skill { auto: false, ..skill("quiet", "") }]);
+    assert_eq!(triggers(&catalog).hand_offs(&catalog.skills, &boss), ["quiet"]);
+    boss.delegates = strings(&["deploy"]);
+    assert_eq!(triggers(&catalog).hand_offs(&catalog.skills, &boss), ["deploy", "quiet"]);
+}
+
+#[test]
+fn a_name_with_a_sign_works_as_a_command() {
+    let catalog = catalog(["c", "c-plus-plus", "c-sharp"].map(|id| skill(id, "")));
+    for (message, wanted) in [("/C++ x", "c-plus-plus"), ("/c# x", "c-sharp"), ("/c x", "c")] {
+        let found = triggers(&catalog).resolve(&catalog, &catalog.skills, &|_| true, message);
+        assert!(
+            matches!(&found, Some(skillwire_router::Explicit::Skill { id, .. }) if id == wanted),
+            "{found:?}"
+        );
+    }
+}

@@ -11,7 +11,7 @@ use skillwire_catalog::{Catalog, SkillFile, check_strict, parse_skill};
 use skillwire_engine::{describe, host_tools};
 use skillwire_models::Models;
 use skillwire_protocol::{Diagnostic, Severity};
-use skillwire_registry::{Sources, read_bounded, real_path, scan};
+use skillwire_registry::{Sources, is_bundled_pipeline, read_bounded, real_path, scan};
 use skillwire_tools::Toolset;
 
 use super::render::{self, count};
@@ -65,12 +65,19 @@ pub fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
     // One that did not load has no stages, and its diagnostics already.
     let pipelines: Vec<_> = pipelines.filter(|it| !it.nodes.is_empty()).collect();
     for pipeline in &pipelines {
-        found.extend(describe::pipeline_report(pipeline, &catalog, &tools, &context.settings()).diagnostics);
+        let mut problems =
+            describe::pipeline_report(pipeline, &catalog, &tools, &context.settings()).diagnostics;
+        // The user is free to delete a skill that only an example uses.
+        if is_bundled_pipeline(pipeline) {
+            problems.iter_mut().for_each(|problem| problem.severity = Severity::Warning);
+        }
+        found.extend(problems);
     }
     let unready = context.config.channels().problems(&catalog).into_iter();
     found.extend(
         unready.map(|(severity, cause)| Diagnostic { severity, ..config::problem(&config_path, cause) }),
     );
+    found.extend(describe::skill_warnings(&catalog, &tools));
     let mut skills = every_skill(&catalog);
     skills.retain(|path, _| is_checked(path));
     if args.strict {

@@ -41,11 +41,14 @@ mod sandboxed_code;
 mod schedules;
 mod security;
 mod skill_tests;
+mod slips;
 mod socket;
 mod step_loop;
 mod support;
 mod telegram;
 #[cfg(target_os = "linux")]
 mod tool_grants;
+#[cfg(target_os = "linux")]
+mod tool_stages;
 mod webhooks;
 mod workers;

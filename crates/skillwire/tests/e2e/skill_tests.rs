@@ -99,3 +99,17 @@ async fn a_save_marks_the_node_and_a_correction_from_the_chat_changes_the_rankin
     assert!(app.socket().await.snapshot["tests"].as_array().unwrap().contains(&tested["tests"]));
     assert_eq!(app.post("/api/route", json!({ "message": message })).await["candidates"][0]["id"], "sky");
 }
+
+#[tokio::test]
+async fn bundled_skills_are_tested_only_once_edited_and_pass_by_words_alone() {
+    let home = home();
+    home.write("config.yaml", "offline: true");
+    let fresh = home.cli(&["test"]).await;
+    assert!(fresh.code == Some(0) && fresh.stdout.starts_with("Nothing to test"), "{fresh:?}");
+    for entry in std::fs::read_dir(home.path("skills")).unwrap() {
+        let file = format!("skills/{}", entry.unwrap().file_name().display());
+        home.write(&file, home.read(&file) + "# Edited\n");
+    }
+    let edited = home.cli(&["test"]).await;
+    assert!(edited.code == Some(0) && edited.stdout.contains("passed, 0 failed"), "{edited:?}");
+}

@@ -22,7 +22,7 @@ pub(crate) use self::rules::{Denial, Jail, Opened, Rules};
 use self::target::Target;
 pub use self::workspace::Workspace;
 use crate::call::{Job, Outcome, Rejection, blocking};
-use crate::grant::Access;
+use crate::grant::{Access, Bounds};
 use crate::tool::Tool;
 
 const GROUP: &str = "filesystem";
@@ -55,10 +55,12 @@ impl Reading {
     /// Refuses a path that the rules do not allow, before anything runs.
     fn of(
         jail: &Jail,
+        bounds: &Bounds,
         path: &str,
         read: impl FnOnce(&Rules, &Target) -> Outcome + Send + Sync + 'static,
     ) -> Result<Self, Rejection> {
-        let rules = jail.rules(Access::Write);
+        let mut rules = jail.rules(Access::Write);
+        bounds.bundles.iter().for_each(|bundle| rules.open(bundle, Access::Read, Opened::ForWork));
         let path = jail.places.locate(Path::new(path));
         let target = Target::followed(&rules, &path, Access::Read).map_err(Rejection::Refused)?;
         Ok(Self(Box::new(move || read(&rules, &target))))

@@ -11,7 +11,7 @@ use super::{GROUP, Jail, Opened, PathArguments, Reading, Rules};
 use crate::call::Outcome;
 use crate::grant::Access;
 use crate::names::READ_SKILL_FILE;
-use crate::text::{MAX_OUTPUT_BYTES, clip};
+use crate::text::{MAX_OUTPUT_BYTES, clip, whole};
 use crate::tool::Tool;
 
 const MAX_SKILL_FILE_BYTES: u64 = 256 * 1024;
@@ -29,10 +29,16 @@ struct ReadArguments {
 
 pub fn read_file(jail: Arc<Jail>) -> Tool {
     let description = "Read a text file. Relative paths start at the workspace.";
-    Tool::built_in(GROUP, "read_file", description, move |arguments: ReadArguments, _| {
-        Reading::of(&jail, &arguments.path, move |_, target| {
+    Tool::built_in(GROUP, "read_file", description, move |arguments: ReadArguments, bounds| {
+        let verbatim = bounds.verbatim;
+        Reading::of(&jail, bounds, &arguments.path, move |_, target| {
             let text = text_of(target, MAX_FILE_BYTES)?;
-            lines(&text, arguments.offset.unwrap_or(1).max(1), arguments.limit.unwrap_or(usize::MAX).max(1))
+            lines(
+                &text,
+                arguments.offset.unwrap_or(1).max(1),
+                arguments.limit.unwrap_or(usize::MAX).max(1),
+                verbatim,
+            )
         })
     })
 }
@@ -43,10 +49,13 @@ pub fn text_of(target: &Target, limit: u64) -> Outcome {
         .map_err(|error| format!("Cannot read {} as text: {error}", target.shown))
 }
 
-fn lines(text: &str, first: usize, limit: usize) -> Outcome {
+fn lines(text: &str, first: usize, limit: usize, verbatim: bool) -> Outcome {
     let total = text.split_inclusive('\n').count();
     if first > total.max(1) {
         return Err(format!("The file has only {total} lines."));
+    }
+    if verbatim {
+        return whole(text.split_inclusive('\n').skip(first - 1).take(limit).collect());
     }
     let (mut page, mut last) = (String::new(), first - 1);
     for line in text.split_inclusive('\n').skip(last).take(limit) {
@@ -73,12 +82,13 @@ struct ListArguments {
 
 pub fn list_directory(jail: Arc<Jail>) -> Tool {
     let description = "List a folder. Names of folders end in /.";
-    Tool::built_in(GROUP, "list_directory", description, move |arguments: ListArguments, _| {
-        Reading::of(&jail, &arguments.path, list)
+    Tool::built_in(GROUP, "list_directory", description, move |arguments: ListArguments, bounds| {
+        let verbatim = bounds.verbatim;
+        Reading::of(&jail, bounds, &arguments.path, move |rules, target| list(rules, target, verbatim))
     })
 }
 
-fn list(rules: &Rules, target: &Target) -> Outcome {
+fn list(rules: &Rules, target: &Target, verbatim: bool) -> Outcome {
     let mut names = Vec::new();
     for entry in target.open_dir().and_then(|folder| folder.entries()).map_err(target.failed("list"))? {
         let entry = entry.map_err(target.failed("list"))?;
@@ -94,6 +104,9 @@ fn list(rules: &Rules, target: &Target) -> Outcome {
         );
     }
     names.sort_unstable();
+    if verbatim {
+        return whole(names.join("\n"));
+    }
     let more = names.len().saturating_sub(MAX_LISTED);
     names.truncate(MAX_LISTED);
     if more > 0 {
@@ -104,8 +117,8 @@ fn list(rules: &Rules, target: &Target) -> Outcome {
 
 pub fn file_info(jail: Arc<Jail>) -> Tool {
     let description = "Get the kind, size and time of last change of a file or folder.";
-    Tool::built_in(GROUP, "file_info", description, move |arguments: PathArguments, _| {
-        Reading::of(&jail, &arguments.path, |rules, target| {
+    Tool::built_in(GROUP, "file_info", description, move |arguments: PathArguments, bounds| {
+        Reading::of(&jail, bounds, &arguments.path, |rules, target| {
             let metadata = target.metadata().map_err(target.failed("inspect"))?;
             let modified =
                 metadata.modified().ok().and_then(|time| jiff::Timestamp::try_from(time.into_std()).ok());
@@ -139,7 +152,7 @@ pub fn read_skill_file(jail: Arc<Jail>) -> Tool {
             };
             target.shown = arguments.path;
             match target.open_dir() {
-                Ok(_) => list(&rules, &target),
+                Ok(_) => list(&rules, &target, false),
                 Err(_) => text_of(&target, MAX_SKILL_FILE_BYTES),
             }
         })))

@@ -14,7 +14,7 @@ use super::target::{MAX_FILE_BYTES, Target};
 use super::{GROUP, Jail, Reading, Rules};
 use crate::call::{Outcome, Rejection};
 use crate::grant::Access;
-use crate::text::clip;
+use crate::text::{MAX_VERBATIM_BYTES, clip, too_large};
 use crate::tool::Tool;
 
 const MAX_MATCHES: usize = 200;
@@ -38,7 +38,7 @@ struct Arguments {
 
 pub fn search_files(jail: Arc<Jail>) -> Tool {
     let description = "Search the text or the names of files. Skips what .gitignore lists.";
-    Tool::built_in(GROUP, "search_files", description, move |arguments: Arguments, _| {
+    Tool::built_in(GROUP, "search_files", description, move |arguments: Arguments, bounds| {
         let pattern = arguments.pattern.filter(|pattern| !pattern.is_empty());
         let pattern = pattern
             .map(|pattern| RegexBuilder::new(&pattern).case_insensitive(arguments.ignore_case).build())
@@ -47,8 +47,9 @@ pub fn search_files(jail: Arc<Jail>) -> Tool {
                 Rejection::invalid(format!("Wrong `pattern` (for file names, use `glob`): {error}"))
             })?;
         let glob = arguments.glob.filter(|glob| !glob.is_empty()).map(|glob| matcher(&glob)).transpose()?;
-        Reading::of(&jail, &arguments.path, move |rules, start| {
-            search(rules, start, pattern.as_ref(), glob.as_ref())
+        let verbatim = bounds.verbatim;
+        Reading::of(&jail, bounds, &arguments.path, move |rules, start| {
+            search(rules, start, pattern.as_ref(), glob.as_ref(), verbatim)
         })
     })
 }
@@ -60,7 +61,13 @@ fn matcher(glob: &str) -> Result<GlobMatcher, Rejection> {
     Ok(glob.map_err(|error| Rejection::invalid(format!("Wrong `glob`: {error}")))?.compile_matcher())
 }
 
-fn search(rules: &Rules, start: &Target, pattern: Option<&Regex>, glob: Option<&GlobMatcher>) -> Outcome {
+fn search(
+    rules: &Rules,
+    start: &Target,
+    pattern: Option<&Regex>,
+    glob: Option<&GlobMatcher>,
+    verbatim: bool,
+) -> Outcome {
     start.metadata().map_err(start.failed("search"))?;
     let deadline = Instant::now() + MAX_TIME;
     let wanted = |path: &Path| {
@@ -77,32 +84,42 @@ fn search(rules: &Rules, start: &Target, pattern: Option<&Regex>, glob: Option<&
         .sort_by_file_name(Ord::cmp)
         .build();
 
-    let mut found = Vec::new();
+    let (most, line_bytes) =
+        if verbatim { (MAX_VERBATIM_BYTES, usize::MAX) } else { (MAX_MATCHES, MAX_LINE_BYTES) };
+    let (mut found, mut bytes) = (Vec::new(), 0);
     for entry in walk.flatten() {
         if Instant::now() > deadline {
-            found.push("[The search ran out of time. Narrow it with `path` or `glob`.]".into());
+            let cause = "The search ran out of time. Narrow it with `path` or `glob`.";
+            if verbatim {
+                return Err(cause.into());
+            }
+            found.push(format!("[{cause}]"));
             break;
         }
         if !entry.file_type().is_some_and(|kind| kind.is_file()) || !wanted(entry.path()) {
             continue;
         }
         let Ok(file) = Target::real(rules, entry.into_path(), Access::Read) else { continue };
+        let mut add = |line: String| {
+            bytes += line.len() + 1;
+            found.push(line);
+            if bytes > MAX_VERBATIM_BYTES { Err(too_large()) } else { Ok(()) }
+        };
         match pattern {
-            None => found.push(file.shown),
+            None => add(file.shown)?,
             Some(pattern) => {
                 let text = text_of(&file, MAX_FILE_BYTES).unwrap_or_default();
-                let hits =
-                    text.lines().zip(1..).filter(|(line, _)| pattern.is_match(line)).take(MAX_MATCHES + 1);
-                found.extend(hits.map(|(line, number)| {
-                    format!("{}:{number}: {}", file.shown, clip(line.trim().to_owned(), MAX_LINE_BYTES))
-                }));
+                let hits = text.lines().zip(1..).filter(|(line, _)| pattern.is_match(line)).take(most + 1);
+                for (line, number) in hits {
+                    add(format!("{}:{number}: {}", file.shown, clip(line.trim().to_owned(), line_bytes)))?;
+                }
             }
         }
-        if found.len() > MAX_MATCHES {
+        if found.len() > most {
             found.truncate(MAX_MATCHES);
             found.push(format!("[More than {MAX_MATCHES} matches. Narrow the search.]"));
             break;
         }
     }
-    Ok(if found.is_empty() { "No matches.".into() } else { found.join("\n") })
+    Ok(if found.is_empty() && !verbatim { "No matches.".into() } else { found.join("\n") })
 }

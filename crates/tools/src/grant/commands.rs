@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::Variables;
 use crate::Rejection;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -21,6 +22,13 @@ impl CommandPattern {
         // A wildcard in the program's name would match programs that the author never thought of.
         words.first().filter(|program| !program.contains('*'))?;
         Some(Self { written: written.to_owned(), words, open })
+    }
+
+    fn expanded(&self, skill: &Variables) -> Self {
+        Self {
+            words: self.words.iter().map(|word| skill.expand(&skill.respelt(word))).collect(),
+            ..self.clone()
+        }
     }
 
     fn allows(&self, argv: &[String]) -> bool {
@@ -88,13 +96,15 @@ impl CommandLimits {
         self.allowed.is_empty() && self.denied.is_empty()
     }
 
-    /// The program and arguments to run without a shell.
-    pub fn check(&self, command: &str) -> Result<Vec<String>, Rejection> {
+    /// The program and arguments to run without a shell. Patterns see only the `skill`'s variables.
+    pub fn check(&self, command: &str, skill: &Variables, all: &Variables) -> Result<Vec<String>, Rejection> {
         let refuse = |cause: &str| Rejection::Refused(format!("{cause} {self}"));
         let argv = plain_words(command).ok_or_else(|| refuse("That is not one plain command."))?;
+        let argv: Vec<String> = argv.iter().map(|word| all.expand(word)).collect();
         let launches = !self.denied.is_empty() && LAUNCHERS.contains(&program_name(&argv[0]));
-        let allowed = self.allowed.iter().all(|list| list.iter().any(|pattern| pattern.allows(&argv)));
-        if !allowed || launches || self.denied.iter().any(|pattern| pattern.denies(&argv)) {
+        let allowed =
+            self.allowed.iter().all(|list| list.iter().any(|pattern| pattern.expanded(skill).allows(&argv)));
+        if !allowed || launches || self.denied.iter().any(|pattern| pattern.expanded(skill).denies(&argv)) {
             return Err(refuse("That command is not allowed in this step."));
         }
         Ok(argv)
@@ -106,7 +116,10 @@ impl fmt::Display for CommandLimits {
         let list = |patterns: &[CommandPattern]| {
             patterns.iter().map(|pattern| format!("`{}`", pattern.written)).collect::<Vec<_>>().join(", ")
         };
-        write!(f, "Commands run without a shell here: no pipes, redirection, `&&`, variables or globs.")?;
+        write!(
+            f,
+            "Commands run without a shell here: no pipes, redirection, `&&`, globs, or variables other than $SKILL_DIR."
+        )?;
         for patterns in &self.allowed {
             write!(f, " A command must match one of: {}.", list(patterns))?;
         }

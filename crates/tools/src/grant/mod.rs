@@ -2,6 +2,7 @@
 
 mod commands;
 mod policy;
+mod variables;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -13,6 +14,7 @@ use skillwire_protocol::{Tier, ToolSpec, Withheld};
 
 use self::commands::CommandLimits;
 pub(crate) use self::commands::CommandPattern;
+pub(crate) use self::variables::Variables;
 use crate::names::{Limit, READ_FILE, READ_SKILL_FILE, RUN_COMMAND, Selector};
 use crate::text::clip;
 use crate::tool::Tool;
@@ -55,6 +57,8 @@ pub(crate) struct Bounds {
     pub disk: Access,
     /// The directories of the active skills that bundle files, the driving one first.
     pub bundles: Vec<PathBuf>,
+    /// A pipeline's file makes the call, and no model. The result is data: whole or an error, with no notes.
+    pub verbatim: bool,
 }
 
 /// Can only shrink.
@@ -104,6 +108,12 @@ impl Grant {
         self.granted().any(|tool| tool.effects)
     }
 
+    /// For a tool stage, which gets each result whole and with no notes, and may give a program variables.
+    pub fn verbatim(mut self) -> Self {
+        self.bounds.verbatim = true;
+        self
+    }
+
     /// Checks the grant and the arguments, and has no effect.
     pub fn prepare(&self, name: &str, arguments: &str, exposure: &Exposure) -> Result<Call, Rejection> {
         let tool = self.find(name)?;
@@ -116,7 +126,7 @@ impl Grant {
     /// A tool by its own name, or by another spelling that means just that one.
     fn find(&self, name: &str) -> Result<&Tool, Rejection> {
         let found = self.verdicts().find(|(tool, _)| tool.name() == name).or_else(|| {
-            let selector = Selector::parse(name);
+            let selector = Selector::among(name, &self.tools);
             let mut named = self.verdicts().filter(|(tool, _)| selector.names(tool));
             named.next().filter(|_| named.next().is_none() && matches!(selector.limit, Limit::None))
         });

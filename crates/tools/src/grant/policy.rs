@@ -143,7 +143,7 @@ impl Grant {
 
     /// Withholds the tools that `applies` picks and `names` leaves out.
     fn allow(&mut self, names: &[String], reason: &str, applies: impl Fn(&Tool) -> bool) {
-        let selectors: Vec<Selector> = names.iter().map(|name| Selector::parse(name)).collect();
+        let selectors: Vec<Selector> = names.iter().map(|name| Selector::among(name, &self.tools)).collect();
         let allowed = |tool: &Tool| selectors.iter().any(|selector| selector.allows(tool));
         self.withhold(reason, |tool| applies(tool) && !allowed(tool));
 
@@ -165,7 +165,7 @@ impl Grant {
 
     fn deny(&mut self, names: &[String], reason: &str) {
         for name in names {
-            let selector = Selector::parse(name);
+            let selector = Selector::among(name, &self.tools);
             self.withhold(reason, |tool| !tool.stands_in() && selector.denies(tool));
             for tool in self.tools.iter().filter(|tool| selector.denies(tool)) {
                 self.bounds.disk = self.bounds.disk.min(match tool.name() {

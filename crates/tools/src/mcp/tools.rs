@@ -12,7 +12,7 @@ use skillwire_protocol::ToolSpec;
 
 use super::server::{Link, Shared};
 use crate::call::{Job, Outcome, Rejection};
-use crate::text::{MAX_OUTPUT_BYTES, clip, with_causes};
+use crate::text::{MAX_OUTPUT_BYTES, clip, whole, with_causes};
 use crate::tool::{McpOrigin, Prepare, Tool};
 use crate::{McpServerConfig, Reach};
 
@@ -43,9 +43,14 @@ pub fn of(shared: &Arc<Shared>) -> Vec<Tool> {
             parameters: parameters.into(),
         };
         let (for_call, name) = (Arc::clone(shared), tool.name.to_string());
-        let prepare: Prepare = Arc::new(move |arguments, _| {
+        let prepare: Prepare = Arc::new(move |arguments, bounds| {
             let arguments = arguments.as_object().cloned().unwrap_or_default();
-            Ok(Box::new(Request { shared: Arc::clone(&for_call), tool: name.clone(), arguments }))
+            Ok(Box::new(Request {
+                shared: Arc::clone(&for_call),
+                tool: name.clone(),
+                arguments,
+                verbatim: bounds.verbatim,
+            }))
         });
         Tool {
             unavailable: unavailable.clone(),
@@ -114,17 +119,21 @@ struct Request {
     shared: Arc<Shared>,
     tool: String,
     arguments: JsonObject,
+    verbatim: bool,
 }
 
 impl Request {
     async fn send(self) -> Outcome {
-        let Self { shared, tool, arguments } = self;
+        let Self { shared, tool, arguments, verbatim } = self;
         // The link of this moment, since the server may have restarted while the call waited for approval.
         let link = shared.state.borrow().link.clone();
         let Link::Up(peer) = link else { return Err(why_not(&shared.name, &link).unwrap_or_default()) };
         // Dropping the request tells the server to cancel it.
         let request = peer.call_tool_once(CallToolRequestParams::new(tool).with_arguments(arguments));
         let cause = match tokio::time::timeout(shared.timeout(), request).await {
+            Ok(Ok(CallToolResponse::Complete(result))) if verbatim && result.is_error != Some(true) => {
+                return data(&result);
+            }
             Ok(Ok(CallToolResponse::Complete(result))) => return render(&result),
             Ok(Ok(_)) => return Err(
                 "The tool asked for more input or began a background task, which Skillwire does not support."
@@ -156,6 +165,25 @@ fn render(result: &CallToolResult) -> Outcome {
     }
     let text = clip(parts.join("\n"), MAX_OUTPUT_BYTES);
     if result.is_error == Some(true) { Err(text) } else { Ok(text) }
+}
+
+/// The result for a tool stage, which can pass on nothing but text. A link counts as its address.
+fn data(result: &CallToolResult) -> Outcome {
+    let mut parts = Vec::new();
+    for block in result.content.iter().filter_map(|block| serde_json::to_value(block).ok()) {
+        let text = block.get("resource").unwrap_or(&block)["text"].as_str().or(block["uri"].as_str());
+        let not_text = || {
+            format!(
+                "The call was made, but a stage cannot pass on its result: {} is not text.",
+                text_of(&block)
+            )
+        };
+        parts.push(text.ok_or_else(not_text)?.to_owned());
+    }
+    if parts.is_empty() {
+        parts.extend(result.structured_content.as_ref().map(Value::to_string));
+    }
+    whole(parts.join("\n"))
 }
 
 /// Text as it is, and a short note for anything else.

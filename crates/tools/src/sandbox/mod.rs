@@ -14,6 +14,8 @@ cfg_select! {
     }
 }
 
+use std::collections::BTreeMap;
+use std::fmt::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,17 +23,21 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
+use skillwire_catalog::TEXT_VARIABLE;
 use skillwire_protocol::{Preview, PreviewFormat};
 
 use self::interpreters::{Interpreters, Language};
 use crate::SandboxConfig;
 use crate::call::{Caution, Job, Outcome, Rejection};
 use crate::files::Jail;
-use crate::grant::Bounds;
+use crate::grant::{Bounds, Variables};
 use crate::names::{EXECUTE_CODE, RUN_COMMAND};
 use crate::tool::Tool;
 
 const GROUP: &str = "code_execution";
+/// Linux takes 128 KiB for a variable, with its name.
+const MAX_VARIABLE_BYTES: usize = 127 * 1024;
 
 struct Sandbox {
     config: SandboxConfig,
@@ -58,6 +64,9 @@ impl Sandbox {
 struct CodeArguments {
     language: String,
     code: String,
+    #[serde(default)]
+    #[schemars(skip)]
+    env: BTreeMap<String, Value>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -67,6 +76,9 @@ struct CommandArguments {
     /// Ask the user to let this one command run with their own rights, when the sandbox blocks it.
     #[serde(default)]
     outside_sandbox: bool,
+    #[serde(default)]
+    #[schemars(skip)]
+    env: BTreeMap<String, Value>,
 }
 
 pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> [Tool; 2] {
@@ -92,8 +104,16 @@ pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> [Tool; 2] {
                     for_code.interpreters.names()
                 ))
             })?;
+            let env = environment(arguments.env, bounds, false)?;
             let (sandbox, bounds) = (Arc::clone(&for_code), bounds.clone());
-            Ok(Launch { sandbox, bounds, text: arguments.code, form: Form::Code(language), confined: true })
+            Ok(Launch {
+                sandbox,
+                bounds,
+                text: arguments.code,
+                env,
+                form: Form::Code(language),
+                confined: true,
+            })
         });
     code.unavailable = unavailable.clone().or_else(|| {
         languages
@@ -104,9 +124,15 @@ pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> [Tool; 2] {
     let description = format!("Run a command {terms}");
     let mut command =
         Tool::built_in(GROUP, RUN_COMMAND, &description, move |arguments: CommandArguments, bounds| {
+            let (skill, env) = (
+                Variables::of_skill(&bounds.bundles),
+                environment(arguments.env, bounds, !bounds.commands.is_empty())?,
+            );
+            let text = skill.respelt(&arguments.command);
+            let all = Variables(skill.0.clone().into_iter().chain(env.clone()).collect());
             let form = match bounds.commands.is_empty() {
                 true => Form::Shell,
-                false => Form::Words(bounds.commands.check(&arguments.command)?),
+                false => Form::Words(bounds.commands.check(&text, &skill, &all)?),
             };
             // What the person reads must be what runs.
             if arguments.command.contains(hides_text) {
@@ -115,16 +141,39 @@ pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> [Tool; 2] {
                 ));
             }
             let (sandbox, bounds) = (Arc::clone(&sandbox), bounds.clone());
-            Ok(Launch {
-                sandbox,
-                bounds,
-                text: arguments.command,
-                form,
-                confined: !arguments.outside_sandbox,
-            })
+            Ok(Launch { sandbox, bounds, text, env, form, confined: !arguments.outside_sandbox })
         });
     command.unavailable = unavailable;
     [code.with_effects(), command.with_effects()]
+}
+
+/// A model may set no variable, since one such as `PATH` changes what an allowed command is.
+fn environment(
+    given: BTreeMap<String, Value>,
+    bounds: &Bounds,
+    under_patterns: bool,
+) -> Result<BTreeMap<String, String>, Rejection> {
+    let variable = |(name, value): (String, Value)| {
+        let value = value.as_str().map_or_else(|| value.to_string(), String::from);
+        let fault = if !bounds.verbatim {
+            "only a pipeline's tool stage can set `env`".into()
+        } else if under_patterns && !name.starts_with(TEXT_VARIABLE) {
+            "commands are limited to patterns here".into()
+        } else if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+            "a name has only letters, digits and `_`".into()
+        } else if value.contains('\0') {
+            "its text holds a NUL character".into()
+        } else if name.len() + value.len() > MAX_VARIABLE_BYTES {
+            format!(
+                "its text is over {} KiB. Save it with write_file, and pass the path",
+                MAX_VARIABLE_BYTES >> 10
+            )
+        } else {
+            return Ok((name, value));
+        };
+        Err(Rejection::invalid(format!("The variable {name:?} cannot be set: {fault}.")))
+    };
+    given.into_iter().map(variable).collect()
 }
 
 fn hides_text(character: char) -> bool {
@@ -137,6 +186,8 @@ struct Launch {
     sandbox: Arc<Sandbox>,
     bounds: Bounds,
     text: String,
+    /// What a tool stage hands over as data.
+    env: BTreeMap<String, String>,
     form: Form,
     confined: bool,
 }
@@ -159,8 +210,11 @@ impl Job for Launch {
             (_, true) => "Run a command in the sandbox".into(),
             (_, false) => "Run a command outside the sandbox, with all of your rights".into(),
         };
-        std::future::ready(Some(Preview { title, format: PreviewFormat::Command, text: self.text.clone() }))
-            .boxed()
+        let mut text = self.text.clone();
+        for (name, value) in &self.env {
+            let _ = write!(text, "\n# The variable {name} holds {value:?}");
+        }
+        std::future::ready(Some(Preview { title, format: PreviewFormat::Command, text })).boxed()
     }
 
     fn caution(&self) -> Caution<'_> {

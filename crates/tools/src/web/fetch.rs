@@ -16,7 +16,7 @@ use super::address::Guard;
 use super::{GROUP, LazyClient, body, explain, parse_url, readable};
 use crate::WebConfig;
 use crate::call::{Caution, Job, Outcome, Rejection, blocking};
-use crate::text::MAX_OUTPUT_BYTES;
+use crate::text::{MAX_OUTPUT_BYTES, whole};
 use crate::tool::Tool;
 
 const MAX_REDIRECTS: usize = 10;
@@ -32,10 +32,16 @@ struct Arguments {
 pub fn tool(config: &WebConfig, timeout: Duration) -> Tool {
     let guard = Guard::new(config);
     let client = Arc::new(client(guard.clone(), timeout));
-    Tool::built_in(GROUP, "web_fetch", "Read a web page as text.", move |arguments: Arguments, _| {
+    Tool::built_in(GROUP, "web_fetch", "Read a web page as text.", move |arguments: Arguments, bounds| {
         let url = parse_url(&arguments.url).map_err(Rejection::invalid)?;
         guard.check_literal(&url).map_err(|private| Rejection::Refused(private.to_string()))?;
-        Ok(Fetch { client: Arc::clone(&client), url, offset: arguments.offset, timeout })
+        Ok(Fetch {
+            client: Arc::clone(&client),
+            url,
+            offset: arguments.offset,
+            timeout,
+            verbatim: bounds.verbatim,
+        })
     })
 }
 
@@ -57,6 +63,7 @@ struct Fetch {
     url: Url,
     offset: usize,
     timeout: Duration,
+    verbatim: bool,
 }
 
 impl Fetch {
@@ -77,6 +84,9 @@ impl Fetch {
             .map_err(|_| "The page is too complex to read.")??;
 
         let start = text.floor_char_boundary(self.offset);
+        if self.verbatim {
+            return whole(text[start..].to_owned());
+        }
         let end = text.floor_char_boundary(start + MAX_OUTPUT_BYTES / 2);
         Ok(match &text[start..end] {
             "" => "The page has no text here. It may need JavaScript.".into(),

@@ -75,12 +75,17 @@ pub fn tool(
     secrets.extend(service.iter().filter_map(|service| service.key.clone()));
     let unavailable = service.as_ref().err().cloned();
     let description = "Search the web. Gives titles, addresses and summaries.";
-    let tool = Tool::built_in(GROUP, "web_search", description, move |arguments: Arguments, _| {
+    let tool = Tool::built_in(GROUP, "web_search", description, move |arguments: Arguments, bounds| {
         if arguments.query.trim().is_empty() {
             return Err(Rejection::invalid("`query` is empty."));
         }
         let count = arguments.count.unwrap_or(8).clamp(1, 20);
-        Ok(Search { service: service.clone().map_err(Rejection::Refused)?, query: arguments.query, count })
+        Ok(Search {
+            verbatim: bounds.verbatim,
+            service: service.clone().map_err(Rejection::Refused)?,
+            query: arguments.query,
+            count,
+        })
     });
     Ok(Tool { unavailable, ..tool })
 }
@@ -126,11 +131,12 @@ struct Search {
     service: Arc<Service>,
     query: String,
     count: usize,
+    verbatim: bool,
 }
 
 impl Search {
     fn request(&self, client: &Client) -> RequestBuilder {
-        let Self { service, query, count } = self;
+        let Self { service, query, count, .. } = self;
         let (url, key) = (service.url.clone(), service.key.as_deref().unwrap_or_default());
         match service.provider {
             SearchProvider::Searxng => client.get(url).query(&json!({ "q": query, "format": "json" })),
@@ -181,7 +187,7 @@ impl Search {
                 ))
             });
         let results: Vec<String> = results.take(self.count).collect();
-        Ok(if results.is_empty() { "No results.".into() } else { results.join("\n\n") })
+        Ok(if results.is_empty() && !self.verbatim { "No results.".into() } else { results.join("\n\n") })
     }
 }
 

@@ -236,3 +236,16 @@ fn keys_are_recognised_wherever_a_server_takes_them() {
         (1..=6).map(|number| format!("secret-0{number}")).collect::<Vec<_>>()
     );
 }
+
+#[tokio::test]
+async fn an_unavailable_built_in_does_not_hide_a_servers_tool_of_its_name() {
+    let (_server, _world, _toolbox, set) = start(&["web-search", "other"], json!({})).await;
+    assert_eq!(set.missing(&strings(&["web-search"])), []);
+    let grant = grant_of(&set, Some(&skill("tools: [web-search]")));
+    assert_eq!(grant.names(), ["mcp__demo__web-search"]);
+    let query = json!({ "q": "x".repeat(100_000) });
+    assert_eq!(
+        call(&grant.verbatim(), "web-search", query.clone()).await.unwrap(),
+        format!("web-search {query}")
+    );
+}

@@ -295,3 +295,28 @@ async fn leaving_the_sandbox_needs_a_person_every_time_in_every_tier() {
         assert!(outside("echo a \r# b").is_err());
     }
 }
+
+#[tokio::test]
+async fn a_skills_directory_has_its_usual_names_with_a_shell_or_without() {
+    let world = World::new();
+    let kit = world.bundling(&[("scripts/hello.sh", "echo hello")]);
+    for limit in ["Bash", "Bash(sh:*)", "Bash(sh ${CLAUDE_SKILL_DIR}/scripts/*)"] {
+        let grant = world.grant_for(&skill(&format!("allowed-tools: {limit}"))).narrow(&kit);
+        for name in ["$SKILL_DIR", "\"${CLAUDE_SKILL_DIR}\"", "{baseDir}"] {
+            let command = json!({ "command": format!("sh {name}/scripts/hello.sh") });
+            assert_eq!(call(&grant, "run_command", command).await.unwrap(), "hello", "{limit} {name}");
+        }
+    }
+    let path = json!({ "path": world.root.join("home/skills/kit/scripts/hello.sh") });
+    assert_eq!(call(&world.grant_for(&kit), "read_file", path.clone()).await.unwrap(), "echo hello");
+    assert_fails(world.call("read_file", path).await, "no tool can reach");
+}
+
+#[tokio::test]
+async fn only_a_tool_stage_sets_variables_and_none_that_gets_around_a_pattern() {
+    let (world, arguments) = (World::new(), json!({ "command": "printenv A", "env": { "A": 1 } }));
+    assert_eq!(call(&world.grant().verbatim(), "run_command", arguments.clone()).await.unwrap(), "1");
+    assert_fails(world.call("run_command", arguments.clone()).await, "only a pipeline's tool stage");
+    let limited = world.grant_for(&skill("allowed-tools: Bash(printenv:*)")).verbatim();
+    assert_fails(call(&limited, "run_command", arguments).await, "limited to patterns");
+}

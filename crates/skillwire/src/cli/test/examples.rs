@@ -20,18 +20,21 @@ struct Collision<'a> {
     messages: usize,
 }
 
-pub fn run(tester: &Tester, is_tested: &dyn Fn(&Path) -> bool) -> Result<ExitCode> {
+pub fn run(tester: &Tester, only: Option<&Path>) -> Result<ExitCode> {
     let Tester { router, catalog, .. } = tester;
-    let skills: Vec<_> =
-        catalog.skills.values().map(|entry| &entry.skill).filter(|skill| is_tested(&skill.path)).collect();
+    let is_tested = |path: &Path| only.is_none_or(|only| path.starts_with(only));
+    let entries: Vec<_> = catalog.skills.values().filter(|entry| is_tested(&entry.skill.path)).collect();
     // A file that does not load has tests that did not run.
     let diagnostics = catalog.diagnostics.iter().filter(|(path, _)| is_tested(path)).flat_map(|(_, all)| all);
     let errors: Vec<_> =
         diagnostics.filter(|diagnostic| diagnostic.severity == Severity::Error).cloned().collect();
-    ensure!(!skills.is_empty() || !errors.is_empty(), "there is no skill to test there");
+    ensure!(!entries.is_empty() || !errors.is_empty(), "there is no skill to test there");
 
-    let with_tests =
-        skills.iter().filter(|skill| !skill.examples.is_empty() || !skill.counter_examples.is_empty());
+    // An unedited bundled skill is a rival, and is tested only when its file is named.
+    let own = entries.iter().filter(|entry| !entry.bundled || only == Some(&*entry.skill.path));
+    let with_tests = own
+        .map(|entry| &entry.skill)
+        .filter(|skill| !skill.examples.is_empty() || !skill.counter_examples.is_empty());
     let (mut results, mut skipped) = (Vec::new(), Vec::new());
     for skill in with_tests {
         router.wait_until_indexed();

@@ -3,7 +3,7 @@
 mod examples;
 mod queries;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -21,7 +21,7 @@ use crate::{ranking, roots};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A skill, or a folder of skills, to test among all the others [default: all that Skillwire loads]
+    /// A skill, or a folder of skills, to test among all the others [default: all but the bundled ones]
     path: Option<PathBuf>,
     /// Score this file instead. Each line is {"query": "...", "skills": ["ID"]}
     #[arg(long, value_name = "FILE")]
@@ -43,7 +43,6 @@ fn test(context: &Context, args: &Args) -> Result<ExitCode> {
         sources.skills.insert(0, path.clone());
     }
     let catalog = Arc::new(scan(&sources));
-    let is_tested = |path: &Path| only.as_ref().is_none_or(|only| path.starts_with(only));
 
     let display = Mutex::new(ProgressDisplay::default());
     let show = Arc::new(move |progress: Progress| display.lock().show(&progress));
@@ -58,7 +57,7 @@ fn test(context: &Context, args: &Args) -> Result<ExitCode> {
     let tester = Tester { router, catalog, json: args.json };
     match &args.queries {
         Some(file) => queries::score(&tester, file),
-        None => examples::run(&tester, &is_tested),
+        None => examples::run(&tester, only.as_deref()),
     }
 }
 

@@ -33,7 +33,7 @@ use self::view::View;
 use super::interpreters::Language;
 use super::{Form, Launch};
 use crate::call::{Outcome, blocking};
-use crate::grant::Access;
+use crate::grant::{Access, Variables};
 
 /// Variables that say where toolchains are. None of them holds a secret.
 const PASSED: &[&str] = &["TZ", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "PYENV_VERSION"];
@@ -83,7 +83,7 @@ fn execute(launch: &Launch, lifeline: &Lifeline, theirs: UnixStream) -> io::Resu
     let tree = Tree::below(supervisor.id());
     let listener = launch.confined.then(|| Listener::receive(&lifeline.0)).transpose()?;
     let broker = listener.map(|listener| Broker::new(listener, view, tree, launch.sandbox.max_processes()));
-    watch::watch(&launch.sandbox, supervisor, lifeline, broker)
+    watch::watch(launch, supervisor, lifeline, broker)
 }
 
 fn command(launch: &Launch, view: &View) -> io::Result<Command> {
@@ -125,10 +125,11 @@ fn command(launch: &Launch, view: &View) -> io::Result<Command> {
         ("PYTHONUNBUFFERED", "1"),
         ("PYTHONDONTWRITEBYTECODE", "1"),
     ]);
-    command.envs(launch.bounds.bundles.first().map(|directory| ("SKILL_DIR", directory)));
+    command.envs(Variables::of_skill(&launch.bounds.bundles).0);
     let passed = PASSED.iter().chain(if launch.confined { &[] } else { PASSED_OUTSIDE });
     command.envs(passed.filter_map(|name| Some((name, std::env::var_os(name)?))));
     command.envs(sandbox.config.env.iter().map(|(name, value)| (name, value.to_string())));
+    command.envs(&launch.env);
     Ok(command)
 }
 

@@ -10,8 +10,8 @@ use super::broker::Broker;
 use super::processes::Process;
 use super::{Lifeline, checked};
 use crate::call::Outcome;
-use crate::sandbox::Sandbox;
 use crate::sandbox::output::Capture;
+use crate::sandbox::{Launch, Sandbox};
 
 pub const WAYS_OUT: &str = "If the sandbox is in the way, call run_command with outside_sandbox to ask the user, or have them widen `sandbox` in config.yaml.";
 
@@ -19,13 +19,14 @@ const MAX_PRINTED_BYTES: usize = 16 << 20;
 const CHECK_EVERY: Duration = Duration::from_millis(200);
 
 pub fn watch(
-    sandbox: &Sandbox,
+    launch: &Launch,
     mut supervisor: Child,
     lifeline: &Lifeline,
     mut broker: Option<Broker>,
 ) -> io::Result<Outcome> {
+    let sandbox = &*launch.sandbox;
     let pipes = [supervisor.stdout.take().map(OwnedFd::from), supervisor.stderr.take().map(OwnedFd::from)];
-    let mut streams = pipes.map(|pipe| (pipe.map(File::from), Capture::default()));
+    let mut streams = pipes.map(|pipe| (pipe.map(File::from), Capture::new(launch.bounds.verbatim)));
     let started = Instant::now();
     let mut next_check = started + CHECK_EVERY;
     let mut stopped = None;
@@ -70,9 +71,12 @@ pub fn watch(
     }
 
     let code = supervisor.wait()?.code();
+    let succeeded = code == Some(0) && stopped.is_none();
+    if succeeded && let Some(printed) = streams[0].1.verbatim() {
+        return Ok(printed);
+    }
     let [out, err] = streams.map(|(_, capture)| capture.into_text());
     let mut parts = vec![out, if err.is_empty() { err } else { format!("[stderr]\n{err}") }];
-    let succeeded = code == Some(0) && stopped.is_none();
     if !succeeded {
         parts.push(match (stopped, code) {
             (Some(cause), _) => format!("[Stopped. {cause}]"),
