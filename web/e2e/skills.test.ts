@@ -124,8 +124,9 @@ test("the editor refuses broken text, keeps line ends, and notices an outside ed
   const dialog = page.getByRole("dialog");
   await dialog.getByRole("textbox", { name: "The skill's file" }).press("Control+End");
   await page.keyboard.insertText("tags: [news");
+  await expectText(dialog.getByRole("status"), "Line 6: ");
   await dialog.getByRole("button", { name: "Save", exact: true }).click();
-  await expectText(dialog, "Line 6: ");
+  await dialog.getByRole("alert").waitFor();
   expect(server.read("skills/digest.yaml")).toBe(original);
 
   await dialog.getByRole("textbox", { name: "The skill's file" }).press("]");
@@ -148,4 +149,28 @@ test("unsaved text can be tried on a message", async () => {
   expect(model.requests[0]?.system).toContain("Whisper");
   expect(server.read("skills/digest.yaml")).toBe(digest("saved"));
   await expectText(page.locator(".panel .facts"), "1 run, 0 failed, 150 tokens");
+});
+
+test("the history restores a version from before an outside edit", async () => {
+  const { page, server } = await openApp({ files: { "skills/digest.yaml": digest("first") } });
+  await page.goto(`${server.url}/skills/daily-digest`);
+  await page.getByRole("button", { name: "History" }).click();
+  server.write("skills/digest.yaml", digest("second"));
+  await page.getByText("Changed on disk").click();
+  await expectText(page.locator(".panel pre"), /-description: first[\s\S]+\+description: second/);
+  await page.getByRole("button", { name: "Restore the version before" }).click();
+  await expectText(node(page, "skill:daily-digest"), "first");
+  expect(server.read("skills/digest.yaml")).toBe(digest("first"));
+});
+
+test("an install shows the tools that a skill asks for before anything is copied", async () => {
+  const shared = "---\nname: tides\ndescription: Tide tables\nallowed-tools: Bash\n---\nHelp.\n";
+  const { page, server } = await openApp({ files: { "../downloads/tides/SKILL.md": shared } });
+  await page.getByRole("link", { name: "New skill" }).click();
+  await page.getByRole("textbox", { name: "Where to install from" }).fill(server.path("../downloads/tides"));
+  await page.keyboard.press("Enter");
+  await expectText(page.getByRole("dialog"), /tides\s+Tide tables\s+Bash/);
+  expect(await node(page, "skill:tides").count()).toBe(0);
+  await page.getByRole("button", { name: "Install 1 skill" }).click();
+  await expectText(node(page, "skill:tides"), "Tide tables");
 });

@@ -70,6 +70,19 @@ export const api = {
     request<T.SkillDetail>("POST", path`/skills/${id}/${enabled ? "enable" : "disable"}`),
   addExample: (id: string, example: T.NewExample) =>
     request<T.SkillDetail>("POST", path`/skills/${id}/examples`, example),
+  checkSkill: (draft: T.SkillDraft) => request<T.SkillReport>("POST", "/check/skill", draft),
+  skillFile: (file: string) => request<T.FileContent>("GET", `/skill-file${query({ path: file })}`),
+  saveSkillFile: (file: string, text: T.FileContent) =>
+    request<T.FileContent>("PUT", `/skill-file${query({ path: file })}`, text),
+  previewInstall: (wanted: T.InstallRequest) => request<T.InstallPreview>("POST", "/install/preview", wanted),
+  install: (wanted: T.InstallRequest) => request<T.InstallPreview>("POST", "/install", wanted),
+
+  journal: (filter: { kind: T.JournalKind; target: string; before?: string }) =>
+    request<T.JournalList>("GET", `/journal${query(filter)}`),
+  journalEntry: (entry: number) => request<T.JournalDetail>("GET", `/journal/${entry}`),
+  restore: (entry: number, wanted: T.RestoreRequest) =>
+    request<T.JournalEntry>("POST", `/journal/${entry}/restore`, wanted),
+
   route: (question: T.RouteRequest) => request<T.RouteAnswer>("POST", "/route", question),
 
   startRun: (run: T.RunRequest) => request<T.Run>("POST", "/runs", { channel: "web", ...run }),

@@ -5,6 +5,7 @@ import type { Draft } from "../api/types.gen";
 import { useLive } from "../state/store";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
+import { Install } from "./Install";
 import { SourceForm } from "./SourceForm";
 import { Trial } from "./Trial";
 import { TEMPLATES } from "./templates";
@@ -12,24 +13,18 @@ import { TEMPLATES } from "./templates";
 /** Edited text outlasts the dialog. */
 let draft: string | undefined;
 
-const letters = (name: string): string =>
-  name
-    .normalize("NFKD")
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]/gu, "");
-
 const asFile = (content: string): Draft => ({
   content,
   file: /^\s*(---|\+\+\+)/.test(content) ? "SKILL.md" : "draft.yaml",
 });
 
 async function create(content: string): Promise<void> {
-  const name = /^name\s*[:=]\s*["']?([^"'#\r\n]+)/im.exec(content)?.[1]?.trim();
-  if (!name) throw new Error("The skill needs a line with its name, such as `name: my-skill`.");
+  const { id } = await api.checkSkill({ content });
+  if (id === null) throw new Error("The text does not load as a skill yet.");
   // Saving under an id that is in use would replace that skill.
-  const taken = [...useLive.getState().skills.keys()].find((id) => letters(id) === letters(name));
-  if (taken) throw new Error(`There is a skill called ${taken} already. Give this one another name.`);
-  const { id } = await api.saveSkill(name, { content });
+  if (useLive.getState().skills.has(id))
+    throw new Error(`There is a skill called ${id} already. Give this one another name.`);
+  await api.saveSkill(id, { content });
   draft = undefined;
   navigate(path`/skills/${id}`);
 }
@@ -59,9 +54,7 @@ export default function NewSkill(): ReactNode {
               </button>
             ))}
           </div>
-          <p className="muted">
-            To install skills from a git repository, run <code>skillwire skills add URL</code>.
-          </p>
+          <Install />
         </>
       ) : (
         <SourceForm

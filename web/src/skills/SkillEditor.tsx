@@ -2,8 +2,8 @@ import { type ReactNode, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { api, path } from "../api/client";
 import type { FileContent } from "../api/types.gen";
-import { useSkill } from "../state/store";
-import { Failure, Notice } from "../ui/basics";
+import { useLive, useSkill } from "../state/store";
+import { Failure } from "../ui/basics";
 import { Conflict } from "../ui/Conflict";
 import { Dialog } from "../ui/Dialog";
 import { useLoaded } from "../ui/requests";
@@ -16,12 +16,16 @@ const drafts = new Map<string, FileContent>();
 
 export default function SkillEditor({ id }: { id: string }): ReactNode {
   const skill = useSkill(id);
-  const { value: onDisk, error } = useLoaded(skill?.hash ?? "", () => api.skill(id));
+  // A broken save changes the file and its diagnostics, but not the version that is loaded.
+  const problems = useLive((state) => state.diagnostics.get(skill?.path ?? ""));
+  const { value: onDisk, error } = useLoaded(
+    JSON.stringify([skill?.hash, problems]),
+    async () => skill && api.skillFile(skill.path),
+  );
   const [draft, showDraft] = useState(drafts.get(id));
   const [discarded, setDiscarded] = useState(0);
   const close = (): void => navigate(path`/skills/${id}`);
   const file = draft ?? onDisk;
-  const stale = skill?.status === "stale";
 
   function setDraft(next: FileContent | undefined): void {
     if (next) drafts.set(id, next);
@@ -35,8 +39,7 @@ export default function SkillEditor({ id }: { id: string }): ReactNode {
   }
 
   async function save(content: string, hash: string | undefined): Promise<void> {
-    // The broken file has a hash that the page cannot know, and the button says that it is replaced.
-    await api.saveSkill(id, { content, hash: stale ? undefined : hash });
+    await api.saveSkillFile(skill?.path ?? "", { content, hash });
     drafts.delete(id);
     toast(`Saved ${skill?.name ?? id}.`);
     close();
@@ -44,8 +47,7 @@ export default function SkillEditor({ id }: { id: string }): ReactNode {
 
   return (
     <Dialog title={`Edit ${skill?.name ?? id}`} wide onClose={close}>
-      <Failure error={error} />
-      {stale && <Notice tone="warn">The file on disk is broken. This is its last valid version.</Notice>}
+      <Failure error={skill ? error : "There is no such skill."} />
       {draft && onDisk && draft.hash !== onDisk.hash && (
         <Conflict
           theirs={onDisk.content}
@@ -58,7 +60,8 @@ export default function SkillEditor({ id }: { id: string }): ReactNode {
           key={`${file.hash} ${discarded}`}
           initial={file.content}
           onChange={(content) => setDraft({ content, hash: file.hash })}
-          action={stale ? "Replace the broken file" : "Save"}
+          id={id}
+          action="Save"
           onSave={() => save(file.content, file.hash)}
         >
           <span className="truncate">{skill?.path}</span>

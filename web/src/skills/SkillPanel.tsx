@@ -22,10 +22,11 @@ import { Markdown } from "../ui/Markdown";
 import { Facts, Panel, Section } from "../ui/Panel";
 import { useLoaded, useTask } from "../ui/requests";
 import { commandOf, reachOf, SKILL_STATES } from "./describe";
+import { History } from "./History";
 import { OpenInEditor } from "./OpenInEditor";
 import { RoutingMisses } from "./RoutingMisses";
 
-const TABS = ["Overview", "Instructions", "Source", "Runs"] as const;
+const TABS = ["Overview", "Instructions", "Source", "Runs", "History"] as const;
 
 export default function SkillPanel({ id }: { id: string }): ReactNode {
   const skill = useSkill(id);
@@ -37,6 +38,7 @@ export default function SkillPanel({ id }: { id: string }): ReactNode {
           Its file was removed or renamed, or it did not load. See <Link href="/problems">Problems</Link>.
         </p>
       </Empty>
+      <History id={id} />
     </Panel>
   );
 }
@@ -97,6 +99,7 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
         <Code text={detail.content} language={/\.ya?ml$/i.test(skill.path) ? "yaml" : "markdown"} />
       )}
       {tab === "Runs" && <RunList filter={{ skill: id }} />}
+      {tab === "History" && <History id={id} />}
       {deleting && (
         <Confirm
           title={`Delete ${skill.name}?`}

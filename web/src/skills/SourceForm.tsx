@@ -3,15 +3,19 @@
 import "./skills.css";
 import type { EditorView } from "@codemirror/view";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
-import { hasStatus } from "../api/client";
-import type { Diagnostic } from "../api/types.gen";
+import { api } from "../api/client";
+
 import { Button } from "../ui/Button";
 import { Failure } from "../ui/basics";
 import { Diagnostics } from "../ui/Diagnostics";
-import { useTask } from "../ui/requests";
+import { useLoaded, useTask } from "../ui/requests";
 import { createEditor, markLines } from "./codemirror";
 
+const QUIET_MS = 300;
+
 type Props = {
+  /** The skill that the text is to replace. */
+  id?: string;
   /** Read once. Give the form a new key to replace its text. */
   initial: string;
   onChange: (text: string) => void;
@@ -21,13 +25,17 @@ type Props = {
   children?: ReactNode;
 };
 
-export function SourceForm({ initial, onChange, action, onSave, children }: Props): ReactNode {
+export function SourceForm({ id, initial, onChange, action, onSave, children }: Props): ReactNode {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
-  const [diagnostics, setDiagnostics] = useState<Diagnostic[]>([]);
+  const [content, setContent] = useState(initial);
+  const diagnostics = useLoaded(content, () => api.checkSkill({ content, id }), QUIET_MS).value?.diagnostics;
   const task = useTask();
 
-  const changed = useEffectEvent(onChange);
+  const changed = useEffectEvent((text: string) => {
+    setContent(text);
+    onChange(text);
+  });
   const create = useEffectEvent((element: HTMLElement) =>
     createEditor(element, initial, (text) => changed(text)),
   );
@@ -39,19 +47,11 @@ export function SourceForm({ initial, onChange, action, onSave, children }: Prop
     return () => editor.destroy();
   }, []);
 
-  const save = (): Promise<void> =>
-    task.run(async () => {
-      let found: Diagnostic[] = [];
-      try {
-        await onSave();
-      } catch (error) {
-        if (!hasStatus(error, 422) || error.diagnostics.length === 0) throw error;
-        found = error.diagnostics;
-      } finally {
-        setDiagnostics(found);
-        if (view.current) markLines(view.current, found);
-      }
-    });
+  useEffect(() => {
+    if (view.current && diagnostics) markLines(view.current, diagnostics);
+  }, [diagnostics]);
+
+  const save = (): Promise<void> => task.run(onSave);
 
   return (
     <fieldset
@@ -63,8 +63,8 @@ export function SourceForm({ initial, onChange, action, onSave, children }: Prop
       }}
     >
       <div ref={host} className="source-editor" />
-      <div className="stack" role="alert">
-        <Diagnostics diagnostics={diagnostics} />
+      <div className="stack" role="status">
+        <Diagnostics diagnostics={diagnostics ?? []} />
       </div>
       <Failure error={task.error} />
       <div className="row">

@@ -13,10 +13,10 @@ const PAGE = 30;
 const QUIET_MS = 120;
 
 /** The newest items of a list that the server gives in pages. `fetchPage` gets the last item's cursor. */
-export function usePages<Item extends { id: string }>(
+export function usePages<Item extends { id: string | number }>(
   key: string,
   fetchPage: (before?: string) => Promise<Item[]>,
-  cursorOf = (item: Item): string => item.id,
+  cursorOf = (item: Item): string => String(item.id),
 ): Pages<Item> {
   const [wanted, setWanted] = useState(PAGE);
   const { value, error, reload } = useLoaded(
