@@ -1,6 +1,10 @@
+import { readFile, writeFile } from "node:fs/promises";
 import type { ClientRequest, IncomingMessage } from "node:http";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { brotliCompress } from "node:zlib";
 import react from "@vitejs/plugin-react";
-import { defineConfig, type ProxyOptions } from "vite";
+import { defineConfig, type Plugin, type ProxyOptions } from "vite";
 
 // `npm run dev` serves the page and passes the rest on to a running server.
 const target = process.env.SKILLWIRE_URL ?? "http://127.0.0.1:7455";
@@ -15,8 +19,25 @@ server.configure = (proxy) => {
   proxy.on("proxyReqWs", translate);
 };
 
+// Brotli at its best is too slow for a request, so it is done here. The server sends NAME.br in place of NAME.
+const precompress: Plugin = {
+  name: "precompress",
+  async writeBundle({ dir = "dist" }, bundle) {
+    const files = Object.keys(bundle)
+      .filter((name) => /\.(js|css)$/.test(name))
+      .map((name) => join(dir, name));
+    await Promise.all(
+      files.map(async (file) =>
+        writeFile(`${file}.br`, await promisify(brotliCompress)(await readFile(file))),
+      ),
+    );
+  },
+};
+
 export default defineConfig({
-  plugins: [react()],
+  plugins: [react(), precompress],
+  // React Flow brings a stand-in for what React has had built in since version 19.
+  resolve: { alias: { "react-compiler-runtime": "react/compiler-runtime" } },
   build: {
     // The content security policy allows no font from a data: address.
     assetsInlineLimit: 0,

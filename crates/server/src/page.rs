@@ -1,6 +1,6 @@
 //! The page, embedded in the binary.
 
-use axum::http::{StatusCode, Uri, header};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, any};
 use rust_embed::Embed;
@@ -18,7 +18,7 @@ pub fn service() -> MethodRouter {
     any(file).layer(CompressionLayer::new())
 }
 
-async fn file(method: axum::http::Method, uri: Uri) -> Response {
+async fn file(method: axum::http::Method, uri: Uri, request: HeaderMap) -> Response {
     let path = uri.path().trim_start_matches('/');
     let folder = path.split('/').next().unwrap_or_default();
     // Every other address is a view of the page.
@@ -40,5 +40,18 @@ async fn file(method: axum::http::Method, uri: Uri) -> Response {
         (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
         (header::REFERRER_POLICY, "no-referrer"),
     ];
-    (headers, file.data.clone()).into_response()
+    // The page's build leaves a Brotli copy beside each script and style sheet.
+    match accepts_brotli(&request).then(|| Page::get(&format!("{path}.br"))).flatten() {
+        Some(packed) => {
+            let encoding = [(header::CONTENT_ENCODING, "br"), (header::VARY, "accept-encoding")];
+            (headers, encoding, packed.data).into_response()
+        }
+        None => (headers, file.data.clone()).into_response(),
+    }
+}
+
+/// As browsers say it. A client that gives it a weight gets gzip.
+fn accepts_brotli(request: &HeaderMap) -> bool {
+    let accepted = request.get(header::ACCEPT_ENCODING).and_then(|value| value.to_str().ok());
+    accepted.is_some_and(|list| list.split(',').any(|coding| coding.trim() == "br"))
 }
