@@ -1,11 +1,10 @@
 // Finding one's way: at scale, by keyboard, at phone width, and with assistive technology.
 
-import { gzipSync } from "node:zlib";
 import axe from "axe-core";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { DEMO_FILES, DEMO_REQUEST, demoScript, manySkills } from "./demo";
-import { expectAttribute, expectText, gate, node, openApp, positions, say } from "./harness";
+import { expectAttribute, expectText, gate, node, openApp, positions, say, visit } from "./harness";
 
 test("a dragged card stays where it is dropped, and never on another", async () => {
   const { page, server } = await openApp();
@@ -102,7 +101,7 @@ async function violations(page: Page): Promise<string[]> {
 
 test.each(["light", "dark"] as const)("axe finds nothing serious in %s", async (colorScheme) => {
   const files = { ...DEMO_FILES, "skills/bad.yaml": "name: [unclosed\n" };
-  const { page, server } = await openApp({
+  const { page } = await openApp({
     script: demoScript,
     files,
     browser: { colorScheme, reducedMotion: "reduce" },
@@ -114,22 +113,40 @@ test.each(["light", "dark"] as const)("axe finds nothing serious in %s", async (
     problems: "Line 1",
     runs: "tokens",
     settings: "Ollama",
+    "settings/tools": "Files",
+    "settings/channels": "Add a bot",
+    "settings/schedules": "Add a webhook",
+    "settings/tokens": "Add a token",
     new: "Blank",
+    "skills/coder/edit": "personality",
+    "skills/coder/compare": "The two are the same",
+    approvals: "api/limiter.py",
   };
   for (const [path, text] of Object.entries(views)) {
-    await page.goto(`${server.url}/${path}`);
-    await page.locator(".panel, dialog").getByText(text).first().waitFor();
+    await visit(page, `/${path}`);
+    await page
+      .locator(/^(settings|new)|\/.+\//.test(path) ? "dialog" : ".panel")
+      .getByText(text)
+      .first()
+      .waitFor();
     expect(await violations(page), path).toEqual([]);
   }
 });
 
-test("the first load is at most 200 KB of compressed JavaScript", async () => {
-  const { page } = await openApp();
-  const scripts: Promise<Buffer>[] = [];
-  page.on("response", (response) => response.url().endsWith(".js") && scripts.push(response.body()));
-  await page.reload();
-  await node(page, "skill:planner").waitFor();
-  const bytes = (await Promise.all(scripts)).reduce((sum, script) => sum + gzipSync(script).length, 0);
-  expect(bytes).toBeGreaterThan(0);
-  expect(bytes).toBeLessThanOrEqual(200_000);
-});
+// With SKILLWIRE_PAGE the scripts do not come from the server, which is what compresses them.
+test.skipIf(process.env.SKILLWIRE_PAGE)(
+  "a first load is at most 200 KB of JavaScript, with a conversation too",
+  async () => {
+    const { page } = await openApp({ script: () => ({ text: "A **bold** plan" }) });
+    await expectText(await say(page, "/plan a walk"), "A bold plan");
+    await page.reload();
+    await expectText(page.getByRole("log").locator("strong"), "bold");
+    const sizes = await page.evaluate(() =>
+      (performance.getEntriesByType("resource") as PerformanceResourceTiming[])
+        .filter(({ name }) => name.endsWith(".js"))
+        .map(({ encodedBodySize }) => encodedBodySize),
+    );
+    expect(Math.min(...sizes)).toBeGreaterThan(0);
+    expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(200_000);
+  },
+);

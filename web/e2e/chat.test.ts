@@ -176,25 +176,6 @@ test("a stored run shows its exact prompt, and replays on the canvas", async () 
   await expectAttribute(node(page, "skill:planner"), "data-light", null);
 });
 
-test("text from a model, a user or a skill file stays text", async () => {
-  const markup = '<img src=x onerror="document.title=1"><script>document.title=1</script>';
-  const { page, server } = await openApp({
-    files: { "skills/odd.yaml": `name: "<b>odd</b>"\ndescription: '${markup}'\npersonality: Help.\n` },
-    script: () => ({
-      text: `${markup}\n\n![chart](${server.url}/leak.png) [run](javascript:alert(1)) [log in](/login) [docs](https://example.com/a) A &amp; B`,
-    }),
-  });
-  const turn = await say(page, `Look: ${markup}`);
-  await expectText(turn.locator(".markdown"), `${markup}\n\nImage: chart run log in docs A & B`);
-  await expectText(page.getByRole("region", { name: "Brain Canvas" }), "<b>odd</b>");
-  expect(await page.getByRole("main").locator("img, script, b").count()).toBe(0);
-  const links = await turn
-    .locator(".markdown a")
-    .evaluateAll((all) => all.map((link) => link.getAttribute("href")));
-  expect(links).toEqual([`${server.url}/leak.png`, "https://example.com/a"]);
-  expect(await page.title()).toBe("Skillwire");
-});
-
 test("an edited or retried message replaces what followed it", async () => {
   const { page, model } = await openApp({ script: ({ lastUser }) => ({ text: `Heard ${lastUser}` }) });
   const log = page.getByRole("log");
@@ -212,13 +193,37 @@ test("an edited or retried message replaces what followed it", async () => {
   await expectText(log, /^plums\s+assistant\s+A second opinion\s+Why this skill\?$/);
 });
 
-test("a conversation stays with the agent that it began with", async () => {
-  const { page, model } = await openApp({ config: "agents: { pirate: { persona: Talk like a pirate. } }" });
-  await page.getByRole("combobox", { name: "Agent" }).selectOption("pirate");
+test("the canvas follows the agent, and a conversation stays with the one that it began with", async () => {
+  const own = "agents/pirate/skills/planner.yaml";
+  const { page, server, model } = await openApp({
+    config: "agents: { pirate: { persona: Talk like a pirate. } }",
+    files: {
+      [own]: "name: planner\ndescription: Plans raids\npersonality: Raid.\n",
+      "agents/default/skills/diary.yaml": "name: diary\npersonality: Help.\n",
+    },
+  });
+  const agent = page.getByRole("combobox", { name: "Agent" });
+  await node(page, "skill:diary").waitFor();
+  await agent.selectOption("pirate");
+  await node(page, "skill:diary").waitFor({ state: "detached" });
   await expectText(await say(page, "Ahoy"), "Done.");
   await page.reload();
-  await expectText(page.getByRole("log"), "Ahoy");
+  await expectText(node(page, "skill:planner"), "Plans raids");
   await expectText(await say(page, "Once more"), "Done.");
-  await expectText(page.locator(".chat > header .badge"), "pirate");
   expect(model.requests.map(({ system }) => system.includes("like a pirate"))).toEqual([true, true]);
+
+  // What is done to its own planner leaves the shared one alone.
+  const shared = server.read("skills/planner.yaml");
+  await node(page, "skill:planner").click();
+  await page.getByRole("link", { name: "Edit", exact: true }).click();
+  await page.getByRole("textbox", { name: "The skill's file" }).press("Control+End");
+  await page.keyboard.insertText("version: two");
+  await page.keyboard.press("Control+s");
+  await expectText(page.locator(".panel .facts"), "two");
+  expect(await page.getByRole("button", { name: "Delete the skill" }).count()).toBe(0);
+  expect([server.read(own).endsWith("two"), server.read("skills/planner.yaml")]).toEqual([true, shared]);
+
+  await agent.selectOption("default");
+  await node(page, "skill:diary").waitFor();
+  await expectText(page.getByRole("log"), "Ask for anything");
 });

@@ -55,3 +55,7 @@ export const demoScript: Script = ({ tools, toolResults }) => {
     text: "The limiter is in `api/limiter.py`. Call it first:\n\n```python\nif not bucket.take(time.monotonic()):\n    return Response(status=429)\n```",
   };
 };
+
+/** A skill's file, in a version that its description tells. */
+export const digest = (description: string): string =>
+  `name: Daily digest\ndescription: ${description}\ntrigger: "/digest *"\npersonality: You are ${description}\ntools: [read_file, mcp:mail]\n`;

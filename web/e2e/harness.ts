@@ -119,6 +119,11 @@ export async function openApp(options: Options = {}): Promise<App> {
   return { server, model, page };
 }
 
+/** Goes to another view as a link would, without loading the page again. */
+export function visit(page: Page, path: string): Promise<void> {
+  return page.evaluate((path) => history.pushState(null, "", path), path);
+}
+
 /** A node of the Brain Canvas by its key, such as `skill:planner`, `tool:web` or `brain`. */
 export function node(page: Page, key: string): Locator {
   return page.getByTestId(`rf__node-${key}`).locator("> *");

@@ -18,6 +18,8 @@ export type Answer = {
   /** A list is streamed piece by piece, and a promise in it holds the stream until it resolves. */
   text?: string | (string | Promise<unknown>)[];
   calls?: { name: string; arguments: unknown }[];
+  /** Ends as a reply that reached its limit of tokens. */
+  truncated?: boolean;
   /** Fails the request, with `text` as the error's message. */
   status?: number;
 };
@@ -75,7 +77,7 @@ export class ScriptedModel {
       toolResults: turn.filter(({ role }) => role === "tool").map(({ content }) => content ?? ""),
     };
     const nth = this.requests.push(recorded);
-    const { text = [], calls = [], status } = await this.script(recorded);
+    const { text = [], calls = [], truncated, status } = await this.script(recorded);
     if (status !== undefined) {
       response.writeHead(status, { "content-type": "application/json" });
       response.end(JSON.stringify({ error: { message: text } }));
@@ -96,7 +98,10 @@ export class ScriptedModel {
       });
     });
     const usage = { prompt_tokens: 120, completion_tokens: 30 };
-    send({ delta: {}, finish_reason: calls.length > 0 ? "tool_calls" : "stop" }, { usage });
+    send(
+      { delta: {}, finish_reason: truncated ? "length" : calls.length > 0 ? "tool_calls" : "stop" },
+      { usage },
+    );
     response.end("data: [DONE]\n\n");
   }
 }

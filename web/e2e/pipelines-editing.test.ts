@@ -260,3 +260,19 @@ test("a graph of 500 stages draws only what is in view, and can be edited and ru
   expect(model.requests).toHaveLength(500);
   expect(server.read(FILE)).toContain("{ id: s499, skill: first, after: [s494], input: the last }");
 });
+
+test("a stage with no footer has a way out for errors too, and the history takes a save back", async () => {
+  const yaml =
+    "# Mine\nstages:\n  - { id: all, join: text }\n  - { id: a, skill: first }\nlayout: { all: [0, 0], a: [320, 160] }\n";
+  const { page, server, board } = await openBoard(yaml);
+  await board.wire("all", "a", "error");
+  await board.save();
+  expect(server.read(FILE)).toContain("all.error");
+
+  await page.getByRole("button", { name: "History" }).click();
+  await page.getByText("Changed in the page").click();
+  await page.getByRole("button", { name: "Restore before" }).click();
+  await expect.poll(() => server.read(FILE)).toBe(yaml);
+  await page.keyboard.press("Escape");
+  await board.expectWires("$input>all", "$input>a", "all>$output", "a>$output");
+});

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import type { PipelineInfo, RunExport } from "../src/api/types.gen";
 import { Board, CHAIN, openBoard, skillFile, stepOf } from "./board";
-import { expectAttribute, expectText, gate, openApp, say } from "./harness";
+import { expectAttribute, expectText, gate, openApp, say, visit } from "./harness";
 import { listen, type Recorded } from "./model";
 
 test("researcher, planner and coder are wired by dragging, and each runs with only its own tools", async () => {
@@ -258,4 +258,37 @@ test("a chain from the chat becomes a pipeline", async () => {
   await board.expectWires("$input>planner", "planner>coder", "coder>$output");
   await board.save();
   expect(server.read("pipelines/planner-coder.yaml")).toContain("after: [planner]");
+});
+
+test("a run that a crash interrupted shows where it stopped, and is resumed from there", async () => {
+  const yaml = `stages:
+  - { id: a, skill: first }
+  - { id: wait, tool: run_command, args: { command: "touch began; while [ -e hold ]; do sleep 0.1; done" }, after: [a] }
+  - { id: c, skill: third, after: [wait] }
+`;
+  const { server, model, board } = await openBoard(yaml, {
+    config: "permissions: autonomous",
+    files: { "workspace/hold": "" },
+    expectedErrors: /WebSocket|ERR_CONNECTION/,
+  });
+  await board.run("go");
+  await expect.poll(() => server.read("workspace/began")).toBe("");
+  await server.stop();
+  server.remove("workspace/hold");
+  await server.start();
+  await board.expectRun("Interrupted");
+  await board.expectStages({ a: "done", wait: "stopped", c: null });
+  await board.runBar.getByRole("button", { name: "Resume" }).click();
+  await board.expectRun("Done");
+  expect(model.requests.map(stepOf)).toEqual(["first", "third"]);
+});
+
+test("a reply that was cut short is marked on its stage and in the chat", async () => {
+  const { page, board } = await openBoard("stages: [{ id: a, skill: first }]\n", {
+    script: () => ({ text: "Half a", truncated: true }),
+  });
+  await board.run("go");
+  await expectText(board.node("a"), "Cut short");
+  await visit(page, "/");
+  await expectText(await say(page, "/first go"), "Cut short");
 });

@@ -2,8 +2,9 @@
 
 import type { Page } from "playwright-core";
 import { test } from "vitest";
+import { openBoard } from "./board";
 import { DEMO_FILES, DEMO_REQUEST, demoScript, manySkills } from "./demo";
-import { expectAttribute, node, openApp, say } from "./harness";
+import { expectAttribute, node, openApp, say, visit } from "./harness";
 
 // The address is never asked for anything. It only makes web search available.
 const config = 'web:\n  search: { provider: searxng, url: "https://search.invalid" }';
@@ -31,6 +32,57 @@ test("canvas and run", async () => {
   await page.getByRole("slider").waitFor();
 
   await shoot(page, "run");
+});
+
+test("pipeline", async () => {
+  const yaml = `name: Build a feature
+stages:
+  - { id: plan, skill: planner }
+  - { id: review, approval: "Build this?", after: [plan] }
+  - { id: code, skill: coder, after: [review] }
+  - { id: notes, skill: summarizer, after: [review] }
+`;
+  const { page, board } = await openBoard(yaml, {
+    script: demoScript,
+    files: DEMO_FILES,
+    config,
+    browser: { deviceScaleFactor: 1.5, reducedMotion: "reduce" },
+  });
+  await board.run("A rate limiter for our API");
+  await board.runBar.getByRole("button", { name: "Review" }).click();
+  await board.inspector.getByRole("button", { name: /^Approve/ }).click();
+  await board.expectStages({ code: "waiting", notes: "done" });
+  await page.getByRole("button", { name: "Palette" }).click();
+  await board.select("code");
+  await board.inspector.getByRole("button", { name: /^Approve/ }).waitFor();
+  await shoot(page, "pipeline");
+});
+
+test("compare", async () => {
+  const reviewer = (rules: string): string =>
+    `name: reviewer\ndescription: Reviews code for faults.\ntrigger: "/review *"\npersonality: |\n  Read the code before you judge it.\ntools: [read_file, search_files]\nrules:\n${rules}`;
+  const { page, server } = await openApp({
+    files: { "skills/reviewer.yaml": reviewer("  - Be brief\n") },
+    script: ({ system }) => ({
+      text: system.includes("Be brief")
+        ? "The refill can overflow the bucket."
+        : "**`api/limiter.py:4`**: the refill can overflow the bucket. After an idle hour, one key gets 3,600 requests at once.",
+    }),
+    config,
+    browser: { deviceScaleFactor: 1.5, reducedMotion: "reduce" },
+  });
+  await visit(page, "/skills/reviewer");
+  await page.getByRole("button", { name: "History" }).click();
+  server.write(
+    "skills/reviewer.yaml",
+    reviewer("  - Give the file and line of each finding\n  - Show an input that goes wrong\n"),
+  );
+  await page.getByText("Changed on disk").click();
+  await page.getByRole("link", { name: "Compare" }).click();
+  await page.getByLabel("A message to try").fill("Review the rate limiter");
+  await page.getByRole("button", { name: "Try both" }).click();
+  await page.locator(".outcome").getByText("tokens").nth(1).waitFor();
+  await shoot(page, "compare");
 });
 
 test("clusters", async () => {

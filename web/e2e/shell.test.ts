@@ -50,6 +50,14 @@ test("directives reach the prompt, and never overwrite an outside edit unasked",
   await page.getByRole("dialog").waitFor({ state: "detached" });
   await expectText(await say(page, "Hello"), "Done.");
   expect(model.requests[0]?.system).toContain("Answer in rhyme.");
+
+  await page.goto(`${server.url}/settings/directives`);
+  await page.getByText("History").click();
+  await page.getByText("Changed in the page").first().click();
+  await page.getByRole("button", { name: "Undo" }).click();
+  await expect
+    .poll(() => page.getByRole("textbox", { name: "Directives" }).inputValue())
+    .toBe("From elsewhere.");
 });
 
 test("without a login the page says how to get one, and goes on once it has one", async () => {
@@ -123,12 +131,17 @@ test("settings change the tier and add an MCP server, and keep the file's commen
   await page.getByRole("radio", { name: /^Restricted/ }).click();
   await page.getByRole("radio", { name: /^Restricted/, checked: true }).waitFor();
 
-  await page.getByRole("link", { name: "Connections" }).click();
+  await page.getByRole("link", { name: "Tools" }).click();
+  await page.getByRole("button", { name: "Add an MCP server" }).click();
   await page
-    .getByRole("textbox", { name: "Add an MCP server" })
+    .getByRole("textbox", { name: "Its JSON" })
     .fill('{"mcpServers": {"notes": {"command": "no-such-program"}}}');
   await page.getByRole("button", { name: "Add" }).click();
   await expectText(node(page, "tool:mcp:notes"), "no-such-program");
   for (const line of ["# Mine", "permissions: restricted"])
     expect(server.read("config.yaml")).toContain(line);
+
+  await page.getByRole("button", { name: "Remove notes" }).click();
+  await page.getByRole("button", { name: "Remove", exact: true }).click();
+  await node(page, "tool:mcp:notes").waitFor({ state: "detached" });
 });

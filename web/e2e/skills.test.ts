@@ -1,10 +1,8 @@
 // Skill files on disk, and what the canvas and the inspector make of them.
 
 import { expect, test } from "vitest";
+import { digest } from "./demo";
 import { expectAttribute, expectText, node, openApp, positions, say, wire } from "./harness";
-
-const digest = (description: string): string =>
-  `name: Daily digest\ndescription: ${description}\ntrigger: "/digest *"\npersonality: You are ${description}\ntools: [read_file, mcp:mail]\n`;
 
 test("a saved file appears, flashes, keeps its last valid version, and fades", async () => {
   const { page, server, model } = await openApp();
@@ -93,84 +91,4 @@ test("the inspector shows a skill's reach, and disables and deletes it", async (
 
   await node(page, "tool:filesystem").click();
   await expectText(page.getByRole("region", { name: "Files" }), /may use these[\s\S]+coder/);
-});
-
-test("every template makes a skill that loads cleanly, and none replaces another", async () => {
-  const { page, server } = await openApp();
-  const templates = page.locator(".templates button");
-  async function create(index: number): Promise<void> {
-    await page.getByRole("link", { name: "New skill" }).click();
-    await templates.nth(index).click();
-    await page.getByRole("button", { name: "Create" }).click();
-  }
-  for (let index = 0; index < 6; index++) {
-    await create(index);
-    await page.waitForURL(/\/skills\//);
-  }
-  await node(page, "skill:code-reviewer").waitFor();
-  expect(await server.api("GET", "/skills")).toMatchObject({ diagnostics: [] });
-
-  await create(0);
-  await expectText(page.getByRole("dialog"), "There is a skill called my-skill already");
-});
-
-test("the editor refuses broken text, keeps line ends, and notices an outside edit", async () => {
-  const original = digest("first").replaceAll("\n", "\r\n");
-  const { page, server } = await openApp({
-    files: { "skills/digest.yaml": original },
-    expectedErrors: /status of 422/,
-  });
-  await page.goto(`${server.url}/skills/daily-digest/edit`);
-  const dialog = page.getByRole("dialog");
-  await dialog.getByRole("textbox", { name: "The skill's file" }).press("Control+End");
-  await page.keyboard.insertText("tags: [news");
-  await expectText(dialog.getByRole("status"), "Line 6: ");
-  await dialog.getByRole("button", { name: "Save", exact: true }).click();
-  await dialog.getByRole("alert").waitFor();
-  expect(server.read("skills/digest.yaml")).toBe(original);
-
-  await dialog.getByRole("textbox", { name: "The skill's file" }).press("]");
-  server.write("skills/digest.yaml", digest("from outside"));
-  await expectText(dialog, "changed elsewhere");
-  await dialog.getByRole("button", { name: "Save mine over it" }).click();
-  await dialog.waitFor({ state: "detached" });
-  expect(server.read("skills/digest.yaml")).toBe(`${original}tags: [news]`);
-});
-
-test("unsaved text can be tried on a message", async () => {
-  const { page, server, model } = await openApp({ files: { "skills/digest.yaml": digest("saved") } });
-  await page.goto(`${server.url}/skills/daily-digest/edit`);
-  const dialog = page.getByRole("dialog");
-  await dialog.getByRole("textbox", { name: "The skill's file" }).press("Control+End");
-  await page.keyboard.insertText("rules: [Whisper]");
-  await dialog.getByRole("textbox", { name: "A message to try" }).fill("Hello");
-  await page.keyboard.press("Enter");
-  await expectText(dialog, "Done.");
-  expect(model.requests[0]?.system).toContain("Whisper");
-  expect(server.read("skills/digest.yaml")).toBe(digest("saved"));
-  await expectText(page.locator(".panel .facts"), "1 run, 0 failed, 150 tokens");
-});
-
-test("the history restores a version from before an outside edit", async () => {
-  const { page, server } = await openApp({ files: { "skills/digest.yaml": digest("first") } });
-  await page.goto(`${server.url}/skills/daily-digest`);
-  await page.getByRole("button", { name: "History" }).click();
-  server.write("skills/digest.yaml", digest("second"));
-  await page.getByText("Changed on disk").click();
-  await expectText(page.locator(".panel pre"), /-description: first[\s\S]+\+description: second/);
-  await page.getByRole("button", { name: "Restore the version before" }).click();
-  await expectText(node(page, "skill:daily-digest"), "first");
-  expect(server.read("skills/digest.yaml")).toBe(digest("first"));
-});
-
-test("an install shows the tools that a skill asks for before anything is copied", async () => {
-  const shared = "---\nname: tides\ndescription: Tide tables\nallowed-tools: Bash\n---\nHelp.\n";
-  const { page, server } = await openApp({ files: { "../downloads/tides/SKILL.md": shared } });
-  await page.getByRole("link", { name: "New skill" }).click();
-  await page.getByRole("textbox", { name: "Where to install from" }).fill(server.path("../downloads/tides"));
-  await page.keyboard.press("Enter");
-  await expectText(page.getByRole("dialog"), /tides\s+Tide tables\s+Bash/);
-  expect(await node(page, "skill:tides").count()).toBe(0);
-  await page.getByRole("button", { name: "Install 1 skill" }).click();
-  await expectText(node(page, "skill:tides"), "Tide tables");
 });

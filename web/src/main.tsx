@@ -11,8 +11,10 @@ import { createRoot } from "react-dom/client";
 import { applyTheme } from "./settings/theme";
 import { App } from "./shell/App";
 import { connect } from "./state/store";
+import { onChangedElsewhere } from "./state/stored";
 
 applyTheme();
+onChangedElsewhere("theme", applyTheme);
 connect();
 
 const root = document.getElementById("root");

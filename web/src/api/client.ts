@@ -64,7 +64,10 @@ export const api = {
 
   skill: (id: string) => request<T.SkillDetail>("GET", path`/skills/${id}`),
   skillUsage: (id: string) => request<T.SkillUsage>("GET", path`/skills/${id}/usage`),
+  provenance: (id: string) => request<T.SkillProvenance>("GET", path`/skills/${id}/provenance`),
   saveSkill: (id: string, file: T.FileContent) => request<T.SkillDetail>("PUT", path`/skills/${id}`, file),
+  renameSkill: (id: string, rename: T.SkillRename) =>
+    request<T.SkillDetail>("POST", path`/skills/${id}/rename`, rename),
   deleteSkill: (id: string) => request<void>("DELETE", path`/skills/${id}`),
   enableSkill: (id: string, enabled: boolean) =>
     request<T.SkillDetail>("POST", path`/skills/${id}/${enabled ? "enable" : "disable"}`),
@@ -80,6 +83,8 @@ export const api = {
   journal: (filter: { kind: T.JournalKind; target: string; before?: string }) =>
     request<T.JournalList>("GET", `/journal${query(filter)}`),
   journalEntry: (entry: number) => request<T.JournalDetail>("GET", `/journal/${entry}`),
+  revert: (entry: number, wanted: T.RevertRequest) =>
+    request<T.JournalEntry>("POST", `/journal/${entry}/revert`, wanted),
   restore: (entry: number, wanted: T.RestoreRequest) =>
     request<T.JournalEntry>("POST", `/journal/${entry}/restore`, wanted),
 
@@ -110,10 +115,20 @@ export const api = {
   deletePipeline: (id: string) => request<void>("DELETE", path`/pipelines/${id}`),
   checkPipeline: (file: T.PipelineFile) => request<T.PipelineReport>("POST", "/check/pipeline", file),
 
-  memories: (filter: { q?: string; before?: string }) =>
+  memories: (filter: { agent: string; q?: string; before?: string }) =>
     request<T.MemoryList>("GET", `/memory${query(filter)}`),
-  forget: (id: string) => request<void>("DELETE", path`/memory/${id}`),
-  forgetAll: () => request<void>("DELETE", "/memory"),
+  forget: (agent: string, id: string) => request<void>("DELETE", path`/memory/${id}` + query({ agent })),
+  forgetAll: (agent: string) => request<void>("DELETE", `/memory${query({ agent })}`),
+
+  schedules: () => request<T.ScheduleList>("GET", "/schedules"),
+  runSchedule: (name: string) => request<T.Run>("POST", path`/schedules/${name}/run`),
+  webhooks: () => request<T.WebhookList>("GET", "/webhooks"),
+  people: () => request<T.PersonList>("GET", "/people"),
+  pair: ({ channel, id }: T.Person) => request<void>("PUT", path`/people/${channel}/${id}`),
+  unpair: ({ channel, id }: T.Person) => request<void>("DELETE", path`/people/${channel}/${id}`),
+  tokens: () => request<T.TokenList>("GET", "/tokens"),
+  createToken: (token: T.NewToken) => request<T.CreatedToken>("POST", "/tokens", token),
+  revokeToken: (name: string) => request<void>("DELETE", path`/tokens/${name}`),
 
   directives: () => request<T.FileContent>("GET", "/directives"),
   saveDirectives: (file: T.FileContent) => request<T.FileContent>("PUT", "/directives", file),

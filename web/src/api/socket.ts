@@ -9,6 +9,8 @@ const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 4000;
 /** Frames that arrive within this time reach the page as one update. */
 const BATCH_MS = 8;
+/** Streamed text is drawn less often than the screen is, which leaves the time for panning. */
+const TEXT_BATCH_MS = 50;
 
 export function openSocket(
   onFrames: (frames: Frame[]) => void,
@@ -17,8 +19,11 @@ export function openSocket(
   let seq: number | undefined;
   let retryMs = FIRST_RETRY_MS;
   let batch: Frame[] = [];
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  let urgent = false;
 
   function flush(): void {
+    urgent = false;
     const frames = batch;
     batch = [];
     onFrames(frames);
@@ -32,7 +37,11 @@ export function openSocket(
       const frame: Frame = JSON.parse(message.data);
       seq = frame.seq;
       retryMs = FIRST_RETRY_MS;
-      if (batch.push(frame) === 1) setTimeout(flush, BATCH_MS);
+      const first = batch.push(frame) === 1;
+      if (urgent || (frame.type === "token" && !first)) return;
+      urgent = frame.type !== "token";
+      clearTimeout(timer);
+      timer = setTimeout(flush, urgent ? BATCH_MS : TEXT_BATCH_MS);
     };
     socket.onclose = retry;
   }

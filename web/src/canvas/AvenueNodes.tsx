@@ -1,9 +1,11 @@
 // The brain, and the channels and tools on either side of it.
 
 import type { NodeProps } from "@xyflow/react";
-import { Braces, Brain, type LucideIcon, SquareChevronRight } from "lucide-react";
+import { Brain } from "lucide-react";
 import { memo, type ReactNode } from "react";
+import { describeChannel } from "../channels/describe";
 import { describeGroup } from "../skills/describe";
+import { DEFAULT_AGENT } from "../state/reducer";
 import { useLive } from "../state/store";
 import { count } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
@@ -14,6 +16,10 @@ import { NodeShell, useMark } from "./NodeShell";
 export const BrainNode = memo(function BrainNode({ id }: NodeProps): ReactNode {
   const status = useLive((state) => state.status);
   const skills = useLive((state) => state.skills.size);
+  const named = useLive(({ agents, agent }) =>
+    agents.find(({ name }) => name === agent && name !== DEFAULT_AGENT),
+  );
+  const model = named?.model ?? status?.model;
   const light = useMark(id)?.light;
   const doing =
     light === "running" ? "Working" : light === "waiting" ? "Waiting for you" : count(skills, "skill");
@@ -22,8 +28,8 @@ export const BrainNode = memo(function BrainNode({ id }: NodeProps): ReactNode {
       <span className="brain-icon">
         <Brain />
       </span>
-      <strong className="truncate" title={status?.model}>
-        {status?.starter ? "Starter model" : status?.model.replace(/^[^:]*:/, "")}
+      <strong className="truncate" title={model}>
+        {named?.name ?? (status?.starter ? "Starter model" : model?.replace(/^[^:]*:/, ""))}
       </strong>
       <span className="small muted">{doing}</span>
     </NodeShell>
@@ -61,26 +67,18 @@ export const ToolNode = memo(function ToolNode({ id }: NodeProps): ReactNode {
   );
 });
 
-const CHANNEL_ICONS = new Map<string, LucideIcon>([
-  ["cli", SquareChevronRight],
-  ["api", Braces],
-]);
-
 export const ChannelNode = memo(function ChannelNode({ id }: NodeProps): ReactNode {
   const channel = useLive((state) => state.channels.find((candidate) => candidate.id === nameIn(id)));
+  const mark = useMark(id);
   if (!channel) return null;
-  const { label, problem } = channel;
+  const { icon, state } = describeChannel(channel);
+  const line = mark?.note ?? state;
   return (
-    <NodeShell
-      id={id}
-      className="pill"
-      data-state={problem ? "unavailable" : "ready"}
-      title={problem ?? undefined}
-    >
-      <KindIcon kind="channel" icon={CHANNEL_ICONS.get(channel.id)} tone={problem ? "warn" : undefined} />
+    <NodeShell id={id} className="pill" data-state={channel.problem ? "unavailable" : "ready"} title={line}>
+      <KindIcon kind="channel" icon={icon} tone={channel.problem ? "warn" : undefined} />
       <div className="grow pill-text">
-        <strong className="truncate">{label}</strong>
-        {problem && <span className="truncate muted pill-line">{problem}</span>}
+        <strong className="truncate">{channel.label}</strong>
+        {line && <span className="truncate muted pill-line">{line}</span>}
       </div>
     </NodeShell>
   );

@@ -1,6 +1,6 @@
 import "./canvas.css";
 import "./nodes.css";
-import { Background, ReactFlow, ReactFlowProvider, type Viewport } from "@xyflow/react";
+import { ReactFlow, ReactFlowProvider, type Viewport } from "@xyflow/react";
 import {
   type KeyboardEvent,
   type ReactNode,
@@ -12,12 +12,13 @@ import {
 } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { path } from "../api/client";
+import { settingsOf } from "../channels/describe";
 import { BrainNode, ChannelNode, MemoryNode, ToolNode } from "./AvenueNodes";
 import { moveCard, useBoard } from "./board";
 import { CardNode } from "./CardNode";
 import { ClusterNode, FrameNode } from "./ClusterNodes";
-import { type Camera, framing, MAX_ZOOM, MIN_ZOOM, useCamera, wholeBoard } from "./camera";
-import { clusterBox, middle } from "./geometry";
+import { type Camera, firstView, MAX_ZOOM, MIN_ZOOM, useCamera, wholeBoard } from "./camera";
+import { CORE, filledBox } from "./geometry";
 import { Hud } from "./Hud";
 import { MEMORY_KEY, nameIn } from "./keys";
 import { DetailContext, SelectionContext } from "./NodeShell";
@@ -54,7 +55,7 @@ export function Canvas({ selection }: { selection: string | null }): ReactNode {
   const [viewport, setViewport] = useState(lastViewport);
   useLayoutEffect(() => {
     const { clientWidth = 0, clientHeight = 0 } = element.current ?? {};
-    setViewport((known) => known ?? framing(wholeBoard(), clientWidth, clientHeight));
+    setViewport((known) => known ?? firstView(clientWidth, clientHeight));
   }, []);
   return (
     <section ref={element} className="canvas" aria-label="Brain Canvas">
@@ -73,12 +74,11 @@ function open(key: string, camera: Camera): void {
   else if (key.startsWith("tool:")) navigate(path`/tools/${name}`);
   else if (key === MEMORY_KEY) navigate("/memory");
   else if (key.startsWith("file:")) navigate("/problems");
-  else if (key.startsWith("channel:")) navigate("/settings/connections");
+  else if (key.startsWith("channel:")) navigate(settingsOf(name));
   else if (key.startsWith("cluster:")) {
-    // A large cluster would still be closed if all of it were in view.
-    const box = clusterBox(useBoard.getState().layout.grid, Number(name));
-    const [width, height] = [Math.min(box.width, innerWidth * 1.6), Math.min(box.height, innerHeight * 2.2)];
-    camera.frame({ x: middle(box).x - width / 2, y: box.y, width, height });
+    const [{ grid, clusters }, index] = [useBoard.getState().layout, Number(name)];
+    const box = index === 0 ? CORE : filledBox(grid, index, clusters[index]?.slots.length ?? 0);
+    camera.enter(box);
   } else navigate("/settings/model");
 }
 
@@ -160,9 +160,7 @@ function Flow({ selection, viewport }: { selection: string | null; viewport: Vie
           onMoveEnd={(_, moved) => {
             lastViewport = moved;
           }}
-        >
-          {detail === "cards" && <Background gap={24} size={1.2} />}
-        </ReactFlow>
+        />
         <Hud camera={camera} />
       </SelectionContext>
     </DetailContext>

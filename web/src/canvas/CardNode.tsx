@@ -10,6 +10,7 @@ import { count, fileName } from "../ui/format";
 import { KindIcon, type Tone } from "../ui/kinds";
 import { StatusBadge } from "../ui/status";
 import { type Card, useBoard } from "./board";
+import { lengthsOf } from "./fit";
 import { LIGHT_TONES, NodeShell, useDetail, useMark } from "./NodeShell";
 import { useSignals } from "./signals";
 import { type Mark, REFUSED } from "./trace";
@@ -35,7 +36,13 @@ export const CardNode = memo(function CardNode({ id }: NodeProps): ReactNode {
     >
       {/* A new element for each version, so that every save flashes. */}
       {(change === "added" || change === "modified") && <span key={skill?.hash} className="flash" />}
-      {whole ? <Contents card={card} name={name} mark={mark} /> : <span className="card-name">{name}</span>}
+      {whole ? (
+        <Contents card={card} name={name} mark={mark} />
+      ) : (
+        <span className="card-name" style={lengthsOf(name)}>
+          {name}
+        </span>
+      )}
     </NodeShell>
   );
 });

@@ -3,42 +3,37 @@ import { Brain } from "lucide-react";
 import { type CSSProperties, memo, type ReactNode } from "react";
 import { count } from "../ui/format";
 import { useBoard } from "./board";
+import { lengthsOf } from "./fit";
 import { BRAIN_KEY, nameIn, skillKey } from "./keys";
 import { useSignals } from "./signals";
 
-function useCluster(id: string): { name: string; topic: string; keys: string[]; size: string } {
-  const cluster = useBoard((board) => board.layout.clusters[Number(nameIn(id))]);
-  const { name = "", part, topics = [], slots = [] } = cluster ?? {};
-  const keys = slots.filter((key) => key !== null);
-  return {
-    name,
-    keys,
-    topic: topics[0] ?? "",
-    size: part ? `${part} · ${keys.length}` : count(keys.length, "skill"),
-  };
-}
+type About = { name: string; part?: string; keys: string[]; style: CSSProperties };
 
-/** Clusters of one topic share a tint, and topics lie far apart in hue. Reds are left for what is broken. */
-function useHue(topic: string): number {
-  const first = useBoard(({ layout }) => layout.clusters.findIndex(({ topics }) => topics[0] === topic));
-  return 70 + ((Math.max(first, 0) * 97) % 251);
+function useCluster(id: string): About {
+  const clusters = useBoard((board) => board.layout.clusters);
+  const { name = "", part, topics = [], slots = [] } = clusters[Number(nameIn(id))] ?? {};
+  // Clusters of one topic share a tint, and topics lie far apart in hue. Reds are left for what is broken.
+  const nth = [...new Set(clusters.map((cluster) => cluster.topics[0]))].indexOf(topics[0]);
+  const style = { "--hue": 70 + ((nth * 97) % 251), ...lengthsOf(name) } as CSSProperties;
+  return { name, part, style, keys: slots.filter((key) => key !== null) };
 }
 
 /** An open cluster, behind its cards. */
 export const FrameNode = memo(function FrameNode({ id }: NodeProps): ReactNode {
-  const { name, size } = useCluster(id);
+  const { name, part, keys, style } = useCluster(id);
   return (
-    <div className="frame">
-      <strong className="truncate">{name}</strong>
-      <span>{size}</span>
+    <div className="frame" style={style}>
+      <strong className="truncate">
+        {name} {part}
+      </strong>
+      <span>{count(keys.length, "skill")}</span>
     </div>
   );
 });
 
 /** A closed cluster. It says what is running, broken, likely or found inside. */
 export const ClusterNode = memo(function ClusterNode({ id }: NodeProps): ReactNode {
-  const { name, topic, keys, size } = useCluster(id);
-  const hue = useHue(topic);
+  const { name, part, keys, style } = useCluster(id);
   const core = nameIn(id) === "0";
   const broken = useBoard(({ cards }) => keys.filter((key) => cards.get(key)?.error).length);
   const found = useSignals(({ matches }) => (matches ? keys.filter((key) => matches.has(key)).length : null));
@@ -55,10 +50,18 @@ export const ClusterNode = memo(function ClusterNode({ id }: NodeProps): ReactNo
       data-lit={running || broken > 0 || likely || Boolean(found) || undefined}
       data-dimmed={found === 0 || undefined}
       title={name}
-      style={{ "--hue": hue } as CSSProperties}
+      style={style}
     >
-      {core ? <Brain /> : <strong className="clamp">{name}</strong>}
-      {!core && <span className="muted">{found ? `${found} found` : size}</span>}
+      {core ? (
+        <Brain />
+      ) : (
+        <strong className="clamp">
+          {name} <span className="cluster-part">{part}</span>
+        </strong>
+      )}
+      {!core && !running && broken === 0 && (
+        <span className="muted">{found ? `${found} found` : count(keys.length, "skill")}</span>
+      )}
       {running && <span>Running</span>}
       {broken > 0 && <span>{broken} broken</span>}
     </div>

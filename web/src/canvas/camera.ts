@@ -5,20 +5,28 @@ import { useMemo } from "react";
 import { groupsOf } from "../skills/describe";
 import { useLive } from "../state/store";
 import { useBoard } from "./board";
-import { around, type Box, CORE, clusterBox, middle } from "./geometry";
-import { avenueOf, WHOLE_CARDS_ZOOM } from "./scene";
+import { around, type Box, CORE_SIZE, clusterBox, GUTTER, grow, middle, slotBox } from "./geometry";
+import { avenueOf, detailAt, NAMES_ZOOM } from "./scene";
 
 export const MIN_ZOOM = 0.008;
 export const MAX_ZOOM = 1.6;
 /** The toolbar lies over the top of the canvas. */
 const TOOLBAR = 52;
+/** Chips and buttons lie over its bottom corners, which only a board with clusters reaches. */
+const HUD = 60;
 const MARGIN = 16;
 const READABLE_ZOOM = 0.85;
+/** The view has room for so many more skills, so that a new file appears where it can be seen. */
+const SPARE_CELLS = 3;
+/** The least width, in pixels, at which a closed cluster's name can be read. */
+const READABLE_CLUSTER = 64;
 
 export type Camera = {
   go: (viewport: Viewport) => void;
   /** Shows all of the box, as large as fits. */
   frame: (box: Box) => void;
+  /** Shows a cluster near enough for it to open, from its title on if it does not fit. */
+  enter: (box: Box) => void;
   /** Makes the box visible and readable, and moves no more than that needs. */
   reveal: (box: Box) => void;
   pan: (x: number, y: number) => void;
@@ -27,13 +35,15 @@ export type Camera = {
 
 export function wholeBoard(): Box {
   const { layout, places } = useBoard.getState();
-  const clusters = layout.clusters.flatMap(({ slots }, index) =>
-    slots.some(Boolean) ? [clusterBox(layout.grid, index)] : [],
-  );
+  const { grid } = layout;
+  const clusters = layout.clusters.flatMap(({ slots }, index) => {
+    if (index > 0) return slots.some(Boolean) ? [clusterBox(grid, index)] : [];
+    const cells = Math.min(slots.length + SPARE_CELLS, CORE_SIZE);
+    return Array.from({ length: cells }, (_, slot) => grow(slotBox(grid, 0, slot), GUTTER / 2));
+  });
   const { tools, channels } = useLive.getState();
   const avenue = avenueOf({ toolGroups: groupsOf(tools), channels: channels.map(({ id }) => id) });
   return around([
-    CORE,
     ...avenue.values(),
     ...clusters,
     ...Object.keys(layout.moved).flatMap((key) => places.get(key) ?? []),
@@ -45,10 +55,17 @@ export function framing(box: Box, width: number, height: number, left = 0): View
   const padding = {
     top: `${TOOLBAR}px`,
     right: `${MARGIN}px`,
-    bottom: `${MARGIN}px`,
+    bottom: `${useBoard.getState().layout.clusters.length > 1 ? HUD : MARGIN}px`,
     left: `${left + MARGIN}px`,
   } as const;
   return getViewportForBounds(box, width, height, MIN_ZOOM, 1, padding);
+}
+
+/** The whole board or, where that would be too small to read, its middle. */
+export function firstView(width: number, height: number): Viewport {
+  const whole = framing(wholeBoard(), width, height);
+  const zoom = READABLE_CLUSTER / clusterBox(useBoard.getState().layout.grid, 1).width;
+  return whole.zoom >= zoom ? whole : { x: width / 2, y: (height + TOOLBAR) / 2, zoom };
 }
 
 export function useCamera(): Camera {
@@ -71,6 +88,12 @@ export function useCamera(): Camera {
         const { width, height, left } = space();
         go(framing(box, width, height, left));
       },
+      enter(box) {
+        const { width, height, left } = space();
+        const whole = framing(box, width, height, left);
+        const zoom = NAMES_ZOOM * 1.1;
+        go(whole.zoom >= zoom ? whole : { x: left + MARGIN - box.x * zoom, y: TOOLBAR - box.y * zoom, zoom });
+      },
       reveal(box) {
         const { width, height, left } = space();
         const { x, y, zoom } = flow.getViewport();
@@ -79,7 +102,8 @@ export function useCamera(): Camera {
         const dx = shift(x + box.x * zoom, box.width * zoom, left, width);
         const dy = shift(y + box.y * zoom, box.height * zoom, TOOLBAR - MARGIN, height);
         const centre = middle(box);
-        if (zoom >= WHOLE_CARDS_ZOOM && Math.hypot(dx, dy) < width / 2) go({ x: x + dx, y: y + dy, zoom });
+        const readable = detailAt(zoom, useBoard.getState().cards.size) === "cards";
+        if (readable && Math.hypot(dx, dy) < width / 2) go({ x: x + dx, y: y + dy, zoom });
         else
           go({
             x: (left + width) / 2 - centre.x * READABLE_ZOOM,

@@ -47,7 +47,9 @@ const sites: Point[] = [];
 
 function site(index: number): Point {
   for (let reach = Math.ceil(Math.sqrt(index + 1)) + 2; index >= sites.length; reach *= 2) {
-    const distance = ({ x, y }: Point): number => Math.hypot(x, (Math.abs(y) - 0.5) * 0.9);
+    // The sites within one distance fill a rounded rectangle, wider than it is high, as a screen is.
+    const distance = ({ x, y }: Point): number =>
+      Math.sqrt(Math.hypot(x ** 2, ((Math.abs(y) - 0.35) * 1.2) ** 2));
     const span = Array.from({ length: 4 * reach + 1 }, (_, step) => step - 2 * reach);
     const near = span
       .flatMap((y) => span.map((x) => ({ x, y })))
@@ -90,6 +92,12 @@ export function slotBox(grid: Grid, cluster: number, slot: number): Box {
     y: y + GUTTER + CLUSTER_TITLE + Math.floor(slot / grid.columns) * CELL.height,
     ...CARD,
   };
+}
+
+/** The part of a cluster that its first `slots` cells take. */
+export function filledBox(grid: Grid, cluster: number, slots: number): Box {
+  const box = clusterBox(grid, cluster);
+  return { ...box, height: box.height - (grid.rows - Math.ceil(slots / grid.columns)) * CELL.height };
 }
 
 /** The place of one of `total` tool groups or channels, in columns that grow away from the brain. */

@@ -63,7 +63,8 @@ export function arrange(items: readonly Placeable[], homeFolder: string): Layout
   const packed = pack(byTopic(skills), Math.floor(capacity(grid, 1) * FILL));
   const stops = tour(packed.length);
   packed.forEach(({ topics, members, part }, index) => {
-    const name = topics.filter(Boolean).slice(0, 2).join(", ") || "Others";
+    const [first, ...more] = topics.map((topic) => topic || "others");
+    const name = [first, more.length > 1 ? "others" : more[0]].filter(Boolean).join(", ");
     clusters[stops[index] as number] = { name, part, topics, slots: keysOf(members) };
   });
   return settle({ grid, clusters, moved: {} }, items);
@@ -88,7 +89,7 @@ function pack(topics: [string, SkillInfo[]][], size: number): Bin[] {
       const some = members.slice((index * members.length) / parts, ((index + 1) * members.length) / parts);
       const [first, last] = [initial(some[0]), initial(some.at(-1))];
       const range = first === last ? first : `${first}–${last}`;
-      const part = initial(members[0]) === initial(members.at(-1)) ? `part ${index + 1}` : range;
+      const part = initial(members[0]) === initial(members.at(-1)) ? String(index + 1) : range;
       bins.push({ topics: [topic], members: some, part: parts > 1 ? part : undefined });
     }
   }

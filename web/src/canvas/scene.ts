@@ -27,11 +27,13 @@ export type Stage = {
 };
 
 const FEW = 120;
-export const WHOLE_CARDS_ZOOM = 0.55;
+/** From here on, clusters are open however many skills there are. */
+export const NAMES_ZOOM = 0.3;
 
 export function detailAt(zoom: number, cards: number): Detail {
-  if (zoom >= WHOLE_CARDS_ZOOM) return "cards";
-  return zoom >= (cards > FEW ? 0.3 : 0.16) ? "names" : "clusters";
+  // A few skills keep their whole cards longer, so that a small window can show all of them.
+  if (zoom >= (cards > FEW ? 0.66 : 0.55)) return "cards";
+  return zoom >= (cards > FEW ? NAMES_ZOOM : 0.2) ? "names" : "clusters";
 }
 
 /** The boxes of the brain, the channels, the memory and the tools. */

@@ -59,8 +59,11 @@ export function traceOf(runs: readonly RunView[], tools: readonly ToolInfo[]): T
     mark(channelKey(run.channel), light === "running" ? light : "used");
     link(channelKey(run.channel), BRAIN_KEY, light === "running" ? light : "used");
 
-    for (const { channel, problem } of run.sent)
-      mark(channelKey(channel), problem === null ? "used" : "failed");
+    for (const { channel, problem } of run.sent) {
+      const delivery = problem === null ? "used" : "failed";
+      mark(channelKey(channel), delivery, problem === null ? "Sent" : `Not sent: ${problem}`);
+      link(channelKey(channel), BRAIN_KEY, delivery);
+    }
 
     let previous: StepView | undefined;
     for (const step of shownSteps(run)) {

@@ -13,7 +13,7 @@ import { Dialog } from "../ui/Dialog";
 import { useListBox } from "../ui/Picker";
 import { useTask } from "../ui/requests";
 import { completions, pickerFilter } from "./completions";
-import { COMPOSER_ID, compose, send, useSession } from "./session";
+import { COMPOSER_ID, chooseAgent, compose, send, useSession } from "./session";
 import { useLikely } from "./useLikely";
 
 const setDraft = (draft: string): void => useSession.setState({ draft });
@@ -154,17 +154,18 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
 
 function AgentChoice(): ReactNode {
   const agents = useLive((state) => state.agents);
-  const chosen = useSession((session) => session.agent);
-  const started = useSession((session) => session.started);
-  if (agents.length < 2 || started) return null;
+  const chosen = useLive((state) => state.agent);
+  if (agents.length < 2 && agents[0]?.name === chosen) return null;
   return (
     <select
       className="input composer-agent"
       aria-label="Agent"
-      value={chosen ?? agents[0]?.name}
-      onChange={(event) => useSession.setState({ agent: event.target.value })}
+      title="Choosing another agent starts a new conversation"
+      value={chosen}
+      onChange={(event) => chooseAgent(event.target.value)}
     >
-      {agents.map(({ name }) => (
+      {/* A conversation can outlive its agent. */}
+      {[...new Set([...agents.map(({ name }) => name), chosen])].map((name) => (
         <option key={name}>{name}</option>
       ))}
     </select>

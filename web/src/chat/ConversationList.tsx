@@ -4,11 +4,10 @@ import { api } from "../api/client";
 import type { Conversation } from "../api/types.gen";
 import { useEvents } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
-import { Empty, Failure, Field } from "../ui/basics";
+import { Empty, Failure } from "../ui/basics";
 import { Confirm } from "../ui/Confirm";
-import { Dialog } from "../ui/Dialog";
 import { ago } from "../ui/format";
-import { submitting, useTask } from "../ui/requests";
+import { Rename } from "../ui/Rename";
 import { usePages } from "../ui/usePages";
 import { openConversation, useSession } from "./session";
 
@@ -65,7 +64,15 @@ export default function ConversationList({ onOpened }: { onOpened: () => void })
           {!q && <p>Your first message starts one, and it is kept here.</p>}
         </Empty>
       )}
-      {renaming && <Rename conversation={renaming} onClose={() => setRenaming(undefined)} />}
+      {renaming && (
+        <Rename
+          title="Rename the conversation"
+          label="Title"
+          initial={renaming.title}
+          onRename={(title) => api.changeConversation(renaming.id, { title })}
+          onClose={() => setRenaming(undefined)}
+        />
+      )}
       {deleting && (
         <Confirm
           title="Delete this conversation?"
@@ -77,35 +84,5 @@ export default function ConversationList({ onOpened }: { onOpened: () => void })
         </Confirm>
       )}
     </div>
-  );
-}
-
-function Rename({ conversation, onClose }: { conversation: Conversation; onClose: () => void }): ReactNode {
-  const [title, setTitle] = useState(conversation.title);
-  const task = useTask();
-  return (
-    <Dialog title="Rename the conversation" onClose={onClose}>
-      <form
-        className="stack"
-        onSubmit={submitting(() =>
-          task.run(() => api.changeConversation(conversation.id, { title }).then(onClose)),
-        )}
-      >
-        <Field label="Title">
-          <input
-            className="input"
-            required
-            value={title}
-            onChange={(event) => setTitle(event.target.value)}
-          />
-        </Field>
-        <Failure error={task.error} />
-        <div className="actions">
-          <Button variant="primary" type="submit" disabled={task.busy}>
-            Rename
-          </Button>
-        </div>
-      </form>
-    </Dialog>
   );
 }

@@ -8,7 +8,7 @@ import { Badge } from "../ui/basics";
 import { Fold } from "../ui/Fold";
 import { KindIcon } from "../ui/kinds";
 import { Markdown } from "../ui/Markdown";
-import { StatusIcon } from "../ui/status";
+import { CutShort, StatusIcon } from "../ui/status";
 import { Call } from "./Call";
 
 type Props = {
@@ -57,6 +57,7 @@ export function Step({ run, step, folded }: Props): ReactNode {
   );
   const state = (
     <>
+      {step.truncated && <CutShort />}
       {step.attempt > 1 && <Badge tone="warn">Attempt {step.attempt}</Badge>}
       {(folded || (step.status !== "done" && step.status !== "stopped")) && (
         <StatusIcon status={step.status} />

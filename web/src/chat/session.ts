@@ -2,7 +2,7 @@
 
 import { create } from "zustand";
 import { api } from "../api/client";
-import { subscribe, useLive } from "../state/store";
+import { dispatch, subscribe, useLive } from "../state/store";
 import { recall, remember } from "../state/stored";
 import { randomId } from "../ui/format";
 
@@ -10,8 +10,6 @@ type Session = {
   conversation: string;
   /** The server knows of it, which it does from the first message on. */
   started: boolean;
-  /** Who a new conversation is with. One that has started keeps its agent. */
-  agent?: string;
   draft: string;
   /** The run whose message is being edited. */
   editing?: string;
@@ -50,10 +48,10 @@ export function compose(draft = useSession.getState().draft): void {
   requestAnimationFrame(() => document.getElementById(COMPOSER_ID)?.focus());
 }
 
-export function currentAgent(): string | undefined {
-  const { conversation, started, agent } = useSession.getState();
-  const runs = [...useLive.getState().runs.values()];
-  return started ? runs.find((run) => run.conversation === conversation)?.agent : agent;
+/** A conversation keeps its agent, so a turn to another one starts a new conversation. */
+export function chooseAgent(agent: string): void {
+  newConversation();
+  dispatch([{ type: "agent.chosen", agent }]);
 }
 
 /** The run that it `replaces` leaves the conversation, with all that came after it. */
@@ -62,7 +60,7 @@ export async function send(message: string, replaces?: string): Promise<void> {
     message,
     replaces,
     conversation: useSession.getState().conversation,
-    agent: currentAgent(),
+    agent: useLive.getState().agent,
   });
   useSession.setState({ editing: undefined });
 }

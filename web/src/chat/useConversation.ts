@@ -38,6 +38,8 @@ export function useConversation(id: string): OpenConversation {
 
   function take({ runs: details, more, ...conversation }: ConversationDetail, earlier: boolean): void {
     dispatch(details.map((detail) => ({ type: "run.loaded", detail })));
+    if (useSession.getState().conversation === id)
+      dispatch([{ type: "agent.chosen", agent: conversation.agent }]);
     setAbout(conversation);
     const page = details.map((run) => run.id);
     const last = details.at(-1)?.created_at ?? 0;

@@ -2,7 +2,8 @@ import { useEffect } from "react";
 import { api } from "../api/client";
 import type { RouteAnswer } from "../api/types.gen";
 import { useSignals } from "../canvas/signals";
-import { currentAgent, useSession } from "./session";
+import { useLive } from "../state/store";
+import { useSession } from "./session";
 
 const QUIET_MS = 180;
 const MOST_LIKELY = 3;
@@ -29,7 +30,7 @@ export function useLikely(draft: string): void {
       const question = {
         message,
         limit: MOST_LIKELY,
-        agent: currentAgent(),
+        agent: useLive.getState().agent,
         conversation: started ? conversation : undefined,
       };
       // The glow is only a hint. If the message itself is at fault, sending it says why.

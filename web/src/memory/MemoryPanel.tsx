@@ -4,7 +4,7 @@ import { Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { api, path } from "../api/client";
-import { useEvents } from "../state/store";
+import { useEvents, useLive } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
 import { Badge, Empty, Failure } from "../ui/basics";
 import { Code } from "../ui/Code";
@@ -19,10 +19,11 @@ import { usePages } from "../ui/usePages";
 export default function MemoryPanel(): ReactNode {
   const [q, setQuery] = useState("");
   const [clearing, setClearing] = useState(false);
+  const agent = useLive((state) => state.agent);
   const task = useTask();
   const { items, error, reload, showMore } = usePages(
-    q,
-    async (before) => (await api.memories({ q, before })).memories,
+    `${agent} ${q}`,
+    async (before) => (await api.memories({ agent, q, before })).memories,
   );
   useEvents(({ type }) => ["run.finished", "conversation.removed", "snapshot"].includes(type) && reload());
 
@@ -59,7 +60,7 @@ export default function MemoryPanel(): ReactNode {
               <Button
                 compact
                 disabled={task.busy}
-                onClick={() => task.run(() => api.forget(id).then(reload))}
+                onClick={() => task.run(() => api.forget(agent, id).then(reload))}
               >
                 Forget
               </Button>
@@ -77,7 +78,7 @@ export default function MemoryPanel(): ReactNode {
         <Confirm
           title="Forget everything?"
           action="Forget"
-          onConfirm={() => api.forgetAll().then(reload)}
+          onConfirm={() => api.forgetAll(agent).then(reload)}
           onClose={() => setClearing(false)}
         >
           All of this agent's memories of this workspace are deleted for good. Runs and files stay.

@@ -63,7 +63,7 @@ function useChecks(): void {
   const editor = useEditor();
   const file = useEditorState(({ draft }) => draft.history.present);
   const [skills, tools, pipelines] = [
-    useLive((s) => s.skills),
+    useLive((s) => s.defaultSkills),
     useLive((s) => s.tools),
     useLive((s) => s.pipelines),
   ];

@@ -14,7 +14,9 @@ const LABEL = "Search stages";
 
 export function useOffers(): Offer[] {
   const { id } = useEditor();
-  const known = useLive(useShallow(({ skills, tools, pipelines }) => ({ skills, tools, pipelines })));
+  const known = useLive(
+    useShallow(({ defaultSkills, tools, pipelines }) => ({ skills: defaultSkills, tools, pipelines })),
+  );
   return useMemo(() => offersOf(known, id), [known, id]);
 }
 

@@ -6,6 +6,7 @@ import { flushSync } from "react-dom";
 import { useLocation } from "wouter";
 import { api } from "../api/client";
 import type { Stage } from "../api/types.gen";
+import { History } from "../history/History";
 import { useLive } from "../state/store";
 import { Confirm } from "../ui/Confirm";
 import type { Choice } from "../ui/choices";
@@ -44,6 +45,12 @@ export function Popups(): ReactNode {
       return <Find onClose={close} />;
     case "keys":
       return <Keys onClose={close} />;
+    case "history":
+      return (
+        <Dialog title="History" onClose={close}>
+          <History kind="pipeline" id={editor.id} />
+        </Dialog>
+      );
     case "delete":
       return <Delete onClose={close} />;
     default:

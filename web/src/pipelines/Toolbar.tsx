@@ -1,4 +1,4 @@
-import { ChevronRight, Keyboard, Network, PanelLeft, PanelRight, Redo2, Undo2 } from "lucide-react";
+import { ChevronRight, History, Keyboard, Network, PanelLeft, PanelRight, Redo2, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { Button, IconButton } from "../ui/Button";
@@ -53,6 +53,11 @@ export function Toolbar(): ReactNode {
         <IconButton icon={Undo2} label="Undo" disabled={past.length === 0} onClick={() => editor.undo()} />
         <IconButton icon={Redo2} label="Redo" disabled={future.length === 0} onClick={() => editor.redo()} />
         <IconButton icon={Network} label="Tidy the layout" onClick={() => tidyUp(editor, camera)} />
+        <IconButton
+          icon={History}
+          label="History"
+          onClick={() => editor.set({ popup: { kind: "history" } })}
+        />
         <IconButton
           icon={Keyboard}
           label="Editor keys"

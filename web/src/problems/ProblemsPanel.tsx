@@ -3,6 +3,7 @@ import { type ReactNode, useMemo, useState } from "react";
 import { Link } from "wouter";
 import { path } from "../api/client";
 import type { Diagnostic } from "../api/types.gen";
+import { settingsOf } from "../channels/describe";
 import { OpenInEditor } from "../skills/OpenInEditor";
 import { RoutingMisses } from "../skills/RoutingMisses";
 import { useLive } from "../state/store";
@@ -24,6 +25,10 @@ type Entry = {
   file?: Diagnostic;
   body: ReactNode;
 };
+
+/** The editor is for skills. The other files with diagnostics are commands, pipelines and the configuration. */
+const isSkillFile = (file: string): boolean =>
+  /\.(md|ya?ml)$/i.test(file) && !/[\\/](?:(?:commands|pipelines)[\\/][^\\/]+|config\.ya?ml)$/.test(file);
 
 export default function ProblemsPanel(): ReactNode {
   const diagnostics = useLive((state) => state.diagnostics);
@@ -51,7 +56,14 @@ export default function ProblemsPanel(): ReactNode {
     }
     for (const { id, label, problem } of channels) {
       const body = <Notice tone="warn">{problem}</Notice>;
-      if (problem) all.push({ key: `channel:${id}`, urgency: URGENCY.warning, title: label, body });
+      if (problem)
+        all.push({
+          key: `channel:${id}`,
+          urgency: URGENCY.warning,
+          title: label,
+          href: settingsOf(id),
+          body,
+        });
     }
     return all.sort((a, b) => a.urgency - b.urgency);
   }, [diagnostics, tests, skills, pipelines, channels]);
@@ -65,6 +77,11 @@ export default function ProblemsPanel(): ReactNode {
               <h3 className="truncate">{href ? <Link href={href}>{title}</Link> : title}</h3>
               {file && <p className="small muted verbatim">{file.path}</p>}
             </div>
+            {file && isSkillFile(file.path) && (
+              <Link href={path`/problems/edit?path=${file.path}`} className="button compact">
+                Edit
+              </Link>
+            )}
             {file && <OpenInEditor path={file.path} line={file.line} />}
           </div>
           {body}

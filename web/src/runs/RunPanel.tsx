@@ -14,7 +14,7 @@ import { foldRun, isActive, type RunView } from "../state/run";
 import { useRun } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
 import { Failure } from "../ui/basics";
-import { duration, tokens } from "../ui/format";
+import { dateAndTime, duration, tokens } from "../ui/format";
 import { Markdown } from "../ui/Markdown";
 import { Facts, Panel, Section } from "../ui/Panel";
 import { useLoaded } from "../ui/requests";
@@ -72,7 +72,7 @@ function Details({ run, record }: { run: RunView; record: RunExport | undefined 
 
   const facts = {
     Status: <StatusBadge status={run.status} />,
-    Started: `${new Date(run.startedAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}, from ${run.channel}`,
+    Started: `${dateAndTime(run.startedAt)}, from ${run.channel}`,
     Took: run.endedAt !== null && `${duration(run.endedAt - run.startedAt)}, ${tokens(run.usage)}`,
     Pipeline: run.pipeline && <Link href={path`/pipelines/${run.pipeline}`}>{run.pipeline}</Link>,
     Routing: run.routing?.reason,

@@ -2,10 +2,14 @@ import { type ReactNode, useState } from "react";
 import { create } from "zustand";
 import { api, hasStatus } from "../api/client";
 import type { FileContent } from "../api/types.gen";
+import { History } from "../history/History";
+import { useEvents } from "../state/store";
 import { Button } from "../ui/Button";
 import { Failure, Field } from "../ui/basics";
 import { Conflict } from "../ui/Conflict";
+import { Fold } from "../ui/Fold";
 import { useLoaded, useTask } from "../ui/requests";
+import { toastError } from "../ui/toasts";
 
 /** The edited text, with the hash of the version that it began from. It outlasts the dialog. */
 const useDraft = create<{ draft?: FileContent }>(() => ({}));
@@ -13,14 +17,20 @@ const useDraft = create<{ draft?: FileContent }>(() => ({}));
 export function Directives(): ReactNode {
   const loaded = useLoaded("directives", api.directives);
   const draft = useDraft((state) => state.draft);
-  const [saved, setSaved] = useState<FileContent>();
+  const [current, setCurrent] = useState<FileContent>();
+  const [saved, setSaved] = useState(false);
   const [theirs, setTheirs] = useState<FileContent>();
   const task = useTask();
-  const file = draft ?? saved ?? loaded.value;
+  useEvents((event) => {
+    if (event.type !== "journal.added" || event.entry.kind !== "directives") return;
+    void api.directives().then(setCurrent, toastError);
+  });
+  const file = draft ?? current ?? loaded.value;
   if (!file) return <Failure error={loaded.error} />;
 
   function settle(version: FileContent): void {
-    setSaved(version);
+    setCurrent(version);
+    setSaved(true);
     setTheirs(undefined);
     useDraft.setState({ draft: undefined });
   }
@@ -64,6 +74,9 @@ export function Directives(): ReactNode {
           Save
         </Button>
       </div>
+      <Fold summary="History">
+        <History kind="directives" id="directives" />
+      </Fold>
     </div>
   );
 }

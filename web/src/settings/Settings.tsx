@@ -3,9 +3,11 @@ import { ShieldCheck } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { navigate } from "wouter/use-browser-location";
-import { api, path } from "../api/client";
+import { api } from "../api/client";
 import type { Tier } from "../api/types.gen";
-import { describeGroup, groupsOf } from "../skills/describe";
+import { Channels } from "../channels/Channels";
+import { Schedules } from "../channels/Schedules";
+import { Webhooks } from "../channels/Webhooks";
 import { EDITORS } from "../skills/OpenInEditor";
 import { useLive } from "../state/store";
 import { recall, remember } from "../state/stored";
@@ -16,17 +18,21 @@ import { ago } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Facts, Section } from "../ui/Panel";
 import { useLoaded, useTask } from "../ui/requests";
-import { AddServer } from "./AddServer";
 import { changeConfig } from "./config";
 import { Directives } from "./Directives";
 import { Providers, StarterWarning } from "./Providers";
+import { Tokens } from "./Tokens";
+import { Tools } from "./Tools";
 import { chooseTheme, THEMES } from "./theme";
 
 const SECTIONS = [
   { id: "model", label: "Model", Content: Model },
   { id: "directives", label: "Directives", Content: Directives },
   { id: "approvals", label: "Permissions", Content: Permissions },
-  { id: "connections", label: "Connections", Content: Connections },
+  { id: "tools", label: "Tools", Content: Tools },
+  { id: "channels", label: "Channels", Content: Channels },
+  { id: "schedules", label: "Schedules", Content: Automatic },
+  { id: "tokens", label: "API tokens", Content: Tokens },
   { id: "general", label: "General", Content: General },
 ] as const;
 
@@ -129,39 +135,11 @@ function Permissions(): ReactNode {
   );
 }
 
-function Connections(): ReactNode {
-  const tools = useLive((state) => state.tools);
-  const channels = useLive((state) => state.channels);
+function Automatic(): ReactNode {
   return (
     <>
-      <Section title="Tools and MCP servers">
-        <div className="rows">
-          {groupsOf(tools).map((group) => {
-            const members = tools.filter((tool) => tool.group === group);
-            const off = members.filter(({ unavailable }) => unavailable !== null);
-            const { label, icon } = describeGroup(group);
-            return (
-              <Link key={group} href={path`/tools/${group}`}>
-                <KindIcon kind="tool" icon={icon} tone={off.length === members.length ? "warn" : undefined} />
-                <span className="grow truncate">{label}</span>
-                <span className="small muted">
-                  {members.length - off.length} of {members.length} available
-                </span>
-              </Link>
-            );
-          })}
-        </div>
-        <AddServer />
-      </Section>
-      <Section title="Channels">
-        {channels.map(({ id, label, problem }) => (
-          <div key={id} className="row">
-            <KindIcon kind="channel" tone={problem ? "warn" : undefined} />
-            <span className="grow">{label}</span>
-            <span className="small muted">{problem ?? "Working"}</span>
-          </div>
-        ))}
-      </Section>
+      <Schedules />
+      <Webhooks />
     </>
   );
 }

@@ -1,7 +1,7 @@
 import { api } from "../api/client";
 import type { ConfigFile, JsonValue } from "../api/types.gen";
 
-type Table = ConfigFile["config"];
+export type Table = ConfigFile["config"];
 
 const isTable = (value: unknown): value is Table =>
   typeof value === "object" && value !== null && !Array.isArray(value);
@@ -12,6 +12,29 @@ export async function changeConfig(change: (config: Table) => Table): Promise<vo
   await api.saveConfig({ config: change(config), hash });
 }
 
+/** Adds an entry to a section that holds them by name, such as `channels`. */
+export function withEntry(config: Table, section: string, name: string, entry: JsonValue): Table {
+  const known = isTable(config[section]) ? config[section] : {};
+  if (Object.hasOwn(known, name))
+    throw new Error(`The name ${name} is in use already, under ${section} in config.yaml.`);
+  return { ...config, [section]: { ...known, [name]: entry } };
+}
+
+export function withoutEntry(config: Table, section: string, name: string): Table {
+  const known = isTable(config[section]) ? config[section] : {};
+  return { ...config, [section]: Object.fromEntries(Object.entries(known).filter(([key]) => key !== name)) };
+}
+
+export function changeSchedules(change: (schedules: Table[]) => Table[]): Promise<void> {
+  return changeConfig((config) => ({
+    ...config,
+    schedules: change(Array.isArray(config.schedules) ? config.schedules.filter(isTable) : []),
+  }));
+}
+
+/** MCP servers stand under either of two keys. */
+export const serversKey = (config: Table): string => ("mcpServers" in config ? "mcpServers" : "mcp_servers");
+
 /** Adds the servers in JSON from another client's settings, with or without the `mcpServers` around them. */
 export function withServers(config: Table, pasted: string): Table {
   const parsed: JsonValue = JSON.parse(pasted);
@@ -19,10 +42,8 @@ export function withServers(config: Table, pasted: string): Table {
   if (!isTable(added) || !Object.values(added).every(isTable)) {
     throw new Error('Give each server under its name, as in {"github": {"command": "github-mcp-server"}}.');
   }
-  const key = "mcpServers" in config ? "mcpServers" : "mcp_servers";
-  const known = isTable(config[key]) ? config[key] : {};
-  const taken = Object.keys(added).find((name) => Object.hasOwn(known, name));
-  if (taken !== undefined)
-    throw new Error(`There is a server called ${taken} already. Change it in config.yaml.`);
-  return { ...config, [key]: { ...known, ...added } };
+  return Object.entries(added).reduce(
+    (changed, [name, server]) => withEntry(changed, serversKey(config), name, server),
+    config,
+  );
 }

@@ -10,6 +10,7 @@ import { useSession } from "../chat/session";
 
 const SkillPanel = lazy(() => import("../skills/SkillPanel"));
 const SkillEditor = lazy(() => import("../skills/SkillEditor"));
+const Compare = lazy(() => import("../skills/Compare"));
 const NewSkill = lazy(() => import("../skills/NewSkill"));
 const ToolPanel = lazy(() => import("../skills/ToolPanel"));
 const MemoryPanel = lazy(() => import("../memory/MemoryPanel"));
@@ -70,7 +71,9 @@ export function Constellation(): ReactNode {
       <Suspense>
         {area === "settings" && <Settings section={id} />}
         {area === "new" && <NewSkill />}
-        {area === "skills" && id && action === "edit" && <SkillEditor id={id} />}
+        {area === "skills" && id && action === "edit" && <SkillEditor key={id} id={id} />}
+        {area === "skills" && id && action === "compare" && <Compare id={id} />}
+        {area === "problems" && id === "edit" && <SkillEditor />}
       </Suspense>
     </div>
   );

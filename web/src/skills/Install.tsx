@@ -40,7 +40,7 @@ export function Install(): ReactNode {
           className="input"
           required
           aria-label="Where to install from"
-          placeholder="Or install from a git URL, owner/repo, or a folder on the server"
+          placeholder="A git URL, owner/repo, or a folder on the server"
           value={source}
           onChange={(event) => setSource(event.target.value)}
         />
@@ -53,6 +53,11 @@ export function Install(): ReactNode {
         <Offered key={skill.path} skill={skill} />
       ))}
       {preview && <Diagnostics diagnostics={preview.diagnostics} />}
+      {preview && preview.passed_over.length > 0 && (
+        <p className="small muted">
+          Left out unless named in <code>skillwire skills add</code>: {preview.passed_over.join(", ")}.
+        </p>
+      )}
       {objections.length > 0 && <Notice tone="warn">{objections.join(" ")}</Notice>}
       <Failure error={task.error} />
       {preview && preview.skills.length > 0 && (
@@ -88,6 +93,12 @@ function Offered({ skill }: { skill: InstallItem }): ReactNode {
       );
       return (
         <Fold key={id} summary={summary}>
+          <p className="small muted verbatim">
+            {count(skill.files, "file")}
+            {skill.commit && ` at commit ${skill.commit.slice(0, 12)}`}, copied to {skill.path}
+          </p>
+          <Diagnostics diagnostics={skill.diagnostics} />
+          {skill.diff && <Code text={unmask(skill.diff)} language="diff" />}
           <Code text={unmask(content)} />
         </Fold>
       );

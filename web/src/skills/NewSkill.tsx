@@ -5,6 +5,8 @@ import type { Draft } from "../api/types.gen";
 import { useLive } from "../state/store";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
+import { Section } from "../ui/Panel";
+import { FromDescription } from "./FromDescription";
 import { Install } from "./Install";
 import { SourceForm } from "./SourceForm";
 import { Trial } from "./Trial";
@@ -22,7 +24,7 @@ async function create(content: string): Promise<void> {
   const { id } = await api.checkSkill({ content });
   if (id === null) throw new Error("The text does not load as a skill yet.");
   // Saving under an id that is in use would replace that skill.
-  if (useLive.getState().skills.has(id))
+  if (useLive.getState().defaultSkills.has(id))
     throw new Error(`There is a skill called ${id} already. Give this one another name.`);
   await api.saveSkill(id, { content });
   draft = undefined;
@@ -30,48 +32,51 @@ async function create(content: string): Promise<void> {
 }
 
 export default function NewSkill(): ReactNode {
-  const [initial, setInitial] = useState(draft);
+  const [text, setText] = useState(draft);
   const folder = useLive((state) => state.status?.skills_dir);
-  function startOver(): void {
-    draft = undefined;
-    setInitial(undefined);
+  function edit(next: string | undefined): void {
+    draft = next;
+    setText(next);
   }
   return (
     <Dialog title="New skill" wide onClose={() => navigate("/")}>
-      {initial === undefined ? (
-        <>
-          <div className="templates">
-            {TEMPLATES.map(({ title, summary, text }, index) => (
-              <button
-                type="button"
-                key={title}
-                className="card"
-                data-autofocus={index === 0 || undefined}
-                onClick={() => setInitial(text)}
-              >
-                <h3>{title}</h3>
-                <p className="muted">{summary}</p>
-              </button>
-            ))}
-          </div>
-          <Install />
-        </>
+      {text === undefined ? (
+        <div className="stack new-skill">
+          <Section title="Describe it">
+            <FromDescription onWritten={edit} />
+          </Section>
+          <Section title="Start from a template">
+            <div className="templates">
+              {TEMPLATES.map((template) => (
+                <button
+                  type="button"
+                  key={template.title}
+                  className="card"
+                  onClick={() => setText(template.text)}
+                >
+                  <strong>{template.title}</strong>
+                  <span className="muted">{template.summary}</span>
+                </button>
+              ))}
+            </div>
+          </Section>
+          <Section title="Install it">
+            <Install />
+          </Section>
+        </div>
       ) : (
-        <SourceForm
-          initial={initial}
-          onChange={(text) => {
-            draft = text;
-          }}
-          action="Create"
-          onSave={() => create(draft ?? initial)}
-        >
-          <Button variant="ghost" compact onClick={startOver}>
-            Start over
-          </Button>
-          <span className="truncate">It is saved in {folder}</span>
-        </SourceForm>
+        <>
+          <SourceForm initial={text} onChange={edit} action="Create" onSave={() => create(text)}>
+            <span className="grow truncate" title={folder}>
+              It is saved in {folder}
+            </span>
+            <Button variant="ghost" compact onClick={() => edit(undefined)}>
+              Start over
+            </Button>
+          </SourceForm>
+          <Trial versions={[{ label: "the new skill", draft: asFile(text) }]} />
+        </>
       )}
-      {initial !== undefined && <Trial request={() => ({ draft: asFile(draft ?? initial) })} />}
     </Dialog>
   );
 }

@@ -1,35 +1,55 @@
-import { type ReactNode, useState } from "react";
-import { navigate } from "wouter/use-browser-location";
+import { Columns2 } from "lucide-react";
+import { type ReactNode, useMemo, useState } from "react";
+import { Link } from "wouter";
+import { navigate, useSearch } from "wouter/use-browser-location";
 import { api, path } from "../api/client";
 import type { FileContent } from "../api/types.gen";
-import { useLive, useSkill } from "../state/store";
+import { useLive } from "../state/store";
+import { Button } from "../ui/Button";
 import { Failure } from "../ui/basics";
 import { Conflict } from "../ui/Conflict";
 import { Dialog } from "../ui/Dialog";
+import { fileName } from "../ui/format";
 import { useLoaded } from "../ui/requests";
 import { toast, toastError } from "../ui/toasts";
+import { draftOf, drafts } from "./drafts";
 import { SourceForm } from "./SourceForm";
 import { Trial } from "./Trial";
 
-/** Edited text by skill, with the hash of the version that it began from. It outlasts the dialog. */
-const drafts = new Map<string, FileContent>();
+/** Edits a skill's file or, without an id, the file that the address names, which need never have loaded. */
+export default function SkillEditor({ id }: { id?: string }): ReactNode {
+  const named = new URLSearchParams(useSearch()).get("path");
+  const now = useLive((state) => (id === undefined ? named : state.skills.get(id)?.path));
+  // The text stays on show when the skill goes away under it.
+  const [first] = useState(now);
+  const file = now ?? first;
+  const close = (saved?: string | null): void =>
+    navigate(id === undefined ? "/problems" : path`/skills/${saved ?? id}`);
+  return file ? <Editor key={file} file={file} onClose={close} /> : null;
+}
 
-export default function SkillEditor({ id }: { id: string }): ReactNode {
-  const skill = useSkill(id);
-  // A broken save changes the file and its diagnostics, but not the version that is loaded.
-  const problems = useLive((state) => state.diagnostics.get(skill?.path ?? ""));
-  const { value: onDisk, error } = useLoaded(
-    JSON.stringify([skill?.hash, problems]),
-    async () => skill && api.skillFile(skill.path),
+/** After a save, `onClose` gets the skill's id, which a new name changes. */
+function Editor({ file, onClose }: { file: string; onClose: (saved?: string | null) => void }): ReactNode {
+  const skills = useLive((state) => state.skills);
+  const skill = useMemo(
+    () => [...skills.values()].find((candidate) => candidate.path === file),
+    [skills, file],
   );
-  const [draft, showDraft] = useState(drafts.get(id));
+  // A broken save changes the file and its diagnostics, but not the version that is loaded.
+  const problems = useLive((state) => state.diagnostics.get(file));
+  const {
+    value: onDisk,
+    error,
+    reload,
+  } = useLoaded(JSON.stringify([skill?.hash, problems]), () => api.skillFile(file));
+  const [draft, showDraft] = useState(drafts.get(file));
   const [discarded, setDiscarded] = useState(0);
-  const close = (): void => navigate(path`/skills/${id}`);
-  const file = draft ?? onDisk;
+  const text = draft ?? onDisk;
+  const name = skill?.name ?? fileName(file);
 
   function setDraft(next: FileContent | undefined): void {
-    if (next) drafts.set(id, next);
-    else drafts.delete(id);
+    if (next) drafts.set(file, next);
+    else drafts.delete(file);
     showDraft(next);
   }
 
@@ -38,47 +58,58 @@ export default function SkillEditor({ id }: { id: string }): ReactNode {
     setDiscarded(discarded + 1);
   }
 
-  async function save(content: string, hash: string | undefined): Promise<void> {
-    await api.saveSkillFile(skill?.path ?? "", { content, hash });
-    drafts.delete(id);
-    toast(`Saved ${skill?.name ?? id}.`);
-    close();
+  async function save(version: FileContent): Promise<void> {
+    const { id } = await api.checkSkill({ content: version.content, path: file });
+    // One broken version can follow another with no event, and then only the refusal tells of it.
+    await api.saveSkillFile(file, version).catch((refusal: unknown) => {
+      reload();
+      throw refusal;
+    });
+    drafts.delete(file);
+    toast(`Saved ${name}.`);
+    onClose(id);
   }
 
   return (
-    <Dialog title={`Edit ${skill?.name ?? id}`} wide onClose={close}>
-      <Failure error={skill ? error : "There is no such skill."} />
+    <Dialog title={`Edit ${name}`} wide onClose={() => onClose()}>
+      <Failure error={error} />
       {draft && onDisk && draft.hash !== onDisk.hash && (
         <Conflict
           theirs={onDisk.content}
           onTakeTheirs={discard}
-          onKeepMine={() => save(draft.content, onDisk.hash).catch(toastError)}
+          onKeepMine={() => save({ ...draft, hash: onDisk.hash }).catch(toastError)}
         />
       )}
-      {file && (
-        <SourceForm
-          key={`${file.hash} ${discarded}`}
-          initial={file.content}
-          onChange={(content) => setDraft({ content, hash: file.hash })}
-          id={id}
-          action="Save"
-          onSave={() => save(file.content, file.hash)}
-        >
-          <span className="truncate">{skill?.path}</span>
-          {draft && (
-            <button type="button" className="button ghost compact" onClick={discard}>
-              Discard changes
-            </button>
-          )}
-        </SourceForm>
-      )}
-      {file && skill && (
-        <Trial
-          request={() => ({
-            skill: id,
-            draft: { file: skill.path.split(/[\\/]/).at(-1) ?? "", content: file.content },
-          })}
-        />
+      {text && (
+        <>
+          <SourceForm
+            key={`${text.hash} ${discarded}`}
+            path={file}
+            initial={text.content}
+            onChange={(content) => setDraft({ content, hash: text.hash })}
+            action="Save"
+            onSave={() => save(text)}
+          >
+            <span className="grow truncate" title={file}>
+              {file}
+            </span>
+            {draft && (
+              <Button variant="ghost" compact onClick={discard}>
+                Discard changes
+              </Button>
+            )}
+            {draft && skill && (
+              <Link
+                href={path`/skills/${skill.id}/compare?left=saved&right=unsaved`}
+                className="button ghost compact"
+              >
+                <Columns2 />
+                Compare
+              </Link>
+            )}
+          </SourceForm>
+          <Trial versions={[{ label: name, skill: skill?.id, draft: draftOf(file, text.content) }]} />
+        </>
       )}
     </Dialog>
   );

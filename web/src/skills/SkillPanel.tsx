@@ -1,6 +1,6 @@
 // The inspector: everything about one skill.
 
-import { MessageSquare, Pencil, SearchX, Trash2 } from "lucide-react";
+import { MessageSquare, Pencil, SearchX, TextCursorInput, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { navigate } from "wouter/use-browser-location";
@@ -9,21 +9,24 @@ import { api, path } from "../api/client";
 import type { SkillDetail, SkillInfo, SkillUsage } from "../api/types.gen";
 import { ApprovalCard } from "../approvals/ApprovalCard";
 import { compose } from "../chat/session";
+import { History } from "../history/History";
 import { RunList } from "../runs/RunList";
+import { isAgentsOwn } from "../state/reducer";
 import { useEvents, useLive, useSkill } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
 import { Badge, Empty, Failure, Notice } from "../ui/basics";
 import { Code } from "../ui/Code";
 import { Confirm } from "../ui/Confirm";
-import { Diagnostics } from "../ui/Diagnostics";
+import { Diagnostics, Sentence } from "../ui/Diagnostics";
 import { ago, count } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Markdown } from "../ui/Markdown";
 import { Facts, Panel, Section } from "../ui/Panel";
+import { Rename } from "../ui/Rename";
 import { useLoaded, useTask } from "../ui/requests";
 import { commandOf, reachOf, SKILL_STATES } from "./describe";
-import { History } from "./History";
 import { OpenInEditor } from "./OpenInEditor";
+import { Provenance } from "./Provenance";
 import { RoutingMisses } from "./RoutingMisses";
 
 const TABS = ["Overview", "Instructions", "Source", "Runs", "History"] as const;
@@ -38,7 +41,9 @@ export default function SkillPanel({ id }: { id: string }): ReactNode {
           Its file was removed or renamed, or it did not load. See <Link href="/problems">Problems</Link>.
         </p>
       </Empty>
-      <History id={id} />
+      <Section title="History">
+        <History kind="skill" id={id} />
+      </Section>
     </Panel>
   );
 }
@@ -47,7 +52,11 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
   const { id } = skill;
   const [tab, setTab] = useState<(typeof TABS)[number]>("Overview");
   const [deleting, setDeleting] = useState(false);
-  const { value: detail, error } = useLoaded(skill.hash, () => api.skill(id));
+  const [renaming, setRenaming] = useState(false);
+  const own = useLive((state) => isAgentsOwn(state, id));
+  const { value: detail, error } = useLoaded(`${skill.hash} ${own}`, async () =>
+    own ? undefined : api.skill(id),
+  );
   const diagnostics = useLive((state) => state.diagnostics.get(skill.path)) ?? [];
   const approvals = useLive(
     useShallow((state) => [...state.approvals.values()].filter((approval) => approval.skill === id)),
@@ -71,11 +80,17 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
             <Pencil />
             Edit
           </Link>
-          <Button disabled={task.busy} onClick={() => task.run(() => api.enableSkill(id, disabled))}>
-            {disabled ? "Enable" : "Disable"}
-          </Button>
-          <span className="grow" />
-          <IconButton icon={Trash2} label="Delete the skill" onClick={() => setDeleting(true)} />
+          {!own && (
+            <>
+              <Button disabled={task.busy} onClick={() => task.run(() => api.enableSkill(id, disabled))}>
+                {disabled ? "Enable" : "Disable"}
+              </Button>
+              <span className="grow" />
+              <IconButton icon={TextCursorInput} label="Rename the skill" onClick={() => setRenaming(true)} />
+              <IconButton icon={Trash2} label="Delete the skill" onClick={() => setDeleting(true)} />
+            </>
+          )}
+          {own && <Badge>This agent's own</Badge>}
         </div>
         <Failure error={task.error ?? error} />
         <Diagnostics diagnostics={diagnostics} />
@@ -87,7 +102,7 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
         ))}
       </div>
       <div className="segmented fill">
-        {TABS.map((name) => (
+        {TABS.filter((name) => !own || name === "Overview" || name === "Runs").map((name) => (
           <button type="button" key={name} aria-pressed={name === tab} onClick={() => setTab(name)}>
             {name}
           </button>
@@ -99,7 +114,18 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
         <Code text={detail.content} language={/\.ya?ml$/i.test(skill.path) ? "yaml" : "markdown"} />
       )}
       {tab === "Runs" && <RunList filter={{ skill: id }} />}
-      {tab === "History" && <History id={id} />}
+      {tab === "History" && <History kind="skill" id={id} />}
+      {renaming && (
+        <Rename
+          title={`Rename ${skill.name}`}
+          label="Name"
+          initial={skill.name}
+          onRename={async (name) =>
+            navigate(path`/skills/${(await api.renameSkill(id, { name })).id}`, { replace: true })
+          }
+          onClose={() => setRenaming(false)}
+        />
+      )}
       {deleting && (
         <Confirm
           title={`Delete ${skill.name}?`}
@@ -107,7 +133,7 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
           onConfirm={() => api.deleteSkill(id).then(() => navigate("/"))}
           onClose={() => setDeleting(false)}
         >
-          This removes {skill.path} from the disk. To keep the file, disable the skill instead.
+          This removes {skill.path} from the disk. Its history can bring it back.
         </Confirm>
       )}
     </Panel>
@@ -141,6 +167,7 @@ function Overview({ skill, detail }: { skill: SkillInfo; detail: SkillDetail | u
     Tags: skill.tags.join(", "),
     Version: skill.version,
     Use: usage.value && describeUse(usage.value),
+    From: detail && <Provenance skill={skill} />,
     File: <span className="small">{skill.path}</span>,
   };
   return (
@@ -163,7 +190,7 @@ function Overview({ skill, detail }: { skill: SkillInfo; detail: SkillDetail | u
         </div>
         {skill.missing_tools.map(({ name, reason }) => (
           <Notice key={name} tone="warn">
-            <code>{name}</code> is missing: {reason}
+            <code>{name}</code> is missing. <Sentence text={reason} />
           </Notice>
         ))}
       </Section>

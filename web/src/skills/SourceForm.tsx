@@ -4,7 +4,6 @@ import "./skills.css";
 import type { EditorView } from "@codemirror/view";
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import { api } from "../api/client";
-
 import { Button } from "../ui/Button";
 import { Failure } from "../ui/basics";
 import { Diagnostics } from "../ui/Diagnostics";
@@ -14,8 +13,8 @@ import { createEditor, markLines } from "./codemirror";
 const QUIET_MS = 300;
 
 type Props = {
-  /** The skill that the text is to replace. */
-  id?: string;
+  /** The file that the text is to replace. */
+  path?: string;
   /** Read once. Give the form a new key to replace its text. */
   initial: string;
   onChange: (text: string) => void;
@@ -25,11 +24,12 @@ type Props = {
   children?: ReactNode;
 };
 
-export function SourceForm({ id, initial, onChange, action, onSave, children }: Props): ReactNode {
+export function SourceForm({ path, initial, onChange, action, onSave, children }: Props): ReactNode {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const [content, setContent] = useState(initial);
-  const diagnostics = useLoaded(content, () => api.checkSkill({ content, id }), QUIET_MS).value?.diagnostics;
+  const diagnostics = useLoaded(content, () => api.checkSkill({ content, path }), QUIET_MS).value
+    ?.diagnostics;
   const task = useTask();
 
   const changed = useEffectEvent((text: string) => {
@@ -68,7 +68,7 @@ export function SourceForm({ id, initial, onChange, action, onSave, children }: 
       </div>
       <Failure error={task.error} />
       <div className="row">
-        <div className="grow row small muted">{children}</div>
+        <div className="grow wrap small muted">{children}</div>
         <Button variant="primary" disabled={task.busy} onClick={save}>
           {action}
         </Button>

@@ -1,48 +1,94 @@
-// Runs unsaved text on one message, outside every conversation.
+// Runs one or two versions of a skill on a message, without saving them and outside the open conversation.
 
 import { Play, Square } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { useShallow } from "zustand/react/shallow";
 import { api } from "../api/client";
-import type { RunRequest } from "../api/types.gen";
+import type { Draft } from "../api/types.gen";
 import { ApprovalCard } from "../approvals/ApprovalCard";
 import { Step } from "../chat/Step";
 import { isActive, shownSteps } from "../state/run";
-import { useRun } from "../state/store";
+import { useLive, useRun } from "../state/store";
 import { Button } from "../ui/Button";
 import { Failure } from "../ui/basics";
+import { duration, tokens } from "../ui/format";
 import { submitting, useTask } from "../ui/requests";
 
-export function Trial({ request }: { request: () => Pick<RunRequest, "draft" | "skill"> }): ReactNode {
+type Version = { label: string; skill?: string; draft: Draft };
+
+export function Trial({ versions }: { versions: Version[] }): ReactNode {
   const [message, setMessage] = useState("");
-  const [id, setId] = useState<string>();
-  const run = useRun(id);
+  const [tried, setTried] = useState<{ label: string; id: string }[]>([]);
+  const active = useLive(
+    useShallow(({ runs }) =>
+      tried
+        .flatMap(({ id }) => runs.get(id) ?? [])
+        .filter(isActive)
+        .map(({ id }) => id),
+    ),
+  );
   const task = useTask();
-  const running = run !== undefined && isActive(run);
-  const toggle = async (): Promise<unknown> =>
-    running ? api.cancelRun(run.id) : setId((await api.startRun({ message, ...request() })).id);
+  const both = versions.length > 1;
+
+  async function start(): Promise<void> {
+    const { agent } = useLive.getState();
+    setTried([]);
+    for (const { label, ...version } of versions) {
+      const { id } = await api.startRun({ message, agent, ...version });
+      setTried((before) => [...before, { label, id }]);
+    }
+  }
+
+  const toggle = (): Promise<unknown> =>
+    active.length > 0 ? Promise.all(active.map(api.cancelRun)) : start();
   return (
-    <>
+    <div className="stack trial">
       <form className="row" onSubmit={submitting(() => task.run(toggle))}>
         <input
           className="input"
           required
           aria-label="A message to try"
-          placeholder="Try it on a message, without saving"
+          placeholder={both ? "Try both on a message" : "Try it on a message, without saving"}
           value={message}
           onChange={(event) => setMessage(event.target.value)}
         />
-        <Button type="submit" icon={running ? Square : Play} disabled={task.busy}>
-          {running ? "Stop" : "Try"}
+        <Button type="submit" icon={active.length > 0 ? Square : Play} disabled={task.busy}>
+          {active.length > 0 ? "Stop" : both ? "Try both" : "Try"}
         </Button>
       </form>
-      <Failure error={task.error ?? run?.error} />
-      {run &&
-        shownSteps(run).map(
-          (step) => step.parent === null && <Step key={step.id} run={run} step={step} folded={false} />,
-        )}
-      {run?.approvals.map((approval) => (
+      <Failure error={task.error} />
+      <div className="side-by-side">
+        {tried.map(({ label, id }) => (
+          <Outcome key={id} id={id} label={label} labelled={both} />
+        ))}
+      </div>
+    </div>
+  );
+}
+
+/** The answer comes below the editor, which may fill the dialog. */
+function bringIntoView(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: "nearest" });
+}
+
+function Outcome({ id, label, labelled }: { id: string; label: string; labelled: boolean }): ReactNode {
+  const run = useRun(id);
+  if (!run) return null;
+  return (
+    <section ref={bringIntoView} className="stack outcome" aria-label={`Answer of ${label}`}>
+      {labelled && <h3 className="section-title truncate">{label}</h3>}
+      {shownSteps(run).map(
+        (step) => step.parent === null && <Step key={step.id} run={run} step={step} folded={false} />,
+      )}
+      {run.approvals.map((approval) => (
         <ApprovalCard key={approval.id} approval={approval} />
       ))}
-    </>
+      <Failure error={run.error} />
+      {run.endedAt !== null && (
+        <p className="small muted">
+          {duration(run.endedAt - run.startedAt)}, {tokens(run.usage)}
+        </p>
+      )}
+    </section>
   );
 }

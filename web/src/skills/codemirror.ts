@@ -5,7 +5,8 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { yaml, yamlFrontmatter, yamlLanguage } from "@codemirror/lang-yaml";
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
-import { EditorState } from "@codemirror/state";
+import { MergeView } from "@codemirror/merge";
+import { EditorState, type EditorStateConfig, type Extension } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import type { Diagnostic } from "../api/types.gen";
@@ -75,22 +76,56 @@ const theme = EditorView.theme({
   "&.cm-editor .cm-tooltip-autocomplete ul li[aria-selected]": { background: "var(--accent-fill)" },
 });
 
+const wash = (colour: string, percent: number): string =>
+  `color-mix(in srgb, var(--${colour}) ${percent}%, transparent)`;
+
+const comparisonTheme = EditorView.theme({
+  "&.cm-editor.cm-merge-a .cm-changedLine": { background: wash("danger", 8) },
+  "&.cm-editor.cm-merge-b .cm-changedLine": { background: wash("ok", 8) },
+  "&.cm-editor.cm-merge-a .cm-changedText": { background: wash("danger", 20) },
+  "&.cm-editor.cm-merge-b .cm-changedText": { background: wash("ok", 20) },
+  "&.cm-editor .cm-collapsedLines": { background: "var(--hover)", color: "var(--text-muted)" },
+});
+
 /** CodeMirror adds `<style>` elements, which the page's policy forbids, unless it lives in a shadow root. */
-export function createEditor(host: HTMLElement, text: string, onChange: (text: string) => void): EditorView {
-  const root = host.shadowRoot ?? host.attachShadow({ mode: "open" });
-  const lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
-  const extensions = [
+const rootIn = (host: HTMLElement): ShadowRoot => host.shadowRoot ?? host.attachShadow({ mode: "open" });
+
+function display(text: string, label: string): Extension {
+  return [
     lineNumbers(),
-    lintGutter(),
-    history(),
-    keymap.of([...defaultKeymap, ...historyKeymap]),
     /^\s*(---|\+\+\+)/.test(text) ? yamlFrontmatter({ content: prose }) : yaml(),
-    yamlLanguage.data.of({ autocomplete: complete }),
-    autocompletion({ icons: false }),
     syntaxHighlighting(colours),
     theme,
     EditorView.lineWrapping,
-    EditorView.contentAttributes.of({ "aria-label": "The skill's file" }),
+    EditorView.contentAttributes.of({ "aria-label": label }),
+  ];
+}
+
+export function createComparison(host: HTMLElement, left: string, right: string): MergeView {
+  const root = rootIn(host);
+  const side = (doc: string, label: string): EditorStateConfig => ({
+    doc,
+    extensions: [display(doc, label), comparisonTheme, EditorState.readOnly.of(true)],
+  });
+  return new MergeView({
+    root,
+    parent: root,
+    a: side(left, "The left text"),
+    b: side(right, "The right text"),
+    collapseUnchanged: { minSize: 12 },
+  });
+}
+
+export function createEditor(host: HTMLElement, text: string, onChange: (text: string) => void): EditorView {
+  const root = rootIn(host);
+  const lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
+  const extensions = [
+    display(text, "The skill's file"),
+    lintGutter(),
+    history(),
+    keymap.of([...defaultKeymap, ...historyKeymap]),
+    yamlLanguage.data.of({ autocomplete: complete }),
+    autocompletion({ icons: false }),
     EditorView.updateListener.of(
       ({ docChanged, state }) => docChanged && onChange(state.doc.sliceString(0, undefined, lineEnd)),
     ),

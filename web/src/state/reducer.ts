@@ -4,7 +4,8 @@ import type * as T from "../api/types.gen";
 import { applyToRun, foldRun, isActive, type RunView } from "./run";
 
 type Tables = {
-  skills: T.SkillInfo;
+  /** The default agent's skills, which are also those that pipelines are checked against. */
+  defaultSkills: T.SkillInfo;
   /** By the file's path. */
   diagnostics: readonly T.Diagnostic[];
   /** By the skill's id. */
@@ -27,10 +28,17 @@ export type State = Maps & {
   channels: readonly T.ChannelInfo[];
   /** The default agent is first. */
   agents: readonly T.AgentInfo[];
+  /** The agent that the chat talks to and the canvas shows. */
+  agent: string;
+  /** The skills that this agent has. */
+  skills: ReadonlyMap<string, T.SkillInfo>;
 };
 
-/** What the socket sends, or a run that was fetched. */
-export type Action = T.Event | { type: "run.loaded"; detail: T.RunDetail };
+/** What the socket sends, a run that was fetched, or a turn to another agent. */
+export type Action =
+  T.Event | { type: "run.loaded"; detail: T.RunDetail } | { type: "agent.chosen"; agent: string };
+
+export const DEFAULT_AGENT = "default";
 
 export const EMPTY: State = {
   status: null,
@@ -38,7 +46,9 @@ export const EMPTY: State = {
   tools: [],
   channels: [],
   agents: [],
+  agent: DEFAULT_AGENT,
   skills: new Map(),
+  defaultSkills: new Map(),
   diagnostics: new Map(),
   tests: new Map(),
   pipelines: new Map(),
@@ -65,7 +75,24 @@ class Draft {
 export function reduce(state: State, actions: readonly Action[]): State {
   const draft = new Draft(state);
   for (const action of actions) apply(draft, action);
-  return draft.state;
+  const next = draft.state;
+  if ((["defaultSkills", "agents", "agent"] as const).some((name) => next[name] !== state[name]))
+    next.skills = skillsOfAgent(next);
+  return next;
+}
+
+function skillsOfAgent({ defaultSkills, agents, agent }: State): State["skills"] {
+  const named = agents.find(({ name }) => name === agent);
+  if (!named || agent === DEFAULT_AGENT) return defaultSkills;
+  const skills = new Map(defaultSkills);
+  for (const id of named.hidden_skills) skills.delete(id);
+  for (const skill of named.own_skills) skills.set(skill.id, skill);
+  return skills;
+}
+
+/** Whether the skill is a named agent's own. Routes that take only an id would reach another skill, or none. */
+export function isAgentsOwn({ skills, defaultSkills }: State, id: string): boolean {
+  return skills.get(id) !== defaultSkills.get(id);
 }
 
 function apply(draft: Draft, action: Action): void {
@@ -77,10 +104,10 @@ function apply(draft: Draft, action: Action): void {
     case "skill.added":
     case "skill.modified":
     case "skill.status":
-      draft.edit("skills").set(action.id, action.skill);
+      draft.edit("defaultSkills").set(action.id, action.skill);
       break;
     case "skill.removed":
-      draft.edit("skills").delete(action.id);
+      draft.edit("defaultSkills").delete(action.id);
       draft.edit("tests").delete(action.id);
       break;
     case "skill.tested":
@@ -111,6 +138,9 @@ function apply(draft: Draft, action: Action): void {
       break;
     case "agents":
       state.agents = action.agents;
+      break;
+    case "agent.chosen":
+      state.agent = action.agent;
       break;
     case "status":
       state.status = action.status;
@@ -145,9 +175,9 @@ function applySnapshot(draft: Draft, snapshot: T.Snapshot): void {
     const run = foldRun(detail.events);
     if (run) runs.set(run.id, run);
   }
-  const state: State = {
+  const state: Omit<State, "agent" | "skills"> = {
     ...{ status, commands, tools, channels, agents, diagnostics, runs },
-    skills: byId(snapshot.skills),
+    defaultSkills: byId(snapshot.skills),
     tests: byId(snapshot.tests),
     pipelines: byId(snapshot.pipelines),
     approvals: byId(snapshot.approvals),

@@ -36,6 +36,8 @@ export type StepView = {
   calls: readonly CallView[];
   /** The reply that is streaming. Once the step has finished, its output or the cause of its failure. */
   text: string;
+  /** The reply stopped at the limit on its tokens. */
+  truncated: boolean;
   port: string | null;
   usage: T.Usage;
   startedAt: number;
@@ -157,7 +159,17 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
 
 function newStep(id: string, startedAt: number): StepView {
   return {
-    ...{ id, startedAt, parent: null, skill: null, activated: [], loaded: [], input: "", setup: null },
+    ...{
+      id,
+      startedAt,
+      parent: null,
+      skill: null,
+      activated: [],
+      loaded: [],
+      truncated: false,
+      input: "",
+      setup: null,
+    },
     ...{ status: "running", attempt: 0, calls: [], text: "", port: null, usage: NO_USAGE, endedAt: null },
   };
 }
@@ -212,8 +224,8 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
         loaded: [...step.loaded, ...(event.loaded ?? [])],
       };
     case "step.finished": {
-      const { status, output: text, port } = event;
-      return { ...closeStep(step, status, at), text, port, usage: add(step.usage, event.usage) };
+      const { status, output: text, port, truncated = false } = event;
+      return { ...closeStep(step, status, at), text, port, truncated, usage: add(step.usage, event.usage) };
     }
   }
 }

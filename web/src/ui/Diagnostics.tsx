@@ -8,12 +8,25 @@ export function withLine({ line, message }: Diagnostic): string {
   return line === null ? message : `Line ${line}: ${message}`;
 }
 
+/** A message of the server's, with what it has between backticks as code. */
+export function Sentence({ text }: { text: string }): ReactNode {
+  const parts = (text.charAt(0).toUpperCase() + text.slice(1)).split(/`([^`]+)`/);
+  // biome-ignore lint/suspicious/noArrayIndexKey: a part has only its place
+  return parts.map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
+}
+
 export function Diagnostics({ diagnostics }: { diagnostics: readonly Diagnostic[] }): ReactNode {
   return diagnostics.map((found, index) => (
     // biome-ignore lint/suspicious/noArrayIndexKey: the list is always replaced whole
     <Notice key={index} tone={SEVERITY_TONES[found.severity]}>
-      <p>{withLine(found)}</p>
-      {found.fix && <p className="muted">{found.fix}</p>}
+      <p>
+        <Sentence text={withLine(found)} />
+      </p>
+      {found.fix && (
+        <p className="muted">
+          <Sentence text={found.fix} />
+        </p>
+      )}
     </Notice>
   ));
 }

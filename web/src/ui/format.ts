@@ -22,6 +22,10 @@ export function ago(at: number): string {
   return new Date(at).toLocaleDateString(undefined, { dateStyle: "medium" });
 }
 
+export function dateAndTime(at: number): string {
+  return new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
 /** The name that tells a file from its neighbours: a SKILL.md comes with its folder. */
 export function fileName(path: string): string {
   const parts = path.split(/[\\/]/);

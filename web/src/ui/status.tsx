@@ -10,12 +10,14 @@ import {
   LoaderCircle,
   type LucideIcon,
   Pin,
+  Scissors,
   SkipForward,
   Unplug,
 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RunStatus } from "../api/types.gen";
 import type { CallStatus, StepState } from "../state/run";
+import { Badge } from "./basics";
 import type { Tone } from "./kinds";
 
 export type AnyStatus = RunStatus | StepState | CallStatus;
@@ -38,6 +40,19 @@ export function StatusIcon({ status }: { status: AnyStatus }): ReactNode {
   const { icon: Icon, tone, label } = STATUSES[status];
   const className = status === "running" ? "toned spinner" : "toned";
   return <Icon className={className} data-tone={tone} role="img" aria-label={label} />;
+}
+
+/** Marks a reply that stopped at `max_tokens`. */
+export function CutShort(): ReactNode {
+  return (
+    <Badge
+      tone="warn"
+      icon={Scissors}
+      title="The reply reached its limit of tokens. Raise max_tokens for the whole of it."
+    >
+      Cut short
+    </Badge>
+  );
 }
 
 export function StatusBadge({ status }: { status: AnyStatus }): ReactNode {

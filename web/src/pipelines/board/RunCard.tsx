@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { isOpen } from "../../state/run";
-import { STATUSES, StatusIcon } from "../../ui/status";
+import { CutShort, STATUSES, StatusIcon } from "../../ui/status";
 import type { Progress } from "../model/progress";
 import { Figures } from "../runs/Figures";
 
@@ -34,6 +34,11 @@ export function RunCard({ progress }: { progress: Progress }): ReactNode {
             {call.tool}
           </span>
           {calls.length > 1 && <span className="muted">+{calls.length - 1}</span>}
+        </p>
+      )}
+      {[step, ...progress.parts].some(({ truncated }) => truncated) && (
+        <p>
+          <CutShort />
         </p>
       )}
       <Figures progress={progress} />

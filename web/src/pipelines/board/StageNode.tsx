@@ -6,13 +6,13 @@ import { isOpen } from "../../state/run";
 import { usePipeline } from "../../state/store";
 import { IconButton } from "../../ui/Button";
 import { NOTICE_ICONS } from "../../ui/basics";
-import { SEVERITY_TONES } from "../../ui/Diagnostics";
+import { SEVERITY_TONES, Sentence } from "../../ui/Diagnostics";
 import { count } from "../../ui/format";
 import { KINDS, KindIcon } from "../../ui/kinds";
 import { STATUSES, StatusIcon } from "../../ui/status";
 import { useEditor, useEditorState, useProgress } from "../context";
 import { summary } from "../describe";
-import { QuickFix, Sentence } from "../inspector/Problems";
+import { QuickFix } from "../inspector/Problems";
 import { hasFooter, wayOffset, wayRows } from "../model/geometry";
 import { kindOf, waysOf } from "../model/stage";
 import { startRun, togglePin } from "../session";
@@ -67,6 +67,7 @@ export const StageNode = memo(function StageNode({
           </p>
         ))}
       {detailed && hasFooter(stage) && <Footer stage={stage} catches={catches} />}
+      {detailed && !hasFooter(stage) && <span className="stage-error-label outside">on error</span>}
       <Handle type="target" position={Position.Left} style={{ top: wayOffset(stage, null) }} />
       {waysOf(stage).map((way) => (
         <Handle
@@ -76,7 +77,6 @@ export const StageNode = memo(function StageNode({
           position={Position.Right}
           style={{ top: wayOffset(stage, way) }}
           data-way={way}
-          data-unseen={way === "error" && !hasFooter(stage)}
         />
       ))}
       {detailed && (

@@ -3,19 +3,12 @@ import type { ReactNode } from "react";
 import type { Diagnostic } from "../../api/types.gen";
 import { Button } from "../../ui/Button";
 import { Notice } from "../../ui/basics";
-import { SEVERITY_TONES } from "../../ui/Diagnostics";
+import { SEVERITY_TONES, Sentence } from "../../ui/Diagnostics";
 import { count } from "../../ui/format";
 import { useEditor, useEditorState } from "../context";
 import { approveBefore } from "../model/edit";
 
 const LISTED = 30;
-
-/** A diagnostic's text, which starts in lower case and has names in backticks. */
-export function Sentence({ text }: { text: string }): ReactNode {
-  const parts = (text.charAt(0).toUpperCase() + text.slice(1)).split("`");
-  // biome-ignore lint/suspicious/noArrayIndexKey: a part has only its place
-  return parts.map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
-}
 
 /** What the checks say of one stage, or of the whole pipeline. */
 export function Problems({ stage }: { stage?: string }): ReactNode {

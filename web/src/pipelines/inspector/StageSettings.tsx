@@ -92,7 +92,7 @@ function Action({ stage, update }: Props): ReactNode {
   const editor = useEditor();
   const skill = useSkill(stage.skill);
   const [skills, tools, pipelines, channels] = [
-    useLive((s) => s.skills),
+    useLive((s) => s.defaultSkills),
     useLive((s) => s.tools),
     useLive((s) => s.pipelines),
     useLive((s) => s.channels),

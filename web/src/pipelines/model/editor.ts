@@ -33,7 +33,9 @@ export interface Spot {
 
 export type Tab = "settings" | "run";
 export type Popup =
-  { kind: "add"; spot: Spot } | { kind: "connect"; from: string } | { kind: "find" | "keys" | "delete" };
+  | { kind: "add"; spot: Spot }
+  | { kind: "connect"; from: string }
+  | { kind: "find" | "keys" | "history" | "delete" };
 
 export interface EditorState {
   draft: Draft;

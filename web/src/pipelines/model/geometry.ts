@@ -43,7 +43,7 @@ export function boxOf(stage: Stage | undefined, [x, y]: Point): Box {
 export function wayOffset(stage: Stage | undefined, way: Way): number {
   if (!stage || way === null) return HEAD_HEIGHT / 2;
   const rows = wayRows(stage);
-  if (way === "error" && !hasFooter(stage)) return boxOf(stage, [0, 0]).height - GRID;
+  if (way === "error" && !hasFooter(stage)) return boxOf(stage, [0, 0]).height;
   return HEAD_HEIGHT + ((way === "error" ? rows.length : rows.indexOf(way)) + 0.5) * ROW_HEIGHT;
 }
 

@@ -15,7 +15,10 @@ export function RunControls({ run }: { run: RunView }): ReactNode {
   const task = useTask();
   const [wanted, setWanted] = useState(true);
   const dirty = useEditorState((state) => state.dirty);
-  const files = { skill: useLive((state) => state.skills), pipeline: useLive((state) => state.pipelines) };
+  const files = {
+    skill: useLive((state) => state.defaultSkills),
+    pipeline: useLive((state) => state.pipelines),
+  };
   const corrected = run.versions.filter(
     ({ kind, id, hash }) =>
       (files[kind].get(id)?.hash ?? hash) !== hash || (dirty && kind === "pipeline" && id === editor.id),

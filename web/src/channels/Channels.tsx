@@ -1,0 +1,122 @@
+// Telegram and Discord bots, and the people who may talk to them.
+
+import { UserRound } from "lucide-react";
+import type { ReactNode } from "react";
+import { api } from "../api/client";
+import type { Access, Person } from "../api/types.gen";
+import { changeConfig, withEntry, withoutEntry } from "../settings/config";
+import { Adder, AgentField, Item, Remove, TextField } from "../settings/parts";
+import { DEFAULT_AGENT } from "../state/reducer";
+import { useEvents, useLive } from "../state/store";
+import { Button } from "../ui/Button";
+import { Badge, Failure, Field } from "../ui/basics";
+import { ago, unmask } from "../ui/format";
+import { KindIcon } from "../ui/kinds";
+import { Section } from "../ui/Panel";
+import { useLoaded, useTask } from "../ui/requests";
+import { describeChannel } from "./describe";
+
+function addBot({ name, kind = "", ...bot }: Record<string, string>): Promise<void> {
+  return changeConfig((config) => withEntry(config, "channels", name ?? kind, { kind, ...bot }));
+}
+
+export function Channels(): ReactNode {
+  const bots = useLive((state) => state.channels).filter((channel) => channel.bot);
+  return (
+    <>
+      <Section title="Bots">
+        <p className="muted">
+          Talk to your skills from Telegram or Discord. A bot ignores everyone until you pair them.
+        </p>
+        <ul className="items">
+          {bots.map((channel) => {
+            const { id, label, problem, bot } = channel;
+            const { icon, state } = describeChannel(channel);
+            return (
+              <Item
+                key={id}
+                icon={<KindIcon kind="channel" icon={icon} tone={problem ? "warn" : undefined} />}
+                title={label}
+                detail={[!problem && state, bot?.agent !== DEFAULT_AGENT && `speaks as ${bot?.agent}`]
+                  .filter(Boolean)
+                  .join(" · ")}
+                problem={problem}
+              >
+                <Remove
+                  name={label}
+                  onConfirm={() => changeConfig((config) => withoutEntry(config, "channels", id))}
+                >
+                  The bot disconnects, and its entry leaves config.yaml. Its conversations stay.
+                </Remove>
+              </Item>
+            );
+          })}
+        </ul>
+        <Adder title="Add a bot" onAdd={addBot}>
+          <Field label="Service">
+            <select className="input" name="kind">
+              <option value="telegram">Telegram</option>
+              <option value="discord">Discord</option>
+            </select>
+          </Field>
+          <TextField label="Name" name="name" placeholder="Needed only for a second bot" />
+          <div className="whole-width">
+            <TextField
+              label="Bot token"
+              name="token"
+              type="password"
+              required
+              hint="From Telegram's @BotFather, or Discord's developer portal. It is saved in config.yaml."
+            />
+          </div>
+          <AgentField />
+          <TextField label="API address" name="api_url" type="url" placeholder="The service's usual one" />
+        </Adder>
+      </Section>
+      {bots.length > 0 && <People />}
+    </>
+  );
+}
+
+const ACCESS: Record<Access, ReactNode> = {
+  requested: <Badge tone="warn">Asks to pair</Badge>,
+  paired: <Badge tone="ok">Paired</Badge>,
+  listed: <Badge>Listed in config.yaml</Badge>,
+};
+
+function People(): ReactNode {
+  const { value, error, reload } = useLoaded("people", api.people);
+  useEvents(({ type }) => ["people.changed", "channels", "snapshot"].includes(type) && reload());
+  const task = useTask();
+  const button = (label: string, change: () => Promise<void>): ReactNode => (
+    <Button compact disabled={task.busy} onClick={() => task.run(() => change().then(reload))}>
+      {label}
+    </Button>
+  );
+  const about = ({ channel, id, since }: Person): string =>
+    [`id ${id} on ${channel}`, since && ago(since)].filter(Boolean).join(" · ");
+  return (
+    <Section title="People">
+      <p className="muted">
+        Whoever writes to a bot shows here. A paired person can run skills and approve their calls. Anyone can
+        take any name, so check the id.
+      </p>
+      <Failure error={task.error ?? error} />
+      <ul className="items">
+        {value?.people.map((person) => (
+          <Item
+            key={`${person.channel} ${person.id}`}
+            icon={<KindIcon kind="channel" icon={UserRound} tone="neutral" />}
+            title={unmask(person.name ?? person.id)}
+            detail={about(person)}
+          >
+            {ACCESS[person.access]}
+            {person.access === "requested" && button("Pair", () => api.pair(person))}
+            {person.access !== "listed" &&
+              button(person.access === "paired" ? "Unpair" : "Dismiss", () => api.unpair(person))}
+          </Item>
+        ))}
+      </ul>
+    </Section>
+  );
+}

@@ -1,0 +1,54 @@
+// Has the model write a skill from a description. The text goes to the editor, and nothing is saved.
+
+import { Square, WandSparkles } from "lucide-react";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { api } from "../api/client";
+import { isActive } from "../state/run";
+import { useLive, useRun } from "../state/store";
+import { Button } from "../ui/Button";
+import { Failure } from "../ui/basics";
+import { Code } from "../ui/Code";
+import { submitting, useTask } from "../ui/requests";
+import { fileIn, writerFor } from "./writer";
+
+export function FromDescription({ onWritten }: { onWritten: (text: string) => void }): ReactNode {
+  const [description, setDescription] = useState("");
+  const [id, setId] = useState<string>();
+  const starter = useLive((state) => state.status?.starter);
+  const run = useRun(id);
+  const task = useTask();
+  const writing = run !== undefined && isActive(run);
+  const output = run?.output;
+
+  const written = useEffectEvent(onWritten);
+  useEffect(() => {
+    if (typeof output === "string") written(fileIn(output));
+  }, [output]);
+
+  async function toggle(): Promise<unknown> {
+    if (writing) return api.cancelRun(run.id);
+    const draft = writerFor(useLive.getState().tools);
+    return setId((await api.startRun({ message: `Write a skill: ${description}`, draft })).id);
+  }
+
+  return (
+    <>
+      <form className="row" onSubmit={submitting(() => task.run(toggle))}>
+        <input
+          className="input"
+          required
+          aria-label="What the skill should do"
+          placeholder="Such as: turn a bug report into steps that reproduce it"
+          value={description}
+          onChange={(event) => setDescription(event.target.value)}
+        />
+        <Button type="submit" variant="primary" icon={writing ? Square : WandSparkles} disabled={task.busy}>
+          {writing ? "Stop" : "Write it"}
+        </Button>
+      </form>
+      {starter && <p className="small muted">The starter model is too small to write a good skill.</p>}
+      {writing && <Code text={[...run.steps.values()].at(-1)?.text || "Writing…"} />}
+      <Failure error={task.error ?? run?.error} />
+    </>
+  );
+}

@@ -1,0 +1,23 @@
+import type { ReactNode } from "react";
+import { api } from "../api/client";
+import type { SkillInfo } from "../api/types.gen";
+import { Badge } from "../ui/basics";
+import { useLoaded } from "../ui/requests";
+
+/** Where a skill came from. */
+export function Provenance({ skill }: { skill: SkillInfo }): ReactNode {
+  const { value, error } = useLoaded(skill.hash, () => api.provenance(skill.id));
+  if (!value) return error;
+  if (!value.installed) return value.bundled ? "Ships with Skillwire" : "A local file";
+  const { source, ref, commit, intact } = value.installed;
+  return (
+    <>
+      <p>{source}</p>
+      <p className="wrap small muted">
+        {ref && <span>{ref}</span>}
+        {commit && <code title={commit}>{commit.slice(0, 12)}</code>}
+        <Badge tone={intact ? "ok" : "warn"}>{intact ? "As installed" : "Changed since the install"}</Badge>
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,33 @@
+import { type ReactNode, useState } from "react";
+import { Button } from "./Button";
+import { Failure, Field } from "./basics";
+import { Dialog } from "./Dialog";
+import { submitting, useTask } from "./requests";
+
+type Props = {
+  title: string;
+  label: string;
+  initial: string;
+  onRename: (name: string) => Promise<unknown>;
+  onClose: () => void;
+};
+
+export function Rename({ title, label, initial, onRename, onClose }: Props): ReactNode {
+  const [name, setName] = useState(initial);
+  const task = useTask();
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <form className="stack" onSubmit={submitting(() => task.run(() => onRename(name).then(onClose)))}>
+        <Field label={label}>
+          <input className="input" required value={name} onChange={(event) => setName(event.target.value)} />
+        </Field>
+        <Failure error={task.error} />
+        <div className="actions">
+          <Button variant="primary" type="submit" disabled={task.busy}>
+            Rename
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
