@@ -43,10 +43,17 @@ stages:
   - { id: notes, skill: summarizer, after: [review] }
 `;
   const { page, board } = await openBoard(yaml, {
-    script: demoScript,
+    script: (request) => {
+      if (request.tools.length > 0) return demoScript(request);
+      return {
+        text: request.lastUser.includes("bucket")
+          ? "Each API key now has its own limit."
+          : "Keep a token bucket for each key, and answer 429 when it is empty.",
+      };
+    },
     files: DEMO_FILES,
     config,
-    browser: { deviceScaleFactor: 1.5, reducedMotion: "reduce" },
+    browser: { deviceScaleFactor: 1.5, reducedMotion: "reduce", viewport: { width: 1500, height: 760 } },
   });
   await board.run("A rate limiter for our API");
   await board.runBar.getByRole("button", { name: "Review" }).click();
@@ -54,6 +61,7 @@ stages:
   await board.expectStages({ code: "waiting", notes: "done" });
   await page.getByRole("button", { name: "Palette" }).click();
   await board.select("code");
+  await page.getByRole("button", { name: "Fit to the window" }).click();
   await board.inspector.getByRole("button", { name: /^Approve/ }).waitFor();
   await shoot(page, "pipeline");
 });

@@ -52,7 +52,7 @@ test("directives reach the prompt, and never overwrite an outside edit unasked",
   expect(model.requests[0]?.system).toContain("Answer in rhyme.");
 
   await page.goto(`${server.url}/settings/directives`);
-  await page.getByText("History").click();
+  await page.getByRole("dialog").getByText("History").click();
   await page.getByText("Changed in the page").first().click();
   await page.getByRole("button", { name: "Undo" }).click();
   await expect

@@ -56,8 +56,10 @@ export function traceOf(runs: readonly RunView[], tools: readonly ToolInfo[]): T
   for (const run of runs) {
     const light = lightOf(run.status);
     mark(BRAIN_KEY, light);
-    mark(channelKey(run.channel), light === "running" ? light : "used");
-    link(channelKey(run.channel), BRAIN_KEY, light === "running" ? light : "used");
+    // MCP clients have no node of their own.
+    const origin = channelKey(run.channel === "mcp" ? "api" : run.channel);
+    mark(origin, light === "running" ? light : "used");
+    link(origin, BRAIN_KEY, light === "running" ? light : "used");
 
     for (const { channel, problem } of run.sent) {
       const delivery = problem === null ? "used" : "failed";

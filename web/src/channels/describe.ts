@@ -1,21 +1,11 @@
 // Words and icons for channels, the same wherever they show.
 
-import {
-  Braces,
-  Clock,
-  Gamepad2,
-  type LucideIcon,
-  Plug,
-  Send,
-  SquareChevronRight,
-  Webhook,
-} from "lucide-react";
+import { Braces, Clock, Gamepad2, type LucideIcon, Send, SquareChevronRight, Webhook } from "lucide-react";
 import type { BotState, ChannelInfo } from "../api/types.gen";
 
 const ICONS = new Map([
   ["cli", SquareChevronRight],
   ["api", Braces],
-  ["mcp", Plug],
   ["schedule", Clock],
   ["webhook", Webhook],
   ["telegram", Send],
@@ -38,5 +28,5 @@ export function describeChannel({ id, problem, bot }: ChannelInfo): { icon?: Luc
 /** The page that sets the channel up. */
 export function settingsOf(channel: string): string {
   if (channel === "schedule" || channel === "webhook") return "/settings/schedules";
-  return channel === "api" || channel === "mcp" ? "/settings/tokens" : "/settings/channels";
+  return channel === "api" ? "/settings/tokens" : "/settings/channels";
 }
