@@ -213,7 +213,7 @@ async fn faults_show_on_the_page_and_the_token_shows_nowhere() {
     shown(&app, |it| it["problem"].as_str().is_some_and(|cause| cause.contains("dropped"))).await;
     telegram.say(CHAT, OWNER, "/plan tell");
     telegram.say(CHAT, OWNER, "/plan fail");
-    assert_eq!(telegram.message(1).await["text"], "[redacted]");
+    assert_eq!(telegram.message(1).await["text"], "[redacted key]");
     assert_mentions(&telegram.message(2).await["text"], "The run failed.");
     let everything = format!("{unreachable} {} {}", home.read("logs/server.log"), app.get("/api/runs").await);
     assert!(!everything.contains("telegram-test-token"));

@@ -50,7 +50,7 @@ async fn only_its_own_secret_or_signature_starts_a_webhook() {
     assert_eq!((signed.0, text(&signed.1["output"])), (200, "planner(Hello, World!)"));
     assert_eq!(
         answer(call(&app, "deploy", SECRET).bearer_auth(SECRET)).await.1["output"],
-        "planner([redacted])"
+        "planner([redacted key])"
     );
     assert_mentions(
         &answer(call(&app, "deploy", "").bearer_auth(SECRET)).await.1["output"],
