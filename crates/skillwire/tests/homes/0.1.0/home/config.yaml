@@ -1,4 +1,4 @@
 offline: true
 model: test:model
 providers:
-  test: { base_url: 'http://127.0.0.1:35037/v1', retries: 0 }
+  test: { base_url: 'http://127.0.0.1:37255/v1', retries: 0 }
