@@ -66,10 +66,10 @@ async fn words_serve_while_the_index_builds_and_a_restart_embeds_nothing() {
     socket.until("skill.modified").await;
     index_becomes(&app, "ready").await;
     let texts = embedded(&model, before);
-    assert!(
-        !texts.is_empty() && texts.iter().all(|text| text.to_lowercase().contains("suggests recipes")),
-        "{texts:?}"
-    );
+    let is_new = |text: &String| text.to_lowercase().contains("suggests recipes");
+    // A save also looks for the old version's neighbours, to test them again, and may have begun to.
+    let is_old = |text: &String| text == "sky: Gives the weather forecast";
+    assert!(texts.iter().any(is_new) && texts.iter().all(|text| is_new(text) || is_old(text)), "{texts:?}");
     assert_eq!(first(&app, "so hungry").await, "sky");
 }
 
