@@ -7,7 +7,7 @@ use skillwire_catalog::{Entry, Skill, SkillFile, Skills, claimed_id, parse_skill
 use skillwire_engine::{DEFAULT_AGENT, World};
 use skillwire_protocol::{FileContent, JournalAction, JournalKind, SkillPatch};
 use skillwire_registry::install::{Lock, removal_extent};
-use skillwire_registry::real_path;
+use skillwire_registry::{is_clutter, real_path};
 
 use crate::folders::plan_removal;
 use crate::journal::{LockEdit, Planned, Tree};
@@ -43,26 +43,14 @@ impl Desk<'_> {
 
     /// The skill's file, or the one that it would get.
     pub fn path_for(&self, id: &str, text: &str) -> PathBuf {
-        self.entry(id).map_or_else(|_| self.new_path(id, text), |entry| entry.skill.path.clone())
+        let unloaded = || spellings(&self.folder(), id).into_iter().find(|path| path.is_file());
+        let known = self.entry(id).ok().map(|entry| entry.skill.path.clone());
+        known.or_else(unloaded).unwrap_or_else(|| self.new_path(id, text))
     }
 
-    /// The text's syntax decides the kind of file: frontmatter or prose is a `SKILL.md`, and keys alone are YAML.
     fn new_path(&self, id: &str, text: &str) -> PathBuf {
-        let folder = self.folder();
-        let mut lines =
-            text.trim_start_matches('\u{feff}').lines().map(str::trim_end).filter(|line| !line.is_empty());
-        let is_key = |line: &str| line.split_once(':').is_some_and(|(key, _)| !key.contains(' '));
-        let is_yaml = match lines.next() {
-            Some("---") => {
-                !lines.any(|line| line == "---")
-                    && parse_skill(&folder.join("x.yaml"), text.as_bytes()).value.is_some()
-            }
-            Some(first) => {
-                std::iter::once(first).chain(lines).find(|line| !line.starts_with('#')).is_some_and(is_key)
-            }
-            None => true,
-        };
-        if is_yaml { folder.join(format!("{id}.yaml")) } else { folder.join(id).join("SKILL.md") }
+        let [yaml, .., directory] = spellings(&self.folder(), id);
+        if is_yaml(text) { yaml } else { directory }
     }
 
     /// A named agent may create a skill that stands in for a shared one.
@@ -76,7 +64,7 @@ impl Desk<'_> {
         if path.symlink_metadata().is_ok() {
             return Err(AuthoringError::Exists(path));
         }
-        if SkillFile::of(&path).is_none() {
+        if SkillFile::of(&path).is_none() || is_clutter(id.as_ref()) {
             return Err(AuthoringError::Refused(format!("a file named after {id:?} would not be loaded")));
         }
         write(&id, &path, text.into())
@@ -92,6 +80,16 @@ impl Desk<'_> {
             None if self.entry(&id).is_err() => self.create(&id, &file.content),
             Some(bytes) if self.entry(&id).is_err() && claimed_id(&path, &bytes) != id => {
                 Err(AuthoringError::Exists(path))
+            }
+            Some(_) if SkillFile::of(&path) == Some(SkillFile::Yaml) && has_frontmatter(&file.content) => {
+                change_syntax(&id, &path, &path.with_extension("md"), &file.content)
+            }
+            Some(_) if SkillFile::of(&path) != Some(SkillFile::Yaml) && loads_as_yaml(&file.content) => {
+                // As prose it would load too, and without its limit on tools.
+                match SkillFile::of(&path) {
+                    Some(SkillFile::FlatMarkdown) => change_syntax(&id, &path, &path.with_extension("yaml"), &file.content),
+                    _ => Err(AuthoringError::Refused("the skill is a SKILL.md: put its keys between `---` lines".into())),
+                }
             }
             Some(bytes) if file.hash.is_some() => write(&id, &path, encoding::like(&bytes, &file.content)),
             _ => write(&id, &path, file.content.clone().into()),
@@ -186,6 +184,43 @@ impl Desk<'_> {
     pub fn delete(&self, name: &str) -> Plan {
         plan_removal(self.home, self.entry(name)?)
     }
+}
+
+/// The files in a folder that would be the skill of this id.
+pub(crate) fn spellings(folder: &Path, id: &str) -> [PathBuf; 4] {
+    [".yaml", ".yml", ".md", "/SKILL.md"].map(|ending| folder.join(format!("{id}{ending}")))
+}
+
+fn has_frontmatter(text: &str) -> bool {
+    let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim_end).filter(|line| !line.is_empty());
+    match lines.next() {
+        Some("---") => lines.any(|line| line == "---"),
+        first => first == Some("+++"),
+    }
+}
+
+fn loads_as_yaml(text: &str) -> bool {
+    let has_instructions = |skill: Skill| !skill.instructions.trim().is_empty();
+    !has_frontmatter(text) && parse_skill(Path::new("x.yaml"), text.as_bytes()).value.is_some_and(has_instructions)
+}
+
+/// Broken YAML counts too, so that it is refused with its error and never saved as prose.
+fn is_yaml(text: &str) -> bool {
+    const KEYS: &[&str] = &["name", "description", "personality", "prompt", "tools", "trigger"];
+    let key_of = |line: &str| Some(line.split_once(':')?.0.trim_matches([' ', '"', '{', '\u{feff}']).to_owned());
+    let has_key = text.lines().filter_map(key_of).any(|key| KEYS.contains(&key.as_str()));
+    loads_as_yaml(text) || (has_key && !has_frontmatter(text)) || text.trim().is_empty()
+}
+
+/// The file's ending follows its text.
+fn change_syntax(id: &str, old: &Path, new: &Path, text: &str) -> Plan {
+    if new.symlink_metadata().is_ok() {
+        return Err(AuthoringError::Exists(new.to_owned()));
+    }
+    let mut planned = write(id, new, text.into())?;
+    (planned.action, planned.change.from) = (JournalAction::Update, old.to_owned());
+    planned.replace(old, Tree::default())?;
+    Ok(planned)
 }
 
 fn id_for(name: &str) -> Result<String> {

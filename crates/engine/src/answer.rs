@@ -16,11 +16,17 @@ pub struct AnswerStream {
     sent: String,
     /// What goes before the next text: a break after words that came with a tool call.
     separator: &'static str,
+    truncated: bool,
 }
 
 impl AnswerStream {
     pub fn new(world: Arc<World>) -> Self {
-        Self { world, agent: String::new(), last_step: None, sent: String::new(), separator: "" }
+        Self { world, agent: String::new(), last_step: None, sent: String::new(), separator: "", truncated: false }
+    }
+
+    /// The last step to finish stopped at the model's limit of tokens.
+    pub fn is_truncated(&self) -> bool {
+        self.truncated
     }
 
     /// The text that this event adds to the answer.
@@ -53,6 +59,10 @@ impl AnswerStream {
                     None if routing.by == RoutedBy::Fallback => Some(crate::plan::ROUTE_STEP.into()),
                     None => Some(routing.skills.len().to_string()),
                 };
+                return None;
+            }
+            RunEvent::StepFinished { truncated, .. } => {
+                self.truncated = *truncated;
                 return None;
             }
             RunEvent::Started { agent, .. } => {

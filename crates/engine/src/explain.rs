@@ -30,7 +30,7 @@ impl Engine {
         let (pinned, turns) = match conversation {
             Some(id) => (
                 self.store.conversation(id).await?.and_then(|conversation| conversation.pinned),
-                self.store.turns(id, AFTER_ALL_RUNS, HISTORY_TURNS).await?,
+                self.store.turns(id, agent, AFTER_ALL_RUNS, HISTORY_TURNS).await?,
             ),
             None => (None, Vec::new()),
         };
@@ -77,7 +77,7 @@ impl Engine {
             _ if routing.skills.contains(&id) => (true, routing.reason.clone()),
             Some(how) => (true, how),
             None => {
-                let turns = self.store.turns(&detail.run.conversation, &detail.run.id, HISTORY_TURNS).await?;
+                let turns = self.store.turns(&detail.run.conversation, &detail.run.agent, &detail.run.id, HISTORY_TURNS).await?;
                 (false, why_not(&world, &detail.run, &turns, routing, &id).await?)
             }
         };

@@ -151,7 +151,7 @@ impl Context {
             let mut turns = Vec::new();
             if self.continues_conversation() {
                 turns =
-                    self.engine.store.turns(&self.info.conversation, &self.info.id, HISTORY_TURNS).await?;
+                    self.engine.store.turns(&self.info.conversation, &self.info.agent, &self.info.id, HISTORY_TURNS).await?;
             }
             let turn = |given: &Exchange| Turn {
                 message: given.message.clone(),

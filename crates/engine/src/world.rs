@@ -156,7 +156,7 @@ impl World {
     }
 
     /// The skill, or why it cannot run now.
-    pub(crate) fn runnable(&self, agent: &str, name: &str) -> Result<&Entry, String> {
+    pub fn runnable(&self, agent: &str, name: &str) -> Result<&Entry, String> {
         let entry = self.library.find(agent, name).ok_or_else(|| match self.broken_file(name) {
             Some(error) => did_not_load(error),
             None => format!("There is no skill named {name:?}."),

@@ -19,5 +19,6 @@ pub use error::RegistryError;
 pub use files::{read_bounded, write_atomically};
 pub use install::{InstallError, file_diff, remove_skill};
 pub use live::Registry;
+pub use load::names::is_clutter;
 pub use load::{MAX_DEPTH, MAX_ENTRIES, real_path, scan};
 pub use sources::Sources;

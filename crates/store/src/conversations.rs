@@ -113,16 +113,17 @@ impl Store {
         Ok(deleted > 0)
     }
 
-    /// The last `limit` answered turns before the run `before`, oldest first.
-    pub async fn turns(&self, conversation: &str, before: &str, limit: u32) -> Result<Vec<Turn>, StoreError> {
+    /// The agent's last `limit` answered turns before the run `before`, oldest first.
+    pub async fn turns(&self, conversation: &str, agent: &str, before: &str, limit: u32) -> Result<Vec<Turn>, StoreError> {
         let rows: Vec<(String, String, String)> = sqlx::query_as(
-            "SELECT message, output, skills FROM runs WHERE conversation = $1 AND id < $2 AND builtin = 0 AND replaced = 0 \
+            "SELECT message, output, skills FROM runs WHERE conversation = $1 AND id < $2 AND builtin = 0 AND replaced = 0 AND agent = $4 \
              AND id > COALESCE((SELECT history_from FROM conversations WHERE id = $1), '') \
              AND output IS NOT NULL ORDER BY id DESC LIMIT $3",
         )
         .bind(&*text(conversation))
         .bind(before)
         .bind(i64::from(limit))
+        .bind(agent)
         .fetch_all(&self.pool)
         .await?;
         let turn = |(message, output, skills): (String, String, String)| Turn {

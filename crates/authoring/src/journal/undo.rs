@@ -1,10 +1,11 @@
 //! Reverting an entry, and restoring a version.
 
-use skillwire_protocol::{JournalAction, JournalEntry, JournalSide, JournalSource};
+use skillwire_protocol::{JournalAction, JournalEntry, JournalKind, JournalSide, JournalSource};
 use skillwire_registry::install::Lock;
 use skillwire_store::JournalFilter;
 
 use super::{Change, Journal, LockEdit, Planned, Tree};
+use crate::desk::spellings;
 use crate::history::already_restored;
 use crate::{AuthoringError, Result};
 
@@ -40,6 +41,13 @@ impl Journal {
             return Err(AuthoringError::Spent(id));
         }
         let planned = self.plan_return(&entry, &change, JournalSide::Before)?;
+        // A skill that comes back beside a newer file of its name would be shadowed by it, or shadow it.
+        let returning = change.places.iter().filter(|place| place.after.is_absent() && entry.kind == JournalKind::Skill);
+        let mut rivals = returning.filter_map(|place| place.path.parent()).flat_map(|folder| spellings(folder, &planned.target));
+        let is_other = |path: &std::path::PathBuf| !change.places.iter().any(|place| path.starts_with(&place.path));
+        if let Some(path) = rivals.find(|path| !force && path.is_file() && is_other(path)) {
+            return Err(AuthoringError::ChangedSince { entry: id, path });
+        }
         let mut then_and_now = change.places.iter().rev().zip(&planned.change.places);
         match then_and_now.find(|(then, now)| !force && !then.after.is_same(&now.before)) {
             Some((place, _)) => Err(AuthoringError::ChangedSince { entry: id, path: place.path.clone() }),

@@ -166,6 +166,7 @@ impl Channels {
             let (target, next) = (schedule.target(world.catalog()), standing.next(&schedule));
             let ScheduleConfig { name, schedule: written, enabled, agent, skill, pipeline, channel, .. } =
                 schedule.config;
+            let obstacle = target.iter().flatten().find_map(|id| world.runnable(&agent, id).err());
             infos.push(ScheduleInfo {
                 name,
                 schedule: written,
@@ -177,7 +178,7 @@ impl Channels {
                 channel,
                 next,
                 last: last_run(&self.engine, &standing).await?,
-                problem: target.err().or(standing.problem),
+                problem: target.err().or(obstacle).or(standing.problem),
             });
         }
         Ok(infos)

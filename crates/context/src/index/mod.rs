@@ -2,7 +2,7 @@
 
 mod file;
 mod files;
-mod ignores;
+pub(crate) mod ignores;
 mod outline;
 mod tree;
 

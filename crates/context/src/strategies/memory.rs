@@ -6,6 +6,7 @@ use skillwire_catalog::MemoryStrategy;
 use skillwire_protocol::{Memory, MemoryKind};
 use skillwire_tools::Workspace;
 
+use crate::index::ignores::Ignores;
 use crate::page::{Page, gist, start};
 use crate::search::{Search, best};
 
@@ -81,13 +82,16 @@ fn tasks(recall: &Recall, workspace: &Workspace, page: &mut Page, kept: usize) {
 
 /// Leaves out files that are denied by now, and what a later write or test has superseded.
 fn current<'m>(artifacts: &'m [Memory], workspace: &Workspace) -> Vec<&'m Memory> {
-    let mut settled = HashSet::new();
+    let (mut settled, mut ignores) = (HashSet::new(), Ignores::new(workspace.root()));
     let is_current = |memory: &&'m Memory| {
         let is_test = memory.kind == MemoryKind::Test;
         let Some(key) = (if is_test { Some(memory.title.clone()) } else { workspace.resolve(&memory.title) })
         else {
             return false;
         };
+        if !is_test && (!workspace.root().join(&key).exists() || ignores.has_file(&key)) {
+            return false;
+        }
         if memory.kind == MemoryKind::Edit {
             !settled.contains(&(is_test, key))
         } else {

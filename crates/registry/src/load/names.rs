@@ -35,7 +35,7 @@ const CLUTTER: &[&str] = &[
 const CLUTTER_PREFIXES: &[&str] = &[".#", "._", "..", TEMPORARY_PREFIX];
 
 /// Neither scanned, watched, installed nor hashed.
-pub(crate) fn is_clutter(name: &OsStr) -> bool {
+pub fn is_clutter(name: &OsStr) -> bool {
     let name = name.to_string_lossy();
     CLUTTER.contains(&&*name) || CLUTTER_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }

@@ -55,7 +55,7 @@ async fn complete(
     let (model, streamed, wants_usage) =
         (request.model.clone(), request.stream == Some(true), request.wants_usage());
     let (watcher, events) = mpsc::unbounded_channel();
-    let started = server.engine.start(request.into_run()?, streamed.then_some(watcher)).await?;
+    let started = server.engine.start(request.into_run()?, Some(watcher)).await?;
     let completion = Completion {
         engine: Arc::clone(&server.engine),
         started,
@@ -68,7 +68,7 @@ async fn complete(
             completion.stream(events, wants_usage).take_until(async move { caller.dismissed(&server).await });
         return Ok(Sse::new(chunks).keep_alive(KeepAlive::default()).into_response());
     }
-    Ok(completion.whole().await)
+    Ok(completion.whole(events).await)
 }
 
 struct Completion {
@@ -91,6 +91,10 @@ impl Drop for Completion {
 
 fn usage(Usage { input_tokens, output_tokens }: Usage) -> Value {
     json!({ "prompt_tokens": input_tokens, "completion_tokens": output_tokens, "total_tokens": input_tokens.saturating_add(output_tokens) })
+}
+
+fn finish_reason(answer: &AnswerStream) -> &'static str {
+    if answer.is_truncated() { "length" } else { "stop" }
 }
 
 fn waiting_note(run: &Run) -> String {
@@ -116,15 +120,19 @@ impl Completion {
         ))
     }
 
-    async fn whole(mut self) -> Response {
+    async fn whole(mut self, mut events: mpsc::UnboundedReceiver<Arc<RunRecord>>) -> Response {
+        let mut answer = AnswerStream::new(self.engine.world());
         let run = match self.outcome().await {
             Ok(run) => run,
             // The official clients repeat a request after a 5xx, and the run may have had effects.
             Err(failure) => return ([("x-should-retry", "false")], failure).into_response(),
         };
+        while let Ok(record) = events.try_recv() {
+            answer.take(&record.event);
+        }
         let message = json!({ "role": "assistant", "content": run.output.clone().unwrap_or_else(|| waiting_note(&run)) });
         let mut body = self
-            .object("chat.completion", json!([{ "index": 0, "message": message, "finish_reason": "stop" }]));
+            .object("chat.completion", json!([{ "index": 0, "message": message, "finish_reason": finish_reason(&answer) }]));
         body["usage"] = usage(run.usage);
         Json(body).into_response()
     }
@@ -155,7 +163,7 @@ impl Completion {
                     if run.status == RunStatus::Waiting {
                         yield self.chunk(json!({ "content": format!("\n\n{}", waiting_note(&run)) }), None);
                     }
-                    yield self.chunk(json!({}), Some("stop"));
+                    yield self.chunk(json!({}), Some(finish_reason(&answer)));
                     if wants_usage {
                         let mut last = self.object("chat.completion.chunk", json!([]));
                         last["usage"] = usage(run.usage);

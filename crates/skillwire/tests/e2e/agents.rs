@@ -26,8 +26,9 @@ async fn an_agent_has_its_own_persona_model_tools_and_skills() {
     );
     app.run(json!({ "message": "/help", "agent": "work", "conversation": "c" })).await;
     app.run(json!({ "message": "/code x", "conversation": "c" })).await;
-    app.chat("/code x").await;
+    app.run(json!({ "message": "/code x", "agent": "default", "conversation": "c" })).await;
     let [.., own, shared] = &model.requests()[..] else { panic!("too few requests") };
+    assert_eq!(shared.body["messages"].as_array().unwrap().len(), 2, "no agent sees another's turns");
     assert!(own.system().contains("You are at work.") && own.system().contains("Our house style."));
     assert_eq!((text(&own.body["model"]), own.tools()), ("dear", vec!["read_file".to_owned()]));
     assert!(!shared.system().contains("at work") && !shared.system().contains("house style"));

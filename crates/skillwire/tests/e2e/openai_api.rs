@@ -89,3 +89,10 @@ async fn the_official_python_client() {
     assert_eq!(printed.code, Some(0), "{}", printed.stderr);
     assert_eq!(model.count(), 5, "the client must not repeat a failed run");
 }
+
+#[tokio::test]
+async fn a_reply_that_was_cut_at_its_limit_says_so() {
+    let (home, _model) = scripted("", |_| Answer::text("Half").truncated()).await;
+    let answer = home.start().await.post(PATH, asking("skill/planner", "x")).await;
+    assert_eq!(answer["choices"][0]["finish_reason"], "length");
+}

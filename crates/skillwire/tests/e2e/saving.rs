@@ -1,0 +1,33 @@
+//! Which file a saved skill goes into.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+#[tokio::test]
+async fn the_text_decides_the_file_and_never_loses_its_tool_limit() {
+    let home = home();
+    home.write("skills/broken.yaml", "name: broken\nprompt: [");
+    let app = home.start().await;
+    let put = async |id: &str, text: &str| app.send("PUT", &format!("/api/skills/{id}"), json!({ "content": text })).await;
+    for (id, text, file) in [
+        ("a", "{\n  \"name\": \"a\",\n  \"prompt\": \"p\", \"tools\": []\n}", "a.yaml"),
+        ("b", "# A comment\n---\nname: b\nprompt: p", "b.yaml"),
+        ("c", "Note: be brief.\n\nDo things.", "c/SKILL.md"),
+        ("a", "---\nname: a\n---\nNow Markdown.", "a.md"),
+        ("a", "name: a\nprompt: YAML again.", "a.yaml"),
+        ("broken", "name: broken\nprompt: Mended.", "broken.yaml"),
+    ] {
+        let (status, answer) = put(id, text).await;
+        assert_eq!((status, home.read(&format!("skills/{file}"))), (200, text.to_owned()), "{answer}");
+    }
+    assert_eq!(app.get("/api/skills").await["diagnostics"].as_array().unwrap().iter().filter(|d| d["code"] == "shadowed").count(), 0);
+    for (id, text) in [("c", "name: c\nprompt: p\ntools: []"), ("d", "name: d\nprompt: ["), ("site-packages", "Prose.")] {
+        assert_eq!(put(id, text).await.0, 422, "{id}");
+    }
+
+    app.ok("DELETE", "/api/skills/b", Value::Null).await;
+    let deletion = app.get("/api/journal").await["entries"][0]["id"].to_string();
+    put("b", "Other prose.").await;
+    assert_eq!(app.send("POST", &format!("/api/journal/{deletion}/revert"), Value::Null).await.0, 409);
+}
