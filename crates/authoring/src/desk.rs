@@ -87,8 +87,12 @@ impl Desk<'_> {
             Some(_) if SkillFile::of(&path) != Some(SkillFile::Yaml) && loads_as_yaml(&file.content) => {
                 // As prose it would load too, and without its limit on tools.
                 match SkillFile::of(&path) {
-                    Some(SkillFile::FlatMarkdown) => change_syntax(&id, &path, &path.with_extension("yaml"), &file.content),
-                    _ => Err(AuthoringError::Refused("the skill is a SKILL.md: put its keys between `---` lines".into())),
+                    Some(SkillFile::FlatMarkdown) => {
+                        change_syntax(&id, &path, &path.with_extension("yaml"), &file.content)
+                    }
+                    _ => Err(AuthoringError::Refused(
+                        "the skill is a SKILL.md: put its keys between `---` lines".into(),
+                    )),
                 }
             }
             Some(bytes) if file.hash.is_some() => write(&id, &path, encoding::like(&bytes, &file.content)),
@@ -192,7 +196,8 @@ pub(crate) fn spellings(folder: &Path, id: &str) -> [PathBuf; 4] {
 }
 
 fn has_frontmatter(text: &str) -> bool {
-    let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim_end).filter(|line| !line.is_empty());
+    let mut lines =
+        text.trim_start_matches('\u{feff}').lines().map(str::trim_end).filter(|line| !line.is_empty());
     match lines.next() {
         Some("---") => lines.any(|line| line == "---"),
         first => first == Some("+++"),
@@ -201,13 +206,15 @@ fn has_frontmatter(text: &str) -> bool {
 
 fn loads_as_yaml(text: &str) -> bool {
     let has_instructions = |skill: Skill| !skill.instructions.trim().is_empty();
-    !has_frontmatter(text) && parse_skill(Path::new("x.yaml"), text.as_bytes()).value.is_some_and(has_instructions)
+    !has_frontmatter(text)
+        && parse_skill(Path::new("x.yaml"), text.as_bytes()).value.is_some_and(has_instructions)
 }
 
 /// Broken YAML counts too, so that it is refused with its error and never saved as prose.
 fn is_yaml(text: &str) -> bool {
     const KEYS: &[&str] = &["name", "description", "personality", "prompt", "tools", "trigger"];
-    let key_of = |line: &str| Some(line.split_once(':')?.0.trim_matches([' ', '"', '{', '\u{feff}']).to_owned());
+    let key_of =
+        |line: &str| Some(line.split_once(':')?.0.trim_matches([' ', '"', '{', '\u{feff}']).to_owned());
     let has_key = text.lines().filter_map(key_of).any(|key| KEYS.contains(&key.as_str()));
     loads_as_yaml(text) || (has_key && !has_frontmatter(text)) || text.trim().is_empty()
 }

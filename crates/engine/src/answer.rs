@@ -21,7 +21,14 @@ pub struct AnswerStream {
 
 impl AnswerStream {
     pub fn new(world: Arc<World>) -> Self {
-        Self { world, agent: String::new(), last_step: None, sent: String::new(), separator: "", truncated: false }
+        Self {
+            world,
+            agent: String::new(),
+            last_step: None,
+            sent: String::new(),
+            separator: "",
+            truncated: false,
+        }
     }
 
     /// The last step to finish stopped at the model's limit of tokens.

@@ -77,7 +77,10 @@ impl Engine {
             _ if routing.skills.contains(&id) => (true, routing.reason.clone()),
             Some(how) => (true, how),
             None => {
-                let turns = self.store.turns(&detail.run.conversation, &detail.run.agent, &detail.run.id, HISTORY_TURNS).await?;
+                let turns = self
+                    .store
+                    .turns(&detail.run.conversation, &detail.run.agent, &detail.run.id, HISTORY_TURNS)
+                    .await?;
                 (false, why_not(&world, &detail.run, &turns, routing, &id).await?)
             }
         };

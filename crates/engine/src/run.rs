@@ -150,8 +150,11 @@ impl Context {
         let load = || async {
             let mut turns = Vec::new();
             if self.continues_conversation() {
-                turns =
-                    self.engine.store.turns(&self.info.conversation, &self.info.agent, &self.info.id, HISTORY_TURNS).await?;
+                turns = self
+                    .engine
+                    .store
+                    .turns(&self.info.conversation, &self.info.agent, &self.info.id, HISTORY_TURNS)
+                    .await?;
             }
             let turn = |given: &Exchange| Turn {
                 message: given.message.clone(),

@@ -5,8 +5,8 @@ use ts_rs::TS;
 use utoipa::ToSchema;
 
 use crate::{
-    AgentInfo, Approval, ChannelInfo, CommandInfo, Conversation, Diagnostic, JournalEntry, PipelineInfo, Progress,
-    RoutingTests, RunDetail, RunRecord, SkillInfo, Status, ToolInfo,
+    AgentInfo, Approval, ChannelInfo, CommandInfo, Conversation, Diagnostic, JournalEntry, PipelineInfo,
+    Progress, RoutingTests, RunDetail, RunRecord, SkillInfo, Status, ToolInfo,
 };
 
 /// One text frame.

@@ -114,7 +114,13 @@ impl Store {
     }
 
     /// The agent's last `limit` answered turns before the run `before`, oldest first.
-    pub async fn turns(&self, conversation: &str, agent: &str, before: &str, limit: u32) -> Result<Vec<Turn>, StoreError> {
+    pub async fn turns(
+        &self,
+        conversation: &str,
+        agent: &str,
+        before: &str,
+        limit: u32,
+    ) -> Result<Vec<Turn>, StoreError> {
         let rows: Vec<(String, String, String)> = sqlx::query_as(
             "SELECT message, output, skills FROM runs WHERE conversation = $1 AND id < $2 AND builtin = 0 AND replaced = 0 AND agent = $4 \
              AND id > COALESCE((SELECT history_from FROM conversations WHERE id = $1), '') \

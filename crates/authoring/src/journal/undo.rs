@@ -42,9 +42,13 @@ impl Journal {
         }
         let planned = self.plan_return(&entry, &change, JournalSide::Before)?;
         // A skill that comes back beside a newer file of its name would be shadowed by it, or shadow it.
-        let returning = change.places.iter().filter(|place| place.after.is_absent() && entry.kind == JournalKind::Skill);
-        let mut rivals = returning.filter_map(|place| place.path.parent()).flat_map(|folder| spellings(folder, &planned.target));
-        let is_other = |path: &std::path::PathBuf| !change.places.iter().any(|place| path.starts_with(&place.path));
+        let returning =
+            change.places.iter().filter(|place| place.after.is_absent() && entry.kind == JournalKind::Skill);
+        let mut rivals = returning
+            .filter_map(|place| place.path.parent())
+            .flat_map(|folder| spellings(folder, &planned.target));
+        let is_other =
+            |path: &std::path::PathBuf| !change.places.iter().any(|place| path.starts_with(&place.path));
         if let Some(path) = rivals.find(|path| !force && path.is_file() && is_other(path)) {
             return Err(AuthoringError::ChangedSince { entry: id, path });
         }

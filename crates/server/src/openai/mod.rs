@@ -131,8 +131,10 @@ impl Completion {
             answer.take(&record.event);
         }
         let message = json!({ "role": "assistant", "content": run.output.clone().unwrap_or_else(|| waiting_note(&run)) });
-        let mut body = self
-            .object("chat.completion", json!([{ "index": 0, "message": message, "finish_reason": finish_reason(&answer) }]));
+        let mut body = self.object(
+            "chat.completion",
+            json!([{ "index": 0, "message": message, "finish_reason": finish_reason(&answer) }]),
+        );
         body["usage"] = usage(run.usage);
         Json(body).into_response()
     }

@@ -20,6 +20,7 @@ mod faults;
 mod history;
 mod installing;
 mod managing;
+mod manual;
 #[cfg(unix)]
 mod mcp_client;
 mod mcp_server;
@@ -38,6 +39,7 @@ mod reload;
 mod roots;
 #[cfg(target_os = "linux")]
 mod sandboxed_code;
+mod saving;
 mod schedules;
 mod security;
 mod skill_tests;

@@ -9,7 +9,9 @@ async fn the_text_decides_the_file_and_never_loses_its_tool_limit() {
     let home = home();
     home.write("skills/broken.yaml", "name: broken\nprompt: [");
     let app = home.start().await;
-    let put = async |id: &str, text: &str| app.send("PUT", &format!("/api/skills/{id}"), json!({ "content": text })).await;
+    let put = async |id: &str, text: &str| {
+        app.send("PUT", &format!("/api/skills/{id}"), json!({ "content": text })).await
+    };
     for (id, text, file) in [
         ("a", "{\n  \"name\": \"a\",\n  \"prompt\": \"p\", \"tools\": []\n}", "a.yaml"),
         ("b", "# A comment\n---\nname: b\nprompt: p", "b.yaml"),
@@ -21,8 +23,18 @@ async fn the_text_decides_the_file_and_never_loses_its_tool_limit() {
         let (status, answer) = put(id, text).await;
         assert_eq!((status, home.read(&format!("skills/{file}"))), (200, text.to_owned()), "{answer}");
     }
-    assert_eq!(app.get("/api/skills").await["diagnostics"].as_array().unwrap().iter().filter(|d| d["code"] == "shadowed").count(), 0);
-    for (id, text) in [("c", "name: c\nprompt: p\ntools: []"), ("d", "name: d\nprompt: ["), ("site-packages", "Prose.")] {
+    assert_eq!(
+        app.get("/api/skills").await["diagnostics"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|d| d["code"] == "shadowed")
+            .count(),
+        0
+    );
+    for (id, text) in
+        [("c", "name: c\nprompt: p\ntools: []"), ("d", "name: d\nprompt: ["), ("site-packages", "Prose.")]
+    {
         assert_eq!(put(id, text).await.0, 422, "{id}");
     }
 
