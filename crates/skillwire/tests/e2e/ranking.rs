@@ -67,9 +67,18 @@ async fn words_serve_while_the_index_builds_and_a_restart_embeds_nothing() {
     index_becomes(&app, "ready").await;
     let texts = embedded(&model, before);
     let is_new = |text: &String| text.to_lowercase().contains("suggests recipes");
-    // A save also looks for the old version's neighbours, to test them again, and may have begun to.
-    let is_old = |text: &String| text == "sky: Gives the weather forecast";
-    assert!(texts.iter().any(is_new) && texts.iter().all(|text| is_new(text) || is_old(text)), "{texts:?}");
+    // A save also tests its old and new neighbours again, which sends their examples as messages.
+    let mut messages = vec!["sky: Gives the weather forecast".to_owned()];
+    for skill in app.get("/api/skills").await["skills"].as_array().unwrap() {
+        let skill = app.get(&format!("/api/skills/{}", text(&skill["id"]))).await;
+        let examples = ["examples", "counter_examples"].iter().flat_map(|key| skill[key].as_array().unwrap());
+        messages.extend(examples.map(|example| text(example).to_owned()));
+    }
+    let is_message = |text: &String| messages.iter().any(|message| message.contains(text));
+    assert!(
+        texts.iter().any(is_new) && texts.iter().all(|text| is_new(text) || is_message(text)),
+        "{texts:?}"
+    );
     assert_eq!(first(&app, "so hungry").await, "sky");
 }
 
