@@ -18,7 +18,7 @@ use crate::{Caller, Server, State};
 
 /// Clients have nothing to say beyond pings.
 const LARGEST_INCOMING: usize = 4096;
-const FRAMES_PER_WRITE: usize = 256;
+const FRAMES_PER_WRITE: usize = 1024;
 const WRITE_PATIENCE: Duration = Duration::from_secs(30);
 /// Keeps proxies from closing a quiet connection, and finds clients that have vanished.
 const PING_AFTER: Duration = Duration::from_secs(45);

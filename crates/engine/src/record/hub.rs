@@ -1,7 +1,7 @@
 //! Numbers events and hands them to clients. Publishing never waits for one.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use bytes::Bytes;
@@ -12,7 +12,7 @@ use tokio::sync::{broadcast, mpsc};
 use super::{Activity, Observer, advance, replayed, to_json};
 
 /// How far a client may fall behind before it starts again from a snapshot.
-const BACKLOG: usize = 4096;
+const BACKLOG: usize = 32_768;
 
 /// One frame, serialised once for all clients.
 #[derive(Debug, Clone)]
@@ -35,7 +35,8 @@ impl Published {
 pub type Watcher = mpsc::UnboundedSender<Arc<RunRecord>>;
 
 pub struct Hub {
-    frames: broadcast::Sender<Published>,
+    /// Made for the first client, because the ring takes a few megabytes.
+    frames: OnceLock<broadcast::Sender<Published>>,
     progress: broadcast::Sender<Progress>,
     state: Mutex<State>,
     observers: RwLock<Vec<Observer>>,
@@ -76,7 +77,7 @@ impl Default for Hub {
         let mut state = State::default();
         state.next_seq();
         Self {
-            frames: broadcast::Sender::new(BACKLOG),
+            frames: OnceLock::new(),
             progress: broadcast::Sender::new(64),
             state: state.into(),
             observers: RwLock::default(),
@@ -120,8 +121,8 @@ impl Hub {
 
     fn send(&self, state: &mut State, json: &str) {
         let seq = state.next_seq();
-        if self.frames.receiver_count() > 0 {
-            let _ = self.frames.send(Published::new(seq, json));
+        if let Some(frames) = self.frames.get().filter(|frames| frames.receiver_count() > 0) {
+            let _ = frames.send(Published::new(seq, json));
         }
     }
 
@@ -204,7 +205,7 @@ impl Hub {
         let state = self.state.lock();
         Joined {
             seq: state.seq,
-            frames: self.frames.subscribe(),
+            frames: self.frames.get_or_init(|| broadcast::Sender::new(BACKLOG)).subscribe(),
             runs: state.runs.values().map(Live::detail).collect(),
             progress: state.jobs.values().cloned().collect(),
             tests: state.tests.values().cloned().collect(),

@@ -48,16 +48,14 @@ async fn a_client_that_comes_back_gets_the_text_so_far_and_what_ended_meanwhile(
 #[tokio::test]
 async fn a_client_that_never_reads_holds_up_no_run_and_can_catch_up() {
     let (home, _model) = scripted("", wrap).await;
-    home.write(
-        "pipelines/p.yaml",
-        "stages: [{ id: each, tool: file_info, args: { path: '{{item}}' }, for_each: {} }]",
-    );
+    let skipped: String = (0..4000).map(|number| format!("  - {{ id: s{number}, from: web }}\n")).collect();
+    home.write("pipelines/p.yaml", format!("stages:\n  - {{ id: taken, from: api }}\n{skipped}"));
     let app = home.start().await;
     let mut idle = app.socket().await;
-    // Far more than the system's buffers and the server's backlog hold.
-    let items = json!(vec![format!("{}.", "./".repeat(400)); 1200]).to_string();
-    for _ in 0..3 {
-        let run = app.post("/api/runs", json!({ "message": items, "pipeline": "p", "wait": true })).await;
+    // More bytes than the system's buffers hold, and then more events than the server's backlog does.
+    for round in 0..14 {
+        let message = "x".repeat(if round < 4 { 1_000_000 } else { 1 });
+        let run = app.post("/api/runs", json!({ "message": message, "pipeline": "p", "wait": true })).await;
         assert_eq!(run["status"], "done", "{}", run["error"]);
     }
     let caught_up = idle.until("snapshot").await;
