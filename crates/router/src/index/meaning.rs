@@ -8,7 +8,7 @@ use crate::vectors::{Meaning, Vector};
 const SECOND_ROUND: usize = 256;
 const FINALISTS: usize = 64;
 /// The classifier tells so many of the first finalists apart.
-const CLASSES: usize = 12;
+const CLASSES: usize = 20;
 const LEADERS: usize = 5;
 /// The weight of shared words before the last round, where cosines count in full.
 const EARLY_WORDS: f32 = 0.8;
@@ -24,9 +24,9 @@ const TYPICAL_CENTRE: f32 = 0.45;
 const TYPICAL_NAME: f32 = 0.58;
 const LIKE_THE_LEADERS: f32 = 0.25;
 const CLASSIFIER: f32 = 0.26;
-const SPREAD: f32 = 0.33;
+const SPREAD: f32 = 0.63;
 /// Examples raise every cosine. Without this, skills that have them would crowd out those that have none.
-const EXPERIENCE: f32 = -0.45;
+const EXPERIENCE: f32 = -0.59;
 /// A message that all but repeats an example goes to its skill, so that a correction always takes effect.
 const REPEATS_EXAMPLE: f32 = 8.0;
 const NEARLY_THE_SAME: f32 = 0.93;
