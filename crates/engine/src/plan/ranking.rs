@@ -40,9 +40,9 @@ impl Ranking {
     ) -> T {
         blocking(move || {
             let Self { world, agent, message, recent } = &self;
-            // The index may be a save ahead of this run's files.
-            let skills = world.library.skills(agent);
-            let usable = |entry: &Entry| world.usable(entry) && skills.contains_key(&entry.skill.id);
+            // This is asked of every skill, so it must not look anything up. The index may be one save ahead of
+            // the run's files, and then choosing the new skill is refused like any unknown name.
+            let usable = |entry: &Entry| world.usable(entry);
             ask(&world.services.router, &Query { agent, message, recent, usable: &usable })
         })
         .await
