@@ -23,10 +23,10 @@ const COVERAGE_STANDS_OUT: f32 = 0.0146;
 const TYPICAL_CENTRE: f32 = 0.45;
 const TYPICAL_NAME: f32 = 0.58;
 const LIKE_THE_LEADERS: f32 = 0.25;
-const CLASSIFIER: f32 = 0.26;
+const CLASSIFIER: f32 = 0.66;
 const SPREAD: f32 = 0.63;
 /// Examples raise every cosine. Without this, skills that have them would crowd out those that have none.
-const EXPERIENCE: f32 = -0.59;
+const EXPERIENCE: f32 = -0.65;
 /// A message that all but repeats an example goes to its skill, so that a correction always takes effect.
 const REPEATS_EXAMPLE: f32 = 8.0;
 const NEARLY_THE_SAME: f32 = 0.93;
