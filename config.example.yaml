@@ -1,5 +1,5 @@
-# Copy what you need into config.yaml in the home (~/.skillwire). Every key is optional, and a save takes
-# effect at once. docs/configuration.md lists all keys, and schemas/config.schema.json lets an editor check them.
+# Copy what you need into config.yaml in the home (~/.skillwire). Every key is optional, and most take effect
+# when you save. docs/configuration.md lists all keys, and schemas/config.schema.json lets an editor check them.
 
 model: local:qwen3
 providers:
