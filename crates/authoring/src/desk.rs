@@ -24,8 +24,7 @@ type Plan = Result<Planned<'static>>;
 
 impl Desk<'_> {
     fn skills(&self) -> &Skills {
-        let catalog = self.world.catalog();
-        catalog.agents.get(self.agent).filter(|_| self.agent != DEFAULT_AGENT).unwrap_or(&catalog.skills)
+        self.world.catalog().skills_of(self.agent)
     }
 
     pub fn entry(&self, name: &str) -> Result<&Entry> {

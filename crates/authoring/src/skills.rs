@@ -149,7 +149,7 @@ impl Authoring {
         let (world, path) = (self.engine.world(), PathBuf::from(written));
         let catalog = world.catalog();
         let is_loaded = || {
-            let mut all = catalog.agents.values().chain([&catalog.skills]).flat_map(|skills| skills.values());
+            let mut all = catalog.views().flat_map(|skills| skills.values());
             all.any(|entry| entry.skill.path == path)
         };
         // A link with a diagnostic may be one that the registry refused to follow.

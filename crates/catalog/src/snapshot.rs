@@ -29,6 +29,18 @@ pub struct Catalog {
     pub workspace_instructions: Arc<str>,
 }
 
+impl Catalog {
+    /// What this agent sees.
+    pub fn skills_of(&self, agent: &str) -> &Skills {
+        self.agents.get(agent).unwrap_or(&self.skills)
+    }
+
+    /// What the default agent sees, and then each named one. A shared skill is in all of them.
+    pub fn views(&self) -> impl Iterator<Item = &Skills> {
+        std::iter::once(&self.skills).chain(self.agents.values())
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Entry {
     pub skill: Arc<Skill>,

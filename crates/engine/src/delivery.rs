@@ -6,7 +6,7 @@ use skillwire_catalog::{Pipeline, diagnostic};
 use skillwire_protocol::{Approval, ChannelInfo, Diagnostic, Run, RunEvent, RunStatus, Severity, StepStatus};
 use skillwire_store::{Body, Letter};
 
-use crate::record::{Log, Past};
+use crate::record::{Log, Opening, Past};
 use crate::run::{Context, Halt};
 use crate::{Engine, EngineError, Settings, World};
 
@@ -77,15 +77,8 @@ fn resolve(settings: &Settings, name: &str, asker: Option<&Address>) -> Result<O
     }
 }
 
-fn reply_address(first: Option<&RunEvent>) -> Option<Address> {
-    match first? {
-        RunEvent::Started { reply_to, .. } => Address::parse(reply_to.as_deref()?),
-        _ => None,
-    }
-}
-
 fn asker(log: &Log) -> Option<Address> {
-    log.past(|past| reply_address(past.records.first().map(|record| &record.event)))
+    log.past(|past| Address::parse(past.opening().reply_to?))
 }
 
 impl Engine {
@@ -96,7 +89,8 @@ impl Engine {
 
     /// The chat that gets the run's approvals and its result.
     pub async fn reply_address(&self, run: &str) -> Result<Option<Address>, EngineError> {
-        Ok(reply_address(self.follow(run, None).await?.events.first().map(|record| &record.event)))
+        let events = self.follow(run, None).await?.events;
+        Ok(Opening::of(events.first()).reply_to.and_then(|chat| Address::parse(chat)))
     }
 }
 
@@ -193,9 +187,7 @@ fn sent_by_stages(past: &Past) -> Vec<String> {
 /// The `channel` of the run's pipeline, or else of each skill in its chain, with the text that goes there.
 fn named_by_files(world: &World, run: &Run, past: &Past, output: &str) -> Vec<(String, String)> {
     if let Some(id) = &run.pipeline {
-        let one_stage = past.records.first().is_some_and(|record| {
-            matches!(&record.event, RunEvent::Started { editor: Some(editor), .. } if editor.only.is_some())
-        });
+        let one_stage = past.opening().editor.is_some_and(|editor| editor.only.is_some());
         let channel = world.catalog().pipelines.get(id).and_then(|entry| entry.pipeline.file.channel.clone());
         return channel
             .filter(|_| !one_stage)

@@ -14,7 +14,7 @@ use skillwire_tools::Exposure;
 use tokio::sync::OnceCell;
 
 use crate::lifecycle::Active;
-use crate::record::{Log, Past, Superseded};
+use crate::record::{Log, Past, Settled, Superseded};
 use crate::world::{Library, put_skill};
 use crate::{Engine, World};
 
@@ -113,10 +113,8 @@ impl Context {
             world = Arc::new(World { library, ..World::clone(&world) });
             noted.extend(files.into_iter().map(|file| file.hash));
         }
-        let (given, workspace) = log.past(|past| match past.records.first().map(|record| &record.event) {
-            Some(RunEvent::Started { context, workspace, .. }) => (context.clone(), workspace.clone()),
-            _ => (None, None),
-        });
+        let (given, workspace) =
+            log.past(|past| (past.opening().context.cloned(), past.opening().workspace.cloned()));
         if workspace != world.settings().chosen_workspace() {
             let (began, now) =
                 (workspace.as_deref().unwrap_or("the home's own"), &world.settings().workspace);
@@ -161,7 +159,7 @@ impl Context {
                 output: given.answer.clone(),
                 skills: Vec::new(),
             };
-            turns.extend(self.given.iter().flat_map(|given| &given.history).map(turn));
+            turns.extend(self.given.iter().flat_map(crate::plan::given::turns).map(turn));
             turns.iter().for_each(|turn| self.exposure.user_said(&turn.message));
             Ok::<_, Halt>(turns)
         };
@@ -235,8 +233,8 @@ impl Context {
         key: &str,
         work: impl Future<Output = Result<Output, Halt>>,
     ) -> Result<Output, Halt> {
-        if let Some(settled) = self.log.past(|past| past.settled(key)) {
-            return Ok(Output { text: settled.output, port: settled.port, ..Output::default() });
+        if let Some(Settled { output: text, port, truncated, .. }) = self.log.past(|past| past.settled(key)) {
+            return Ok(Output { text, port, truncated, ..Output::default() });
         }
         let result = work.await;
         match &result {

@@ -54,7 +54,7 @@ impl Library {
     }
 
     pub fn skills(&self, agent: &str) -> &Skills {
-        self.catalog.agents.get(agent).unwrap_or(&self.catalog.skills)
+        self.catalog.skills_of(agent)
     }
 
     pub fn triggers(&self, agent: &str) -> &Triggers {

@@ -15,7 +15,23 @@ use crate::{
 const DEFAULT_CONTEXT_WINDOW: u32 = 32_768;
 const DEFAULT_RETRIES: u8 = 3;
 const SHORTEST_SECRET: usize = 8;
+/// The longer stand-ins for a key that local servers' manuals suggest.
+const PLACEHOLDERS: &[&str] = &[
+    "anything",
+    "dummy-key",
+    "lm-studio",
+    "no-key-required",
+    "not-needed",
+    "placeholder",
+    "sk-dummy",
+    "sk-no-key-required",
+];
 const LONGEST_TIMEOUT_SECONDS: f64 = 86_400.0;
+
+/// False for a placeholder such as `ollama` or `x`, whose redaction would garble ordinary text.
+pub fn is_secret(key: &str) -> bool {
+    key.len() >= SHORTEST_SECRET && !PLACEHOLDERS.contains(&key)
+}
 
 /// A model server that is reached over HTTP.
 pub(crate) struct Provider {
@@ -97,9 +113,9 @@ impl Provider {
         self.preset.is_some_and(|own| own.id() == preset)
     }
 
-    /// The key, unless it is a placeholder such as `ollama` or `x`, whose redaction would garble ordinary text.
+    /// The key, unless it is a placeholder.
     pub fn secret(&self) -> Option<&str> {
-        self.key.as_ref().map(ExposeSecret::expose_secret).filter(|key| key.len() >= SHORTEST_SECRET)
+        self.key.as_ref().map(ExposeSecret::expose_secret).filter(|key| is_secret(key))
     }
 
     /// On this machine or its private network.

@@ -102,8 +102,7 @@ impl Sightings {
         let mut found = Differences::new();
         differences(&mut found, &before.skills, &catalog.skills, skill);
         for agent in before.agents.keys().chain(catalog.agents.keys()).collect::<HashSet<_>>() {
-            let [old, new] =
-                [&before, catalog].map(|catalog| catalog.agents.get(agent).unwrap_or(&catalog.skills));
+            let [old, new] = [&before, catalog].map(|catalog| catalog.skills_of(agent));
             differences(&mut found, old, new, skill);
         }
         differences(&mut found, &before.pipelines, &catalog.pipelines, pipeline);
@@ -117,7 +116,7 @@ impl Sightings {
     /// Finds the files with a history that were edited while nothing was running.
     pub(crate) fn compare_with(&self, heads: &HashMap<String, Option<String>>) {
         let Some(catalog) = self.state.lock().catalog.clone() else { return };
-        let skills = catalog.agents.values().chain([&catalog.skills]).flat_map(OrdMap::values).map(skill);
+        let skills = catalog.views().flat_map(OrdMap::values).map(skill);
         let edited = skills.chain(catalog.pipelines.values().map(pipeline)).filter(|(path, loaded)| {
             let head = path.to_str().and_then(|path| heads.get(path));
             head.is_some_and(|head| head.as_ref() != Some(&loaded.hash))

@@ -36,7 +36,7 @@ fn list<S: Service>(world: &World, agent: &str) -> Vec<Command> {
     let pipelines = catalog.pipelines.values().map(|entry| &entry.pipeline.file).filter_map(|file| {
         Some((command_in(file.trigger.as_deref()?)?, file.description.as_deref().unwrap_or_default()))
     });
-    let skills = catalog.agents.get(agent).unwrap_or(&catalog.skills);
+    let skills = catalog.skills_of(agent);
     let skills = [false, true]
         .into_iter()
         .flat_map(|bundled| skills.values().filter(move |entry| entry.bundled == bundled));

@@ -42,7 +42,7 @@ impl Schedule {
     /// The skill to run, or `None` for a pipeline or a message that is routed like any other.
     pub fn target(&self, catalog: &Catalog) -> Result<Option<String>, String> {
         let ScheduleConfig { name, skill, pipeline, message, agent, .. } = &self.config;
-        let skills = catalog.agents.get(agent).unwrap_or(&catalog.skills);
+        let skills = catalog.skills_of(agent);
         if let Some(pipeline) = pipeline {
             return missing_pipeline(catalog, pipeline).map_or(Ok(None), Err);
         } else if let Some(skill) = skill {

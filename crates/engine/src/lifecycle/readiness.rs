@@ -34,15 +34,14 @@ impl Engine {
 
 /// The tools that the run has had, and those that its skills and stages name.
 async fn wanted_tools(world: &Arc<World>, log: &Log) -> Vec<String> {
-    let (run, mut wanted, mut skill) = (log.run(), Vec::new(), None);
-    log.past(|past| {
+    let (run, mut wanted) = (log.run(), Vec::new());
+    let skill = log.past(|past| {
         for record in &past.records {
-            match &record.event {
-                RunEvent::Started { skill: named, .. } => skill.clone_from(named),
-                RunEvent::StepStarted { call: Some(setup), .. } => wanted.extend(setup.tools.iter().cloned()),
-                _ => {}
+            if let RunEvent::StepStarted { call: Some(setup), .. } = &record.event {
+                wanted.extend(setup.tools.iter().cloned());
             }
         }
+        past.opening().skill.cloned()
     });
     let situation = Situation {
         agent: &run.agent,

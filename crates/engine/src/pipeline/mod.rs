@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use skillwire_catalog::{Catalog, Pipeline};
-use skillwire_protocol::{RunEvent, Severity};
+use skillwire_protocol::Severity;
 
 use crate::EngineError;
 use crate::run::{Context, Halt};
@@ -46,12 +46,8 @@ pub fn find<'c>(catalog: &'c Catalog, name: &str) -> Result<&'c Pipeline, Engine
 pub(crate) async fn execute(run: &Context, id: &str, message: &str) -> Result<String, Halt> {
     let pipeline = find(run.world.catalog(), id).map_err(Halt::failed)?;
     note_files(run, pipeline)?;
-    let pins = run.log.past(|past| match &past.records.first()?.event {
-        RunEvent::Started { editor, .. } => {
-            editor.as_ref().map(|editor| editor.pins.clone().unwrap_or_default())
-        }
-        _ => None,
-    });
+    let pins =
+        run.log.past(|past| past.opening().editor.map(|editor| editor.pins.clone().unwrap_or_default()));
     let frame = Frame {
         run,
         pipeline,

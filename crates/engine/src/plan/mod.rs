@@ -3,6 +3,7 @@
 pub(crate) mod activation;
 mod builtin;
 mod chat;
+pub(crate) mod given;
 pub(crate) mod ranking;
 
 use skillwire_protocol::{RoutedBy, RunEvent};
@@ -56,10 +57,8 @@ pub(crate) async fn execute(run: &Context) -> Result<String, Halt> {
 
 /// Plans the run, and records the decision unless the log has it already.
 async fn make(run: &Context) -> Result<Plan, Halt> {
-    let (pipeline, skill) = run.log.past(|past| match past.records.first().map(|record| &record.event) {
-        Some(RunEvent::Started { pipeline, skill, .. }) => (pipeline.clone(), skill.clone()),
-        _ => (None, None),
-    });
+    let (pipeline, skill) =
+        run.log.past(|past| (past.opening().pipeline.cloned(), past.opening().skill.cloned()));
     let recorded = run.log.past(|past| past.routing()).map(|(routing, _)| routing);
     let (pinned, turns) = if run.continues_conversation() && pipeline.is_none() {
         let (conversation, turns) =
@@ -69,6 +68,7 @@ async fn make(run: &Context) -> Result<Plan, Halt> {
     } else {
         (None, if pipeline.is_none() { run.turns().await? } else { &[] })
     };
+    let pinned = run.log.past(|past| past.opening().context.and_then(given::pin)).or(pinned);
     let situation =
         Situation { agent: &run.info.agent, message: &run.info.message, pipeline, skill, pinned, turns };
     let plan = activation::plan(&run.world, situation).await;

@@ -10,7 +10,7 @@ mod redact;
 pub use activity::{Activity, Observer, Operation, OperationKind};
 pub use hub::{Hub, Published, Watcher};
 pub(crate) use log::{Log, Superseded};
-pub(crate) use past::Past;
+pub(crate) use past::{Opening, Past, Settled};
 pub(crate) use redact::Redactor;
 
 use skillwire_protocol::{Run, RunEvent, RunRecord, RunStatus, Usage};

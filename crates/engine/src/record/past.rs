@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use skillwire_protocol::{
-    Approval, Decision, FileVersion, Rewrite, Routing, RunEvent, RunRecord, StepStatus, Verdict,
+    Approval, Decision, EditorRun, FileVersion, GivenContext, Rewrite, Routing, RunEvent, RunRecord,
+    StepStatus, Verdict,
 };
 
 #[derive(Default)]
@@ -25,9 +26,41 @@ pub(crate) struct Settled {
     pub status: StepStatus,
     pub output: String,
     pub port: Option<String>,
+    pub truncated: bool,
+}
+
+/// What the request asked for, from the run's first event.
+#[derive(Default)]
+pub(crate) struct Opening<'a> {
+    pub pipeline: Option<&'a String>,
+    pub skill: Option<&'a String>,
+    pub editor: Option<&'a EditorRun>,
+    pub workspace: Option<&'a String>,
+    pub reply_to: Option<&'a String>,
+    pub context: Option<&'a GivenContext>,
+}
+
+impl<'a> Opening<'a> {
+    pub fn of(first: Option<&'a RunRecord>) -> Self {
+        match first.map(|record| &record.event) {
+            Some(RunEvent::Started { pipeline, skill, editor, workspace, reply_to, context, .. }) => Self {
+                pipeline: pipeline.as_ref(),
+                skill: skill.as_ref(),
+                editor: editor.as_ref(),
+                workspace: workspace.as_ref(),
+                reply_to: reply_to.as_ref(),
+                context: context.as_ref(),
+            },
+            _ => Self::default(),
+        }
+    }
 }
 
 impl Past {
+    pub fn opening(&self) -> Opening<'_> {
+        Opening::of(self.records.first().map(Arc::as_ref))
+    }
+
     pub fn push(&mut self, record: Arc<RunRecord>) {
         match &record.event {
             RunEvent::StepStarted { step, .. }
@@ -65,10 +98,15 @@ impl Past {
     /// A failure counts only when an error edge took it. Any other is tried again.
     pub fn settled(&self, key: &str) -> Option<Settled> {
         match &self.step(key).last()?.event {
-            RunEvent::StepFinished { status, output, port, .. }
+            RunEvent::StepFinished { status, output, port, truncated, .. }
                 if *status != StepStatus::Failed || port.is_some() =>
             {
-                Some(Settled { status: *status, output: output.clone(), port: port.clone() })
+                Some(Settled {
+                    status: *status,
+                    output: output.clone(),
+                    port: port.clone(),
+                    truncated: *truncated,
+                })
             }
             _ => None,
         }

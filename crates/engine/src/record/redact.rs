@@ -9,19 +9,6 @@ use skillwire_tools::Toolset;
 
 use crate::Services;
 
-/// Anything shorter is a placeholder for a local server, such as `none`, and would match ordinary words.
-const SHORTEST_KEY: usize = 8;
-/// The longer ones that local servers' manuals suggest.
-const PLACEHOLDERS: &[&str] = &[
-    "anything",
-    "dummy-key",
-    "lm-studio",
-    "no-key-required",
-    "not-needed",
-    "placeholder",
-    "sk-dummy",
-    "sk-no-key-required",
-];
 const MASK: &str = "[redacted key]";
 
 #[derive(Clone, Default)]
@@ -45,7 +32,7 @@ impl Redactor {
     pub fn new(services: &Services, tools: &Toolset) -> Self {
         let mut keys =
             [services.models.secrets(), tools.secrets(), services.settings.secrets.clone()].concat();
-        keys.retain(|key| key.len() >= SHORTEST_KEY && !PLACEHOLDERS.contains(&key.as_str()));
+        keys.retain(|key| skillwire_models::is_secret(key));
         // Longest first, in case one key holds another.
         keys.sort_by_key(|key| std::cmp::Reverse(key.len()));
         let secret = |plain: String| {

@@ -175,7 +175,7 @@ fn is_pipeline(file: &Path, is_named: bool) -> bool {
 
 /// The skills of every agent, and those that are shadowed, by path.
 fn every_skill(catalog: &Catalog) -> BTreeMap<PathBuf, Arc<skillwire_catalog::Skill>> {
-    let winners = catalog.agents.values().chain([&catalog.skills]).flat_map(|skills| skills.values());
+    let winners = catalog.views().flat_map(|skills| skills.values());
     let is_other = |path: &Path| {
         path.parent().is_some_and(|folder| folder.ends_with("commands") || folder.ends_with("pipelines"))
     };

@@ -96,3 +96,23 @@ async fn a_reply_that_was_cut_at_its_limit_says_so() {
     let answer = home.start().await.post(PATH, asking("skill/planner", "x")).await;
     assert_eq!(answer["choices"][0]["finish_reason"], "length");
 }
+
+#[tokio::test]
+async fn a_pin_holds_for_as_long_as_the_clients_history_has_it() {
+    let (home, model) = scripted("", wrap).await;
+    let app = home.start().await;
+    let mut messages = Vec::new();
+    let mut say = async |message: &str| {
+        messages.push(json!({ "role": "user", "content": message }));
+        let answer = app.post(PATH, json!({ "model": "constellation", "messages": messages })).await;
+        messages.push(answer["choices"][0]["message"].clone());
+        answer["choices"][0]["message"]["content"].clone()
+    };
+    let turns_shown = || model.requests().last().unwrap().body["messages"].as_array().unwrap().len() / 2 - 1;
+    assert_mentions(&say("/skill Planner").await, "planner is pinned");
+    assert_eq!((say("a shed").await, turns_shown()), (json!("planner(a shed)"), 0));
+    assert_eq!(say("!skill summarizer that").await, "summarizer(that)");
+    assert_eq!((say("shorter").await, turns_shown()), (json!("summarizer(shorter)"), 2));
+    say("/session --new").await;
+    assert_eq!((say("hello").await, turns_shown()), (json!("assistant(hello)"), 0));
+}

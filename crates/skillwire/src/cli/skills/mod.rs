@@ -101,10 +101,7 @@ impl Skills {
     /// The default agent's skill of this name, or else any agent's.
     fn entry(&self, name: &str) -> Result<&Entry> {
         let id = slug(name);
-        let found = [&self.catalog.skills]
-            .into_iter()
-            .chain(self.catalog.agents.values())
-            .find_map(|all| all.get(&id));
+        let found = self.catalog.views().find_map(|all| all.get(&id));
         found.with_context(|| {
             format!("there is no skill `{name}`. See `skillwire skills list`, or `skillwire check` if its file is broken")
         })
