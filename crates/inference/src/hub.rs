@@ -11,6 +11,7 @@ use std::{
     time::Duration,
 };
 
+use skillwire_plumbing::paths::expand_tilde;
 use skillwire_protocol::Progress;
 use tokio::sync::oneshot;
 
@@ -58,7 +59,7 @@ impl Hub {
     /// Reads the variables that Hugging Face's own tools read.
     pub fn from_env(offline: bool) -> Self {
         let var = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
-        let path = |name: &str| var(name).map(|value| expand_home(&value));
+        let path = |name: &str| var(name).map(|value| expand_tilde(value.as_ref()));
         let caches = || path("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
         let home = || path("HF_HOME").or_else(|| Some(caches()?.join("huggingface")));
         let is_on = |value: String| matches!(value.to_lowercase().as_str(), "1" | "on" | "yes" | "true");
@@ -119,7 +120,7 @@ impl Job {
         if let Some(file) = self.required.iter().find(|file| !stays_inside(file)) {
             return Err(self.missing(file));
         }
-        let folder = expand_home(&self.model);
+        let folder = expand_tilde(self.model.as_ref());
         if folder.is_dir() {
             return match self.required.iter().find(|file| !folder.join(file).is_file()) {
                 Some(file) => Err(self.missing(file)),
@@ -139,13 +140,6 @@ impl Job {
 
     fn missing(&self, file: &str) -> HubError {
         HubError::Missing { model: self.model.clone(), file: file.to_owned() }
-    }
-}
-
-fn expand_home(path: &str) -> PathBuf {
-    match (path.strip_prefix("~/"), env::home_dir()) {
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => path.into(),
     }
 }
 

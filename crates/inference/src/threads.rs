@@ -1,6 +1,7 @@
 //! Threads for heavy computation that give way to the server's own.
 
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+use skillwire_plumbing::threads::lower_priority;
 
 /// One thread a core. Matrix code that is called on the pool spreads over it, and over no other.
 pub(crate) fn low_priority_pool(name: &'static str) -> Result<ThreadPool, ThreadPoolBuildError> {
@@ -10,12 +11,4 @@ pub(crate) fn low_priority_pool(name: &'static str) -> Result<ThreadPool, Thread
         // The default aborts the process. The job's caller sees its channel close.
         .panic_handler(move |_| tracing::error!("a job of the {name} threads panicked"))
         .build()
-}
-
-/// Only on Linux does `nice` apply to the calling thread alone. Threads that it starts inherit the value.
-fn lower_priority() {
-    #[cfg(target_os = "linux")]
-    if let Err(error) = rustix::process::nice(10) {
-        tracing::debug!(%error, "could not lower a thread's priority");
-    }
 }

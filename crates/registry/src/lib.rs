@@ -20,5 +20,7 @@ pub use files::{read_bounded, write_atomically};
 pub use install::{InstallError, file_diff, remove_skill};
 pub use live::Registry;
 pub use load::names::is_clutter;
-pub use load::{MAX_DEPTH, MAX_ENTRIES, real_path, scan};
+pub use load::{MAX_DEPTH, MAX_ENTRIES, scan};
+/// The catalog holds paths in this form.
+pub use skillwire_plumbing::paths::real_path;
 pub use sources::Sources;

@@ -51,7 +51,7 @@ impl Client {
     }
 
     fn new(url: String, token: String, own: Option<App>) -> Result<Self> {
-        let http = builder().no_proxy().tls_certs_only([]).build()?;
+        let http = skillwire_plumbing::http::client().no_proxy().tls_certs_only([]).build()?;
         Ok(Self { http, url, token, own })
     }
 
@@ -79,12 +79,6 @@ impl Client {
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         self.http.request(method, format!("{}{path}", self.url)).bearer_auth(&self.token)
     }
-}
-
-pub fn builder() -> reqwest::ClientBuilder {
-    #[allow(deprecated, reason = "ring builds with no extra tools")]
-    drop(rustls::crypto::ring::default_provider().install_default());
-    reqwest::Client::builder()
 }
 
 pub async fn events(request: RequestBuilder) -> Result<impl Stream<Item = Result<Event>>> {

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use skillwire_channels::{ChannelConfig, ChannelsConfig, ScheduleConfig, WebhookConfig};
 use skillwire_engine::{AgentConfig, ContextConfig, Limits, Retention, WorkersConfig};
 use skillwire_models::ProviderConfig;
+use skillwire_plumbing::paths::expand_tilde;
 use skillwire_protocol::{Diagnostic, Severity, Tier};
 use skillwire_router::RoutingConfig;
 use skillwire_tools::{FilesystemConfig, McpServerConfig, SandboxConfig, WebConfig};
@@ -144,7 +145,7 @@ impl Config {
             None => &mut [],
         };
         for path in skills.iter_mut().chain(&mut config.workspace) {
-            *path = home.join(crate::home::expand_tilde(path));
+            *path = home.join(expand_tilde(path));
         }
         let is_agent =
             |name: &str| name == skillwire_engine::DEFAULT_AGENT || config.agents.contains_key(name);

@@ -6,6 +6,7 @@ use anyhow::{Context as _, Result, anyhow};
 use serde::{Deserialize, Serialize};
 use skillwire_engine::Settings;
 use skillwire_models::ModelsConfig;
+use skillwire_plumbing::paths::expand_tilde;
 use skillwire_protocol::Diagnostic;
 use skillwire_tools::{Places, ToolsConfig};
 
@@ -176,6 +177,6 @@ pub fn database_variable() -> Option<String> {
 
 /// With links resolved, if it exists.
 fn absolute(path: &Path) -> PathBuf {
-    let path = home::expand_tilde(path);
+    let path = expand_tilde(path);
     path.canonicalize().or_else(|_| std::path::absolute(&path)).unwrap_or(path)
 }

@@ -20,13 +20,6 @@ pub fn default_location() -> Result<PathBuf> {
     found.context("this user has no home folder. Pass --home, or set SKILLWIRE_HOME")
 }
 
-pub fn expand_tilde(path: &Path) -> PathBuf {
-    match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(user)) => user.join(rest),
-        _ => path.to_owned(),
-    }
-}
-
 /// Makes whatever is missing.
 pub fn create(home: &Path) -> io::Result<()> {
     FOLDERS.iter().try_for_each(|folder| create_folder(&home.join(folder)))?;

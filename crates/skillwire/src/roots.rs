@@ -3,10 +3,10 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use skillwire_plumbing::paths::expand_tilde;
 use skillwire_registry::Sources;
 
 use crate::context::Context;
-use crate::home::expand_tilde;
 
 const WORKSPACE_SKILLS: &[&str] =
     &[".skillwire", ".agents", ".agent", ".claude", ".gemini", ".qwen", ".cliver", ".toporic"];

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use skillwire_plumbing::paths::expand_tilde;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ToolsConfig {
@@ -32,13 +33,6 @@ impl Places {
     /// A path as a person or a model writes it: `~` is the user's folder, and relative paths start at the workspace.
     pub(crate) fn locate(&self, path: &Path) -> PathBuf {
         self.workspace.join(expand_tilde(path))
-    }
-}
-
-pub(crate) fn expand_tilde(path: &Path) -> PathBuf {
-    match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.to_owned(),
     }
 }
 

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use reqwest::header::HeaderMap;
 use reqwest::{Client, RequestBuilder, StatusCode, redirect};
 use serde_json::Value;
+use skillwire_plumbing::http::with_causes;
 use tokio::time::Instant;
 
 use super::Fault;
@@ -35,9 +36,8 @@ pub struct Reply {
 
 impl Http {
     pub async fn new(token: &str, requests_per_second: u32) -> Result<Self, Fault> {
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with no extra tools")]
-        let _installed_already = rustls::crypto::ring::default_provider().install_default();
-        let builder = Client::builder().user_agent(USER_AGENT).redirect(redirect::Policy::none());
+        let builder =
+            skillwire_plumbing::http::client().user_agent(USER_AGENT).redirect(redirect::Policy::none());
         let client =
             load_certificates(|| builder.connect_timeout(CONNECT_PATIENCE).timeout(PATIENCE).build()).await?;
         Ok(Self {
@@ -117,9 +117,4 @@ pub async fn load_certificates<T: Send + 'static>(
 ) -> Result<T, Fault> {
     let loaded = tokio::task::spawn_blocking(work).await;
     loaded.map_err(|_| Fault::Unavailable("the system's certificates cannot be loaded".into()))
-}
-
-pub fn with_causes(error: &(dyn std::error::Error + 'static)) -> String {
-    let causes = std::iter::successors(Some(error), |error| error.source());
-    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

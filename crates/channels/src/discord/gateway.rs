@@ -9,12 +9,13 @@ use std::time::{Duration, Instant};
 use futures_util::StreamExt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use skillwire_plumbing::http::with_causes;
 use skillwire_protocol::BotState;
 use twilight_gateway::error::ReceiveMessageErrorType;
 use twilight_gateway::{CloseFrame, ConfigBuilder, Intents, Message, Session, Shard, ShardId, ShardState};
 
 use super::{Discord, events};
-use crate::chat::http::{load_certificates, with_causes};
+use crate::chat::http::load_certificates;
 use crate::chat::{Backoff, Bot, Fault};
 
 const HEARTBEAT_ACK: u8 = 11;

@@ -223,9 +223,7 @@ impl Index {
 
 /// Ends when the work is done, or the index is dropped.
 fn work(index: &Weak<Index>) {
-    // Elsewhere `nice` would slow the whole process.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::nice(10);
+    skillwire_plumbing::threads::lower_priority();
     while index.upgrade().is_some_and(|index| index.step()) {}
 }
 

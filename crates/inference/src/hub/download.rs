@@ -71,11 +71,8 @@ struct Listed<'a> {
 
 impl<'a> Download<'a> {
     fn new(job: &'a Job, cached: &'a Cached) -> Result<Self, Failure> {
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with no extra tools")]
-        drop(rustls::crypto::ring::default_provider().install_default());
         let client = |policy| {
-            let builder = Client::builder().user_agent(concat!("skillwire/", env!("CARGO_PKG_VERSION")));
-            builder
+            skillwire_plumbing::http::client()
                 .redirect(policy)
                 .no_gzip()
                 .connect_timeout(job.hub.stall)

@@ -72,11 +72,7 @@ impl Provider {
     }
 
     async fn connect(&self) -> Result<Clients, Fault> {
-        // Fails only when a provider is installed already.
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with no extra tools")]
-        drop(rustls::crypto::ring::default_provider().install_default());
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("skillwire/", env!("CARGO_PKG_VERSION")))
+        let mut builder = skillwire_plumbing::http::client()
             // A redirect would take the key, or at least the conversation, to another server.
             .redirect(redirect::Policy::none())
             .connect_timeout(self.limits.connect)

@@ -14,13 +14,13 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use skillwire_catalog::Catalog;
+use skillwire_plumbing::paths::{real_entry, real_path};
 
 use self::index::{Index, TreeId};
 pub(crate) use self::index::{Key, Outcome};
 use self::origin::Plan;
 pub(crate) use self::pending::Patience;
 use self::pending::Pending;
-pub use self::resolve::real_path;
 use self::resolve::{Guarded, Trail, guarded};
 use self::tree::Tree;
 pub use self::walk::{MAX_DEPTH, MAX_ENTRIES};
@@ -99,8 +99,7 @@ impl Loader {
     pub fn touch_spelling(&mut self, path: &Path) -> Vec<Key> {
         // No event has told of the folders that were made for it.
         self.plan_is_old = true;
-        let entry = path.parent().zip(path.file_name()).map(|(parent, name)| real_path(parent).join(name));
-        entry.into_iter().chain([real_path(path)]).flat_map(|place| self.mark(&place)).collect()
+        [real_entry(path), real_path(path)].iter().flat_map(|place| self.mark(place)).collect()
     }
 
     /// Has the next `load` list every folder, and read the files that look changed.

@@ -80,7 +80,7 @@ impl Plan {
             });
         }
         // A repository's link must not put a file from elsewhere on this machine into a prompt.
-        let workspace = sources.workspace.as_deref().map(|given| (given, super::real_path(given)));
+        let workspace = sources.workspace.as_deref().map(|given| (given, crate::real_path(given)));
         for (kind, folders) in [(Kind::Command, &sources.commands), (Kind::Pipeline, &sources.pipelines)] {
             for folder in folders {
                 let links = match &workspace {

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
+use skillwire_plumbing::paths::expand_tilde;
 use skillwire_registry::{real_path, scan, write_atomically};
 
 use super::render::count;
@@ -33,7 +34,7 @@ const SCAFFOLD: &[(&str, &str)] = &[
 
 /// Makes the current folder, or the one that `--workspace` names, a workspace. No file is overwritten.
 pub fn execute(flags: &Flags) -> Result<ExitCode> {
-    let folder = real_path(&home::expand_tilde(flags.workspace.as_deref().unwrap_or(".".as_ref())));
+    let folder = real_path(&expand_tilde(flags.workspace.as_deref().unwrap_or(".".as_ref())));
     let mut text = String::new();
     for (name, readme) in SCAFFOLD {
         let part = folder.join(".skillwire").join(name);

@@ -62,7 +62,7 @@ impl Collector {
             pair.with_context(|| format!("{name:?} under `traces.headers` is not a valid header"))
         };
         let headers: HeaderMap = config.headers.iter().map(header).collect::<Result<_>>()?;
-        let mut http = crate::client::builder().default_headers(headers).timeout(PATIENCE);
+        let mut http = skillwire_plumbing::http::client().default_headers(headers).timeout(PATIENCE);
         if url.scheme() == "http" {
             // Loading the system's certificates takes time and memory.
             http = http.tls_certs_only([]);

@@ -5,21 +5,22 @@ use std::path::Path;
 /// Each crate, and all the others that it may use.
 const MAY_USE: &[(&str, &str)] = &[
     ("protocol", ""),
+    ("plumbing", ""),
     ("catalog", "protocol"),
-    ("registry", "catalog protocol"),
-    ("inference", "protocol"),
-    ("models", "inference protocol"),
+    ("registry", "catalog plumbing protocol"),
+    ("inference", "plumbing protocol"),
+    ("models", "inference plumbing protocol"),
     ("router", "catalog protocol"),
-    ("tools", "catalog protocol"),
-    ("context", "catalog protocol router tools"),
+    ("tools", "catalog plumbing protocol"),
+    ("context", "catalog plumbing protocol router tools"),
     ("store", "protocol"),
     ("engine", "catalog context models protocol router store tools"),
     ("authoring", "catalog engine protocol registry store tools"),
-    ("channels", "catalog engine protocol store"),
+    ("channels", "catalog engine plumbing protocol store"),
     ("server", "authoring catalog channels engine protocol store"),
     (
         "skillwire",
-        "authoring catalog channels context engine models protocol registry router server store tools",
+        "authoring catalog channels context engine models plumbing protocol registry router server store tools",
     ),
     ("testkit", ""),
     ("bench", "testkit"),
@@ -31,6 +32,7 @@ const KEPT_IN: &[(&str, &str)] = &[
     ("sqlx", "store"),
     ("notify", "registry"),
     ("async-openai", "models"),
+    ("rustls", "plumbing"),
     ("candle-core", "inference"),
 ];
 

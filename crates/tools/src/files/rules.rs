@@ -1,17 +1,16 @@
 //! Which paths may be read and written. File tools and the sandbox ask the same rules.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use skillwire_plumbing::paths::{Resolver, expand_tilde, real_path};
 
-use crate::config::expand_tilde;
 use crate::grant::Access;
 use crate::{FilesystemConfig, Places, ToolsError};
 
 const DEFAULT_DENIED: &[&str] =
     &["*.env", ".env.*", ".envrc", "!.env.example", "!.env.sample", "!.env.template"];
-const MAX_LINKS: usize = 40;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Denial {
@@ -67,8 +66,8 @@ impl Jail {
         let Places { workspace, home, read_only, secret } = &self.places;
         // /proc shows the server's environment, which holds keys.
         let own = ["config.yaml", "token", "db", "logs", "/proc"].map(|name| home.join(name));
-        let mut links = Vec::new();
-        let mut real = |path: &PathBuf| trace(path, &mut links);
+        let (mut resolver, mut links) = (Resolver::default(), Vec::new());
+        let mut real = |path: &PathBuf| resolver.resolve(path, &mut links);
         let mut rules = Rules {
             workspace: real(workspace),
             home: real(home),
@@ -188,42 +187,4 @@ fn is_within(path: &Path, folder: &Path) -> bool {
         (rest.first().is_none_or(ends_name) || folder.last().is_some_and(ends_name))
             && start.eq_ignore_ascii_case(folder)
     })
-}
-
-/// Like [`real_path`], but a link at the end stays the link.
-pub fn real_entry(path: &Path) -> PathBuf {
-    match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => real_path(parent).join(name),
-        _ => real_path(path),
-    }
-}
-
-/// Resolves links and `..`, also in a path that does not exist yet. A loop of links stays a link, and fails to open.
-pub fn real_path(path: &Path) -> PathBuf {
-    trace(path, &mut Vec::new())
-}
-
-/// Also adds the links that it passes to `links`.
-fn trace(path: &Path, links: &mut Vec<PathBuf>) -> PathBuf {
-    fn follow(real: &mut PathBuf, path: &Path, passed: &mut Vec<PathBuf>) {
-        for part in path.components() {
-            match part {
-                Component::CurDir => {}
-                Component::ParentDir => drop(real.pop()),
-                _ => real.push(part),
-            }
-            if matches!(part, Component::Normal(_))
-                && passed.len() < MAX_LINKS
-                && let Ok(target) = real.read_link()
-            {
-                passed.push(real.clone());
-                real.pop();
-                follow(real, &target, passed);
-            }
-        }
-    }
-    let (mut real, mut passed) = (PathBuf::new(), Vec::new());
-    follow(&mut real, path, &mut passed);
-    links.append(&mut passed);
-    real
 }

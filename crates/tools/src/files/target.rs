@@ -11,8 +11,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, Metadata, OpenOptions};
+use skillwire_plumbing::paths::{real_entry, real_path};
 
-use super::rules::{Denial, Rules, real_entry, real_path};
+use super::rules::{Denial, Rules};
 use crate::grant::Access;
 
 pub const MAX_FILE_BYTES: u64 = 16 * 1024 * 1024;

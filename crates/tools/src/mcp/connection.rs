@@ -12,13 +12,14 @@ use rmcp::service::{
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::{ClientHandler, RoleClient};
+use skillwire_plumbing::http::with_causes;
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 
 use super::endpoint::Endpoint;
-use crate::text::{one_line, with_causes};
+use crate::text::one_line;
 use crate::web::LazyClient;
 
 const KEPT_STDERR_BYTES: usize = 600;

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use reqwest::header::{HeaderName, HeaderValue};
+use skillwire_plumbing::paths::expand_tilde;
 use tokio::process::Command;
 use url::Url;
 
-use crate::config::expand_tilde;
 use crate::web::parse_url;
 use crate::{McpServerConfig, Scalar, ToolsError};
 

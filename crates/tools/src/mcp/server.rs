@@ -7,6 +7,7 @@ use std::time::Duration;
 use rmcp::model::{ProtocolVersion, SubscriptionFilter};
 use rmcp::service::ClientLifecycleMode;
 use rmcp::{Peer, RoleClient};
+use skillwire_plumbing::http::with_causes;
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -16,7 +17,7 @@ use super::connection::{Failure, Handler, Process, Service, connect};
 use super::endpoint::{Endpoint, secrets};
 use super::tools;
 use crate::McpServerConfig;
-use crate::text::{clip, one_line, with_causes};
+use crate::text::{clip, one_line};
 use crate::tool::Tool;
 
 const FIRST_DELAY: Duration = Duration::from_millis(250);

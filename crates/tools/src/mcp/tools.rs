@@ -8,11 +8,12 @@ use futures_util::future::BoxFuture;
 use rmcp::ServiceError;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult, JsonObject};
 use serde_json::{Value, json};
+use skillwire_plumbing::http::with_causes;
 use skillwire_protocol::ToolSpec;
 
 use super::server::{Link, Shared};
 use crate::call::{Job, Outcome, Rejection};
-use crate::text::{MAX_OUTPUT_BYTES, clip, whole, with_causes};
+use crate::text::{MAX_OUTPUT_BYTES, clip, whole};
 use crate::tool::{McpOrigin, Prepare, Tool};
 use crate::{McpServerConfig, Reach};
 

@@ -9,12 +9,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::{Client, ClientBuilder, Response};
+use skillwire_plumbing::http::{self, with_causes};
 use tokio::sync::OnceCell;
 use url::Url;
 
 pub(crate) use self::search::RESULT_URL_PREFIX;
 use crate::call::blocking;
-use crate::text::with_causes;
 use crate::tool::Tool;
 use crate::{ToolsError, WebConfig};
 
@@ -51,14 +51,9 @@ impl LazyClient {
     pub async fn get(&self) -> Result<&Client, String> {
         let configure = Arc::clone(&self.configure);
         let build = move || {
-            // This fails only when a provider is installed already.
-            #[allow(
-                deprecated,
-                reason = "ring lacks post-quantum key exchange, but builds with no extra tools"
-            )]
-            let _ = rustls::crypto::ring::default_provider().install_default();
-            let builder = Client::builder().user_agent(concat!("Skillwire/", env!("CARGO_PKG_VERSION")));
-            configure(builder).build().map_err(|error| format!("No HTTP client: {}", with_causes(&error)))
+            configure(http::client())
+                .build()
+                .map_err(|error| format!("No HTTP client: {}", with_causes(&error)))
         };
         self.client.get_or_try_init(|| blocking(build)).await
     }

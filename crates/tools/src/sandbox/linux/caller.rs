@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, open, openat2, readlink, readlinkat};
 use rustix::io::{Errno, Result};
+use skillwire_plumbing::paths::MAX_LINKS;
 
-const MAX_LINKS: usize = 40;
 const HANDLE: OFlags = OFlags::PATH.union(OFlags::CLOEXEC);
 
 pub struct Caller<'a> {
