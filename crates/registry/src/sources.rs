@@ -10,6 +10,8 @@ pub struct Sources {
     pub workspace: Option<PathBuf>,
     /// Each is a folder of skills, one skill directory or one file.
     pub skills: Vec<PathBuf>,
+    /// Those of `skills` that hold `AGENT/skills` folders, each of which only its agent sees.
+    pub by_agent: Vec<PathBuf>,
     pub commands: Vec<PathBuf>,
     pub pipelines: Vec<PathBuf>,
 }

@@ -10,6 +10,7 @@ use crate::context::Context;
 
 const WORKSPACE_SKILLS: &[&str] =
     &[".skillwire", ".agents", ".agent", ".claude", ".gemini", ".qwen", ".cliver", ".toporic"];
+const DENKEEPER_AGENTS: &str = ".denkeeper/agents";
 
 pub fn sources(app: &Context) -> Sources {
     for folder in app.skills_dirs.iter().filter(|folder| !folder.exists()) {
@@ -58,6 +59,7 @@ fn find(app: &Context, foreign: bool) -> Sources {
         home: Some(app.home.clone()),
         workspace: Some(app.workspace.clone()),
         skills,
+        by_agent: user(DENKEEPER_AGENTS).into_iter().collect(),
         commands,
         pipelines: vec![workspace_pipelines(&app.workspace), app.home.join("pipelines")],
     }
@@ -77,7 +79,7 @@ fn foreign_skills() -> impl Iterator<Item = PathBuf> {
         skills(config("cliver")),
         skills(user(".cliver")),
         skills(user(".toporic")),
-        skills(user(".denkeeper/agents/default")),
+        user(DENKEEPER_AGENTS),
         skills(user(".denkeeper")),
     ]
     .into_iter()

@@ -90,7 +90,7 @@ impl Loader {
     /// Notes that something happened at a real path, and tells whether that matters.
     pub fn touch(&mut self, real: &Path) -> bool {
         let moves_an_origin = self.plan.trail.places.iter().any(|place| place.starts_with(real))
-            || real.parent().is_some_and(|parent| Some(parent) == self.plan.value.agents_folder.as_deref());
+            || self.plan.value.agents_folders.iter().any(|folder| real.parent() == Some(folder));
         self.plan_is_old |= moves_an_origin;
         !self.mark(real).is_empty() || moves_an_origin
     }

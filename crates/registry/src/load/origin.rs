@@ -57,8 +57,8 @@ impl Origin {
 pub(super) struct Plan {
     /// In order of precedence.
     pub origins: Vec<Origin>,
-    /// Each new entry of this folder may be an agent.
-    pub agents_folder: Option<PathBuf>,
+    /// Each new entry of these folders may be an agent.
+    pub agents_folders: Vec<PathBuf>,
 }
 
 impl Plan {
@@ -73,6 +73,10 @@ impl Plan {
             }
         }
         for root in &sources.skills {
+            if sources.by_agent.contains(root) {
+                plan.add_agents(root, trail);
+                continue;
+            }
             let path = trail.resolve(root);
             plan.add(Origin {
                 seeded: seeded.as_ref() == Some(&path),
@@ -117,7 +121,7 @@ impl Plan {
                 self.add(Origin { agent: Some(name), ..Origin::new(Kind::Skill, path, Links::IntoRoots) });
             }
         }
-        self.agents_folder = Some(folder);
+        self.agents_folders.push(folder);
     }
 
     fn add(&mut self, origin: Origin) {

@@ -127,7 +127,8 @@ pub fn configure(path: &Path, home: &Path, flags: &Flags) -> Result<(Context, To
 fn scan_with(path: &Path, sources: Sources, config_path: &Path) -> Catalog {
     let first = |own: Vec<PathBuf>, rest: &[PathBuf]| [own, rest.to_vec()].concat();
     let skills = first(vec![path.to_owned()], &sources.skills);
-    let mut catalog = scan(&Sources { skills, home: sources.home, ..Sources::default() });
+    let mut catalog =
+        scan(&Sources { skills, by_agent: sources.by_agent, home: sources.home, ..Sources::default() });
 
     let named = |name: &str| {
         let is_inside =

@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use skillwire_testkit::{Home, Printed};
 
-use crate::support::{home, skill, text};
+use crate::support::{home, scripted, skill, text, wrap};
 
 /// Writes a skill whose description is its root, given relative to the user's folder.
 fn place(home: &Home, root: &str, id: &str) -> std::path::PathBuf {
@@ -69,6 +69,22 @@ async fn the_roots_take_turns_in_order() {
         assert_eq!(description(&list, "same").as_ref(), Some(root));
         assert_eq!(list.stdout.matches("\"code\": \"shadowed\"").count(), roots.len() - taken - 1);
         fs::remove_file(file).unwrap();
+    }
+}
+
+#[tokio::test]
+async fn each_denkeeper_agent_keeps_its_skills_to_itself() {
+    let (home, model) = scripted("agents: { work: {} }", wrap).await;
+    for agent in ["default", "work"] {
+        let ambient = format!("+++\nname = \"of-{agent}\"\n+++\nPrivate to {agent}.");
+        home.write(&format!("../.denkeeper/agents/{agent}/skills/notes.md"), ambient);
+    }
+    let app = home.start().await;
+    for (number, (agent, other)) in [("default", "work"), ("work", "default")].into_iter().enumerate() {
+        app.run(json!({ "message": "hello", "agent": agent })).await;
+        let system = model.requests()[number].system();
+        assert!(system.contains(&format!("Private to {agent}.")), "{system}");
+        assert!(!system.contains(&format!("Private to {other}.")), "{system}");
     }
 }
 
