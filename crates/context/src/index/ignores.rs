@@ -77,7 +77,7 @@ fn read(file: &Path, folder: &Path) -> Gitignore {
     let is_plain = file.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_BYTES);
     let Some(Ok(bytes)) = is_plain.then(|| fs::read(file)) else { return Gitignore::empty() };
     let mut rules = GitignoreBuilder::new(folder);
-    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+    for line in encoding_rs::UTF_8.decode(&bytes).0.lines() {
         let _ = rules.add_line(None, line);
     }
     rules.build().unwrap_or_else(|_| Gitignore::empty())

@@ -25,7 +25,15 @@ struct Passage<'a> {
 }
 
 pub fn load(index: &Index, search: &Search<'_>, workspace: &Workspace, page: &mut Page) {
-    let found = index.files().search(search, |_| true, MOST_FILES);
+    // A skill's own file is the best match for its description, and is in the prompt already.
+    let instructions = workspace.instruction_places();
+    let is_work = |path: &str| {
+        !instructions
+            .iter()
+            .filter_map(|place| path.strip_prefix(place))
+            .any(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    let found = index.files().search(search, is_work, MOST_FILES);
     let mut passages = Vec::new();
     for (file, score) in &found {
         if let Ok(text) = workspace.read(&file.path, MAX_FILE_BYTES) {

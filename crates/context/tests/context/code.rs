@@ -93,3 +93,13 @@ fn tests_come_after_the_code_unless_the_message_asks_for_them() {
     assert_eq!(project.load(RelevantCode, "fix the refund").sources, ["b.go", "a_test.go"]);
     assert_eq!(project.load(RelevantCode, "fix the refund tests").sources[0], "a_test.go");
 }
+
+#[test]
+fn what_instructs_the_agent_is_not_relevant_code() {
+    let project = Project::new(&[
+        (".toporic/skills/rust/SKILL.md", "Works on widgets"),
+        ("AGENTS.md", "Mind the widgets"),
+        (".toporic/skills.rs", "fn widget() {}"),
+    ]);
+    assert_eq!(project.load(RelevantCode, "widget").sources, [".toporic/skills.rs"]);
+}

@@ -31,8 +31,12 @@ pub struct Project {
 }
 
 fn tools(outside: &std::path::Path, denied: &[&str]) -> Toolset {
-    let places =
-        Places { workspace: outside.join("work"), home: outside.join("work/home"), ..Places::default() };
+    let places = Places {
+        workspace: outside.join("work"),
+        home: outside.join("work/home"),
+        read_only: vec![outside.join("work/.toporic/skills")],
+        ..Places::default()
+    };
     let deny_patterns = denied.iter().map(ToString::to_string).collect();
     let filesystem = FilesystemConfig { deny_patterns, allowed_paths: vec![outside.to_owned()] };
     Toolset::offline(ToolsConfig { filesystem, ..ToolsConfig::default() }, places, Vec::new()).unwrap()

@@ -161,6 +161,11 @@ impl Rules {
         self.instructions.iter().any(|file| is_within(path, file))
     }
 
+    /// The folders of skills, commands and pipelines, and AGENTS.md.
+    pub fn instruction_places(&self) -> impl Iterator<Item = &PathBuf> {
+        self.protected.iter().chain(&self.instructions)
+    }
+
     /// Whether a protected place lies below `path`, so that replacing `path` would replace that place too.
     pub fn leads_to_protected(&self, path: &Path) -> bool {
         let mut places =

@@ -37,6 +37,18 @@ impl Workspace {
         self.rules.check(&self.root().join(path), Access::Read).is_ok()
     }
 
+    /// The files and folders below the root that instruct the agent, and are not what it works on.
+    pub fn instruction_places(&self) -> Vec<String> {
+        let inside = self
+            .rules
+            .instruction_places()
+            .filter_map(|place| place.strip_prefix(self.root()).ok()?.to_str());
+        inside
+            .filter(|path| !path.is_empty())
+            .map(|path| path.replace(std::path::MAIN_SEPARATOR, "/"))
+            .collect()
+    }
+
     /// Where a path leads, if that may be read.
     pub fn resolve(&self, path: &str) -> Option<String> {
         self.target(path).ok().map(|target| target.shown)
