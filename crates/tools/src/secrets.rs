@@ -3,13 +3,16 @@
 use url::Url;
 
 const TELLING_NAMES: &[&str] = &["key", "token", "secret", "pass", "auth", "credential", "cookie"];
+/// Words that only happen to hold one of those. `GIT_AUTHOR_NAME` is no key.
+const INNOCENT_WORDS: &[&str] = &["author", "bypass", "keyboard", "keyword", "passthrough", "tokeniz"];
 /// Redacting anything shorter would eat ordinary words.
 const MIN_LENGTH: usize = 8;
 
 /// The values with a telling name, and the passwords and keys inside URLs.
 pub fn among(settings: impl IntoIterator<Item = (String, String)>) -> Vec<String> {
     let telling = |name: &str| {
-        let name = name.to_ascii_lowercase();
+        let name = name.to_ascii_lowercase().replace("authoriz", "auth").replace("authoris", "auth");
+        let name = INNOCENT_WORDS.iter().fold(name, |name, word| name.replace(word, " "));
         name.ends_with("_pat") || TELLING_NAMES.iter().any(|word| name.contains(word))
     };
     let mut found = Vec::new();
