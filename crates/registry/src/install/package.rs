@@ -129,7 +129,20 @@ impl<'a> Shelf<'a> {
     }
 
     fn diagnostics(&self, include: impl Fn(&Path) -> bool) -> Vec<Diagnostic> {
-        let included = self.catalog.diagnostics.iter().filter(|(path, _)| include(path));
+        self.shown(self.catalog.diagnostics.iter().filter(|(path, _)| include(path)))
+    }
+
+    /// Paths sort by component, so those below a folder are neighbours.
+    fn diagnostics_below(&self, top: &Path) -> Vec<Diagnostic> {
+        self.shown(
+            self.catalog.diagnostics.range(top.to_owned()..).take_while(|(path, _)| path.starts_with(top)),
+        )
+    }
+
+    fn shown<'d>(
+        &self,
+        included: impl Iterator<Item = (&'d PathBuf, &'d Vec<Diagnostic>)>,
+    ) -> Vec<Diagnostic> {
         let all =
             included.flat_map(|(path, all)| all.iter().map(move |diagnostic| (path, diagnostic.clone())));
         // A clone's own path means nothing once it is deleted.
@@ -170,7 +183,7 @@ impl<'a> Shelf<'a> {
         Ok(Package {
             skill: Arc::clone(skill),
             nested: nested.cloned().collect(),
-            warnings: self.diagnostics(|path| path.starts_with(top)),
+            warnings: self.diagnostics_below(top),
             locked: Locked::new(location, self.relative(top), commit, name.clone(), contents.hash()),
             name,
             contents,
