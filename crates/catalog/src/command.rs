@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use skillwire_protocol::ToolLimits;
+
 use crate::document::Node;
 use crate::keys::{Key, same_name};
 use crate::problem::{Parsed, Problem};
+use crate::skill::tool_limits;
 use crate::{frontmatter, text};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -16,13 +19,21 @@ pub struct Command {
     pub model: Option<String>,
     /// `agent` or `mode`: the agent or skill that handles the expanded text.
     pub agent: Option<String>,
+    /// Present when it has a key that limits tools.
+    pub limits: Option<ToolLimits>,
     pub template: String,
+}
+
+/// The name of the command in this file, even if that is broken. A space would end it in a message.
+pub fn command_name(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    stem.split_whitespace().collect::<Vec<_>>().join("-")
 }
 
 pub fn parse_command(path: &Path, bytes: &[u8]) -> Parsed<Command> {
     Parsed::by(path, |problems| {
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-        if stem == "readme" {
+        let name = command_name(path);
+        if name == "readme" {
             return Ok(None);
         }
         let source = text::read(bytes)?;
@@ -32,13 +43,14 @@ pub fn parse_command(path: &Path, bytes: &[u8]) -> Parsed<Command> {
             Some(head) => frontmatter::keys(&text, head, problems)?,
             None => Node::map(Vec::new()),
         };
+        parts.check_for_stray_policy(&text)?;
         let template = &text[parts.body];
         if template.is_empty() {
             return Err(Problem::error("empty-file", "the command has no text")
                 .line(1)
                 .fix("Write its prompt."));
         }
-        for pair in tree.pairs().iter().filter(|pair| Key::meant_by(pair.name()).is_some_and(Key::is_policy))
+        for pair in tree.pairs().iter().filter(|pair| Key::meant_by(pair.name()) == Some(Key::MaxToolRounds))
         {
             let problem =
                 Problem::warning("ignored-key", format!("`{}` has no effect in a command", pair.name()));
@@ -51,12 +63,12 @@ pub fn parse_command(path: &Path, bytes: &[u8]) -> Parsed<Command> {
             pair.value.items().first()?.text().filter(|text| !text.is_empty()).map(String::from)
         };
         Ok(Some(Command {
-            // A space would end the command's name in a message.
-            name: stem.split_whitespace().collect::<Vec<_>>().join("-"),
+            name,
             description: value("description").unwrap_or_else(|| frontmatter::summary(template)),
             path: path.to_owned(),
             model: value("model"),
             agent: value("agent").or_else(|| value("mode")),
+            limits: tool_limits(&text, &tree, problems)?,
             template: template.to_owned(),
         }))
     })

@@ -5,8 +5,8 @@ use ts_rs::TS;
 use utoipa::ToSchema;
 
 use crate::{
-    Approval, Decision, EditorRun, GivenContext, Loaded, Routing, RunStatus, ToolCall, Usage, Withheld,
-    Worker,
+    Approval, Decision, EditorRun, GivenContext, Loaded, Routing, RunStatus, ToolCall, ToolLimits, Usage,
+    Withheld, Worker,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
@@ -136,6 +136,10 @@ pub struct Rewrite {
     pub model: Option<String>,
     /// The agent whose persona answers.
     pub persona: Option<String>,
+    /// They hold for every step of the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub limits: Option<ToolLimits>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]

@@ -54,6 +54,14 @@ pub struct MissingTool {
     pub reason: String,
 }
 
+/// What a user command lets its run use. Names are as written.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct ToolLimits {
+    /// A tool must be on every one of these lists.
+    pub allowed: Vec<Vec<String>>,
+    pub denied: Vec<String>,
+}
+
 /// Tools kept from a step for one reason.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
 pub struct Withheld {

@@ -19,4 +19,6 @@ pub enum ToolsError {
 pub enum GrantError {
     #[error("No tool in `{key}` of the skill {skill} is available. {reasons}")]
     NothingMatches { skill: String, key: &'static str, reasons: String },
+    #[error("No tool that the command lists is available. {reasons}")]
+    NothingForCommand { reasons: String },
 }

@@ -38,6 +38,8 @@ pub(crate) struct Tool {
     pub group: String,
     pub effects: bool,
     pub reach: Reach,
+    /// Checking its arguments looks at the disk.
+    pub takes_paths: bool,
     /// Why it cannot be used now, and how to connect it.
     pub unavailable: Option<String>,
     pub origin: Option<McpOrigin>,
@@ -50,6 +52,8 @@ pub(crate) struct McpOrigin {
     pub server: String,
     /// The server's own name for the tool. None stands for a server whose tools are not known yet.
     pub tool: Option<String>,
+    /// The server has neither connected nor failed yet.
+    pub starting: bool,
 }
 
 impl Tool {
@@ -66,6 +70,7 @@ impl Tool {
             group: group.into(),
             effects: false,
             reach: Reach::Listed,
+            takes_paths: false,
             unavailable: None,
             origin: None,
             prepare: Some(Arc::new(move |arguments, bounds| {
@@ -85,6 +90,10 @@ impl Tool {
         self.origin.as_ref().is_some_and(|origin| origin.tool.is_none())
     }
 
+    pub fn is_starting(&self) -> bool {
+        self.origin.as_ref().is_some_and(|origin| origin.starting)
+    }
+
     pub fn name(&self) -> &str {
         &self.spec.name
     }
@@ -97,6 +106,7 @@ impl From<HostTool> for Tool {
             group: "agent".into(),
             effects: host.effects,
             reach: host.reach,
+            takes_paths: false,
             unavailable: None,
             origin: None,
             prepare: None,

@@ -23,7 +23,6 @@ struct Inner {
     tasks: TaskTracker,
     state: Mutex<State>,
     current: watch::Sender<Arc<Toolset>>,
-    settled: watch::Sender<bool>,
 }
 
 struct State {
@@ -41,7 +40,6 @@ impl Toolbox {
             runtime: Handle::current(),
             tasks: TaskTracker::new(),
             current: watch::Sender::new(Arc::new(base.clone())),
-            settled: watch::Sender::new(false),
             state: Mutex::new(State { base: base.clone(), servers: IndexMap::new() }),
         }));
         toolbox.adopt(base, &config, &places);
@@ -81,8 +79,8 @@ impl Toolbox {
 
     /// Waits until every MCP server has connected or failed once, but not for ever.
     pub async fn settled(&self) {
-        let mut settled = self.0.settled.subscribe();
-        let _ = tokio::time::timeout(LONGEST_SETTLING, settled.wait_for(|settled| *settled)).await;
+        let mut sets = self.subscribe();
+        let _ = tokio::time::timeout(LONGEST_SETTLING, sets.wait_for(|set| !set.is_starting())).await;
     }
 
     /// Stops the MCP servers, and waits until they have ended.
@@ -95,9 +93,6 @@ impl Toolbox {
 
 impl Inner {
     fn publish(&self, state: &State) {
-        // Read first, so that nobody is told of a settled state that the toolset does not show yet.
-        let settled = !state.servers.values().any(Server::is_starting);
         self.current.send_replace(Arc::new(state.base.with_servers(&state.servers)));
-        self.settled.send_replace(settled);
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use skillwire_catalog::Entry;
 use skillwire_protocol::{MissingTool, ToolInfo};
 
 use crate::files::{Jail, Workspace};
@@ -74,14 +75,21 @@ impl Toolset {
 
     /// Some MCP server has not finished starting.
     pub fn is_starting(&self) -> bool {
-        self.tools
-            .iter()
-            .any(|tool| tool.unavailable.as_deref().is_some_and(|why| why.contains(mcp::STILL_STARTING)))
+        self.tools.iter().any(Tool::is_starting)
     }
 
-    /// One of these names may belong to such a server.
+    /// One of these names gives no tool now, and may belong to such a server.
     pub fn awaits(&self, names: &[String]) -> bool {
-        self.missing(names).iter().any(|missing| missing.reason.contains(mcp::STILL_STARTING))
+        let may_come = |name: &String| {
+            let selector = Selector::among(name, &self.tools);
+            let mut named = self.tools.iter().filter(|tool| selector.names(tool)).peekable();
+            match named.peek() {
+                Some(_) => named.any(Tool::is_starting),
+                // A tool's own name, written without its server's, could be any server's.
+                None => selector.mcp_part().is_none() && !selector.is_built_in() && self.is_starting(),
+            }
+        };
+        names.iter().any(|name| self.why_missing(name).is_some() && may_come(name))
     }
 
     pub fn infos(&self) -> Vec<ToolInfo> {
@@ -151,25 +159,27 @@ impl Toolset {
     }
 
     pub fn grant(&self, request: &GrantRequest) -> Result<Grant, GrantError> {
-        if let Some(entry) = request.skill {
-            for list in
-                entry.skill.policy.allow.iter().filter(|list| list.must_match && !list.tools.is_empty())
-            {
-                let reasons: Option<Vec<String>> = list
-                    .tools
-                    .iter()
-                    .map(|name| Some(format!("{name}: {}", self.why_missing(name)?)))
-                    .collect();
-                if let Some(reasons) = reasons {
-                    let skill = entry.skill.id.clone();
+        let mut lists = request.command.into_iter().flat_map(|limits| &limits.allowed);
+        if let Some(reasons) = lists.find_map(|tools| self.why_all_missing(tools)) {
+            return Err(GrantError::NothingForCommand { reasons });
+        }
+        if let Some(Entry { skill, .. }) = request.skill {
+            for list in skill.policy.allow.iter().filter(|list| list.must_match) {
+                if let Some(reasons) = self.why_all_missing(&list.tools) {
                     return Err(GrantError::NothingMatches {
-                        skill,
+                        skill: skill.id.clone(),
                         key: list.key,
-                        reasons: reasons.join(" "),
+                        reasons,
                     });
                 }
             }
         }
         Ok(Grant::new(self, request))
+    }
+
+    /// `None` when the list is empty, or gives some tool.
+    fn why_all_missing(&self, names: &[String]) -> Option<String> {
+        let reasons = names.iter().map(|name| Some(format!("{name}: {}", self.why_missing(name)?)));
+        Some(reasons.collect::<Option<Vec<_>>>()?.join(" ")).filter(|_| !names.is_empty())
     }
 }

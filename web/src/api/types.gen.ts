@@ -709,7 +709,11 @@ input: string, model: string | null,
 /**
  * The agent whose persona answers.
  */
-persona: string | null, };
+persona: string | null, 
+/**
+ * They hold for every step of the run.
+ */
+limits?: ToolLimits, };
 
 export type RouteAnswer = { 
 /**
@@ -1253,6 +1257,15 @@ unavailable: string | null,
  * JSON Schema of the arguments.
  */
 parameters: JsonValue, };
+
+/**
+ * What a user command lets its run use. Names are as written.
+ */
+export type ToolLimits = { 
+/**
+ * A tool must be on every one of these lists.
+ */
+allowed: Array<Array<string>>, denied: Array<string>, };
 
 export type ToolList = { tools: Array<ToolInfo>, };
 

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 pub use self::file::{SkillFile, slug};
 pub use self::parse::{claimed_id, parse_skill};
+pub(crate) use self::policy::tool_limits;
 pub use self::strict::check_strict;
 use crate::Excerpt;
 

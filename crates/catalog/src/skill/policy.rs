@@ -1,7 +1,9 @@
 //! The keys that limit a skill. Every one that is present holds, and one that cannot be read rejects the file.
 
+use skillwire_protocol::ToolLimits;
+
 use super::fields::{Fields, child};
-use super::{AllowList, Skill};
+use super::{AllowList, Skill, ToolPolicy};
 use crate::document::{Kind, Node, Pair};
 use crate::keys::{Key, same_name};
 use crate::problem::Problem;
@@ -65,6 +67,20 @@ pub(super) fn read(fields: &Fields, is_yaml_skill: bool, skill: &mut Skill) -> R
         skill.policy.allow.push(AllowList { key: "tools", tools: Vec::new(), must_match: false });
     }
     Ok(())
+}
+
+/// The same keys in a user command's frontmatter. `None` when they limit nothing.
+pub(crate) fn tool_limits(
+    text: &str,
+    tree: &Node,
+    problems: &mut Vec<Problem>,
+) -> Result<Option<ToolLimits>, Problem> {
+    let mut as_skill = Skill::default();
+    read(&Fields::new(text, tree, problems)?, false, &mut as_skill)?;
+    let ToolPolicy { allow, denied, requires } = as_skill.policy;
+    let required = Some(requires).filter(|tools| !tools.is_empty());
+    let allowed = allow.into_iter().map(|list| list.tools).chain(required).collect();
+    Ok(Some(ToolLimits { allowed, denied }).filter(|limits| *limits != ToolLimits::default()))
 }
 
 fn declare(tools: &[String], skill: &mut Skill) {

@@ -16,7 +16,7 @@ fn frontmatter_is_optional_and_repaired() {
     assert_eq!((&*full.name, &*full.description, &*full.template), ("deploy", "Ships: now", "Go.\nNow."));
     assert_eq!((full.model.as_deref(), full.agent.as_deref()), (Some("mini"), Some("coder")));
     assert_eq!(value(command("Ship it.")).description, "Ship it.");
-    assert_eq!(codes(&command("---\nallowed-tools: Read\n---\nGo.").diagnostics), ["ignored-key"]);
+    assert_eq!(codes(&command("---\nmax_tool_rounds: 2\n---\nGo.").diagnostics), ["ignored-key"]);
     assert_eq!(error(command("---\nmodel: a\n---\n")).code, "empty-file");
 }
 
@@ -31,4 +31,18 @@ fn arguments_are_filled_in_once() {
     ] {
         assert_eq!(value(command(template)).expand(arguments), expanded);
     }
+}
+
+#[test]
+fn keys_that_limit_tools_are_read_as_in_a_skill() {
+    let with = |keys: &str| command(&format!("---\n{keys}\n---\nGo."));
+    let parsed =
+        with("allowed-tools: Bash(git add:*), Read\nrequires: { tools: [Read] }\ndisallowed-tools: Write");
+    assert_eq!(parsed.diagnostics, []);
+    let limits = value(parsed).limits.unwrap();
+    assert_eq!(limits.allowed, [vec!["Bash(git add:*)", "Read"], vec!["Read"]]);
+    assert_eq!(limits.denied, ["Write"]);
+    assert_eq!(value(with("allowed-tools: []")).limits, None);
+    assert_eq!(error(with("allowed-tools: Bash(git")).code, "unreadable-policy");
+    assert_eq!(error(command("---\nmodel: a\n---\nallowed-tools: Read\nGo.")).code, "unreadable-policy");
 }

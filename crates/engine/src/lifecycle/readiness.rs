@@ -6,7 +6,7 @@ use std::time::Duration;
 use skillwire_protocol::RunEvent;
 
 use crate::describe::listed_tools;
-use crate::plan::activation::{self, Situation};
+use crate::plan::activation::{self, Plan, Situation};
 use crate::record::Log;
 use crate::{Engine, World};
 
@@ -51,7 +51,10 @@ async fn wanted_tools(world: &Arc<World>, log: &Log) -> Vec<String> {
         pinned: None,
         turns: &[],
     };
-    let routing = activation::plan(world, situation).await.routing;
+    let Plan { routing, rewrite, .. } = activation::plan(world, situation).await;
+    wanted.extend(
+        rewrite.and_then(|rewrite| rewrite.limits).into_iter().flat_map(|limits| limits.allowed).flatten(),
+    );
     let mut skills = routing.skills;
     let pipeline = routing.pipeline.and_then(|id| world.catalog().pipelines.get(&id));
     for stage in pipeline.iter().flat_map(|entry| &entry.pipeline.file.stages) {

@@ -179,6 +179,7 @@ async fn user_command(
     let rewrite = Rewrite {
         input: command.expand(arguments),
         model: command.model.clone(),
+        limits: command.limits.clone(),
         persona: handler.filter(|name| world.settings().agents.contains_key(*name)).map(str::to_owned),
     };
     let expanded = format!("The user command /{} was expanded.", command.name);

@@ -84,7 +84,7 @@ impl<'a> Dispatcher<'a> {
         let mut results: Vec<Option<ToolOutput>> = calls.iter().map(|_| None).collect();
         let mut reading = Vec::new();
         for (index, call) in calls.iter().enumerate() {
-            let prepared = match self.admit(index, call) {
+            let prepared = match self.admit(index, call).await {
                 Ok(prepared) => prepared,
                 Err(result) => {
                     results[index] = Some(result);
@@ -117,9 +117,9 @@ impl<'a> Dispatcher<'a> {
     }
 
     /// The call, ready to run, or else the result that it gets without running.
-    fn admit(&mut self, index: usize, call: &ToolCall) -> Result<Call, ToolOutput> {
+    async fn admit(&mut self, index: usize, call: &ToolCall) -> Result<Call, ToolOutput> {
         self.has_acted |= !host::is_for_choosing(&call.name);
-        let prepared = self.grant.prepare(&call.name, &call.arguments, &self.caller.run.exposure);
+        let prepared = self.grant.admit(&call.name, &call.arguments, &self.caller.run.exposure).await;
         let same = (call.name.clone(), call.arguments.clone());
         if prepared.as_ref().is_ok_and(Call::effects) {
             // Something may have changed, so other calls are worth making again.
@@ -171,7 +171,7 @@ pub(crate) async fn call_directly(
     call: &ToolCall,
 ) -> Result<ToolOutput, Halt> {
     let caller = Caller { run, step, skill: None, verbatim: true };
-    let prepared = match grant.prepare(&call.name, &call.arguments, &run.exposure) {
+    let prepared = match grant.admit(&call.name, &call.arguments, &run.exposure).await {
         Ok(prepared) if prepared.host_arguments().is_some() => {
             return Ok(caller.refuse(call, "Only a skill can use this tool, not a tool stage."));
         }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use skillwire_catalog::Entry;
-use skillwire_protocol::{ApprovalKind, Preview, PreviewFormat, RunEvent, ToolCall, ToolSpec, Verdict};
+use skillwire_protocol::{
+    ApprovalKind, Preview, PreviewFormat, Rewrite, RunEvent, ToolCall, ToolSpec, Verdict,
+};
 use skillwire_tools::{HostTool, Reach, ToolOutput};
 
 use super::calls::{Dispatcher, failure};
@@ -133,10 +135,8 @@ impl<'a> Dispatcher<'a> {
     pub fn resolve_choosing(&self, calls: &mut [ToolCall]) {
         let is_shown = |name: &str| self.grant.specs().iter().any(|spec| spec.name == name);
         for call in calls.iter_mut().filter(|call| !is_shown(&call.name)) {
-            if let Ok(prepared) = self.grant.prepare(&call.name, &call.arguments, &self.caller.run.exposure)
-                && is_for_choosing(prepared.tool())
-            {
-                call.name = prepared.tool().to_owned();
+            if let Some(name) = self.grant.own_name(&call.name).filter(|name| is_for_choosing(name)) {
+                call.name = name.to_owned();
             }
         }
     }
@@ -280,7 +280,11 @@ impl<'a> Dispatcher<'a> {
             return Ok(failure(format!("Refused: this skill may hand work only to {}.", allowed.join(", "))));
         };
         let key = format!("{}/{}", self.step.key, call.id);
+        // Of a user command, only the limits on tools pass on.
+        let limits = self.step.rewrite.and_then(|rewrite| rewrite.limits.clone());
+        let rewrite = Rewrite { limits, ..Rewrite::default() };
         let child = Step {
+            rewrite: Some(&rewrite),
             key: &key,
             skill: Some(entry),
             input: &task,

@@ -86,6 +86,7 @@ impl<'w> Setup<'w> {
         }
         let request = GrantRequest {
             scope: step.scope,
+            command: step.rewrite.and_then(|rewrite| rewrite.limits.as_ref()),
             skill: step.skill,
             ambient: &ambient,
             host: &host,

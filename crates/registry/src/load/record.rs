@@ -200,11 +200,10 @@ pub(super) fn is_gone(error: &io::Error) -> bool {
 }
 
 fn claimed_id(kind: Kind, path: &Path, bytes: &[u8]) -> String {
-    let stem = || path.file_stem().unwrap_or_default().to_string_lossy();
     match kind {
         Kind::Skill => catalog::claimed_id(path, bytes),
-        Kind::Command => stem().to_lowercase(),
-        Kind::Pipeline => stem().into_owned(),
+        Kind::Command => catalog::command_name(path),
+        Kind::Pipeline => path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
         Kind::Directives | Kind::WorkspaceInstructions | Kind::Disabled => String::new(),
         Kind::Watched => path.to_string_lossy().into_owned(),
     }

@@ -202,3 +202,10 @@ fn an_atomic_write_keeps_links_and_permissions() {
     assert_eq!(fs::metadata(disk.path("link")).unwrap().permissions().mode() & 0o777, 0o640);
     assert_eq!(fs::read_dir(disk.path("store")).unwrap().count(), 1);
 }
+
+#[test]
+fn a_broken_command_shadows_under_the_name_that_it_would_have() {
+    let disk = Disk::new();
+    disk.write("work/commands/Ship It.md", "---\nmodel: a\n---\n").write("home/commands/ship-it.md", "Other");
+    assert!(scan(&disk.everything()).commands.is_empty());
+}

@@ -213,6 +213,29 @@ async fn only_user_commands_are_expanded_and_they_beat_skills() {
 }
 
 #[tokio::test]
+async fn a_commands_limits_hold_for_every_step_of_its_run() {
+    let (home, model) = scripted(AUTONOMOUS, |request| match &*speaker(request) {
+        "boss" => call_then_report(request, "delegate", json!({ "skill": "hand", "task": "x" })),
+        _ => call_then_report(request, "write_file", json!({ "path": "made.txt", "content": "x" })),
+    })
+    .await;
+    skill(&home, "boss", "tools: [filesystem]\ndelegates: [hand]");
+    skill(&home, "hand", "tools: [filesystem]");
+    home.write(
+        "commands/look.md",
+        "---\nagent: boss\nallowed-tools: Read, LS, WebFetch\ndisallowed-tools: LS\n---\nLook.",
+    );
+    home.write("commands/lost.md", "---\nallowed-tools: Teleport\n---\nGo.");
+    let app = home.start().await;
+    assert_mentions(&app.chat("/lost").await["error"], "No tool that the command lists is available");
+    assert_mentions(&app.chat("/look").await["output"], "The command's tool list leaves it out");
+    let requests = model.requests();
+    assert_eq!(requests[0].tools(), ["read_file", "delegate"]);
+    assert_eq!(requests[1].tools(), ["read_file"]);
+    assert_mentions(&app.chat("/boss go").await["output"], "Wrote made.txt");
+}
+
+#[tokio::test]
 async fn the_prompt_has_its_parts_in_order_and_follows_edits() {
     let (home, model) = scripted("", wrap).await;
     home.write("workspace/AGENTS.md", "Use tabs.");

@@ -39,7 +39,7 @@ pub(crate) fn tools(jail: &Arc<Jail>) -> Vec<Tool> {
         read::read_skill_file,
         todo::todo,
     ];
-    all.iter().map(|tool| tool(Arc::clone(jail))).collect()
+    all.iter().map(|tool| Tool { takes_paths: true, ..tool(Arc::clone(jail)) }).collect()
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -10,11 +10,12 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexMap;
 use serde_json::Value;
 use skillwire_catalog::Entry;
-use skillwire_protocol::{Tier, ToolSpec, Withheld};
+use skillwire_protocol::{Tier, ToolLimits, ToolSpec, Withheld};
 
 use self::commands::CommandLimits;
 pub(crate) use self::commands::CommandPattern;
 pub(crate) use self::variables::Variables;
+use crate::call::blocking;
 use crate::names::{Limit, READ_FILE, READ_SKILL_FILE, RUN_COMMAND, Selector};
 use crate::text::clip;
 use crate::tool::Tool;
@@ -26,6 +27,8 @@ pub struct GrantRequest<'a> {
     /// The operator's limit for this agent.
     pub agent_tools: Option<&'a [String]>,
     pub scope: Scope<'a>,
+    /// Those of the user command that began the run.
+    pub command: Option<&'a ToolLimits>,
     pub skill: Option<&'a Entry>,
     pub ambient: &'a [&'a Entry],
     /// The on-request host tools that this step gets.
@@ -114,13 +117,30 @@ impl Grant {
         self
     }
 
-    /// Checks the grant and the arguments, and has no effect.
+    /// Checks the grant and the arguments, and has no effect. For a file tool it looks at the disk.
     pub fn prepare(&self, name: &str, arguments: &str, exposure: &Exposure) -> Result<Call, Rejection> {
         let tool = self.find(name)?;
         let arguments = parse_arguments(arguments, &tool.spec)?;
         let job =
             tool.prepare.as_ref().map(|prepare| prepare(arguments.clone(), &self.bounds)).transpose()?;
         Ok(Call::new(tool, arguments, job, self.tier, exposure))
+    }
+
+    /// As [`Self::prepare`], for the async runtime, which a slow disk must not hold up.
+    pub async fn admit(&self, name: &str, arguments: &str, exposure: &Exposure) -> Result<Call, Rejection> {
+        let tool = self.find(name)?;
+        let Some(prepare) = tool.prepare.clone().filter(|_| tool.takes_paths) else {
+            return self.prepare(name, arguments, exposure);
+        };
+        let arguments = parse_arguments(arguments, &tool.spec)?;
+        let (given, bounds) = (arguments.clone(), self.bounds.clone());
+        let job = blocking(move || Ok(prepare(given, &bounds))).await.map_err(Rejection::Invalid)??;
+        Ok(Call::new(tool, arguments, Some(job), self.tier, exposure))
+    }
+
+    /// The own name of the granted tool that `name` means.
+    pub fn own_name(&self, name: &str) -> Option<&str> {
+        self.find(name).ok().map(Tool::name)
     }
 
     /// A tool by its own name, or by another spelling that means just that one.

@@ -1,4 +1,4 @@
-//! How limits cut a grant down: the operator's, the stage's and the skills'.
+//! How limits cut a grant down: the operator's, the command's, the stage's and the skills'.
 
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
@@ -33,6 +33,12 @@ impl Grant {
             grant.allow(tools, "The agent's tool list leaves it out.", listed);
         }
 
+        if let Some(limits) = request.command {
+            grant.deny(&limits.denied, "The command denies it.");
+            for tools in &limits.allowed {
+                grant.allow(tools, "The command's tool list leaves it out.", listed);
+            }
+        }
         let sets_limit =
             |entry: &Entry| !entry.skill.policy.allow.is_empty() || !entry.skill.policy.requires.is_empty();
         match request.scope {

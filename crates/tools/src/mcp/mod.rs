@@ -7,4 +7,4 @@ mod tools;
 
 pub(crate) use self::endpoint::{secrets, validate};
 pub(crate) use self::server::Server;
-pub(crate) use self::tools::{STILL_STARTING, stand_in};
+pub(crate) use self::tools::stand_in;

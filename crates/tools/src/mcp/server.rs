@@ -102,10 +102,6 @@ impl Server {
     pub fn tools(&self) -> Vec<Tool> {
         tools::of(&self.shared)
     }
-
-    pub fn is_starting(&self) -> bool {
-        matches!(self.shared.state.borrow().link, Link::Starting)
-    }
 }
 
 struct Keeper {

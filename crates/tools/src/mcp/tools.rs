@@ -17,8 +17,6 @@ use crate::text::{MAX_OUTPUT_BYTES, clip, whole};
 use crate::tool::{McpOrigin, Prepare, Tool};
 use crate::{McpServerConfig, Reach};
 
-pub(crate) const STILL_STARTING: &str = "is still starting.";
-
 /// What OpenAI and Gemini accept.
 const MAX_NAME_BYTES: usize = 64;
 const MAX_DESCRIPTION_BYTES: usize = 4096;
@@ -27,7 +25,9 @@ pub fn of(shared: &Arc<Shared>) -> Vec<Tool> {
     let (server, state) = (&shared.name, shared.state.borrow());
     let unavailable = why_not(server, &state.link);
     if state.tools.is_empty() && unavailable.is_some() {
-        return vec![Tool { unavailable, ..stand_in(server, &shared.config) }];
+        let starting = matches!(state.link, Link::Starting);
+        let origin = Some(McpOrigin { server: server.clone(), tool: None, starting });
+        return vec![Tool { unavailable, origin, ..stand_in(server, &shared.config) }];
     }
     let mut seen = HashSet::new();
     let tools = state.tools.iter().filter(|tool| seen.insert(&tool.name)).map(|tool| {
@@ -88,8 +88,9 @@ fn describe(
         group: format!("mcp:{server}"),
         effects: !read_only,
         reach: Reach::Listed,
+        takes_paths: false,
         unavailable: None,
-        origin: Some(McpOrigin { server: server.to_owned(), tool: tool.map(str::to_owned) }),
+        origin: Some(McpOrigin { server: server.to_owned(), tool: tool.map(str::to_owned), starting: false }),
         prepare: Some(prepare),
     }
 }
@@ -97,7 +98,7 @@ fn describe(
 fn why_not(server: &str, link: &Link) -> Option<String> {
     match link {
         Link::Up(_) => None,
-        Link::Starting => Some(format!("The MCP server {server} {STILL_STARTING}")),
+        Link::Starting => Some(format!("The MCP server {server} is still starting.")),
         Link::Down(cause) => {
             Some(format!("The MCP server {server} is down (see mcp_servers in config.yaml). {cause}"))
         }

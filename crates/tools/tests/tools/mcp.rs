@@ -249,3 +249,41 @@ async fn an_unavailable_built_in_does_not_hide_a_servers_tool_of_its_name() {
         format!("web-search {query}")
     );
 }
+
+#[test]
+fn a_name_that_only_holds_a_telling_word_marks_no_key() {
+    let mut world = World::new();
+    for (name, value) in [("GIT_AUTHOR_NAME", "Release Robot"), ("AUTHOR_TOKEN", "secret-01")] {
+        world.config.sandbox.env.insert(name.into(), value.into());
+    }
+    assert_eq!(world.toolset().secrets(), ["secret-01"]);
+}
+
+#[tokio::test]
+async fn only_names_that_a_starting_server_may_have_are_awaited() {
+    let (server, mut world) = (ScriptedMcp::start(&["look"]).await, World::new());
+    server.set_silent(true);
+    world.add_server("slow", server.stdio(""), json!({}));
+    let toolbox = world.toolbox();
+    let set = Arc::clone(&toolbox.subscribe().borrow());
+    assert!(set.is_starting());
+    for name in ["mcp:slow", "mcp__slow__look", "slow", "look"] {
+        assert!(set.awaits(&[name.into()]), "{name}");
+    }
+    for name in ["read_file", "web_search", "mcp:other", "Task"] {
+        assert!(!set.awaits(&[name.into()]), "{name}");
+    }
+}
+
+#[tokio::test]
+async fn a_failed_server_is_not_awaited_whatever_it_said() {
+    let mut world = World::new();
+    let entry =
+        json!({ "command": "sh", "args": ["-c", "echo 'The database is still starting.' >&2; exit 1"] });
+    world.add_server("demo", entry, json!({}));
+    let (toolbox, names) = (world.toolbox(), ["mcp:demo".to_owned()]);
+    let mut sets = toolbox.subscribe();
+    let set =
+        in_time(sets.wait_for(|set| set.missing(&names)[0].reason.contains("The database"))).await.unwrap();
+    assert!(!set.is_starting() && !set.awaits(&names));
+}
