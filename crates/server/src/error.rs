@@ -47,7 +47,7 @@ impl From<EngineError> for Failure {
     fn from(error: EngineError) -> Self {
         let status = match &error {
             EngineError::NotFound { .. } => StatusCode::NOT_FOUND,
-            EngineError::Invalid(_) => StatusCode::BAD_REQUEST,
+            EngineError::Invalid(_) | EngineError::Store(StoreError::LongSearch) => StatusCode::BAD_REQUEST,
             EngineError::Conflict(_) => StatusCode::CONFLICT,
             EngineError::Busy(_) => StatusCode::TOO_MANY_REQUESTS,
             EngineError::Unavailable(_) | EngineError::Store(_) => StatusCode::SERVICE_UNAVAILABLE,

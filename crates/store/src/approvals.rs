@@ -1,23 +1,18 @@
 //! Approvals that wait, and approvals that stand.
 
 use skillwire_protocol::{Approval, Decision, StandingApproval};
-use sqlx::AnyConnection;
 
-use crate::sql::{integer, text};
+use crate::dialect::Batch;
+use crate::sql::{integer, json, text};
 use crate::{Store, StoreError};
 
-pub async fn apply(
-    connection: &mut AnyConnection,
-    opened: &[Approval],
-    closed: &[String],
-) -> Result<(), sqlx::Error> {
+pub fn apply(batch: &mut Batch, opened: &[Approval], closed: &[String]) -> Result<(), sqlx::Error> {
     for approval in opened {
-        let json = serde_json::to_string(approval).map_err(|error| sqlx::Error::Encode(error.into()))?;
-        let insert = sqlx::query("INSERT INTO approvals (id, run, approval) VALUES ($1, $2, $3)");
-        insert.bind(&approval.id).bind(&approval.run).bind(json).execute(&mut *connection).await?;
+        let insert = batch.add("INSERT INTO approvals (id, run, approval) VALUES (");
+        insert.bind(&approval.id).and(&approval.run).and(json(approval)?).sql(")");
     }
     for id in closed {
-        sqlx::query("DELETE FROM approvals WHERE id = $1").bind(id).execute(&mut *connection).await?;
+        batch.add("DELETE FROM approvals WHERE id = ").bind(id);
     }
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! Conversations, and the earlier turns that a model is shown.
 
 use skillwire_protocol::Conversation;
+use sqlx::Row;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, Row};
 
 use crate::sql::{Statement, integer, text};
 use crate::{Store, StoreError};
@@ -15,18 +15,11 @@ pub struct Turn {
     pub skills: Vec<String>,
 }
 
-pub async fn touch(connection: &mut AnyConnection, conversation: &Conversation) -> Result<(), sqlx::Error> {
-    sqlx::query(
-        "INSERT INTO conversations (id, title, agent, updated_at) VALUES ($1, $2, $3, $4) \
-         ON CONFLICT (id) DO UPDATE SET updated_at = excluded.updated_at",
-    )
-    .bind(&conversation.id)
-    .bind(&*text(&conversation.title))
-    .bind(&conversation.agent)
-    .bind(integer(conversation.updated_at))
-    .execute(connection)
-    .await?;
-    Ok(())
+pub fn touch(statement: &mut Statement, conversation: &Conversation) {
+    let Conversation { id, title, agent, updated_at, .. } = conversation;
+    statement.sql("INSERT INTO conversations (id, title, agent, updated_at) VALUES (");
+    statement.bind(id).and(&*text(title)).and(agent).and(integer(*updated_at));
+    statement.sql(") ON CONFLICT (id) DO UPDATE SET updated_at = excluded.updated_at");
 }
 
 impl Store {
@@ -45,9 +38,15 @@ impl Store {
         let mut select = Statement::new("SELECT * FROM conversations WHERE updated_at < ");
         select.bind(integer(before.unwrap_or(u64::MAX)));
         if let Some(needle) = containing {
-            select.sql(" AND (").contains("title", needle);
-            select.sql(" OR EXISTS (SELECT 1 FROM runs WHERE runs.conversation = conversations.id AND (");
-            select.contains("message", needle).sql(" OR ").contains("output", needle).sql(")))");
+            let haystack = self.haystack(&[containing]).await?;
+            self.contains(select.sql(" AND ("), &["title"], needle)?;
+            if haystack.is_narrow() {
+                haystack.write(select.sql(" OR id IN (SELECT conversation FROM ")).sql(" WHERE ");
+            } else {
+                select.sql(" OR EXISTS (SELECT 1 FROM runs WHERE runs.conversation = conversations.id AND ");
+            }
+            self.contains(&mut select, &["message", "output"], needle)?;
+            select.sql("))");
         }
         select.sql(" ORDER BY updated_at DESC LIMIT ").bind(i64::from(limit));
         select.build().fetch_all(&self.pool).await?.iter().map(read).collect()
@@ -69,8 +68,10 @@ impl Store {
         conversation: &Conversation,
         skill: Option<&str>,
     ) -> Result<Conversation, StoreError> {
-        let mut transaction = self.pool.begin().await?;
-        touch(&mut transaction, conversation).await?;
+        let mut transaction = self.begin().await?;
+        let mut create = Statement::default();
+        touch(&mut create, conversation);
+        create.build().execute(&mut *transaction).await?;
         let update = sqlx::query("UPDATE conversations SET pinned = $1 WHERE id = $2 RETURNING *");
         let row = update.bind(skill).bind(&conversation.id).fetch_one(&mut *transaction).await?;
         transaction.commit().await?;
@@ -96,7 +97,7 @@ impl Store {
 
     /// Deletes it with its runs, approvals and memories. False if there was nothing to delete.
     pub async fn delete_conversation(&self, id: &str) -> Result<bool, StoreError> {
-        let mut transaction = self.pool.begin().await?;
+        let mut transaction = self.begin().await?;
         let mut deleted = 0;
         for delete in [
             "DELETE FROM run_events WHERE run IN (SELECT id FROM runs WHERE conversation = $1)",

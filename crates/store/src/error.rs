@@ -19,6 +19,8 @@ pub enum StoreError {
     Superseded,
     #[error("the database holds data. Name an empty one, or replace its contents with --force")]
     HasData,
+    #[error("a search is at most {} characters", crate::dialect::search::LONGEST_SEARCH)]
+    LongSearch,
     #[error("cannot copy the database: {0}")]
     Dump(std::io::Error),
     #[error("a stored record cannot be read: {0}")]

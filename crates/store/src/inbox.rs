@@ -1,6 +1,6 @@
 //! Messages from chats, from the moment that they are accepted until they have been acted on.
 
-use crate::sql::{integer, text};
+use crate::sql::{Statement, integer, text};
 use crate::{Letter, Store, StoreError};
 
 #[derive(Debug)]
@@ -65,13 +65,15 @@ impl Store {
         origin: &str,
         letter: Option<&Letter>,
     ) -> Result<(), StoreError> {
-        let mut transaction = self.pool.begin().await?;
+        let mut transaction = self.begin().await?;
         let update = sqlx::query(
             "UPDATE inbox SET message = NULL WHERE channel = $1 AND origin = $2 AND message IS NOT NULL",
         );
         let first = update.bind(channel).bind(origin).execute(&mut *transaction).await?.rows_affected() == 1;
         if let Some(letter) = letter.filter(|_| first) {
-            crate::outbox::insert(&mut transaction, letter).await?;
+            let mut insert = Statement::default();
+            crate::outbox::insert(&mut insert, letter)?;
+            insert.build().execute(&mut *transaction).await?;
         }
         transaction.commit().await?;
         self.writer.posted.send_if_modified(|()| letter.is_some());

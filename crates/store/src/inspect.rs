@@ -3,7 +3,8 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use crate::{StoreError, cluster, dialect};
+use crate::dialect::{self, Dialect};
+use crate::{StoreError, cluster};
 
 pub struct Inspection {
     pub product: String,
@@ -27,7 +28,7 @@ pub async fn is_in_use(dir: &Path, url: Option<&str>) -> Result<bool, StoreError
     if owners.any(|owner| File::open(owner.path()).is_ok_and(|file| file.try_lock_shared().is_err())) {
         return Ok(true);
     }
-    let Some(url) = url.filter(|url| !url.starts_with("sqlite:")) else { return Ok(false) };
+    let Some(url) = url.filter(|_| Dialect::of(url) == Dialect::Postgres) else { return Ok(false) };
     let Some(mut connection) = dialect::connect_to_read(dir, Some(url)).await? else { return Ok(false) };
     Ok(dialect::known_version(&mut connection).await? > 0
         && sqlx::query(cluster::LIVING_SERVERS).fetch_optional(&mut connection).await?.is_some())

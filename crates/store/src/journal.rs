@@ -132,7 +132,7 @@ impl Store {
         let bytes = write.blobs.values().map(Vec::len).sum::<usize>() + write.record.places.len();
         let total = total + integer(bytes as u64).max(LEAST_BYTES);
 
-        let mut transaction = self.pool.begin().await?;
+        let mut transaction = self.begin().await?;
         if let Some(reverted) = entry.reverts {
             let spend =
                 sqlx::query("UPDATE journal SET reverted_by = $1 WHERE id = $2 AND reverted_by IS NULL");
@@ -180,7 +180,7 @@ impl Store {
 
     /// Forgets a change that never reached the files. The entry that it was to revert is unspent again.
     pub async fn drop_journal_entry(&self, entry: &JournalEntry) -> Result<(), StoreError> {
-        let mut transaction = self.pool.begin().await?;
+        let mut transaction = self.begin().await?;
         let unspend = sqlx::query("UPDATE journal SET reverted_by = NULL WHERE id = $1");
         unspend.bind(integer(entry.reverts.unwrap_or_default())).execute(&mut *transaction).await?;
         delete(&mut transaction, integer(entry.id)).await?;

@@ -42,6 +42,7 @@ pub use writer::RunWrite;
 #[derive(Clone)]
 pub struct Store {
     pool: sqlx::AnyPool,
+    dialect: dialect::Dialect,
     /// Names this process as the owner of its runs.
     id: Arc<str>,
     presence: Arc<owners::Presence>,
@@ -54,8 +55,9 @@ impl Store {
         let id: Arc<str> = new_id().into();
         let pool = dialect::connect(dir, url).await?;
         let presence = Arc::new(dialect::presence(dir, url, &id).await?);
-        let writer = writer::Writer::start(pool.clone(), id.to_string());
-        Ok(Self { pool, id, presence, writer })
+        let dialect = dialect::Dialect::of(url);
+        let writer = writer::Writer::start(pool.clone(), dialect, id.to_string());
+        Ok(Self { pool, dialect, id, presence, writer })
     }
 
     /// Waits for the writes that are queued, then closes the connections.

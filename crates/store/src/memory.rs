@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use skillwire_protocol::{Memory, MemoryKind};
-use sqlx::AnyConnection;
 use sqlx::FromRow;
 
+use crate::dialect::Batch;
 use crate::sql::{Statement, integer, text};
 use crate::{RunRow, Store, StoreError};
 
@@ -40,10 +40,10 @@ pub struct Keepsakes {
     pub prompts: Vec<(String, Arc<str>)>,
 }
 
-pub async fn keep(connection: &mut AnyConnection, row: &RunRow, kept: &Keepsakes) -> Result<(), sqlx::Error> {
+pub fn keep(batch: &mut Batch, row: &RunRow, kept: &Keepsakes) {
     for memory in &kept.artifacts {
         let kind = KINDS.iter().find(|(kind, _)| *kind == memory.kind).map(|(_, name)| *name);
-        let mut insert = Statement::new(
+        let insert = batch.add(
             "INSERT INTO artifacts (id, remembered_in, agent, conversation, run, kind, title, content, created_at) VALUES (",
         );
         insert
@@ -58,25 +58,20 @@ pub async fn keep(connection: &mut AnyConnection, row: &RunRow, kept: &Keepsakes
             .and(&*text(&memory.text))
             .and(integer(memory.created_at))
             .sql(")");
-        insert.build().execute(&mut *connection).await?;
     }
     for (hash, content) in &kept.prompts {
-        let mut insert = Statement::new("INSERT INTO private_texts (hash, conversation, content) VALUES (");
+        let insert = batch.add("INSERT INTO private_texts (hash, conversation, content) VALUES (");
         insert.bind(hash).and(&row.run.conversation).and(&*text(content)).sql(") ON CONFLICT DO NOTHING");
-        insert.build().execute(&mut *connection).await?;
     }
-    Ok(())
 }
 
 impl MemoryScope<'_> {
-    fn statement(self, start: &'static str) -> Statement {
-        let mut statement = Statement::new(start);
+    fn write(self, statement: &mut Statement) -> &mut Statement {
         statement
             .sql(" WHERE remembered_in = ")
             .bind(self.workspace)
             .sql(" AND agent = ")
-            .bind(&*text(self.agent));
-        statement
+            .bind(&*text(self.agent))
     }
 }
 
@@ -87,12 +82,13 @@ impl Store {
         scope: MemoryScope<'_>,
         filter: &MemoryFilter<'_>,
     ) -> Result<Vec<Memory>, StoreError> {
-        let mut select = scope.statement(
+        let mut select = Statement::new(
             "SELECT id, 'task', substr(message, 1, 1000), \
              substr(COALESCE(output, '(' || status || ') ' || COALESCE(error, '')), 1, 4000), \
-             id, conversation, created_at FROM runs",
+             id, conversation, created_at FROM ",
         );
-        select.sql(" AND builtin = 0 AND status NOT IN ('running', 'waiting')");
+        self.haystack(&[filter.containing]).await?.write(&mut select);
+        scope.write(&mut select).sql(" AND builtin = 0 AND status NOT IN ('running', 'waiting')");
         self.memories(select, ["message", "output"], filter).await
     }
 
@@ -102,19 +98,20 @@ impl Store {
         scope: MemoryScope<'_>,
         filter: &MemoryFilter<'_>,
     ) -> Result<Vec<Memory>, StoreError> {
-        let select =
-            scope.statement("SELECT id, kind, title, content, run, conversation, created_at FROM artifacts");
+        let mut select =
+            Statement::new("SELECT id, kind, title, content, run, conversation, created_at FROM artifacts");
+        scope.write(&mut select);
         self.memories(select, ["title", "content"], filter).await
     }
 
     async fn memories(
         &self,
         mut select: Statement,
-        [title, body]: [&'static str; 2],
+        searched: [&'static str; 2],
         filter: &MemoryFilter<'_>,
     ) -> Result<Vec<Memory>, StoreError> {
         if let Some(needle) = filter.containing {
-            select.sql(" AND (").contains(title, needle).sql(" OR ").contains(body, needle).sql(")");
+            self.contains(select.sql(" AND "), &searched, needle)?;
         }
         if let Some(id) = filter.before {
             select.sql(" AND id < ").bind(&*text(id));
@@ -141,9 +138,10 @@ impl Store {
 
     /// Forgets one memory, or with no id all of them. Runs stay in their conversations. False if there was none.
     pub async fn forget(&self, scope: MemoryScope<'_>, id: Option<&str>) -> Result<bool, StoreError> {
-        let (mut transaction, mut forgotten) = (self.pool.begin().await?, 0);
+        let (mut transaction, mut forgotten) = (self.begin().await?, 0);
         for start in ["DELETE FROM artifacts", "UPDATE runs SET remembered_in = NULL"] {
-            let mut statement = scope.statement(start);
+            let mut statement = Statement::new(start);
+            scope.write(&mut statement);
             if let Some(id) = id {
                 statement.sql(" AND id = ").bind(&*text(id));
             }

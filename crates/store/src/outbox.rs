@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use skillwire_protocol::Approval;
-use sqlx::AnyConnection;
 use tokio::sync::watch;
 
-use crate::sql::integer;
+use crate::sql::{Statement, integer, json};
 use crate::{Store, StoreError};
 
 #[derive(Debug, Clone)]
@@ -40,17 +39,9 @@ impl Letter {
     }
 }
 
-pub async fn insert(connection: &mut AnyConnection, letter: &Letter) -> Result<(), sqlx::Error> {
-    let body = serde_json::to_string(&letter.body).map_err(|error| sqlx::Error::Encode(error.into()))?;
-    sqlx::query(
-        "INSERT INTO outbox (id, channel, chat, body, sent, sending_since) VALUES ($1, $2, $3, $4, 0, 0)",
-    )
-    .bind(&letter.id)
-    .bind(&letter.channel)
-    .bind(&letter.chat)
-    .bind(body)
-    .execute(connection)
-    .await?;
+pub fn insert(statement: &mut Statement, letter: &Letter) -> Result<(), sqlx::Error> {
+    statement.sql("INSERT INTO outbox (id, channel, chat, body, sent, sending_since) VALUES (");
+    statement.bind(&letter.id).and(&letter.channel).and(&letter.chat).and(json(&letter.body)?).sql(", 0, 0)");
     Ok(())
 }
 

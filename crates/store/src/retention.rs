@@ -21,7 +21,7 @@ pub struct Expired {
 impl Store {
     /// Deletes some of the runs that ended before this time. Runs that wait for a person stay.
     pub async fn expire_runs(&self, before: u64) -> Result<Expired, StoreError> {
-        let mut transaction = self.pool.begin().await?;
+        let mut transaction = self.begin().await?;
         // The status is tested twice, because another server may resume a run between the two.
         let deleted: Vec<(String, String)> = sqlx::query_as(
             "DELETE FROM runs WHERE status IN ('done', 'failed', 'cancelled') AND id IN (SELECT id FROM runs \

@@ -65,13 +65,15 @@ impl Store {
 
     pub async fn skill_usage(&self, skill: &str) -> Result<SkillUsage, StoreError> {
         let mut select = Statement::new(
-            "SELECT COUNT(*), COUNT(CASE WHEN status = 'failed' THEN 1 END), \
-             CAST(COALESCE(SUM(input_tokens + output_tokens), 0) AS BIGINT), COALESCE(MAX(created_at), 0) FROM runs WHERE ",
+            "SELECT CAST(COALESCE(SUM(runs), 0) AS BIGINT), CAST(COALESCE(SUM(failures), 0) AS BIGINT), \
+             CAST(COALESCE(SUM(tokens), 0) AS BIGINT) FROM ",
         );
-        select.contains("skills", &format!(" {skill} "));
+        self.totals(&mut select);
+        self.contains(select.sql(" WHERE "), &["skills"], &format!(" {skill} "))?;
         let row = select.build().fetch_one(&self.pool).await?;
         let number = |column: usize| row.try_get::<i64, _>(column).map(i64::unsigned_abs);
-        let last_used = Some(number(3)?).filter(|time| *time > 0);
+        let latest = self.runs(&RunFilter { skill: Some(skill), limit: 1, ..RunFilter::default() }).await?;
+        let last_used = latest.first().map(|run| run.created_at);
         Ok(SkillUsage { runs: number(0)?, failures: number(1)?, tokens: number(2)?, last_used })
     }
 
@@ -81,7 +83,9 @@ impl Store {
         // concatenation keeps out of the plan.
         let status_test =
             if filter.status == Some(RunStatus::Done) { " AND status || '' = " } else { " AND status = " };
-        let mut select = Statement::new("SELECT * FROM runs WHERE 1 = 1");
+        let skill = filter.skill.map(|skill| format!(" {skill} "));
+        let mut select = Statement::new("SELECT * FROM ");
+        self.haystack(&[filter.containing, skill.as_deref()]).await?.write(&mut select).sql(" WHERE 1 = 1");
         for (test, value) in [
             (" AND conversation = ", filter.conversation),
             (" AND pipeline = ", filter.pipeline),
@@ -99,11 +103,11 @@ impl Store {
             select.sql(" AND status IN ('done', 'failed', 'cancelled', 'interrupted') AND updated_at >= ");
             select.bind(integer(time));
         }
-        if let Some(skill) = filter.skill {
-            select.sql(" AND ").contains("skills", &format!(" {skill} "));
+        if let Some(skill) = &skill {
+            self.contains(select.sql(" AND "), &["skills"], skill)?;
         }
         if let Some(needle) = filter.containing {
-            select.sql(" AND (").contains("message", needle).sql(" OR ").contains("output", needle).sql(")");
+            self.contains(select.sql(" AND "), &["message", "output"], needle)?;
         }
         select.sql(" ORDER BY id DESC LIMIT ").bind(i64::from(filter.limit));
         select.build().fetch_all(&self.pool).await?.iter().map(read_run).collect()

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use serde::Serialize;
 use skillwire_protocol::RunStatus;
 use sqlx::any::AnyArguments;
 use sqlx::query::Query;
@@ -13,11 +14,17 @@ use sqlx::{Any, Arguments, AssertSqlSafe, Encode, Type};
 pub struct Statement {
     sql: String,
     arguments: AnyArguments,
+    unnumbered: bool,
 }
 
 impl Statement {
     pub fn new(sql: &'static str) -> Self {
         Self { sql: sql.to_owned(), ..Self::default() }
+    }
+
+    /// With `?` placeholders, for SQLite alone. It searches a list to bind each numbered one.
+    pub fn unnumbered() -> Self {
+        Self { unnumbered: true, ..Self::default() }
     }
 
     /// For a start that holds names from the schema.
@@ -30,9 +37,16 @@ impl Statement {
         self
     }
 
+    pub fn precede_with(&mut self, sql: &'static str) {
+        self.sql.insert_str(0, sql);
+    }
+
     pub fn bind<'v>(&mut self, value: impl Encode<'v, Any> + Type<Any>) -> &mut Self {
         // Text and integers, the only types in the schema, always encode.
         let _ = self.arguments.add(value);
+        if self.unnumbered {
+            return self.sql("?");
+        }
         let _ = write!(self.sql, "${}", self.arguments.len());
         self
     }
@@ -40,12 +54,6 @@ impl Statement {
     /// The next value of a list.
     pub fn and<'v>(&mut self, value: impl Encode<'v, Any> + Type<Any>) -> &mut Self {
         self.sql(",").bind(value)
-    }
-
-    /// A test that `column` holds `needle`, in any letter case.
-    pub fn contains(&mut self, column: &'static str, needle: &str) -> &mut Self {
-        let literal = text(needle).replace('!', "!!").replace('%', "!%").replace('_', "!_");
-        self.sql("lower(").sql(column).sql(") LIKE lower(").bind(format!("%{literal}%")).sql(") ESCAPE '!'")
     }
 
     pub fn build(self) -> Query<'static, Any, AnyArguments> {
@@ -56,6 +64,10 @@ impl Statement {
 /// PostgreSQL's TEXT cannot hold NUL. The events, which are JSON, keep the exact text.
 pub fn text(value: &str) -> Cow<'_, str> {
     if value.contains('\0') { value.replace('\0', "\u{fffd}").into() } else { value.into() }
+}
+
+pub fn json(value: &impl Serialize) -> Result<String, sqlx::Error> {
+    serde_json::to_string(value).map_err(|error| sqlx::Error::Encode(error.into()))
 }
 
 pub fn integer(value: u64) -> i64 {

@@ -3,9 +3,9 @@
 mod access;
 mod agents;
 mod approvals;
-#[cfg(feature = "local-models")]
 mod architecture;
 mod backup;
+#[cfg(feature = "local-models")]
 mod builtin_model;
 mod chat;
 mod cli;
@@ -41,6 +41,7 @@ mod roots;
 mod sandboxed_code;
 mod saving;
 mod schedules;
+mod search;
 mod security;
 mod skill_tests;
 mod slips;

@@ -5,14 +5,14 @@ use skillwire_testkit::{Answer, Home, Recorded, ScriptedModel};
 
 pub const AUTONOMOUS: &str = "permissions: autonomous";
 
+/// This is how the same tests are run on PostgreSQL.
+pub fn on_postgres() -> bool {
+    std::env::var_os("SKILLWIRE_TEST_ALL_ON_POSTGRES").is_some()
+}
+
 pub fn home() -> Home {
     let home = Home::new(env!("CARGO_BIN_EXE_skillwire"));
-    // This is how the same tests are run on PostgreSQL.
-    if std::env::var_os("SKILLWIRE_TEST_ALL_ON_POSTGRES").is_some() {
-        home.with_database(&new_database())
-    } else {
-        home
-    }
+    if on_postgres() { home.with_database(&new_database()) } else { home }
 }
 
 /// The URL of a new, empty database on the PostgreSQL server that `SKILLWIRE_TEST_POSTGRES` names.

@@ -1,4 +1,7 @@
-//! Connecting and migrating: the only code that differs between databases.
+//! The only code that differs between databases. Here: connecting and migrating.
+
+mod batch;
+pub mod search;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -7,17 +10,19 @@ use std::time::Duration;
 
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::{AnyConnection, AnyPool, ConnectOptions, SqlSafeStr};
+use sqlx::{Any, AnyConnection, AnyPool, ConnectOptions, SqlSafeStr, Transaction};
 
-use crate::StoreError;
+pub use batch::Batch;
+
 use crate::cluster::Cluster;
 use crate::owners::{LockFile, Presence};
+use crate::{Store, StoreError};
 
 const MIGRATIONS: &[(&str, &str)] = &[
-    ("runs", include_str!("../../../migrations/0001_runs.sql")),
-    ("memory", include_str!("../../../migrations/0002_memory.sql")),
-    ("journal", include_str!("../../../migrations/0003_journal.sql")),
-    ("channels", include_str!("../../../migrations/0004_channels.sql")),
+    ("runs", include_str!("../../../../migrations/0001_runs.sql")),
+    ("memory", include_str!("../../../../migrations/0002_memory.sql")),
+    ("journal", include_str!("../../../../migrations/0003_journal.sql")),
+    ("channels", include_str!("../../../../migrations/0004_channels.sql")),
 ];
 
 pub const LATEST: i64 = MIGRATIONS.len() as i64;
@@ -31,23 +36,45 @@ const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL
 /// A server that is paused in mid-commit must not keep its locks from the others.
 const POSTGRES_SETUP: &str = "SET idle_in_transaction_session_timeout = '4s'";
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    Sqlite,
+    Postgres,
+}
+
+impl Dialect {
+    pub fn of(url: Option<&str>) -> Self {
+        if url.is_none_or(|url| url.starts_with("sqlite:")) { Self::Sqlite } else { Self::Postgres }
+    }
+}
+
+impl Store {
+    /// A transaction that will write. SQLite waits for the lock only if nothing has been read yet, and even
+    /// preparing a statement can read.
+    pub(crate) async fn begin(&self) -> Result<Transaction<'static, Any>, sqlx::Error> {
+        self.pool.begin_with(if self.dialect == Dialect::Sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" }).await
+    }
+}
+
 pub async fn connect(dir: &Path, url: Option<&str>) -> Result<AnyPool, StoreError> {
     let pool = pool(dir, url)?;
     // Two processes that start on a new home must not both create the tables.
     let _one_at_a_time = crate::owners::lock_folder(dir).await?;
     // SQLite changes a file just by opening and closing it for writing. Other faults show in the next step.
-    if url.is_none_or(|url| url.starts_with("sqlite:"))
+    if Dialect::of(url) == Dialect::Sqlite
         && let Ok(Some(mut reader)) = connect_to_read(dir, url).await
         && let Err(newer @ StoreError::Newer(_)) = known_version(&mut reader).await
     {
         return Err(newer);
     }
-    migrate(&mut *pool.acquire().await.map_err(StoreError::Open)?, None).await?;
+    let mut connection = pool.acquire().await.map_err(StoreError::Open)?;
+    migrate(&mut connection, None).await?;
+    search::prepare(&mut connection, Dialect::of(url)).await.map_err(StoreError::Open)?;
     Ok(pool)
 }
 
 pub fn pool(dir: &Path, url: Option<&str>) -> Result<AnyPool, StoreError> {
-    let url = url.map_or_else(|| sqlite_url(dir), str::to_owned);
+    let (dialect, url) = (Dialect::of(url), url.map_or_else(|| sqlite_url(dir), str::to_owned));
     // SQLite opens a file that it may not write for reading, and stays that way. Such a connection is used once.
     let met_read_only = Arc::new(AtomicBool::new(false));
     let suspects = Arc::clone(&met_read_only);
@@ -55,7 +82,7 @@ pub fn pool(dir: &Path, url: Option<&str>) -> Result<AnyPool, StoreError> {
         .max_connections(6)
         .acquire_timeout(CONNECT_PATIENCE)
         // A file does not hang up, and the test costs as much as a small query.
-        .test_before_acquire(!url.starts_with("sqlite:"))
+        .test_before_acquire(dialect == Dialect::Postgres)
         .max_lifetime(None)
         .after_connect(move |connection, _| {
             let met_read_only = Arc::clone(&met_read_only);
@@ -154,7 +181,7 @@ fn is_sqlite(connection: &AnyConnection) -> bool {
 }
 
 pub async fn presence(dir: &Path, url: Option<&str>, id: &str) -> Result<Presence, StoreError> {
-    Ok(match url.filter(|url| !url.starts_with("sqlite:")) {
+    Ok(match url.filter(|_| Dialect::of(url) == Dialect::Postgres) {
         Some(url) => Presence::Lease(Cluster::join(url, id).await?),
         None => Presence::File(LockFile::create(dir, id)?),
     })

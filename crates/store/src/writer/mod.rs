@@ -1,6 +1,8 @@
 //! Group commit. A synced commit costs far more than the rows in it, so all runs share one writer, and
 //! whatever queues up during one commit goes into the next.
 
+mod rows;
+
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,14 +12,15 @@ use parking_lot::Mutex;
 use skillwire_protocol::{Approval, Conversation};
 use sqlx::{AnyConnection, AnyPool, Connection};
 use tokio::sync::{mpsc, oneshot, watch};
+use tokio::time::timeout;
 
-use crate::sql::{Statement, integer, status_name, text};
+use crate::dialect::{Batch, Dialect, search};
 use crate::{Keepsakes, Letter, RunRow, Store, StoreError};
 
 const MAX_BATCH: usize = 512;
-/// Few enough that every size of statement stays in the connection's cache.
-const ROWS_PER_STATEMENT: usize = 32;
 const REMEMBERED_TEXTS: usize = 4096;
+/// After this long with nothing to write, runs are filed for searches.
+const QUIET: Duration = Duration::from_millis(50);
 const RETRY_AFTER: Duration = Duration::from_millis(250);
 
 /// What one run adds to the database. It is committed whole or not at all.
@@ -58,12 +61,13 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn start(pool: AnyPool, owner: String) -> Self {
+    pub fn start(pool: AnyPool, dialect: Dialect, owner: String) -> Self {
         let (queue, jobs) = mpsc::unbounded_channel();
         let (outage, posted) = (Arc::default(), watch::Sender::default());
         tokio::spawn(
             Committer {
                 pool,
+                dialect,
                 connection: None,
                 owner,
                 outage: Arc::clone(&outage),
@@ -97,6 +101,7 @@ impl Store {
 
 struct Committer {
     pool: AnyPool,
+    dialect: Dialect,
     /// Its own, because SQLite drops a connection's cache whenever another connection has written.
     connection: Option<AnyConnection>,
     owner: String,
@@ -109,7 +114,16 @@ struct Committer {
 impl Committer {
     async fn run(mut self, mut queue: mpsc::UnboundedReceiver<Job>) {
         let mut jobs = Vec::new();
-        while queue.recv_many(&mut jobs, MAX_BATCH).await > 0 {
+        loop {
+            if timeout(QUIET, queue.recv_many(&mut jobs, MAX_BATCH)).await.is_err() {
+                // Searches are right without it, so after a failure the next quiet moment will do.
+                while queue.is_empty() && search::file_some(&self.pool, self.dialect).await.unwrap_or(false) {
+                }
+                queue.recv_many(&mut jobs, MAX_BATCH).await;
+            }
+            if jobs.is_empty() {
+                return;
+            }
             // Runs that are about to write get to do so first, and share this commit.
             tokio::task::yield_now().await;
             jobs.extend(std::iter::from_fn(|| queue.try_recv().ok()).take(MAX_BATCH));
@@ -188,70 +202,10 @@ impl Committer {
             Some(connection) => connection,
             None => self.pool.acquire().await?.detach(),
         };
-        if writes.len() <= ROWS_PER_STATEMENT && writes.iter().all(|write| self.has_only_events(write)) {
-            insert_events(&mut connection, writes).await?;
-        } else {
-            self.commit_in_transaction(&mut connection, writes).await?;
-        }
+        let mut batch = Batch::new(self.dialect, writes.len() == 1);
+        let new_texts = rows::add(&mut batch, writes, &self.owner, &self.texts)?;
+        batch.commit(&mut connection).await?;
         self.connection = Some(connection);
-        Ok(())
-    }
-
-    /// Then one statement does it all, and needs no transaction around it.
-    fn has_only_events(&self, write: &RunWrite) -> bool {
-        // Every field is named, so that a new one cannot be overlooked.
-        let RunWrite {
-            run: _,
-            first: _,
-            events: _,
-            superseded: _,
-            keepsakes: _,
-            row,
-            conversation,
-            texts,
-            opened,
-            closed,
-            letters,
-        } = write;
-        let no_approvals = opened.is_empty() && closed.is_empty();
-        row.is_none()
-            && conversation.is_none()
-            && no_approvals
-            && letters.is_empty()
-            && texts.iter().all(|(hash, _)| self.texts.contains(hash))
-    }
-
-    async fn commit_in_transaction(
-        &mut self,
-        connection: &mut AnyConnection,
-        writes: &[&RunWrite],
-    ) -> Result<(), sqlx::Error> {
-        let mut transaction = connection.begin().await?;
-        insert_events(&mut transaction, writes).await?;
-        upsert_runs(&mut transaction, writes, &self.owner).await?;
-        let mut new_texts = HashSet::new();
-        for write in writes {
-            for (hash, content) in &write.texts {
-                if !self.texts.contains(hash) && new_texts.insert(hash.clone()) {
-                    sqlx::query("INSERT INTO texts (hash, content) VALUES ($1, $2) ON CONFLICT DO NOTHING")
-                        .bind(hash)
-                        .bind(&*text(content))
-                        .execute(&mut *transaction)
-                        .await?;
-                }
-            }
-            if let Some(conversation) = &write.conversation {
-                crate::conversations::touch(&mut transaction, conversation).await?;
-            }
-            if let Some(row) = &write.row {
-                crate::memory::keep(&mut transaction, row, &write.keepsakes).await?;
-            }
-            crate::approvals::apply(&mut transaction, &write.opened, &write.closed).await?;
-            for letter in &write.letters {
-                crate::outbox::insert(&mut transaction, letter).await?;
-            }
-        }
-        transaction.commit().await?;
         self.posted.send_if_modified(|()| writes.iter().any(|write| !write.letters.is_empty()));
         if self.texts.len() > REMEMBERED_TEXTS {
             self.texts.clear();
@@ -259,62 +213,4 @@ impl Committer {
         self.texts.extend(new_texts);
         Ok(())
     }
-}
-
-async fn insert_events(connection: &mut AnyConnection, writes: &[&RunWrite]) -> Result<(), sqlx::Error> {
-    for chunk in writes.chunks(ROWS_PER_STATEMENT) {
-        let mut insert = Statement::new("INSERT INTO run_events (run, first, events) VALUES ");
-        for (index, write) in chunk.iter().enumerate() {
-            insert.sql(if index == 0 { "(" } else { ",(" });
-            insert.bind(&write.run).and(i64::from(write.first)).and(&write.events).sql(")");
-        }
-        insert.build().execute(&mut *connection).await?;
-    }
-    Ok(())
-}
-
-async fn upsert_runs(
-    connection: &mut AnyConnection,
-    writes: &[&RunWrite],
-    owner: &str,
-) -> Result<(), sqlx::Error> {
-    // One statement may touch a row only once, so only each run's last state is written.
-    let mut seen = HashSet::new();
-    let rows: Vec<&RunRow> = writes
-        .iter()
-        .rev()
-        .filter_map(|write| write.row.as_ref())
-        .filter(|row| seen.insert(&row.run.id))
-        .collect();
-    for chunk in rows.chunks(ROWS_PER_STATEMENT) {
-        let mut upsert = Statement::new(
-            "INSERT INTO runs (id, status, owner, idempotency_key, conversation, agent, channel, pipeline, skills, builtin, message, \
-             output, error, input_tokens, output_tokens, created_at, updated_at, remembered_in) VALUES ",
-        );
-        for (index, RunRow { run, key, skills, builtin, workspace }) in chunk.iter().enumerate() {
-            upsert.sql(if index == 0 { "(" } else { ",(" });
-            upsert
-                .bind(&run.id)
-                .and(status_name(run.status))
-                .and(owner)
-                .and(key.as_deref())
-                .and(&run.conversation)
-                .and(&run.agent);
-            upsert.and(&run.channel).and(run.pipeline.as_deref()).and(format!(" {} ", skills.join(" ")));
-            upsert.and(i64::from(*builtin)).and(&*text(&run.message));
-            upsert
-                .and(run.output.as_deref().map(text).as_deref())
-                .and(run.error.as_deref().map(text).as_deref());
-            upsert.and(integer(run.usage.input_tokens)).and(integer(run.usage.output_tokens));
-            upsert.and(integer(run.created_at)).and(integer(run.updated_at)).and(workspace).sql(")");
-        }
-        upsert.sql(
-            " ON CONFLICT (id) DO UPDATE SET status = excluded.status, pipeline = excluded.pipeline, \
-             skills = excluded.skills, builtin = excluded.builtin, output = excluded.output, error = excluded.error, \
-             input_tokens = excluded.input_tokens, output_tokens = excluded.output_tokens, \
-             updated_at = excluded.updated_at",
-        );
-        upsert.build().execute(&mut *connection).await?;
-    }
-    Ok(())
 }

@@ -1,0 +1,171 @@
+//! Finding text in runs, and adding runs up, without reading them all.
+//!
+//! PostgreSQL keeps and uses a trigram index by itself. On SQLite, indexing a run costs a good part of what running
+//! it does, so runs are filed in quiet moments, and each query also reads those that are not filed yet.
+
+use sqlx::{AnyConnection, AnyPool, Connection};
+
+use super::Dialect;
+use crate::sql::{Statement, text};
+use crate::{Store, StoreError};
+
+/// In characters. SQLite refuses a pattern of more than 50,000 bytes.
+pub const LONGEST_SEARCH: usize = 1000;
+/// More would narrow a search no further.
+const MOST_TRIGRAMS: usize = 32;
+/// With this many candidates, walking back from the newest run fills a page sooner than sorting them.
+const MANY_CANDIDATES: i64 = 1000;
+/// Fewer unfiled runs, with less text, cost a query nothing.
+const WORTH_FILING: usize = 64;
+/// How much is filed at once, while new writes wait.
+const FILED_BYTES: i64 = 64 << 10;
+const FILED_RUNS: i64 = 256;
+
+const SQLITE_IS_CURRENT: &str = "SELECT 1 FROM last_filed WHERE id IS (SELECT id FROM runs WHERE rowid = place) \
+     AND EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'unfile_deleted_run')";
+const POSTGRES_IS_CURRENT: &str = "SELECT 1 WHERE to_regclass('runs_by_trigram') IS NOT NULL";
+const POSTGRES_INDEX: &str = "CREATE EXTENSION IF NOT EXISTS pg_trgm; \
+     CREATE INDEX IF NOT EXISTS runs_by_trigram ON runs USING gin \
+     (lower(message) gin_trgm_ops, lower(output) gin_trgm_ops, lower(skills) gin_trgm_ops)";
+
+/// Makes the index anew if it is missing, or if `runs` was replaced or renumbered under it.
+pub async fn prepare(connection: &mut AnyConnection, dialect: Dialect) -> Result<(), sqlx::Error> {
+    let is_current = if dialect == Dialect::Sqlite { SQLITE_IS_CURRENT } else { POSTGRES_IS_CURRENT };
+    if let Ok(Some(_)) = sqlx::query(is_current).fetch_optional(&mut *connection).await {
+        return Ok(());
+    }
+    if dialect == Dialect::Sqlite {
+        let mut transaction = connection.begin_with("BEGIN IMMEDIATE").await?;
+        sqlx::raw_sql(include_str!("search.sqlite.sql")).execute(&mut *transaction).await?;
+        return transaction.commit().await;
+    }
+    match sqlx::raw_sql(POSTGRES_INDEX).execute(connection).await {
+        // A unique violation means that another server has just made it.
+        Err(error) if !error.as_database_error().is_some_and(|error| error.is_unique_violation()) => {
+            tracing::warn!(target: "store", "Searches will read every run, for want of the extension pg_trgm: {error}");
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Files a few milliseconds' worth of runs. False if too few were waiting.
+pub async fn file_some(pool: &AnyPool, dialect: Dialect) -> Result<bool, sqlx::Error> {
+    if dialect == Dialect::Postgres {
+        return Ok(false);
+    }
+    let sizes = sqlx::query_scalar(
+        "SELECT octet_length(message) + coalesce(octet_length(output), 0) FROM runs \
+         WHERE rowid > (SELECT place FROM last_filed) ORDER BY rowid LIMIT $1",
+    );
+    let sizes: Vec<i64> = sizes.bind(FILED_RUNS).fetch_all(pool).await?;
+    let (mut count, mut bytes) = (0, 0);
+    while let Some(size) = sizes.get(count).filter(|_| bytes < FILED_BYTES) {
+        (count, bytes) = (count + 1, bytes + size);
+    }
+    if count < WORTH_FILING && bytes < FILED_BYTES {
+        return Ok(false);
+    }
+    let file = sqlx::query(
+        "INSERT INTO run_filings SELECT 1, rowid, id, message, output, skills, status, input_tokens + output_tokens \
+         FROM runs WHERE rowid > (SELECT place FROM last_filed) ORDER BY rowid LIMIT $1",
+    );
+    file.bind(count as i64).execute(pool).await?;
+    Ok(true)
+}
+
+/// The runs among which all those with some text are.
+pub struct Haystack {
+    /// An FTS5 query, if it leaves few of them.
+    trigrams: Option<String>,
+}
+
+impl Haystack {
+    pub fn is_narrow(&self) -> bool {
+        self.trigrams.is_some()
+    }
+
+    /// Writes what follows `FROM`. Its name is `runs`.
+    pub fn write<'s>(&self, select: &'s mut Statement) -> &'s mut Statement {
+        let Some(trigrams) = &self.trigrams else { return select.sql("runs") };
+        candidates(select.sql("(SELECT * FROM runs NOT INDEXED WHERE rowid IN ("), trigrams).sql(")) AS runs")
+    }
+}
+
+fn candidates<'s>(select: &'s mut Statement, trigrams: &str) -> &'s mut Statement {
+    select.sql("SELECT rowid FROM runs WHERE rowid > (SELECT place FROM last_filed) UNION ALL ");
+    select.sql("SELECT rowid FROM run_trigrams WHERE run_trigrams MATCH ").bind(trigrams)
+}
+
+impl Store {
+    /// Narrows the runs down for a query that looks for all of these in their messages, outputs or skills.
+    pub(crate) async fn haystack(&self, needles: &[Option<&str>]) -> Result<Haystack, StoreError> {
+        let mut quoted = Vec::new();
+        for needle in needles.iter().flatten().filter(|_| self.dialect == Dialect::Sqlite) {
+            let letters: Vec<char> = text(needle).chars().take(MOST_TRIGRAMS + 2).collect();
+            let trigrams = letters.windows(3).map(String::from_iter);
+            quoted.extend(trigrams.map(|trigram| format!("\"{}\"", trigram.replace('"', "\"\""))));
+        }
+        if quoted.is_empty() {
+            return Ok(Haystack { trigrams: None });
+        }
+        let (trigrams, mut probe) = (quoted.join(" "), Statement::default());
+        candidates(&mut probe, &trigrams).sql(" LIMIT 1 OFFSET ").bind(MANY_CANDIDATES);
+        let many = probe.build().fetch_optional(&self.pool).await?.is_some();
+        Ok(Haystack { trigrams: (!many).then_some(trigrams) })
+    }
+
+    /// Writes a test that one of the columns holds `needle`, in any letter case.
+    pub(crate) fn contains(
+        &self,
+        select: &mut Statement,
+        columns: &[&'static str],
+        needle: &str,
+    ) -> Result<(), StoreError> {
+        if needle.chars().nth(LONGEST_SEARCH).is_some() {
+            return Err(StoreError::LongSearch);
+        }
+        let needle = text(needle);
+        let like = || format!("%{}%", needle.replace('!', "!!").replace('%', "!%").replace('_', "!_"));
+        let (before, test, pattern, after) = match self.dialect {
+            Dialect::Postgres => ("lower(", ") LIKE lower(", like(), ") ESCAPE '!'"),
+            Dialect::Sqlite if needle.is_ascii() => ("", " LIKE ", like(), " ESCAPE '!'"),
+            // SQLite's LIKE knows the cases of ASCII letters only.
+            Dialect::Sqlite => ("", " GLOB ", glob(&needle), ""),
+        };
+        for (place, column) in columns.iter().enumerate() {
+            select.sql(if place == 0 { "(" } else { " OR " });
+            select.sql(before).sql(column).sql(test).bind(&pattern).sql(after);
+        }
+        select.sql(")");
+        Ok(())
+    }
+
+    /// What follows `FROM` for sums of `runs`, `failures` and `tokens` by `skills`.
+    pub(crate) fn totals(&self, select: &mut Statement) {
+        select.sql(
+            "(SELECT skills, 1 AS runs, CASE status WHEN 'failed' THEN 1 ELSE 0 END AS failures, \
+             input_tokens + output_tokens AS tokens FROM runs",
+        );
+        if self.dialect == Dialect::Sqlite {
+            select.sql(" WHERE rowid > (SELECT place FROM last_filed) UNION ALL SELECT * FROM run_totals");
+        }
+        select.sql(") AS totals");
+    }
+}
+
+/// `Öl?` becomes `*[Öö][lL][?]*`.
+fn glob(needle: &str) -> String {
+    let mut pattern = String::from("*");
+    for letter in needle.chars() {
+        let cases = [letter.to_lowercase().to_string(), letter.to_uppercase().to_string()];
+        let others: String =
+            cases.into_iter().filter(|case| case.chars().ne([letter]) && case.chars().count() == 1).collect();
+        if others.is_empty() && !"*?[".contains(letter) {
+            pattern.push(letter);
+        } else {
+            pattern.push_str(&format!("[{letter}{others}]"));
+        }
+    }
+    pattern + "*"
+}

@@ -1,0 +1,52 @@
+-- Everything here is derived from `runs`, so it is no part of the schema's versions or of a backup.
+-- Runs are filed in the order of their rowids, and triggers keep the filed ones current.
+
+DROP TRIGGER IF EXISTS refile_changed_run;
+DROP TRIGGER IF EXISTS unfile_deleted_run;
+DROP VIEW IF EXISTS run_filings;
+DROP TABLE IF EXISTS run_trigrams;
+DROP TABLE IF EXISTS run_totals;
+DROP TABLE IF EXISTS last_filed;
+
+-- It holds neither the text nor positions, and so only narrows a search down.
+CREATE VIRTUAL TABLE run_trigrams USING fts5 (
+    message, output, skills, content = '', detail = none, columnsize = 0, tokenize = trigram
+);
+
+CREATE TABLE run_totals (
+    skills TEXT PRIMARY KEY,
+    runs INTEGER NOT NULL,
+    failures INTEGER NOT NULL,
+    tokens INTEGER NOT NULL
+) WITHOUT ROWID;
+
+-- One row. `id` tells whether rowids still mean the same: VACUUM is free to renumber them.
+CREATE TABLE last_filed (place INTEGER NOT NULL, id TEXT);
+INSERT INTO last_filed VALUES (0, NULL);
+
+-- A procedure: inserting a run with the sign 1 files it, and with -1 takes it out again.
+CREATE VIEW run_filings (sign, place, id, message, output, skills, status, tokens) AS SELECT 0, 0, 0, 0, 0, 0, 0, 0;
+CREATE TRIGGER file_run INSTEAD OF INSERT ON run_filings BEGIN
+    INSERT INTO run_trigrams (run_trigrams, rowid, message, output, skills)
+        VALUES (CASE new.sign WHEN -1 THEN 'delete' END, new.place, new.message, new.output, new.skills);
+    INSERT INTO run_totals VALUES (new.skills, new.sign, new.sign * (new.status = 'failed'), new.sign * new.tokens)
+        ON CONFLICT (skills) DO UPDATE SET
+            runs = runs + excluded.runs, failures = failures + excluded.failures, tokens = tokens + excluded.tokens;
+    DELETE FROM run_totals WHERE skills = new.skills AND runs = 0;
+    UPDATE last_filed SET place = new.place, id = new.id WHERE place < new.place;
+END;
+
+CREATE TRIGGER refile_changed_run AFTER UPDATE OF message, output, skills, status, input_tokens, output_tokens ON runs
+WHEN old.rowid <= (SELECT place FROM last_filed) BEGIN
+    INSERT INTO run_filings VALUES
+        (-1, old.rowid, old.id, old.message, old.output, old.skills, old.status, old.input_tokens + old.output_tokens),
+        (1, new.rowid, new.id, new.message, new.output, new.skills, new.status, new.input_tokens + new.output_tokens);
+END;
+
+CREATE TRIGGER unfile_deleted_run AFTER DELETE ON runs WHEN old.rowid <= (SELECT place FROM last_filed) BEGIN
+    INSERT INTO run_filings VALUES
+        (-1, old.rowid, old.id, old.message, old.output, old.skills, old.status, old.input_tokens + old.output_tokens);
+    -- The next new run may be given this rowid again.
+    UPDATE last_filed SET (place, id) = (SELECT coalesce(max(rowid), 0), id FROM runs WHERE rowid < old.rowid)
+        WHERE place = old.rowid;
+END;
