@@ -1,15 +1,15 @@
 //! Finding files by name and by content.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use cap_std::fs::Dir;
 use globset::{GlobBuilder, GlobMatcher};
 use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::read::text_of;
 use super::target::{MAX_FILE_BYTES, Target};
 use super::{GROUP, Jail, Reading, Rules};
 use crate::call::{Outcome, Rejection};
@@ -41,7 +41,7 @@ pub fn search_files(jail: Arc<Jail>) -> Tool {
     Tool::built_in(GROUP, "search_files", description, move |arguments: Arguments, bounds| {
         let pattern = arguments.pattern.filter(|pattern| !pattern.is_empty());
         let pattern = pattern
-            .map(|pattern| RegexBuilder::new(&pattern).case_insensitive(arguments.ignore_case).build())
+            .map(|pattern| RegexBuilder::new(&pattern).case_insensitive(arguments.ignore_case).multi_line(true).crlf(true).build())
             .transpose()
             .map_err(|error| {
                 Rejection::invalid(format!("Wrong `pattern` (for file names, use `glob`): {error}"))
@@ -86,7 +86,7 @@ fn search(
 
     let (most, line_bytes) =
         if verbatim { (MAX_VERBATIM_BYTES, usize::MAX) } else { (MAX_MATCHES, MAX_LINE_BYTES) };
-    let (mut found, mut bytes) = (Vec::new(), 0);
+    let (mut found, mut bytes, mut folder) = (Vec::new(), 0, None);
     for entry in walk.flatten() {
         if Instant::now() > deadline {
             let cause = "The search ran out of time. Narrow it with `path` or `glob`.";
@@ -108,7 +108,7 @@ fn search(
         match pattern {
             None => add(file.shown)?,
             Some(pattern) => {
-                let text = text_of(&file, MAX_FILE_BYTES).unwrap_or_default();
+                let Some(text) = read(&file, &mut folder).filter(|text| may_match(pattern, text)) else { continue };
                 let hits = text.lines().zip(1..).filter(|(line, _)| pattern.is_match(line)).take(most + 1);
                 for (line, number) in hits {
                     add(format!("{}:{number}: {}", file.shown, clip(line.trim().to_owned(), line_bytes)))?;
@@ -122,4 +122,20 @@ fn search(
         }
     }
     Ok(if found.is_empty() && !verbatim { "No matches.".into() } else { found.join("\n") })
+}
+
+/// Neighbours follow each other, so their folder is opened once.
+fn read(file: &Target, open: &mut Option<(PathBuf, Dir)>) -> Option<String> {
+    let path = file.path.parent()?;
+    let (_, folder) = match open.take().filter(|(known, _)| known == path) {
+        Some(same) => open.insert(same),
+        None => open.insert((path.to_owned(), file.parent(false).ok()?.0)),
+    };
+    skillwire_catalog::decode(&file.read_in(folder, MAX_FILE_BYTES).ok()?).ok()
+}
+
+/// One pass over a file is far quicker than one for each line. It misses nothing, unless the pattern can anchor
+/// to the ends of the text.
+fn may_match(pattern: &Regex, text: &str) -> bool {
+    [r"\A", r"\z", "(?"].iter().any(|anchor| pattern.as_str().contains(anchor)) || pattern.is_match(text)
 }

@@ -92,7 +92,12 @@ impl Target {
     }
 
     pub fn read(&self, limit: u64) -> io::Result<Vec<u8>> {
-        let (folder, name) = self.parent(false)?;
+        self.read_in(&self.parent(false)?.0, limit)
+    }
+
+    /// For a caller that has the [`parent`](Self::parent) open already.
+    pub fn read_in(&self, folder: &Dir, limit: u64) -> io::Result<Vec<u8>> {
+        let name = self.path.file_name().filter(|_| self.path != self.root).unwrap_or(OsStr::new("."));
         // Opening a named pipe would otherwise wait for a writer.
         let file = folder
             .open_with(name, OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true))?;

@@ -213,6 +213,11 @@ async fn search_finds_lines_and_skips_what_git_ignores() {
         .call("search_files", json!({ "pattern": "^needle", "glob": "*.rs", "ignore_case": true }))
         .await;
     assert_eq!(found.unwrap(), "src/a.rs:2: Needle");
+    world.write("work/src/b.txt", "first\r\nNeedle\r\nlast");
+    for pattern in ["^Needle$", r"\ANeedle\z", "(?-m)^Needle$", r"\bNe+dle\b"] {
+        let found = world.call("search_files", json!({ "pattern": pattern, "path": "src/b.txt" })).await;
+        assert_eq!(found.unwrap(), "src/b.txt:2: Needle", "{pattern}");
+    }
 }
 
 #[tokio::test]
