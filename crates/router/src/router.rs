@@ -99,7 +99,8 @@ impl Router {
         let catalog = self.shared.catalog();
         let skills = skills_of(&catalog, query.agent);
         let admitted = || skills.values().filter(|entry| self.admits(query, entry));
-        let mut candidates = self.rank(query, config.shortlist_count);
+        let ranking = self.rank(query, config.shortlist_count);
+        let mut candidates = ranking.clone();
         let ranked: HashSet<String> = candidates.iter().map(|candidate| candidate.id.clone()).collect();
         let is_new = |entry: &&Entry| !ranked.contains(&entry.skill.id);
 
@@ -113,7 +114,7 @@ impl Router {
         let spare = admitted().filter(is_new).filter(|entry| !kept.contains(entry));
         let spare = spare.take(config.shortlist_count - candidates.len());
         candidates.extend(spare.map(|entry| shortlist::unranked(entry, "no match, but there was room")));
-        shortlist::best(config, skills, candidates, admitted().count())
+        Shortlist { ranking, ..shortlist::best(config, skills, candidates, admitted().count()) }
     }
 
     /// The first choice, if it is good and clearly the best. For a model that cannot call tools.

@@ -18,6 +18,8 @@ pub struct Shortlist {
     /// One line for each candidate: `- id: description`.
     pub text: String,
     pub left_out: u32,
+    /// The ranking that it was made from. Empty for a whole catalogue.
+    pub ranking: Vec<Candidate>,
 }
 
 /// Every skill, in the order of their ids, if they all fit uncut.
@@ -32,7 +34,7 @@ pub(crate) fn whole(config: &RoutingConfig, skills: &Skills, usable: Usable) -> 
     (text.len() <= config.shortlist_bytes).then(|| Shortlist {
         candidates: candidates.collect(),
         text,
-        left_out: 0,
+        ..Shortlist::default()
     })
 }
 
@@ -65,6 +67,7 @@ pub(crate) fn best(
         left_out: total.saturating_sub(candidates.len()) as u32,
         text: lines.iter().map(|line| line.cut(cut)).collect(),
         candidates,
+        ..Shortlist::default()
     }
 }
 

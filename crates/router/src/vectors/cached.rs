@@ -50,7 +50,7 @@ pub struct Meaning {
 pub struct CachedEncoder {
     encoder: Arc<dyn Encoder>,
     file: Mutex<Option<VectorFile>>,
-    /// One request may rank its message twice: for the answer, and for the shortlist.
+    /// A message is often ranked again at once: for a preview and then its run, or for a longer list.
     recent: Mutex<VecDeque<(String, Meaning)>>,
     /// 0 until it is known.
     dimensions: usize,
