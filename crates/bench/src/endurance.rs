@@ -8,7 +8,9 @@ use skillwire_testkit::{App, Home};
 
 use crate::instant::InstantModel;
 use crate::load::{self, Load, Until};
-use crate::measure::{median_of, memory, millis, report};
+use crate::measure::{cpu_time, median_of, memory, millis, report};
+
+const NOT_FOUND: &str = "/api/runs?q=zeppelin";
 
 pub async fn in_flight(binary: &Path) -> Result<()> {
     rlimit::increase_nofile_limit(16_384)?;
@@ -45,7 +47,22 @@ pub async fn history(binary: &Path) -> Result<()> {
             format!("{:.1} MB, {rate:.0} runs/s", memory(app.pid(), "VmRSS")?),
         );
     }
+    // Runs are filed for searches in quiet moments, and there has been none yet.
+    let (began, search) = (Instant::now(), async || drop(app.get(NOT_FOUND).await));
+    report("straight after them: a search that finds nothing", millis(median_of(1, search).await));
+    quiet(app.pid()).await?;
+    report("the server is idle again after", format!("{:.1} s", began.elapsed().as_secs_f64()));
     queries(&home, &app, "100,000").await
+}
+
+async fn quiet(pid: u32) -> Result<()> {
+    loop {
+        let before = cpu_time(pid)?;
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        if cpu_time(pid)? == before {
+            return Ok(());
+        }
+    }
 }
 
 async fn queries(home: &Home, app: &App, stored: &str) -> Result<()> {
@@ -53,7 +70,10 @@ async fn queries(home: &Home, app: &App, stored: &str) -> Result<()> {
         ("the latest runs", "/api/runs"),
         ("the failed runs", "/api/runs?status=failed"),
         ("a search for a common word", "/api/runs?q=search"),
-        ("a search that finds nothing", "/api/runs?q=zeppelin"),
+        ("a search that finds nothing", NOT_FOUND),
+        ("the same in conversations", "/api/conversations?q=zeppelin"),
+        ("the same in memory", "/api/memory?q=zeppelin"),
+        ("the runs of an unused skill", "/api/runs?skill=summarizer"),
         ("a skill's use", "/api/skills/planner/usage"),
     ] {
         report(

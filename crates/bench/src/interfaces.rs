@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
-use skillwire_testkit::{App, Home};
+use skillwire_testkit::{App, Home, ScriptedMcp, eventually};
 
 use crate::instant::InstantModel;
 use crate::load;
@@ -26,6 +26,9 @@ pub async fn all(binary: &Path) -> Result<()> {
     let model = InstantModel::start()?;
     for count in [100, 1000] {
         skills(load::home(binary, &model), count).await;
+    }
+    for count in [100, 1000] {
+        mcp_tools(binary, &model, count).await;
     }
     let home = load::home(binary, &model);
     home.write("pipelines/read.yaml", "stages: [{ id: a, tool: read_file, args: { path: '{{message}}' } }]");
@@ -92,6 +95,30 @@ async fn skills(home: Home, count: usize) {
     .await;
     time(&what("skillwire skills list"), async || drop(home.cli(&["skills", "list"]).await)).await;
     time(&what("skillwire check"), async || drop(home.cli(&["check"]).await)).await;
+}
+
+async fn mcp_tools(binary: &Path, model: &InstantModel, count: usize) {
+    let names: Vec<String> = (0..count).map(|n| format!("tool{n}")).collect();
+    let server = ScriptedMcp::start(&names.iter().map(String::as_str).collect::<Vec<_>>()).await;
+    let home = Home::new(binary);
+    home.configure(
+        &model.base_url,
+        &format!("permissions: autonomous\nmcp_servers: {}", json!({ "m": server.http() })),
+    );
+    home.write("skills/one.yaml", "personality: Work.\ntools: [mcp__m__tool7]");
+    home.write("skills/all.yaml", "personality: Work.\ntools: ['mcp:m']");
+    home.write("pipelines/call.yaml", "stages: [{ id: a, tool: mcp__m__tool7 }]");
+    let app = home.start().await;
+    let listed = async || app.get("/api/tools").await.to_string().contains("tool7").then_some(());
+    eventually("the MCP server's tools", listed).await;
+    let what = |feature: &str| format!("{count} MCP tools: {feature}");
+    time(&what("GET /api/tools"), async || drop(app.get("/api/tools").await)).await;
+    time(&what("a run that is granted one"), async || run(&app, json!({ "message": "/one x" })).await).await;
+    time(&what("a run that is granted all"), async || run(&app, json!({ "message": "/all x" })).await).await;
+    time(&what("a run that calls one"), async || {
+        run(&app, json!({ "message": "x", "pipeline": "call" })).await
+    })
+    .await;
 }
 
 async fn conversation(app: &App, turns: usize) {

@@ -37,3 +37,12 @@ pub fn memory(pid: u32, field: &str) -> Result<f64> {
     let line = status.lines().find(|line| line.starts_with(field)).context("no such field")?;
     Ok(line.split_whitespace().nth(1).context("no figure")?.parse::<f64>()? / 1024.0)
 }
+
+/// User and system time, which Linux counts in hundredths of a second.
+pub fn cpu_time(pid: u32) -> Result<Duration> {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat"))
+        .context("CPU time is read from Linux's /proc")?;
+    let fields = stat.rsplit(") ").next().unwrap_or_default().split(' ');
+    let ticks = fields.skip(11).take(2).map(str::parse::<u64>).sum::<Result<u64, _>>()?;
+    Ok(Duration::from_millis(ticks * 10))
+}

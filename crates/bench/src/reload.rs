@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use skillwire_testkit::{Home, PATIENCE, Socket};
 
-use crate::measure::{memory, millis, percentile, report};
+use crate::measure::{cpu_time, memory, millis, percentile, report};
 
 const SAVES: usize = 200;
 /// Few, since each waits for the file to come back.
@@ -128,13 +128,4 @@ async fn bytes_until(socket: &mut Socket, kind: &str, id: &str) -> Result<usize>
             return Ok(bytes);
         }
     }
-}
-
-/// User and system time, which Linux counts in hundredths of a second.
-fn cpu_time(pid: u32) -> Result<Duration> {
-    let stat =
-        fs::read_to_string(format!("/proc/{pid}/stat")).context("CPU time is read from Linux's /proc")?;
-    let fields = stat.rsplit(") ").next().unwrap_or_default().split(' ');
-    let ticks = fields.skip(11).take(2).map(str::parse::<u64>).sum::<Result<u64, _>>()?;
-    Ok(Duration::from_millis(ticks * 10))
 }

@@ -50,16 +50,21 @@ impl Writer {
     }
 }
 
+pub fn write_skills(home: &Home, count: usize) {
+    let mut writer = Writer(1);
+    for number in 0..count {
+        home.write(&format!("skills/s{number}/SKILL.md"), writer.skill(number));
+    }
+}
+
 pub async fn run(binary: &Path) -> Result<()> {
     for skills in [100, 10_000] {
-        let (home, mut writer) = (Home::new(binary).with_model_hub(), Writer(1));
+        let home = Home::new(binary).with_model_hub();
         home.write(
             "config.yaml",
             "model: unused:model\nproviders:\n  unused: { base_url: \"http://127.0.0.1:9/v1\" }\n",
         );
-        for number in 0..skills {
-            home.write(&format!("skills/s{number}/SKILL.md"), writer.skill(number));
-        }
+        write_skills(&home, skills);
         let say = |what: &str, figure: String| report(&format!("{skills} skills: {what}"), figure);
         start(&home, "first start", &say).await?.stop().await;
         let app = start(&home, "restart", &say).await?;

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde_json::json;
+use skillwire_testkit::App;
 
 use crate::instant::InstantModel;
 use crate::langgraph::{self, LangGraph};
@@ -19,8 +20,12 @@ const LENGTH: Until = Until::Time(Duration::from_secs(5));
 
 /// Skillwire alone.
 pub async fn run(binary: &Path) -> Result<()> {
-    skillwire(binary, &InstantModel::start()?).await?;
-    first_token(binary).await
+    let model = InstantModel::start()?;
+    skillwire(binary, &model).await?;
+    let home = load::home(binary, &model);
+    let median = percentile(&mut first_tokens(&home.start().await).await, 0.5);
+    report("request to first token for an explicit trigger, median", millis(median));
+    Ok(())
 }
 
 pub async fn compare(binary: &Path) -> Result<()> {
@@ -61,15 +66,17 @@ async fn measure(name: &str, url: &str, token: &str, model: &InstantModel) -> Re
 }
 
 /// From sending a trigger to the first token on the socket. It includes the model's own time.
-async fn first_token(binary: &Path) -> Result<()> {
-    let model = InstantModel::start()?;
-    let home = load::home(binary, &model);
-    let app = home.start().await;
+pub async fn first_tokens(app: &App) -> Vec<Duration> {
     let (mut socket, mut times) = (app.socket().await, Vec::new());
     for _ in 0..500 {
         let sent = Instant::now();
         let first = async {
-            while socket.text().await.is_some_and(|frame| !frame.contains(r#""type":"token""#)) {}
+            while socket
+                .text()
+                .await
+                .is_some_and(|frame| !(frame.contains(r#""type":"token""#) && frame.contains("word0")))
+            {
+            }
             sent.elapsed()
         };
         times.push(
@@ -78,6 +85,5 @@ async fn first_token(binary: &Path) -> Result<()> {
         socket.until("run.finished").await;
         socket.seen.clear();
     }
-    report("request to first token for an explicit trigger, median", millis(percentile(&mut times, 0.5)));
-    Ok(())
+    times
 }
