@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skillwire_catalog::{Entry, Skill, SkillFile, Skills, claimed_id, parse_skill, rename_skill, slug};
-use skillwire_engine::{DEFAULT_AGENT, World};
-use skillwire_protocol::{FileContent, JournalAction, JournalKind, SkillPatch};
+use skillwire_engine::{DEFAULT_AGENT, World, describe};
+use skillwire_protocol::{FileContent, JournalAction, JournalKind, Severity, SkillDetail, SkillPatch};
 use skillwire_registry::install::{Lock, removal_extent};
 use skillwire_registry::{is_clutter, real_path};
 
@@ -28,8 +28,32 @@ impl Desk<'_> {
     }
 
     pub fn entry(&self, name: &str) -> Result<&Entry> {
-        let found = self.skills().get(name).or_else(|| self.skills().get(&slug(name)));
-        found.ok_or_else(|| AuthoringError::not_found("skill", name))
+        self.world.skill(self.agent, name).ok_or_else(|| AuthoringError::not_found("skill", name))
+    }
+
+    /// A named agent keeps to its own folder. Otherwise it could instruct an agent that may do more.
+    pub fn owns(&self, path: &Path) -> bool {
+        let agents = real_path(&self.home.join("agents"));
+        match self.agent {
+            DEFAULT_AGENT => !path.starts_with(&agents) || path.starts_with(agents.join(DEFAULT_AGENT)),
+            _ => path.starts_with(self.folder()),
+        }
+    }
+
+    /// The skill, unless a change that was meant for one agent would reach the others.
+    pub fn own_entry(&self, name: &str) -> Result<&Entry> {
+        let entry = self.entry(name)?;
+        if self.agent == DEFAULT_AGENT || self.owns(&entry.skill.path) {
+            return Ok(entry);
+        }
+        Err(AuthoringError::Refused(format!(
+            "{} is shared with other agents, and not {}'s own",
+            entry.skill.id, self.agent
+        )))
+    }
+
+    pub fn detail(&self, name: &str) -> Result<SkillDetail> {
+        Ok(describe::skill_detail(&self.world, self.agent, self.entry(name)?))
     }
 
     /// Where the agent's new skills go.
@@ -43,7 +67,7 @@ impl Desk<'_> {
     /// The skill's file, or the one that it would get.
     pub fn path_for(&self, id: &str, text: &str) -> PathBuf {
         let unloaded = || spellings(&self.folder(), id).into_iter().find(|path| path.is_file());
-        let known = self.entry(id).ok().map(|entry| entry.skill.path.clone());
+        let known = self.own_entry(id).ok().map(|entry| entry.skill.path.clone());
         known.or_else(unloaded).unwrap_or_else(|| self.new_path(id, text))
     }
 
@@ -54,10 +78,9 @@ impl Desk<'_> {
 
     /// A named agent may create a skill that stands in for a shared one.
     pub fn create(&self, name: &str, text: &str) -> Plan {
-        let (id, folder) = (id_for(name)?, self.folder());
-        let taken = self.entry(&id).ok().map(|entry| &entry.skill.path);
-        if let Some(path) = taken.filter(|path| self.agent == DEFAULT_AGENT || path.starts_with(&folder)) {
-            return Err(AuthoringError::Exists(path.clone()));
+        let id = id_for(name)?;
+        if let Ok(taken) = self.own_entry(&id) {
+            return Err(AuthoringError::Exists(taken.skill.path.clone()));
         }
         let path = self.new_path(&id, text);
         if path.symlink_metadata().is_ok() {
@@ -76,8 +99,8 @@ impl Desk<'_> {
         let current = read(&path)?;
         check_version(&path, current.as_deref(), file.hash.as_deref())?;
         match current {
-            None if self.entry(&id).is_err() => self.create(&id, &file.content),
-            Some(bytes) if self.entry(&id).is_err() && claimed_id(&path, &bytes) != id => {
+            None if self.own_entry(&id).is_err() => self.create(&id, &file.content),
+            Some(bytes) if self.own_entry(&id).is_err() && claimed_id(&path, &bytes) != id => {
                 Err(AuthoringError::Exists(path))
             }
             Some(_) if SkillFile::of(&path) == Some(SkillFile::Yaml) && has_frontmatter(&file.content) => {
@@ -101,7 +124,7 @@ impl Desk<'_> {
 
     /// Replaces the text on disk with what `edit` makes of it.
     pub fn edit(&self, name: &str, edit: impl FnOnce(&Path, &[u8]) -> Result<String>) -> Plan {
-        let skill = &self.entry(name)?.skill;
+        let skill = &self.own_entry(name)?.skill;
         let bytes = on_disk(skill)?;
         write(&skill.id, &skill.path, encoding::like(&bytes, &edit(&skill.path, &bytes)?))
     }
@@ -129,7 +152,7 @@ impl Desk<'_> {
 
     /// The file or folder moves too, if it is named after the skill.
     pub fn rename(&self, name: &str, new_name: &str) -> Plan {
-        let (entry, id) = (self.entry(name)?, id_for(new_name)?);
+        let (entry, id) = (self.own_entry(name)?, id_for(new_name)?);
         let skill = &entry.skill;
         if let Some(other) = self.skills().get(&id).filter(|_| id != skill.id) {
             return Err(AuthoringError::Exists(other.skill.path.clone()));
@@ -185,8 +208,52 @@ impl Desk<'_> {
     }
 
     pub fn delete(&self, name: &str) -> Plan {
-        plan_removal(self.home, self.entry(name)?)
+        plan_removal(self.home, self.own_entry(name)?)
     }
+
+    /// Also deletes a file that claims the name and has never loaded.
+    pub fn delete_even_if_broken(&self, name: &str) -> Plan {
+        match self.own_entry(name).err().and_then(|_| self.unloaded(&slug(name))) {
+            Some(entry) => plan_removal(self.home, &entry),
+            None => self.delete(name),
+        }
+    }
+
+    fn unloaded(&self, id: &str) -> Option<Entry> {
+        let all = self.world.catalog().diagnostics.iter();
+        let broken = all.filter(|(_, found)| found.iter().any(|it| it.severity == Severity::Error));
+        let claims =
+            |path: &Path| read(path).is_ok_and(|bytes| bytes.is_some_and(|it| claimed_id(path, &it) == id));
+        // The directives and the workspace's instructions are Markdown too.
+        let is_other = |path: &Path| path.parent() == Some(self.home) || path.ends_with("AGENTS.md");
+        let path = broken.map(|(path, _)| path).find(|path| {
+            may_be_skill(path) && !is_other(path) && self.owns(path) && claims(path) && !self.is_loaded(path)
+        })?;
+        let dir = path.parent().filter(|_| SkillFile::of(path) == Some(SkillFile::Directory));
+        // Elsewhere the root is not known, so only the file goes and not its folder.
+        let root = if path.starts_with(self.folder()) { self.folder() } else { path.clone() };
+        let skill =
+            Skill { id: id.to_owned(), path: path.clone(), dir: dir.map(Into::into), ..Skill::default() };
+        Some(Entry {
+            skill: skill.into(),
+            root: root.into(),
+            stale: false,
+            enabled: true,
+            bundles_files: false,
+            bundled: false,
+        })
+    }
+
+    /// Whether any agent has a skill from this file.
+    pub fn is_loaded(&self, path: &Path) -> bool {
+        self.world.catalog().views().flat_map(Skills::values).any(|entry| entry.skill.path == path)
+    }
+}
+
+/// For a file that has diagnostics. A link that has some may be one that the registry refused to follow.
+pub fn may_be_skill(path: &Path) -> bool {
+    let is_other = |folder: &Path| folder.ends_with("commands") || folder.ends_with("pipelines");
+    SkillFile::of(path).is_some() && !path.parent().is_some_and(is_other) && !path.is_symlink()
 }
 
 /// The files in a folder that would be the skill of this id.

@@ -14,7 +14,7 @@ use skillwire_registry::install::{
 use skillwire_registry::{InstallError, remove_skill};
 
 use crate::journal::{LockEdit, Planned, Tree};
-use crate::{Authoring, AuthoringError, Journal, Result};
+use crate::{Authoring, AuthoringError, Journal, Result, SkillRef};
 
 /// For a person at a terminal.
 impl Journal {
@@ -96,8 +96,8 @@ pub fn provenance(home: &Path, entry: &Entry) -> Result<Option<Verified>, Instal
 }
 
 impl Authoring {
-    pub async fn provenance(self: &Arc<Self>, id: &str) -> Result<SkillProvenance> {
-        let entry = self.desk().entry(id)?.clone();
+    pub async fn provenance(self: &Arc<Self>, skill: SkillRef) -> Result<SkillProvenance> {
+        let entry = self.desk_for(&skill.agent)?.entry(&skill.id)?.clone();
         self.look(move |this| {
             let installed =
                 provenance(&this.journal.home, &entry)?.map(|Verified { status, locked, .. }| {

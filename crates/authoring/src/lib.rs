@@ -24,10 +24,12 @@ pub use skillwire_registry::InstallError;
 use skillwire_registry::Registry;
 
 use desk::Desk;
+pub use desk::may_be_skill;
 pub use error::AuthoringError;
 pub use folders::{describe_install, provenance};
 use journal::{Author, Planned};
 pub use journal::{Journal, Sightings, Version};
+pub use skills::SkillRef;
 
 type Result<T, E = AuthoringError> = std::result::Result<T, E>;
 
@@ -88,6 +90,14 @@ impl Authoring {
     /// The default agent's skills, as a person may change them.
     fn desk(&self) -> Desk<'_> {
         Desk { world: self.engine.world(), home: &self.journal.home, agent: DEFAULT_AGENT }
+    }
+
+    /// The skills of the agent that a person names. One that is no longer configured may still have its folder.
+    fn desk_for<'a>(&'a self, agent: &'a str) -> Result<Desk<'a>> {
+        let desk = Desk { agent, ..self.desk() };
+        let is_known =
+            desk.world.settings().agent(agent).is_some() || desk.world.catalog().agents.contains_key(agent);
+        if is_known { Ok(desk) } else { Err(AuthoringError::not_found("agent", agent)) }
     }
 
     /// Runs what blocks and changes nothing.

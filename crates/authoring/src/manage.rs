@@ -7,9 +7,9 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use skillwire_catalog::slug;
-use skillwire_engine::{DEFAULT_AGENT, Management, ManagementCall, SkillManager};
+use skillwire_engine::{Management, ManagementCall, SkillManager};
 use skillwire_protocol::{JournalAction, JournalEntry, JournalKind, Preview, PreviewFormat};
-use skillwire_registry::real_path;
+
 use skillwire_store::JournalFilter;
 
 use crate::desk::Desk;
@@ -126,17 +126,6 @@ impl Authoring {
         let latest =
             self.journal.latest_to_undo(filter(Some(name)), |entry| desk.owns(Path::new(&entry.path)))?;
         latest.ok_or_else(|| refused("this skill has no change to undo"))
-    }
-}
-
-impl Desk<'_> {
-    /// A named agent keeps to its own folder. Otherwise it could instruct an agent that may do more.
-    fn owns(&self, path: &Path) -> bool {
-        let agents = real_path(&self.home.join("agents"));
-        match self.agent {
-            DEFAULT_AGENT => !path.starts_with(&agents) || path.starts_with(agents.join(DEFAULT_AGENT)),
-            _ => path.starts_with(self.folder()),
-        }
     }
 }
 

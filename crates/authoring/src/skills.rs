@@ -3,81 +3,99 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skillwire_catalog::{SkillFile, claimed_id, diagnostic, parse_skill, slug};
-use skillwire_engine::describe;
+use skillwire_catalog::{claimed_id, diagnostic, parse_skill, slug};
+use skillwire_engine::{DEFAULT_AGENT, describe};
 use skillwire_protocol::{
     FileContent, JournalKind, JournalSource, Severity, SkillDetail, SkillDraft, SkillPatch, SkillReport,
 };
-use skillwire_registry::set_enabled;
+use skillwire_registry::{own_id, set_enabled};
 
-use crate::desk::parse;
+use crate::desk::{Desk, may_be_skill, parse};
 use crate::journal::Planned;
 use crate::{Authoring, AuthoringError, Result, check_version, encoding, read, text_of};
 
+/// A skill as one agent sees it. Under a named agent, a change reaches only that agent's own folder.
+pub struct SkillRef {
+    pub agent: String,
+    pub id: String,
+}
+
 impl Authoring {
-    pub fn skill(&self, id: &str) -> Result<SkillDetail> {
-        let desk = self.desk();
-        Ok(describe::skill_detail(&desk.world, desk.entry(id)?))
+    pub fn skill(&self, SkillRef { agent, id }: &SkillRef) -> Result<SkillDetail> {
+        self.desk_for(agent)?.detail(id)
     }
 
     /// Replaces the skill's file, or creates one in the home.
-    pub async fn save_skill(self: &Arc<Self>, id: &str, file: FileContent) -> Result<SkillDetail> {
-        self.change_skill(id, move |this, id| this.desk().save(id, &file)).await
+    pub async fn save_skill(self: &Arc<Self>, skill: SkillRef, file: FileContent) -> Result<SkillDetail> {
+        self.change_skill(skill, move |desk, id| desk.save(id, &file)).await
     }
 
-    pub async fn patch_skill(self: &Arc<Self>, id: &str, patch: SkillPatch) -> Result<SkillDetail> {
-        self.change_skill(id, move |this, id| this.desk().patch(id, &patch)).await
+    pub async fn patch_skill(self: &Arc<Self>, skill: SkillRef, patch: SkillPatch) -> Result<SkillDetail> {
+        self.change_skill(skill, move |desk, id| desk.patch(id, &patch)).await
     }
 
     /// Teaches the router that this message belongs to the skill.
-    pub async fn add_example(self: &Arc<Self>, id: &str, message: &str) -> Result<SkillDetail> {
-        let message = message.to_owned();
+    pub async fn add_example(self: &Arc<Self>, skill: SkillRef, message: String) -> Result<SkillDetail> {
         let add = move |path: &Path, bytes: &[u8]| {
             Ok(skillwire_catalog::add_example(&parse(path, bytes)?, &message)?)
         };
-        self.change_skill(id, move |this, id| this.desk().edit(id, add)).await
+        self.change_skill(skill, move |desk, id| desk.edit(id, add)).await
     }
 
-    pub async fn rename_skill(self: &Arc<Self>, id: &str, name: String) -> Result<SkillDetail> {
-        let id = id.to_owned();
+    pub async fn rename_skill(self: &Arc<Self>, skill: SkillRef, name: String) -> Result<SkillDetail> {
+        let SkillRef { agent, id } = skill;
         self.in_turn(move |this| {
             this.commit(JournalSource::Api.into(), || {
-                let desk = this.desk();
+                let desk = this.desk_for(&agent)?;
                 let planned = desk.rename(&id, &name)?;
                 // Skills are switched off by id. The old one stays listed, for a revert.
-                this.switch(&planned.target, desk.entry(&id)?.enabled)?;
+                this.switch(&agent, &planned.target, desk.entry(&id)?.enabled)?;
                 Ok(planned)
             })?;
-            this.skill(&name)
+            this.desk_for(&agent)?.detail(&name)
         })
         .await
     }
 
-    pub async fn delete_skill(self: &Arc<Self>, id: &str) -> Result<()> {
-        let id = id.to_owned();
-        self.change(move |this| this.desk().delete(&id)).await.map(drop)
+    pub async fn delete_skill(self: &Arc<Self>, SkillRef { agent, id }: SkillRef) -> Result<()> {
+        self.change(move |this| this.desk_for(&agent)?.delete_even_if_broken(&id)).await.map(drop)
     }
 
-    pub async fn set_enabled(self: &Arc<Self>, id: &str, enabled: bool) -> Result<SkillDetail> {
-        let id = self.desk().entry(id)?.skill.id.clone();
-        self.look(move |this| this.switch(&id, enabled).and_then(|()| this.skill(&id))).await
+    pub async fn set_enabled(self: &Arc<Self>, skill: SkillRef, enabled: bool) -> Result<SkillDetail> {
+        self.look(move |this| {
+            let desk = this.desk_for(&skill.agent)?;
+            let id = &desk.own_entry(&skill.id)?.skill.id;
+            this.switch(&skill.agent, id, enabled)?;
+            if enabled && !this.desk_for(&skill.agent)?.entry(id)?.enabled {
+                // The id is switched off for every agent. Lifting that must not switch on another's skill.
+                let namesakes = desk.world.catalog().views().filter(|skills| skills.contains_key(id));
+                if namesakes.count() > 1 {
+                    return Err(AuthoringError::Refused(format!(
+                        "{id} is switched off for every agent. Run `skillwire skills enable {id}`"
+                    )));
+                }
+                this.switch(DEFAULT_AGENT, id, true)?;
+            }
+            this.skill(&skill)
+        })
+        .await
     }
 
-    fn switch(&self, id: &str, enabled: bool) -> Result<()> {
-        self.registry.refresh(&[set_enabled(&self.journal.home, id, enabled)?]);
+    fn switch(&self, agent: &str, id: &str, enabled: bool) -> Result<()> {
+        let id = if agent == DEFAULT_AGENT { id.to_owned() } else { own_id(agent, id) };
+        self.registry.refresh(&[set_enabled(&self.journal.home, &id, enabled)?]);
         Ok(())
     }
 
     /// Answers with the version that this change made, even if another follows at once.
     async fn change_skill(
         self: &Arc<Self>,
-        id: &str,
-        plan: impl FnOnce(&Self, &str) -> Result<Planned<'static>> + Send + 'static,
+        skill: SkillRef,
+        plan: impl FnOnce(&Desk<'_>, &str) -> Result<Planned<'static>> + Send + 'static,
     ) -> Result<SkillDetail> {
-        let id = id.to_owned();
         self.in_turn(move |this| {
-            this.commit(JournalSource::Api.into(), || plan(this, &id))?;
-            this.skill(&id)
+            this.commit(JournalSource::Api.into(), || plan(&this.desk_for(&skill.agent)?, &skill.id))?;
+            this.skill(&skill)
         })
         .await
     }
@@ -123,12 +141,8 @@ impl Authoring {
                         let message = format!("the text names the skill {:?}, not {id:?}", skill.id);
                         report(Severity::Error, "other-name", message);
                     }
-                    let listed =
-                        [skill.declared_tools.clone().unwrap_or_default(), skill.policy.requires.clone()];
-                    let mut listed = listed.concat();
-                    listed.sort();
-                    listed.dedup();
-                    for tool in desk.world.tools.missing(&listed) {
+
+                    for tool in desk.world.tools.missing(&describe::listed_tools(skill)) {
                         report(Severity::Warning, "missing-tool", format!("{}: {}", tool.name, tool.reason));
                     }
                 }
@@ -146,20 +160,9 @@ impl Authoring {
 
     /// A path from a client, if the registry has read a skill there or tried to.
     fn known_file(&self, written: &str) -> Result<PathBuf> {
-        let (world, path) = (self.engine.world(), PathBuf::from(written));
-        let catalog = world.catalog();
-        let is_loaded = || {
-            let mut all = catalog.views().flat_map(|skills| skills.values());
-            all.any(|entry| entry.skill.path == path)
-        };
-        // A link with a diagnostic may be one that the registry refused to follow.
-        let is_reported = catalog.diagnostics.contains_key(&path)
-            && SkillFile::of(&path).is_some()
-            && !path.is_symlink()
-            && !path
-                .parent()
-                .is_some_and(|folder| folder.ends_with("commands") || folder.ends_with("pipelines"));
-        if is_reported || is_loaded() {
+        let (desk, path) = (self.desk(), PathBuf::from(written));
+        let is_reported = desk.world.catalog().diagnostics.contains_key(&path) && may_be_skill(&path);
+        if is_reported || desk.is_loaded(&path) {
             Ok(path)
         } else {
             Err(AuthoringError::not_found("skill file", written))

@@ -1,10 +1,12 @@
-//! What stands in the way of a valid configuration right now: a variable that is not set, or a missing file.
+//! What stands in the way of a valid configuration right now: an unset variable, a missing file, a bad token.
 
 use skillwire_catalog::Catalog;
 use skillwire_engine::find_pipeline;
-use skillwire_protocol::Severity;
+use skillwire_protocol::{ChatService, Severity};
 
-use crate::{ChannelsConfig, ConfigError};
+use crate::discord::Discord;
+use crate::telegram::Telegram;
+use crate::{ChannelConfig, ChannelsConfig, ConfigError, chat};
 
 impl ChannelsConfig {
     pub fn problems(&self, catalog: &Catalog) -> Vec<(Severity, ConfigError)> {
@@ -25,6 +27,16 @@ impl ChannelsConfig {
             note(Severity::Error, "webhooks", name, missing_pipeline(catalog, &hook.pipeline));
         }
         found
+    }
+}
+
+impl ChannelConfig {
+    /// Asks the service whose token this is, and gives the bot's user name.
+    pub async fn try_token(&self, name: &str) -> Result<String, String> {
+        match self.service(name).ok_or("its `kind` is not known")? {
+            ChatService::Telegram => chat::account::<Telegram>(self).await,
+            ChatService::Discord => chat::account::<Discord>(self).await,
+        }
     }
 }
 

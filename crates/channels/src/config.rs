@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use skillwire_engine::{Address, DEFAULT_AGENT, DIRECT_CHANNELS, SCHEDULE_CHANNEL, WEBHOOK_CHANNEL};
+use skillwire_engine::{Address, DEFAULT_AGENT, is_reserved_channel};
 use skillwire_protocol::ChatService;
 use url::Url;
 
@@ -173,14 +173,7 @@ impl ChannelConfig {
     fn check(&self, name: &str) -> Result<(), String> {
         let service =
             self.service(name).ok_or("say which service it is, with `kind: telegram` or `kind: discord`")?;
-        let mut taken = DIRECT_CHANNELS.iter().map(|(id, _)| *id).chain([
-            SCHEDULE_CHANNEL,
-            WEBHOOK_CHANNEL,
-            skillwire_engine::MCP_CHANNEL,
-            "any",
-            "reply",
-        ]);
-        if taken.any(|id| id == name) {
+        if is_reserved_channel(name) {
             return Err("that name has a meaning already. Choose another".into());
         }
         if let Some(id) = self.allow.iter().find(|id| id.to_string().parse::<u64>().is_err()) {

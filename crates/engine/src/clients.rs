@@ -1,20 +1,22 @@
 //! What other agents may use over MCP: the default agent's skills, within its limits.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use skillwire_catalog::Entry;
-use skillwire_protocol::{JournalSource, Run, RunEvent, RunRequest, ToolCall, ToolInfo, Usage};
+use skillwire_protocol::{JournalSource, Run, RunEvent, RunRequest, RunStatus, ToolCall, ToolInfo, Usage};
 use skillwire_tools::{Exposure, Grant};
 use tokio::sync::watch;
 
 use crate::management::{Management, ManagementCall, is_management};
 use crate::run::Versions;
 use crate::step::{self, CLIENT_STEP};
-use crate::{DEFAULT_AGENT, Engine, World, describe};
+use crate::{DEFAULT_AGENT, Engine, EngineError, Started, World, describe};
 
 /// The channel of the runs that MCP clients start.
-pub const MCP_CHANNEL: &str = "mcp";
+pub(crate) const MCP_CHANNEL: &str = "mcp";
+const ASK_EVERY: Duration = Duration::from_millis(100);
 
 pub enum Managed {
     /// What a reading tool found.
@@ -75,6 +77,25 @@ impl Engine {
 
     pub async fn find_skills(&self, query: &str, limit: Option<usize>) -> String {
         step::find_skills(&self.world(), DEFAULT_AGENT, query, limit).await
+    }
+
+    pub async fn start_for_client(self: &Arc<Self>, request: RunRequest) -> Result<Started, EngineError> {
+        // The prefix keeps a client out of the user's conversations, and their standing approvals.
+        let conversation = request.conversation.map(|id| format!("{MCP_CHANNEL}:{id}"));
+        self.start(RunRequest { channel: Some(MCP_CHANNEL.into()), conversation, ..request }, None).await
+    }
+
+    /// A run that a client started, once it has ended or the time is up. Any process may be executing it.
+    pub async fn clients_run(&self, id: &str, wait: Duration) -> Result<Run, EngineError> {
+        let began = Instant::now();
+        loop {
+            let run = self.store.run(id).await?.filter(|run| run.channel == MCP_CHANNEL);
+            let run = run.ok_or_else(|| EngineError::not_found("run", id))?;
+            if !matches!(run.status, RunStatus::Running | RunStatus::Waiting) || began.elapsed() >= wait {
+                return Ok(run);
+            }
+            tokio::time::sleep(ASK_EVERY).await;
+        }
     }
 
     /// Calls a management tool for a client. A change is a run, so it waits for approval as a model's does.

@@ -6,15 +6,18 @@ use skillwire_catalog::{Pipeline, diagnostic};
 use skillwire_protocol::{Approval, ChannelInfo, Diagnostic, Run, RunEvent, RunStatus, Severity, StepStatus};
 use skillwire_store::{Body, Letter};
 
+use crate::clients::MCP_CHANNEL;
 use crate::record::{Log, Opening, Past};
 use crate::run::{Context, Halt};
 use crate::{Engine, EngineError, Settings, World};
 
 /// The channels whose callers read the answer from the run itself.
-pub const DIRECT_CHANNELS: [(&str, &str); 3] =
-    [("web", "Web chat"), ("cli", "Terminal"), ("api", "HTTP API")];
+const DIRECT_CHANNELS: [(&str, &str); 3] = [("web", "Web chat"), ("cli", "Terminal"), ("api", "HTTP API")];
 pub const SCHEDULE_CHANNEL: &str = "schedule";
 pub const WEBHOOK_CHANNEL: &str = "webhook";
+/// Stands for the chat that asked.
+const REPLY: &str = "reply";
+const CUT_SHORT: &str = "\n\n(Cut short at the model's limit of tokens.)";
 /// What the call of a `to:` stage is recorded as.
 const SEND: &str = "send";
 
@@ -51,16 +54,26 @@ pub(crate) fn direct_channels() -> impl Iterator<Item = ChannelInfo> {
     DIRECT_CHANNELS.into_iter().map(info)
 }
 
-fn is_direct(name: &str) -> bool {
+pub fn is_direct_channel(name: &str) -> bool {
     DIRECT_CHANNELS.iter().any(|(id, _)| *id == name)
+}
+
+/// What a pipeline's input may name with no bot configured.
+fn is_built_in_input(name: &str) -> bool {
+    ["any", MCP_CHANNEL, SCHEDULE_CHANNEL, WEBHOOK_CHANNEL].contains(&name) || is_direct_channel(name)
+}
+
+/// The name means something in a pipeline already, so no bot can have it.
+pub fn is_reserved_channel(name: &str) -> bool {
+    name == REPLY || is_built_in_input(name)
 }
 
 /// The chat that a skill or pipeline means, or `None` if nothing is to be sent. Anyone may have written the
 /// file, so it reaches only the chat that asked and those that the operator has listed.
 fn resolve(settings: &Settings, name: &str, asker: Option<&Address>) -> Result<Option<Address>, String> {
-    if name == "reply" {
+    if name == REPLY {
         return Ok(asker.cloned());
-    } else if is_direct(name) {
+    } else if is_direct_channel(name) {
         return Ok(None);
     }
     let named = Address::parse(name);
@@ -141,7 +154,7 @@ pub(crate) fn finish(world: &World, log: &Log, finished: RunEvent) {
     match &finished {
         RunEvent::Finished { output: Some(output), .. } => {
             let run = log.run();
-            let mut wanted: Vec<_> = asker.iter().map(|_| ("reply".to_owned(), output.clone())).collect();
+            let mut wanted: Vec<_> = asker.iter().map(|_| (REPLY.to_owned(), output.clone())).collect();
             wanted.extend(log.past(|past| named_by_files(world, &run, past, output)));
             let mut sent = if wanted.is_empty() { Vec::new() } else { log.past(sent_by_stages) };
             for (name, text) in wanted {
@@ -151,7 +164,9 @@ pub(crate) fn finish(world: &World, log: &Log, finished: RunEvent) {
                         let arguments = send_arguments(&address, &text);
                         if !text.trim().is_empty() && !sent.contains(&arguments) {
                             sent.push(arguments);
-                            events.push(post(&address, Body::Markdown(text)));
+                            let mark =
+                                if log.past(|past| holds_cut_reply(past, &text)) { CUT_SHORT } else { "" };
+                            events.push(post(&address, Body::Markdown(text + mark)));
                         }
                     }
                     Ok(None) => {}
@@ -174,6 +189,13 @@ pub(crate) fn finish(world: &World, log: &Log, finished: RunEvent) {
         _ => {}
     }
     log.post(events.into_iter().chain([finished]), letters);
+}
+
+/// A chat shows no events, so its message has to say so.
+fn holds_cut_reply(past: &Past, text: &str) -> bool {
+    past.records.iter().any(|record| {
+matches!(&record.event, RunEvent::StepFinished { truncated: true, output, .. } if text.contains(output))
+})
 }
 
 fn sent_by_stages(past: &Past) -> Vec<String> {
@@ -218,9 +240,7 @@ pub(crate) fn check(pipeline: &Pipeline, settings: &Settings) -> Vec<Diagnostic>
         })
     };
     let silent = |name: &str| {
-        let known =
-            ["any", crate::MCP_CHANNEL, SCHEDULE_CHANNEL, WEBHOOK_CHANNEL].contains(&name) || is_direct(name);
-        (!known && !settings.chats.contains_key(name)).then(|| {
+        (!is_built_in_input(name) && !settings.chats.contains_key(name)).then(|| {
             problem(
                 Severity::Warning,
                 format!("There is no channel named {name:?}, so this input never opens."),

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use imbl::ordmap::DiffItem;
-use skillwire_catalog::{Action, Catalog, Entry, Pipeline, StageFacts, action, check_pipeline, diagnostic};
+use skillwire_catalog::{Action, Catalog, Entry, Pipeline, Skill, StageFacts, action, check_pipeline};
 use skillwire_protocol::{
-    AgentInfo, CommandInfo, Diagnostic, PipelineInfo, PipelineReport, Severity, SkillDetail, SkillInfo,
-    SkillList, SkillStatus, Stage, StageGrant,
+    AgentInfo, CommandInfo, PipelineInfo, PipelineReport, SkillDetail, SkillInfo, SkillList, SkillStatus,
+    Stage, StageGrant,
 };
 use skillwire_tools::{Grant, GrantRequest, Scope, Toolset};
 
-use crate::{DEFAULT_AGENT, Settings, World};
+use crate::{DEFAULT_AGENT, Settings, Warnings, World};
 
 /// The part of every grant that the operator decides.
 pub(crate) fn operator<'a>(settings: &'a Settings, agent: &str) -> GrantRequest<'a> {
@@ -54,7 +54,7 @@ fn agents_skill(agent: &str, entry: &Entry, tools: &Toolset, settings: &Settings
         status,
         declared_tools: skill.declared_tools.clone(),
         tools: granted,
-        missing_tools: tools.missing(&listed_tools(entry)),
+        missing_tools: tools.missing(&listed_tools(skill)),
         triggers: patterns.chain(skill.schedules.iter().map(|name| format!("schedule:{name}"))).collect(),
         tags: skill.tags.clone(),
         version: skill.version.clone(),
@@ -66,103 +66,33 @@ fn agents_skill(agent: &str, entry: &Entry, tools: &Toolset, settings: &Settings
 }
 
 /// Every tool that the skill's file asks for, once each.
-pub(crate) fn listed_tools(entry: &Entry) -> Vec<String> {
-    let policy = &entry.skill.policy;
+pub fn listed_tools(Skill { policy, .. }: &Skill) -> Vec<String> {
     let listed = policy.requires.iter().chain(policy.allow.iter().flat_map(|list| &list.tools));
     listed.collect::<indexmap::IndexSet<_>>().into_iter().cloned().collect()
 }
 
-pub fn skills(catalog: &Catalog, tools: &Toolset, settings: &Settings) -> SkillList {
+pub fn skills(catalog: &Catalog, tools: &Toolset, settings: &Settings, warnings: &Warnings) -> SkillList {
     SkillList {
         skills: catalog.skills.values().map(|entry| skill(entry, tools, settings)).collect(),
-        diagnostics: catalog
-            .diagnostics
-            .values()
-            .flatten()
-            .cloned()
-            .chain(skill_warnings(catalog, tools))
-            .collect(),
+        diagnostics: catalog.diagnostics.values().flatten().chain(warnings.all()).cloned().collect(),
     }
 }
 
-/// What is wrong with the skills given the tools and commands of the moment, which no parser can know.
-pub fn skill_warnings(catalog: &Catalog, tools: &Toolset) -> Vec<Diagnostic> {
-    let own =
-        catalog.agents.values().flat_map(|skills| catalog.skills.diff(skills)).filter_map(|difference| {
-            match difference {
-                DiffItem::Add(_, entry) | DiffItem::Update { new: (_, entry), .. } => Some(entry),
-                DiffItem::Remove(..) => None,
-            }
-        });
-    catalog
-        .skills
-        .values()
-        .chain(own)
-        .flat_map(|entry| warnings(entry, catalog, tools))
-        .chain(tied_triggers(catalog))
-        .collect()
-}
-
-/// Between equal triggers of equal priority, only the order of the ids decides.
-fn tied_triggers(catalog: &Catalog) -> Vec<Diagnostic> {
-    let (mut winners, mut found) = (BTreeMap::new(), Vec::new());
-    for Entry { skill, .. } in catalog.skills.values().filter(|entry| entry.enabled && !entry.bundled) {
-        for trigger in &skill.triggers {
-            let key = (trigger.pattern.to_lowercase(), trigger.priority, trigger.exact);
-            let winner = *winners.entry(key).or_insert(&skill.id);
-            if *winner != skill.id {
-                let message =
-                    format!("the skill `{winner}` has the trigger `{}` too, and goes first", trigger.pattern);
-                found.push(Diagnostic {
-                    fix: Some("Change one of the two, or give one a higher `priority`.".into()),
-                    ..diagnostic(Severity::Warning, "tied-trigger", &skill.path, message)
-                });
-            }
-        }
-    }
-    found
-}
-
-fn warnings(entry: &Entry, catalog: &Catalog, tools: &Toolset) -> Vec<Diagnostic> {
-    let (skill, id) = (&entry.skill, &entry.skill.id);
-    let warning = |code: &str, message: String, fix: &str| Diagnostic {
-        fix: Some(fix.to_owned()),
-        ..diagnostic(Severity::Warning, code, &skill.path, message)
-    };
-    let idle = skill.policy.denied.iter().filter(|name| tools.denies_nothing(name)).map(|name| {
-        let message = format!("denying `{name}` has no effect, because no tool has that name");
-        warning("unknown-tool", message, "Write the tool's own name, such as `delete_file`.")
-    });
-    let is_taken = skillwire_router::Builtin::parse(id, "").is_some() || catalog.commands.contains_key(id);
-    let hidden = (is_taken && skill.triggers.is_empty() && !entry.bundled).then(|| {
-        let message = format!("`/{id}` is a command, so it does not start this skill");
-        warning("hidden-by-command", message, "Rename the skill, or give it a `trigger`.")
-    });
-    idle.chain(hidden).collect()
-}
-
-pub fn skill_detail(world: &World, entry: &Entry) -> SkillDetail {
-    let (skill, catalog) = (&entry.skill, world.catalog());
+pub fn skill_detail(world: &World, agent: &str, entry: &Entry) -> SkillDetail {
+    let (skill, library) = (&entry.skill, &world.library);
     SkillDetail {
-        info: world.skill_info(entry),
+        info: agents_skill(agent, entry, &world.tools, world.settings()),
         content: skill.source.to_string(),
         instructions: skill.instructions.to_string(),
         rules: skill.rules.clone(),
         examples: skill.examples.clone(),
         counter_examples: skill.counter_examples.clone(),
-        delegates: world.library.triggers(DEFAULT_AGENT).hand_offs(&catalog.skills, skill),
-        diagnostics: catalog
-            .diagnostics
-            .get(&skill.path)
-            .into_iter()
-            .flatten()
-            .cloned()
-            .chain(warnings(entry, catalog, &world.tools))
-            .collect(),
+        delegates: library.triggers(agent).hand_offs(library.skills(agent), skill),
+        diagnostics: world.diagnostics(&skill.path),
     }
 }
 
-/// Costs as much as the agents' skills differ from the default agent's.
+/// It compares each agent's skills with the default agent's, so it is not for every save.
 pub fn agents(world: &World) -> Vec<AgentInfo> {
     let (settings, models) = (world.settings(), &world.services.models);
     let named = settings.agents.keys().map(String::as_str).filter(|name| *name != DEFAULT_AGENT);
@@ -262,5 +192,5 @@ fn stage_grant(
     };
     let scope = Scope::Stage { tools: limit.as_deref() };
     let grant = tools.grant(&GrantRequest { scope, skill, ..operator(settings, DEFAULT_AGENT) }).ok();
-    Some((grant, limit.or_else(|| skill.map(listed_tools)).unwrap_or_default()))
+    Some((grant, limit.or_else(|| skill.map(|entry| listed_tools(&entry.skill))).unwrap_or_default()))
 }

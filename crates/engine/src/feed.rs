@@ -1,6 +1,6 @@
 //! Replacing the world, telling clients what changed, and the snapshot that a client starts from.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use imbl::ordmap::DiffItem;
@@ -11,7 +11,8 @@ use skillwire_tools::Toolset;
 use tokio::sync::broadcast;
 
 use crate::record::Redactor;
-use crate::{Engine, EngineError, Published, Services, World, blocking, describe};
+use crate::warnings::{changed, changed_for_agents};
+use crate::{Engine, EngineError, Published, Services, Warnings, World, blocking, describe};
 
 /// The most waiting runs, and the most that ended since a client left, that a snapshot holds.
 const SNAPSHOT_RUNS: u32 = 500;
@@ -55,6 +56,10 @@ impl Engine {
             !Arc::ptr_eq(&before.tools, &after.tools) || !Arc::ptr_eq(&before.services, &after.services);
         if rules_changed {
             after.redactor = Redactor::new(&after.services, &after.tools);
+            after.warnings = Warnings::new(after.catalog(), &after.tools, after.settings());
+        } else {
+            after.warnings =
+                before.warnings.updated(before.catalog(), after.catalog(), &after.tools, after.settings());
         }
         if rules_changed || touches_pipelines(before.catalog(), after.catalog()) {
             after.pipelines = Arc::new(describe::pipelines(after.catalog(), &after.tools, after.settings()));
@@ -64,6 +69,10 @@ impl Engine {
             events.extend(tool_events(&before, &after));
         }
         events.extend(diagnostic_events(&before, &after));
+        if rules_changed || touches_own_skills(before.catalog(), after.catalog()) {
+            let agents = describe::agents(&after);
+            events.extend((agents != describe::agents(&before)).then_some(StateEvent::Agents { agents }));
+        }
         events.extend(other_events(&before, &after));
         // Stored first: a client that connects in between gets the new state twice, and never misses it.
         self.world.store(Arc::new(after));
@@ -133,23 +142,25 @@ impl Engine {
 }
 
 fn skill_list(world: &World) -> SkillList {
-    let mut list = describe::skills(world.catalog(), &world.tools, world.settings());
+    let mut list = describe::skills(world.catalog(), &world.tools, world.settings(), &world.warnings);
     list.diagnostics.extend(world.config_problem.clone());
     list
 }
 
-fn changed_key<'a, K, V>(item: &DiffItem<'a, 'a, K, V>) -> &'a K {
-    match item {
-        DiffItem::Add(key, _) | DiffItem::Remove(key, _) | DiffItem::Update { new: (key, _), .. } => key,
-    }
+/// Whether the change concerns an id under which a named agent has, or had, something other than the default agent.
+fn touches_own_skills(before: &Catalog, after: &Catalog) -> bool {
+    let differs =
+        |catalog: &Catalog, id: &String| catalog.views().any(|own| own.get(id) != catalog.skills.get(id));
+    let mut ids =
+        changed(&before.skills, &after.skills).chain(changed_for_agents(before, after).map(|(_, id)| id));
+    ids.any(|id| differs(before, id) || differs(after, id))
 }
 
 fn touches_pipelines(before: &Catalog, after: &Catalog) -> bool {
-    let changed: HashSet<&String> =
-        before.skills.diff(&after.skills).map(|item| changed_key(&item)).collect();
+    let skills: HashSet<&String> = changed(&before.skills, &after.skills).collect();
     let mut stages = after.pipelines.values().flat_map(|entry| &entry.pipeline.file.stages);
     before.pipelines.diff(&after.pipelines).next().is_some()
-        || stages.any(|stage| stage.skill.as_deref().is_some_and(|name| changed.contains(&slug(name))))
+        || stages.any(|stage| stage.skill.as_deref().is_some_and(|name| skills.contains(&slug(name))))
 }
 
 fn skill_events(before: &World, after: &World) -> Vec<StateEvent> {
@@ -166,7 +177,10 @@ fn skill_events(before: &World, after: &World) -> Vec<StateEvent> {
             }
         }
     };
-    before.catalog().skills.diff(&after.catalog().skills).map(event).collect()
+    let mut events: Vec<_> = before.catalog().skills.diff(&after.catalog().skills).map(event).collect();
+    // A renamed skill leaves first, so that a client can give its place to the new name.
+    events.sort_by_key(|event| !matches!(event, StateEvent::SkillRemoved { .. }));
+    events
 }
 
 /// Tools came or went, or the tier changed: any skill's effective tools may differ.
@@ -184,14 +198,17 @@ fn diagnostic_events(before: &World, after: &World) -> Vec<StateEvent> {
     let mut events = Vec::new();
     let (old, new) = (before.catalog(), after.catalog());
     let mut stale = None;
-    for item in old.diagnostics.diff(&new.diagnostics) {
-        let file = changed_key(&item);
-        let path = file.display().to_string();
-        let diagnostics = new.diagnostics.get(file).cloned().unwrap_or_default();
+    let reread: BTreeSet<_> = changed(&old.diagnostics, &new.diagnostics).collect();
+    let mut files = reread.clone();
+    files.extend(changed(&before.warnings.by_file, &after.warnings.by_file));
+    for file in files {
+        let (path, diagnostics) = (file.display().to_string(), after.diagnostics(file));
         let error = diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error).cloned();
         events.push(StateEvent::Diagnostics { path: path.clone(), diagnostics });
         let is_pipeline = || new.pipelines.values().any(|entry| entry.pipeline.path == *file);
-        if let Some(Diagnostic { line, message, .. }) = error.filter(|_| !is_pipeline()) {
+        if let Some(Diagnostic { line, message, .. }) =
+            error.filter(|_| reread.contains(file) && !is_pipeline())
+        {
             let stale: &Vec<_> =
                 stale.get_or_insert_with(|| new.skills.values().filter(|entry| entry.stale).collect());
             let id = stale.iter().find(|entry| entry.skill.path == *file).map(|entry| entry.skill.id.clone());
@@ -223,10 +240,7 @@ fn other_events(before: &World, after: &World) -> Vec<StateEvent> {
     if before.catalog().commands.diff(&after.catalog().commands).next().is_some() {
         events.push(StateEvent::Commands { commands: describe::commands(after.catalog()) });
     }
-    let agents = describe::agents(after);
-    if agents != describe::agents(before) {
-        events.push(StateEvent::Agents { agents });
-    }
+
     if before.channels != after.channels {
         events.push(StateEvent::Channels { channels: after.channels.to_vec() });
     }

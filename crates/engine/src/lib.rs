@@ -12,6 +12,7 @@ mod delivery;
 pub mod describe;
 mod error;
 mod explain;
+mod fan_out;
 mod feed;
 mod lifecycle;
 mod management;
@@ -24,6 +25,7 @@ mod retention;
 mod run;
 mod settings;
 mod step;
+mod warnings;
 mod world;
 
 use std::collections::HashMap;
@@ -38,8 +40,8 @@ use skillwire_tools::Toolset;
 use tokio_util::task::TaskTracker;
 
 pub use answer::AnswerStream;
-pub use clients::{MCP_CHANNEL, Managed};
-pub use delivery::{Address, DIRECT_CHANNELS, SCHEDULE_CHANNEL, WEBHOOK_CHANNEL};
+pub use clients::Managed;
+pub use delivery::{Address, SCHEDULE_CHANNEL, WEBHOOK_CHANNEL, is_direct_channel, is_reserved_channel};
 pub use error::EngineError;
 pub use lifecycle::Started;
 pub use management::{Management, ManagementCall, SkillManager, is_management};
@@ -48,6 +50,7 @@ pub use record::{Activity, Hub, Observer, Operation, OperationKind, Published, W
 pub use settings::{AgentConfig, DEFAULT_AGENT, Limits, Retention, Settings, WorkersConfig};
 pub use skillwire_context::ContextConfig;
 pub use step::host_tools;
+pub use warnings::Warnings;
 pub use world::{Services, World};
 
 pub struct Engine {

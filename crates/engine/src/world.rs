@@ -1,6 +1,7 @@
 //! Everything that a run depends on, as one immutable value.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 use std::sync::Arc;
 
 use skillwire_catalog::{Catalog, Entry, Skill, Skills};
@@ -10,7 +11,7 @@ use skillwire_router::{Router, Triggers};
 use skillwire_tools::Toolset;
 
 use crate::record::Redactor;
-use crate::{DEFAULT_AGENT, Settings, describe};
+use crate::{Settings, Warnings, describe};
 
 /// What is rebuilt when the configuration changes.
 #[derive(Clone)]
@@ -30,6 +31,7 @@ pub struct World {
     /// What is wrong with the configuration file, while the last valid one stays in use.
     pub config_problem: Option<Diagnostic>,
     pub(crate) redactor: Redactor,
+    pub(crate) warnings: Warnings,
 }
 
 /// The loaded files, with each agent's triggers.
@@ -95,6 +97,7 @@ impl World {
     pub(crate) fn new(catalog: Arc<Catalog>, tools: Arc<Toolset>, services: Services) -> Self {
         Self {
             pipelines: Arc::new(describe::pipelines(&catalog, &tools, &services.settings)),
+            warnings: Warnings::new(&catalog, &tools, &services.settings),
             library: Arc::new(Library::default().updated(catalog)),
             redactor: Redactor::new(&services, &tools),
             tools,
@@ -112,13 +115,14 @@ impl World {
         &self.services.settings
     }
 
-    /// The default agent's skill, by id or name.
-    pub fn skill(&self, name: &str) -> Option<&Entry> {
-        self.library.find(DEFAULT_AGENT, name)
+    /// All that is wrong with one file.
+    pub(crate) fn diagnostics(&self, file: &Path) -> Vec<Diagnostic> {
+        let found = [&self.catalog().diagnostics, &self.warnings.by_file].map(|all| all.get(file));
+        found.into_iter().flatten().flatten().cloned().collect()
     }
 
-    /// The skill of this name that an agent has.
-    pub fn agents_skill(&self, agent: &str, name: &str) -> Option<&Entry> {
+    /// The agent's skill, by id or name.
+    pub fn skill(&self, agent: &str, name: &str) -> Option<&Entry> {
         self.library.find(agent, name)
     }
 
@@ -150,9 +154,9 @@ impl World {
     /// The error of a file that would have been this skill, had it ever loaded.
     pub(crate) fn broken_file(&self, name: &str) -> Option<&Diagnostic> {
         let id = skillwire_catalog::slug(name);
-        let files = self.catalog().diagnostics.iter();
-        let claiming = files.filter(|(path, _)| skillwire_catalog::claimed_id(path, b"") == id);
-        claiming.flat_map(|(_, found)| found).find(|found| found.severity == Severity::Error)
+        let all = self.catalog().diagnostics.values().flatten();
+        all.filter(|found| found.severity == Severity::Error)
+            .find(|error| skillwire_catalog::claimed_id(error.path.as_ref(), b"") == id)
     }
 
     /// The skill, or why it cannot run now.

@@ -91,6 +91,9 @@ pub struct Stage {
     /// Further attempts after a failure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retries: Option<u32>,
+    /// Hand on a reply that stopped at the model's limit of tokens. Without this, the stage fails.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allow_truncated: Option<bool>,
     /// A JSON Schema that the output must satisfy.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub schema: Option<serde_json::Value>,

@@ -1,4 +1,6 @@
 //! Which skills are switched off: a file in the home with one id a line. The skills' own files stay untouched.
+//!
+//! An id holds for every agent, and `AGENT/ID` only for that agent's own skill.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -13,6 +15,11 @@ pub(crate) const FILE: &str = "disabled-skills.txt";
 
 pub(crate) fn parse(text: &str) -> BTreeSet<String> {
     text.lines().map(str::trim).filter(|id| !id.is_empty()).map(String::from).collect()
+}
+
+/// What [`set_enabled`] takes in place of an id, to leave other agents' skills of that id alone.
+pub fn own_id(agent: &str, id: &str) -> String {
+    format!("{agent}/{id}")
 }
 
 /// Switches a skill on or off, and gives the path of the file that records it.

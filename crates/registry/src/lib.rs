@@ -14,7 +14,7 @@ mod sources;
 mod watcher;
 
 pub use bundled::{is_bundled_pipeline, seed_bundled};
-pub use disabled::set_enabled;
+pub use disabled::{own_id, set_enabled};
 pub use error::RegistryError;
 pub use files::{read_bounded, write_atomically};
 pub use install::{InstallError, file_diff, remove_skill};

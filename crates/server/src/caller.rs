@@ -43,7 +43,7 @@ impl Need {
             }
             ["api", "approvals" | "standing-approvals", ..] => Self::Scope(Scope::Approve),
             // A paired person can approve.
-            ["api", "pairings" | "people", ..] => Self::Owner,
+            ["api", "people", ..] => Self::Owner,
             _ => Self::Scope(Scope::Manage),
         }
     }

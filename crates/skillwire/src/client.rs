@@ -16,6 +16,11 @@ use crate::app::App;
 use crate::context::Context;
 use crate::home::{self, Advert};
 
+/// The server's answer to a request that failed.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.error)]
+pub struct Refusal(pub ApiError);
+
 pub struct Client {
     http: reqwest::Client,
     url: String,
@@ -90,7 +95,7 @@ pub async fn events(request: RequestBuilder) -> Result<impl Stream<Item = Result
 pub async fn send(request: RequestBuilder) -> Result<Response> {
     let response = request.send().await.context("cannot reach the server")?;
     if !response.status().is_success() {
-        bail!(response.json::<ApiError>().await?.error);
+        bail!(Refusal(response.json().await?));
     }
     Ok(response)
 }

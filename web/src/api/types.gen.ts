@@ -1165,6 +1165,10 @@ timeout?: number,
  */
 retries?: number, 
 /**
+ * Hand on a reply that stopped at the model's limit of tokens. Without this, the stage fails.
+ */
+allow_truncated?: boolean, 
+/**
  * A JSON Schema that the output must satisfy.
  */
 schema?: JsonValue, };

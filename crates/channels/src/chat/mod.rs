@@ -78,11 +78,8 @@ pub async fn attend<S: Service>(post: Post, stop: CancellationToken) {
 
 async fn serve<S: Service>(post: &Arc<Post>, token: &str, stop: &CancellationToken) {
     post.status.set(BotState::Connecting, None);
-    let log_in = persist(post, || async {
-        let http = Arc::new(Http::new(token, S::REQUESTS_PER_SECOND).await?);
-        Ok((S::connect(Arc::clone(&http), post.config.api_url.as_ref(), token).await?, http))
-    });
-    let Some((service, http)) = stop.run_until_cancelled(log_in).await else { return };
+    let logged_in = persist(post, || log_in::<S>(&post.config, token));
+    let Some((service, http)) = stop.run_until_cancelled(logged_in).await else { return };
     post.status.set_account(service.account());
     let bot = Arc::new(Bot {
         service,
@@ -99,6 +96,17 @@ async fn serve<S: Service>(post: &Arc<Post>, token: &str, stop: &CancellationTok
         bot.in_each_chat(bot.received.subscribe(), || store.chats_with_messages(name), Bot::answer_messages),
         bot.in_each_chat(store.letters_posted(), || store.chats_with_letters(name), Bot::send_letters),
     );
+}
+
+async fn log_in<S: Service>(config: &ChannelConfig, token: &str) -> Result<(S, Arc<Http>), Fault> {
+    let http = Arc::new(Http::new(token, S::REQUESTS_PER_SECOND).await?);
+    Ok((S::connect(Arc::clone(&http), config.api_url.as_ref(), token).await?, http))
+}
+
+/// The bot's user name. It takes no messages, so a server that holds the channel is not disturbed.
+pub async fn account<S: Service>(config: &ChannelConfig) -> Result<String, String> {
+    let (service, _) = log_in::<S>(config, &config.token()?).await.map_err(|fault| fault.to_string())?;
+    Ok(service.account().to_owned())
 }
 
 /// Tries until it works, and shows the fault meanwhile.

@@ -61,7 +61,11 @@ async fn wanted_tools(world: &Arc<World>, log: &Log) -> Vec<String> {
         skills.extend(stage.skill.clone());
         wanted.extend(stage.tool.iter().chain(stage.tools.iter().flatten()).cloned());
     }
-    wanted
-        .extend(skills.iter().filter_map(|name| world.library.find(&run.agent, name)).flat_map(listed_tools));
+    wanted.extend(
+        skills
+            .iter()
+            .filter_map(|name| world.library.find(&run.agent, name))
+            .flat_map(|entry| listed_tools(&entry.skill)),
+    );
     wanted
 }

@@ -25,12 +25,13 @@ pub(super) async fn perform(unit: &Unit<'_>) -> Result<Output, Halt> {
     }
     let output = match action {
         Action::Skill(name) => {
-            let skill = Some(run.skill(name)?);
-            return step::answer(
-                run,
-                &Step { skill, schema: unit.schema(), ..unit.step(&text, unit.stage.tools.as_deref()) },
-            )
-            .await;
+            let step = Step {
+                skill: Some(run.skill(name)?),
+                schema: unit.schema(),
+                must_be_whole: unit.is_built_on() && unit.stage.allow_truncated != Some(true),
+                ..unit.step(&text, unit.stage.tools.as_deref())
+            };
+            return step::answer(run, &step).await;
         }
         Action::Tool(tool) => Box::pin(call_tool(unit, tool)).await?.into(),
         Action::Pipeline(name) => sub_pipeline(unit, name, &text).await?.into(),
@@ -56,6 +57,15 @@ pub(super) async fn perform(unit: &Unit<'_>) -> Result<Output, Halt> {
 }
 
 impl Unit<'_> {
+    /// Its output is not simply the run's, where a person would see that it stops short.
+    fn is_built_on(&self) -> bool {
+        let Self { frame, index, stage, .. } = self;
+        !frame.pipeline.nodes[*index].followers.is_empty()
+            || frame.depth > 0
+            || stage.for_each.is_some()
+            || stage.r#loop.is_some()
+    }
+
     fn schema(&self) -> Option<(&Value, &OutputSchema)> {
         self.stage.schema.as_ref().zip(self.frame.pipeline.nodes[self.index].schema.as_deref())
     }

@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::StreamExt;
-use futures_util::stream::FuturesUnordered;
 use serde_json::Value;
 use skillwire_catalog::{fill_call, fill_template, holds, items};
 use skillwire_protocol::{ForEach, Loop, RunEvent, Stage, StepStatus};
 
 use super::{Frame, actions};
+use crate::fan_out::{Width, fan_out};
 use crate::run::{ERROR_PORT, Halt, Output};
 
 const DEFAULT_CONCURRENCY: u32 = 4;
@@ -118,32 +117,19 @@ impl<'a> Unit<'a> {
     async fn for_each(&self, for_each: &ForEach) -> Result<Output, Halt> {
         self.frame.run.begin(&self.key, self.stage.skill.as_deref(), self.input, None).await?;
         let list = items(for_each, self.input).map_err(Halt::failed)?;
-        let width = for_each.concurrency.unwrap_or(DEFAULT_CONCURRENCY).max(1) as usize;
-        let mut outputs = vec![Value::Null; list.len()];
-        let (mut queue, mut running, mut stop) = (list.iter().enumerate(), FuturesUnordered::new(), None);
-        let mut waiting = 0;
-        loop {
-            // An item that waits for a person keeps its place, so that a long list asks a few things at a time.
-            while stop.is_none()
-                && running.len() + waiting < width
-                && let Some((number, item)) = queue.next()
-            {
-                let part = self.part(number, self.input, Some((item, number.to_string())));
-                running.push(async move { (number, part.once().await) });
-            }
-            match running.next().await {
-                None => break,
-                Some((number, Ok(output))) => outputs[number] = as_json(&output.text),
-                Some((_, Err(Halt::Waiting))) => waiting += 1,
-                Some((number, Err(Halt::Failed(cause)))) => {
-                    _ = stop.get_or_insert(Halt::Failed(format!("Item {number}: {cause}")))
-                }
-                Some((_, Err(halt))) => stop = Some(halt),
-            }
-        }
-        match stop.or((waiting > 0).then_some(Halt::Waiting)) {
-            Some(halt) => Err(halt),
-            None => Ok(Value::Array(outputs).to_string().into()),
+        let most = for_each.concurrency.unwrap_or(DEFAULT_CONCURRENCY).max(1) as usize;
+        // An item that waits for a person keeps its place, so that a long list asks a few things at a time.
+        let width = Width { running: most, open: most };
+        let outputs =
+            fan_out(self.frame.run, list.len(), width, |number| self.item(number, &list[number])).await?;
+        Ok(Value::Array(outputs).to_string().into())
+    }
+
+    async fn item(&self, number: usize, item: &str) -> Result<Value, Halt> {
+        match self.part(number, self.input, Some((item, number.to_string()))).once().await {
+            Ok(output) => Ok(as_json(&output.text)),
+            Err(Halt::Failed(cause)) => Err(Halt::Failed(format!("Item {number}: {cause}"))),
+            Err(halt) => Err(halt),
         }
     }
 

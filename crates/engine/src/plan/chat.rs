@@ -65,10 +65,12 @@ pub async fn chain(
             rewrite,
             ..Step::default()
         };
-        output = run.once(&key, step::answer(run, &step)).await?.text;
+        let result = run.once(&key, step::answer(run, &step)).await?;
+        output.clone_from(&result.text);
         input = format!(
-            "{request}\n\nThe {} skill has done its part. Go on from its result:\n\n{output}",
-            entry.skill.id
+            "{request}\n\nThe {} skill has done its part. Go on from its result:\n\n{}",
+            entry.skill.id,
+            step::handed_on(result)
         );
     }
     Ok(output)

@@ -13,7 +13,7 @@ use skillwire_tools::{HostTool, Reach, ToolOutput};
 use super::calls::{Dispatcher, failure};
 use super::loading::{expose, has_strategy};
 use super::workers::{self, RUN_WORKERS, Split};
-use super::{Step, prompt};
+use super::{Step, handed_on, prompt};
 use crate::World;
 use crate::approvals::Question;
 use crate::plan::ranking::Ranking;
@@ -292,7 +292,7 @@ impl<'a> Dispatcher<'a> {
             ..Step::default()
         };
         match run.once(&key, super::answer(run, &child)).await {
-            Ok(output) => Ok(success(output.text)),
+            Ok(output) => Ok(success(handed_on(output))),
             Err(Halt::Failed(cause)) => Ok(failure(format!("{} failed: {cause}", entry.skill.id))),
             Err(halt) => Err(halt),
         }

@@ -24,7 +24,7 @@ pub(crate) use host::find_skills;
 pub use host::host_tools;
 pub(crate) use loading::expose;
 pub(crate) use manage::{CLIENT_STEP, answer_client, client_call};
-pub(crate) use output::Contract;
+pub(crate) use output::{Contract, handed_on};
 pub(crate) use prompt::{line as skill_line, skill as skill_prompt};
 pub(crate) use setup::{Setup, limited, model_for};
 
@@ -49,6 +49,8 @@ pub(crate) struct Step<'a> {
     /// Present when the model may choose a skill.
     pub catalogue: Option<&'a Shortlist>,
     pub schema: Option<(&'a serde_json::Value, &'a OutputSchema)>,
+    /// A reply that stops at the limit of tokens fails the step.
+    pub must_be_whole: bool,
     /// How many hand-offs led here.
     pub depth: u32,
     /// Present when the step is a worker.
@@ -106,10 +108,12 @@ pub(crate) async fn drive(run: &Context, step: &Step<'_>) -> Result<Ending, Halt
                 Err(error) => return Err(Halt::failed(error)),
             };
         run.engine.today.add(usage);
-        if truncated && calls.is_empty() && text.trim().is_empty() {
-            return Err(Halt::failed(
-                "The model used up its tokens before it said anything. Raise `max_tokens`.",
-            ));
+        if truncated
+            && (calls.is_empty() || last_call)
+            && let Some(cause) = contract.refuses_cut(&text, step, &setup.model)
+        {
+            run.log.record(RunEvent::Replied { step: step.key.to_owned(), text, calls: Vec::new(), usage });
+            return Err(Halt::failed(cause));
         }
         let fault = match calls.is_empty().then(|| contract.check(&text)) {
             Some(Ok(text)) => return Ok(Ending::Answered(Output { text, port: None, usage, truncated })),
@@ -131,7 +135,9 @@ pub(crate) async fn drive(run: &Context, step: &Step<'_>) -> Result<Ending, Halt
             transcript.correct(text, &fault);
         } else if last_call {
             dispatcher.refuse_all(&calls, "The step has used up its rounds of tool calls.");
-            return contract.last_words(&text).map(|text| Ending::Answered(text.into()));
+            return contract
+                .last_words(&text)
+                .map(|text| Ending::Answered(Output { truncated, ..text.into() }));
         } else if let Some(chain) = dispatcher.choice(&calls) {
             return Ok(Ending::Chose(chain));
         } else {

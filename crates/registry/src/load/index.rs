@@ -238,7 +238,8 @@ impl Index {
             Kind::Disabled => {
                 let before = std::mem::replace(&mut self.disabled, disabled::parse(&text));
                 let switched = before.symmetric_difference(&self.disabled);
-                self.undecided.extend(switched.map(|id| Name::Id(Kind::Skill, id.clone())));
+                let ids = switched.filter_map(|line| line.rsplit('/').next());
+                self.undecided.extend(ids.map(|id| Name::Id(Kind::Skill, id.to_owned())));
             }
             Kind::Watched => {}
         }
@@ -251,7 +252,10 @@ impl Index {
             skill: Arc::clone(skill),
             root: Arc::clone(&self.origin(claim)?.path),
             stale: claim.is_stale(),
-            enabled: !self.disabled.contains(&skill.id),
+            enabled: !self.disabled.contains(&skill.id)
+                && self
+                    .owner(claim)
+                    .is_none_or(|agent| !self.disabled.contains(&disabled::own_id(agent, &skill.id))),
             bundles_files: claim.record.bundles_files,
             bundled: claim.record.bundled,
         })

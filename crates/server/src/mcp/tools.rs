@@ -6,7 +6,7 @@ use rmcp::model::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use skillwire_catalog::Entry;
-use skillwire_engine::{EngineError, MCP_CHANNEL, Managed, World};
+use skillwire_engine::{EngineError, Managed, World};
 use skillwire_protocol::{Run, RunRequest, RunStatus, Scope, ToolInfo};
 
 use super::{Answer, Request, Session, caller};
@@ -15,7 +15,6 @@ use crate::caller::Need;
 
 /// Clients give up on a call after a minute.
 const LONGEST_WAIT: Duration = Duration::from_secs(45);
-const ASK_EVERY: Duration = Duration::from_millis(100);
 
 /// The server's own tools. The management tools come from the engine.
 #[derive(Deserialize)]
@@ -213,8 +212,6 @@ impl Session {
                 return Ok(success(lines.collect::<String>()));
             }
             Call::RunSkill { name, message, conversation } => {
-                // The prefix keeps a client out of the user's conversations, and their standing approvals.
-                let conversation = conversation.map(|id| format!("{MCP_CHANNEL}:{id}"));
                 let skill = Some(choose(&name)?.skill.id.clone());
                 self.run(RunRequest { message, skill, conversation, ..RunRequest::default() }, request).await
             }
@@ -222,8 +219,10 @@ impl Session {
                 self.run(RunRequest { message, pipeline: Some(name), ..RunRequest::default() }, request).await
             }
             Call::GetRun { id, wait_seconds } => {
-                let wait = self
-                    .ended_run(&id, wait_seconds.map_or(LONGEST_WAIT, Duration::from_secs).min(LONGEST_WAIT));
+                let wait = engine.clients_run(
+                    &id,
+                    wait_seconds.map_or(LONGEST_WAIT, Duration::from_secs).min(LONGEST_WAIT),
+                );
                 request.ct.run_until_cancelled(wait).await.ok_or("The call was cancelled.")?
             }
         };
@@ -232,26 +231,11 @@ impl Session {
 
     async fn run(&self, run: RunRequest, request: &Request) -> Result<Run, EngineError> {
         let engine = &self.server.engine;
-        let started = engine.start(RunRequest { channel: Some(MCP_CHANNEL.into()), ..run }, None).await?;
+        let started = engine.start_for_client(run).await?;
         tokio::select! {
             run = started.rested() => run,
             () = tokio::time::sleep(LONGEST_WAIT) => started.accepted().await,
             () = request.ct.cancelled() => engine.cancel(started.id()).await,
-        }
-    }
-
-    /// A run that a client started, once it has ended or the time is up. Any process may be executing it.
-    async fn ended_run(&self, id: &str, wait: Duration) -> Result<Run, EngineError> {
-        let deadline = tokio::time::Instant::now() + wait;
-        loop {
-            let run = self.server.engine.store().run(id).await?.filter(|run| run.channel == MCP_CHANNEL);
-            let run = run.ok_or_else(|| EngineError::not_found("run", id))?;
-            if !matches!(run.status, RunStatus::Running | RunStatus::Waiting)
-                || tokio::time::Instant::now() >= deadline
-            {
-                return Ok(run);
-            }
-            tokio::time::sleep(ASK_EVERY).await;
         }
     }
 }

@@ -12,7 +12,7 @@ use axum::{Extension, Json};
 use futures_util::StreamExt;
 use serde_json::{Value, json};
 use skillwire_engine::{AnswerStream, Engine, Started};
-use skillwire_protocol::{ApiError, Run, RunRecord, RunStatus, SkillStatus, Usage};
+use skillwire_protocol::{ApiError, Run, RunRecord, RunStatus, Usage};
 use tokio::sync::mpsc;
 use utoipa_axum::routes;
 
@@ -34,12 +34,10 @@ pub fn error_body(status: StatusCode, error: &ApiError) -> Value {
 /// `constellation`, and each usable skill and pipeline.
 #[utoipa::path(get, path = "/v1/models", responses((status = OK, body = Object)))]
 async fn list_models(server: State) -> Json<Value> {
-    let skills = server.engine.skill_list().await.skills.into_iter();
-    let skills = skills.filter(|skill| matches!(skill.status, SkillStatus::Ready | SkillStatus::Stale));
     let world = server.engine.world();
     let ids = std::iter::once("constellation".to_owned())
         .chain(world.pipelines.keys().map(|id| format!("pipeline/{id}")))
-        .chain(skills.map(|skill| format!("skill/{}", skill.id)));
+        .chain(world.usable_skills(None).map(|entry| format!("skill/{}", entry.skill.id)));
     let models = ids.map(|id| json!({ "id": id, "object": "model", "created": 0, "owned_by": "skillwire" }));
     Json(json!({ "object": "list", "data": models.collect::<Value>() }))
 }

@@ -11,6 +11,7 @@ use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::Routes;
+use super::skills::Whose;
 use crate::State;
 use crate::error::Answer;
 
@@ -26,23 +27,25 @@ pub fn routes() -> Routes {
 }
 
 /// Replaces a piece of the file's text.
-#[utoipa::path(patch, path = "/api/skills/{id}", responses((status = OK, body = SkillDetail)))]
+#[utoipa::path(patch, path = "/api/skills/{id}", params(Whose), responses((status = OK, body = SkillDetail)))]
 async fn patch_skill(
     server: State,
     Path(id): Path<String>,
+    Query(whose): Query<Whose>,
     Json(patch): Json<SkillPatch>,
 ) -> Answer<SkillDetail> {
-    Ok(Json(server.authoring.patch_skill(&id, patch).await?))
+    Ok(Json(server.authoring.patch_skill(whose.skill(id), patch).await?))
 }
 
 /// Changes the skill's name, and that of a file or folder which is named after it.
-#[utoipa::path(post, path = "/api/skills/{id}/rename", responses((status = OK, body = SkillDetail)))]
+#[utoipa::path(post, path = "/api/skills/{id}/rename", params(Whose), responses((status = OK, body = SkillDetail)))]
 async fn rename_skill(
     server: State,
     Path(id): Path<String>,
+    Query(whose): Query<Whose>,
     Json(rename): Json<SkillRename>,
 ) -> Answer<SkillDetail> {
-    Ok(Json(server.authoring.rename_skill(&id, rename.name).await?))
+    Ok(Json(server.authoring.rename_skill(whose.skill(id), rename.name).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -86,7 +89,11 @@ async fn install(server: State, Json(request): Json<InstallRequest>) -> Answer<I
 }
 
 /// Where the skill came from, and whether its files still match.
-#[utoipa::path(get, path = "/api/skills/{id}/provenance", responses((status = OK, body = SkillProvenance)))]
-async fn provenance(server: State, Path(id): Path<String>) -> Answer<SkillProvenance> {
-    Ok(Json(server.authoring.provenance(&id).await?))
+#[utoipa::path(get, path = "/api/skills/{id}/provenance", params(Whose), responses((status = OK, body = SkillProvenance)))]
+async fn provenance(
+    server: State,
+    Path(id): Path<String>,
+    Query(whose): Query<Whose>,
+) -> Answer<SkillProvenance> {
+    Ok(Json(server.authoring.provenance(whose.skill(id)).await?))
 }

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{Path, Query};
-use axum::http::StatusCode;
+
 use serde::Deserialize;
 use skillwire_authoring::AuthoringError;
 use skillwire_protocol::{
@@ -13,9 +13,9 @@ use skillwire_store::JournalFilter;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, optional_json};
 use crate::State;
-use crate::error::{Answer, Failure};
+use crate::error::Answer;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -75,12 +75,7 @@ async fn revert(
     Query(query): Query<RevertRequest>,
     body: Bytes,
 ) -> Answer<JournalEntry> {
-    let request: RevertRequest = match &body[..] {
-        [] => query.clone(),
-        json => {
-            serde_json::from_slice(json).map_err(|error| Failure::plain(StatusCode::BAD_REQUEST, error))?
-        }
-    };
+    let request: RevertRequest = optional_json(&body)?;
     Ok(Json(server.authoring.revert(number(id)?, request.force.or(query.force).unwrap_or_default()).await?))
 }
 

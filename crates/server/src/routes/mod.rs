@@ -15,13 +15,16 @@ mod system;
 use std::sync::Arc;
 
 use axum::Router;
+use axum::http::StatusCode;
 use axum::routing::get;
+use serde::de::DeserializeOwned;
 use skillwire_protocol::ApiError;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use crate::error::Failure;
 use crate::{Server, socket};
 
 pub type Routes = OpenApiRouter<Arc<Server>>;
@@ -59,6 +62,13 @@ pub fn api() -> Router<Arc<Server>> {
 
 pub fn public() -> Router<Arc<Server>> {
     system::public().merge(channels::hooks()).into()
+}
+
+/// A body that may be left out, whatever the request says of its type.
+fn optional_json<T: DeserializeOwned + Default>(body: &[u8]) -> Result<T, Failure> {
+    let parsed = if body.is_empty() { Ok(None) } else { serde_json::from_slice::<Option<T>>(body) };
+    let invalid = |error| Failure::plain(StatusCode::BAD_REQUEST, format!("the body is not valid: {error}"));
+    Ok(parsed.map_err(invalid)?.unwrap_or_default())
 }
 
 /// Built on request, so that it takes no memory in a server that is never asked.

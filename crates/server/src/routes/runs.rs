@@ -9,7 +9,7 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use serde::Deserialize;
-use skillwire_engine::EngineError;
+use skillwire_engine::{EngineError, is_direct_channel};
 use skillwire_protocol::{
     Explanation, Progress, ResumeRequest, Run, RunDetail, RunExport, RunList, RunRecord, RunRequest,
     RunStatus, Scope, SkillUsage, StateEvent,
@@ -19,7 +19,7 @@ use tokio::sync::{broadcast, mpsc};
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, optional_json};
 use crate::error::{Answer, Failure};
 use crate::{Caller, State};
 
@@ -44,7 +44,7 @@ async fn start_run(
     Extension(caller): Extension<Caller>,
     Json(request): Json<RunRequest>,
 ) -> Result<Response, Failure> {
-    if request.channel.as_deref().is_some_and(|channel| !matches!(channel, "web" | "cli" | "api")) {
+    if request.channel.as_deref().is_some_and(|channel| !is_direct_channel(channel)) {
         return Err(EngineError::Invalid("`channel` is web, cli or api".into()).into());
     }
     if request.draft.is_some() && !caller.may(Scope::Manage) {
@@ -180,9 +180,6 @@ async fn cancel_run(server: State, Path(id): Path<String>) -> Answer<Run> {
 /// Continues a failed, interrupted or cancelled run. Finished steps are not repeated.
 #[utoipa::path(post, path = "/api/runs/{id}/resume", request_body = Option<ResumeRequest>, responses((status = OK, body = Run)))]
 async fn resume_run(server: State, Path(id): Path<String>, body: Bytes) -> Answer<Run> {
-    let request =
-        if body.is_empty() { Ok(None) } else { serde_json::from_slice::<Option<ResumeRequest>>(&body) };
-    let request = request.map_err(|error| EngineError::Invalid(format!("the body is not valid: {error}")))?;
-    let ResumeRequest { latest, wait } = request.unwrap_or_default();
+    let ResumeRequest { latest, wait } = optional_json(&body)?;
     Ok(Json(server.engine.resume(&id, latest == Some(true)).await?.answer(wait == Some(true)).await?))
 }

@@ -1,9 +1,13 @@
 //! Skills, and which of them a message would reach.
 
 use axum::Json;
-use axum::extract::Path;
+use axum::extract::{Path, Query};
 use axum::http::StatusCode;
+use serde::Deserialize;
+use skillwire_authoring::SkillRef;
+use skillwire_engine::DEFAULT_AGENT;
 use skillwire_protocol::{FileContent, NewExample, RouteAnswer, RouteRequest, SkillDetail, SkillList};
+use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::Routes;
@@ -20,51 +24,78 @@ pub fn routes() -> Routes {
         .routes(routes!(route))
 }
 
+#[derive(Deserialize, IntoParams)]
+pub(super) struct Whose {
+    /// Takes the skill as this agent sees it. A change then reaches only the agent's own skills.
+    agent: Option<String>,
+}
+
+impl Whose {
+    pub(super) fn skill(self, id: String) -> SkillRef {
+        SkillRef { agent: self.agent.unwrap_or_else(|| DEFAULT_AGENT.into()), id }
+    }
+}
+
 /// The winning skills, usable now or not, and the diagnostics of every file.
 #[utoipa::path(get, path = "/api/skills", responses((status = OK, body = SkillList)))]
 async fn list_skills(server: State) -> Json<SkillList> {
     Json(server.engine.skill_list().await)
 }
 
-#[utoipa::path(get, path = "/api/skills/{id}", responses((status = OK, body = SkillDetail)))]
-async fn get_skill(server: State, Path(id): Path<String>) -> Answer<SkillDetail> {
-    Ok(Json(server.authoring.skill(&id)?))
+#[utoipa::path(get, path = "/api/skills/{id}", params(Whose), responses((status = OK, body = SkillDetail)))]
+async fn get_skill(server: State, Path(id): Path<String>, Query(whose): Query<Whose>) -> Answer<SkillDetail> {
+    Ok(Json(server.authoring.skill(&whose.skill(id))?))
 }
 
 /// Creates or replaces a skill. Text that does not load is refused with its diagnostics.
-#[utoipa::path(put, path = "/api/skills/{id}", responses((status = OK, body = SkillDetail)))]
+#[utoipa::path(put, path = "/api/skills/{id}", params(Whose), responses((status = OK, body = SkillDetail)))]
 async fn save_skill(
     server: State,
     Path(id): Path<String>,
+    Query(whose): Query<Whose>,
     Json(file): Json<FileContent>,
 ) -> Answer<SkillDetail> {
-    Ok(Json(server.authoring.save_skill(&id, file).await?))
+    Ok(Json(server.authoring.save_skill(whose.skill(id), file).await?))
 }
 
-#[utoipa::path(delete, path = "/api/skills/{id}", responses((status = NO_CONTENT)))]
-async fn delete_skill(server: State, Path(id): Path<String>) -> Result<StatusCode, Failure> {
-    server.authoring.delete_skill(&id).await?;
+/// Deletes the skill, or a file that claims the id and has never loaded.
+#[utoipa::path(delete, path = "/api/skills/{id}", params(Whose), responses((status = NO_CONTENT)))]
+async fn delete_skill(
+    server: State,
+    Path(id): Path<String>,
+    Query(whose): Query<Whose>,
+) -> Result<StatusCode, Failure> {
+    server.authoring.delete_skill(whose.skill(id)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
-#[utoipa::path(post, path = "/api/skills/{id}/enable", responses((status = OK, body = SkillDetail)))]
-async fn enable_skill(server: State, Path(id): Path<String>) -> Answer<SkillDetail> {
-    Ok(Json(server.authoring.set_enabled(&id, true).await?))
+#[utoipa::path(post, path = "/api/skills/{id}/enable", params(Whose), responses((status = OK, body = SkillDetail)))]
+async fn enable_skill(
+    server: State,
+    Path(id): Path<String>,
+    Query(whose): Query<Whose>,
+) -> Answer<SkillDetail> {
+    Ok(Json(server.authoring.set_enabled(whose.skill(id), true).await?))
 }
 
-#[utoipa::path(post, path = "/api/skills/{id}/disable", responses((status = OK, body = SkillDetail)))]
-async fn disable_skill(server: State, Path(id): Path<String>) -> Answer<SkillDetail> {
-    Ok(Json(server.authoring.set_enabled(&id, false).await?))
+#[utoipa::path(post, path = "/api/skills/{id}/disable", params(Whose), responses((status = OK, body = SkillDetail)))]
+async fn disable_skill(
+    server: State,
+    Path(id): Path<String>,
+    Query(whose): Query<Whose>,
+) -> Answer<SkillDetail> {
+    Ok(Json(server.authoring.set_enabled(whose.skill(id), false).await?))
 }
 
 /// Adds a message to the `examples` in the skill's file.
-#[utoipa::path(post, path = "/api/skills/{id}/examples", responses((status = OK, body = SkillDetail)))]
+#[utoipa::path(post, path = "/api/skills/{id}/examples", params(Whose), responses((status = OK, body = SkillDetail)))]
 async fn add_example(
     server: State,
     Path(id): Path<String>,
+    Query(whose): Query<Whose>,
     Json(example): Json<NewExample>,
 ) -> Answer<SkillDetail> {
-    Ok(Json(server.authoring.add_example(&id, &example.message).await?))
+    Ok(Json(server.authoring.add_example(whose.skill(id), example.message).await?))
 }
 
 /// What a message would set off, and why. No model is called.

@@ -12,7 +12,7 @@ use tar::{EntryType, Header};
 use tempfile::{NamedTempFile, SpooledTempFile};
 
 use super::{DATABASE, FILES, FORMAT, MANIFEST, Manifest, stays};
-use crate::context::Context;
+use crate::context::{Context, Flags};
 use crate::terminal;
 
 const HELD_IN_MEMORY: usize = 8 << 20;
@@ -25,7 +25,12 @@ pub struct Args {
     file: PathBuf,
 }
 
-pub async fn execute(context: Context, Args { file }: Args) -> Result<ExitCode> {
+pub async fn execute(flags: &Flags, Args { file }: Args) -> Result<ExitCode> {
+    // Opening would make one, and a mistyped path would give an empty backup every night.
+    let home = Context::locate_home(flags)?;
+    super::swap::settle(&home).context("cannot finish restoring the home")?;
+    ensure!(super::is_home(&home), "there is no Skillwire home at {}", home.display());
+    let context = Context::open(flags)?;
     let file = skillwire_registry::real_path(&file);
     ensure!(!file.exists(), "{} exists. Name a new file", file.display());
     ensure!(

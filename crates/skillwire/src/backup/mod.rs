@@ -7,6 +7,7 @@ pub mod restore;
 pub mod swap;
 
 use std::ffi::OsStr;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -27,4 +28,8 @@ fn stays(name: &OsStr) -> bool {
     let name = name.to_string_lossy();
     matches!(&*name, "logs" | "cache" | "lost+found")
         || [swap::WORKING, swap::REPLACED].iter().any(|prefix| name.starts_with(prefix))
+}
+
+fn is_home(folder: &Path) -> bool {
+    folder.join("db").exists() || folder.join("config.yaml").exists()
 }

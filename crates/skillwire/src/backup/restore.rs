@@ -85,7 +85,7 @@ fn check_replaceable(home: &Path, force: bool) -> Result<()> {
         return Ok(());
     }
     ensure!(
-        home.join("db").exists() || home.join("config.yaml").exists(),
+        super::is_home(home),
         "{} holds other files and is not a Skillwire home. Name another with --home",
         home.display()
     );

@@ -90,7 +90,8 @@ fn finish(home: &Path) -> io::Result<Option<PathBuf>> {
         move_contents(&placing, home)?;
         fs::remove_dir(&placing)?;
     }
-    let replaced = old.exists().then(|| home.join(format!("{REPLACED}{}", skillwire_store::now())));
+    let time = jiff::Timestamp::now().strftime("%Y-%m-%d-%H%M%S%.3fZ");
+    let replaced = old.exists().then(|| home.join(format!("{REPLACED}{time}")));
     replaced.iter().try_for_each(|replaced| fs::rename(&old, replaced))?;
     Ok(replaced)
 }

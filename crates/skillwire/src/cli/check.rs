@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
+use skillwire_authoring::may_be_skill;
 use skillwire_catalog::{Catalog, SkillFile, check_strict, parse_skill};
-use skillwire_engine::{describe, host_tools};
+use skillwire_engine::{Warnings, describe, host_tools};
 use skillwire_models::Models;
 use skillwire_protocol::{Diagnostic, Severity};
 use skillwire_registry::{Sources, is_bundled_pipeline, read_bounded, real_path, scan};
@@ -28,7 +29,7 @@ pub struct Args {
     strict: bool,
     /// Print the diagnostics as JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 pub fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
@@ -77,7 +78,7 @@ pub fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
     found.extend(
         unready.map(|(severity, cause)| Diagnostic { severity, ..config::problem(&config_path, cause) }),
     );
-    found.extend(describe::skill_warnings(&catalog, &tools));
+    found.extend(Warnings::new(&catalog, &tools, &context.settings()).all().cloned());
     let mut skills = every_skill(&catalog);
     skills.retain(|path, _| is_checked(path));
     if args.strict {
@@ -177,13 +178,11 @@ fn is_pipeline(file: &Path, is_named: bool) -> bool {
 /// The skills of every agent, and those that are shadowed, by path.
 fn every_skill(catalog: &Catalog) -> BTreeMap<PathBuf, Arc<skillwire_catalog::Skill>> {
     let winners = catalog.views().flat_map(|skills| skills.values());
-    let is_other = |path: &Path| {
-        path.parent().is_some_and(|folder| folder.ends_with("commands") || folder.ends_with("pipelines"))
-    };
+
     let shadowed = catalog
         .diagnostics
         .iter()
-        .filter(|(path, all)| !is_other(path) && all.iter().any(|it| it.code == "shadowed"));
+        .filter(|(path, all)| all.iter().any(|it| it.code == "shadowed") && may_be_skill(path));
     let losers =
         shadowed.filter_map(|(path, _)| parse_skill(path, &read_bounded(path).ok()?).value.map(Arc::new));
     winners

@@ -24,7 +24,7 @@ use crate::{config, config_editor, home, roots, terminal};
 pub struct Args {
     /// Print the findings as JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -95,13 +95,14 @@ async fn examine(flags: &Flags) -> Result<Vec<Finding>> {
         findings.push(finding("workspace", Status::Fault, message));
     }
     findings.extend(check_skills(&context)?);
-    let (database, models, tools, traces) = tokio::join!(
+    let (database, models, tools, bots, traces) = tokio::join!(
         check_database(&context),
         check_models(&context),
         check_tools(&context),
+        check_bots(&context),
         check_traces(&context)
     );
-    findings.extend([database].into_iter().chain(models?).chain(tools?).chain(traces));
+    findings.extend([database].into_iter().chain(models?).chain(tools?).chain(bots).chain(traces));
     Ok(findings)
 }
 
@@ -234,6 +235,17 @@ async fn check_sandbox(tools: &Toolset) -> Finding {
         "sandbox",
         attempt.await.map_err(|cause: String| format!("{}. {fix}", cause.trim_end_matches(['.', '\n']))),
     )
+}
+
+async fn check_bots(context: &Context) -> Vec<Finding> {
+    let checks = context.config.channels.iter().map(async |(name, channel)| {
+        let account = channel.try_token(name).await.map(|account| format!("the token is that of {account}"));
+        outcome(
+            &format!("channel {name}"),
+            account.map_err(|cause| format!("{cause}. Check `channels.{name}`")),
+        )
+    });
+    join_all(checks).await
 }
 
 async fn check_traces(context: &Context) -> Option<Finding> {

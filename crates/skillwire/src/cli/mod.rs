@@ -17,9 +17,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use skillwire_protocol::LoginLink;
+use skillwire_protocol::{ApiError, LoginLink};
+use skillwire_registry::InstallError;
 
-use crate::client::Client;
+use crate::client::{Client, Refusal};
 use crate::context::{Context, Flags};
 use crate::{backup, terminal};
 
@@ -68,8 +69,47 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+impl Command {
+    fn prints_json(&self) -> bool {
+        match self {
+            Self::Run(args) => args.json,
+            Self::Route(args) => args.json,
+            Self::Check(args) => args.json,
+            Self::Skills(args) => args.json,
+            Self::Test(args) => args.json,
+            Self::Doctor(args) => args.json,
+            _ => false,
+        }
+    }
+}
+
+fn as_api_error(error: &anyhow::Error) -> ApiError {
+    if let Some(Refusal(refusal)) = error.downcast_ref() {
+        return refusal.clone();
+    }
+    let diagnostics = match error.downcast_ref() {
+        Some(InstallError::Invalid { diagnostics, .. }) => diagnostics.clone(),
+        _ => Vec::new(),
+    };
+    ApiError { error: format!("{error:#}"), code: "failed".into(), diagnostics }
+}
+
 impl Cli {
-    pub fn execute(mut self) -> Result<ExitCode> {
+    /// A program that asked for JSON gets a failure as JSON too.
+    pub fn execute(self) -> Result<ExitCode> {
+        let json = self.command.as_ref().is_some_and(Command::prints_json);
+        self.dispatch().or_else(|error| {
+            let failure = as_api_error(&error);
+            if json {
+                terminal::print_json(&failure)?;
+            } else {
+                terminal::print(&render::diagnostics(&failure.diagnostics));
+            }
+            Err(error)
+        })
+    }
+
+    fn dispatch(mut self) -> Result<ExitCode> {
         self.flags.skills_dir = every_skills_dir().unwrap_or(self.flags.skills_dir);
         let context = || Context::open(&self.flags);
         match self.command.unwrap_or(Command::Serve(serve::Args::default())) {
@@ -83,7 +123,7 @@ impl Cli {
             Command::Tokens(action) => block_on(tokens::execute(context()?, action)),
             Command::Test(args) => block_on(test::execute(context()?, args)),
             Command::Doctor(args) => block_on(doctor::execute(&self.flags, args)),
-            Command::Backup(args) => block_on(backup::create::execute(context()?, args)),
+            Command::Backup(args) => block_on(backup::create::execute(&self.flags, args)),
             Command::Restore(args) => block_on(backup::restore::execute(&self.flags, args)),
             Command::Login => block_on(login(context()?)),
             Command::Completions { shell } => {

@@ -24,7 +24,7 @@ pub struct Args {
     agent: Option<String>,
     /// Print the answer as JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
@@ -46,8 +46,8 @@ pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
 async fn ask(client: &Client, request: &RouteRequest) -> Result<RouteAnswer> {
     let progress = client.own.as_ref().map(|app| app.core.engine.hub().progress());
     let answer: RouteAnswer = client.post("/api/route", request).await?;
-    let ranking_decides = matches!(answer.routing.by, RoutedBy::Fallback | RoutedBy::Ranker);
-    let Some((app, progress)) = client.own.as_ref().zip(progress).filter(|_| ranking_decides) else {
+
+    let Some((app, progress)) = client.own.as_ref().zip(progress).filter(|_| ranking_decides(&answer)) else {
         return Ok(answer);
     };
     if answer.index == IndexState::Building {
@@ -58,13 +58,18 @@ async fn ask(client: &Client, request: &RouteRequest) -> Result<RouteAnswer> {
     client.post("/api/route", request).await
 }
 
+fn ranking_decides(answer: &RouteAnswer) -> bool {
+    matches!(answer.routing.by, RoutedBy::Fallback | RoutedBy::Ranker)
+}
+
 fn describe(answer: &RouteAnswer) -> Result<String> {
     let mut text = format!("{}\n", answer.routing.reason);
     let width = answer.candidates.iter().map(|candidate| candidate.id.chars().count()).max().unwrap_or(0);
     for (place, candidate) in (1..).zip(&answer.candidates) {
-        write!(text, "\n{place:>3}. {:width$}  {:6.2}  {}", candidate.id, candidate.score, candidate.reason)?;
+        let reason = if candidate.reason == answer.routing.reason { "chosen" } else { &candidate.reason };
+        write!(text, "\n{place:>3}. {:width$}  {:6.2}  {reason}", candidate.id, candidate.score)?;
     }
-    if answer.index != IndexState::Ready && !answer.candidates.is_empty() {
+    if ranking_decides(answer) && answer.index != IndexState::Ready && !answer.candidates.is_empty() {
         text.push_str("\n\nRanked by words alone: the sentence encoder is off, missing or still indexing.");
     }
     if let Some(PromptPreview { model, system, message, tools, withheld, loaded }) = &answer.prompt {

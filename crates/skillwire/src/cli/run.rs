@@ -1,6 +1,6 @@
 //! `skillwire run`.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Read};
 use std::pin::pin;
 use std::process::ExitCode;
 
@@ -38,12 +38,12 @@ pub struct Args {
     agent: Option<String>,
     /// Print the whole run as JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
     let Args { message, pipeline, skill, conversation, agent, json } = args;
-    let message = if message == "-" { std::io::read_to_string(std::io::stdin())? } else { message };
+    let message = if message == "-" { piped_text().context("cannot read the message")? } else { message };
     let channel = Some("cli".into());
     let request = RunRequest {
         message,
@@ -71,6 +71,12 @@ pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
         terminal::print_json(&detail)?;
     }
     Ok(view.conclude(&detail.run, json))
+}
+
+fn piped_text() -> Result<String> {
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes)?;
+    Ok(skillwire_catalog::decode(&bytes)?)
 }
 
 /// Follows the run to its end, asking at the terminal whenever it waits.

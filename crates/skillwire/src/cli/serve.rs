@@ -119,7 +119,9 @@ async fn listen(host: &str, port: u16) -> Result<TcpListener> {
 /// Resumed runs may need MCP tools, so those get to connect first.
 async fn recover(core: Arc<crate::app::Core>) {
     core.toolbox.settled().await;
-    core.take_tools();
+    // It describes every skill anew, and waits for any reload of them.
+    let taker = Arc::clone(&core);
+    let _ = tokio::task::spawn_blocking(move || taker.take_tools()).await;
     core.channels.start();
     Arc::clone(&core.engine).attend().await;
 }

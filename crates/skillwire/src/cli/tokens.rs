@@ -43,8 +43,7 @@ async fn perform(client: &Client, action: Action) -> Result<String> {
         }
         Action::List => {
             let line = |token: skillwire_protocol::TokenInfo| {
-                let scopes: Vec<String> =
-                    token.scopes.iter().map(|scope| format!("{scope:?}").to_lowercase()).collect();
+                let scopes: Vec<String> = token.scopes.iter().map(super::render::word).collect();
                 format!("{}\t{}\n", token.name, scopes.join(","))
             };
             client.get::<TokenList>("/api/tokens").await?.tokens.into_iter().map(line).collect()

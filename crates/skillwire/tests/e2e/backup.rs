@@ -263,3 +263,10 @@ async fn old_runs_are_deleted_only_on_request_and_never_one_that_waits() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_mistyped_home_is_not_made_and_backed_up_empty() {
+    let home = home();
+    refuses(home.cli(&["backup", "b.tar.gz", "--home", "typo"]).await, "no Skillwire home");
+    assert!(!home.user().join("typo").exists() && !home.user().join("b.tar.gz").exists());
+}

@@ -353,3 +353,16 @@ async fn what_is_meant_for_one_skill_never_goes_to_the_fallback() {
     let untyped = app.request(reqwest::Method::POST, "/api/route").body(r#"{"message": "/summarize x"}"#);
     assert!(untyped.send().await.unwrap().text().await.unwrap().contains("The run will fail"));
 }
+
+#[tokio::test]
+async fn a_command_that_names_no_skill_is_not_held_to_the_fallbacks_tools() {
+    let (home, model) = scripted("", wrap).await;
+    skill(&home, "assistant", "trigger: '*'\ntools: []");
+    home.write("commands/note.md", "Write down $ARGUMENTS");
+    assert_eq!(home.start().await.chat("/note tea").await["output"], "(Write down tea)");
+    let tools = model.requests()[0].tools();
+    assert!(
+        ["write_file", "activate_skill"].iter().all(|tool| tools.contains(&tool.to_string())),
+        "{tools:?}"
+    );
+}

@@ -108,3 +108,25 @@ async fn global_flags_work_on_both_sides_of_the_command() {
             && systems[1].contains("Project rules.")
     );
 }
+
+#[tokio::test]
+async fn a_failure_is_json_when_json_was_asked_for() {
+    let (home, _model) = scripted("", wrap).await;
+    let refused = home.cli(&["run", "x", "--pipeline", "nope", "--json"]).await;
+    assert_eq!((refused.code, text(&refused.json()["code"])), (Some(1), "not-found"));
+    assert_mentions(&refused.json()["error"], "no pipeline named");
+    assert_mentions(&home.cli(&["check", "nowhere", "--json"]).await.json()["error"], "nowhere");
+    home.write("config.yaml", "permisions: autonomous");
+    for command in [&["run", "x"][..], &["route", "x"], &["test"], &["skills", "list"]] {
+        assert_mentions(&home.cli(&[command, &["--json"]].concat()).await.json()["error"], "permisions");
+    }
+}
+
+#[tokio::test]
+async fn a_piped_message_is_read_as_its_file_was_saved() {
+    let (home, _model) = scripted("", wrap).await;
+    let utf16: Vec<u8> = "\u{feff}/plan café".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let mut command = home.command(&["run", "-"]);
+    command.stdin(std::fs::File::open(home.write("message.txt", utf16)).unwrap());
+    assert_eq!(skillwire_testkit::Home::finish(command).await.stdout, "planner(café)\n");
+}

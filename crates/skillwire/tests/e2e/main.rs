@@ -12,6 +12,7 @@ mod cli;
 mod cluster;
 mod configuration;
 mod context;
+mod cut_replies;
 mod discord;
 mod durability;
 mod explaining;

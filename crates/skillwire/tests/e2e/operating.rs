@@ -226,3 +226,13 @@ async fn the_doctor_names_each_fault_and_its_mend() {
     let printed = home.cli(&["doctor"]).await;
     assert!(printed.code == Some(1) && printed.stdout.contains("FAULT   configuration"), "{printed:#?}");
 }
+
+#[tokio::test]
+async fn the_doctor_tries_each_bots_token() {
+    let telegram = skillwire_testkit::FakeTelegram::start().await;
+    let wrong = format!("  other: {{ kind: telegram, token: '1:wrong', api_url: '{}' }}", telegram.url);
+    let (home, _model) = scripted(&(crate::telegram::channel(&telegram, "") + &wrong), wrap).await;
+    let report = home.cli(&["doctor", "--json"]).await.json();
+    assert_mentions(check(&report, "channel telegram").1, "wire_bot");
+    assert_eq!(check(&report, "channel other").0, "fault");
+}

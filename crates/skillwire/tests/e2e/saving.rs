@@ -43,3 +43,22 @@ async fn the_text_decides_the_file_and_never_loses_its_tool_limit() {
     put("b", "Other prose.").await;
     assert_eq!(app.send("POST", &format!("/api/journal/{deletion}/revert"), Value::Null).await.0, 409);
 }
+
+#[tokio::test]
+async fn a_skill_that_never_loaded_is_deleted_by_the_id_that_it_claims() {
+    let home = home();
+    let flat = home.write("skills/file.yaml", "name: Other Name\nprompt: [");
+    home.write("skills/kit/SKILL.md", "---\ntool_policy: 3\n---\nText.");
+    let script = home.write("skills/kit/scripts/go.sh", "true");
+    let others = ["commands/kit.md", "agents/work/skills/kit.yaml"].map(|path| home.write(path, ""));
+    let app = home.start().await;
+    assert_eq!(app.send("GET", "/api/skills/kit", Value::Null).await.0, 404);
+    for (id, status) in [("file", 404), ("other-name", 204), ("kit", 204), ("kit", 404)] {
+        assert_eq!(app.send("DELETE", &format!("/api/skills/{id}"), Value::Null).await.0, status, "{id}");
+    }
+    assert!(!flat.exists() && !home.path("skills/kit").exists() && others.iter().all(|path| path.exists()));
+
+    let deletion = app.get("/api/journal").await["entries"][0]["id"].to_string();
+    app.post(&format!("/api/journal/{deletion}/revert"), Value::Null).await;
+    assert!(script.exists());
+}

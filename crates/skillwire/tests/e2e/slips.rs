@@ -1,5 +1,7 @@
 //! Slips that would change what a file means, and what is said about them.
 
+use serde_json::Value;
+
 use crate::support::*;
 
 #[tokio::test]
@@ -47,4 +49,43 @@ async fn a_chat_reply_that_is_not_json_gets_no_advice_about_stages() {
         !text(&run["error"]).contains("stage")
             && !model.requests().last().unwrap().last_user().contains("stage")
     );
+}
+
+#[tokio::test]
+async fn warnings_that_span_files_follow_every_save_on_an_open_socket() {
+    let home = home();
+    let app = home.start().await;
+    let mut socket = app.socket().await;
+    let mut shows = async |file: &str, codes: &[&str]| {
+        let path = home.path(file);
+        let is_it = |frame: &Value| {
+            let shown = frame["diagnostics"].as_array().into_iter().flatten().map(|it| text(&it["code"]));
+            frame["type"] == "diagnostics"
+                && frame["path"] == path.to_str().unwrap()
+                && shown.eq(codes.iter().copied())
+        };
+        socket.find(is_it).await;
+        let listed = app.get("/api/skills").await["diagnostics"].as_array().unwrap().clone();
+        assert_eq!(listed.iter().filter(|it| it["path"] == path.to_str().unwrap()).count(), codes.len());
+    };
+    skill(&home, "late", "trigger: /go\ntool_policy: { denied: [Delete] }");
+    shows("skills/late.yaml", &["unknown-tool"]).await;
+    skill(&home, "early", "trigger: /GO");
+    shows("skills/late.yaml", &["unknown-tool", "tied-trigger"]).await;
+    skill(&home, "late", "tools: [");
+    shows("skills/late.yaml", &["yaml-syntax", "unknown-tool", "tied-trigger"]).await;
+    skill(&home, "late", "trigger: /go");
+    shows("skills/late.yaml", &["tied-trigger"]).await;
+    app.post("/api/skills/early/disable", Value::Null).await;
+    shows("skills/late.yaml", &[]).await;
+
+    home.write("commands/memo.md", "---\nmode: memo\n---\nNote this.");
+    shows("commands/memo.md", &["unknown-agent"]).await;
+    skill(&home, "memo", "");
+    shows("commands/memo.md", &[]).await;
+    shows("skills/memo.yaml", &["hidden-by-command"]).await;
+    std::fs::remove_file(home.path("commands/memo.md")).unwrap();
+    shows("skills/memo.yaml", &[]).await;
+    home.write("commands/skills.md", "Never reached.");
+    shows("commands/skills.md", &["hidden-by-command"]).await;
 }

@@ -2,18 +2,16 @@
 
 mod pick;
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
-use futures_util::StreamExt;
-use futures_util::stream::FuturesUnordered;
 use serde::Deserialize;
 use serde_json::json;
 use skillwire_protocol::{PickedBy, RunEvent, StepSetup, ToolCall, ToolSpec, Worker};
 use skillwire_tools::{Grant, HostTool, Reach, ToolOutput};
 
-use super::Step;
 use super::calls::{Dispatcher, failure};
+use super::{Step, handed_on};
+use crate::fan_out::{Width, fan_out};
 use crate::run::{ERROR_PORT, Halt, Output};
 
 pub const RUN_WORKERS: &str = "run_workers";
@@ -83,32 +81,8 @@ impl Dispatcher<'_> {
         if tasks.iter().any(|task| task.parts().0.trim().is_empty()) {
             return Ok(failure("A task is empty. Say what each worker is to do."));
         }
-        let mut answers = run.active.answered.subscribe();
-        let mut ready: VecDeque<usize> = (0..tasks.len()).collect();
-        let (mut running, mut waiting, mut stop) = (FuturesUnordered::new(), Vec::new(), None);
-        let mut reports = vec![None; tasks.len()];
-        loop {
-            while stop.is_none()
-                && running.len() < config.parallel.get() as usize
-                && let Some(index) = ready.pop_front()
-            {
-                let work = self.work(call, &tasks, index);
-                running.push(async move { (index, work.await) });
-            }
-            tokio::select! {
-                biased;
-                finished = running.next() => match finished {
-                    None => break,
-                    Some((index, Ok(report))) => reports[index] = Some(report),
-                    Some((index, Err(Halt::Waiting))) => waiting.push(index),
-                    Some((_, Err(halt))) => stop = Some(halt),
-                },
-                // A worker that has its answer need not wait for the others to finish.
-                Ok(()) = answers.changed(), if !waiting.is_empty() => ready.extend(waiting.drain(..)),
-            }
-        }
-        let reports: Option<Vec<ToolOutput>> = reports.into_iter().collect();
-        let reports = reports.ok_or(stop.unwrap_or(Halt::Waiting))?;
+        let width = Width { running: config.parallel.get() as usize, open: tasks.len() };
+        let reports = fan_out(run, tasks.len(), width, |index| self.work(call, &tasks, index)).await?;
         let text = reports.iter().map(|report| report.text.as_str()).collect::<Vec<_>>().join("\n\n");
         Ok(ToolOutput { text, ok: reports.iter().any(|report| report.ok) })
     }
@@ -148,13 +122,10 @@ impl Dispatcher<'_> {
                 other => other,
             }
         };
-        let Output { text, port, .. } = run.once(&key, settled).await?;
-        let (skill, verdict) =
-            (skill.as_deref().unwrap_or("no skill"), if port.is_some() { " failed" } else { "" });
-        Ok(ToolOutput {
-            text: format!("## Worker {number} ({skill}){verdict}\n\n{text}"),
-            ok: port.is_none(),
-        })
+        let output = run.once(&key, settled).await?;
+        let (failed, text) = (output.port.is_some(), handed_on(output));
+        let (skill, verdict) = (skill.as_deref().unwrap_or("no skill"), if failed { " failed" } else { "" });
+        Ok(ToolOutput { text: format!("## Worker {number} ({skill}){verdict}\n\n{text}"), ok: !failed })
     }
 
     /// A worker that has begun keeps its skill, whatever has been added since.

@@ -10,6 +10,7 @@ use skillwire_protocol::{JournalEntry, JournalList};
 use skillwire_store::{JournalFilter, Store};
 
 use super::{Skills, one_line};
+use crate::cli::render::word;
 
 #[derive(clap::Args)]
 pub struct History {
@@ -104,7 +105,7 @@ fn line(entry: &JournalEntry) -> String {
     let time = jiff::Timestamp::from_millisecond(entry.at as i64)
         .unwrap_or_default()
         .to_zoned_datetime(jiff::tz::TimeZone::system());
-    let word = |value: &dyn std::fmt::Debug| format!("{value:?}").to_lowercase();
+
     let (when, target) = (time.strftime("%Y-%m-%d %H:%M"), one_line(&entry.target, 80));
     let mut line =
         format!("{id:>5}  {when}  {:<8} {:<8} {} {target}", word(source), word(action), word(kind));

@@ -10,9 +10,8 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 use skillwire_catalog::{Catalog, Entry, slug};
 use skillwire_registry::install::{Lock, removal_extent};
-use skillwire_registry::{InstallError, real_path, scan, set_enabled};
+use skillwire_registry::{own_id, real_path, scan, set_enabled};
 
-use super::render;
 use crate::context::Context;
 use crate::{roots, terminal};
 
@@ -22,7 +21,7 @@ pub struct Args {
     command: Command,
     /// Print the result as JSON
     #[arg(long, global = true)]
-    json: bool,
+    pub json: bool,
 }
 
 #[derive(clap::Subcommand)]
@@ -75,16 +74,7 @@ pub fn execute(context: Context, args: Args) -> Result<ExitCode> {
         Command::Enable { name } => skills.switch(&name, true).map(|()| true),
         Command::Disable { name } => skills.switch(&name, false).map(|()| true),
     };
-    if let Err(error) = &succeeded {
-        let diagnostics = match error.downcast_ref() {
-            Some(InstallError::Invalid { diagnostics, .. }) => &diagnostics[..],
-            _ => &[],
-        };
-        skills.print(
-            &json!({ "error": format!("{error:#}"), "diagnostics": diagnostics }),
-            &render::diagnostics(diagnostics),
-        )?;
-    }
+
     Ok(if succeeded? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -140,6 +130,9 @@ impl Skills {
     fn switch(&self, name: &str, enabled: bool) -> Result<()> {
         let id = &self.entry(name)?.skill.id;
         set_enabled(&self.context.home, id, enabled)?;
+        for agent in self.catalog.agents.keys().filter(|_| enabled && !self.catalog.skills.contains_key(id)) {
+            set_enabled(&self.context.home, &own_id(agent, id), true)?;
+        }
         let verb = if enabled { "Enabled" } else { "Disabled" };
         self.print(&json!({ "id": id, "enabled": enabled }), &format!("{verb} {id}\n"))
     }

@@ -7,14 +7,14 @@ use serde::Serialize;
 use serde_json::json;
 use skillwire_authoring::provenance;
 use skillwire_catalog::{Skill, slug};
-use skillwire_engine::{describe, host_tools};
+use skillwire_engine::{Warnings, describe, host_tools};
 use skillwire_protocol::{Diagnostic, Severity, SkillInfo, SkillStatus};
 use skillwire_registry::InstallError;
 use skillwire_registry::install::{Integrity, Lock, Verified};
 use skillwire_tools::Toolset;
 
 use super::{Skills, facts, one_line};
-use crate::cli::render::{self, count};
+use crate::cli::render::{self, count, word};
 use crate::roots;
 
 const PREVIEW_LINES: usize = 12;
@@ -37,7 +37,8 @@ impl Skills {
     }
 
     pub(super) fn list(&self) -> Result<()> {
-        let list = describe::skills(&self.catalog, &self.tools()?, &self.context.settings());
+        let (catalog, tools, settings) = (&self.catalog, self.tools()?, self.context.settings());
+        let list = describe::skills(catalog, &tools, &settings, &Warnings::new(catalog, &tools, &settings));
         let width = list.skills.iter().map(|skill| skill.id.chars().count()).max().unwrap_or(0).min(32);
         let mut text = String::new();
         for SkillInfo { id, status, description, .. } in &list.skills {
@@ -144,9 +145,4 @@ pub(super) fn abilities(skill: &Skill) -> [(&'static str, String); 6] {
         ("triggers", patterns.chain(fallback).collect::<Vec<_>>().join(", ")),
         ("delegates", skill.delegates.join(", ")),
     ]
-}
-
-/// A status as JSON spells it.
-fn word(status: &impl Serialize) -> String {
-    json!(status).as_str().unwrap_or_default().to_owned()
 }

@@ -28,7 +28,7 @@ pub struct Args {
     queries: Option<PathBuf>,
     /// Print the results as JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
