@@ -3,7 +3,7 @@
 import type * as T from "./types.gen";
 
 /** A request that the server refused, or that never reached it (`status` 0). */
-export class RequestError extends Error {
+class RequestError extends Error {
   constructor(
     message: string,
     readonly status: number,

@@ -51,7 +51,7 @@ export function wholeBoard(): Box {
 }
 
 /** `left` pixels of the canvas are covered by a panel. */
-export function framing(box: Box, width: number, height: number, left = 0): Viewport {
+function framing(box: Box, width: number, height: number, left = 0): Viewport {
   const padding = {
     top: `${TOOLBAR}px`,
     right: `${MARGIN}px`,

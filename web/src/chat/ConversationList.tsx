@@ -1,4 +1,4 @@
-import { MessagesSquare, Pencil, Search, Trash2 } from "lucide-react";
+import { MessagesSquare, Pencil, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "../api/client";
 import type { Conversation } from "../api/types.gen";
@@ -8,6 +8,7 @@ import { Empty, Failure } from "../ui/basics";
 import { Confirm } from "../ui/Confirm";
 import { ago } from "../ui/format";
 import { Rename } from "../ui/Rename";
+import { SearchField } from "../ui/SearchField";
 import { usePages } from "../ui/usePages";
 import { openConversation, useSession } from "./session";
 
@@ -28,16 +29,7 @@ export default function ConversationList({ onOpened }: { onOpened: () => void })
 
   return (
     <div className="conversations stack">
-      <div className="search-field">
-        <Search />
-        <input
-          className="input"
-          aria-label="Search conversations"
-          placeholder="Search conversations"
-          value={q}
-          onChange={(event) => setQuery(event.target.value)}
-        />
-      </div>
+      <SearchField label="Search conversations" value={q} onChange={setQuery} />
       <Failure error={error} />
       <ul className="rows">
         {items?.map((conversation) => (

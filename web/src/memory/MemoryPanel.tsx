@@ -14,6 +14,7 @@ import { ago } from "../ui/format";
 import { KINDS, KindIcon } from "../ui/kinds";
 import { Panel } from "../ui/Panel";
 import { useTask } from "../ui/requests";
+import { SearchField } from "../ui/SearchField";
 import { usePages } from "../ui/usePages";
 
 export default function MemoryPanel(): ReactNode {
@@ -33,13 +34,7 @@ export default function MemoryPanel(): ReactNode {
       icon={<KindIcon kind="memory" />}
       actions={<IconButton icon={Trash2} label="Forget everything" onClick={() => setClearing(true)} />}
     >
-      <input
-        className="input"
-        aria-label="Search memory"
-        placeholder="Search memory"
-        value={q}
-        onChange={(event) => setQuery(event.target.value)}
-      />
+      <SearchField label="Search memory" value={q} onChange={setQuery} />
       <div className="stack">
         <Failure error={task.error ?? error} />
         {items?.map(({ id, kind, title, text, run, created_at }) => (

@@ -1,9 +1,9 @@
-import { Search } from "lucide-react";
 import { type DragEvent, type ReactNode, useMemo, useState } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { useLive } from "../state/store";
 import { KindIcon } from "../ui/kinds";
 import { useListBox } from "../ui/Picker";
+import { SearchField } from "../ui/SearchField";
 import { STAGE_DRAG } from "./board/Board";
 import { useCamera } from "./board/view";
 import { useEditor } from "./context";
@@ -41,20 +41,15 @@ export function Palette(): ReactNode {
   const list = aria["aria-controls"];
   return (
     <aside className="stage-palette" aria-label="Palette">
-      <div className="search-field">
-        <Search />
-        <input
-          className="input"
-          role="combobox"
-          aria-expanded={shown.length > 0}
-          aria-label={LABEL}
-          placeholder={LABEL}
-          value={query}
-          onChange={(event) => setQuery(event.target.value)}
-          onKeyDown={onKey}
-          {...aria}
-        />
-      </div>
+      <SearchField
+        label={LABEL}
+        role="combobox"
+        aria-expanded={shown.length > 0}
+        value={query}
+        onChange={setQuery}
+        onKeyDown={onKey}
+        {...aria}
+      />
       {shown.length === 0 ? (
         <p className="shelf-note">Nothing matches.</p>
       ) : (

@@ -6,7 +6,7 @@ import { api } from "../api/client";
 import { type Connection, openSocket } from "../api/socket";
 import type { PipelineInfo, SkillInfo } from "../api/types.gen";
 import { type Action, EMPTY, forgetOldRuns, reduce, type State } from "./reducer";
-import type { RunView, StepView } from "./run";
+import type { RunView } from "./run";
 
 /** A selector must return a part of the state as it is, or else be wrapped in zustand's `useShallow`. */
 export const useLive = create<State>(() => EMPTY);
@@ -82,10 +82,6 @@ export function useKeptRun(id: string | undefined): void {
 export function useRun(id: string | undefined): RunView | undefined {
   useKeptRun(id);
   return useLive((state) => (id === undefined ? undefined : state.runs.get(id)));
-}
-
-export function useStep(run: string | undefined, step: string): StepView | undefined {
-  return useLive((state) => (run === undefined ? undefined : state.runs.get(run)?.steps.get(step)));
 }
 
 export function useSkill(id: string | null | undefined): SkillInfo | undefined {

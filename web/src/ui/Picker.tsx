@@ -1,8 +1,8 @@
 // Lists that are filtered by typing, while the focus stays in the field.
 
-import { Search } from "lucide-react";
 import { type ComponentProps, type KeyboardEvent, type ReactNode, useId, useState } from "react";
 import { type Choice, search } from "./choices";
+import { SearchField } from "./SearchField";
 
 type ListBox<Item> = {
   current?: Item;
@@ -75,20 +75,15 @@ export function Picker<Item extends Choice>({ label, items, onPick, initial = ""
   const { aria, onKey, list } = useListBox(label, search(items, query), query, onPick);
   return (
     <div className="picker stack">
-      <div className="search-field">
-        <Search />
-        <input
-          className="input"
-          role="combobox"
-          aria-expanded={list !== null}
-          aria-label={label}
-          placeholder={label}
-          value={query}
-          onChange={(event) => setQuery(event.target.value)}
-          onKeyDown={onKey}
-          {...aria}
-        />
-      </div>
+      <SearchField
+        label={label}
+        role="combobox"
+        aria-expanded={list !== null}
+        value={query}
+        onChange={setQuery}
+        onKeyDown={onKey}
+        {...aria}
+      />
       {list ?? <p className="muted picker-none">Nothing matches.</p>}
     </div>
   );

@@ -1,4 +1,5 @@
 import "./board.css";
+import "./wires.css";
 import {
   Background,
   type EdgeChangeset,

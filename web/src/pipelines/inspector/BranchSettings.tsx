@@ -2,12 +2,13 @@ import { ArrowUp, Plus, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Branch, Case } from "../../api/types.gen";
 import { Button, IconButton } from "../../ui/Button";
+import { SelectField } from "../../ui/SelectField";
 import { useEditor } from "../context";
 import { relabelCase } from "../model/edit";
 import { freeName, labelProblem } from "../model/stage";
 import { patched } from "../model/values";
 import { ConditionFields } from "./ConditionFields";
-import { NameField, Section, SelectField, TextField } from "./fields";
+import { NameField, Section, TextField } from "./fields";
 
 export function BranchSettings({ id, branch }: { id: string; branch: Branch }): ReactNode {
   const editor = useEditor();

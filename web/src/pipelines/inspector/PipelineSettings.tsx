@@ -2,9 +2,10 @@ import { RotateCcw, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { useLive, usePipeline } from "../../state/store";
 import { Button } from "../../ui/Button";
+import { SelectField } from "../../ui/SelectField";
 import { useEditor, useEditorState } from "../context";
 import { rebased } from "../model/draft";
-import { Section, SelectField, TextField } from "./fields";
+import { Section, TextField } from "./fields";
 import { Problems } from "./Problems";
 
 export function TriggerSettings(): ReactNode {

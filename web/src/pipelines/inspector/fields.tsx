@@ -87,35 +87,6 @@ export function TextField({
   );
 }
 
-type SelectProps<T extends string> = {
-  label: string;
-  hint?: ReactNode;
-  value: T;
-  choices: Record<T, string>;
-  onChange: (value: T) => void;
-};
-
-export function SelectField<T extends string>({
-  label,
-  hint,
-  value,
-  choices,
-  onChange,
-}: SelectProps<T>): ReactNode {
-  return (
-    <Field label={label} hint={hint}>
-      <select className="input" value={value} onChange={(event) => onChange(event.target.value as T)}>
-        {!Object.hasOwn(choices, value) && <option value={value}>{value}</option>}
-        {Object.entries<string>(choices).map(([choice, text]) => (
-          <option key={choice} value={choice}>
-            {text}
-          </option>
-        ))}
-      </select>
-    </Field>
-  );
-}
-
 type Reading<T> = { value: T | undefined } | { error: string };
 
 type ParsedProps<T> = Props<T> & {

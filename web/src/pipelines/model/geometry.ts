@@ -15,7 +15,7 @@ export interface Box {
 export const STAGE_WIDTH = 208;
 export const CHANNEL_WIDTH = 104;
 export const HEAD_HEIGHT = 56;
-export const ROW_HEIGHT = 28;
+const ROW_HEIGHT = 28;
 export const COLUMN_GAP = 72;
 export const COLUMN = STAGE_WIDTH + COLUMN_GAP;
 /** Leaves room for what a run shows under each node. */

@@ -5,17 +5,7 @@ import { expect, test } from "vitest";
 import type { PipelineFile } from "../../api/types.gen";
 import { copy, isPipelineFile, paste } from "./clipboard";
 import { EMPTY, edited, openDraft } from "./draft";
-import {
-  addAfter,
-  addStage,
-  approveBefore,
-  connect,
-  disconnect,
-  insertOnWire,
-  relabelCase,
-  removeStages,
-  renameStage,
-} from "./edit";
+import * as edit from "./edit";
 import { overlaps } from "./geometry";
 import { findStage, INPUT, idsOf, isChannel, OUTPUT, type Port, wiresOf } from "./graph";
 import { redo, undo } from "./history";
@@ -44,19 +34,19 @@ const ports = (file: PipelineFile): Port[] => [
 const some = (file: PipelineFile, pick: Pick): Set<string> =>
   new Set(ids(file).filter(() => pick([true, false, false])));
 
-const add: Gesture = (file, pick) => addStage(file, pick(BLUEPRINTS)).file;
+const add: Gesture = (file, pick) => edit.addStage(file, pick(BLUEPRINTS)).file;
 const GESTURES: Gesture[] = [
   add,
-  (file, pick) => addAfter(file, pick(BLUEPRINTS), pick(ports(file))).file,
-  (file, pick) => insertOnWire(file, pick(BLUEPRINTS), pick(wiresOf(file))).file,
-  (file, pick) => connect(file, pick(ports(file)), pick([...ids(file), INPUT, OUTPUT])),
-  (file, pick) => disconnect(file, [pick(wiresOf(file))]),
-  (file, pick) => removeStages(file, some(file, pick)),
-  (file, pick) => renameStage(file, pick(ids(file)), freeName("named", idsOf(file))),
-  (file, pick) => relabelCase(file, pick(ids(file)), "yes", pick(["maybe", null])),
+  (file, pick) => edit.addAfter(file, pick(BLUEPRINTS), pick(ports(file))).file,
+  (file, pick) => edit.insertOnWire(file, pick(BLUEPRINTS), pick(wiresOf(file))).file,
+  (file, pick) => edit.connect(file, pick(ports(file)), pick([...ids(file), INPUT, OUTPUT])),
+  (file, pick) => edit.disconnect(file, [pick(wiresOf(file))]),
+  (file, pick) => edit.removeStages(file, some(file, pick)),
+  (file, pick) => edit.renameStage(file, pick(ids(file)), freeName("named", idsOf(file))),
+  (file, pick) => edit.relabelCase(file, pick(ids(file)), "yes", pick(["maybe", null])),
   (file, pick) => {
     const stage = pick(file.stages);
-    return stage.from === undefined ? approveBefore(file, stage.id).file : file;
+    return stage.from === undefined ? edit.approveBefore(file, stage.id).file : file;
   },
   (file, pick) => paste(file, copy(file, some(file, pick)) ?? "")?.file ?? file,
   (file, pick) => move(file, new Map([[pick([...ids(file), INPUT]), [pick([-500, 3, 900]), pick([0, 77])]]])),
