@@ -7,20 +7,36 @@ import { manySkills } from "./demo";
 import { expectText, gate, node, openApp, say } from "./harness";
 
 const PAN_MS = 3000;
+const FRAME_MS = 1000 / 60;
+const SAVES = 33;
 
 function report(name: string, samples: number[], unit: string): void {
-  const median = samples.toSorted((a, b) => a - b)[Math.floor(samples.length / 2)] ?? Number.NaN;
-  process.stdout.write(
-    `${name}: ${median.toFixed(1)} ${unit}${samples.length > 1 ? `, the median of ${samples.length}` : ""}\n`,
-  );
+  const sorted = samples.toSorted((a, b) => a - b);
+  const at = (share: number): string | undefined => sorted[Math.floor(share * sorted.length)]?.toFixed(1);
+  const spread = samples.length > 1 ? `, the median of ${samples.length}; p90 ${at(0.9)}` : "";
+  process.stdout.write(`${name}: ${at(0.5)} ${unit}${spread}\n`);
 }
 
-/** The page's clock once an element that holds `text` has been painted. */
+/**
+ * The clocks once the frame that first shows `text` in the element has been laid out and painted. It asks for no
+ * frame before the text is there, since a page that polls is drawn at other times than one at rest.
+ */
 function painted(page: Page, selector: string, text = ""): Promise<{ sinceLoad: number; at: number }> {
   return page.evaluate(
     async ([selector, text]) => {
-      while (!document.querySelector(selector)?.textContent.includes(text))
-        await new Promise(requestAnimationFrame);
+      const changes = { subtree: true, childList: true, characterData: true };
+      await new Promise<void>((resolve) => {
+        const observer = new MutationObserver(look);
+        function look(): void {
+          if (!document.querySelector(selector)?.textContent.includes(text)) return;
+          observer.disconnect();
+          resolve();
+        }
+        observer.observe(document, changes);
+        look();
+      });
+      // A frame's callbacks run before its layout and paint, and a task that they post runs after both.
+      await new Promise(requestAnimationFrame);
       await new Promise((resolve) => setTimeout(resolve));
       return { sinceLoad: performance.now(), at: Date.now() };
     },
@@ -77,9 +93,10 @@ test.each([1000, 10_000])("%i skills", { timeout: 600_000 }, async (skills) => {
   await page.goto(`${server.url}/skills/planner`);
   await expectText(node(page, "skill:planner"), "Ready");
   const saves: number[] = [];
-  for (let round = 0; round < 15; round++) {
+  for (let round = 0; round < SAVES; round++) {
     const shown = painted(page, '[data-id="skill:planner"]', `Version ${round}.`);
-    await sleep(300);
+    // A fixed pause would put every save at the same point between two frames.
+    await sleep(300 + (FRAME_MS * round) / SAVES);
     const saved = Date.now();
     server.write(
       "skills/planner.yaml",

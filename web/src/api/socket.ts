@@ -7,7 +7,7 @@ export type Connection = "connecting" | "live" | "lost" | "logged-out";
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 4000;
-/** Frames that arrive within this time reach the page as one update. */
+/** A frame reaches the page at once. Those that follow within this time reach it together. */
 const BATCH_MS = 8;
 /** Streamed text is drawn less often than the screen is, which leaves the time for panning. */
 const TEXT_BATCH_MS = 50;
@@ -21,12 +21,14 @@ export function openSocket(
   let batch: Frame[] = [];
   let timer: ReturnType<typeof setTimeout> | undefined;
   let urgent = false;
+  let flushedAt = Number.NEGATIVE_INFINITY;
 
   function flush(): void {
     urgent = false;
     const frames = batch;
     batch = [];
     onFrames(frames);
+    flushedAt = performance.now();
   }
 
   function open(): void {
@@ -41,7 +43,10 @@ export function openSocket(
       if (urgent || (frame.type === "token" && !first)) return;
       urgent = frame.type !== "token";
       clearTimeout(timer);
-      timer = setTimeout(flush, urgent ? BATCH_MS : TEXT_BATCH_MS);
+      timer = setTimeout(
+        flush,
+        urgent ? Math.max(flushedAt + BATCH_MS - performance.now(), 0) : TEXT_BATCH_MS,
+      );
     };
     socket.onclose = retry;
   }
