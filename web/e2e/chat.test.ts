@@ -1,5 +1,6 @@
 // Messages, and how they show in the chat and on the canvas.
 
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { chain } from "./demo";
 import { expectAttribute, expectText, gate, node, openApp, say, wire } from "./harness";
@@ -220,8 +221,24 @@ test("the canvas follows the agent, and a conversation stays with the one that i
   await page.keyboard.insertText("version: two");
   await page.keyboard.press("Control+s");
   await expectText(page.locator(".panel .facts"), "two");
-  expect(await page.getByRole("button", { name: "Delete the skill" }).count()).toBe(0);
-  expect([server.read(own).endsWith("two"), server.read("skills/planner.yaml")]).toEqual([true, shared]);
+  expect(server.read(own)).toMatch(/two$/);
+  await page.getByRole("button", { name: "Disable" }).click();
+  await expectText(node(page, "skill:planner"), "Disabled");
+  expect(await server.api("GET", "/skills/planner")).toMatchObject({ status: "ready" });
+  await page.getByRole("button", { name: "Enable" }).click();
+  await expectText(node(page, "skill:planner"), "Ready");
+  await page.getByRole("button", { name: "Rename the skill" }).click();
+  await page.getByRole("textbox", { name: "Name" }).fill("raider");
+  await page.keyboard.press("Enter");
+  await page.waitForURL("**/skills/raider");
+  await expectText(node(page, "skill:raider"), "Plans raids");
+  await page.getByRole("button", { name: "Delete the skill" }).click();
+  await page.getByRole("button", { name: "Delete", exact: true }).click();
+  await node(page, "skill:raider").waitFor({ state: "detached" });
+  expect([readdirSync(server.path("agents/pirate/skills")), server.read("skills/planner.yaml")]).toEqual([
+    [],
+    shared,
+  ]);
 
   await agent.selectOption("default");
   await node(page, "skill:diary").waitFor();

@@ -50,6 +50,13 @@ function query(values: Record<string, string | number | undefined>): string {
   return `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}`;
 }
 
+/** `agent` is given only for a named agent's own skill. */
+export type SkillRef = { id: string; agent?: string };
+
+function skillRoute({ id, agent }: SkillRef, action = ""): string {
+  return path`/skills/${id}` + action + (agent === undefined ? "" : query({ agent }));
+}
+
 export type RunFilter = {
   pipeline?: string;
   status?: T.RunStatus;
@@ -62,17 +69,17 @@ export type RunFilter = {
 export const api = {
   status: () => request<T.Status>("GET", "/status"),
 
-  skill: (id: string) => request<T.SkillDetail>("GET", path`/skills/${id}`),
+  skill: (skill: SkillRef) => request<T.SkillDetail>("GET", skillRoute(skill)),
   skillUsage: (id: string) => request<T.SkillUsage>("GET", path`/skills/${id}/usage`),
-  provenance: (id: string) => request<T.SkillProvenance>("GET", path`/skills/${id}/provenance`),
+  provenance: (skill: SkillRef) => request<T.SkillProvenance>("GET", skillRoute(skill, "/provenance")),
   saveSkill: (id: string, file: T.FileContent) => request<T.SkillDetail>("PUT", path`/skills/${id}`, file),
-  renameSkill: (id: string, rename: T.SkillRename) =>
-    request<T.SkillDetail>("POST", path`/skills/${id}/rename`, rename),
-  deleteSkill: (id: string) => request<void>("DELETE", path`/skills/${id}`),
-  enableSkill: (id: string, enabled: boolean) =>
-    request<T.SkillDetail>("POST", path`/skills/${id}/${enabled ? "enable" : "disable"}`),
-  addExample: (id: string, example: T.NewExample) =>
-    request<T.SkillDetail>("POST", path`/skills/${id}/examples`, example),
+  renameSkill: (skill: SkillRef, rename: T.SkillRename) =>
+    request<T.SkillDetail>("POST", skillRoute(skill, "/rename"), rename),
+  deleteSkill: (skill: SkillRef) => request<void>("DELETE", skillRoute(skill)),
+  enableSkill: (skill: SkillRef, enabled: boolean) =>
+    request<T.SkillDetail>("POST", skillRoute(skill, enabled ? "/enable" : "/disable")),
+  addExample: (skill: SkillRef, example: T.NewExample) =>
+    request<T.SkillDetail>("POST", skillRoute(skill, "/examples"), example),
   checkSkill: (draft: T.SkillDraft) => request<T.SkillReport>("POST", "/check/skill", draft),
   skillFile: (file: string) => request<T.FileContent>("GET", `/skill-file${query({ path: file })}`),
   saveSkillFile: (file: string, text: T.FileContent) =>

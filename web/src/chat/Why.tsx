@@ -4,7 +4,7 @@ import { type ReactNode, useState } from "react";
 import { api } from "../api/client";
 import type { Routing, SkillInfo } from "../api/types.gen";
 import { SkillPicker } from "../skills/SkillPicker";
-import { isAgentsOwn } from "../state/reducer";
+import { ownerOf } from "../state/reducer";
 import type { RunView } from "../state/run";
 import { useLive } from "../state/store";
 import { Button } from "../ui/Button";
@@ -36,9 +36,8 @@ export function Why({ run, routing }: { run: RunView; routing: Routing }): React
     });
   const teach = (skill: SkillInfo): Promise<void> =>
     task.run(async () => {
-      if (isAgentsOwn(useLive.getState(), skill.id))
-        throw new Error(`${skill.name} is this agent's own. Edit it, and add the message under examples.`);
-      await api.addExample(skill.id, { message: run.message });
+      const agent = ownerOf(useLive.getState(), skill.id);
+      await api.addExample({ id: skill.id, agent }, { message: run.message });
       setAnswer({
         skill,
         text: "This message is now one of the examples in its file.",

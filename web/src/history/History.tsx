@@ -45,8 +45,12 @@ export function useJournal(kind: JournalKind, target: string): Pages<JournalEntr
   return pages;
 }
 
-export function History({ kind, id }: { kind: JournalKind; id: string }): ReactNode {
-  const { items, error, showMore } = useJournal(kind, id);
+/** `folder` tells an agent's own skill from others with its id. */
+type Props = { kind: JournalKind; id: string; folder?: string };
+
+export function History({ kind, id, folder = "" }: Props): ReactNode {
+  const { items: all, error, showMore } = useJournal(kind, id);
+  const items = all?.filter((entry) => entry.path.startsWith(folder));
   return (
     <div className="stack">
       <Failure error={error} />

@@ -23,13 +23,9 @@ function describeUse({ runs, failures, tokens, last_used }: SkillUsage): string 
   return `${count(runs, "run")}, ${failures} failed, ${count(tokens, "token")}. Last used ${ago(last_used)}.`;
 }
 
-export function Overview({
-  skill,
-  detail,
-}: {
-  skill: SkillInfo;
-  detail: SkillDetail | undefined;
-}): ReactNode {
+type Props = { skill: SkillInfo; agent: string | undefined; detail: SkillDetail | undefined };
+
+export function Overview({ skill, agent, detail }: Props): ReactNode {
   const reach = reachOf(
     skill,
     useLive((state) => state.tools),
@@ -40,12 +36,13 @@ export function Overview({
   const state = SKILL_STATES[skill.status];
   const facts = {
     State: <Badge tone={state.tone}>{state.label}</Badge>,
+    Agent: agent && `Only ${agent}`,
     Chosen: howChosen(skill),
     Triggers: <code>{[...new Set([...skill.triggers, `/${skill.id}`])].join(", ")}</code>,
     Tags: skill.tags.join(", "),
     Version: skill.version,
     Use: usage.value && describeUse(usage.value),
-    From: detail && <Provenance skill={skill} />,
+    From: detail && <Provenance skill={skill} agent={agent} />,
     File: <span className="small">{skill.path}</span>,
   };
   return (

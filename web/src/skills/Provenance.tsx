@@ -5,8 +5,8 @@ import { Badge } from "../ui/basics";
 import { useLoaded } from "../ui/requests";
 
 /** Where a skill came from. */
-export function Provenance({ skill }: { skill: SkillInfo }): ReactNode {
-  const { value, error } = useLoaded(skill.hash, () => api.provenance(skill.id));
+export function Provenance({ skill, agent }: { skill: SkillInfo; agent: string | undefined }): ReactNode {
+  const { value, error } = useLoaded(`${skill.hash} ${agent}`, () => api.provenance({ id: skill.id, agent }));
   if (!value) return error;
   if (!value.installed) return value.bundled ? "Ships with Skillwire" : "A local file";
   const { source, ref, commit, intact } = value.installed;

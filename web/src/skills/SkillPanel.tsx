@@ -11,10 +11,10 @@ import { ApprovalCard } from "../approvals/ApprovalCard";
 import { compose } from "../chat/session";
 import { History } from "../history/History";
 import { RunList } from "../runs/RunList";
-import { isAgentsOwn } from "../state/reducer";
+import { ownerOf } from "../state/reducer";
 import { useLive, useSkill } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
-import { Badge, Empty, Failure } from "../ui/basics";
+import { Empty, Failure } from "../ui/basics";
 import { Code } from "../ui/Code";
 import { Confirm } from "../ui/Confirm";
 import { Diagnostics } from "../ui/Diagnostics";
@@ -51,10 +51,8 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
   const [tab, setTab] = useState<(typeof TABS)[number]>("Overview");
   const [deleting, setDeleting] = useState(false);
   const [renaming, setRenaming] = useState(false);
-  const own = useLive((state) => isAgentsOwn(state, id));
-  const { value: detail, error } = useLoaded(`${skill.hash} ${own}`, async () =>
-    own ? undefined : api.skill(id),
-  );
+  const agent = useLive((state) => ownerOf(state, id));
+  const { value: detail, error } = useLoaded(`${skill.hash} ${agent}`, () => api.skill({ id, agent }));
   const diagnostics = useLive((state) => state.diagnostics.get(skill.path)) ?? [];
   const approvals = useLive(
     useShallow((state) => [...state.approvals.values()].filter((approval) => approval.skill === id)),
@@ -78,17 +76,15 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
             <Pencil />
             Edit
           </Link>
-          {!own && (
-            <>
-              <Button disabled={task.busy} onClick={() => task.run(() => api.enableSkill(id, disabled))}>
-                {disabled ? "Enable" : "Disable"}
-              </Button>
-              <span className="grow" />
-              <IconButton icon={TextCursorInput} label="Rename the skill" onClick={() => setRenaming(true)} />
-              <IconButton icon={Trash2} label="Delete the skill" onClick={() => setDeleting(true)} />
-            </>
-          )}
-          {own && <Badge>This agent's own</Badge>}
+          <Button
+            disabled={task.busy}
+            onClick={() => task.run(() => api.enableSkill({ id, agent }, disabled))}
+          >
+            {disabled ? "Enable" : "Disable"}
+          </Button>
+          <span className="grow" />
+          <IconButton icon={TextCursorInput} label="Rename the skill" onClick={() => setRenaming(true)} />
+          <IconButton icon={Trash2} label="Delete the skill" onClick={() => setDeleting(true)} />
         </div>
         <Failure error={task.error ?? error} />
         <Diagnostics diagnostics={diagnostics} />
@@ -100,26 +96,26 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
         ))}
       </div>
       <div className="segmented fill">
-        {TABS.filter((name) => !own || name === "Overview" || name === "Runs").map((name) => (
+        {TABS.map((name) => (
           <button type="button" key={name} aria-pressed={name === tab} onClick={() => setTab(name)}>
             {name}
           </button>
         ))}
       </div>
-      {tab === "Overview" && <Overview skill={skill} detail={detail} />}
+      {tab === "Overview" && <Overview skill={skill} agent={agent} detail={detail} />}
       {tab === "Instructions" && detail && <Instructions detail={detail} />}
       {tab === "Source" && detail && (
         <Code text={detail.content} language={/\.ya?ml$/i.test(skill.path) ? "yaml" : "markdown"} />
       )}
       {tab === "Runs" && <RunList filter={{ skill: id }} />}
-      {tab === "History" && <History kind="skill" id={id} />}
+      {tab === "History" && <History kind="skill" id={id} folder={agent && skill.root} />}
       {renaming && (
         <Rename
           title={`Rename ${skill.name}`}
           label="Name"
           initial={skill.name}
           onRename={async (name) =>
-            navigate(path`/skills/${(await api.renameSkill(id, { name })).id}`, { replace: true })
+            navigate(path`/skills/${(await api.renameSkill({ id, agent }, { name })).id}`, { replace: true })
           }
           onClose={() => setRenaming(false)}
         />
@@ -128,7 +124,7 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
         <Confirm
           title={`Delete ${skill.name}?`}
           action="Delete"
-          onConfirm={() => api.deleteSkill(id).then(() => navigate("/"))}
+          onConfirm={() => api.deleteSkill({ id, agent }).then(() => navigate("/"))}
           onClose={() => setDeleting(false)}
         >
           This removes {skill.path} from the disk. Its history can bring it back.

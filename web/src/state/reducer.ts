@@ -90,9 +90,9 @@ function skillsOfAgent({ defaultSkills, agents, agent }: State): State["skills"]
   return skills;
 }
 
-/** Whether the skill is a named agent's own. Routes that take only an id would reach another skill, or none. */
-export function isAgentsOwn({ skills, defaultSkills }: State, id: string): boolean {
-  return skills.get(id) !== defaultSkills.get(id);
+/** The named agent whose own the shown skill is, or nothing for a shared one. */
+export function ownerOf({ skills, defaultSkills, agent }: State, id: string): string | undefined {
+  return skills.get(id) === defaultSkills.get(id) ? undefined : agent;
 }
 
 function apply(draft: Draft, action: Action): void {
