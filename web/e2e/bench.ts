@@ -8,7 +8,9 @@ import { expectText, gate, node, openApp, say } from "./harness";
 
 const PAN_MS = 3000;
 const FRAME_MS = 1000 / 60;
-const SAVES = 33;
+const SAVES = 21;
+/** The pause between saves. A card's flash lasts 1.4 s, and while anything moves a change waits for the next frame. */
+const PAUSES_MS = { "on a page at rest": 1700, "while the last one still flashes": 300 };
 
 function report(name: string, samples: number[], unit: string): void {
   const sorted = samples.toSorted((a, b) => a - b);
@@ -35,9 +37,9 @@ function painted(page: Page, selector: string, text = ""): Promise<{ sinceLoad: 
         observer.observe(document, changes);
         look();
       });
-      // A frame's callbacks run before its layout and paint, and a task that they post runs after both.
+      // A frame's callbacks run before its layout and paint, and an urgent task that they post runs next.
       await new Promise(requestAnimationFrame);
-      await new Promise((resolve) => setTimeout(resolve));
+      await scheduler.postTask(() => {}, { priority: "user-blocking" });
       return { sinceLoad: performance.now(), at: Date.now() };
     },
     [selector, text] as const,
@@ -92,19 +94,19 @@ test.each([1000, 10_000])("%i skills", { timeout: 600_000 }, async (skills) => {
 
   await page.goto(`${server.url}/skills/planner`);
   await expectText(node(page, "skill:planner"), "Ready");
-  const saves: number[] = [];
-  for (let round = 0; round < SAVES; round++) {
-    const shown = painted(page, '[data-id="skill:planner"]', `Version ${round}.`);
-    // A fixed pause would put every save at the same point between two frames.
-    await sleep(300 + (FRAME_MS * round) / SAVES);
-    const saved = Date.now();
-    server.write(
-      "skills/planner.yaml",
-      `name: planner\ndescription: Version ${round}.\npersonality: Plan.\n`,
-    );
-    saves.push((await shown).at - saved);
+  for (const [when, pause] of Object.entries(PAUSES_MS)) {
+    const saves: number[] = [];
+    for (let round = 0; round < SAVES; round++) {
+      const version = `Version ${pause}.${round}.`;
+      const shown = painted(page, '[data-id="skill:planner"]', version);
+      // A fixed pause would put every save at the same point between two frames.
+      await sleep(pause + (FRAME_MS * round) / SAVES);
+      const saved = Date.now();
+      server.write("skills/planner.yaml", `name: planner\ndescription: ${version}\npersonality: Plan.\n`);
+      saves.push((await shown).at - saved);
+    }
+    report(`${skills} skills, save to painted change, ${when}`, saves, "ms");
   }
-  report(`${skills} skills, save to painted change`, saves, "ms");
 });
 
 test("memory", { timeout: 600_000 }, async () => {

@@ -60,6 +60,31 @@ function begin(state: State): void {
   show(cards, fits ? settle(stored, [...cards.values()]) : fresh(cards));
 }
 
+/** The skills that differ, if none has come, gone or moved and nothing else has changed that cards show. */
+function revisions(state: State, before: State): SkillInfo[] | undefined {
+  const { skills, diagnostics, pipelines } = before;
+  if (state.skills.size !== skills.size || state.diagnostics !== diagnostics || state.pipelines !== pipelines)
+    return undefined;
+  const revised = [...state.skills.values()].filter((skill) => skill !== skills.get(skill.id));
+  return revised.every(({ id, path }) => path === skills.get(id)?.path) ? revised : undefined;
+}
+
+/** An ordinary save. It needs no look at the other cards or the layout, which takes long among thousands. */
+function revise(skills: readonly SkillInfo[]): void {
+  const cards = new Map(useBoard.getState().cards);
+  const changed = skills.flatMap((skill): Card[] => {
+    const old = cards.get(skillKey(skill.id));
+    return old ? [{ ...old, skill, change: changeOf(old, skill) }] : [];
+  });
+  for (const card of changed) cards.set(card.key, card);
+  calmLater(changed);
+  useBoard.setState({ cards });
+}
+
+function changeOf(old: Card, skill: SkillInfo | undefined): Card["change"] {
+  return old.skill?.hash === skill?.hash ? old.change : "modified";
+}
+
 function update(state: State): void {
   const { cards: before, layout } = useBoard.getState();
   const cards = cardsOf(state);
@@ -68,7 +93,7 @@ function update(state: State): void {
     const old = before.get(card.key);
     if (!old || old.change === "removed") card.change = "added";
     else if (old.skill === card.skill && old.error === card.error) cards.set(card.key, old);
-    else card.change = old.skill?.hash === card.skill?.hash ? old.change : "modified";
+    else card.change = changeOf(old, card.skill);
     if (!old) added.set(card.path, card);
   }
   // A file that is mended, or whose skill is renamed, keeps its place.
@@ -79,10 +104,14 @@ function update(state: State): void {
     if (heir) heirs.set(old.key, heir.key);
     else cards.set(old.key, old.change === "removed" ? old : { ...old, change: "removed" });
   }
-  const changed = [...cards.values()].filter((card) => card.change && card !== before.get(card.key));
-  if (changed.length > 0) setTimeout(calm, CHANGE_MS, changed);
+  calmLater([...cards.values()].filter((card) => card !== before.get(card.key)));
   const outgrown = added.size >= BULK && layout.grid.columns !== gridFor(cards.size).columns;
   show(cards, outgrown ? fresh(cards) : settle(layout, [...cards.values()], heirs));
+}
+
+function calmLater(cards: readonly Card[]): void {
+  const changed = cards.filter((card) => card.change);
+  if (changed.length > 0) setTimeout(calm, CHANGE_MS, changed);
 }
 
 function calm(changed: readonly Card[]): void {
@@ -93,7 +122,7 @@ function calm(changed: readonly Card[]): void {
     if (card.change === "removed") cards.delete(card.key);
     else cards.set(card.key, { ...card, change: undefined });
   }
-  show(cards, settle(layout, [...cards.values()]));
+  show(cards, cards.size === before.size ? layout : settle(layout, [...cards.values()]));
 }
 
 function fresh(cards: Board["cards"]): Layout {
@@ -125,13 +154,11 @@ export function tidyBoard(): void {
 
 useLive.subscribe((state, before) => {
   if (state.status === null) return;
-  if (before.status === null) begin(state);
-  else if (
-    state.skills !== before.skills ||
-    state.diagnostics !== before.diagnostics ||
-    state.pipelines !== before.pipelines
-  )
-    update(state);
+  if (before.status === null) return begin(state);
+  if ((["skills", "diagnostics", "pipelines"] as const).every((name) => state[name] === before[name])) return;
+  const revised = revisions(state, before);
+  if (revised) revise(revised);
+  else update(state);
 });
 
 // It is not stored again, or two tabs that knew different skills would answer each other for ever.

@@ -92,7 +92,11 @@ export function useCamera(): Camera {
         const { width, height, left } = space();
         const whole = framing(box, width, height, left);
         const zoom = NAMES_ZOOM * 1.1;
-        go(whole.zoom >= zoom ? whole : { x: left + MARGIN - box.x * zoom, y: TOOLBAR - box.y * zoom, zoom });
+        go(
+          whole.zoom > NAMES_ZOOM
+            ? whole
+            : { x: left + MARGIN - box.x * zoom, y: TOOLBAR - box.y * zoom, zoom },
+        );
       },
       reveal(box) {
         const { width, height, left } = space();

@@ -1,7 +1,15 @@
 import "./chat.css";
 import { History, MessagesSquare, Pin, SquarePen } from "lucide-react";
-import { lazy, type ReactNode, Suspense, useEffect, useRef, useState } from "react";
-import { useShallow } from "zustand/react/shallow";
+import {
+  lazy,
+  type ReactNode,
+  Suspense,
+  useDeferredValue,
+  useEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import { commandOf } from "../skills/describe";
 import { isActive } from "../state/run";
 import { useLive } from "../state/store";
@@ -140,12 +148,14 @@ function Transcript({ runs, loading, error, loadEarlier }: OpenConversation): Re
 }
 
 function Welcome(): ReactNode {
-  const skills = useLive(
-    useShallow((state) =>
-      [...state.skills.values()]
+  // Among thousands, the search would hold up the card of a skill that was just saved.
+  const all = useDeferredValue(useLive((state) => state.skills));
+  const skills = useMemo(
+    () =>
+      [...all.values()]
         .filter((skill) => skill.status === "ready" && skill.triggers.length > 0 && !skill.fallback)
         .slice(0, SUGGESTIONS),
-    ),
+    [all],
   );
   return (
     <div className="welcome">
