@@ -26,8 +26,11 @@ stages:
   const { server, board } = await openBoard(yaml);
   await board.select("b");
   await board.field("Retries").fill("2");
+  await board.inspector.getByLabel("Hand on a reply that was cut short").check();
   await board.save();
-  expect(server.read(FILE)).toBe(yaml.replace("after: [a]\n", "after: [a]\n    retries: 2\n"));
+  expect(server.read(FILE)).toBe(
+    yaml.replace("after: [a]\n", "after: [a]\n    retries: 2\n    allow_truncated: true\n"),
+  );
 
   await board.dropFromPalette("third", await board.onWire("a>b"));
   await board.expectWires("$input>a", "a>third", "third>b", "b>$output");

@@ -7,7 +7,7 @@ export type Connection = "connecting" | "live" | "lost" | "logged-out";
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 4000;
-/** A frame reaches the page at once. Those that follow within this time reach it together. */
+/** Frames that arrive within this time reach the page as one update, so that half a change is not drawn. */
 const BATCH_MS = 8;
 /** Streamed text is drawn less often than the screen is, which leaves the time for panning. */
 const TEXT_BATCH_MS = 50;
@@ -31,6 +31,13 @@ export function openSocket(
     flushedAt = performance.now();
   }
 
+  function delayOf({ type }: Frame): number {
+    if (type === "token") return TEXT_BATCH_MS;
+    if (type !== "skill.added" && type !== "skill.modified") return BATCH_MS;
+    // A saved skill is whole in its one frame, and its author is watching. It waits only in a burst.
+    return Math.max(flushedAt + BATCH_MS - performance.now(), 0);
+  }
+
   function open(): void {
     const since = seq === undefined ? "" : `?since=${seq}`;
     const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/ws${since}`);
@@ -43,10 +50,7 @@ export function openSocket(
       if (urgent || (frame.type === "token" && !first)) return;
       urgent = frame.type !== "token";
       clearTimeout(timer);
-      timer = setTimeout(
-        flush,
-        urgent ? Math.max(flushedAt + BATCH_MS - performance.now(), 0) : TEXT_BATCH_MS,
-      );
+      timer = setTimeout(flush, delayOf(frame));
     };
     socket.onclose = retry;
   }

@@ -73,6 +73,16 @@ export function StageSettings({ stage }: { stage: Stage }): ReactNode {
               onChange={(retries) => props.update({ retries })}
             />
           </div>
+          {kind === "skill" && (
+            <label className="row">
+              <input
+                type="checkbox"
+                checked={stage.allow_truncated ?? false}
+                onChange={({ target }) => props.update({ allow_truncated: target.checked || undefined })}
+              />
+              Hand on a reply that was cut short
+            </label>
+          )}
           {doesWork(stage) && (
             <JsonField
               label="Output schema"

@@ -43,6 +43,7 @@ const STAGE_FIELDS: Record<keyof Stage, Check> = {
   model: text,
   timeout: number,
   retries: number,
+  allow_truncated: (value) => typeof value === "boolean",
   schema: anything,
 };
 const point: Check = (value) => Array.isArray(value) && value.length === 2 && value.every(number);
