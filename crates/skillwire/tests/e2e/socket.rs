@@ -26,7 +26,7 @@ async fn a_run_is_told_in_order_and_its_tokens_are_not_stored() {
 #[tokio::test]
 async fn a_client_that_comes_back_gets_the_text_so_far_and_what_ended_meanwhile() {
     let (home, _model) = scripted("", |request| {
-        if request.last_user() == "slow" { Answer::text("Half").stall() } else { wrap(request) }
+        if request.last_user() == "slow" { Answer::text("Part").stall() } else { wrap(request) }
     })
     .await;
     let app = home.start().await;
@@ -34,10 +34,10 @@ async fn a_client_that_comes_back_gets_the_text_so_far_and_what_ended_meanwhile(
     let left_at = first.snapshot["seq"].as_u64();
     let ended = app.chat("/plan quick").await;
     app.post("/api/runs", json!({ "message": "/plan slow" })).await;
-    first.find(|frame| frame["text"].as_str().is_some_and(|text| text.ends_with('f'))).await;
+    first.find(|frame| frame["text"].as_str().is_some_and(|text| text.ends_with('t'))).await;
 
     let runs = Socket::connect(&app, left_at).await.snapshot["runs"].clone();
-    assert_eq!(events(&runs[0], "token")[0]["text"], "Half");
+    assert_eq!(events(&runs[0], "token")[0]["text"], "Part");
     assert_eq!(runs[1], ended);
     app.kill().await;
     let restarted = Socket::connect(&home.start().await, left_at).await.snapshot;
