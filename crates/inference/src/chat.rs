@@ -4,12 +4,9 @@ mod files;
 mod generate;
 mod template;
 
-use std::{
-    path::PathBuf,
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering},
 };
 
 use rayon::ThreadPool;
@@ -17,6 +14,7 @@ use tokio::sync::{Mutex, OnceCell, mpsc};
 
 use self::generate::Generator;
 use crate::{
+    files::Unreadable,
     hub::{Hub, HubError, ProgressSink},
     threads::low_priority_pool,
 };
@@ -25,8 +23,8 @@ use crate::{
 pub enum ChatError {
     #[error(transparent)]
     Hub(#[from] HubError),
-    #[error("cannot read {path}: {cause}. If it is damaged, delete the model and fetch it again.")]
-    File { path: PathBuf, cause: String },
+    #[error(transparent)]
+    File(#[from] Unreadable),
     #[error(
         "{0}. Choose an instruct model of the Llama architecture, or serve this one with Ollama or llama.cpp."
     )]

@@ -14,6 +14,7 @@ use tokenizers::{Tokenizer, TruncationParams};
 
 use self::bert::{Bert, Config};
 use crate::{
+    files::{Unreadable, json, unreadable},
     hub::{Hub, HubError, ProgressSink},
     threads::low_priority_pool,
 };
@@ -32,8 +33,8 @@ const TOKENS_AT_ONCE: usize = 160;
 pub enum EncoderError {
     #[error(transparent)]
     Hub(#[from] HubError),
-    #[error("cannot read {path}: {cause}. If it is damaged, delete the model and fetch it again.")]
-    File { path: PathBuf, cause: String },
+    #[error(transparent)]
+    File(#[from] Unreadable),
     #[error(
         "{0}. Choose a BERT, DistilBERT, MPNet, RoBERTa or XLM-RoBERTa model, or serve this one \
          behind an embeddings endpoint."
@@ -45,10 +46,6 @@ pub enum EncoderError {
 
 fn compute(cause: impl ToString) -> EncoderError {
     EncoderError::Compute(cause.to_string())
-}
-
-fn unreadable(path: &Path, cause: impl ToString) -> EncoderError {
-    EncoderError::File { path: path.to_owned(), cause: cause.to_string() }
 }
 
 /// How the tokens' vectors become the text's.
@@ -133,15 +130,6 @@ impl EncoderFiles {
                 .build()
                 .map_err(compute)?,
         })
-    }
-}
-
-/// Null when the file is absent.
-fn json(path: &Path, read: io::Result<Vec<u8>>) -> Result<Value, EncoderError> {
-    match read {
-        Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| unreadable(path, error)),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Value::Null),
-        Err(error) => Err(unreadable(path, error)),
     }
 }
 

@@ -2,5 +2,6 @@
 
 pub mod chat;
 pub mod encoder;
+pub mod files;
 pub mod hub;
 mod threads;

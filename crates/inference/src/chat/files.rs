@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    io,
     path::{Path, PathBuf},
 };
 
@@ -11,7 +10,10 @@ use candle_transformers::models::llama::{Config, LlamaConfig};
 use serde_json::Value;
 
 use super::ChatError;
-use crate::hub::{Hub, HubError, ProgressSink};
+use crate::{
+    files::{self, Unreadable, unreadable},
+    hub::{Hub, HubError, ProgressSink},
+};
 
 const CONFIG: &str = "config.json";
 const GENERATION_CONFIG: &str = "generation_config.json";
@@ -126,20 +128,10 @@ fn ids(value: &Value) -> impl Iterator<Item = u32> {
     values.iter().filter_map(|id| id.as_u64()?.try_into().ok())
 }
 
-/// Null when the file is absent.
-async fn json(path: &Path) -> Result<Value, ChatError> {
-    let parse = |text: String| serde_json::from_str(&text).map_err(|error| unreadable(path, error));
-    text(path).await?.map_or(Ok(Value::Null), parse)
+async fn json(path: &Path) -> Result<Value, Unreadable> {
+    files::json(path, tokio::fs::read(path).await)
 }
 
-async fn text(path: &Path) -> Result<Option<String>, ChatError> {
-    match tokio::fs::read_to_string(path).await {
-        Ok(text) => Ok(Some(text)),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(unreadable(path, error)),
-    }
-}
-
-pub(super) fn unreadable(path: &Path, cause: impl ToString) -> ChatError {
-    ChatError::File { path: path.to_owned(), cause: cause.to_string() }
+async fn text(path: &Path) -> Result<Option<String>, Unreadable> {
+    files::optional(path, tokio::fs::read_to_string(path).await)
 }

@@ -9,11 +9,8 @@ use candle_transformers::{
 };
 use tokenizers::Tokenizer;
 
-use super::{
-    ChatError, Outcome, Prompt,
-    files::{Files, unreadable},
-    template::Template,
-};
+use super::{ChatError, Outcome, Prompt, files::Files, template::Template};
+use crate::files::unreadable;
 
 const DEFAULT_MAX_TOKENS: usize = 1024;
 /// Small models ramble at the temperatures that suit large ones.
