@@ -25,5 +25,4 @@ pub use encoder::TextEncoder;
 pub use error::ModelError;
 pub use model::Model;
 pub use models::{Models, ProgressSink, STARTER};
-pub use provider::is_secret;
 pub use setup::{offers, offers_with_env, provider_entry};

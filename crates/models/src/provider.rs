@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
+use skillwire_plumbing::keys::is_secret;
 use url::{Host, Url};
 
 use crate::{
@@ -14,24 +15,7 @@ use crate::{
 
 const DEFAULT_CONTEXT_WINDOW: u32 = 32_768;
 const DEFAULT_RETRIES: u8 = 3;
-const SHORTEST_SECRET: usize = 8;
-/// The longer stand-ins for a key that local servers' manuals suggest.
-const PLACEHOLDERS: &[&str] = &[
-    "anything",
-    "dummy-key",
-    "lm-studio",
-    "no-key-required",
-    "not-needed",
-    "placeholder",
-    "sk-dummy",
-    "sk-no-key-required",
-];
 const LONGEST_TIMEOUT_SECONDS: f64 = 86_400.0;
-
-/// False for a placeholder such as `ollama` or `x`, whose redaction would garble ordinary text.
-pub fn is_secret(key: &str) -> bool {
-    key.len() >= SHORTEST_SECRET && !PLACEHOLDERS.contains(&key)
-}
 
 /// A model server that is reached over HTTP.
 pub(crate) struct Provider {

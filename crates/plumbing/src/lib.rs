@@ -1,5 +1,6 @@
-//! What several crates need from the system and must get in the same way. It knows nothing of skills or runs.
+//! What several crates must do in the same way. It knows nothing of skills or runs.
 
 pub mod http;
+pub mod keys;
 pub mod paths;
 pub mod threads;

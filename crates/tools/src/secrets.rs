@@ -1,12 +1,11 @@
 //! Picks the credentials out of free-form settings, so that they can be redacted.
 
+use skillwire_plumbing::keys::is_secret;
 use url::Url;
 
 const TELLING_NAMES: &[&str] = &["key", "token", "secret", "pass", "auth", "credential", "cookie"];
 /// Words that only happen to hold one of those. `GIT_AUTHOR_NAME` is no key.
 const INNOCENT_WORDS: &[&str] = &["author", "bypass", "keyboard", "keyword", "passthrough", "tokeniz"];
-/// Redacting anything shorter would eat ordinary words.
-const MIN_LENGTH: usize = 8;
 
 /// The values with a telling name, and the passwords and keys inside URLs.
 pub fn among(settings: impl IntoIterator<Item = (String, String)>) -> Vec<String> {
@@ -30,7 +29,7 @@ pub fn among(settings: impl IntoIterator<Item = (String, String)>) -> Vec<String
             );
         }
     }
-    found.retain(|secret| secret.len() >= MIN_LENGTH);
+    found.retain(|secret| is_secret(secret));
     found.sort();
     found.dedup();
     found

@@ -32,7 +32,7 @@ impl Redactor {
     pub fn new(services: &Services, tools: &Toolset) -> Self {
         let mut keys =
             [services.models.secrets(), tools.secrets(), services.settings.secrets.clone()].concat();
-        keys.retain(|key| skillwire_models::is_secret(key));
+        keys.retain(|key| skillwire_plumbing::keys::is_secret(key));
         // Longest first, in case one key holds another.
         keys.sort_by_key(|key| std::cmp::Reverse(key.len()));
         let secret = |plain: String| {

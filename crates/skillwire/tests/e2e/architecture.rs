@@ -14,7 +14,7 @@ const MAY_USE: &[(&str, &str)] = &[
     ("tools", "catalog plumbing protocol"),
     ("context", "catalog plumbing protocol router tools"),
     ("store", "protocol"),
-    ("engine", "catalog context models protocol router store tools"),
+    ("engine", "catalog context models plumbing protocol router store tools"),
     ("authoring", "catalog engine protocol registry store tools"),
     ("channels", "catalog engine plumbing protocol store"),
     ("server", "authoring catalog channels engine protocol store"),
