@@ -1,6 +1,7 @@
 //! Bytes to text, text shared between values, and the hash that names a version of it.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
@@ -70,17 +71,51 @@ pub fn hash(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
+/// A skill's file. Windows line ends are put back on request, so that the instructions, which have Unix ones,
+/// can be a part of the same text.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct SourceText {
+    held: Arc<str>,
+    /// Every `\n` that is held was a `\r\n`.
+    crlf: bool,
+}
+
+impl SourceText {
+    /// `unix` is `text` with Unix line ends, and `part` a range of that.
+    pub(crate) fn with_excerpt(text: &Arc<str>, unix: &str, part: Range<usize>) -> (Self, Excerpt) {
+        let crlf = unix.len() < text.len() && unix.replace('\n', "\r\n") == **text;
+        let held = if crlf { unix.into() } else { Arc::clone(text) };
+        let excerpt = if *held == *unix {
+            Excerpt { whole: Arc::clone(&held), range: part }
+        } else {
+            Excerpt::from(&unix[part])
+        };
+        (Self { held, crlf }, excerpt)
+    }
+
+    /// As the file has it.
+    pub fn text(&self) -> Arc<str> {
+        if self.crlf { self.held.replace('\n', "\r\n").into() } else { Arc::clone(&self.held) }
+    }
+}
+
+impl From<Arc<str>> for SourceText {
+    fn from(held: Arc<str>) -> Self {
+        Self { held, crlf: false }
+    }
+}
+
+impl fmt::Display for SourceText {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.text())
+    }
+}
+
 /// A part of a larger text, so that a skill's body is held once and not again beside its source.
 #[derive(Debug, Clone, Default)]
 pub struct Excerpt {
     whole: Arc<str>,
     range: Range<usize>,
-}
-
-impl Excerpt {
-    pub fn of(whole: &Arc<str>, range: Range<usize>) -> Self {
-        Self { whole: Arc::clone(whole), range }
-    }
 }
 
 impl From<&str> for Excerpt {
@@ -100,5 +135,21 @@ impl Deref for Excerpt {
 impl PartialEq for Excerpt {
     fn eq(&self, other: &Self) -> bool {
         **self == **other
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+
+    #[test]
+    fn a_skills_body_is_held_once_with_either_kind_of_line_end() {
+        for end in ["\n", "\r\n"] {
+            let written = "---\nname: tide\n---\nLook\nit up.\n".replace('\n', end);
+            let skill = crate::parse_skill(Path::new("tide/SKILL.md"), written.as_bytes()).value.unwrap();
+            assert!(Arc::ptr_eq(&skill.source.held, &skill.instructions.whole), "{end:?}");
+        }
     }
 }

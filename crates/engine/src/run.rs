@@ -184,15 +184,16 @@ impl Context {
         let skills = skills
             .into_iter()
             .map(|entry| &entry.skill)
-            .map(|s| (FileKind::Skill, &s.id, &s.path, &s.hash, &s.source));
-        let pipelines =
-            pipelines.into_iter().map(|p| (FileKind::Pipeline, &p.id, &p.path, &p.hash, &p.source));
+            .map(|s| (FileKind::Skill, &s.id, &s.path, &s.hash, s.source.text()));
+        let pipelines = pipelines
+            .into_iter()
+            .map(|p| (FileKind::Pipeline, &p.id, &p.path, &p.hash, Arc::clone(&p.source)));
         let mut noted = self.noted.lock();
         let mut files = Vec::new();
         for (kind, id, path, hash, source) in pipelines.chain(skills) {
             if !noted.contains(hash) {
                 noted.insert(hash.clone());
-                self.log.keep_text(hash, source);
+                self.log.keep_text(hash, &source);
                 files.push(FileVersion {
                     kind,
                     id: id.clone(),

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use imbl::OrdMap;
 use imbl::ordmap::DiffItem;
 use parking_lot::Mutex;
-use skillwire_catalog::{Catalog, Entry, MAX_FILE_BYTES, PipelineEntry, hash};
+use skillwire_catalog::{Catalog, Entry, MAX_FILE_BYTES, PipelineEntry, SourceText, hash};
 use skillwire_protocol::{JournalAction, JournalKind, JournalSource};
 use skillwire_registry::real_path;
 use tokio::sync::Notify;
@@ -50,7 +50,7 @@ struct Sighting {
 struct Loaded {
     kind: JournalKind,
     id: String,
-    source: Arc<str>,
+    source: SourceText,
     hash: String,
     /// The file on disk is another, which does not load.
     stale: bool,
@@ -59,7 +59,7 @@ struct Loaded {
 
 fn skill(entry: &Entry) -> (&Path, Loaded) {
     let Entry { skill, stale, bundles_files, .. } = entry;
-    let (id, source, hash) = (skill.id.clone(), Arc::clone(&skill.source), skill.hash.clone());
+    let (id, source, hash) = (skill.id.clone(), skill.source.clone(), skill.hash.clone());
     (
         &skill.path,
         Loaded { kind: JournalKind::Skill, id, source, hash, stale: *stale, bundles_files: *bundles_files },
@@ -67,7 +67,8 @@ fn skill(entry: &Entry) -> (&Path, Loaded) {
 }
 
 fn pipeline(PipelineEntry { pipeline, disk_hash }: &PipelineEntry) -> (&Path, Loaded) {
-    let (id, source, hash) = (pipeline.id.clone(), Arc::clone(&pipeline.source), pipeline.hash.clone());
+    let (id, source, hash) =
+        (pipeline.id.clone(), Arc::clone(&pipeline.source).into(), pipeline.hash.clone());
     let stale = hash != *disk_hash;
     (&pipeline.path, Loaded { kind: JournalKind::Pipeline, id, source, hash, stale, bundles_files: false })
 }
@@ -198,7 +199,7 @@ impl Writer<'_> {
             return Ok(());
         }
         let mut planned = Planned::new(latest.kind, JournalAction::Update, &latest.id, &path);
-        let original = |loaded: &Loaded| encoding::original(&loaded.source, &loaded.hash);
+        let original = |loaded: &Loaded| encoding::original(&loaded.source.text(), &loaded.hash);
         let after = new.as_ref().filter(|new| !new.stale).and_then(original).or(disk);
         let after = after.map(|bytes| keep(bytes, &mut planned.blobs));
         let head = journal.wait(store.journal_head(key))?;

@@ -1,7 +1,5 @@
 //! Changes one key of a skill, in whichever syntax its file has.
 
-use std::sync::Arc;
-
 use serde_json::{Map, Value};
 use toml_edit::{Array, DocumentMut, Item};
 
@@ -41,7 +39,8 @@ pub fn rename_skill(skill: &Skill, name: &str) -> Result<String, EditError> {
 }
 
 fn apply(change: Change, expected: Skill) -> Result<String, EditError> {
-    let text = with_unix_line_ends(&expected.source);
+    let source = expected.source.text();
+    let text = with_unix_line_ends(&source);
     let new = if SkillFile::of(&expected.path) == Some(SkillFile::Yaml) {
         change.in_yaml(&text)?
     } else if let Some(head) = frontmatter::split(&text, &mut Vec::new())?.head {
@@ -51,10 +50,10 @@ fn apply(change: Change, expected: Skill) -> Result<String, EditError> {
     } else {
         format!("---\n{}---\n\n{text}", change.in_yaml("")?)
     };
-    let new = with_line_ends_of(&expected.source, new);
+    let new = with_line_ends_of(&source, new);
     let reread = parse_skill(&expected.path, new.as_bytes()).value.ok_or(EditError::Unsupported)?;
     let is_right =
-        Skill { source: Arc::clone(&expected.source), hash: expected.hash.clone(), ..reread } == expected;
+        Skill { source: expected.source.clone(), hash: expected.hash.clone(), ..reread } == expected;
     if is_right { Ok(new) } else { Err(EditError::Unsupported) }
 }
 

@@ -8,13 +8,12 @@ mod strict;
 mod triggers;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 pub use self::file::{SkillFile, slug};
 pub use self::parse::{claimed_id, parse_skill};
 pub(crate) use self::policy::tool_limits;
 pub use self::strict::check_strict;
-use crate::Excerpt;
+use crate::{Excerpt, SourceText};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Skill {
@@ -26,7 +25,7 @@ pub struct Skill {
     /// The skill's own directory, when its file is a `SKILL.md`.
     pub dir: Option<PathBuf>,
     /// The decoded text of the file. Parsing it again gives the same skill.
-    pub source: Arc<str>,
+    pub source: SourceText,
     /// SHA-256 of the file's bytes.
     pub hash: String,
 

@@ -1,9 +1,7 @@
 //! A file of any syntax to a `Skill`.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
 
 use skillwire_protocol::Severity;
 
@@ -14,7 +12,7 @@ use crate::document::{Node, Pair, yaml};
 use crate::frontmatter::{self, Syntax};
 use crate::keys::{Key, same_name};
 use crate::problem::{Parsed, Problem};
-use crate::{Excerpt, text};
+use crate::{Excerpt, SourceText, text};
 
 const OUTPUT_FORMATS: &[(&str, OutputFormat)] = &[
     ("markdown", OutputFormat::Markdown),
@@ -52,17 +50,14 @@ pub fn parse_skill(path: &Path, bytes: &[u8]) -> Parsed<Skill> {
         let tree =
             if contents.is_toml { contents.tree } else { with_hashes(&text, &contents.tree, problems) };
         let mut fields = Fields::new(&text, &tree, problems)?;
-        let body = match &text {
-            Cow::Borrowed(_) => Excerpt::of(&source, contents.body),
-            Cow::Owned(text) => Excerpt::from(&text[contents.body]),
-        };
+        let (source, body) = SourceText::with_excerpt(&source, &text, contents.body);
         if !is_a_skill(file, &body, &mut fields)? {
             return Ok(None);
         }
         let mut skill = Skill {
             path: path.to_owned(),
             dir: path.parent().filter(|_| file == SkillFile::Directory).map(Path::to_owned),
-            source: Arc::clone(&source),
+            source,
             hash: text::hash(bytes),
             instructions: body,
             auto: true,

@@ -24,7 +24,7 @@ pub fn check_strict(skill: &Skill) -> Vec<Diagnostic> {
                 Problem::error("spec-file", "the file must be named SKILL.md").line(1).fix("Rename it."),
             );
         }
-        let tree = strict_frontmatter(&skill.source)?;
+        let tree = strict_frontmatter(&skill.source.text())?;
         for key in ["name", "description"].into_iter().filter(|key| tree.pair(key).is_none()) {
             problems.push(Problem::error("spec-key", format!("`{key}` is required")).line(1).fix("Add it."));
         }

@@ -25,7 +25,13 @@ fn three_syntaxes_give_the_same_skill() {
     ]
     .map(|parsed| {
         assert_eq!(parsed.diagnostics, []);
-        Skill { path: "".into(), dir: None, source: "".into(), hash: String::new(), ..value(parsed) }
+        Skill {
+            path: "".into(),
+            dir: None,
+            source: SourceText::default(),
+            hash: String::new(),
+            ..value(parsed)
+        }
     });
     assert_eq!(skills[0], skills[1]);
     assert_eq!(skills[0], skills[2]);
@@ -257,4 +263,14 @@ fn an_unquoted_fallback_is_told_to_take_quotes() {
     let error = error(parse(YAML, "personality: p\ntrigger: *\n"));
     assert!(error.line == Some(2) && error.message.contains("`*`"), "{error:?}");
     assert!(error.fix.unwrap().contains("trigger: \"*\""));
+}
+
+#[test]
+fn a_skills_text_is_given_back_with_its_own_line_ends() {
+    let unix = "---\nname: tide\n---\nLook\nit up.\n";
+    let (windows, mixed) = (unix.replace('\n', "\r\n"), unix.replacen('\n', "\r\n", 2));
+    for written in [unix, &windows, &mixed, &unix.replace('\n', "\r")] {
+        let skill = value(parse(MARKDOWN, written));
+        assert_eq!((&*skill.source.text(), &*skill.instructions), (written, "Look\nit up."));
+    }
 }

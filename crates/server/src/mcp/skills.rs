@@ -45,13 +45,14 @@ fn locate<'w>(world: &'w World, uri: &str) -> Option<(&'w Entry, String)> {
 /// The skill's own file if that is a standard `SKILL.md`, and else one that is written from the skill.
 fn document(world: &World, entry: &Entry) -> (SkillFrontmatter, String) {
     let (skill, name) = (&entry.skill, name(entry));
-    let own = skill.source.strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
+    let source = skill.source.text();
+    let own = source.strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
     let own = own.and_then(|(keys, _)| from_yaml::<Value>(&skill.path, keys).ok());
     let own = own.and_then(|keys| serde_json::from_value::<SkillFrontmatter>(keys).ok());
     if let Some(own) =
-        own.filter(|own| own.name == name && skill.dir.is_some() && !world.holds_secret(&skill.source))
+        own.filter(|own| own.name == name && skill.dir.is_some() && !world.holds_secret(&source))
     {
-        return (own, skill.source.to_string());
+        return (own, source.to_string());
     }
     let description = if skill.description.is_empty() { &skill.name } else { &skill.description };
     // JSON's strings are YAML too.
