@@ -11,6 +11,7 @@ use skillwire_registry::{is_clutter, real_path};
 
 use crate::folders::plan_removal;
 use crate::journal::{LockEdit, Planned, Tree};
+use crate::syntax::{has_frontmatter, is_yaml, loads_as_yaml, may_be_skill, spellings};
 use crate::{AuthoringError, Result, check_version, decode, encoding, read};
 
 /// The skills that one agent sees.
@@ -43,7 +44,9 @@ impl Desk<'_> {
     /// The skill, unless a change that was meant for one agent would reach the others.
     pub fn own_entry(&self, name: &str) -> Result<&Entry> {
         let entry = self.entry(name)?;
-        if self.agent == DEFAULT_AGENT || self.owns(&entry.skill.path) {
+        // Another product may keep a folder for the agent too.
+        let is_in_own_root = entry.root.ends_with(Path::new("agents").join(self.agent).join("skills"));
+        if self.agent == DEFAULT_AGENT || is_in_own_root || self.owns(&entry.skill.path) {
             return Ok(entry);
         }
         Err(AuthoringError::Refused(format!(
@@ -248,41 +251,6 @@ impl Desk<'_> {
     pub fn is_loaded(&self, path: &Path) -> bool {
         self.world.catalog().views().flat_map(Skills::values).any(|entry| entry.skill.path == path)
     }
-}
-
-/// For a file that has diagnostics. A link that has some may be one that the registry refused to follow.
-pub fn may_be_skill(path: &Path) -> bool {
-    let is_other = |folder: &Path| folder.ends_with("commands") || folder.ends_with("pipelines");
-    SkillFile::of(path).is_some() && !path.parent().is_some_and(is_other) && !path.is_symlink()
-}
-
-/// The files in a folder that would be the skill of this id.
-pub(crate) fn spellings(folder: &Path, id: &str) -> [PathBuf; 4] {
-    [".yaml", ".yml", ".md", "/SKILL.md"].map(|ending| folder.join(format!("{id}{ending}")))
-}
-
-fn has_frontmatter(text: &str) -> bool {
-    let mut lines =
-        text.trim_start_matches('\u{feff}').lines().map(str::trim_end).filter(|line| !line.is_empty());
-    match lines.next() {
-        Some("---") => lines.any(|line| line == "---"),
-        first => first == Some("+++"),
-    }
-}
-
-fn loads_as_yaml(text: &str) -> bool {
-    let has_instructions = |skill: Skill| !skill.instructions.trim().is_empty();
-    !has_frontmatter(text)
-        && parse_skill(Path::new("x.yaml"), text.as_bytes()).value.is_some_and(has_instructions)
-}
-
-/// Broken YAML counts too, so that it is refused with its error and never saved as prose.
-fn is_yaml(text: &str) -> bool {
-    const KEYS: &[&str] = &["name", "description", "personality", "prompt", "tools", "trigger"];
-    let key_of =
-        |line: &str| Some(line.split_once(':')?.0.trim_matches([' ', '"', '{', '\u{feff}']).to_owned());
-    let has_key = text.lines().filter_map(key_of).any(|key| KEYS.contains(&key.as_str()));
-    loads_as_yaml(text) || (has_key && !has_frontmatter(text)) || text.trim().is_empty()
 }
 
 /// The file's ending follows its text.

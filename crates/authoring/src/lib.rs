@@ -12,6 +12,7 @@ mod journal;
 mod manage;
 mod pipelines;
 mod skills;
+mod syntax;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -24,12 +25,13 @@ pub use skillwire_registry::InstallError;
 use skillwire_registry::Registry;
 
 use desk::Desk;
-pub use desk::may_be_skill;
+
 pub use error::AuthoringError;
 pub use folders::{describe_install, provenance};
 use journal::{Author, Planned};
 pub use journal::{Journal, Sightings, Version};
 pub use skills::SkillRef;
+pub use syntax::may_be_skill;
 
 type Result<T, E = AuthoringError> = std::result::Result<T, E>;
 

@@ -10,8 +10,9 @@ use skillwire_protocol::{
 };
 use skillwire_registry::{own_id, set_enabled};
 
-use crate::desk::{Desk, may_be_skill, parse};
+use crate::desk::{Desk, parse};
 use crate::journal::Planned;
+use crate::syntax::may_be_skill;
 use crate::{Authoring, AuthoringError, Result, check_version, encoding, read, text_of};
 
 /// A skill as one agent sees it. Under a named agent, a change reaches only that agent's own folder.
@@ -58,7 +59,17 @@ impl Authoring {
     }
 
     pub async fn delete_skill(self: &Arc<Self>, SkillRef { agent, id }: SkillRef) -> Result<()> {
-        self.change(move |this| this.desk_for(&agent)?.delete_even_if_broken(&id)).await.map(drop)
+        self.in_turn(move |this| {
+            let id = slug(&id);
+            this.commit(JournalSource::Api.into(), || this.desk_for(&agent)?.delete_even_if_broken(&id))?;
+            // A later skill of this name must not start out switched off.
+            let is_gone = !this.desk().world.catalog().views().any(|skills| skills.contains_key(&id));
+            if is_gone || agent != DEFAULT_AGENT {
+                this.switch(&agent, &id, true)?;
+            }
+            Ok(())
+        })
+        .await
     }
 
     pub async fn set_enabled(self: &Arc<Self>, skill: SkillRef, enabled: bool) -> Result<SkillDetail> {

@@ -63,7 +63,7 @@ impl World {
         if !entry.bundles_files {
             return Err(format!("The skill {} comes with no files.", entry.skill.id));
         }
-        let call = grant.prepare("read_skill_file", &arguments, &Exposure::default());
+        let call = grant.admit("read_skill_file", &arguments, &Exposure::default()).await;
         let output = call.map_err(|rejection| rejection.to_string())?.run().await;
         if output.ok { Ok(self.redactor.text(output.text)) } else { Err(output.text) }
     }

@@ -8,6 +8,7 @@ use skillwire_store::RunFilter;
 use crate::{Engine, EngineError};
 
 const PAGE: u32 = 30;
+const LONGEST_TITLE: usize = 500;
 
 impl Engine {
     /// The latest runs, or those before the run `before`.
@@ -38,7 +39,11 @@ impl Engine {
     }
 
     pub async fn rename_conversation(&self, id: &str, title: &str) -> Result<Conversation, EngineError> {
-        let renamed = self.store.rename_conversation(id, title.trim()).await?;
+        let title = title.trim();
+        if !(1..=LONGEST_TITLE).contains(&title.chars().count()) {
+            return Err(EngineError::Invalid(format!("a title is 1 to {LONGEST_TITLE} characters")));
+        }
+        let renamed = self.store.rename_conversation(id, title).await?;
         let conversation = renamed.ok_or_else(|| EngineError::not_found("conversation", id))?;
         self.announce_everywhere(StateEvent::ConversationChanged { conversation: conversation.clone() });
         Ok(conversation)

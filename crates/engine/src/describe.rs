@@ -88,7 +88,7 @@ pub fn skill_detail(world: &World, agent: &str, entry: &Entry) -> SkillDetail {
         examples: skill.examples.clone(),
         counter_examples: skill.counter_examples.clone(),
         delegates: library.triggers(agent).hand_offs(library.skills(agent), skill),
-        diagnostics: world.diagnostics(&skill.path),
+        diagnostics: world.warnings.with_own(world.catalog(), &skill.path),
     }
 }
 

@@ -202,7 +202,7 @@ fn diagnostic_events(before: &World, after: &World) -> Vec<StateEvent> {
     let mut files = reread.clone();
     files.extend(changed(&before.warnings.by_file, &after.warnings.by_file));
     for file in files {
-        let (path, diagnostics) = (file.display().to_string(), after.diagnostics(file));
+        let (path, diagnostics) = (file.display().to_string(), after.warnings.with_own(new, file));
         let error = diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error).cloned();
         events.push(StateEvent::Diagnostics { path: path.clone(), diagnostics });
         let is_pipeline = || new.pipelines.values().any(|entry| entry.pipeline.path == *file);

@@ -16,7 +16,7 @@ use crate::Settings;
 #[derive(Clone, Default)]
 pub struct Warnings {
     /// Only files that have some.
-    pub by_file: OrdMap<PathBuf, Vec<Diagnostic>>,
+    pub(crate) by_file: OrdMap<PathBuf, Vec<Diagnostic>>,
     /// The skills that have each trigger. Only the order of their ids decides between them.
     rivals: OrdMap<Claim, OrdSet<String>>,
 }
@@ -99,6 +99,16 @@ impl Warnings {
 
     pub fn all(&self) -> impl Iterator<Item = &Diagnostic> {
         self.by_file.values().flatten()
+    }
+
+    /// A file's own diagnostics, and then its warnings.
+    pub fn with_own(&self, catalog: &Catalog, file: &Path) -> Vec<Diagnostic> {
+        [&catalog.diagnostics, &self.by_file]
+            .into_iter()
+            .filter_map(|all| all.get(file))
+            .flatten()
+            .cloned()
+            .collect()
     }
 
     fn withdraw(&mut self, claim: &Claim, id: &str) {

@@ -1,7 +1,7 @@
 //! Everything that a run depends on, as one immutable value.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+
 use std::sync::Arc;
 
 use skillwire_catalog::{Catalog, Entry, Skill, Skills};
@@ -113,12 +113,6 @@ impl World {
 
     pub fn settings(&self) -> &Settings {
         &self.services.settings
-    }
-
-    /// All that is wrong with one file.
-    pub(crate) fn diagnostics(&self, file: &Path) -> Vec<Diagnostic> {
-        let found = [&self.catalog().diagnostics, &self.warnings.by_file].map(|all| all.get(file));
-        found.into_iter().flatten().flatten().cloned().collect()
     }
 
     /// The agent's skill, by id or name.

@@ -5,8 +5,8 @@ use skillwire_registry::install::Lock;
 use skillwire_store::JournalFilter;
 
 use super::{Change, Journal, LockEdit, Planned, Tree};
-use crate::desk::spellings;
 use crate::history::already_restored;
+use crate::syntax::spellings;
 use crate::{AuthoringError, Result};
 
 impl Journal {

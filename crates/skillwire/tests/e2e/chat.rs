@@ -366,3 +366,14 @@ async fn a_command_that_names_no_skill_is_not_held_to_the_fallbacks_tools() {
         "{tools:?}"
     );
 }
+
+#[tokio::test]
+async fn a_conversation_keeps_its_title_when_the_new_one_is_blank_or_endless() {
+    let (home, _model) = scripted("", wrap).await;
+    let app = home.start().await;
+    app.run(json!({ "message": "Tea", "conversation": "c" })).await;
+    for title in [" ".to_owned(), "é".repeat(501)] {
+        assert_eq!(app.send("PATCH", "/api/conversations/c", json!({ "title": title })).await.0, 400);
+    }
+    assert_eq!(app.get("/api/conversations/c").await["title"], "Tea");
+}

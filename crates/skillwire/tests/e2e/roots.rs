@@ -86,6 +86,7 @@ async fn each_denkeeper_agent_keeps_its_skills_to_itself() {
         assert!(system.contains(&format!("Private to {agent}.")), "{system}");
         assert!(!system.contains(&format!("Private to {other}.")), "{system}");
     }
+    assert_eq!(app.post("/api/skills/of-work/disable?agent=work", json!(null)).await["status"], "disabled");
 }
 
 #[tokio::test]

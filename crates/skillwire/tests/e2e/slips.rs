@@ -25,6 +25,10 @@ async fn check_warns_of_what_has_no_effect() {
         printed.code == Some(0) && printed.stderr.contains("absent, which does not exist"),
         "{printed:?}"
     );
+    assert_eq!(
+        home.cli(&["skills", "info", "late", "--json"]).await.json()["diagnostics"][0]["code"],
+        "tied-trigger"
+    );
     assert!(home.start().await.get("/api/skills").await["diagnostics"].to_string().contains("`Delete`"));
 }
 

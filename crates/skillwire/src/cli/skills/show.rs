@@ -55,13 +55,15 @@ impl Skills {
 
     pub(super) fn info(&self, name: &str) -> Result<()> {
         let entry = self.entry(name)?;
-        let skill = describe::skill(entry, &self.tools()?, &self.context.settings());
+        let (tools, settings) = (self.tools()?, self.context.settings());
+        let skill = describe::skill(entry, &tools, &settings);
         let installed = provenance(&self.context.home, entry)?;
         let locked = installed.as_ref().map(|installed| &installed.locked);
         let lines = entry.skill.instructions.trim().lines().take(PREVIEW_LINES);
         let preview =
             lines.map(|line| line.chars().take(200).collect::<String>()).collect::<Vec<_>>().join("\n");
-        let diagnostics = self.catalog.diagnostics.get(&entry.skill.path).map_or(&[][..], Vec::as_slice);
+        let diagnostics =
+            &Warnings::new(&self.catalog, &tools, &settings).with_own(&self.catalog, &entry.skill.path);
 
         let missing = skill.missing_tools.iter().map(|tool| tool.name.as_str()).collect::<Vec<_>>();
         let mut text = format!("{}\n", skill.id);
