@@ -36,7 +36,7 @@ pub struct MemoryFilter<'a> {
 #[derive(Default)]
 pub struct Keepsakes {
     pub artifacts: Vec<Memory>,
-    /// Prompts with loaded context or memory, by hash.
+    /// Prompts that are the conversation's own, by hash.
     pub prompts: Vec<(String, Arc<str>)>,
 }
 

@@ -148,7 +148,7 @@ impl Log {
         self.state.lock().write.texts.push((hash.to_owned(), text));
     }
 
-    /// Keeps a prompt that holds files or memories, for as long as the conversation is kept.
+    /// Keeps a prompt that tells of the conversation or the workspace, for as long as the conversation is kept.
     pub fn keep_private_prompt(&self, hash: &str, text: &Arc<str>) {
         let mut state = self.state.lock();
         state.write.keepsakes.prompts.push((hash.to_owned(), Arc::clone(text)));

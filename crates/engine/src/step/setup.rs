@@ -184,9 +184,11 @@ impl<'w> Setup<'w> {
             [],
         );
         let prompt = skillwire_catalog::hash(self.system.as_bytes());
-        match self.loaded {
-            Some(_) => run.log.keep_private_prompt(&prompt, &self.system),
-            None => run.log.keep_text(&prompt, &self.system),
+        let is_ranked = step.catalogue.is_some_and(|shortlist| !shortlist.ranking.is_empty());
+        if self.loaded.is_some() || step.instructions.is_some() || is_ranked {
+            run.log.keep_private_prompt(&prompt, &self.system);
+        } else {
+            run.log.keep_text(&prompt, &self.system);
         }
         let (loaded, worker) =
             (self.loaded.take(), step.assignment.map(|assignment| assignment.worker.clone()));

@@ -184,3 +184,24 @@ async fn deleting_a_conversation_deletes_its_memories_and_its_loaded_prompts() {
     let store = skillwire_store::Store::open(&home.path("db"), None).await.unwrap();
     assert_eq!(store.text(hash).await.unwrap(), None);
 }
+
+#[tokio::test]
+async fn a_clients_system_message_and_a_ranked_shortlist_go_with_their_conversation() {
+    let (home, _model) = scripted("routing: { shortlist_count: 2 }", wrap).await;
+    let app = home.start().await;
+    let messages = json!([{ "role": "system", "content": "The heron" }, { "role": "user", "content": "x" }]);
+    app.post("/v1/chat/completions", json!({ "model": "skill/planner", "messages": messages })).await;
+    let given = app.rested(&app.get("/api/runs").await["runs"][0]).await;
+    let mut hashes = Vec::new();
+    for (run, part) in [(given, "The heron"), (app.chat("summarize this text").await, "- summarizer:")] {
+        let hash = text(&events(&run, "step.started")[0]["call"]["prompt"]).to_owned();
+        assert_mentions(&app.get(&format!("/api/runs/{}/export", text(&run["id"]))).await["texts"][&hash], part);
+        app.ok("DELETE", &format!("/api/conversations/{}", text(&run["conversation"])), Value::Null).await;
+        hashes.push(hash);
+    }
+    app.stop().await;
+    let store = skillwire_store::Store::open(&home.path("db"), None).await.unwrap();
+    for hash in hashes {
+        assert_eq!(store.text(&hash).await.unwrap(), None);
+    }
+}
