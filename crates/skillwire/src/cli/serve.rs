@@ -1,8 +1,10 @@
 //! `skillwire serve`.
 
+use std::convert::Infallible;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use tokio::net::{TcpListener, TcpSocket};
@@ -71,7 +73,11 @@ pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
         // A link of its own, so that the printed one stays good for another browser.
         let _ = open::that_detached(app.server.login_link());
     }
-    let restoring = restore.run_until_cancelled(stop).await.is_none();
+    let restoring = tokio::select! {
+        () = restore.cancelled() => true,
+        () = stop => false,
+        never = give_memory_back() => match never {},
+    };
     tracing::info!(target: "server", "Shutting down");
     tokio::select! {
         () = app.stop() => {}
@@ -83,6 +89,16 @@ pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
         start_again(program?, &args)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The allocator returns freed memory only in the course of allocating, so an idle server would keep all that it
+/// needed to start, or for its last busy spell. This runs on the main thread, where it holds up no request.
+async fn give_memory_back() -> Infallible {
+    let mut pause = Duration::from_millis(250);
+    loop {
+        tokio::time::sleep(std::mem::replace(&mut pause, Duration::from_secs(30))).await;
+        mimalloc::collect(true);
+    }
 }
 
 /// Becomes a new server in the same process, so that a terminal, a service manager or a container keeps it.
