@@ -8,7 +8,7 @@ use std::time::Instant;
 use skillwire_catalog::{Catalog, Entry, Skills};
 use skillwire_protocol::{Candidate, IndexState, RoutingTests};
 
-use crate::index::{CONFIDENT_SCORE, skills_of};
+use crate::index::CONFIDENT_SCORE;
 use crate::shared::{Control, Shared};
 use crate::vectors::CachedEncoder;
 use crate::worker::{Notice, Worker};
@@ -97,7 +97,7 @@ impl Router {
     pub fn shortlist(&self, query: &Query) -> Shortlist {
         let config = &self.shared.config;
         let catalog = self.shared.catalog();
-        let skills = skills_of(&catalog, query.agent);
+        let skills = catalog.skills_of(query.agent);
         let admitted = || skills.values().filter(|entry| self.admits(query, entry));
         let ranking = self.rank(query, config.shortlist_count);
         let mut candidates = ranking.clone();
@@ -127,7 +127,7 @@ impl Router {
 
     /// One skill's place, counted from 1. `None` when it is no candidate or has nothing in common with the message.
     pub fn standing(&self, query: &Query, id: &str) -> Option<(usize, Candidate)> {
-        let everything = skills_of(&self.shared.catalog(), query.agent).len();
+        let everything = self.shared.catalog().skills_of(query.agent).len();
         (1..).zip(self.rank(query, everything)).find(|(_, candidate)| candidate.id == id)
     }
 
@@ -153,7 +153,7 @@ impl Router {
         let usable = |entry: &Entry| self.admits(query, entry);
         let mut candidates = ask(strategy.as_ref(), &Query { usable: &usable, ..*query }, &builtin);
         let (catalog, mut seen) = (self.shared.catalog(), HashSet::new());
-        let skills = skills_of(&catalog, query.agent);
+        let skills = catalog.skills_of(query.agent);
         candidates.retain(|candidate| {
             skills.get(&candidate.id).is_some_and(usable) && seen.insert(candidate.id.clone())
         });

@@ -7,7 +7,7 @@ use parking_lot::{Condvar, Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use skillwire_catalog::Catalog;
 use skillwire_protocol::{Candidate, IndexState, RoutingTests};
 
-use crate::index::{Index, Request, skills_of};
+use crate::index::{Index, Request};
 use crate::query::choosable;
 use crate::vectors::CachedEncoder;
 use crate::{Query, RoutingConfig, shortlist};
@@ -72,7 +72,7 @@ impl Shared {
 
     pub fn update(&self, catalog: Arc<Catalog>) {
         let awake = self.control.lock().awake;
-        let mut views = std::iter::once(&catalog.skills).chain(catalog.agents.values());
+        let mut views = catalog.views();
         let outgrown =
             !awake && views.any(|skills| shortlist::whole(&self.config, skills, &|_| true).is_none());
         self.change(|control| {
@@ -156,7 +156,7 @@ impl Shared {
 
     /// Encodes the message with no lock held, since that may be a call to a server.
     fn request<'a>(&self, query: Query<'a>) -> Request<'a> {
-        let mut request = Request::new(query, skills_of(&self.catalog(), query.agent));
+        let mut request = Request::new(query, self.catalog().skills_of(query.agent));
         let working = self.control.lock().outage.is_none();
         let encoder = self
             .encoder

@@ -1,5 +1,7 @@
 //! Conversations, and the earlier turns that a model is shown.
 
+use std::ops::Range;
+
 use skillwire_protocol::Conversation;
 use sqlx::Row;
 use sqlx::any::AnyRow;
@@ -28,15 +30,30 @@ impl Store {
         select.fetch_optional(&self.pool).await?.as_ref().map(read).transpose()
     }
 
-    /// Most recent first. `containing` looks in titles, messages and answers.
+    /// Most recent first. `containing` looks in titles, messages and answers. The next page begins before the last
+    /// one's time, so a page goes past `limit` to hold all that share that time.
     pub async fn conversations(
         &self,
         containing: Option<&str>,
         before: Option<u64>,
         limit: u32,
     ) -> Result<Vec<Conversation>, StoreError> {
-        let mut select = Statement::new("SELECT * FROM conversations WHERE updated_at < ");
-        select.bind(integer(before.unwrap_or(u64::MAX)));
+        let mut page = self.conversations_in(0..before.unwrap_or(u64::MAX), containing, limit).await?;
+        if let Some(edge) = page.last().filter(|_| page.len() == limit as usize).map(|last| last.updated_at) {
+            page.retain(|conversation| conversation.updated_at > edge);
+            page.extend(self.conversations_in(edge..edge + 1, containing, u32::MAX).await?);
+        }
+        Ok(page)
+    }
+
+    async fn conversations_in(
+        &self,
+        times: Range<u64>,
+        containing: Option<&str>,
+        limit: u32,
+    ) -> Result<Vec<Conversation>, StoreError> {
+        let mut select = Statement::new("SELECT * FROM conversations WHERE updated_at >= ");
+        select.bind(integer(times.start)).sql(" AND updated_at < ").bind(integer(times.end));
         if let Some(needle) = containing {
             let haystack = self.haystack(&[containing]).await?;
             self.contains(select.sql(" AND ("), &["title"], needle)?;
@@ -81,11 +98,12 @@ impl Store {
     /// Keeps the runs before the run `before` out of later turns' history, and ends the conversation's
     /// standing approvals. The runs stay stored.
     pub async fn forget_turns(&self, conversation: &str, before: &str) -> Result<(), StoreError> {
+        let mut transaction = self.begin().await?;
         let update = sqlx::query("UPDATE conversations SET history_from = $1 WHERE id = $2");
-        update.bind(before).bind(conversation).execute(&self.pool).await?;
+        update.bind(before).bind(conversation).execute(&mut *transaction).await?;
         let delete = sqlx::query("DELETE FROM standing_approvals WHERE conversation = $1");
-        delete.bind(conversation).execute(&self.pool).await?;
-        Ok(())
+        delete.bind(conversation).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
     }
 
     /// Takes the run `from`, and all after it, out of the conversation.

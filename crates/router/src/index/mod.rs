@@ -46,10 +46,6 @@ pub(crate) struct Index {
     triggers: Triggers,
 }
 
-pub(crate) fn skills_of<'a>(catalog: &'a Catalog, agent: &str) -> &'a Skills {
-    catalog.agents.get(agent).unwrap_or(&catalog.skills)
-}
-
 fn version(skill: &Skill) -> (String, String) {
     (skill.id.clone(), skill.hash.clone())
 }

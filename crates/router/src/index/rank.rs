@@ -8,7 +8,7 @@ use skillwire_protocol::Candidate;
 use super::conversation::{FollowUp, holds};
 use super::lexical::Head;
 use super::meaning::{self, Contender};
-use super::{Index, Profile, skills_of};
+use super::{Index, Profile};
 use crate::Query;
 use crate::vectors::Meaning;
 use crate::words::{Term, distinct_words};
@@ -110,7 +110,7 @@ impl Index {
             }
         }
 
-        let skills = skills_of(&self.catalog, query.agent);
+        let skills = self.catalog.skills_of(query.agent);
         for (id, hold) in &request.holds {
             let number = skills.get(*id).and_then(|entry| self.number(&entry.skill));
             if let Some(scored) =

@@ -147,3 +147,23 @@ async fn the_index_is_made_anew_after_another_program_renumbers_the_rows() {
     filed(&home).await;
     assert_agrees_with_reading_all(&app).await;
 }
+
+#[tokio::test]
+async fn paging_skips_no_conversation_that_shares_its_time_with_another() {
+    let home = Home::new(env!("CARGO_BIN_EXE_skillwire"));
+    let app = home.start().await;
+    let fill = "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 120) \
+                INSERT INTO conversations (id, title, agent, updated_at) SELECT n, n, 'default', n / 7 FROM numbers";
+    sqlx::query(fill).execute(&mut sqlite(&home).await).await.unwrap();
+    let mut all = list(&app, "conversations", "q", "").await;
+    assert!(all.len() < 60);
+    loop {
+        let page =
+            list(&app, "conversations", "before", &all.last().unwrap()["updated_at"].to_string()).await;
+        if page.is_empty() {
+            break;
+        }
+        all.extend(page);
+    }
+    assert_eq!(all.len(), 120);
+}

@@ -113,7 +113,7 @@ struct Committer {
 
 impl Committer {
     async fn run(mut self, mut queue: mpsc::UnboundedReceiver<Job>) {
-        let mut jobs = Vec::new();
+        let (mut jobs, mut is_busy) = (Vec::new(), false);
         loop {
             if timeout(QUIET, queue.recv_many(&mut jobs, MAX_BATCH)).await.is_err() {
                 // Searches are right without it, so after a failure the next quiet moment will do.
@@ -124,15 +124,18 @@ impl Committer {
             if jobs.is_empty() {
                 return;
             }
-            // Runs that are about to write get to do so first, and share this commit.
-            tokio::task::yield_now().await;
-            jobs.extend(std::iter::from_fn(|| queue.try_recv().ok()).take(MAX_BATCH));
+            if is_busy {
+                // Runs that are about to write get to do so first, and share this commit.
+                tokio::task::yield_now().await;
+                jobs.extend(std::iter::from_fn(|| queue.try_recv().ok()).take(MAX_BATCH));
+            }
             let writes: Vec<&RunWrite> = jobs
                 .iter()
                 .filter_map(|job| if let Job::Write(write, _) = job { Some(&**write) } else { None })
                 .collect();
             let clean = !writes.iter().any(|write| write.superseded.load(Ordering::Relaxed));
             let together = writes.is_empty() || (clean && self.persist(&writes).await.is_ok());
+            is_busy = jobs.len() > 1 || !queue.is_empty();
             for job in jobs.drain(..) {
                 match job {
                     Job::Write(_, done) if together => done(Ok(())),
