@@ -13,10 +13,9 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 use skillwire_engine::{Activity, Hub, OperationKind};
 use skillwire_protocol::RunStatus;
-use utoipa_axum::routes;
 
 use crate::State;
-use crate::routes::Routes;
+use crate::routes::{Routes, routes};
 
 const FORMAT: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 /// Skill files and MCP servers choose the names of models and tools, so there is no end to them.
@@ -98,7 +97,7 @@ impl Metrics {
 }
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(metrics))
+    routes![metrics]
 }
 
 /// Counters and gauges, in the OpenMetrics text format.

@@ -14,6 +14,7 @@ use tokio::sync::broadcast::error::RecvError;
 use utoipa::IntoParams;
 
 use crate::error::Failure;
+use crate::routes::{Routes, routes};
 use crate::{Caller, Server, State};
 
 /// Clients have nothing to say beyond pings.
@@ -23,15 +24,19 @@ const WRITE_PATIENCE: Duration = Duration::from_secs(30);
 /// Keeps proxies from closing a quiet connection, and finds clients that have vanished.
 const PING_AFTER: Duration = Duration::from_secs(45);
 
+pub fn routes() -> Routes {
+    routes![connect]
+}
+
 #[derive(Deserialize, IntoParams)]
-pub struct Resume {
+struct Resume {
     /// The last `seq` that the client saw.
     since: Option<u64>,
 }
 
 /// The WebSocket. Each text frame is a `Frame`, and the first is a `snapshot`.
 #[utoipa::path(get, path = "/ws", params(Resume), responses((status = 101, body = skillwire_protocol::Frame)))]
-pub async fn connect(
+async fn connect(
     server: State,
     Extension(caller): Extension<Caller>,
     Query(resume): Query<Resume>,

@@ -14,15 +14,14 @@ use serde_json::{Value, json};
 use skillwire_engine::{AnswerStream, Engine, Started};
 use skillwire_protocol::{ApiError, Run, RunRecord, RunStatus, Usage};
 use tokio::sync::mpsc;
-use utoipa_axum::routes;
 
 use crate::error::Failure;
-use crate::routes::Routes;
+use crate::routes::{Routes, routes};
 use crate::{Caller, State};
 use request::CompletionRequest;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_models)).routes(routes!(complete))
+    routes![list_models, complete]
 }
 
 /// A failure as OpenAI's clients expect it.

@@ -7,20 +7,15 @@ use skillwire_engine::EngineError;
 use skillwire_protocol::{
     ConfigFile, CreatedToken, NewToken, SetupChoice, SetupOffers, Status, TokenInfo, TokenList,
 };
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::error::{Answer, Failure};
 use crate::{State, auth};
 
 const LONGEST_NAME: usize = 64;
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(list_tokens, create_token))
-        .routes(routes!(revoke_token))
-        .routes(routes!(read_config, save_config))
-        .routes(routes!(offers, choose_model))
+    routes![list_tokens, create_token, revoke_token, read_config, save_config, offers, choose_model]
 }
 
 #[utoipa::path(get, path = "/api/tokens", responses((status = OK, body = TokenList)))]

@@ -5,18 +5,13 @@ use axum::extract::Path;
 use axum::http::StatusCode;
 use skillwire_engine::EngineError;
 use skillwire_protocol::{ApprovalList, Decision, Run, StandingApprovalList};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::State;
 use crate::error::{Answer, Failure};
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(list_approvals))
-        .routes(routes!(decide))
-        .routes(routes!(list_standing))
-        .routes(routes!(revoke))
+    routes![list_approvals, decide, list_standing, revoke]
 }
 
 /// Everything that waits for a person, oldest first.

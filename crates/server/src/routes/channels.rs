@@ -7,24 +7,18 @@ use axum::http::{HeaderMap, StatusCode};
 use serde::Deserialize;
 use skillwire_protocol::{PersonList, Run, RunStatus, ScheduleList, WebhookList, WebhookReceipt};
 use utoipa::IntoParams;
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::error::{Answer, Failure};
 use crate::{State, guard};
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(list_schedules))
-        .routes(routes!(run_schedule))
-        .routes(routes!(list_webhooks))
-        .routes(routes!(list_people))
-        .routes(routes!(pair, unpair))
+    routes![list_schedules, run_schedule, list_webhooks, list_people, pair, unpair]
 }
 
 /// A webhook's own secret stands in for the server's token.
 pub fn hooks() -> Routes {
-    Routes::new().routes(routes!(call_webhook))
+    routes![call_webhook]
 }
 
 #[utoipa::path(get, path = "/api/schedules", responses((status = OK, body = ScheduleList)))]

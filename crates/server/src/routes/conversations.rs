@@ -6,20 +6,15 @@ use axum::http::StatusCode;
 use serde::Deserialize;
 use skillwire_protocol::{Conversation, ConversationChange, ConversationDetail, ConversationList};
 use utoipa::IntoParams;
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::State;
 use crate::error::{Answer, Failure};
 
 const PAGE: u32 = 50;
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_conversations)).routes(routes!(
-        get_conversation,
-        rename_conversation,
-        delete_conversation
-    ))
+    routes![list_conversations, get_conversation, rename_conversation, delete_conversation]
 }
 
 #[derive(Deserialize, IntoParams)]

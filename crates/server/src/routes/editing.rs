@@ -8,22 +8,23 @@ use skillwire_protocol::{
     SkillRename, SkillReport,
 };
 use utoipa::IntoParams;
-use utoipa_axum::routes;
 
-use super::Routes;
 use super::skills::Whose;
+use super::{Routes, routes};
 use crate::State;
 use crate::error::Answer;
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(patch_skill))
-        .routes(routes!(rename_skill))
-        .routes(routes!(get_skill_file, save_skill_file))
-        .routes(routes!(check_skill))
-        .routes(routes!(preview_install))
-        .routes(routes!(install))
-        .routes(routes!(provenance))
+    routes![
+        patch_skill,
+        rename_skill,
+        get_skill_file,
+        save_skill_file,
+        check_skill,
+        preview_install,
+        install,
+        provenance
+    ]
 }
 
 /// Replaces a piece of the file's text.

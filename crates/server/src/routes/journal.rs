@@ -11,19 +11,13 @@ use skillwire_protocol::{
 };
 use skillwire_store::JournalFilter;
 use utoipa::IntoParams;
-use utoipa_axum::routes;
 
-use super::{Routes, optional_json};
+use super::{Routes, optional_json, routes};
 use crate::State;
 use crate::error::Answer;
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(list_entries))
-        .routes(routes!(compare))
-        .routes(routes!(get_entry))
-        .routes(routes!(revert))
-        .routes(routes!(restore))
+    routes![list_entries, compare, get_entry, revert, restore]
 }
 
 #[derive(Deserialize, IntoParams)]

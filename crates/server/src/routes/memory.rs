@@ -6,14 +6,13 @@ use axum::http::StatusCode;
 use serde::Deserialize;
 use skillwire_protocol::MemoryList;
 use utoipa::IntoParams;
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::State;
 use crate::error::{Answer, Failure};
 
 pub fn routes() -> Routes {
-    Routes::new().routes(routes!(list_memory, forget_all)).routes(routes!(forget_one))
+    routes![list_memory, forget_all, forget_one]
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -1,4 +1,4 @@
-//! The routes. One registration gives both the handler and its OpenAPI entry.
+//! The routes, and the OpenAPI document.
 
 mod access;
 mod approvals;
@@ -11,6 +11,7 @@ mod pipelines;
 mod runs;
 mod skills;
 mod system;
+mod table;
 
 use std::sync::Arc;
 
@@ -21,13 +22,11 @@ use serde::de::DeserializeOwned;
 use skillwire_protocol::ApiError;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
+
+pub(crate) use table::{Route, Routes, routes};
 
 use crate::error::Failure;
 use crate::{Server, socket};
-
-pub type Routes = OpenApiRouter<Arc<Server>>;
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -36,8 +35,9 @@ pub type Routes = OpenApiRouter<Arc<Server>>;
 )]
 struct Document;
 
-fn guarded() -> Routes {
+fn guarded() -> impl Iterator<Item = Route> {
     let areas = [
+        socket::routes,
         system::routes,
         access::routes,
         crate::metrics::routes,
@@ -52,16 +52,20 @@ fn guarded() -> Routes {
         memory::routes,
         pipelines::routes,
     ];
-    areas.into_iter().fold(Routes::new().routes(routes!(socket::connect)), |all, area| all.merge(area()))
+    areas.into_iter().flat_map(|area| area())
+}
+
+fn unguarded() -> impl Iterator<Item = Route> {
+    system::public().into_iter().chain(channels::hooks())
 }
 
 /// The routes that need credentials.
 pub fn api() -> Router<Arc<Server>> {
-    Router::from(guarded()).route("/api/openapi.json", get(|| async { axum::Json(document()) }))
+    table::router(guarded()).route("/api/openapi.json", get(|| async { axum::Json(document()) }))
 }
 
 pub fn public() -> Router<Arc<Server>> {
-    system::public().merge(channels::hooks()).into()
+    table::router(unguarded())
 }
 
 /// A body that may be left out, whatever the request says of its type.
@@ -71,13 +75,9 @@ fn optional_json<T: DeserializeOwned + Default>(body: &[u8]) -> Result<T, Failur
     Ok(parsed.map_err(invalid)?.unwrap_or_default())
 }
 
-/// Built on request, so that it takes no memory in a server that is never asked.
 fn document() -> utoipa::openapi::OpenApi {
-    let routes = Routes::with_openapi(<Document as utoipa::OpenApi>::openapi())
-        .merge(guarded())
-        .merge(system::public())
-        .merge(channels::hooks());
-    let mut document = routes.into_openapi();
+    let mut document =
+        table::describe(<Document as utoipa::OpenApi>::openapi(), guarded().chain(unguarded()));
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("token", bearer);
     document.security = Some(vec![SecurityRequirement::new("token", [""; 0])]);

@@ -4,17 +4,13 @@ use axum::Json;
 use axum::extract::Path;
 use axum::http::StatusCode;
 use skillwire_protocol::{PipelineFile, PipelineInfo, PipelineList, PipelineReport, PipelineSave};
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::State;
 use crate::error::{Answer, Failure};
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(list_pipelines))
-        .routes(routes!(get_pipeline, save_pipeline, delete_pipeline))
-        .routes(routes!(check_pipeline))
+    routes![list_pipelines, get_pipeline, save_pipeline, delete_pipeline, check_pipeline]
 }
 
 #[utoipa::path(get, path = "/api/pipelines", responses((status = OK, body = PipelineList)))]

@@ -17,22 +17,13 @@ use skillwire_protocol::{
 use skillwire_store::RunFilter;
 use tokio::sync::{broadcast, mpsc};
 use utoipa::IntoParams;
-use utoipa_axum::routes;
 
-use super::{Routes, optional_json};
+use super::{Routes, optional_json, routes};
 use crate::error::{Answer, Failure};
 use crate::{Caller, State};
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(list_runs, start_run))
-        .routes(routes!(get_run))
-        .routes(routes!(follow_run))
-        .routes(routes!(export_run))
-        .routes(routes!(why))
-        .routes(routes!(skill_usage))
-        .routes(routes!(cancel_run))
-        .routes(routes!(resume_run))
+    routes![list_runs, start_run, get_run, follow_run, export_run, why, skill_usage, cancel_run, resume_run]
 }
 
 /// Starts a run. It answers once the run is stored, or as `wait` and `stream` ask.

@@ -8,20 +8,13 @@ use skillwire_authoring::SkillRef;
 use skillwire_engine::DEFAULT_AGENT;
 use skillwire_protocol::{FileContent, NewExample, RouteAnswer, RouteRequest, SkillDetail, SkillList};
 use utoipa::IntoParams;
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::State;
 use crate::error::{Answer, Failure};
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(list_skills))
-        .routes(routes!(get_skill, save_skill, delete_skill))
-        .routes(routes!(enable_skill))
-        .routes(routes!(disable_skill))
-        .routes(routes!(add_example))
-        .routes(routes!(route))
+    routes![list_skills, get_skill, save_skill, delete_skill, enable_skill, disable_skill, add_example, route]
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -7,23 +7,17 @@ use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 use skillwire_protocol::{AgentList, FileContent, Health, LoginLink, Status, ToolList};
 use utoipa::IntoParams;
-use utoipa_axum::routes;
 
-use super::Routes;
+use super::{Routes, routes};
 use crate::error::{Answer, Failure};
 use crate::{State, guard};
 
 pub fn public() -> Routes {
-    Routes::new().routes(routes!(health)).routes(routes!(login))
+    routes![health, login]
 }
 
 pub fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(status))
-        .routes(routes!(tools))
-        .routes(routes!(login_link))
-        .routes(routes!(agents))
-        .routes(routes!(directives, save_directives))
+    routes![status, tools, login_link, agents, directives, save_directives]
 }
 
 /// Answers once the skills are loaded.
