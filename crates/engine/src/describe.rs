@@ -121,7 +121,11 @@ pub fn agents(world: &World) -> Vec<AgentInfo> {
 }
 
 pub fn commands(catalog: &Catalog) -> Vec<CommandInfo> {
-    let users = catalog.commands.values().map(|command| CommandInfo {
+    let reachable = catalog
+        .commands
+        .values()
+        .filter(|command| skillwire_router::Builtin::parse(&command.name, "").is_none());
+    let users = reachable.map(|command| CommandInfo {
         name: command.name.clone(),
         description: command.description.clone(),
         path: Some(command.path.display().to_string()),

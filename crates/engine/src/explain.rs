@@ -37,10 +37,15 @@ impl Engine {
         let limit = limit.unwrap_or(DEFAULT_CANDIDATES).min(MOST_CANDIDATES) as usize;
         let situation = Situation { agent, message, pipeline: None, skill: None, pinned, turns: &turns };
         let mut plan = activation::plan(&world, situation).await;
-        let mut candidates = match plan.catalogue.as_ref().and_then(|shortlist| shortlist.ranking.get(..limit)) {
-            Some(ranked) => ranked.to_vec(),
-            None => Ranking::new(&world, agent, message, &turns).ask(move |router, query| router.rank(query, limit)).await,
-        };
+        let mut candidates =
+            match plan.catalogue.as_ref().and_then(|shortlist| shortlist.ranking.get(..limit)) {
+                Some(ranked) => ranked.to_vec(),
+                None => {
+                    Ranking::new(&world, agent, message, &turns)
+                        .ask(move |router, query| router.rank(query, limit))
+                        .await
+                }
+            };
         if let Some(Err(cause)) = plan.routing.skills.first().map(|id| world.runnable(agent, id)) {
             plan.routing.reason.push_str(&format!(" The run will fail. {cause}"));
         }

@@ -10,6 +10,19 @@ use crate::{Engine, EngineError, World};
 /// How many partial runs back an output is looked for.
 const LONGEST_REUSE: usize = 64;
 
+struct Settled {
+    status: StepStatus,
+    output: String,
+    port: Option<String>,
+    truncated: bool,
+}
+
+impl Settled {
+    fn new(status: StepStatus, output: &str) -> Self {
+        Self { status, output: output.to_owned(), port: None, truncated: false }
+    }
+}
+
 /// The events that settle the stages which are not to run.
 pub(crate) async fn prepare(
     engine: &Engine,
@@ -36,8 +49,15 @@ pub(crate) async fn prepare(
     for (index, stage) in stages.iter().enumerate().filter(|(index, _)| !to_run[*index]) {
         let pinned = editor.pins.as_ref().and_then(|pins| pins.get(&stage.id));
         let known =
-            pinned.map(|text| (StepStatus::Reused, text.clone(), None)).or_else(|| earlier.remove(&stage.id));
-        let (status, output, port) = match known.filter(|_| needed[index]) {
+            pinned.map(|text| Settled::new(StepStatus::Reused, text)).or_else(|| earlier.remove(&stage.id));
+        let Settled { status, output, port, truncated } = match known.filter(|_| needed[index]) {
+            Some(known) if known.truncated && stage.allow_truncated != Some(true) => {
+                let cause = format!(
+                    "the earlier output of {} stops short. Run that stage again, or give it `allow_truncated: true`",
+                    stage.id
+                );
+                return Err(EngineError::Invalid(cause));
+            }
             Some(known) => known,
             None if feeds(pipeline, index, &to_run) => {
                 let cause = format!(
@@ -46,7 +66,7 @@ pub(crate) async fn prepare(
                 );
                 return Err(EngineError::Invalid(cause));
             }
-            None => (StepStatus::Skipped, String::new(), None),
+            None => Settled::new(StepStatus::Skipped, ""),
         };
         events.push(RunEvent::StepFinished {
             step: stage.id.clone(),
@@ -54,7 +74,7 @@ pub(crate) async fn prepare(
             output,
             port,
             usage: Usage::default(),
-            truncated: false,
+            truncated,
         });
     }
     Ok(events)
@@ -64,7 +84,7 @@ pub(crate) async fn prepare(
 async fn earlier_results(
     engine: &Engine,
     mut run: Option<String>,
-) -> Result<HashMap<String, (StepStatus, String, Option<String>)>, EngineError> {
+) -> Result<HashMap<String, Settled>, EngineError> {
     let mut results = HashMap::new();
     for _ in 0..LONGEST_REUSE {
         let Some(id) = run.take() else { break };
@@ -76,9 +96,9 @@ async fn earlier_results(
                 RunEvent::Started { editor, .. } => run = editor.and_then(|editor| editor.reuse),
                 RunEvent::StepFinished { status: StepStatus::Failed, port: None, .. } => {}
                 RunEvent::StepFinished { status: StepStatus::Skipped, .. } if !own_work => {}
-                RunEvent::StepFinished { step, status, output, port, .. } => {
+                RunEvent::StepFinished { step, status, output, port, truncated, .. } => {
                     let status = if status == StepStatus::Skipped { status } else { StepStatus::Reused };
-                    results.entry(step).or_insert((status, output, port));
+                    results.entry(step).or_insert(Settled { status, output, port, truncated });
                 }
                 _ => {}
             }

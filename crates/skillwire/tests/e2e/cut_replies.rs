@@ -49,6 +49,12 @@ async fn a_pipeline_builds_on_a_cut_reply_only_where_its_file_says_so() {
         (text(&alone["output"]), &events(&alone, "step.finished")[0]["truncated"]),
         ("Half", &json!(true))
     );
+    let mut socket = app.socket().await;
+    home.write("pipelines/alone.yaml", format!("stages: [{{ id: a, skill: short }}, {}]", next("a")));
+    socket.find(|frame| text(&frame["type"]).starts_with("pipeline.")).await;
+    let rest =
+        json!({ "message": "x", "pipeline": "alone", "editor": { "from": "b", "reuse": alone["id"] } });
+    assert_mentions(&app.send("POST", "/api/runs", rest).await.1["error"], "output of a stops short");
 
     app.ok("PUT", "/api/skills/short", json!({ "content": "name: short\nprompt: Go on." })).await;
     assert_eq!(app.act(&failed, "resume", json!({ "latest": true })).await["output"], "planner(short(x))");

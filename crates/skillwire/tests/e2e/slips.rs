@@ -92,4 +92,5 @@ async fn warnings_that_span_files_follow_every_save_on_an_open_socket() {
     shows("skills/memo.yaml", &[]).await;
     home.write("commands/skills.md", "Never reached.");
     shows("commands/skills.md", &["hidden-by-command"]).await;
+    assert_eq!(text(&app.chat("/help").await["output"]).matches("`/skills`").count(), 1);
 }
