@@ -195,7 +195,10 @@ async fn a_clients_system_message_and_a_ranked_shortlist_go_with_their_conversat
     let mut hashes = Vec::new();
     for (run, part) in [(given, "The heron"), (app.chat("summarize this text").await, "- summarizer:")] {
         let hash = text(&events(&run, "step.started")[0]["call"]["prompt"]).to_owned();
-        assert_mentions(&app.get(&format!("/api/runs/{}/export", text(&run["id"]))).await["texts"][&hash], part);
+        assert_mentions(
+            &app.get(&format!("/api/runs/{}/export", text(&run["id"]))).await["texts"][&hash],
+            part,
+        );
         app.ok("DELETE", &format!("/api/conversations/{}", text(&run["conversation"])), Value::Null).await;
         hashes.push(hash);
     }

@@ -167,3 +167,19 @@ async fn paging_skips_no_conversation_that_shares_its_time_with_another() {
     }
     assert_eq!(all.len(), 120);
 }
+
+#[tokio::test]
+async fn a_text_is_found_however_many_runs_have_its_trigrams() {
+    let home = Home::new(env!("CARGO_BIN_EXE_skillwire"));
+    home.start().await.stop().await;
+    let fill = "WITH RECURSIVE numbers (n) AS (SELECT 10000 UNION ALL SELECT n + 1 FROM numbers WHERE n < 13000) \
+                INSERT INTO runs (id, status, owner, conversation, agent, channel, skills, builtin, message, \
+                input_tokens, output_tokens, created_at, updated_at) \
+                SELECT n, 'done', '', n, '', '', '  ', 0, iif(n = 10007, 'a heron', 'her zero front'), 0, 0, n, n FROM numbers";
+    sqlx::query(fill).execute(&mut sqlite(&home).await).await.unwrap();
+    let app = home.start().await;
+    filed(&home).await;
+    let ids = async |needle| list(&app, "runs", "q", needle).await.into_iter().map(|run| run["id"].clone());
+    assert!(ids("heron").await.eq(["10007"]));
+    assert!(ids("zero").await.eq((12_501..=13_000).rev().map(|n| n.to_string())));
+}

@@ -13,8 +13,10 @@ use crate::{Store, StoreError};
 pub const LONGEST_SEARCH: usize = 1000;
 /// More would narrow a search no further.
 const MOST_TRIGRAMS: usize = 32;
-/// With this many candidates, walking back from the newest run fills a page sooner than sorting them.
+/// With this many candidates and a text that is common, walking back from the newest run fills a page sooner.
 const MANY_CANDIDATES: i64 = 1000;
+/// A text is common if it is in so many of so many of the newest runs.
+const COMMON: (i64, i64) = (10, 2000);
 /// Fewer unfiled runs, with less text, cost a query nothing.
 const WORTH_FILING: usize = 64;
 /// How much is filed at once, while new writes wait.
@@ -76,7 +78,7 @@ pub async fn file_some(pool: &AnyPool, dialect: Dialect) -> Result<bool, sqlx::E
 
 /// The runs among which all those with some text are.
 pub struct Haystack {
-    /// An FTS5 query, if it leaves few of them.
+    /// An FTS5 query, unless reading the runs in order is quicker.
     trigrams: Option<String>,
 }
 
@@ -112,7 +114,19 @@ impl Store {
         let (trigrams, mut probe) = (quoted.join(" "), Statement::default());
         candidates(&mut probe, &trigrams).sql(" LIMIT 1 OFFSET ").bind(MANY_CANDIDATES);
         let many = probe.build().fetch_optional(&self.pool).await?.is_some();
-        Ok(Haystack { trigrams: (!many).then_some(trigrams) })
+        let is_common = many && self.is_common(needles).await?;
+        Ok(Haystack { trigrams: (!is_common).then_some(trigrams) })
+    }
+
+    /// A rare text can still be made of common trigrams.
+    async fn is_common(&self, needles: &[Option<&str>]) -> Result<bool, StoreError> {
+        let mut probe = Statement::new("SELECT 1 FROM runs WHERE rowid > (SELECT max(rowid) FROM runs) - ");
+        probe.bind(COMMON.1);
+        for needle in needles.iter().flatten() {
+            self.contains(probe.sql(" AND "), &["skills", "message", "output"], needle)?;
+        }
+        probe.sql(" LIMIT 1 OFFSET ").bind(COMMON.0);
+        Ok(probe.build().fetch_optional(&self.pool).await?.is_some())
     }
 
     /// Writes a test that one of the columns holds `needle`, in any letter case.
