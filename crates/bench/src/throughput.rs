@@ -12,57 +12,82 @@ use skillwire_testkit::App;
 
 use crate::instant::InstantModel;
 use crate::langgraph::{self, LangGraph};
-use crate::load::{self, Figures, Load, Until};
+use crate::load::{self, Load, Until};
 use crate::measure::{millis, percentile, report};
 
 const WARM_UP: Until = Until::Time(Duration::from_secs(1));
-const LENGTH: Until = Until::Time(Duration::from_secs(5));
+const TURN: Until = Until::Time(Duration::from_secs(2));
+/// The servers take turns, so that a slow spell of the machine falls on all of them.
+const ROUNDS: usize = 5;
+
+struct Contender<'a> {
+    name: &'a str,
+    url: &'a str,
+    token: &'a str,
+}
+
+/// The medians of the rounds.
+struct Score {
+    alone: Duration,
+    per_second: f64,
+}
 
 /// Skillwire alone.
 pub async fn run(binary: &Path) -> Result<()> {
     let model = InstantModel::start()?;
-    skillwire(binary, &model).await?;
     let home = load::home(binary, &model);
-    let median = percentile(&mut first_tokens(&home.start().await).await, 0.5);
+    let app = home.start().await;
+    let median = percentile(&mut first_tokens(&app).await, 0.5);
     report("request to first token for an explicit trigger, median", millis(median));
-    Ok(())
+    race([watched(&app).await], &model).await.map(drop)
 }
 
 pub async fn compare(binary: &Path) -> Result<()> {
     let (model, python) = (InstantModel::start()?, langgraph::python().await?);
-    let (alone, together) = skillwire(binary, &model).await?;
-    let (mut best_alone, mut best_rate) = (Duration::MAX, 0.0);
-    for mode in ["whole", "streaming"] {
-        let folder = load::home(binary, &model);
-        let peer = LangGraph::start(&python, &model.base_url, &folder.path("checkpoints.db"), mode).await?;
-        let (alone, together) = measure(&format!("LangGraph, {mode} replies"), &peer.url, "", &model).await?;
-        (best_alone, best_rate) = (best_alone.min(alone.median), together.per_second.max(best_rate));
-    }
-    report(
-        "throughput, against LangGraph's better mode",
-        format!("{:.1} times", together.per_second / best_rate),
-    );
-    report(
-        "a run alone, against the same",
-        format!("{:.1} times as fast", best_alone.div_duration_f64(alone.median)),
-    );
+    let home = load::home(binary, &model);
+    let app = home.start().await;
+    let peer = async |mode: &str| {
+        LangGraph::start(&python, &model.base_url, &home.user().join(format!("{mode}.db")), mode).await
+    };
+    let (whole, streaming) = (peer("whole").await?, peer("streaming").await?);
+    let contenders = [
+        watched(&app).await,
+        Contender { name: "LangGraph, whole replies", url: &whole.url, token: "" },
+        Contender { name: "LangGraph, streaming", url: &streaming.url, token: "" },
+    ];
+    let [ours, whole, streaming] = race(contenders, &model).await?;
+    let throughput = ours.per_second / whole.per_second.max(streaming.per_second);
+    report("throughput, against LangGraph's better mode", format!("{throughput:.1} times"));
+    let alone = whole.alone.min(streaming.alone).div_duration_f64(ours.alone);
+    report("a run alone, against the same", format!("{alone:.1} times as fast"));
     Ok(())
 }
 
-async fn skillwire(binary: &Path, model: &InstantModel) -> Result<(Figures, Figures)> {
-    let home = load::home(binary, model);
-    let app = home.start().await;
-    load::watch(&app).await;
-    measure("Skillwire", &app.url, &app.token, model).await
+async fn watched(app: &App) -> Contender<'_> {
+    load::watch(app).await;
+    Contender { name: "Skillwire", url: &app.url, token: &app.token }
 }
 
-async fn measure(name: &str, url: &str, token: &str, model: &InstantModel) -> Result<(Figures, Figures)> {
-    let at = |concurrency| Load { url, token, model, concurrency };
-    at(32).apply(WARM_UP).await?;
-    let (alone, together) = (at(1).apply(LENGTH).await?, at(32).apply(LENGTH).await?);
-    report(&format!("{name}: a run alone, median"), millis(alone.median));
-    report(&format!("{name}: 32 at a time"), format!("{:.0} runs/s", together.per_second));
-    Ok((alone, together))
+async fn race<const N: usize>(contenders: [Contender<'_>; N], model: &InstantModel) -> Result<[Score; N]> {
+    let mut rounds = contenders.map(|contender| (contender, Vec::new(), Vec::new()));
+    for _ in 0..ROUNDS {
+        for (Contender { url, token, .. }, times, rates) in &mut rounds {
+            let at = |concurrency| Load { url, token, model, concurrency };
+            at(32).apply(WARM_UP).await?;
+            times.push(at(1).apply(TURN).await?.median);
+            rates.push(at(32).apply(TURN).await?.per_second);
+            // What a server puts off until it is quiet must not slow the next one down.
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
+    Ok(rounds.map(|(Contender { name, .. }, mut times, mut rates)| {
+        rates.sort_by(f64::total_cmp);
+        let score = Score { alone: percentile(&mut times, 0.5), per_second: rates[ROUNDS / 2] };
+        report(&format!("{name}: a run alone"), millis(score.alone));
+        let range = format!("from {:.0} to {:.0}", rates[0], rates[ROUNDS - 1]);
+        report(&format!("{name}: 32 at a time"), format!("{:.0} runs/s, {range}", score.per_second));
+        score
+    }))
 }
 
 /// From sending a trigger to the first token on the socket. It includes the model's own time.

@@ -41,7 +41,13 @@ pub fn search_files(jail: Arc<Jail>) -> Tool {
     Tool::built_in(GROUP, "search_files", description, move |arguments: Arguments, bounds| {
         let pattern = arguments.pattern.filter(|pattern| !pattern.is_empty());
         let pattern = pattern
-            .map(|pattern| RegexBuilder::new(&pattern).case_insensitive(arguments.ignore_case).multi_line(true).crlf(true).build())
+            .map(|pattern| {
+                RegexBuilder::new(&pattern)
+                    .case_insensitive(arguments.ignore_case)
+                    .multi_line(true)
+                    .crlf(true)
+                    .build()
+            })
             .transpose()
             .map_err(|error| {
                 Rejection::invalid(format!("Wrong `pattern` (for file names, use `glob`): {error}"))
@@ -108,7 +114,9 @@ fn search(
         match pattern {
             None => add(file.shown)?,
             Some(pattern) => {
-                let Some(text) = read(&file, &mut folder).filter(|text| may_match(pattern, text)) else { continue };
+                let Some(text) = read(&file, &mut folder).filter(|text| may_match(pattern, text)) else {
+                    continue;
+                };
                 let hits = text.lines().zip(1..).filter(|(line, _)| pattern.is_match(line)).take(most + 1);
                 for (line, number) in hits {
                     add(format!("{}:{number}: {}", file.shown, clip(line.trim().to_owned(), line_bytes)))?;

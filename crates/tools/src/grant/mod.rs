@@ -7,7 +7,6 @@ mod variables;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use indexmap::IndexMap;
 use serde_json::Value;
 use skillwire_catalog::Entry;
 use skillwire_protocol::{Tier, ToolLimits, ToolSpec, Withheld};
@@ -88,13 +87,16 @@ impl Grant {
     }
 
     pub fn withheld(&self) -> Vec<Withheld> {
-        let mut groups = IndexMap::<&str, Vec<String>>::new();
+        let mut groups: Vec<Withheld> = Vec::new();
         for (tool, reason) in self.verdicts() {
-            if let Some(reason) = reason {
-                groups.entry(reason).or_default().push(tool.name().to_owned());
+            let Some(reason) = reason else { continue };
+            let name = tool.name().to_owned();
+            match groups.iter_mut().rfind(|group| group.reason == reason) {
+                Some(group) => group.tools.push(name),
+                None => groups.push(Withheld { reason: reason.to_owned(), tools: vec![name] }),
             }
         }
-        groups.into_iter().map(|(reason, tools)| Withheld { reason: reason.to_owned(), tools }).collect()
+        groups
     }
 
     /// Whether text from the web can enter the step.
