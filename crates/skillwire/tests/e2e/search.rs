@@ -132,6 +132,8 @@ async fn answers_stay_right_as_runs_are_added_resumed_and_deleted() {
     let (status, refusal) = app.send("GET", &format!("/api/runs?q={}", "x".repeat(1001)), Value::Null).await;
     assert_eq!(status, 400);
     assert_mentions(&refusal["error"], "at most 1000 characters");
+    app.chat("/beta ΟΔΟΣ").await;
+    assert_eq!(list(&app, "runs", "q", "οδοσ").await.len(), 1);
     assert!(list(&app, "runs", "q", &"é".repeat(1000)).await.is_empty());
 }
 

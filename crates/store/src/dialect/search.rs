@@ -172,6 +172,11 @@ impl Store {
 fn glob(needle: &str) -> String {
     let mut pattern = String::from("*");
     for letter in needle.chars() {
+        // The one letter with three forms.
+        if "Σσς".contains(letter) {
+            pattern.push_str("[Σσς]");
+            continue;
+        }
         let cases = [letter.to_lowercase().to_string(), letter.to_uppercase().to_string()];
         let others: String =
             cases.into_iter().filter(|case| case.chars().ne([letter]) && case.chars().count() == 1).collect();

@@ -10,7 +10,7 @@ DROP TABLE IF EXISTS last_filed;
 
 -- It holds neither the text nor positions, and so only narrows a search down.
 CREATE VIRTUAL TABLE run_trigrams USING fts5 (
-    message, output, skills, content = '', detail = none, columnsize = 0, tokenize = trigram
+    message, output, skills, content = '', contentless_delete = 1, detail = none, tokenize = trigram
 );
 
 CREATE TABLE run_totals (
@@ -27,8 +27,9 @@ INSERT INTO last_filed VALUES (0, NULL);
 -- A procedure: inserting a run with the sign 1 files it, and with -1 takes it out again.
 CREATE VIEW run_filings (sign, place, id, message, output, skills, status, tokens) AS SELECT 0, 0, 0, 0, 0, 0, 0, 0;
 CREATE TRIGGER file_run INSTEAD OF INSERT ON run_filings BEGIN
-    INSERT INTO run_trigrams (run_trigrams, rowid, message, output, skills)
-        VALUES (CASE new.sign WHEN -1 THEN 'delete' END, new.place, new.message, new.output, new.skills);
+    DELETE FROM run_trigrams WHERE rowid = new.place AND new.sign = -1;
+    INSERT INTO run_trigrams (rowid, message, output, skills)
+        SELECT new.place, new.message, new.output, new.skills WHERE new.sign = 1;
     INSERT INTO run_totals VALUES (new.skills, new.sign, new.sign * (new.status = 'failed'), new.sign * new.tokens)
         ON CONFLICT (skills) DO UPDATE SET
             runs = runs + excluded.runs, failures = failures + excluded.failures, tokens = tokens + excluded.tokens;
@@ -39,13 +40,13 @@ END;
 CREATE TRIGGER refile_changed_run AFTER UPDATE OF message, output, skills, status, input_tokens, output_tokens ON runs
 WHEN old.rowid <= (SELECT place FROM last_filed) BEGIN
     INSERT INTO run_filings VALUES
-        (-1, old.rowid, old.id, old.message, old.output, old.skills, old.status, old.input_tokens + old.output_tokens),
+        (-1, old.rowid, old.id, NULL, NULL, old.skills, old.status, old.input_tokens + old.output_tokens),
         (1, new.rowid, new.id, new.message, new.output, new.skills, new.status, new.input_tokens + new.output_tokens);
 END;
 
 CREATE TRIGGER unfile_deleted_run AFTER DELETE ON runs WHEN old.rowid <= (SELECT place FROM last_filed) BEGIN
     INSERT INTO run_filings VALUES
-        (-1, old.rowid, old.id, old.message, old.output, old.skills, old.status, old.input_tokens + old.output_tokens);
+        (-1, old.rowid, old.id, NULL, NULL, old.skills, old.status, old.input_tokens + old.output_tokens);
     -- The next new run may be given this rowid again.
     UPDATE last_filed SET (place, id) = (SELECT coalesce(max(rowid), 0), id FROM runs WHERE rowid < old.rowid)
         WHERE place = old.rowid;
