@@ -1,6 +1,6 @@
 //! Lays out a Linux release binary so that an idle server has little of it in memory.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
@@ -9,19 +9,20 @@ const LIST: &str = "startup-code.txt";
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed={LIST}");
-    // Another linker may not read scripts, and another machine may have an older C library.
-    let is_plain_build = variable("TARGET") == variable("HOST")
-        && variable("RUSTC_LINKER").is_empty()
-        && !variable("CARGO_ENCODED_RUSTFLAGS").contains("link");
-    if variable("PROFILE") != "release" || !variable("TARGET").ends_with("-linux-gnu") || !is_plain_build {
+    if variable("PROFILE") != "release"
+        || !variable("TARGET").contains("linux")
+        || variable("TARGET") != variable("HOST")
+    {
         return Ok(());
     }
-    let script = Path::new(&variable("OUT_DIR")).join("startup.ld");
+    let folder = PathBuf::from(variable("OUT_DIR"));
+    let script = folder.join("startup.ld");
     fs::write(&script, linker_script(&fs::read_to_string(LIST)?))?;
-    println!("cargo::rustc-link-arg-bins=-T{}", script.display());
-    // The loader reads the whole table of relocations, which this makes fifty times smaller.
-    if glibc_version().is_some_and(|version| version >= (2, 36)) {
-        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    // The loader reads the whole table of relocations, and the second flag makes that fifty times smaller.
+    for flag in [format!("-T{}", script.display()), "-Wl,-z,pack-relative-relocs".into()] {
+        if works(&flag, &folder)? {
+            println!("cargo::rustc-link-arg-bins={flag}");
+        }
     }
     Ok(())
 }
@@ -40,11 +41,16 @@ fn linker_script(names: &str) -> String {
     )
 }
 
-fn glibc_version() -> Option<(u32, u32)> {
-    let printed =
-        String::from_utf8(Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok()?.stdout).ok()?;
-    let mut numbers = printed.trim().strip_prefix("glibc ")?.split('.').map(str::parse);
-    Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
+/// Tries the flag on an empty program. Some linkers read no scripts, and an old C library reads no packed table.
+fn works(flag: &str, folder: &Path) -> io::Result<bool> {
+    let (source, program) = (folder.join("probe.rs"), folder.join("probe"));
+    fs::write(&source, "fn main() {}")?;
+    let mut build = Command::new(variable("RUSTC"));
+    build.arg(source).arg("-o").arg(&program).arg(format!("-Clink-arg={flag}"));
+    build.args(variable("CARGO_ENCODED_RUSTFLAGS").split('\x1f').filter(|flag| !flag.is_empty()));
+    build.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    let succeeds = |command: &mut Command| command.output().is_ok_and(|output| output.status.success());
+    Ok(succeeds(&mut build) && succeeds(&mut Command::new(program)))
 }
 
 fn variable(name: &str) -> String {
