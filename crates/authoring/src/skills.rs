@@ -28,7 +28,20 @@ impl Authoring {
 
     /// Replaces the skill's file, or creates one in the home.
     pub async fn save_skill(self: &Arc<Self>, skill: SkillRef, file: FileContent) -> Result<SkillDetail> {
-        self.change_skill(skill, move |desk, id| desk.save(id, &file)).await
+        self.in_turn(move |this| {
+            let (SkillRef { agent, .. }, id) = (&skill, slug(&skill.id));
+            let is_new = match agent.as_str() {
+                DEFAULT_AGENT => !this.desk().world.catalog().views().any(|skills| skills.contains_key(&id)),
+                _ => this.desk_for(agent)?.own_entry(&id).is_err(),
+            };
+            this.commit(JournalSource::Api.into(), || this.desk_for(agent)?.save(&skill.id, &file))?;
+            // A deleted skill stays listed as switched off, for a revert. That is not meant for this one.
+            if is_new && !this.desk_for(agent)?.entry(&id)?.enabled {
+                this.switch(agent, &id, true)?;
+            }
+            this.skill(&skill)
+        })
+        .await
     }
 
     pub async fn patch_skill(self: &Arc<Self>, skill: SkillRef, patch: SkillPatch) -> Result<SkillDetail> {
@@ -62,11 +75,6 @@ impl Authoring {
         self.in_turn(move |this| {
             let id = slug(&id);
             this.commit(JournalSource::Api.into(), || this.desk_for(&agent)?.delete_even_if_broken(&id))?;
-            // A later skill of this name must not start out switched off.
-            let is_gone = !this.desk().world.catalog().views().any(|skills| skills.contains_key(&id));
-            if is_gone || agent != DEFAULT_AGENT {
-                this.switch(&agent, &id, true)?;
-            }
             Ok(())
         })
         .await

@@ -5,22 +5,14 @@ use std::collections::HashMap;
 use skillwire_catalog::Pipeline;
 use skillwire_protocol::{EditorRun, RunEvent, StepStatus, Usage};
 
+use crate::record::Settled;
 use crate::{Engine, EngineError, World};
 
 /// How many partial runs back an output is looked for.
 const LONGEST_REUSE: usize = 64;
 
-struct Settled {
-    status: StepStatus,
-    output: String,
-    port: Option<String>,
-    truncated: bool,
-}
-
-impl Settled {
-    fn new(status: StepStatus, output: &str) -> Self {
-        Self { status, output: output.to_owned(), port: None, truncated: false }
-    }
+fn settled(status: StepStatus, output: &str) -> Settled {
+    Settled { status, output: output.to_owned(), port: None, truncated: false }
 }
 
 /// The events that settle the stages which are not to run.
@@ -49,7 +41,7 @@ pub(crate) async fn prepare(
     for (index, stage) in stages.iter().enumerate().filter(|(index, _)| !to_run[*index]) {
         let pinned = editor.pins.as_ref().and_then(|pins| pins.get(&stage.id));
         let known =
-            pinned.map(|text| Settled::new(StepStatus::Reused, text)).or_else(|| earlier.remove(&stage.id));
+            pinned.map(|text| settled(StepStatus::Reused, text)).or_else(|| earlier.remove(&stage.id));
         let Settled { status, output, port, truncated } = match known.filter(|_| needed[index]) {
             Some(known) if known.truncated && stage.allow_truncated != Some(true) => {
                 let cause = format!(
@@ -66,7 +58,7 @@ pub(crate) async fn prepare(
                 );
                 return Err(EngineError::Invalid(cause));
             }
-            None => Settled::new(StepStatus::Skipped, ""),
+            None => settled(StepStatus::Skipped, ""),
         };
         events.push(RunEvent::StepFinished {
             step: stage.id.clone(),

@@ -207,9 +207,9 @@ async fn untriggered(world: &Arc<World>, situation: &Situation<'_>, rewrite: Opt
         let reason = format!("{id} is pinned for this conversation. /session --new starts one without it.");
         return Plan { rewrite, ..Plan::new(routing(RoutedBy::Pin, Some(id), reason)) };
     }
-    // A user command is its own instructions, so the fallback's persona and list of tools are not put over it.
     let fallback = world.library.triggers(agent).fallbacks().find_map(|id| world.runnable(agent, id).ok());
-    let fallback = fallback.filter(|_| rewrite.is_none());
+    // A user command is its own instructions, and needs no stock persona. A user's fallback may hold limits.
+    let fallback = fallback.filter(|entry| rewrite.is_none() || !entry.bundled);
     let fallback_id = fallback.map(|entry| entry.skill.id.as_str());
     let answers = format!("{} answers", fallback_id.unwrap_or("the model"));
     let ranking = Ranking::new(world, agent, message, turns);

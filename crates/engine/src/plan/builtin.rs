@@ -5,6 +5,8 @@ use skillwire_router::Builtin;
 
 use crate::describe;
 use crate::run::{Context, Halt};
+
+pub(super) const PINNED: &str = "is pinned for this conversation.";
 use crate::step::skill_line;
 
 /// The most skills in one answer.
@@ -15,10 +17,7 @@ pub async fn answer(run: &Context, command: &Builtin) -> Result<String, Halt> {
         Builtin::Help => help(run),
         Builtin::Skills { filter } => skills(run, filter),
         Builtin::Pin { name, .. } => {
-            format!(
-                "{} is pinned for this conversation. `/session --new` starts one without it.",
-                run.skill(name)?.skill.id
-            )
+            format!("{} {PINNED} `/session --new` starts one without it.", run.skill(name)?.skill.id)
         }
         Builtin::NewSession => {
             // A program that keeps its own conversation id gets a fresh start too.

@@ -4,10 +4,13 @@ use skillwire_catalog::{Catalog, slug};
 use skillwire_protocol::{Exchange, GivenContext};
 use skillwire_router::{Builtin, Explicit, Triggers};
 
-/// The skill that the latest `/skill NAME` pinned.
-pub fn pin(given: &GivenContext) -> Option<String> {
+use super::builtin::PINNED;
+
+/// The skill that the latest `/skill NAME` pinned. A mistyped name pinned nothing. A skill that was pinned and has
+/// gone since is still named, because dropping the pin would widen the grant.
+pub fn pin(given: &GivenContext, exists: impl Fn(&str) -> bool) -> Option<String> {
     session(given).iter().rev().find_map(|exchange| match command(exchange)? {
-        Builtin::Pin { name, .. } => Some(slug(&name)),
+        Builtin::Pin { name, .. } if exists(&name) || exchange.answer.contains(PINNED) => Some(slug(&name)),
         _ => None,
     })
 }

@@ -68,7 +68,8 @@ async fn make(run: &Context) -> Result<Plan, Halt> {
     } else {
         (None, if pipeline.is_none() { run.turns().await? } else { &[] })
     };
-    let pinned = run.log.past(|past| past.opening().context.and_then(given::pin)).or(pinned);
+    let exists = |name: &str| run.world.library.find(&run.info.agent, name).is_some();
+    let pinned = run.log.past(|past| given::pin(past.opening().context?, exists)).or(pinned);
     let situation =
         Situation { agent: &run.info.agent, message: &run.info.message, pipeline, skill, pinned, turns };
     let plan = activation::plan(&run.world, situation).await;

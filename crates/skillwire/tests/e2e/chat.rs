@@ -355,16 +355,19 @@ async fn what_is_meant_for_one_skill_never_goes_to_the_fallback() {
 }
 
 #[tokio::test]
-async fn a_command_that_names_no_skill_is_not_held_to_the_fallbacks_tools() {
+async fn a_command_that_names_no_skill_is_held_to_a_users_fallback_and_not_to_the_bundled_one() {
     let (home, model) = scripted("", wrap).await;
-    skill(&home, "assistant", "trigger: '*'\ntools: []");
     home.write("commands/note.md", "Write down $ARGUMENTS");
-    assert_eq!(home.start().await.chat("/note tea").await["output"], "(Write down tea)");
-    let tools = model.requests()[0].tools();
-    assert!(
-        ["write_file", "activate_skill"].iter().all(|tool| tools.contains(&tool.to_string())),
-        "{tools:?}"
-    );
+    let app = home.start().await;
+    let is_offered = |tool: &str| model.requests().last().unwrap().tools().contains(&tool.to_owned());
+    assert_eq!(app.chat("/note tea").await["output"], "(Write down tea)");
+    assert!(is_offered("todo") && is_offered("write_file") && is_offered("activate_skill"));
+
+    let own = "name: own\ntrigger: '*'\npersonality: Careful.\nmodel: test:local\ntool_policy: { denied: [write_file] }";
+    app.ok("PUT", "/api/skills/own", json!({ "content": own })).await;
+    assert_eq!(app.chat("/note tea").await["output"], "own(Write down tea)");
+    assert!(!is_offered("write_file"));
+    assert_eq!(model.requests()[1].body["model"], "local");
 }
 
 #[tokio::test]

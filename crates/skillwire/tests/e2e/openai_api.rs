@@ -115,4 +115,14 @@ async fn a_pin_holds_for_as_long_as_the_clients_history_has_it() {
     assert_eq!((say("shorter").await, turns_shown()), (json!("summarizer(shorter)"), 2));
     say("/session --new").await;
     assert_eq!((say("hello").await, turns_shown()), (json!("assistant(hello)"), 0));
+
+    for (answer, status) in [("There is no such skill.", 200), ("gone is pinned for this conversation.", 502)]
+    {
+        let said = [("user", "/skill gone"), ("assistant", answer), ("user", "hello")];
+        let messages = said.map(|(role, content)| json!({ "role": role, "content": content }));
+        assert_eq!(
+            app.send("POST", PATH, json!({ "model": "constellation", "messages": messages })).await.0,
+            status
+        );
+    }
 }

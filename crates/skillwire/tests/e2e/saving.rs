@@ -64,11 +64,15 @@ async fn a_skill_that_never_loaded_is_deleted_by_the_id_that_it_claims() {
 }
 
 #[tokio::test]
-async fn a_new_skill_does_not_inherit_the_switch_of_a_deleted_one() {
+async fn a_deleted_skills_switch_holds_for_a_revert_and_not_for_a_new_skill() {
     let home = home();
     skill(&home, "memo", "");
     let app = home.start().await;
     app.post("/api/skills/memo/disable", Value::Null).await;
+    app.ok("DELETE", "/api/skills/memo", Value::Null).await;
+    let deletion = app.get("/api/journal").await["entries"][0]["id"].clone();
+    app.post(&format!("/api/journal/{deletion}/revert"), Value::Null).await;
+    assert_eq!(app.get("/api/skills/memo").await["status"], "disabled");
     app.ok("DELETE", "/api/skills/memo", Value::Null).await;
     assert_eq!(app.ok("PUT", "/api/skills/memo", json!({ "content": "New." })).await["status"], "ready");
 }
