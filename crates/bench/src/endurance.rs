@@ -81,8 +81,7 @@ async fn queries(home: &Home, app: &App, stored: &str) -> Result<()> {
             millis(median_of(15, async || drop(app.get(path).await)).await),
         );
     }
-    let began = Instant::now();
-    home.start().await.socket().await;
-    report(&format!("{stored} stored: start, to the first snapshot"), millis(began.elapsed()));
+    let start = median_of(15, async || drop(home.start().await.socket().await)).await;
+    report(&format!("{stored} stored: start, to the first snapshot"), millis(start));
     Ok(())
 }
