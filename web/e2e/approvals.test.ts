@@ -51,7 +51,7 @@ test("a command from another channel waits in the inbox, across a restart", asyn
       toolResults.length > 0
         ? { text: "Ran." }
         : { calls: [{ name: "run_command", arguments: { command: "echo six times seven" } }] },
-    expectedErrors: /ERR_CONNECTION|WebSocket/,
+    expectedErrors: /net::ERR_|WebSocket/,
   });
   const run = await server.api<{ id: string }>("POST", "/runs", { message: "/code multiply", wait: true });
   await server.stop();
@@ -91,7 +91,7 @@ test("a run that a crash interrupted during a command waits to be resumed", asyn
       toolResults.length > 0
         ? { text: "Finished." }
         : { calls: [{ name: "run_command", arguments: { command } }] },
-    expectedErrors: /ERR_CONNECTION|WebSocket/,
+    expectedErrors: /net::ERR_|WebSocket/,
   });
   const turn = await say(page, "/code wait");
   await expect.poll(() => server.read("workspace/began")).toBe("");

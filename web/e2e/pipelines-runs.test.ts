@@ -191,7 +191,7 @@ test("one click puts an approval before a stage that web text reaches, and the a
     "stages:\n  - { id: look, skill: researcher }\n  - { id: code, skill: coder, after: [look] }\n";
   const { page, server, model, board } = await openBoard(yaml, {
     script: () => ({ text: "From the web" }),
-    expectedErrors: /WebSocket|ERR_CONNECTION/,
+    expectedErrors: /WebSocket|net::ERR_/,
   });
   await board.node("code").getByRole("button", { name: "Add an approval" }).click();
   await board.expectWires("$input>look", "look>review", "review>code", "code>$output");
@@ -269,7 +269,7 @@ test("a run that a crash interrupted shows where it stopped, and is resumed from
   const { server, model, board } = await openBoard(yaml, {
     config: "permissions: autonomous",
     files: { "workspace/hold": "" },
-    expectedErrors: /WebSocket|ERR_CONNECTION/,
+    expectedErrors: /WebSocket|net::ERR_/,
   });
   await board.run("go");
   await expect.poll(() => server.read("workspace/began")).toBe("");

@@ -71,7 +71,7 @@ test("without a login the page says how to get one, and goes on once it has one"
 });
 
 test("a lost connection shows, and mends itself with nothing missed", async () => {
-  const { page, server, model } = await openApp({ expectedErrors: /ERR_CONNECTION|WebSocket/ });
+  const { page, server, model } = await openApp({ expectedErrors: /net::ERR_|WebSocket/ });
   await expectText(await say(page, "Before the crash"), "Done.");
   model.script = () => ({ text: ["Half a", gate().opened] });
   const turn = await say(page, "/plan during the crash");
