@@ -6,6 +6,7 @@ use skillwire_protocol::Conversation;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
+use crate::dialect::search::Haystack;
 use crate::sql::{Statement, integer, text};
 use crate::{Store, StoreError};
 
@@ -38,10 +39,12 @@ impl Store {
         before: Option<u64>,
         limit: u32,
     ) -> Result<Vec<Conversation>, StoreError> {
-        let mut page = self.conversations_in(0..before.unwrap_or(u64::MAX), containing, limit).await?;
+        let haystack = self.haystack(&[containing]).await?;
+        let search = containing.map(|needle| (needle, &haystack));
+        let mut page = self.conversations_in(0..before.unwrap_or(u64::MAX), search, limit).await?;
         if let Some(edge) = page.last().filter(|_| page.len() == limit as usize).map(|last| last.updated_at) {
             page.retain(|conversation| conversation.updated_at > edge);
-            page.extend(self.conversations_in(edge..edge + 1, containing, u32::MAX).await?);
+            page.extend(self.conversations_in(edge..edge + 1, search, u32::MAX).await?);
         }
         Ok(page)
     }
@@ -49,13 +52,12 @@ impl Store {
     async fn conversations_in(
         &self,
         times: Range<u64>,
-        containing: Option<&str>,
+        search: Option<(&str, &Haystack)>,
         limit: u32,
     ) -> Result<Vec<Conversation>, StoreError> {
         let mut select = Statement::new("SELECT * FROM conversations WHERE updated_at >= ");
         select.bind(integer(times.start)).sql(" AND updated_at < ").bind(integer(times.end));
-        if let Some(needle) = containing {
-            let haystack = self.haystack(&[containing]).await?;
+        if let Some((needle, haystack)) = search {
             self.contains(select.sql(" AND ("), &["title"], needle)?;
             if haystack.is_narrow() {
                 haystack.write(select.sql(" OR id IN (SELECT conversation FROM ")).sql(" WHERE ");

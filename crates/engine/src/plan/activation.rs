@@ -7,6 +7,7 @@ use skillwire_protocol::{Rewrite, RoutedBy, Routing};
 use skillwire_router::{Builtin, Explicit, Shortlist};
 use skillwire_store::Turn;
 
+use super::builtin::PINNED;
 use super::ranking::Ranking;
 use crate::World;
 use crate::step::{Step, model_for};
@@ -204,7 +205,7 @@ async fn untriggered(world: &Arc<World>, situation: &Situation<'_>, rewrite: Opt
     let message = rewrite.as_ref().map_or(situation.message, |rewrite| &rewrite.input);
     // A pinned skill that can no longer run fails the turn. Dropping the pin would widen the grant unasked.
     if let Some(id) = situation.pinned.as_deref() {
-        let reason = format!("{id} is pinned for this conversation. /session --new starts one without it.");
+        let reason = format!("{id} {PINNED} /session --new starts one without it.");
         return Plan { rewrite, ..Plan::new(routing(RoutedBy::Pin, Some(id), reason)) };
     }
     let fallback = world.library.triggers(agent).fallbacks().find_map(|id| world.runnable(agent, id).ok());

@@ -5,9 +5,9 @@ use skillwire_router::Builtin;
 
 use crate::describe;
 use crate::run::{Context, Halt};
+use crate::step::skill_line;
 
 pub(super) const PINNED: &str = "is pinned for this conversation.";
-use crate::step::skill_line;
 
 /// The most skills in one answer.
 const LISTED: usize = 100;
