@@ -1,21 +1,39 @@
-import { X } from "lucide-react";
+import { Undo2, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { create } from "zustand";
 import { messageOf } from "../api/client";
-import { IconButton } from "./Button";
+import { Button, IconButton } from "./Button";
 import { NOTICE_ICONS } from "./basics";
 
-type Toast = { text: string; tone: "ok" | "danger" };
+type Toast = { text: string; tone: "ok" | "danger"; undo?: () => Promise<unknown> };
 
 const useToast = create<{ toast: Toast | null }>(() => ({ toast: null }));
 const dismiss = (): void => useToast.setState({ toast: null });
 let timer: ReturnType<typeof setTimeout> | undefined;
 
+function show(shown: Toast, forMs: number): void {
+  useToast.setState({ toast: shown });
+  clearTimeout(timer);
+  // It does not vanish from under someone who is about to use it.
+  const expire = (): void =>
+    document.querySelector(".toasts:is(:hover, :focus-within) .undo") ? show(shown, 4000) : dismiss();
+  timer = setTimeout(expire, forMs);
+}
+
 /** Says something in passing. It replaces whatever was said before. */
 export function toast(text: string, tone: Toast["tone"] = "ok"): void {
-  useToast.setState({ toast: { text, tone } });
-  clearTimeout(timer);
-  timer = setTimeout(dismiss, tone === "ok" ? 4000 : 12_000);
+  show({ text, tone }, tone === "ok" ? 4000 : 12_000);
+}
+
+/** Says what was done, with a button that takes it back. */
+export function toastWithUndo(text: string, undo: () => Promise<unknown>): void {
+  show({ text, tone: "ok", undo }, 30_000);
+}
+
+/** The button goes while the undo runs, and comes back with the cause if that fails. */
+function takeBack(undo: () => Promise<unknown>): void {
+  dismiss();
+  undo().catch((error: unknown) => show({ text: messageOf(error), tone: "danger", undo }, 30_000));
 }
 
 /** For `.catch` on a request that has no place of its own for an error. */
@@ -26,12 +44,18 @@ export function toastError(error: unknown): void {
 export function Toasts(): ReactNode {
   const shown = useToast((state) => state.toast);
   const Icon = NOTICE_ICONS[shown?.tone ?? "ok"];
+  const undo = shown?.undo;
   return (
     <div className="toasts" role="status">
       {shown && (
         <div className="card row" data-tone={shown.tone}>
           <Icon className="toned" />
           <span className="grow verbatim">{shown.text}</span>
+          {undo && (
+            <Button compact className="undo" icon={Undo2} onClick={() => takeBack(undo)}>
+              Undo
+            </Button>
+          )}
           <IconButton icon={X} label="Dismiss" compact onClick={dismiss} />
         </div>
       )}

@@ -1,0 +1,32 @@
+// The Undo that follows a deletion or a rename on the spot.
+
+import { navigate } from "wouter/use-browser-location";
+import { api, hasStatus, path } from "../api/client";
+import type { JournalEntry, JournalKind } from "../api/types.gen";
+import { toast, toastWithUndo } from "../ui/toasts";
+
+/** Where the page shows what an entry is about. */
+export function placeOf({ kind, target }: Pick<JournalEntry, "kind" | "target">): string {
+  if (kind === "directives") return "/settings/directives";
+  return kind === "skill" ? path`/skills/${target}` : path`/pipelines/${target}`;
+}
+
+/** Call it right after changing `target`: it says `text`, and offers to undo that change. */
+export async function offerUndo(text: string, kind: JournalKind, target: string): Promise<void> {
+  // The change is made either way, and the list of changes still leads to it.
+  const found = await api.journal({ kind, target }).catch(() => undefined);
+  const entry = found?.entries.find(({ source }) => source === "api");
+  if (entry) toastWithUndo(text, () => undo(entry.id));
+  else toast(text);
+}
+
+async function undo(entry: number): Promise<void> {
+  try {
+    navigate(placeOf(await api.revert(entry, {})));
+    toast("The change is undone.");
+  } catch (refusal) {
+    if (!hasStatus(refusal, 409)) throw refusal;
+    // There it shows as undone already, or with what undoing it now would remove.
+    navigate(`/changes/${entry}`);
+  }
+}
