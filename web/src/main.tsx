@@ -10,11 +10,15 @@ import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { applyTheme } from "./settings/theme";
 import { App } from "./shell/App";
+import { watchDrafts } from "./state/drafts";
 import { connect } from "./state/store";
 import { onChangedElsewhere } from "./state/stored";
+import { guardAgainstRepeats } from "./ui/once";
 
 applyTheme();
-onChangedElsewhere("theme", applyTheme);
+onChangedElsewhere("theme", () => applyTheme());
+guardAgainstRepeats();
+watchDrafts();
 connect();
 
 const root = document.getElementById("root");

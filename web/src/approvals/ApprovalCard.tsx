@@ -2,23 +2,34 @@ import "./approvals.css";
 import { type ReactNode, useState } from "react";
 import { api } from "../api/client";
 import type { Approval, ApprovalScope, Decision } from "../api/types.gen";
-import { useSkill } from "../state/store";
+import { useDraft } from "../state/drafts";
+import { useLive, useSkill } from "../state/store";
 import { Button } from "../ui/Button";
 import { Failure } from "../ui/basics";
 import { Code } from "../ui/Code";
 import { unmask } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
+import { useArmed } from "../ui/once";
 import { submitting, useTask } from "../ui/requests";
+
+/** The answer or the edited text, and the reason for a denial. */
+type Typed = { text?: string; reason?: string };
 
 /** Shows exactly what waits for a person, and takes their answer. */
 export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
   const { kind, preview } = approval;
   const skill = useSkill(approval.skill)?.name ?? approval.skill;
   const task = useTask();
+  // Any approval that comes or goes can move this one to where the pointer rests.
+  const armed = useArmed(useLive((state) => [...state.approvals.keys()].join()));
+  const [draft, setDraft] = useDraft<Typed>(`approval.${approval.id}`);
+  const { text = kind === "review" ? preview.text : "", reason = "" } = draft ?? {};
   const [denying, setDenying] = useState(false);
-  const [text, setText] = useState(kind === "review" ? preview.text : "");
   const [scope, setScope] = useState<ApprovalScope>("once");
-  const decide = (decision: Decision): void => void task.run(() => api.decide(approval.id, decision));
+  function decide(decision: Decision): void {
+    if (armed || decision.decision === "deny")
+      void task.run(() => api.decide(approval.id, decision).then(() => setDraft(undefined)));
+  }
   const typed = kind === "question" || (kind === "review" && text !== preview.text);
 
   return (
@@ -44,6 +55,7 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
               <Button
                 key={option}
                 className="approval-option"
+                aria-disabled={!armed}
                 onClick={() => decide({ decision: "approve", text: option })}
               >
                 {option}
@@ -58,13 +70,15 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
             aria-label={kind === "review" ? "Text to review" : "Your answer"}
             placeholder={kind === "review" ? undefined : "Your answer"}
             value={text}
-            onChange={(event) => setText(event.target.value)}
+            onChange={(event) => setDraft({ ...draft, text: event.target.value })}
           />
         )}
         {denying ? (
           <Denial
+            reason={reason}
+            onChange={(reason) => setDraft({ ...draft, reason })}
             onBack={() => setDenying(false)}
-            onDeny={(reason) => decide({ decision: "deny", reason })}
+            onDeny={() => decide({ decision: "deny", reason: reason.trim() || undefined })}
           />
         ) : (
           <div className="actions">
@@ -83,6 +97,7 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
             <Button onClick={() => setDenying(true)}>{kind === "question" ? "Decline…" : "Deny…"}</Button>
             <Button
               variant="primary"
+              aria-disabled={!armed}
               disabled={kind === "question" && text.trim() === ""}
               onClick={() => decide({ decision: "approve", scope, text: typed ? text : undefined })}
             >
@@ -96,16 +111,16 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
   );
 }
 
-function Denial({
-  onBack,
-  onDeny,
-}: {
+type DenialProps = {
+  reason: string;
+  onChange: (reason: string) => void;
   onBack: () => void;
-  onDeny: (reason: string | undefined) => void;
-}): ReactNode {
-  const [reason, setReason] = useState("");
+  onDeny: () => void;
+};
+
+function Denial({ reason, onChange, onBack, onDeny }: DenialProps): ReactNode {
   return (
-    <form className="stack" onSubmit={submitting(() => onDeny(reason.trim() || undefined))}>
+    <form className="stack" onSubmit={submitting(onDeny)}>
       <input
         className="input"
         aria-label="Reason"
@@ -113,7 +128,7 @@ function Denial({
         // biome-ignore lint/a11y/noAutofocus: it replaces the button that had the focus
         autoFocus
         value={reason}
-        onChange={(event) => setReason(event.target.value)}
+        onChange={(event) => onChange(event.target.value)}
       />
       <div className="actions">
         <Button variant="ghost" onClick={onBack}>

@@ -45,8 +45,8 @@ export function Hud({ camera }: { camera: Camera }): ReactNode {
         </div>
       )}
       <div className="card hud-zoom">
-        <IconButton icon={Plus} label="Zoom in" onClick={() => camera.zoom(1.4)} />
-        <IconButton icon={Minus} label="Zoom out" onClick={() => camera.zoom(1 / 1.4)} />
+        <IconButton icon={Plus} label="Zoom in" data-repeatable onClick={() => camera.zoom(1.4)} />
+        <IconButton icon={Minus} label="Zoom out" data-repeatable onClick={() => camera.zoom(1 / 1.4)} />
         <IconButton icon={Maximize} label="Show everything" onClick={() => camera.frame(wholeBoard())} />
         {large && <IconButton icon={Brain} label="Go to the brain" onClick={() => camera.frame(CORE)} />}
         <IconButton
@@ -90,7 +90,14 @@ function Broken({ reveal }: ChipProps): ReactNode {
     setVisited(visited + 1);
   }
   return (
-    <Button compact variant="danger" icon={CircleAlert} title="Show the next one" onClick={visitNext}>
+    <Button
+      compact
+      variant="danger"
+      icon={CircleAlert}
+      title="Show the next one"
+      data-repeatable
+      onClick={visitNext}
+    >
       {keys.length} broken
     </Button>
   );

@@ -1,22 +1,40 @@
-// Preferences of this browser. Storage can be off or full, and the page then works without remembering.
+// This browser's storage. It can be off or full, and the page then works without remembering.
+
+const PREFIX = "skillwire.";
 
 export function recall<Value>(name: string): Value | undefined {
   try {
-    return JSON.parse(localStorage.getItem(`skillwire.${name}`) ?? "null") ?? undefined;
+    return JSON.parse(localStorage.getItem(PREFIX + name) ?? "null") ?? undefined;
   } catch {
     return undefined;
   }
 }
 
-export function remember(name: string, value: unknown): void {
+/** Says whether the browser took it. `null` and `undefined` remove what was there. */
+export function remember(name: string, value: unknown): boolean {
+  const removing = value === undefined || value === null;
   try {
-    localStorage.setItem(`skillwire.${name}`, JSON.stringify(value ?? null));
+    if (removing) localStorage.removeItem(PREFIX + name);
+    else localStorage.setItem(PREFIX + name, JSON.stringify(value));
+    return true;
   } catch {
-    // Nothing is lost but the preference.
+    return removing;
   }
 }
 
-/** Calls back when another tab has changed the preference. */
-export function onChangedElsewhere(name: string, changed: () => void): void {
-  addEventListener("storage", ({ key }) => key === `skillwire.${name}` && changed());
+/** The names that begin with `start`. */
+export function storedNames(start: string): string[] {
+  try {
+    const keys = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX + start));
+    return keys.map((key) => key.slice(PREFIX.length));
+  } catch {
+    return [];
+  }
+}
+
+/** Calls back when another tab has changed something whose name begins with `start`. */
+export function onChangedElsewhere(start: string, changed: (name: string) => void): void {
+  addEventListener("storage", ({ key }) => {
+    if (key?.startsWith(PREFIX + start)) changed(key.slice(PREFIX.length));
+  });
 }

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Diagnostic } from "../api/types.gen";
-import { Notice } from "./basics";
+import { Notice, WithCode } from "./basics";
 
 export const SEVERITY_TONES = { error: "danger", warning: "warn", info: "neutral" } as const;
 
@@ -10,9 +10,7 @@ export function withLine({ line, message }: Diagnostic): string {
 
 /** A message of the server's, with what it has between backticks as code. */
 export function Sentence({ text }: { text: string }): ReactNode {
-  const parts = (text.charAt(0).toUpperCase() + text.slice(1)).split(/`([^`]+)`/);
-  // biome-ignore lint/suspicious/noArrayIndexKey: a part has only its place
-  return parts.map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
+  return <WithCode text={text.charAt(0).toUpperCase() + text.slice(1)} />;
 }
 
 export function Diagnostics({ diagnostics }: { diagnostics: readonly Diagnostic[] }): ReactNode {

@@ -35,12 +35,23 @@ export function Notice({
   );
 }
 
+/** Shows what stands between backticks as code. */
+export function WithCode({ text }: { text: string }): ReactNode {
+  const parts = text.split(/`([^`]+)`/);
+  // biome-ignore lint/suspicious/noArrayIndexKey: a part has only its place
+  return parts.map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
+}
+
 /** Says why a request failed, if it did. */
 export function Failure({ error }: { error: string | null | undefined }): ReactNode {
   if (!error) return null;
   return (
     <div role="alert">
-      <Notice tone="danger">{error}</Notice>
+      <Notice tone="danger">
+        <p className="verbatim">
+          <WithCode text={error} />
+        </p>
+      </Notice>
     </div>
   );
 }

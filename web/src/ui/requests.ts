@@ -1,11 +1,15 @@
 // Hooks for the state of a request.
 
-import { useEffect, useEffectEvent, useState } from "react";
-import { messageOf } from "../api/client";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
+import { useConnection } from "../state/store";
+import { readable } from "./errors";
 
 export type Loaded<Value> = { value: Value | undefined; error: string | undefined; reload: () => void };
 
-/** Loads again when `key` changes, after `delayMs` of quiet. The last value stays until the next arrives. */
+/**
+ * Loads again when `key` changes, after `delayMs` of quiet, and when the server is back after a failure. The last
+ * value stays until the next arrives.
+ */
 export function useLoaded<Value>(key: string, load: () => Promise<Value>, delayMs = 0): Loaded<Value> {
   const [result, setResult] = useState<{ value?: Value; error?: string }>({});
   const [round, setRound] = useState(0);
@@ -16,7 +20,7 @@ export function useLoaded<Value>(key: string, load: () => Promise<Value>, delayM
     const timer = setTimeout(() => {
       start().then(
         (value) => wanted && setResult({ value }),
-        (error: unknown) => wanted && setResult({ error: messageOf(error) }),
+        (error: unknown) => wanted && setResult({ error: readable(error) }),
       );
     }, delayMs);
     return () => {
@@ -24,7 +28,12 @@ export function useLoaded<Value>(key: string, load: () => Promise<Value>, delayM
       clearTimeout(timer);
     };
   }, [key, round, delayMs]);
-  return { value: result.value, error: result.error, reload: () => setRound((count) => count + 1) };
+  const reload = (): void => setRound((count) => count + 1);
+  const onConnection = useEffectEvent((connection: string) => {
+    if (connection === "live" && result.error !== undefined) reload();
+  });
+  useEffect(() => useConnection.subscribe((connection) => onConnection(connection)), []);
+  return { value: result.value, error: result.error, reload };
 }
 
 export type Task = {
@@ -33,16 +42,21 @@ export type Task = {
   run: (work: () => Promise<unknown>) => Promise<void>;
 };
 
-/** Something that a person starts, and that can fail. */
+/** Something that a person starts, and that can fail. While it is under way, `run` starts nothing more. */
 export function useTask(): Task {
   const [state, setState] = useState<{ busy: boolean; error?: string }>({ busy: false });
+  const underWay = useRef(false);
   async function run(work: () => Promise<unknown>): Promise<void> {
+    if (underWay.current) return;
+    underWay.current = true;
     setState({ busy: true });
     try {
       await work();
       setState({ busy: false });
     } catch (error) {
-      setState({ busy: false, error: messageOf(error) });
+      setState({ busy: false, error: readable(error) });
+    } finally {
+      underWay.current = false;
     }
   }
   return { busy: state.busy, error: state.error, run };

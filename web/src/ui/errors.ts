@@ -1,0 +1,40 @@
+// Failures in words for a person who is looking at a form, and not at the file behind it.
+
+import { messageOf } from "../api/client";
+import type { Diagnostic } from "../api/types.gen";
+import { fileName } from "./format";
+
+/** With a capital and a full stop. The server's messages have neither, so that they can be joined. */
+function sentence(text: string): string {
+  const trimmed = text.trim();
+  return trimmed.charAt(0).toUpperCase() + trimmed.slice(1) + (/[.!?…]$/.test(trimmed) ? "" : ".");
+}
+
+function errorsIn(error: unknown): Diagnostic[] {
+  const diagnostics = error instanceof Error && "diagnostics" in error ? error.diagnostics : [];
+  return (diagnostics as Diagnostic[]).filter(({ severity }) => severity === "error");
+}
+
+/** A refused file gives one line for each cause, with its fix. Files are named only to tell several apart. */
+export function readable(error: unknown): string {
+  const found = errorsIn(error);
+  if (found.length === 0) return sentence(messageOf(error));
+  const several = new Set(found.map(({ path }) => path)).size > 1;
+  const lines = found.map(({ path, message, fix }) =>
+    [several && `${fileName(path)}:`, sentence(message), fix && sentence(fix)].filter(Boolean).join(" "),
+  );
+  return [...new Set(lines)].join("\n");
+}
+
+/** Parses what was typed into a field. Each browser words its parser's messages in its own way, so none is shown. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const line = /line (\d+)/.exec(messageOf(error))?.[1];
+    const where = line === undefined ? "" : ` Look at line ${line}.`;
+    throw new Error(
+      `This is not valid JSON.${where} Names and text need straight double quotes, every bracket must close, and no comma may follow the last entry.`,
+    );
+  }
+}
