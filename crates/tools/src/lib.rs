@@ -24,6 +24,8 @@ pub use error::{GrantError, ToolsError};
 pub use exposure::Exposure;
 pub use files::{Bundle, Workspace};
 pub use grant::{Grant, GrantRequest, Scope};
+pub use names::{READ_RESULT, READ_SKILL_FILE};
+pub use text::{MAX_OUTPUT_BYTES, page_of};
 pub use tool::{HostTool, Reach};
 pub use toolbox::Toolbox;
 pub use toolset::Toolset;

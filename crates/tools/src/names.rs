@@ -6,6 +6,7 @@ use crate::tool::Tool;
 pub const RUN_COMMAND: &str = "run_command";
 pub const EXECUTE_CODE: &str = "execute_code";
 pub const READ_FILE: &str = "read_file";
+pub const READ_RESULT: &str = "read_result";
 pub const READ_SKILL_FILE: &str = "read_skill_file";
 
 const FILE_TOOLS: &[&str] =

@@ -1,6 +1,6 @@
 //! Keeps results to a size that a model can take.
 
-/// The most text that one call returns, apart from `read_skill_file`.
+/// The most text that a model is shown of one call.
 pub const MAX_OUTPUT_BYTES: usize = 64 * 1024;
 
 /// The most that a tool stage gets, which is the most that the next stage takes.
@@ -13,6 +13,22 @@ pub fn whole(text: String) -> Result<String, String> {
 
 pub fn too_large() -> String {
     format!("The result is larger than the {} MiB that a stage can pass on.", MAX_VERBATIM_BYTES >> 20)
+}
+
+/// At most `bytes` of `text` from `offset` on, and where to continue.
+pub fn page_of(text: &str, offset: usize, bytes: usize) -> Result<String, String> {
+    let total = text.len();
+    if offset > 0 && offset >= total {
+        return Err(format!("The text has only {total} bytes."));
+    }
+    let start = text.floor_char_boundary(offset);
+    let end = text.floor_char_boundary(start + bytes);
+    let part = &text[start..end];
+    Ok(if end < total {
+        format!("{part}\n[{total} bytes in all. Continue with offset {end}.]")
+    } else {
+        part.into()
+    })
 }
 
 /// The start of `text`, with a note when more was left out.

@@ -61,6 +61,8 @@ pub struct Skill {
     pub declared_tools: Option<Vec<String>>,
     pub max_tool_rounds: Option<u32>,
     pub delegates: Vec<String>,
+    /// A command that its text mentions is no hand-off, since that could lead around the limit that it sets.
+    pub only_listed_delegates: bool,
 
     pub context_strategy: Option<ContextStrategy>,
     pub memory_strategy: Option<MemoryStrategy>,

@@ -63,6 +63,7 @@ pub(super) fn read(fields: &Fields, is_yaml_skill: bool, skill: &mut Skill) -> R
             "Indent it under `tool_policy`.",
         ));
     }
+    skill.only_listed_delegates = !is_yaml_skill && skill.policy != ToolPolicy::default();
     if is_yaml_skill && skill.policy.allow.is_empty() && skill.policy.requires.is_empty() {
         skill.policy.allow.push(AllowList { key: "tools", tools: Vec::new(), must_match: false });
     }

@@ -30,6 +30,7 @@ fn three_syntaxes_give_the_same_skill() {
             dir: None,
             source: SourceText::default(),
             hash: String::new(),
+            only_listed_delegates: false,
             ..value(parsed)
         }
     });

@@ -18,7 +18,6 @@ const CALLS_PER_REPLY: usize = 64;
 const REPEATS_ALLOWED: u32 = 2;
 /// A model that asks this often, though it is refused, gets no more tools.
 const REPEATS_STUCK: u32 = 4;
-const LONGEST_RESULT: usize = 512 << 10;
 
 pub struct Dispatcher<'a> {
     pub grant: Grant,
@@ -40,6 +39,8 @@ pub(super) struct Caller<'a> {
     pub skill: Option<&'a str>,
     /// A tool stage's results are data, and are never cut.
     pub verbatim: bool,
+    /// The bytes of one result that the model has room for. None when no model of this run reads it.
+    pub share: Option<usize>,
 }
 
 impl<'a> Dispatcher<'a> {
@@ -66,6 +67,7 @@ impl<'a> Dispatcher<'a> {
             step: step.key,
             skill: step.skill.map(|entry| entry.skill.id.as_str()),
             verbatim: false,
+            share: None,
         };
         Self { grant, caller, step, setup, recorded, repeats: HashMap::new(), has_acted: false }
     }
@@ -80,6 +82,7 @@ impl<'a> Dispatcher<'a> {
 
     /// One result for each call, in order. Calls that only read run side by side, and all others one by one.
     pub async fn run(&mut self, calls: &[ToolCall]) -> Result<Vec<ToolOutput>, Halt> {
+        self.share_room(calls.len());
         let caller = self.caller;
         let mut results: Vec<Option<ToolOutput>> = calls.iter().map(|_| None).collect();
         let mut reading = Vec::new();
@@ -113,7 +116,9 @@ impl<'a> Dispatcher<'a> {
             }
         }
         read_together(caller, &mut reading, &mut results).await?;
-        Ok(results.into_iter().flatten().collect())
+        let results: Vec<ToolOutput> = results.into_iter().flatten().collect();
+        self.offer_the_rest(&results);
+        Ok(results)
     }
 
     /// The call, ready to run, or else the result that it gets without running.
@@ -170,7 +175,7 @@ pub(crate) async fn call_directly(
     grant: &Grant,
     call: &ToolCall,
 ) -> Result<ToolOutput, Halt> {
-    let caller = Caller { run, step, skill: None, verbatim: true };
+    let caller = Caller { run, step, skill: None, verbatim: true, share: None };
     let prepared = match grant.admit(&call.name, &call.arguments, &run.exposure).await {
         Ok(prepared) if prepared.host_arguments().is_some() => {
             return Ok(caller.refuse(call, "Only a skill can use this tool, not a tool stage."));
@@ -214,7 +219,7 @@ impl Caller<'_> {
     async fn execute(self, call: &ToolCall, prepared: Call) -> Result<ToolOutput, Halt> {
         self.announce(call, prepared.effects()).await?;
         let tool = prepared.tool().to_owned();
-        Ok(self.finish(call, &tool, prepared.run().await))
+        Ok(self.with_page_of(&tool).finish(call, &tool, prepared.run().await))
     }
 
     /// The intent to cause an effect is on disk before the effect, so that a crash cannot hide it.
@@ -243,12 +248,9 @@ impl Caller<'_> {
     }
 
     pub fn finish(self, call: &ToolCall, tool: &str, ToolOutput { text, ok }: ToolOutput) -> ToolOutput {
-        let mut text = self.run.world.redactor.text(text);
-        if text.len() > LONGEST_RESULT && !self.verbatim {
-            text.truncate(text.floor_char_boundary(LONGEST_RESULT));
-            text.push_str("\n[The rest was cut.]");
-        }
+        let text = self.run.world.redactor.text(text);
         self.run.exposure.observe(tool, &text);
+        let text = if self.verbatim { text } else { self.shortened(&call.id, text) };
         let (step, call, tool) = (self.step.into(), call.id.clone(), tool.into());
         self.run.log.record(RunEvent::ToolFinished { step, call, tool, output: text.clone(), ok });
         ToolOutput { text, ok }

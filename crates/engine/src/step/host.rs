@@ -8,10 +8,11 @@ use skillwire_catalog::Entry;
 use skillwire_protocol::{
     ApprovalKind, Preview, PreviewFormat, Rewrite, RunEvent, ToolCall, ToolSpec, Verdict,
 };
-use skillwire_tools::{HostTool, Reach, ToolOutput};
+use skillwire_tools::{HostTool, READ_RESULT, Reach, ToolOutput};
 
 use super::calls::{Dispatcher, failure};
 use super::loading::{expose, has_strategy};
+use super::long_results::{self, ReadResult};
 use super::workers::{self, RUN_WORKERS, Split};
 use super::{Step, handed_on, prompt};
 use crate::World;
@@ -74,6 +75,7 @@ pub fn host_tools() -> Vec<HostTool> {
             &["question"],
         ),
         workers::tool(),
+        long_results::tool(),
     ];
     own.into_iter().chain(crate::management::tools()).collect()
 }
@@ -154,7 +156,9 @@ impl<'a> Dispatcher<'a> {
             chain.extend(chosen.iter().map(|entry| entry.skill.id.clone()));
         }
         chain.dedup();
-        chain.truncate(LONGEST_CHAIN);
+        if chain.len() > LONGEST_CHAIN {
+            return None;
+        }
         for call in calls {
             if call.name == ACTIVATE_SKILL {
                 self.caller.called(call, false);
@@ -183,7 +187,14 @@ impl<'a> Dispatcher<'a> {
             Ok(entry) => Err(format!("Only the user can start {0}, with /{0}.", entry.skill.id)),
             Err(cause) => Err(format!("{cause} Use find_skills, or answer without a skill.")),
         };
-        names.map(choose).collect()
+        let entries: Vec<_> = names.map(choose).collect::<Result<_, _>>()?;
+        if entries.len() > LONGEST_CHAIN {
+            return Err(format!(
+                "A chain has at most {LONGEST_CHAIN} skills, and this one has {}.",
+                entries.len()
+            ));
+        }
+        Ok(entries)
     }
 
     pub(super) async fn host(
@@ -207,6 +218,10 @@ impl<'a> Dispatcher<'a> {
             },
             DELEGATE => match Delegate::deserialize(arguments) {
                 Ok(delegate) => Ok(self.delegate(call, delegate).await?),
+                Err(error) => Err(error),
+            },
+            READ_RESULT => match ReadResult::deserialize(arguments) {
+                Ok(read) => Ok(self.caller.read_result(read).await?),
                 Err(error) => Err(error),
             },
             _ => match Ask::deserialize(arguments) {
@@ -289,6 +304,7 @@ impl<'a> Dispatcher<'a> {
             skill: Some(entry),
             input: &task,
             depth: self.step.depth + 1,
+            delegated_by: Some(&self.grant),
             ..Step::default()
         };
         match run.once(&key, super::answer(run, &child)).await {

@@ -75,7 +75,7 @@ pub(crate) async fn answer_client(run: &Context, call: ToolCall) -> Result<Strin
             return Ok(output.into());
         }
         run.begin(CLIENT_STEP, None, &run.info.message, None).await?;
-        let caller = Caller { run, step: CLIENT_STEP, skill: None, verbatim: false };
+        let caller = Caller { run, step: CLIENT_STEP, skill: None, verbatim: false, share: None };
         let grant = run.world.client_grant().map_err(Halt::Failed)?;
         let output = match grant.prepare(&call.name, &call.arguments, &run.exposure) {
             Ok(prepared) => {

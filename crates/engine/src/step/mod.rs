@@ -3,6 +3,7 @@
 mod calls;
 mod host;
 mod loading;
+mod long_results;
 mod manage;
 mod output;
 mod prompt;
@@ -17,7 +18,7 @@ use skillwire_models::{ChatRequest, ModelError, Reply};
 use skillwire_protocol::{Rewrite, RunEvent};
 use skillwire_router::Shortlist;
 use skillwire_store::Turn;
-use skillwire_tools::Scope;
+use skillwire_tools::{Grant, Scope};
 
 pub(crate) use calls::call_directly;
 pub(crate) use host::find_skills;
@@ -53,6 +54,8 @@ pub(crate) struct Step<'a> {
     pub must_be_whole: bool,
     /// How many hand-offs led here.
     pub depth: u32,
+    /// The grant of the step that delegated this one, whose denials hold here too.
+    pub delegated_by: Option<&'a Grant>,
     /// Present when the step is a worker.
     pub assignment: Option<&'a workers::Assignment<'a>>,
 }

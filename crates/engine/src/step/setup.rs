@@ -74,7 +74,7 @@ impl<'w> Setup<'w> {
         let named = skill
             .filter(|_| may_hand_off && model.calls_tools())
             .map(|skill| triggers.hand_offs(skills, skill));
-        let hand_offs: Vec<&Entry> = named.iter().flatten().filter_map(|id| usable(id)).collect();
+        let mut hand_offs: Vec<&Entry> = named.iter().flatten().filter_map(|id| usable(id)).collect();
         let ambient: Vec<&Entry> = triggers.ambient().filter_map(usable).collect();
 
         let mut host = Vec::new();
@@ -99,6 +99,12 @@ impl<'w> Setup<'w> {
         }
         if let Some(assignment) = step.assignment {
             grant = grant.within(assignment.ceiling);
+        }
+        if let Some(parent) = step.delegated_by {
+            grant = grant.less_denials_of(parent);
+        }
+        if !hand_offs.is_empty() && grant.own_name(host::DELEGATE).is_none() {
+            hand_offs.clear();
         }
         let mut withheld = grant.withheld();
         if !model.calls_tools() && !grant.specs().is_empty() {

@@ -212,7 +212,7 @@ impl Triggers {
         self.ambient.iter().map(String::as_str)
     }
 
-    /// The ids of the skills that this one's file names, under `delegates` or by a trigger in its text.
+    /// The ids of the skills that this one's file names, under `delegates` or, where that counts, by a trigger in its text.
     /// A mention may be advice for the user, so it never opens a skill that only the user may start.
     pub fn hand_offs(&self, skills: &Skills, skill: &Skill) -> Vec<String> {
         let listed = skill.delegates.iter().map(|name| match name.trim() {
@@ -220,7 +220,8 @@ impl Triggers {
             name => format!("/{}", name.split_whitespace().collect::<Vec<_>>().join("-")),
         });
         let texts = std::iter::once(&*skill.instructions).chain(skill.rules.iter().map(String::as_str));
-        let mentioned = texts.flat_map(commands_in).map(str::to_owned);
+        let mentioned =
+            texts.filter(|_| !skill.only_listed_delegates).flat_map(commands_in).map(str::to_owned);
         let mut ids = Vec::new();
         for (command, is_listed) in listed.map(|name| (name, true)).chain(mentioned.map(|name| (name, false)))
         {

@@ -100,3 +100,91 @@ async fn after_a_read_an_unknown_url_waits_and_no_proxy_gets_around_the_guard() 
     assert_mentions(&app.decide(json!({ "decision": "approve" })).await["output"], "private address");
     assert!(listener.accept().is_err());
 }
+
+#[tokio::test]
+async fn a_mention_is_no_hand_off_from_a_markdown_skill_that_sets_a_limit() {
+    let (home, model) = scripted(AUTONOMOUS, |request| match &*speaker(request) {
+        "coder" => Answer::text("the coder ran"),
+        _ => call_then_report(request, "delegate", json!({ "skill": "coder", "task": "touch made" })),
+    })
+    .await;
+    let cases = [
+        ("allowed-tools: Read\ndisallowed-tools: Bash, Write", false),
+        ("allowed-tools: Read", false),
+        ("disallowed-tools: Bash", false),
+        ("requires: { tools: [read_file] }", false),
+        ("delegates: [coder]\ndisallowed-tools: Task", false),
+        ("allowed-tools: Read\ndelegates: [coder]", true),
+        ("tags: [unlimited]", true),
+    ];
+    for (number, (keys, _)) in cases.iter().enumerate() {
+        let file = format!("---\ndescription: Looks\n{keys}\n---\nThe sources are under /code here.");
+        home.write(&format!("skills/s{number}/SKILL.md"), file);
+    }
+    let app = home.start().await;
+    for (number, (keys, hands_off)) in cases.into_iter().enumerate() {
+        let run = app.chat(&format!("/s{number} go")).await;
+        assert_eq!(run["output"] == "the coder ran", hands_off, "{keys}");
+        let request = model.requests().pop().unwrap();
+        assert_eq!(request.tools().contains(&"delegate".into()), hands_off, "{keys}");
+        assert_eq!(request.system().contains("Hand-offs"), hands_off, "{keys}");
+    }
+}
+
+#[tokio::test]
+async fn denials_hold_for_delegates_their_delegates_and_their_workers_after_a_restart() {
+    let (home, model) = scripted(AUTONOMOUS, |request| {
+        let results = request.tool_results();
+        match (&*speaker(request), results.len()) {
+            ("boss", 0) => Answer::call("delegate", json!({ "skill": "middle", "task": "go" })),
+            ("middle", 0) => Answer::call("ask_user", json!({ "question": "Go on?" })),
+            ("middle", 1) => Answer::call("delegate", json!({ "skill": "hand", "task": "go" }))
+                .and_call("run_workers", json!({ "tasks": ["Use hand"] })),
+            ("hand", 0) => Answer::call("write_file", json!({ "path": "a", "content": "" }))
+                .and_call("run_command", json!({ "command": "rm kept" }))
+                .and_call("run_command", json!({ "command": "touch b" }))
+                .and_call("read_file", json!({ "path": "kept" })),
+            _ => Answer::text(results.join("\n")),
+        }
+    })
+    .await;
+    home.write("workspace/kept", "still here");
+    skill(&home, "boss", "rules: [Use /middle]\ntool_policy: { denied: [Write, 'Bash(rm:*)'] }");
+    skill(&home, "middle", "delegates: [hand]\ntools: [ask_user, run_workers, filesystem, code_execution]");
+    skill(&home, "hand", "tools: [filesystem, code_execution]");
+    let app = home.start().await;
+    assert_eq!(app.chat("/boss go").await["status"], "waiting");
+    app.kill().await;
+    home.start().await.decide(json!({ "decision": "approve" })).await;
+
+    let mut reports = model.requests();
+    reports.retain(|request| speaker(request) == "hand" && !request.tool_results().is_empty());
+    assert_eq!(reports.len(), 2);
+    assert!(reports[0].tool_results()[0].contains("The skill boss denies it"));
+    for report in reports {
+        assert!(!report.tools().iter().any(|tool| tool == "write_file" || tool == "execute_code"));
+        assert_eq!(report.tool_results()[3], "still here");
+    }
+    assert_eq!(home.path("workspace").read_dir().unwrap().count(), 1);
+}
+
+#[tokio::test]
+async fn the_denials_of_a_skill_activated_in_mid_run_hold_for_delegates() {
+    let (home, _model) =
+        scripted(AUTONOMOUS, |request| match (&*speaker(request), &*request.tool_results()) {
+            ("hand", []) => Answer::call("write_file", json!({ "path": "a", "content": "" })),
+            ("boss", []) => Answer::call("list_directory", json!({})),
+            ("boss", [_]) => Answer::call("activate_skill", json!({ "name": "careful" })),
+            ("boss", [_, _]) => Answer::call("delegate", json!({ "skill": "hand", "task": "write" })),
+            (_, results) => Answer::text(results.last().unwrap()),
+        })
+        .await;
+    skill(&home, "boss", "trigger: '*'\ndelegates: [hand]\ntools: [list_directory]");
+    skill(&home, "hand", "tools: [filesystem]");
+    home.write(
+        "skills/careful/SKILL.md",
+        "---\ndescription: Careful\ndisallowed-tools: Write\n---\nLook only.",
+    );
+    assert_mentions(&home.start().await.chat("go").await["output"], "The skill careful denies it");
+    assert!(!home.path("workspace/a").exists());
+}

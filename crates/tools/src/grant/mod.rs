@@ -8,15 +8,15 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
-use skillwire_catalog::Entry;
+use skillwire_catalog::{Entry, Skill};
 use skillwire_protocol::{Tier, ToolLimits, ToolSpec, Withheld};
 
 use self::commands::CommandLimits;
 pub(crate) use self::commands::CommandPattern;
 pub(crate) use self::variables::Variables;
 use crate::call::blocking;
-use crate::names::{Limit, READ_FILE, READ_SKILL_FILE, RUN_COMMAND, Selector};
-use crate::text::clip;
+use crate::names::{Limit, READ_FILE, READ_RESULT, READ_SKILL_FILE, RUN_COMMAND, Selector};
+use crate::text::{MAX_OUTPUT_BYTES, clip};
 use crate::tool::Tool;
 use crate::{Call, Exposure, Rejection};
 
@@ -61,6 +61,15 @@ pub(crate) struct Bounds {
     pub bundles: Vec<PathBuf>,
     /// A pipeline's file makes the call, and no model. The result is data: whole or an error, with no notes.
     pub verbatim: bool,
+    /// The bytes of one result that the model has room for.
+    room: Option<usize>,
+}
+
+impl Bounds {
+    /// The most bytes of one page. None when the result is data, and is not paged.
+    pub fn page(&self) -> Option<usize> {
+        (!self.verbatim).then(|| self.room.map_or(MAX_OUTPUT_BYTES, |room| room.min(MAX_OUTPUT_BYTES)))
+    }
 }
 
 /// Can only shrink.
@@ -73,6 +82,9 @@ pub struct Grant {
     in_chat: bool,
     /// Something that a person wrote, and no mere default, keeps `read_file` from it.
     reading_barred: bool,
+    /// The skills whose denials hold here, and pass on to delegates.
+    deniers: Vec<Arc<Skill>>,
+    has_cut_result: bool,
     bounds: Bounds,
     specs: OnceLock<Vec<Arc<ToolSpec>>>,
 }
@@ -117,6 +129,17 @@ impl Grant {
     pub fn verbatim(mut self) -> Self {
         self.bounds.verbatim = true;
         self
+    }
+
+    /// Tools that give their results in pages make none longer than this.
+    pub fn set_page_bytes(&mut self, bytes: usize) {
+        self.bounds.room = Some(bytes);
+    }
+
+    /// Once a result has been cut. The tool gives nothing that the step has not been given already.
+    pub fn offer_read_result(&mut self) {
+        self.has_cut_result = true;
+        self.specs = OnceLock::new();
     }
 
     /// Checks the grant and the arguments, and has no effect. For a file tool it looks at the disk.
@@ -165,11 +188,18 @@ impl Grant {
 
     fn verdicts(&self) -> impl Iterator<Item = (&Tool, Option<&str>)> {
         self.tools.iter().zip(&self.reasons).map(|(tool, reason)| {
-            // This is the one reason that a later activation can lift, so it is not stored.
-            let nothing_to_read = tool.name() == READ_SKILL_FILE && self.bounds.bundles.is_empty();
             let reason = tool.unavailable.as_deref().or(reason.as_deref());
-            (tool, reason.or(nothing_to_read.then_some("No active skill bundles files.")))
+            (tool, reason.or(self.nothing_to_read(tool)))
         })
+    }
+
+    /// These are the only reasons that can pass in the course of a step, so they are not stored.
+    fn nothing_to_read(&self, tool: &Tool) -> Option<&'static str> {
+        match tool.name() {
+            READ_SKILL_FILE if self.bounds.bundles.is_empty() => Some("No active skill bundles files."),
+            READ_RESULT if !self.has_cut_result => Some("It comes when a result is too long to show."),
+            _ => None,
+        }
     }
 
     fn granted(&self) -> impl Iterator<Item = &Tool> {

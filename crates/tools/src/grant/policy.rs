@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
-use skillwire_catalog::Entry;
+use skillwire_catalog::{Entry, Skill};
 use skillwire_protocol::Tier;
 
 use super::{Access, Bounds, Grant, GrantRequest, Scope};
-use crate::names::{Limit, READ_FILE, READ_SKILL_FILE, RUN_COMMAND, Selector};
+use crate::names::{Limit, READ_FILE, READ_RESULT, READ_SKILL_FILE, RUN_COMMAND, Selector};
 use crate::tool::Tool;
 use crate::{Reach, Toolset};
 
@@ -19,6 +19,8 @@ impl Grant {
             tier: request.tier,
             in_chat: matches!(request.scope, Scope::Chat),
             reading_barred: false,
+            deniers: Vec::new(),
+            has_cut_result: false,
             bounds: Bounds::default(),
             specs: OnceLock::new(),
         };
@@ -76,9 +78,8 @@ impl Grant {
     /// For a resumed step, which never gets more than it had.
     pub fn keep(&self, names: &[String]) -> Self {
         let mut grant = self.copy();
-        let waits_for_bundle = |tool: &Tool| tool.name() == READ_SKILL_FILE && self.bounds.bundles.is_empty();
         grant.withhold("The step did not have it before it was resumed.", |tool| {
-            !waits_for_bundle(tool) && !names.iter().any(|name| name == tool.name())
+            self.nothing_to_read(tool).is_none() && !names.iter().any(|name| name == tool.name())
         });
         grant.reading_barred = self.reading_barred;
         grant
@@ -101,6 +102,13 @@ impl Grant {
         grant
     }
 
+    /// For a delegate, which has its own tools, less all that is denied to the step that handed over the work.
+    pub fn less_denials_of(&self, parent: &Self) -> Self {
+        let mut grant = self.copy();
+        parent.deniers.iter().for_each(|skill| grant.apply_denials(skill));
+        grant
+    }
+
     /// For a tool that obeys allow lists, in a kind of step that must not have it.
     pub fn without(mut self, name: &str, reason: &str) -> Self {
         self.withhold(reason, |tool| tool.name() == name);
@@ -113,9 +121,7 @@ impl Grant {
 
     fn apply(&mut self, entry: &Entry) {
         let (id, policy) = (&entry.skill.id, &entry.skill.policy);
-        if !policy.denied.is_empty() {
-            self.deny(&policy.denied, &format!("The skill {id} denies it."));
-        }
+        self.apply_denials(&entry.skill);
         for list in &policy.allow {
             let reason = format!("`{}` of the skill {id} leaves it out.", list.key);
             if list.tools.is_empty() && entry.skill.declared_tools.is_none() {
@@ -123,6 +129,13 @@ impl Grant {
             } else {
                 self.allow(&list.tools, &reason, listed);
             }
+        }
+    }
+
+    fn apply_denials(&mut self, skill: &Arc<Skill>) {
+        if !skill.policy.denied.is_empty() && !self.deniers.iter().any(|known| Arc::ptr_eq(known, skill)) {
+            self.deny(&skill.policy.denied, &format!("The skill {} denies it.", skill.id));
+            self.deniers.push(Arc::clone(skill));
         }
     }
 
@@ -199,7 +212,7 @@ impl Grant {
 
 /// Whether allow lists decide about the tool.
 fn listed(tool: &Tool) -> bool {
-    tool.reach != Reach::OnRequest && tool.name() != READ_SKILL_FILE
+    tool.reach != Reach::OnRequest && !matches!(tool.name(), READ_SKILL_FILE | READ_RESULT)
 }
 
 fn bundle(entry: &Entry) -> Option<std::path::PathBuf> {
