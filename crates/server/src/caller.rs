@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use axum::http::Method;
 use skillwire_protocol::Scope;
 
 use crate::Server;
@@ -20,53 +19,54 @@ pub enum Caller {
     },
 }
 
-/// What a route asks of its caller.
-#[derive(Debug, PartialEq)]
+/// What a route or an MCP tool asks of its caller.
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Need {
+    /// No token: the route is public, or checks a secret of its own.
+    Nothing,
+    /// Any valid token, whatever its scopes.
+    AnyToken,
+    Read,
+    Chat,
+    Manage,
+    Approve,
     /// Whoever can do this can give themselves every scope, or run any program.
     Owner,
-    Scope(Scope),
-    /// The handler decides.
-    AnyToken,
 }
 
 impl Need {
-    pub fn of(method: &Method, path: &str) -> Self {
-        let parts: Vec<&str> = path.trim_start_matches('/').splitn(5, '/').collect();
-        match parts[..] {
-            ["api", "tokens" | "config" | "setup" | "login-links", ..] => Self::Owner,
-            ["mcp", ..] | ["v1", "models", ..] => Self::AnyToken,
-            _ if method.is_safe() => Self::Scope(Scope::Read),
-            ["api", "route"] | ["api", "check", _] => Self::Scope(Scope::Read),
-            ["v1", ..] | ["api", "runs"] | ["api", "runs", _, "cancel" | "resume"] => {
-                Self::Scope(Scope::Chat)
-            }
-            ["api", "approvals" | "standing-approvals", ..] => Self::Scope(Scope::Approve),
-            // A paired person can approve.
-            ["api", "people", ..] => Self::Owner,
-            _ => Self::Scope(Scope::Manage),
+    /// How the docs and the OpenAPI document call it, unless every token meets it.
+    pub fn name(self) -> Option<&'static str> {
+        match self {
+            Self::Nothing | Self::AnyToken => None,
+            Self::Read => Some("read"),
+            Self::Chat => Some("chat"),
+            Self::Manage => Some("manage"),
+            Self::Approve => Some("approve"),
+            Self::Owner => Some("owner"),
         }
     }
 }
 
 impl Caller {
-    pub fn may(&self, scope: Scope) -> bool {
-        match self {
-            Self::Owner => true,
-            Self::Named { scopes, .. } => scopes.contains(&scope),
+    pub(crate) fn may(&self, need: Need) -> bool {
+        let Self::Named { scopes, .. } = self else { return true };
+        match need {
+            Need::Nothing | Need::AnyToken => true,
+            Need::Read => scopes.contains(&Scope::Read),
+            Need::Chat => scopes.contains(&Scope::Chat),
+            Need::Manage => scopes.contains(&Scope::Manage),
+            Need::Approve => scopes.contains(&Scope::Approve),
+            Need::Owner => false,
         }
     }
 
     /// Why the caller is turned away, if they are.
-    pub(crate) fn lacks(&self, need: &Need) -> Option<String> {
-        match (self, need) {
-            (Self::Named { .. }, Need::Owner) => {
-                Some("Only the home's own token can do this, not a named one.".into())
-            }
-            (_, Need::Scope(scope)) if !self.may(*scope) => {
-                Some(format!("This token does not have the scope `{}`.", format!("{scope:?}").to_lowercase()))
-            }
-            _ => None,
+    pub(crate) fn lacks(&self, need: Need) -> Option<String> {
+        match need {
+            _ if self.may(need) => None,
+            Need::Owner => Some("Only the home's own token can do this, not a named one.".into()),
+            _ => need.name().map(|scope| format!("This token does not have the scope `{scope}`.")),
         }
     }
 

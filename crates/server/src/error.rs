@@ -23,6 +23,10 @@ impl Failure {
         }
     }
 
+    pub fn missing_scope(cause: impl ToString) -> Self {
+        Self::new(StatusCode::FORBIDDEN, "missing-scope", cause)
+    }
+
     /// The code is the status's own name, such as `not-found`.
     pub fn plain(status: StatusCode, cause: impl ToString) -> Self {
         Self::new(

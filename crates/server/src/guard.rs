@@ -1,7 +1,8 @@
-//! What is checked before any handler runs: Host, Origin and credentials.
+//! What is checked before any handler runs: Host, Origin, credentials and scope.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
+use axum::Extension;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::http::header::{self, HeaderMap, HeaderName, HeaderValue};
@@ -118,9 +119,6 @@ pub async fn credentials(server: State, mut request: Request, next: Next) -> Res
         let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
         return (challenge, Failure::new(StatusCode::UNAUTHORIZED, "unauthorized", cause)).into_response();
     };
-    if let Some(cause) = caller.lacks(&Need::of(request.method(), request.uri().path())) {
-        return Failure::new(StatusCode::FORBIDDEN, "missing-scope", cause).into_response();
-    }
     // Browsers send Origin with everything that can have an effect, so a cookie without one is not from the page.
     let only_reads = request.method().is_safe() && !headers.contains_key(header::UPGRADE);
     if bearer.is_none() && !only_reads && !headers.contains_key(header::ORIGIN) {
@@ -135,6 +133,19 @@ pub async fn credentials(server: State, mut request: Request, next: Next) -> Res
     }
     request.extensions_mut().insert(caller);
     next.run(request).await
+}
+
+/// Runs after [`credentials`], with what the route has declared.
+pub async fn scope(
+    axum::extract::State(need): axum::extract::State<Need>,
+    Extension(caller): Extension<Caller>,
+    request: Request,
+    next: Next,
+) -> Response {
+    match caller.lacks(need) {
+        Some(cause) => Failure::missing_scope(cause).into_response(),
+        None => next.run(request).await,
+    }
 }
 
 #[cfg(test)]

@@ -97,7 +97,7 @@ impl Metrics {
 }
 
 pub fn routes() -> Routes {
-    routes![metrics]
+    routes![metrics: Read]
 }
 
 /// Counters and gauges, in the OpenMetrics text format.

@@ -25,7 +25,7 @@ const WRITE_PATIENCE: Duration = Duration::from_secs(30);
 const PING_AFTER: Duration = Duration::from_secs(45);
 
 pub fn routes() -> Routes {
-    routes![connect]
+    routes![connect: Read]
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -14,7 +14,6 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{RoleServer, ServerHandler};
 use skillwire_engine::World;
-use skillwire_protocol::Scope;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -65,7 +64,7 @@ fn caller(extensions: &Extensions) -> Answer<&Caller> {
 impl Session {
     /// The skills of this moment, for a caller who may read them.
     fn world(&self, request: &Request) -> Answer<Arc<World>> {
-        match caller(&request.extensions)?.lacks(&Need::Scope(Scope::Read)) {
+        match caller(&request.extensions)?.lacks(Need::Read) {
             Some(cause) => Err(ErrorData::invalid_request(cause, None)),
             None => Ok(self.server.engine.world()),
         }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use skillwire_catalog::Entry;
 use skillwire_engine::{EngineError, Managed, World};
-use skillwire_protocol::{Run, RunRequest, RunStatus, Scope, ToolInfo};
+use skillwire_protocol::{Run, RunRequest, RunStatus, ToolInfo};
 
 use super::{Answer, Request, Session, caller};
 use crate::Caller;
@@ -32,14 +32,14 @@ enum Call {
 struct Offer {
     tool: Tool,
     /// Any one of them will do.
-    scopes: &'static [Scope],
+    scopes: &'static [Need],
 }
 
 fn offer(
     name: String,
     description: String,
     schema: Value,
-    scopes: &'static [Scope],
+    scopes: &'static [Need],
     only_reads: bool,
 ) -> Offer {
     let schema = if let Value::Object(schema) = schema { schema } else { JsonObject::new() };
@@ -51,52 +51,52 @@ fn offer(
 
 fn own_tools() -> [Offer; 7] {
     let tool =
-        |name: &str, scopes: &'static [Scope], description: &str, properties: Value, required: &[&str]| {
+        |name: &str, scopes: &'static [Need], description: &str, properties: Value, required: &[&str]| {
             let schema = json!({ "type": "object", "properties": properties, "required": required });
-            offer(name.into(), description.into(), schema, scopes, scopes != [Scope::Chat])
+            offer(name.into(), description.into(), schema, scopes, scopes != [Need::Chat])
         };
     let text = |description: &str| json!({ "type": "string", "description": description });
     let (skill, message) = (text("The skill's name"), text("The whole task"));
     [
         tool(
             "find_skills",
-            &[Scope::Read],
+            &[Need::Read],
             "Search the user's skills for those that fit a task, best first.",
             json!({ "query": text("The task"), "limit": { "type": "integer" } }),
             &["query"],
         ),
         tool(
             "activate_skill",
-            &[Scope::Read],
+            &[Need::Read],
             "Get a skill's instructions, to follow them yourself.",
             json!({ "name": skill }),
             &["name"],
         ),
         tool(
             "read_skill_file",
-            &[Scope::Read],
+            &[Need::Read],
             "Read a file, or list a folder, that comes with a skill.",
             json!({ "skill": skill, "path": text("From the skill's directory, which is .") }),
             &["path"],
         ),
-        tool("list_pipelines", &[Scope::Read], "List the user's pipelines of skills.", json!({}), &[]),
+        tool("list_pipelines", &[Need::Read], "List the user's pipelines of skills.", json!({}), &[]),
         tool(
             "run_skill",
-            &[Scope::Chat],
+            &[Need::Chat],
             "Have Skillwire carry out a task with a skill, using its own model and tools.",
             json!({ "name": skill, "message": message, "conversation": text("Any id. Runs with the same one share their history") }),
             &["name", "message"],
         ),
         tool(
             "run_pipeline",
-            &[Scope::Chat],
+            &[Need::Chat],
             "Have Skillwire run a pipeline on a message.",
             json!({ "name": text("The pipeline's name"), "message": message }),
             &["name", "message"],
         ),
         tool(
             "get_run",
-            &[Scope::Read, Scope::Chat, Scope::Manage],
+            &[Need::Read, Need::Chat, Need::Manage],
             "Get the result of a run or change that was still running or waiting for approval. It waits for the end.",
             json!({ "id": text("The run's id"), "wait_seconds": { "type": "integer", "description": "At most 45, the default" } }),
             &["id"],
@@ -105,7 +105,7 @@ fn own_tools() -> [Offer; 7] {
 }
 
 fn management(ToolInfo { name, description, effects, parameters, .. }: ToolInfo) -> Offer {
-    offer(name, description, parameters, if effects { &[Scope::Manage] } else { &[Scope::Read] }, !effects)
+    offer(name, description, parameters, if effects { &[Need::Manage] } else { &[Need::Read] }, !effects)
 }
 
 pub fn list(world: &World, caller: &Caller) -> Vec<Tool> {
@@ -166,8 +166,7 @@ impl Session {
         let offer = offer
             .ok_or_else(|| ErrorData::invalid_params(format!("there is no tool named {name:?}"), None))?;
         let caller = caller(&request.extensions)?;
-        let lacking: Option<Vec<String>> =
-            offer.scopes.iter().map(|scope| caller.lacks(&Need::Scope(*scope))).collect();
+        let lacking: Option<Vec<String>> = offer.scopes.iter().map(|scope| caller.lacks(*scope)).collect();
         let outcome = match lacking {
             Some(causes) => Err(causes.join(" ")),
             None if is_own => match Call::deserialize(json!({ name: arguments })) {

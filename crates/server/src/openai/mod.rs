@@ -21,7 +21,7 @@ use crate::{Caller, State};
 use request::CompletionRequest;
 
 pub fn routes() -> Routes {
-    routes![list_models, complete]
+    routes![list_models: AnyToken, complete: Chat]
 }
 
 /// A failure as OpenAI's clients expect it.

@@ -15,7 +15,15 @@ use crate::{State, auth};
 const LONGEST_NAME: usize = 64;
 
 pub fn routes() -> Routes {
-    routes![list_tokens, create_token, revoke_token, read_config, save_config, offers, choose_model]
+    routes![
+        list_tokens: Owner,
+        create_token: Owner,
+        revoke_token: Owner,
+        read_config: Owner,
+        save_config: Owner,
+        offers: Owner,
+        choose_model: Owner,
+    ]
 }
 
 #[utoipa::path(get, path = "/api/tokens", responses((status = OK, body = TokenList)))]

@@ -11,7 +11,7 @@ use crate::State;
 use crate::error::{Answer, Failure};
 
 pub fn routes() -> Routes {
-    routes![list_approvals, decide, list_standing, revoke]
+    routes![list_approvals: Read, decide: Approve, list_standing: Read, revoke: Approve]
 }
 
 /// Everything that waits for a person, oldest first.

@@ -13,12 +13,17 @@ use crate::error::{Answer, Failure};
 use crate::{State, guard};
 
 pub fn routes() -> Routes {
-    routes![list_schedules, run_schedule, list_webhooks, list_people, pair, unpair]
-}
-
-/// A webhook's own secret stands in for the server's token.
-pub fn hooks() -> Routes {
-    routes![call_webhook]
+    routes![
+        list_schedules: Read,
+        run_schedule: Manage,
+        list_webhooks: Read,
+        list_people: Read,
+        // A paired person can approve.
+        pair: Owner,
+        unpair: Owner,
+        // A webhook's own secret stands in for a token.
+        call_webhook: Nothing,
+    ]
 }
 
 #[utoipa::path(get, path = "/api/schedules", responses((status = OK, body = ScheduleList)))]

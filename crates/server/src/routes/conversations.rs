@@ -14,7 +14,12 @@ use crate::error::{Answer, Failure};
 const PAGE: u32 = 50;
 
 pub fn routes() -> Routes {
-    routes![list_conversations, get_conversation, rename_conversation, delete_conversation]
+    routes![
+        list_conversations: Read,
+        get_conversation: Read,
+        rename_conversation: Manage,
+        delete_conversation: Manage,
+    ]
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -16,14 +16,14 @@ use crate::error::Answer;
 
 pub fn routes() -> Routes {
     routes![
-        patch_skill,
-        rename_skill,
-        get_skill_file,
-        save_skill_file,
-        check_skill,
-        preview_install,
-        install,
-        provenance
+        patch_skill: Manage,
+        rename_skill: Manage,
+        get_skill_file: Read,
+        save_skill_file: Manage,
+        check_skill: Read,
+        preview_install: Manage,
+        install: Manage,
+        provenance: Read,
     ]
 }
 

@@ -17,7 +17,13 @@ use crate::State;
 use crate::error::Answer;
 
 pub fn routes() -> Routes {
-    routes![list_entries, compare, get_entry, revert, restore]
+    routes![
+        list_entries: Read,
+        compare: Read,
+        get_entry: Read,
+        revert: Manage,
+        restore: Manage,
+    ]
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -12,7 +12,7 @@ use crate::State;
 use crate::error::{Answer, Failure};
 
 pub fn routes() -> Routes {
-    routes![list_memory, forget_all, forget_one]
+    routes![list_memory: Read, forget_all: Manage, forget_one: Manage]
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -17,14 +17,14 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::http::StatusCode;
-use axum::routing::get;
 use serde::de::DeserializeOwned;
 use skillwire_protocol::ApiError;
-use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
 
 pub(crate) use table::{Route, Routes, routes};
 
+use crate::caller::Need;
 use crate::error::Failure;
 use crate::{Server, socket};
 
@@ -35,8 +35,9 @@ use crate::{Server, socket};
 )]
 struct Document;
 
-fn guarded() -> impl Iterator<Item = Route> {
+fn all() -> impl Iterator<Item = Route> {
     let areas = [
+        own_routes,
         socket::routes,
         system::routes,
         access::routes,
@@ -55,17 +56,23 @@ fn guarded() -> impl Iterator<Item = Route> {
     areas.into_iter().flat_map(|area| area())
 }
 
-fn unguarded() -> impl Iterator<Item = Route> {
-    system::public().into_iter().chain(channels::hooks())
-}
-
 /// The routes that need credentials.
 pub fn api() -> Router<Arc<Server>> {
-    table::router(guarded()).route("/api/openapi.json", get(|| async { axum::Json(document()) }))
+    table::router(all().filter(|route| route.need != Need::Nothing))
 }
 
 pub fn public() -> Router<Arc<Server>> {
-    table::router(unguarded())
+    table::router(all().filter(|route| route.need == Need::Nothing))
+}
+
+fn own_routes() -> Routes {
+    routes![openapi: Read]
+}
+
+/// This document.
+#[utoipa::path(get, path = "/api/openapi.json", responses((status = OK, body = Object)))]
+async fn openapi() -> axum::Json<utoipa::openapi::OpenApi> {
+    axum::Json(document())
 }
 
 /// A body that may be left out, whatever the request says of its type.
@@ -76,22 +83,15 @@ fn optional_json<T: DeserializeOwned + Default>(body: &[u8]) -> Result<T, Failur
 }
 
 fn document() -> utoipa::openapi::OpenApi {
-    let mut document =
-        table::describe(<Document as utoipa::OpenApi>::openapi(), guarded().chain(unguarded()));
+    let mut document = table::describe(<Document as utoipa::OpenApi>::openapi(), all());
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("token", bearer);
-    document.security = Some(vec![SecurityRequirement::new("token", [""; 0])]);
     let failure = ResponseBuilder::new()
         .description("The cause of the failure")
         .content("application/json", Content::new(Some(Ref::from_schema_name("ApiError"))))
         .build();
-    for item in document.paths.paths.values_mut() {
-        for operation in [&mut item.get, &mut item.put, &mut item.post, &mut item.patch, &mut item.delete]
-            .into_iter()
-            .flatten()
-        {
-            operation.responses.responses.insert("default".into(), failure.clone().into());
-        }
+    for operation in table::operations(&mut document.paths) {
+        operation.responses.responses.insert("default".into(), failure.clone().into());
     }
     document
 }

@@ -10,7 +10,13 @@ use crate::State;
 use crate::error::{Answer, Failure};
 
 pub fn routes() -> Routes {
-    routes![list_pipelines, get_pipeline, save_pipeline, delete_pipeline, check_pipeline]
+    routes![
+        list_pipelines: Read,
+        get_pipeline: Read,
+        save_pipeline: Manage,
+        delete_pipeline: Manage,
+        check_pipeline: Read,
+    ]
 }
 
 #[utoipa::path(get, path = "/api/pipelines", responses((status = OK, body = PipelineList)))]

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use axum::body::Bytes;
 use axum::extract::{Path, Query};
-use axum::http::StatusCode;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
@@ -12,18 +11,29 @@ use serde::Deserialize;
 use skillwire_engine::{EngineError, is_direct_channel};
 use skillwire_protocol::{
     Explanation, Progress, ResumeRequest, Run, RunDetail, RunExport, RunList, RunRecord, RunRequest,
-    RunStatus, Scope, SkillUsage, StateEvent,
+    RunStatus, SkillUsage, StateEvent,
 };
 use skillwire_store::RunFilter;
 use tokio::sync::{broadcast, mpsc};
 use utoipa::IntoParams;
 
 use super::{Routes, optional_json, routes};
+use crate::caller::Need;
 use crate::error::{Answer, Failure};
 use crate::{Caller, State};
 
 pub fn routes() -> Routes {
-    routes![list_runs, start_run, get_run, follow_run, export_run, why, skill_usage, cancel_run, resume_run]
+    routes![
+        list_runs: Read,
+        start_run: Chat,
+        get_run: Read,
+        follow_run: Read,
+        export_run: Read,
+        why: Read,
+        skill_usage: Read,
+        cancel_run: Chat,
+        resume_run: Chat,
+    ]
 }
 
 /// Starts a run. It answers once the run is stored, or as `wait` and `stream` ask.
@@ -38,12 +48,8 @@ async fn start_run(
     if request.channel.as_deref().is_some_and(|channel| !is_direct_channel(channel)) {
         return Err(EngineError::Invalid("`channel` is web, cli or api".into()).into());
     }
-    if request.draft.is_some() && !caller.may(Scope::Manage) {
-        return Err(Failure::new(
-            StatusCode::FORBIDDEN,
-            "missing-scope",
-            "Running a draft needs the scope `manage`.",
-        ));
+    if request.draft.is_some() && !caller.may(Need::Manage) {
+        return Err(Failure::missing_scope("Running a draft needs the scope `manage`."));
     }
     if request.stream == Some(true) {
         let (progress, (watcher, events)) = (server.engine.hub().progress(), mpsc::unbounded_channel());

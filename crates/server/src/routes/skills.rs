@@ -14,7 +14,16 @@ use crate::State;
 use crate::error::{Answer, Failure};
 
 pub fn routes() -> Routes {
-    routes![list_skills, get_skill, save_skill, delete_skill, enable_skill, disable_skill, add_example, route]
+    routes![
+        list_skills: Read,
+        get_skill: Read,
+        save_skill: Manage,
+        delete_skill: Manage,
+        enable_skill: Manage,
+        disable_skill: Manage,
+        add_example: Manage,
+        route: Read,
+    ]
 }
 
 #[derive(Deserialize, IntoParams)]

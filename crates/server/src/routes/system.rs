@@ -12,16 +12,21 @@ use super::{Routes, routes};
 use crate::error::{Answer, Failure};
 use crate::{State, guard};
 
-pub fn public() -> Routes {
-    routes![health, login]
-}
-
 pub fn routes() -> Routes {
-    routes![status, tools, login_link, agents, directives, save_directives]
+    routes![
+        health: Nothing,
+        login: Nothing,
+        status: Read,
+        tools: Read,
+        login_link: Owner,
+        agents: Read,
+        directives: Read,
+        save_directives: Manage,
+    ]
 }
 
 /// Answers once the skills are loaded.
-#[utoipa::path(get, path = "/api/health", security(()), responses((status = OK, body = Health)))]
+#[utoipa::path(get, path = "/api/health", responses((status = OK, body = Health)))]
 async fn health() -> Json<Health> {
     Json(Health { status: "ok".into() })
 }
@@ -32,7 +37,7 @@ struct Login {
 }
 
 /// Trades a one-time code for the login cookie.
-#[utoipa::path(get, path = "/login", security(()), params(Login), responses((status = SEE_OTHER)))]
+#[utoipa::path(get, path = "/login", params(Login), responses((status = SEE_OTHER)))]
 async fn login(server: State, headers: HeaderMap, Query(login): Query<Login>) -> Response {
     if server.auth.is_locked() {
         let cause = "There were too many failed logins. Wait a minute.";

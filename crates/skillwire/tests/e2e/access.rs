@@ -39,6 +39,38 @@ async fn a_named_token_can_do_only_what_its_scopes_say() {
 }
 
 #[tokio::test]
+async fn every_route_turns_away_whoever_lacks_the_scope_that_it_declares() {
+    let home = home();
+    let mut app = home.start().await;
+    let scopes = ["read", "chat", "manage", "approve"];
+    // For each need, a token that has everything else.
+    let mut lacking = std::collections::HashMap::new();
+    for need in scopes.into_iter().chain(["owner"]) {
+        let others: Vec<_> = scopes.into_iter().filter(|scope| *scope != need).collect();
+        let created = app.post("/api/tokens", json!({ "name": need, "scopes": others })).await;
+        lacking.insert(need, text(&created["token"]).to_owned());
+    }
+    let document = app.get("/api/openapi.json").await;
+    let mut unscoped = Vec::new();
+    for (path, item) in document["paths"].as_object().unwrap() {
+        for (method, operation) in item.as_object().unwrap() {
+            let Some(need) = operation["security"][0]["token"][0].as_str() else {
+                unscoped.push(path.as_str());
+                continue;
+            };
+            let only_looks = method == "get" || path == "/api/route" || path.starts_with("/api/check/");
+            assert!(need != "read" || only_looks, "`read` is not enough for {method} {path}");
+            app.token.clone_from(&lacking[need]);
+            let (status, _) =
+                app.send(&method.to_uppercase(), &path.replace(['{', '}'], ""), Value::Null).await;
+            assert_eq!(status, 403, "{method} {path} without {need}");
+        }
+    }
+    unscoped.sort_unstable();
+    assert_eq!(unscoped, ["/api/health", "/hooks/{name}", "/login", "/v1/models"]);
+}
+
+#[tokio::test]
 async fn revoking_a_token_closes_its_sockets_on_every_server() {
     let home = home();
     let (mut first, mut second) = (home.start().await, home.start().await);
