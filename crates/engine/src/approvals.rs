@@ -10,7 +10,7 @@ use skillwire_store::Note;
 
 use crate::record::Log;
 use crate::run::{Context, Halt, Versions};
-use crate::{Engine, EngineError, detached};
+use crate::{Engine, EngineError};
 
 /// What to ask.
 pub(crate) struct Question<'a> {
@@ -68,7 +68,7 @@ impl Engine {
         let (engine, id, redactor) = (Arc::clone(self), id.to_owned(), self.world().redactor.clone());
         let redact = |text: Option<String>| text.map(|text| redactor.text(text));
         let decision = Decision { reason: redact(decision.reason), text: redact(decision.text), ..decision };
-        detached(async move {
+        self.unless_outage("the answer", async move {
             let gone = || EngineError::not_found("waiting approval", &id);
             let approval = engine.store.approval(&id).await?.ok_or_else(gone)?;
             let standing = standing(&approval, &decision)?;

@@ -1,5 +1,6 @@
 //! Reading, renaming and deleting conversations.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use skillwire_protocol::{Conversation, ConversationDetail, RunStatus, StateEvent};
@@ -51,21 +52,36 @@ impl Engine {
 
     /// Cancels whatever is going on in it, then deletes it with its runs.
     pub async fn delete_conversation(self: &Arc<Self>, id: &str) -> Result<(), EngineError> {
-        for status in [RunStatus::Running, RunStatus::Waiting] {
-            let filter = RunFilter {
-                conversation: Some(id),
-                status: Some(status),
-                limit: u32::MAX,
-                ..RunFilter::default()
-            };
-            for run in self.store.runs(&filter).await? {
-                self.cancel(&run.id).await?;
-            }
-        }
+        self.cancel_turns(id, "", &[RunStatus::Running, RunStatus::Waiting]).await?;
         if !self.store.delete_conversation(id).await? {
             return Err(EngineError::not_found("conversation", id));
         }
         self.announce_everywhere(StateEvent::ConversationRemoved { id: id.to_owned() });
         Ok(())
+    }
+
+    /// Cancels the conversation's runs that have one of these statuses, from the run `from` on.
+    pub(crate) async fn cancel_turns(
+        self: &Arc<Self>,
+        conversation: &str,
+        from: &str,
+        statuses: &[RunStatus],
+    ) -> Result<(), EngineError> {
+        // A run that has only just started is not in the store yet.
+        let active: Vec<_> = self.active.lock().values().cloned().collect();
+        let mut runs: Vec<_> = active.iter().map(|active| active.log.run()).collect();
+        runs.retain(|run| run.conversation == conversation);
+        for &status in statuses {
+            let filter = RunFilter {
+                conversation: Some(conversation),
+                status: Some(status),
+                limit: u32::MAX,
+                ..RunFilter::default()
+            };
+            runs.extend(self.store.runs(&filter).await?);
+        }
+        let ids: BTreeSet<&str> = runs.iter().map(|run| run.id.as_str()).filter(|id| *id >= from).collect();
+        let results = futures_util::future::join_all(ids.into_iter().map(|id| self.cancel(id))).await;
+        results.into_iter().try_for_each(|result| result.map(drop))
     }
 }

@@ -21,6 +21,7 @@ mod peers;
 mod pipeline;
 mod plan;
 mod record;
+mod replacing;
 mod retention;
 mod run;
 mod settings;
@@ -64,6 +65,8 @@ pub struct Engine {
     parked: Mutex<HashMap<String, Arc<world::Library>>>,
     /// Held while a resting run is claimed and loaded.
     reopening: tokio::sync::Mutex<()>,
+    /// Held while an idempotency key is looked up and taken.
+    taking_key: tokio::sync::Mutex<()>,
     loader: Arc<skillwire_context::Loader>,
     manager: std::sync::OnceLock<std::sync::Weak<dyn SkillManager>>,
     changed: tokio::sync::watch::Sender<()>,
@@ -88,6 +91,7 @@ impl Engine {
             active: Mutex::default(),
             parked: Mutex::default(),
             reopening: tokio::sync::Mutex::default(),
+            taking_key: tokio::sync::Mutex::default(),
             loader: Arc::default(),
             manager: Default::default(),
             changed: Default::default(),

@@ -12,17 +12,16 @@ use crate::{Engine, EngineError};
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 
 impl Engine {
-    /// Resumes what dead processes left unfinished. On a shared database it goes on doing so, and follows the
-    /// other servers' runs. Only a server that stays calls this.
+    /// Resumes what dead processes leave unfinished, for as long as the server runs. Only a server that stays
+    /// calls this.
     pub async fn attend(self: Arc<Self>) {
-        while let Err(error) = self.recover().await {
-            tracing::error!(target: "runs", "Cannot resume unfinished runs yet: {error}");
-            tokio::time::sleep(SWEEP_EVERY * 5).await;
-        }
-        while self.store.is_shared() && !self.tasks.is_closed() {
-            if let Err(error) = self.recover().await {
-                tracing::debug!(target: "runs", "Cannot look for unfinished runs: {error}");
+        let mut was_failing = false;
+        while self.is_accepting() {
+            let failure = self.recover().await.err();
+            if let Some(error) = failure.as_ref().filter(|_| !was_failing) {
+                tracing::error!(target: "runs", "Cannot resume unfinished runs yet: {error}");
             }
+            was_failing = failure.is_some();
             tokio::time::sleep(SWEEP_EVERY).await;
         }
     }

@@ -39,6 +39,9 @@ impl Engine {
             }
             tokio::time::sleep(BETWEEN_BATCHES).await;
         }
+        if count > 0 {
+            self.store.erase_deleted().await;
+        }
         Ok(count)
     }
 }

@@ -75,6 +75,9 @@ pub enum RunEvent {
     /// A reply that asks for tools. Its text replaces the tokens so far, and the next reply starts empty.
     #[serde(rename = "step.replied")]
     Replied { step: String, text: String, calls: Vec<ToolCall>, usage: Usage },
+    /// The step failed, or the run ended, in the middle of a reply. Its text replaces the tokens so far.
+    #[serde(rename = "step.reply_stopped")]
+    ReplyStopped { step: String, text: String },
     #[serde(rename = "tool.called")]
     ToolCalled { step: String, call: String, tool: String, arguments: String, effects: bool },
     #[serde(rename = "tool.finished")]

@@ -3,11 +3,16 @@
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use serde::{Deserialize, Serialize};
 
 const FOLDERS: &[&str] = &["skills", "commands", "pipelines", "agents", "workspace", "memory", "db", "logs"];
+/// Longer than a server takes to finish its runs and stop.
+pub const STOP_PATIENCE: Duration = Duration::from_secs(20);
+const ADVERT: &str = "db/server.json";
+const ADVERT_LOCK: &str = "db/server.lock";
 const FIRST_CONFIG: &str =
     "# Skillwire's configuration. Every key is optional, and a save takes effect at once.\n";
 
@@ -82,20 +87,43 @@ pub struct Advert {
     pub overrides: crate::context::Overrides,
 }
 
+/// While this lives, commands find the server that holds it.
+pub struct Published {
+    file: PathBuf,
+    _lock: File,
+}
+
+impl Published {
+    /// Keeps the lock, which tells a server that is starting to wait for this one's port.
+    pub fn withdraw(&self) {
+        let _gone_with_the_lock_at_the_latest = fs::remove_file(&self.file);
+    }
+}
+
 impl Advert {
-    /// Holds while the returned lock does. The first server on a home is the one that commands use.
-    pub fn publish(&self, home: &Path) -> io::Result<Option<File>> {
-        let lock = OpenOptions::new().create(true).append(true).open(home.join("db/server.lock"))?;
+    /// `None` while another server has published its own. Commands use only one server on a home.
+    pub fn publish(&self, home: &Path) -> io::Result<Option<Published>> {
+        let lock = OpenOptions::new().create(true).append(true).open(home.join(ADVERT_LOCK))?;
         if lock.try_lock().is_err() {
             return Ok(None);
         }
-        fs::write(home.join("db/server.json"), serde_json::to_vec(self)?)?;
-        Ok(Some(lock))
+        let file = home.join(ADVERT);
+        fs::write(&file, serde_json::to_vec(self)?)?;
+        Ok(Some(Published { file, _lock: lock }))
+    }
+
+    /// Whether a server on the home has been told to stop, and is finishing its runs.
+    pub fn is_withdrawn(home: &Path) -> bool {
+        is_locked(home) && !home.join(ADVERT).exists()
     }
 
     /// The lock proves that the server is alive. Its port could be anyone's by now, and must not get the token.
     pub fn find(home: &Path) -> Option<Self> {
-        File::open(home.join("db/server.lock")).ok()?.try_lock_shared().err()?;
-        serde_json::from_slice(&fs::read(home.join("db/server.json")).ok()?).ok()
+        let json = is_locked(home).then(|| fs::read(home.join(ADVERT)))?;
+        serde_json::from_slice(&json.ok()?).ok()
     }
+}
+
+fn is_locked(home: &Path) -> bool {
+    File::open(home.join(ADVERT_LOCK)).is_ok_and(|lock| lock.try_lock_shared().is_err())
 }

@@ -3,6 +3,8 @@
 //! A server is alive while it renews its lease, by the database's clock. Notes are only hints that make the
 //! others quick: everything that must not be lost is in the tables.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -63,6 +65,7 @@ pub struct Cluster {
     pool: PgPool,
     outgoing: mpsc::Sender<Note>,
     renewing: tokio::task::AbortHandle,
+    renewed: Arc<AtomicBool>,
 }
 
 impl Cluster {
@@ -74,14 +77,21 @@ impl Cluster {
         let (outgoing, queue) = mpsc::channel(NOTES_QUEUED);
         tokio::spawn(send(pool.clone(), id.to_owned(), queue));
         let (own_pool, own_id) = (pool.clone(), id.to_owned());
+        let renewed = Arc::new(AtomicBool::new(true));
+        let outcome = Arc::clone(&renewed);
         let renewing = tokio::spawn(async move {
             loop {
                 tokio::time::sleep(RENEW_EVERY).await;
                 // The writer reports an outage. A lapsed lease only lets another server take over.
-                let _ = renew(&own_pool, &own_id).await;
+                outcome.store(renew(&own_pool, &own_id).await.is_ok(), Ordering::Relaxed);
             }
         });
-        Ok(Self { id: id.to_owned(), pool, outgoing, renewing: renewing.abort_handle() })
+        Ok(Self { id: id.to_owned(), pool, outgoing, renewing: renewing.abort_handle(), renewed })
+    }
+
+    /// Whether the latest attempt to renew the lease worked.
+    pub fn is_renewing(&self) -> bool {
+        self.renewed.load(Ordering::Relaxed)
     }
 
     /// Gives up the lease, so that the others need not wait for it to lapse.

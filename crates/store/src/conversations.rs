@@ -64,7 +64,7 @@ impl Store {
             } else {
                 select.sql(" OR EXISTS (SELECT 1 FROM runs WHERE runs.conversation = conversations.id AND ");
             }
-            self.contains(&mut select, &["message", "output"], needle)?;
+            self.contains(select.sql("replaced = 0 AND "), &["message", "output"], needle)?;
             select.sql("))");
         }
         select.sql(" ORDER BY updated_at DESC LIMIT ").bind(i64::from(limit));
@@ -108,13 +108,6 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    /// Takes the run `from`, and all after it, out of the conversation.
-    pub async fn replace_turns(&self, conversation: &str, from: &str) -> Result<(), StoreError> {
-        let update = sqlx::query("UPDATE runs SET replaced = 1 WHERE conversation = $1 AND id >= $2");
-        update.bind(conversation).bind(from).execute(&self.pool).await?;
-        Ok(())
-    }
-
     /// Deletes it with its runs, approvals and memories. False if there was nothing to delete.
     pub async fn delete_conversation(&self, id: &str) -> Result<bool, StoreError> {
         let mut transaction = self.begin().await?;
@@ -131,6 +124,7 @@ impl Store {
             deleted += sqlx::query(delete).bind(&*text(id)).execute(&mut *transaction).await?.rows_affected();
         }
         transaction.commit().await?;
+        self.erase_deleted().await;
         Ok(deleted > 0)
     }
 

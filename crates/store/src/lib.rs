@@ -8,6 +8,7 @@ mod conversations;
 mod dialect;
 mod dump;
 mod error;
+mod health;
 mod inbox;
 mod inspect;
 mod journal;
@@ -15,6 +16,7 @@ mod memory;
 mod outbox;
 mod owners;
 mod people;
+mod replacing;
 mod retention;
 mod runs;
 mod sql;
@@ -28,13 +30,15 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub use bookmarks::Bookmark;
 pub use cluster::{LARGEST_NOTE_TEXT, Note, Peers};
 pub use conversations::Turn;
-pub use dump::{Loading, dump, load};
+pub use dump::{Loading, Stopped, dump, load};
 pub use error::StoreError;
+pub use health::Fault;
 pub use inbox::Received;
 pub use inspect::{Inspection, inspect, is_in_use};
 pub use journal::{JournalFilter, JournalRecord, JournalWrite};
 pub use memory::{Keepsakes, MemoryFilter, MemoryScope};
 pub use outbox::{Body, Letter, Sending};
+pub use replacing::{CommandTurn, Replacement, Session};
 pub use retention::Expired;
 pub use runs::{RunFilter, RunRow};
 pub use writer::RunWrite;
@@ -43,6 +47,7 @@ pub use writer::RunWrite;
 pub struct Store {
     pool: sqlx::AnyPool,
     dialect: dialect::Dialect,
+    dir: Arc<Path>,
     /// Names this process as the owner of its runs.
     id: Arc<str>,
     presence: Arc<owners::Presence>,
@@ -57,7 +62,7 @@ impl Store {
         let presence = Arc::new(dialect::presence(dir, url, &id).await?);
         let dialect = dialect::Dialect::of(url);
         let writer = writer::Writer::start(pool.clone(), dialect, id.to_string());
-        Ok(Self { pool, dialect, id, presence, writer })
+        Ok(Self { pool, dialect, dir: dir.into(), id, presence, writer })
     }
 
     /// Waits for the writes that are queued, then closes the connections.

@@ -33,7 +33,11 @@ impl LockFile {
 
     fn is_alive(&self, other: &str) -> bool {
         let path = self.path.with_file_name(other);
-        let alive = File::open(&path).is_ok_and(|file| file.try_lock().is_err());
+        let alive = match File::open(&path) {
+            Ok(file) => file.try_lock_shared().is_err(),
+            // Being out of file descriptors, say, tells nothing about the other process.
+            Err(error) => error.kind() != std::io::ErrorKind::NotFound,
+        };
         if !alive {
             let _ = fs::remove_file(path);
         }

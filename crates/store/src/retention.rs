@@ -19,8 +19,12 @@ pub struct Expired {
 }
 
 impl Store {
-    /// Deletes some of the runs that ended before this time. Runs that wait for a person stay.
+    /// Deletes some of the runs that ended before this time. Runs that wait for a person stay. Those from a
+    /// backup count as having ended when it was restored, since people restore one to get old runs back.
     pub async fn expire_runs(&self, before: u64) -> Result<Expired, StoreError> {
+        if self.restored_at().await? >= before {
+            return Ok(Expired::default());
+        }
         let mut transaction = self.begin().await?;
         // The status is tested twice, because another server may resume a run between the two.
         let deleted: Vec<(String, String)> = sqlx::query_as(

@@ -27,6 +27,7 @@ export function Step({ run, step, folded }: Props): ReactNode {
     children.filter(({ id, setup }) => id === `${step.id}/${call}` || setup?.worker?.call === call);
   const others = children.filter((child) => !step.calls.some(({ id }) => madeBy(id).includes(child)));
   const worker = step.setup?.worker;
+  const reply = step.status === "failed" ? step.unfinished : step.text;
   const nested = (steps: StepView[]): ReactNode => (
     <div className="steps nested">
       {steps.map((child) => (
@@ -49,7 +50,7 @@ export function Step({ run, step, folded }: Props): ReactNode {
         );
       })}
       {nested(others)}
-      {step.status !== "failed" && step.text && <Markdown text={step.text} />}
+      {reply && <Markdown text={reply} />}
       {step.status === "failed" && !run.error?.includes(step.text) && (
         <p className="verbatim muted">{step.text}</p>
       )}

@@ -61,6 +61,7 @@ function StepRecord({ step, prompt }: { step: StepView; prompt: string | undefin
   const texts = {
     "System prompt": prompt,
     Input: step.input,
+    "Unfinished reply": step.status === "failed" ? step.unfinished : "",
     [step.status === "failed" ? "Error" : "Output"]: step.text,
   };
   return (

@@ -36,6 +36,8 @@ export type StepView = {
   calls: readonly CallView[];
   /** The reply that is streaming. Once the step has finished, its output or the cause of its failure. */
   text: string;
+  /** What it had written of a reply when it failed or was stopped. */
+  unfinished: string;
   /** The reply stopped at the limit on its tokens. */
   truncated: boolean;
   port: string | null;
@@ -129,7 +131,7 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
       return {
         ...{ status: "running", error: null, endedAt: null },
         steps: mapSteps(run, (step) =>
-          step.status === "running" || step.status === "stopped" ? { ...step, text: "" } : step,
+          step.status === "running" || step.status === "stopped" ? { ...step, text: "", unfinished: "" } : step,
         ),
       };
     case "run.finished": {
@@ -167,6 +169,7 @@ function newStep(id: string, startedAt: number): StepView {
       activated: [],
       loaded: [],
       truncated: false,
+      unfinished: "",
       input: "",
       setup: null,
     },
@@ -194,6 +197,8 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
     }
     case "token":
       return { ...step, text: step.text + event.text };
+    case "step.reply_stopped":
+      return { ...step, text: event.text, unfinished: event.text };
     case "step.replied": {
       const asked = event.calls.map((call, index) => ({
         ...newCall(call.id, call.name, at),

@@ -131,7 +131,7 @@ impl Schedule {
     async fn read(&self, engine: &Engine) -> Result<(Bookmark<Standing>, Standing), EngineError> {
         let mut bookmark = engine.store().bookmark(&format!("schedule:{}", self.config.name)).await?;
         let standing = bookmark.value.take().unwrap_or_else(|| Standing::default().under(self, now()));
-        Ok((bookmark, standing))
+        Ok((bookmark, standing.after_restore(self, engine.store().restored_at().await?, now())))
     }
 
     /// False if another task or server has changed the standing since it was read.

@@ -34,6 +34,17 @@ impl Standing {
         if self.rule == rule { self } else { Self { rule, origin: now, handled: now, problem: None, ..self } }
     }
 
+    /// The server that a backup came from may have dealt with any firing before the restore, so none is made up for.
+    pub fn after_restore(self, schedule: &Schedule, restored_at: u64, now: u64) -> Self {
+        if self.handled >= restored_at || restored_at > now + LONGEST_SETBACK {
+            return self;
+        }
+        let is_skipped = self.claimed.is_some() || self.next(schedule).is_some_and(|due| due <= restored_at);
+        let problem =
+            is_skipped.then(|| "The firings between the backup and its restore were skipped.".into());
+        Self { handled: restored_at, claimed: None, problem: problem.or(self.problem), ..self }
+    }
+
     pub fn next(&self, schedule: &Schedule) -> Option<u64> {
         schedule.timing.next(self.origin, self.handled).filter(|_| schedule.config.enabled)
     }

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use skillwire_protocol::{Run, RunEvent, RunStatus};
-use skillwire_store::Note;
+use skillwire_store::{Note, StoreError};
 
 use super::{Active, POLL_EVERY, Started};
 use crate::run::Versions;
-use crate::{Engine, EngineError, detached};
+use crate::{Engine, EngineError};
 
 /// Long enough for a paused server's lease to lapse.
 const CANCEL_PATIENCE: Duration = Duration::from_secs(15);
@@ -17,7 +17,7 @@ impl Engine {
     /// Stops a run, wherever it is. One that has ended stays as it is.
     pub async fn cancel(self: &Arc<Self>, id: &str) -> Result<Run, EngineError> {
         let (engine, id, began) = (Arc::clone(self), id.to_owned(), Instant::now());
-        detached(async move {
+        self.unless_outage("the cancellation", async move {
             loop {
                 match engine.cancel_here(&id).await {
                     Err(EngineError::Conflict(_))
@@ -28,7 +28,8 @@ impl Engine {
                     }
                     // The process that had it may have died since this one started.
                     Err(EngineError::Conflict(_))
-                        if began.elapsed() < CANCEL_PATIENCE && engine.recover().await? > 0 => {}
+                        if began.elapsed() < CANCEL_PATIENCE
+                            && (engine.recover().await?.contains(&id) || engine.active(&id).is_some()) => {}
                     result => return result,
                 }
             }
@@ -60,7 +61,18 @@ impl Engine {
     /// Goes on from where a run failed, was interrupted or was cancelled.
     pub async fn resume(self: &Arc<Self>, id: &str, latest: bool) -> Result<Started, EngineError> {
         let (engine, id) = (Arc::clone(self), id.to_owned());
-        detached(async move {
+        self.unless_outage("the resumption", async move {
+            // Its process may have died a moment ago.
+            if engine.active(&id).is_none()
+                && engine.stored_run(&id).await?.status == RunStatus::Running
+                && engine.recover().await?.contains(&id)
+            {
+                return Ok(Started { active: engine.active(&id), engine, id });
+            }
+            if engine.store.is_replaced(&id).await? {
+                let cause = format!("an edit or a retry has replaced run {id}, so it cannot be resumed");
+                return Err(EngineError::Conflict(cause));
+            }
             let _alone = engine.reopening.lock().await;
             engine.let_rest(&id).await;
             let stopped = [RunStatus::Failed, RunStatus::Interrupted, RunStatus::Cancelled];
@@ -75,8 +87,8 @@ impl Engine {
         .await
     }
 
-    /// Continues the runs that dead processes left unfinished, and says how many there were.
-    pub(crate) async fn recover(self: &Arc<Self>) -> Result<usize, EngineError> {
+    /// Continues the runs that dead processes left unfinished, and gives their ids.
+    pub(crate) async fn recover(self: &Arc<Self>) -> Result<Vec<String>, EngineError> {
         let _alone = self.reopening.lock().await;
         let orphans = self.store.adopt_orphans().await?;
         // One that is still active here was taken from this process while it was paused, and given up again.
@@ -92,12 +104,15 @@ impl Engine {
                 }
                 Err(error) => {
                     tracing::error!(target: "runs", "Cannot resume run {id}: {error}");
-                    self.store.disown(id).await?;
+                    // A record that cannot be read will be no better at the next look.
+                    if !matches!(error, EngineError::Store(StoreError::Corrupt(_))) {
+                        self.store.disown(id).await?;
+                    }
                 }
             }
         }
         self.store.answered_runs().await?.into_iter().for_each(|run| self.deliver_answers(run));
-        Ok(orphans.len())
+        Ok(orphans)
     }
 
     /// Clients hear that a run has stopped a moment before its task is gone.

@@ -12,13 +12,15 @@ use std::time::Duration;
 use skillwire_protocol::{Run, RunDetail, RunEvent, RunExport, RunStatus};
 
 pub use start::Started;
-pub(crate) use start::{check_size, conversation_of};
+pub(crate) use start::{check_size, conversation_of, title_of};
 pub(crate) use task::Active;
 
 use crate::{Engine, EngineError, Watcher};
 
 /// How often the store is asked about a run that another process executes.
 const POLL_EVERY: Duration = Duration::from_millis(50);
+/// A command gets this long to answer for itself before it is told of an outage.
+const OUTAGE_GRACE: Duration = Duration::from_secs(1);
 
 impl Engine {
     /// The run with its events so far. If it is in progress, the watcher gets the rest.
@@ -75,6 +77,26 @@ impl Engine {
     pub async fn drain(&self, patience: Duration) {
         self.tasks.close();
         let _ = tokio::time::timeout(patience, self.tasks.wait()).await;
+    }
+
+    /// Does a command's work to its end, and waits for that only while the database takes writes. `what` names
+    /// the command for its caller.
+    pub(crate) async fn unless_outage<T: Send + 'static>(
+        &self,
+        what: &str,
+        work: impl Future<Output = Result<T, EngineError>> + Send + 'static,
+    ) -> Result<T, EngineError> {
+        let outage = async {
+            tokio::time::sleep(OUTAGE_GRACE).await;
+            self.store.until_outage().await
+        };
+        tokio::select! {
+            biased;
+            result = crate::detached(work) => result,
+            cause = outage => Err(EngineError::Unavailable(format!(
+                "{what} is waiting to be stored, because the database is not taking writes: {cause}"
+            ))),
+        }
     }
 
     pub(crate) fn active(&self, id: &str) -> Option<Arc<Active>> {

@@ -10,7 +10,7 @@ use skillwire_protocol::{Conversation, Draft, Run, RunDetail, RunEvent, RunReque
 use super::Active;
 use crate::run::Versions;
 use crate::world::put_skill;
-use crate::{DEFAULT_AGENT, Engine, EngineError, Watcher, World, detached, pipeline, plan};
+use crate::{DEFAULT_AGENT, Engine, EngineError, Watcher, World, pipeline, plan};
 
 const LONGEST_CONVERSATION_ID: usize = 128;
 const LONGEST_KEY: usize = 512;
@@ -92,8 +92,8 @@ impl Engine {
         };
         check_name("an idempotency key", &key, LONGEST_KEY)?;
         let engine = Arc::clone(self);
-        detached(async move {
-            let _alone = engine.reopening.lock().await;
+        self.unless_outage("the run", async move {
+            let _alone = engine.taking_key.lock().await;
             loop {
                 if let Some(id) = engine.store.run_with_key(&key).await? {
                     return Ok(Started { engine: Arc::clone(&engine), id, active: None });
@@ -112,7 +112,7 @@ impl Engine {
 
     /// Checks the request and opens its run's log.
     pub(crate) async fn open(
-        &self,
+        self: &Arc<Self>,
         request: RunRequest,
         watcher: Option<Watcher>,
     ) -> Result<(Arc<World>, Arc<Active>), EngineError> {
@@ -150,10 +150,7 @@ impl Engine {
         self.admit(&world, &message)?;
         if let Some(replaced) = &replaces {
             let conversation = conversation.as_deref().unwrap_or_default();
-            if self.stored_run(replaced).await?.conversation != conversation {
-                return Err(EngineError::Invalid("`replaces` names a run of another conversation".into()));
-            }
-            self.store.replace_turns(conversation, replaced).await?;
+            self.replace_turns(&world, conversation, replaced, &message).await?;
         }
 
         let (id, now, listed) = (skillwire_store::new_id(), skillwire_store::now(), conversation.is_some());
@@ -270,9 +267,13 @@ pub(crate) fn check_size(world: &World, message: &str) -> Result<(), EngineError
 pub(crate) fn conversation_of(run: &Run) -> Conversation {
     Conversation {
         id: run.conversation.clone(),
-        title: run.message.trim().lines().next().unwrap_or_default().chars().take(TITLE_CHARS).collect(),
+        title: title_of(&run.message),
         agent: run.agent.clone(),
         pinned: None,
         updated_at: run.created_at,
     }
+}
+
+pub(crate) fn title_of(message: &str) -> String {
+    message.trim().lines().next().unwrap_or_default().chars().take(TITLE_CHARS).collect()
 }

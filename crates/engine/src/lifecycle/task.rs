@@ -87,6 +87,10 @@ impl Engine {
         active: &Arc<Active>,
         versions: Versions,
     ) -> Result<String, Halt> {
+        // A run can be replaced between its being claimed and this.
+        if versions != Versions::New && self.store.is_replaced(&active.id).await? {
+            return Err(Halt::Cancelled);
+        }
         let world = Box::pin(self.with_started_tools(world, &active.log)).await;
         let run = Context::new(Arc::clone(self), world, Arc::clone(active), versions).await?;
         if let Some((step, _, tool)) = run.log.past(|past| past.cut_calls().into_iter().next()) {

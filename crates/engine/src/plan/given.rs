@@ -9,7 +9,7 @@ use super::builtin::PINNED;
 /// The skill that the latest `/skill NAME` pinned. A mistyped name pinned nothing. A skill that was pinned and has
 /// gone since is still named, because dropping the pin would widen the grant.
 pub fn pin(given: &GivenContext, exists: impl Fn(&str) -> bool) -> Option<String> {
-    session(given).iter().rev().find_map(|exchange| match command(exchange)? {
+    session(given).iter().rev().find_map(|exchange| match command(&exchange.message)? {
         Builtin::Pin { name, .. } if exists(&name) || exchange.answer.contains(PINNED) => Some(slug(&name)),
         _ => None,
     })
@@ -17,7 +17,7 @@ pub fn pin(given: &GivenContext, exists: impl Fn(&str) -> bool) -> Option<String
 
 /// The exchanges that a model answered.
 pub fn turns(given: &GivenContext) -> impl Iterator<Item = &Exchange> {
-    session(given).iter().filter(|exchange| match command(exchange) {
+    session(given).iter().filter(|exchange| match command(&exchange.message) {
         Some(Builtin::Pin { rest, .. }) => !rest.is_empty(),
         other => other.is_none(),
     })
@@ -25,12 +25,21 @@ pub fn turns(given: &GivenContext) -> impl Iterator<Item = &Exchange> {
 
 /// What follows the last `/session --new`.
 fn session(GivenContext { history, .. }: &GivenContext) -> &[Exchange] {
-    let last = history.iter().rposition(|exchange| command(exchange) == Some(Builtin::NewSession));
+    let last = history.iter().rposition(|exchange| starts_session(&exchange.message));
     &history[last.map_or(0, |place| place + 1)..]
 }
 
-fn command(exchange: &Exchange) -> Option<Builtin> {
-    let message = Some(exchange.message.trim_start()).filter(|message| message.starts_with(['/', '!']))?;
+pub fn starts_session(message: &str) -> bool {
+    command(message) == Some(Builtin::NewSession)
+}
+
+/// Whether the message sets the pin, or where the history begins.
+pub fn changes_session(message: &str) -> bool {
+    matches!(command(message), Some(Builtin::Pin { .. } | Builtin::NewSession))
+}
+
+fn command(message: &str) -> Option<Builtin> {
+    let message = Some(message.trim_start()).filter(|message| message.starts_with(['/', '!']))?;
     let nothing = Catalog::default();
     match Triggers::default().resolve(&nothing, &nothing.skills, &|_| true, message)? {
         Explicit::Builtin(command) => Some(command),

@@ -9,6 +9,7 @@ use parking_lot::{Mutex, RwLock};
 use skillwire_protocol::{Progress, RoutingTests, Run, RunDetail, RunEvent, RunRecord, StateEvent};
 use tokio::sync::{broadcast, mpsc};
 
+use super::replies::Replies;
 use super::{Activity, Observer, advance, replayed, to_json};
 
 /// How far a client may fall behind before it starts again from a snapshot.
@@ -56,8 +57,7 @@ struct Live {
     records: Vec<Arc<RunRecord>>,
     /// How many of them are from before it was resumed.
     earlier: usize,
-    /// The reply so far of each step that is streaming.
-    replies: BTreeMap<String, String>,
+    replies: Replies,
     watchers: Vec<Watcher>,
     /// Another server executes it.
     mirrored: bool,
@@ -143,7 +143,7 @@ impl Hub {
                 run,
                 earlier: records.len(),
                 records,
-                replies: BTreeMap::new(),
+                replies: Replies::default(),
                 watchers,
                 mirrored: false,
             },
@@ -153,8 +153,14 @@ impl Hub {
     pub(crate) fn open_mirror(&self, RunDetail { run, events }: RunDetail) {
         let run = replayed(run, &events);
         let records = events.into_iter().map(Arc::new).collect();
-        let live =
-            Live { run, records, earlier: 0, replies: BTreeMap::new(), watchers: Vec::new(), mirrored: true };
+        let live = Live {
+            run,
+            records,
+            earlier: 0,
+            replies: Replies::default(),
+            watchers: Vec::new(),
+            mirrored: true,
+        };
         self.state.lock().runs.entry(live.run.id.clone()).or_insert(live);
     }
 
@@ -224,17 +230,9 @@ impl Hub {
 impl Live {
     fn apply(&mut self, record: &Arc<RunRecord>) {
         self.watchers.retain(|watcher| watcher.send(Arc::clone(record)).is_ok());
-        match &record.event {
-            RunEvent::Token { step, text } => {
-                return self.replies.entry(step.clone()).or_default().push_str(text);
-            }
-            RunEvent::StepStarted { step, .. }
-            | RunEvent::Replied { step, .. }
-            | RunEvent::StepFinished { step, .. } => {
-                self.replies.remove(step);
-            }
-            RunEvent::Finished { .. } => self.replies.clear(),
-            _ => {}
+        self.replies.apply(&record.event);
+        if matches!(record.event, RunEvent::Token { .. }) {
+            return;
         }
         advance(&mut self.run, record);
         self.records.push(Arc::clone(record));

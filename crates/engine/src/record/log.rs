@@ -11,6 +11,7 @@ use skillwire_protocol::{Conversation, Decision, RoutedBy, Run, RunEvent, RunRec
 use skillwire_store::{LARGEST_NOTE_TEXT, Letter, Note, RunRow, RunWrite, Store, StoreError};
 use tokio::sync::watch;
 
+use super::replies::Replies;
 use super::{Hub, Past, Redactor, Watcher, advance, artifacts, replayed, to_json};
 use crate::World;
 
@@ -47,6 +48,7 @@ enum Keeping {
 struct State {
     row: RunRow,
     past: Past,
+    replies: Replies,
     write: RunWrite,
     row_changed: bool,
     write_due: bool,
@@ -81,6 +83,7 @@ impl Log {
                 workspace: world.settings().workspace.clone(),
             },
             past: Past::default(),
+            replies: Replies::default(),
             row_changed: false,
             write_due: false,
             promised: count,
@@ -247,6 +250,11 @@ impl Log {
     }
 
     fn append(&self, state: &mut State, event: RunEvent) {
+        // Tokens are not stored, so a reply that will never be whole is kept by an event of its own.
+        for stopped in state.replies.stopped_by(&event) {
+            self.append(state, stopped);
+        }
+        state.replies.apply(&event);
         let n = state.past.records.len() as u32;
         let mut record = RunRecord { run: state.write.run.clone(), n, at: skillwire_store::now(), event };
         let mut json = to_json(&record);
@@ -331,6 +339,7 @@ fn keeping(event: &RunEvent) -> Keeping {
         | RunEvent::Token { .. }
         | RunEvent::ToolCalled { effects: false, .. } => Keeping::Later,
         RunEvent::Replied { .. }
+        | RunEvent::ReplyStopped { .. }
         | RunEvent::ToolFinished { .. }
         | RunEvent::ToolRefused { .. }
         | RunEvent::Activated { .. }

@@ -6,6 +6,7 @@ mod hub;
 mod log;
 mod past;
 mod redact;
+mod replies;
 
 pub use activity::{Activity, Observer, Operation, OperationKind};
 pub use hub::{Hub, Published, Watcher};

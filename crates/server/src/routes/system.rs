@@ -6,6 +6,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 use skillwire_protocol::{AgentList, FileContent, Health, LoginLink, Status, ToolList};
+use skillwire_store::Fault;
 use utoipa::IntoParams;
 
 use super::{Routes, routes};
@@ -25,10 +26,20 @@ pub fn routes() -> Routes {
     ]
 }
 
-/// Answers once the skills are loaded.
-#[utoipa::path(get, path = "/api/health", responses((status = OK, body = Health)))]
-async fn health() -> Json<Health> {
-    Json(Health { status: "ok".into() })
+/// Whether the server can take runs. The status is `ok`, `stopping`, `disk-full` or `database-down`.
+#[utoipa::path(get, path = "/api/health", security(()), responses(
+    (status = OK, body = Health),
+    (status = SERVICE_UNAVAILABLE, body = Health)
+))]
+async fn health(server: State) -> (StatusCode, Json<Health>) {
+    let trouble = match server.engine.store().fault().await {
+        _ if !server.engine.is_accepting() => Some("stopping"),
+        Some(Fault::DiskFull) => Some("disk-full"),
+        Some(Fault::NoWrites) => Some("database-down"),
+        None => None,
+    };
+    let code = if trouble.is_some() { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::OK };
+    (code, Json(Health { status: trouble.unwrap_or("ok").into() }))
 }
 
 #[derive(Deserialize, IntoParams)]

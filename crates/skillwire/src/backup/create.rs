@@ -37,18 +37,24 @@ pub async fn execute(flags: &Flags, Args { file }: Args) -> Result<ExitCode> {
         !file.starts_with(&context.workspace) && !file.starts_with(&context.home),
         "a backup holds your token and keys. Write it outside the home and the workspace"
     );
-    let links = write(&context, &file).await.with_context(|| format!("cannot write {}", file.display()))?;
+    let written = write(&context.home, context.config.database_url.as_deref(), &file).await;
+    let links = written.with_context(|| format!("cannot write {}", file.display()))?;
     for link in links {
         terminal::print(&format!("{} is saved as a link, without what it points to\n", link.display()));
+    }
+    if !context.workspace.starts_with(&context.home) {
+        let workspace = context.workspace.display();
+        terminal::print(&format!("The workspace {workspace} is outside the home, and is not saved\n"));
     }
     terminal::print(&format!("Backed up {} to {}\n", context.home.display(), file.display()));
     Ok(ExitCode::SUCCESS)
 }
 
 /// Gives the links at the top of the home. The file is private, and appears whole or not at all.
-async fn write(context: &Context, file: &Path) -> Result<Vec<PathBuf>> {
-    let (home, folder) = (&context.home, file.parent().unwrap_or(file));
-    let draft = NamedTempFile::new_in(folder)?;
+pub(super) async fn write(home: &Path, database_url: Option<&str>, file: &Path) -> Result<Vec<PathBuf>> {
+    let folder = file.parent().unwrap_or(file);
+    // A restore writes its backup into the home, where the prefix keeps the draft from being saved into itself.
+    let draft = NamedTempFile::with_prefix_in(super::swap::WORKING, folder)?;
     let tar = tar::Builder::new(GzEncoder::new(BufWriter::new(draft.reopen()?), Compression::fast()));
     let mut archive = Archive { tar, folder };
 
@@ -61,7 +67,7 @@ async fn write(context: &Context, file: &Path) -> Result<Vec<PathBuf>> {
     archive.add(private_file(), MANIFEST.as_ref(), manifest)?;
 
     let mut database = BufWriter::new(archive.spool());
-    skillwire_store::dump(&home.join("db"), context.config.database_url.as_deref(), &mut database).await?;
+    skillwire_store::dump(&home.join("db"), database_url, &mut database).await?;
     archive.add(private_file(), DATABASE.as_ref(), database.into_inner()?)?;
 
     let mut links = Vec::new();

@@ -9,17 +9,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result, anyhow, ensure};
 use flate2::read::GzDecoder;
 use serde_json::{Map, Value};
-use skillwire_store::Loading;
+use skillwire_store::{Loading, Stopped, StoreError};
 
 use super::swap::{self, Restoring};
 use super::{DATABASE, FILES, FORMAT, MANIFEST, Manifest, stays};
 use crate::config::{self, Config};
 use crate::context::{self, Context, Flags};
-use crate::home::{self, Advert};
+use crate::home::{self, Advert, STOP_PATIENCE};
 use crate::terminal;
-
-/// Longer than a server takes to finish its runs and stop.
-const STOP_PATIENCE: Duration = Duration::from_secs(20);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,12 +59,20 @@ pub async fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
         restoring.ask_servers_to_wait()?;
     }
     wait_until_unused(&home, url.as_deref(), if args.force { STOP_PATIENCE } else { Duration::ZERO }).await?;
-    let dump = BufReader::new(File::open(unpacked.path().join(DATABASE))?);
-    let loading =
-        Loading { replace: args.force, old_home: &manifest.home, new_home: &home.to_string_lossy() };
     home::create_folder(&files.join("db"))?;
-    let loaded = skillwire_store::load(&files.join("db"), url.as_deref(), dump, &loading).await;
-    loaded.context("nothing was changed")?;
+    let load = async |replace: bool| {
+        let dump = BufReader::new(File::open(unpacked.path().join(DATABASE)).map_err(StoreError::Dump)?);
+        let loading = Loading { replace, old_home: &manifest.home, new_home: &home.to_string_lossy() };
+        skillwire_store::load(&files.join("db"), url.as_deref(), dump, &loading).await
+    };
+    let loaded = match load(false).await {
+        Err(StoreError::HasData) if args.force => {
+            keep_database(&home, url.as_deref()).await?;
+            load(true).await
+        }
+        other => other,
+    };
+    let stopped = loaded.context("nothing was changed")?;
 
     let replaced = restoring.commit(&files).context("cannot move the restored files into place")?;
     terminal::print(&format!("Restored {} from {}\n", home.display(), args.file.display()));
@@ -77,7 +82,34 @@ pub async fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
             folder.display()
         ));
     }
+    report(&stopped);
     Ok(ExitCode::SUCCESS)
+}
+
+/// The home's own database moves aside with its files. Any other is replaced where it is, so it is backed up first.
+async fn keep_database(home: &Path, url: Option<&str>) -> Result<()> {
+    let copy = home.join(format!("{}.tar.gz", swap::name_for_replaced()));
+    let written = super::create::write(home, url, &copy).await;
+    written.context("cannot keep a copy of the database, and nothing was changed")?;
+    #[cfg(unix)]
+    File::open(home)?.sync_all()?;
+    terminal::print(&format!(
+        "The database's contents are kept in {}, a backup like any other.\n",
+        copy.display()
+    ));
+    Ok(())
+}
+
+fn report(&Stopped { runs, approvals, chats }: &Stopped) {
+    for (count, what) in [
+        (runs as u64, "Runs that were in progress, and wait on the page to be resumed"),
+        (approvals, "Answers that were not yet acted on, and are asked for again"),
+        (chats as u64, "Chats that had messages queued, and get a notice in their place"),
+    ] {
+        if count > 0 {
+            terminal::print(&format!("{what}: {count}\n"));
+        }
+    }
 }
 
 fn check_replaceable(home: &Path, force: bool) -> Result<()> {

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 /// How the names of all that a restore works with begin.
 pub(super) const WORKING: &str = ".restore";
-/// How the name of the folder with a home's earlier contents begins.
+/// How the names of the folder and the backup with a home's earlier contents begin.
 pub(super) const REPLACED: &str = "before-restore-";
 const LOCK: &str = ".restore.lock";
 const SCRATCH: &str = ".restore-unpacking";
@@ -90,10 +90,13 @@ fn finish(home: &Path) -> io::Result<Option<PathBuf>> {
         move_contents(&placing, home)?;
         fs::remove_dir(&placing)?;
     }
-    let time = jiff::Timestamp::now().strftime("%Y-%m-%d-%H%M%S%.3fZ");
-    let replaced = old.exists().then(|| home.join(format!("{REPLACED}{time}")));
+    let replaced = old.exists().then(|| home.join(name_for_replaced()));
     replaced.iter().try_for_each(|replaced| fs::rename(&old, replaced))?;
     Ok(replaced)
+}
+
+pub(super) fn name_for_replaced() -> String {
+    format!("{REPLACED}{}", jiff::Timestamp::now().strftime("%Y-%m-%d-%H%M%S%.3fZ"))
 }
 
 fn move_contents(from: &Path, to: &Path) -> io::Result<()> {

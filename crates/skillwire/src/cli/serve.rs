@@ -2,21 +2,26 @@
 
 use std::convert::Infallible;
 use std::io::ErrorKind;
+use std::path::Path;
+use std::pin::pin;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use tokio::net::{TcpListener, TcpSocket};
+use tokio::task::JoinSet;
 
 use crate::app::App;
 use crate::context::Context;
-use crate::home::Advert;
+use crate::home::{Advert, Published, STOP_PATIENCE};
 use crate::logging;
 use crate::terminal::{self, ProgressDisplay};
 
 /// Connections that may wait to be accepted. The usual 128 is too few for a burst of runs.
 const BACKLOG: u32 = 4096;
+/// A process that was just killed, or a child that it was starting, holds its port for a moment longer.
+const PORT_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Default, clap::Args)]
 pub struct Args {
@@ -43,21 +48,26 @@ impl Args {
 }
 
 pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
-    let stop = stop_signal()?;
+    let mut stop = pin!(stop_signal()?);
     let config = context.config.server.clone();
-    let listener =
-        listen(args.host.as_ref().unwrap_or(&config.host), args.port.unwrap_or(config.port)).await?;
+    let host = args.host.as_ref().unwrap_or(&config.host);
+    let listener = tokio::select! {
+        listener = listen(&context.home, host, args.port.unwrap_or(config.port)) => listener?,
+        () = &mut stop => return Ok(ExitCode::SUCCESS),
+    };
     // Each run in flight holds two connections, and the usual soft limit is 1,024 files.
     let _ = rlimit::increase_nofile_limit(65_536);
     logging::start(&context.home, &context.config.log);
     let (home, overrides) = (context.home.clone(), context.overrides());
     let app = App::start(context, listener, config.public_url).await?;
-    let _advert = Advert { url: app.server.address.local_url(), overrides }.publish(&home)?;
+    let advert = Advert { url: app.server.address.local_url(), overrides };
+    let mut published = advert.publish(&home)?;
     app.core.engine.follow_peers().await?;
     app.core.watch_config();
     let (restore, program) = (app.core.watch_for_restore(), std::env::current_exe());
-    tokio::spawn(Arc::clone(&app.core.engine).expire_runs());
-    tokio::spawn(recover(Arc::clone(&app.core)));
+    let mut background = JoinSet::new();
+    background.spawn(Arc::clone(&app.core.engine).expire_runs());
+    background.spawn(recover(Arc::clone(&app.core)));
     tokio::spawn(show_progress(app.core.engine.hub().progress()));
 
     let status = app.core.engine.world().status();
@@ -77,8 +87,12 @@ pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
         () = restore.cancelled() => true,
         () = stop => false,
         never = give_memory_back() => match never {},
+        never = publish_when_free(&advert, &home, &mut published) => match never {},
     };
     tracing::info!(target: "server", "Shutting down");
+    published.iter().for_each(Published::withdraw);
+    // Left going, these would start bots and runs, or use the database, while it is being closed.
+    background.shutdown().await;
     tokio::select! {
         () = app.stop() => {}
         // A second signal does not wait. Runs in progress resume at the next start.
@@ -89,6 +103,15 @@ pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
         start_again(program?, &args)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Lets commands find this server once the one that was on the home before it has gone.
+async fn publish_when_free(advert: &Advert, home: &Path, published: &mut Option<Published>) -> Infallible {
+    while published.is_none() {
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        *published = advert.publish(home).unwrap_or(None);
+    }
+    std::future::pending().await
 }
 
 /// The allocator returns freed memory only in the course of allocating, so an idle server would keep all that it
@@ -114,8 +137,9 @@ fn start_again(_: std::path::PathBuf, _: &Args) -> Result<()> {
     anyhow::bail!("the server has stopped for a restore. Start it again")
 }
 
-async fn listen(host: &str, port: u16) -> Result<TcpListener> {
-    let bind = async {
+/// A restart often begins before the old server has let go of the port, so a port in use is waited for.
+async fn listen(home: &Path, host: &str, port: u16) -> Result<TcpListener> {
+    let bind = async || {
         let address =
             tokio::net::lookup_host((host, port)).await?.next().ok_or(ErrorKind::AddrNotAvailable)?;
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
@@ -123,7 +147,21 @@ async fn listen(host: &str, port: u16) -> Result<TcpListener> {
         socket.bind(address)?;
         socket.listen(BACKLOG)
     };
-    bind.await.map_err(|error: std::io::Error| match error.kind() {
+    let began = Instant::now();
+    let mut patience = PORT_PATIENCE;
+    let bound: std::io::Result<TcpListener> = loop {
+        match bind().await {
+            Err(error) if error.kind() == ErrorKind::AddrInUse && began.elapsed() < patience => {
+                if patience < STOP_PATIENCE && Advert::is_withdrawn(home) {
+                    eprintln!("Waiting for the server that is stopping to free port {port}");
+                    patience = STOP_PATIENCE;
+                }
+                tokio::time::sleep(Duration::from_millis(20)).await;
+            }
+            other => break other,
+        }
+    };
+    bound.map_err(|error| match error.kind() {
         ErrorKind::AddrInUse => anyhow!(
             "port {port} is in use. If Skillwire is running already, `skillwire login` prints a link to it. \
              Otherwise choose another port with --port"

@@ -1,6 +1,7 @@
 //! The only code that differs between databases. Here: connecting and migrating.
 
 mod batch;
+pub mod erase;
 pub mod search;
 
 use std::path::Path;
@@ -30,8 +31,8 @@ const SQLITE_READONLY: u32 = 8;
 const SQLITE_FILE: &str = "skillwire.db";
 const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
 
-/// `synchronous = FULL` makes a commit survive a power cut, not only a crash.
-const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;";
+/// `synchronous = FULL` makes a commit survive a power cut, not only a crash. `secure_delete` zeroes what is deleted.
+const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;";
 
 /// A server that is paused in mid-commit must not keep its locks from the others.
 const POSTGRES_SETUP: &str = "SET idle_in_transaction_session_timeout = '4s'";

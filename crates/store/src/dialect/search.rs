@@ -24,7 +24,7 @@ const FILED_BYTES: i64 = 64 << 10;
 const FILED_RUNS: i64 = 256;
 
 const SQLITE_IS_CURRENT: &str = "SELECT 1 FROM last_filed WHERE id IS (SELECT id FROM runs WHERE rowid = place) \
-     AND EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'unfile_deleted_run')";
+     AND EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'note_leftovers')";
 const POSTGRES_IS_CURRENT: &str = "SELECT 1 WHERE to_regclass('runs_by_trigram') IS NOT NULL";
 const POSTGRES_INDEX: &str = "CREATE EXTENSION IF NOT EXISTS pg_trgm; \
      CREATE INDEX IF NOT EXISTS runs_by_trigram ON runs USING gin \

@@ -3,10 +3,21 @@
 
 DROP TRIGGER IF EXISTS refile_changed_run;
 DROP TRIGGER IF EXISTS unfile_deleted_run;
+DROP TRIGGER IF EXISTS note_leftovers;
 DROP VIEW IF EXISTS run_filings;
 DROP TABLE IF EXISTS run_trigrams;
 DROP TABLE IF EXISTS run_totals;
 DROP TABLE IF EXISTS last_filed;
+DROP TABLE IF EXISTS leftovers;
+
+-- The places that still hold traces of deleted runs: `index`, `file` and `log`. See erase.rs.
+CREATE TABLE leftovers (place TEXT PRIMARY KEY, deletions INTEGER NOT NULL) WITHOUT ROWID;
+-- Nothing is known of what was deleted before now.
+INSERT INTO leftovers SELECT 'file', 1 FROM pragma_freelist_count WHERE freelist_count > 0 OR EXISTS (SELECT 1 FROM runs);
+
+CREATE TRIGGER note_leftovers AFTER DELETE ON runs BEGIN
+    INSERT INTO leftovers VALUES ('file', 1), ('log', 1) ON CONFLICT (place) DO UPDATE SET deletions = deletions + 1;
+END;
 
 -- It holds neither the text nor positions, and so only narrows a search down.
 CREATE VIRTUAL TABLE run_trigrams USING fts5 (
@@ -47,6 +58,7 @@ END;
 CREATE TRIGGER unfile_deleted_run AFTER DELETE ON runs WHEN old.rowid <= (SELECT place FROM last_filed) BEGIN
     INSERT INTO run_filings VALUES
         (-1, old.rowid, old.id, NULL, NULL, old.skills, old.status, old.input_tokens + old.output_tokens);
+    INSERT INTO leftovers VALUES ('index', 1) ON CONFLICT (place) DO UPDATE SET deletions = deletions + 1;
     -- The next new run may be given this rowid again.
     UPDATE last_filed SET (place, id) = (SELECT coalesce(max(rowid), 0), id FROM runs WHERE rowid < old.rowid)
         WHERE place = old.rowid;

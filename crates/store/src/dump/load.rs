@@ -4,16 +4,14 @@ use std::io::BufRead;
 use std::path::{MAIN_SEPARATOR, Path};
 
 use serde_json::Value;
-use skillwire_protocol::{RunEvent, RunRecord, RunStatus, Usage};
 use sqlx::{AnyConnection, AssertSqlSafe};
 
+use super::settle::{self, Stopped};
 use super::tables::{self, Table};
 use crate::sql::Statement;
 use crate::{StoreError, dialect};
 
 const ROWS_PER_STATEMENT: usize = 32;
-const INTERRUPTED: &str = "The run was in progress when the backup was made, and may have gone on since. \
-                           Resuming can repeat what it did then.";
 
 pub struct Loading<'a> {
     /// Whether a database that has rows may be replaced.
@@ -29,23 +27,28 @@ pub async fn load(
     url: Option<&str>,
     mut dump: impl BufRead,
     loading: &Loading<'_>,
-) -> Result<(), StoreError> {
+) -> Result<Stopped, StoreError> {
     let mut first = String::new();
     dump.read_line(&mut first).map_err(StoreError::Dump)?;
     let version = dialect::refuse_newer(serde_json::from_str(&first)?)?;
     let _one_at_a_time = crate::owners::lock_folder(dir).await?;
     let pool = dialect::pool(dir, url)?;
-    let mut transaction = pool.begin().await.map_err(StoreError::Open)?;
-    dialect::prepare_long_transaction(&mut transaction).await?;
-    clear(&mut transaction, loading.replace).await?;
-    // The rows go into the schema that they came from, and later migrations then carry them along.
-    dialect::migrate(&mut transaction, Some(version)).await?;
-    fill(&mut transaction, &tables::at(version).await?, dump, loading).await?;
-    dialect::migrate(&mut transaction, None).await?;
-    interrupt_runs(&mut transaction).await?;
-    transaction.commit().await?;
+    let loaded = async {
+        let mut transaction = pool.begin().await.map_err(StoreError::Open)?;
+        dialect::prepare_long_transaction(&mut transaction).await?;
+        clear(&mut transaction, loading.replace).await?;
+        // The rows go into the schema that they came from, and later migrations then carry them along.
+        dialect::migrate(&mut transaction, Some(version)).await?;
+        fill(&mut transaction, &tables::at(version).await?, dump, loading).await?;
+        dialect::migrate(&mut transaction, None).await?;
+        let stopped = settle::stop_work(&mut transaction).await?;
+        transaction.commit().await?;
+        Ok(stopped)
+    };
+    let result = loaded.await;
+    // After an error too, so that the transaction's locks are gone when this returns.
     pool.close().await;
-    Ok(())
+    result
 }
 
 async fn clear(connection: &mut AnyConnection, replace: bool) -> Result<(), StoreError> {
@@ -88,7 +91,7 @@ async fn fill(
     }
 }
 
-fn misfit() -> StoreError {
+pub(super) fn misfit() -> StoreError {
     StoreError::Dump(std::io::Error::other("a line does not fit the schema"))
 }
 
@@ -138,28 +141,4 @@ impl Loading<'_> {
             _ => text,
         }
     }
-}
-
-/// Left as they are, these runs would go on by themselves and repeat their effects.
-async fn interrupt_runs(connection: &mut AnyConnection) -> Result<(), StoreError> {
-    let running: Vec<(String, String)> = sqlx::query_as(
-        "SELECT id, (SELECT events FROM run_events WHERE run = runs.id ORDER BY first DESC LIMIT 1) \
-         FROM runs WHERE status = 'running'",
-    )
-    .fetch_all(&mut *connection)
-    .await?;
-    for (run, latest) in running {
-        let last = serde_json::from_str::<Vec<RunRecord>>(&latest)?.pop().ok_or_else(misfit)?;
-        let (status, error) = (RunStatus::Interrupted, Some(INTERRUPTED.to_owned()));
-        let event = RunEvent::Finished { status, output: None, error, usage: Usage::default() };
-        let end = RunRecord { n: last.n + 1, event, ..last };
-        let mut insert = Statement::new("INSERT INTO run_events (run, first, events) VALUES (");
-        insert.bind(&run).and(i64::from(end.n)).and(serde_json::to_string(&[end])?).sql(")");
-        insert.build().execute(&mut *connection).await?;
-    }
-    let close = "DELETE FROM approvals WHERE run IN (SELECT id FROM runs WHERE status = 'running')";
-    sqlx::query(close).execute(&mut *connection).await?;
-    let end = "UPDATE runs SET status = 'interrupted', error = $1 WHERE status = 'running'";
-    sqlx::query(end).bind(INTERRUPTED).execute(connection).await?;
-    Ok(())
 }

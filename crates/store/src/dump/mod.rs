@@ -3,6 +3,7 @@
 //! The first line is the schema's version. Then each table is a line with its name, and an array for each row.
 
 mod load;
+mod settle;
 mod tables;
 
 use std::io::Write;
@@ -13,6 +14,7 @@ use serde::Serialize;
 use sqlx::{AssertSqlSafe, Connection, Row};
 
 pub use load::{Loading, load};
+pub use settle::Stopped;
 
 use crate::{StoreError, dialect};
 

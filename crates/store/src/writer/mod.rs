@@ -2,24 +2,24 @@
 //! whatever queues up during one commit goes into the next.
 
 mod rows;
+mod upkeep;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use skillwire_protocol::{Approval, Conversation};
 use sqlx::{AnyConnection, AnyPool, Connection};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 
-use crate::dialect::{Batch, Dialect, search};
+use crate::dialect::{Batch, Dialect};
 use crate::{Keepsakes, Letter, RunRow, Store, StoreError};
 
 const MAX_BATCH: usize = 512;
 const REMEMBERED_TEXTS: usize = 4096;
-/// After this long with nothing to write, runs are filed for searches.
+/// After this long with nothing to write, the writer turns to upkeep.
 const QUIET: Duration = Duration::from_millis(50);
 const RETRY_AFTER: Duration = Duration::from_millis(250);
 
@@ -50,29 +50,31 @@ type Done = Box<dyn FnOnce(Result<(), StoreError>) + Send + Sync>;
 
 enum Job {
     Write(Box<RunWrite>, Done),
+    Erase(oneshot::Sender<()>),
     Drained(oneshot::Sender<()>),
 }
 
 #[derive(Clone)]
 pub struct Writer {
     queue: mpsc::UnboundedSender<Job>,
-    outage: Arc<Mutex<Option<String>>>,
+    outage: watch::Sender<Option<String>>,
     pub posted: watch::Sender<()>,
 }
 
 impl Writer {
     pub fn start(pool: AnyPool, dialect: Dialect, owner: String) -> Self {
         let (queue, jobs) = mpsc::unbounded_channel();
-        let (outage, posted) = (Arc::default(), watch::Sender::default());
+        let (outage, posted) = (watch::Sender::default(), watch::Sender::default());
         tokio::spawn(
             Committer {
                 pool,
                 dialect,
                 connection: None,
                 owner,
-                outage: Arc::clone(&outage),
+                outage: outage.clone(),
                 posted: posted.clone(),
                 texts: HashSet::new(),
+                is_erasing: dialect == Dialect::Sqlite,
             }
             .run(jobs),
         );
@@ -80,8 +82,12 @@ impl Writer {
     }
 
     pub async fn drained(&self) {
+        self.ask(Job::Drained).await;
+    }
+
+    async fn ask(&self, job: fn(oneshot::Sender<()>) -> Job) {
         let (tell, told) = oneshot::channel();
-        let _ = self.queue.send(Job::Drained(tell));
+        let _ = self.queue.send(job(tell));
         let _ = told.await;
     }
 }
@@ -95,7 +101,24 @@ impl Store {
 
     /// Why writes are failing, while they are.
     pub fn outage(&self) -> Option<String> {
-        self.writer.outage.lock().clone()
+        self.writer.outage.borrow().clone()
+    }
+
+    /// Waits until writes are failing, and gives the cause.
+    pub async fn until_outage(&self) -> String {
+        let mut outage = self.writer.outage.subscribe();
+        outage.wait_for(Option::is_some).await.ok().and_then(|cause| cause.clone()).unwrap_or_default()
+    }
+
+    /// Removes what deleted runs have left in the database's files. In a large database, most of that follows
+    /// in quiet moments.
+    pub async fn erase_deleted(&self) {
+        tokio::select! {
+            biased;
+            () = self.writer.ask(Job::Erase) => {}
+            // The job stays queued behind the writes that wait.
+            _ = self.until_outage() => {}
+        }
     }
 }
 
@@ -105,10 +128,12 @@ struct Committer {
     /// Its own, because SQLite drops a connection's cache whenever another connection has written.
     connection: Option<AnyConnection>,
     owner: String,
-    outage: Arc<Mutex<Option<String>>>,
+    outage: watch::Sender<Option<String>>,
     posted: watch::Sender<()>,
     /// Hashes known to be stored.
     texts: HashSet<String>,
+    /// Deleted runs may have left traces in the files.
+    is_erasing: bool,
 }
 
 impl Committer {
@@ -116,10 +141,7 @@ impl Committer {
         let (mut jobs, mut is_busy) = (Vec::new(), false);
         loop {
             if timeout(QUIET, queue.recv_many(&mut jobs, MAX_BATCH)).await.is_err() {
-                // Searches are right without it, so after a failure the next quiet moment will do.
-                while queue.is_empty() && search::file_some(&self.pool, self.dialect).await.unwrap_or(false) {
-                }
-                queue.recv_many(&mut jobs, MAX_BATCH).await;
+                self.idle(&mut queue, &mut jobs).await;
             }
             if jobs.is_empty() {
                 return;
@@ -141,7 +163,12 @@ impl Committer {
                     Job::Write(_, done) if together => done(Ok(())),
                     // One write conflicts, and it must not take the others with it.
                     Job::Write(write, done) => done(self.persist_alone(&write).await),
+                    Job::Erase(tell) => {
+                        self.begin_erasing().await;
+                        let _ = tell.send(());
+                    }
                     Job::Drained(tell) => {
+                        self.is_erasing = false;
                         if let Some(connection) = self.connection.take() {
                             let _ = connection.close().await;
                         }
@@ -184,13 +211,13 @@ impl Committer {
                 // The connection may only have gone stale, so a new one is tried before anyone is alarmed.
                 Err(_) if was_connected => {}
                 Err(error) => {
-                    if self.outage.lock().replace(error.to_string()).is_none() {
+                    if self.outage.send_replace(Some(error.to_string())).is_none() {
                         tracing::error!(target: "store", "Cannot write to the database, and will keep trying: {error}");
                     }
                     tokio::time::sleep(RETRY_AFTER).await;
                 }
                 Ok(()) => {
-                    if self.outage.lock().take().is_some() {
+                    if self.outage.send_if_modified(|cause| cause.take().is_some()) {
                         tracing::info!(target: "store", "The database is back, and nothing was lost");
                     }
                     return Ok(());
