@@ -131,7 +131,9 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
       return {
         ...{ status: "running", error: null, endedAt: null },
         steps: mapSteps(run, (step) =>
-          step.status === "running" || step.status === "stopped" ? { ...step, text: "", unfinished: "" } : step,
+          step.status === "running" || step.status === "stopped"
+            ? { ...step, text: "", unfinished: "" }
+            : step,
         ),
       };
     case "run.finished": {
