@@ -15,6 +15,8 @@ mod context;
 mod cut_replies;
 mod discord;
 mod durability;
+mod edited_turns;
+mod erasing;
 mod explaining;
 #[cfg(target_os = "linux")]
 mod faults;
@@ -37,6 +39,9 @@ mod proxy;
 mod ranking;
 mod reconnect;
 mod reload;
+#[cfg(unix)]
+mod restarts;
+mod restoring;
 mod roots;
 #[cfg(target_os = "linux")]
 mod sandboxed_code;
@@ -48,6 +53,7 @@ mod skill_tests;
 mod slips;
 mod socket;
 mod step_loop;
+mod stopped_replies;
 mod support;
 mod telegram;
 #[cfg(target_os = "linux")]

@@ -1,0 +1,1 @@
+//! Editing a message, and what becomes of the turns that it replaces.

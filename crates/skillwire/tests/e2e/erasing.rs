@@ -1,0 +1,1 @@
+//! What a deleted conversation leaves in SQLite's files.

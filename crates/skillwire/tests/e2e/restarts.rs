@@ -1,0 +1,1 @@
+//! Servers that start, stop and die beside each other.

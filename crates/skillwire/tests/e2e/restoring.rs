@@ -1,0 +1,1 @@
+//! A restore keeps what it replaces, and does nothing a second time.
