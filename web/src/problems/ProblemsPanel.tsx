@@ -6,6 +6,7 @@ import type { Diagnostic } from "../api/types.gen";
 import { settingsOf } from "../channels/describe";
 import { OpenInEditor } from "../skills/OpenInEditor";
 import { RoutingMisses } from "../skills/RoutingMisses";
+import { editorOf } from "../skills/UnsavedEdits";
 import { useLive } from "../state/store";
 import { Button } from "../ui/Button";
 import { Empty, Notice } from "../ui/basics";
@@ -78,7 +79,7 @@ export default function ProblemsPanel(): ReactNode {
               {file && <p className="small muted verbatim">{file.path}</p>}
             </div>
             {file && isSkillFile(file.path) && (
-              <Link href={path`/problems/edit?path=${file.path}`} className="button compact">
+              <Link href={editorOf(file.path)} className="button compact">
                 Edit
               </Link>
             )}

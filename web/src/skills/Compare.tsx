@@ -6,13 +6,14 @@ import { navigate, useSearch } from "wouter/use-browser-location";
 import { api, path } from "../api/client";
 import type { JournalEntry, SkillInfo } from "../api/types.gen";
 import { describeEntry, useJournal } from "../history/History";
+import { useDraft } from "../state/drafts";
 import { useSkill } from "../state/store";
 import { Failure } from "../ui/basics";
 import { Dialog } from "../ui/Dialog";
 import { ago } from "../ui/format";
 import { useLoaded } from "../ui/requests";
 import { createComparison } from "./codemirror";
-import { draftOf, drafts } from "./drafts";
+import { draftOf, type Edit, editKey, editOf } from "./drafts";
 import { Trial } from "./Trial";
 
 const SIDES = ["left", "right"] as const;
@@ -20,7 +21,7 @@ const SIDES = ["left", "right"] as const;
 /** A version is `saved`, `unsaved`, or a side of a journal entry, as in `12.before`. */
 async function textOf(version: string, file: string): Promise<string> {
   if (version === "saved" || version === "unsaved")
-    return ((version === "unsaved" && drafts.get(file)) || (await api.skillFile(file))).content;
+    return ((version === "unsaved" && editOf(file)) || (await api.skillFile(file))).content;
   const [entry, side] = version.split(".");
   const text = (await api.journalEntry(Number(entry)))[side === "before" ? "before" : "after"];
   if (text === null) throw new Error("The history does not hold the text of that version.");
@@ -29,7 +30,7 @@ async function textOf(version: string, file: string): Promise<string> {
 
 function versionsOf(file: string, entries: readonly JournalEntry[]): Map<string, string> {
   const versions = new Map([["saved", "The saved file"]]);
-  if (drafts.has(file)) versions.set("unsaved", "Your unsaved changes");
+  if (editOf(file)) versions.set("unsaved", "Your unsaved changes");
   for (const entry of entries) {
     const change = `#${entry.id} · ${describeEntry(entry)}, ${ago(entry.at)}`;
     if (entry.action !== "delete") versions.set(`${entry.id}.after`, `After ${change}`);
@@ -47,12 +48,13 @@ function Sides({ skill }: { skill: SkillInfo }): ReactNode {
   const asked = new URLSearchParams(useSearch());
   const versions = versionsOf(skill.path, useJournal("skill", skill.id).items ?? []);
   const chosen = { left: asked.get("left") ?? "saved", right: asked.get("right") ?? "saved" };
-  const { value: texts, error } = useLoaded(`${asked} ${skill.hash}`, async () => ({
+  const [edit] = useDraft<Edit>(editKey(skill.path));
+  const { value: texts, error } = useLoaded(`${asked} ${skill.hash} ${edit?.content}`, async () => ({
     left: await textOf(chosen.left, skill.path),
     right: await textOf(chosen.right, skill.path),
   }));
   const labelOf = (version: string): string => versions.get(version) ?? version;
-  const editing = drafts.has(skill.path) ? "/edit" : "";
+  const editing = edit ? "/edit" : "";
   return (
     <Dialog
       title={`Compare versions of ${skill.name}`}

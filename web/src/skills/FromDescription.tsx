@@ -3,6 +3,7 @@
 import { Square, WandSparkles } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { api } from "../api/client";
+import { useDraft } from "../state/drafts";
 import { isActive } from "../state/run";
 import { useLive, useRun } from "../state/store";
 import { Button } from "../ui/Button";
@@ -11,19 +12,22 @@ import { Code } from "../ui/Code";
 import { submitting, useTask } from "../ui/requests";
 import { fileIn, writerFor } from "./writer";
 
+export const DESCRIPTION_KEY = "new-skill-description";
+
 export function FromDescription({ onWritten }: { onWritten: (text: string) => void }): ReactNode {
-  const [description, setDescription] = useState("");
+  const [description = "", setDescription] = useDraft<string>(DESCRIPTION_KEY);
   const [id, setId] = useState<string>();
   const starter = useLive((state) => state.status?.starter);
   const run = useRun(id);
   const task = useTask();
   const writing = run !== undefined && isActive(run);
-  const output = run?.output;
+  const output = typeof run?.output === "string" ? run.output : undefined;
+  const file = output === undefined ? undefined : fileIn(output);
 
   const written = useEffectEvent(onWritten);
   useEffect(() => {
-    if (typeof output === "string") written(fileIn(output));
-  }, [output]);
+    if (file !== undefined) written(file);
+  }, [file]);
 
   async function toggle(): Promise<unknown> {
     if (writing) return api.cancelRun(run.id);
@@ -40,7 +44,7 @@ export function FromDescription({ onWritten }: { onWritten: (text: string) => vo
           aria-label="What the skill should do"
           placeholder="Such as: turn a bug report into steps that reproduce it"
           value={description}
-          onChange={(event) => setDescription(event.target.value)}
+          onChange={(event) => setDescription(event.target.value || undefined)}
         />
         <Button type="submit" variant="primary" icon={writing ? Square : WandSparkles} disabled={task.busy}>
           {writing ? "Stop" : "Write it"}
@@ -48,6 +52,12 @@ export function FromDescription({ onWritten }: { onWritten: (text: string) => vo
       </form>
       {starter && <p className="small muted">The starter model is too small to write a good skill.</p>}
       {writing && <Code text={[...run.steps.values()].at(-1)?.text || "Writing…"} />}
+      {output !== undefined && file === undefined && (
+        <>
+          <Failure error="The model did not write a skill. Try other words, or start from a template. It said:" />
+          <Code text={output} />
+        </>
+      )}
       <Failure error={task.error ?? run?.error} />
     </>
   );

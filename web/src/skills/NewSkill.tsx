@@ -1,45 +1,56 @@
 import { type ReactNode, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
-import { api, path } from "../api/client";
+import { path } from "../api/client";
 import type { Draft } from "../api/types.gen";
+import { readDraft, setAside, useDraft, writeDraft } from "../state/drafts";
 import { useLive } from "../state/store";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { Section } from "../ui/Panel";
-import { FromDescription } from "./FromDescription";
+import { SetAside } from "../ui/SetAside";
+import { createSkill, hasFrontmatter } from "./create";
+import { DESCRIPTION_KEY, FromDescription } from "./FromDescription";
 import { Install } from "./Install";
 import { SourceForm } from "./SourceForm";
 import { Trial } from "./Trial";
 import { TEMPLATES } from "./templates";
 
-/** Edited text outlasts the dialog. */
-let draft: string | undefined;
+const KEY = "new-skill";
 
 const asFile = (content: string): Draft => ({
   content,
-  file: /^\s*(---|\+\+\+)/.test(content) ? "SKILL.md" : "draft.yaml",
+  file: hasFrontmatter(content) ? "SKILL.md" : "draft.yaml",
 });
 
-async function create(content: string): Promise<void> {
-  const { id } = await api.checkSkill({ content });
-  if (id === null) throw new Error("The text does not load as a skill yet.");
-  // Saving under an id that is in use would replace that skill.
-  if (useLive.getState().defaultSkills.has(id))
-    throw new Error(`There is a skill called ${id} already. Give this one another name.`);
-  await api.saveSkill(id, { content });
-  draft = undefined;
-  navigate(path`/skills/${id}`);
-}
-
 export default function NewSkill(): ReactNode {
-  const [text, setText] = useState(draft);
+  const [draft, setDraft] = useDraft<string>(KEY);
+  // A template is no one's work until it is edited.
+  const [template, setTemplate] = useState<string>();
+  const text = draft ?? template;
   const folder = useLive((state) => state.status?.skills_dir);
-  function edit(next: string | undefined): void {
-    draft = next;
-    setText(next);
+
+  function edit(next: string): void {
+    setDraft(next);
+    setTemplate(undefined);
   }
+
+  function startOver(): void {
+    setAside(KEY);
+    setTemplate(undefined);
+  }
+
+  async function create(content: string): Promise<void> {
+    const id = await createSkill(content);
+    // What was typed while it was on its way is not in the file.
+    if (readDraft(KEY) === content) setDraft(undefined);
+    else setAside(KEY);
+    writeDraft(DESCRIPTION_KEY, undefined);
+    navigate(path`/skills/${id}`);
+  }
+
   return (
     <Dialog title="New skill" wide onClose={() => navigate("/")}>
+      <SetAside draftKey={KEY} />
       {text === undefined ? (
         <div className="stack new-skill">
           <Section title="Describe it">
@@ -52,7 +63,7 @@ export default function NewSkill(): ReactNode {
                   type="button"
                   key={template.title}
                   className="card"
-                  onClick={() => setText(template.text)}
+                  onClick={() => setTemplate(template.text)}
                 >
                   <strong>{template.title}</strong>
                   <span className="muted">{template.summary}</span>
@@ -66,11 +77,11 @@ export default function NewSkill(): ReactNode {
         </div>
       ) : (
         <>
-          <SourceForm initial={text} onChange={edit} action="Create" onSave={() => create(text)}>
+          <SourceForm text={text} onChange={edit} action="Create" onSave={() => create(text)}>
             <span className="grow truncate" title={folder}>
               It is saved in {folder}
             </span>
-            <Button variant="ghost" compact onClick={() => edit(undefined)}>
+            <Button variant="ghost" compact onClick={startOver}>
               Start over
             </Button>
           </SourceForm>

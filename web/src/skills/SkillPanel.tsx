@@ -11,6 +11,7 @@ import { ApprovalCard } from "../approvals/ApprovalCard";
 import { compose } from "../chat/session";
 import { History } from "../history/History";
 import { RunList } from "../runs/RunList";
+import { useDraft } from "../state/drafts";
 import { ownerOf } from "../state/reducer";
 import { useLive, useSkill } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
@@ -24,8 +25,10 @@ import { Panel, Section } from "../ui/Panel";
 import { Rename } from "../ui/Rename";
 import { useLoaded, useTask } from "../ui/requests";
 import { commandOf } from "./describe";
+import { type Edit, editKey } from "./drafts";
 import { OpenInEditor } from "./OpenInEditor";
 import { Overview } from "./Overview";
+import { UnsavedEdits } from "./UnsavedEdits";
 
 const TABS = ["Overview", "Instructions", "Source", "Runs", "History"] as const;
 
@@ -39,6 +42,7 @@ export default function SkillPanel({ id }: { id: string }): ReactNode {
           Its file was removed or renamed, or it did not load. See <Link href="/problems">Problems</Link>.
         </p>
       </Empty>
+      <UnsavedEdits of={id} />
       <Section title="History">
         <History kind="skill" id={id} />
       </Section>
@@ -57,6 +61,7 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
   const approvals = useLive(
     useShallow((state) => [...state.approvals.values()].filter((approval) => approval.skill === id)),
   );
+  const [edit] = useDraft<Edit>(editKey(skill.path));
   const task = useTask();
   const disabled = skill.status === "disabled";
 
@@ -74,7 +79,7 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
           </Button>
           <Link href={path`/skills/${id}/edit`} className="button">
             <Pencil />
-            Edit
+            {edit ? "Go on editing" : "Edit"}
           </Link>
           <Button
             disabled={task.busy}

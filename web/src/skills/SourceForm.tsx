@@ -2,21 +2,20 @@
 
 import "./skills.css";
 import type { EditorView } from "@codemirror/view";
-import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 import { api } from "../api/client";
 import { Button } from "../ui/Button";
 import { Failure } from "../ui/basics";
 import { Diagnostics } from "../ui/Diagnostics";
 import { useLoaded, useTask } from "../ui/requests";
-import { createEditor, markLines } from "./codemirror";
+import { createEditor, markLines, showText } from "./codemirror";
 
 const QUIET_MS = 300;
 
 type Props = {
   /** The file that the text is to replace. */
   path?: string;
-  /** Read once. Give the form a new key to replace its text. */
-  initial: string;
+  text: string;
   onChange: (text: string) => void;
   action: string;
   onSave: () => Promise<void>;
@@ -24,20 +23,16 @@ type Props = {
   children?: ReactNode;
 };
 
-export function SourceForm({ path, initial, onChange, action, onSave, children }: Props): ReactNode {
+export function SourceForm({ path, text, onChange, action, onSave, children }: Props): ReactNode {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
-  const [content, setContent] = useState(initial);
-  const diagnostics = useLoaded(content, () => api.checkSkill({ content, path }), QUIET_MS).value
+  const diagnostics = useLoaded(text, () => api.checkSkill({ content: text, path }), QUIET_MS).value
     ?.diagnostics;
   const task = useTask();
 
-  const changed = useEffectEvent((text: string) => {
-    setContent(text);
-    onChange(text);
-  });
+  const changed = useEffectEvent(onChange);
   const create = useEffectEvent((element: HTMLElement) =>
-    createEditor(element, initial, (text) => changed(text)),
+    createEditor(element, text, (typed) => changed(typed)),
   );
   useEffect(() => {
     if (!host.current) return;
@@ -46,6 +41,11 @@ export function SourceForm({ path, initial, onChange, action, onSave, children }
     editor.focus();
     return () => editor.destroy();
   }, []);
+
+  // Another tab, or a version from the disk, may replace the text.
+  useLayoutEffect(() => {
+    if (view.current) showText(view.current, text);
+  }, [text]);
 
   useEffect(() => {
     if (view.current && diagnostics) markLines(view.current, diagnostics);
@@ -57,7 +57,7 @@ export function SourceForm({ path, initial, onChange, action, onSave, children }
     <fieldset
       className="stack"
       onKeyDown={(event) => {
-        if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+        if (event.key.toLowerCase() !== "s" || !(event.ctrlKey || event.metaKey)) return;
         event.preventDefault();
         void save();
       }}

@@ -7,6 +7,7 @@ import { api } from "../api/client";
 import type { Draft } from "../api/types.gen";
 import { ApprovalCard } from "../approvals/ApprovalCard";
 import { Step } from "../chat/Step";
+import { useDraft } from "../state/drafts";
 import { isActive, shownSteps } from "../state/run";
 import { useLive, useRun } from "../state/store";
 import { Button } from "../ui/Button";
@@ -17,7 +18,7 @@ import { submitting, useTask } from "../ui/requests";
 type Version = { label: string; skill?: string; draft: Draft };
 
 export function Trial({ versions }: { versions: Version[] }): ReactNode {
-  const [message, setMessage] = useState("");
+  const [message = "", setMessage] = useDraft<string>(`trial.${versions[0]?.skill ?? ""}`);
   const [tried, setTried] = useState<{ label: string; id: string }[]>([]);
   const active = useLive(
     useShallow(({ runs }) =>
@@ -50,7 +51,7 @@ export function Trial({ versions }: { versions: Version[] }): ReactNode {
           aria-label="A message to try"
           placeholder={both ? "Try both on a message" : "Try it on a message, without saving"}
           value={message}
-          onChange={(event) => setMessage(event.target.value)}
+          onChange={(event) => setMessage(event.target.value || undefined)}
         />
         <Button type="submit" icon={active.length > 0 ? Square : Play} disabled={task.busy}>
           {active.length > 0 ? "Stop" : both ? "Try both" : "Try"}

@@ -5,12 +5,13 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { yaml, yamlFrontmatter, yamlLanguage } from "@codemirror/lang-yaml";
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
-import { MergeView } from "@codemirror/merge";
-import { EditorState, type EditorStateConfig, type Extension } from "@codemirror/state";
+import { diff, MergeView } from "@codemirror/merge";
+import { Annotation, EditorState, type EditorStateConfig, type Extension } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import type { Diagnostic } from "../api/types.gen";
 import { useLive } from "../state/store";
+import { hasFrontmatter } from "./create";
 import { groupsOf } from "./describe";
 
 const KEYS = {
@@ -93,7 +94,7 @@ const rootIn = (host: HTMLElement): ShadowRoot => host.shadowRoot ?? host.attach
 function display(text: string, label: string): Extension {
   return [
     lineNumbers(),
-    /^\s*(---|\+\+\+)/.test(text) ? yamlFrontmatter({ content: prose }) : yaml(),
+    hasFrontmatter(text) ? yamlFrontmatter({ content: prose }) : yaml(),
     syntaxHighlighting(colours),
     theme,
     EditorView.lineWrapping,
@@ -116,6 +117,9 @@ export function createComparison(host: HTMLElement, left: string, right: string)
   });
 }
 
+/** Marks a change that was not typed into this editor. */
+const given = Annotation.define<true>();
+
 export function createEditor(host: HTMLElement, text: string, onChange: (text: string) => void): EditorView {
   const root = rootIn(host);
   const lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
@@ -126,11 +130,25 @@ export function createEditor(host: HTMLElement, text: string, onChange: (text: s
     keymap.of([...defaultKeymap, ...historyKeymap]),
     yamlLanguage.data.of({ autocomplete: complete }),
     autocompletion({ icons: false }),
-    EditorView.updateListener.of(
-      ({ docChanged, state }) => docChanged && onChange(state.doc.sliceString(0, undefined, lineEnd)),
-    ),
+    EditorView.updateListener.of(({ transactions, state }) => {
+      if (transactions.some((change) => change.docChanged && !change.annotation(given)))
+        onChange(state.doc.sliceString(0, undefined, lineEnd));
+    }),
   ];
   return new EditorView({ root, parent: root, state: EditorState.create({ doc: text, extensions }) });
+}
+
+/** Changes only what differs, so that the cursor stays where it is. */
+export function showText(view: EditorView, text: string): void {
+  const shown = view.state.doc.toString();
+  const wanted = view.state.toText(text).toString();
+  if (shown === wanted) return;
+  const changes = diff(shown, wanted, { scanLimit: 500 }).map(({ fromA, toA, fromB, toB }) => ({
+    from: fromA,
+    to: toA,
+    insert: wanted.slice(fromB, toB),
+  }));
+  view.dispatch({ changes, annotations: given.of(true) });
 }
 
 export function markLines(view: EditorView, diagnostics: readonly Diagnostic[]): void {

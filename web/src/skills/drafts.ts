@@ -1,7 +1,52 @@
-import type { Draft, FileContent } from "../api/types.gen";
+// Unsaved edits of skills' files. Each is kept under its file's path, and outlasts that file.
 
-/** Edited text by path, with the hash of the version that it began from. It outlasts the editor. */
-export const drafts = new Map<string, FileContent>();
+import type { Draft, FileContent, SkillInfo } from "../api/types.gen";
+import { asideKey, draftKeys, readDraft, writeDraft } from "../state/drafts";
+import type { State } from "../state/reducer";
+
+/** `hash` is that of the version that the text began from, and `id` the skill that the file held then. */
+export type Edit = FileContent & { id?: string };
+
+const PREFIX = "skill.";
+
+export const editKey = (file: string): string => PREFIX + file;
+
+export function editOf(file: string): Edit | undefined {
+  return readDraft<Edit>(editKey(file));
+}
+
+/** Every file with an unsaved edit. */
+export function editedFiles(): string[] {
+  return draftKeys(PREFIX).map((key) => key.slice(PREFIX.length));
+}
+
+/** Whether the server reads a skill from this file, or has tried to. */
+export function isOnDisk({ defaultSkills, agents, diagnostics }: State, file: string): boolean {
+  const loaded = [...defaultSkills.values(), ...agents.flatMap((agent) => agent.own_skills)];
+  return diagnostics.has(file) || loaded.some((skill) => skill.path === file);
+}
+
+/** A file that was moved keeps its skill's id or, where its name gave the id, at least its text. */
+export function continues(skill: SkillInfo, edit: Edit | undefined): boolean {
+  return edit !== undefined && (edit.id === skill.id || edit.hash === skill.hash);
+}
+
+/** The file that has gone, and whose edit belongs to this skill now. */
+export function formerFileOf(state: State, skill: SkillInfo): string | undefined {
+  return editedFiles().find((file) => continues(skill, editOf(file)) && !isOnDisk(state, file));
+}
+
+/** Takes an edit along to its file's new place. One that is there already is set aside. */
+export function moveEdit(from: string, { id, path: to }: SkillInfo): void {
+  const edit = editOf(from);
+  if (!edit || from === to) return;
+  const asideOf = (file: string): Edit[] => readDraft<Edit[]>(asideKey(editKey(file))) ?? [];
+  const aside = [...asideOf(to), ...asideOf(from), editOf(to) ?? []].flat();
+  if (aside.length > 0) writeDraft(asideKey(editKey(to)), aside);
+  writeDraft(editKey(to), { ...edit, id });
+  writeDraft(asideKey(editKey(from)), undefined);
+  writeDraft(editKey(from), undefined);
+}
 
 /** Text to run in place of the file at `path`, whose name tells the syntax. */
 export function draftOf(path: string, content: string): Draft {

@@ -26,8 +26,15 @@ ${offered.join("\n")}`;
   return { file: "skill-writer.yaml", content: JSON.stringify(skill) };
 }
 
-/** Models often put a file in a code fence, with a remark before or after it. */
-export function fileIn(reply: string): string {
+/**
+ * The skill in a reply, if there is one. Models often put it in a code fence, with a remark before or after it.
+ * Only YAML counts, which gets no tool that it does not list. Any other text would load as Markdown, with all of them.
+ */
+export function fileIn(reply: string): string | undefined {
   const fenced = /^(`{3,})\w*[ \t]*\r?\n([\s\S]*?)^\1[ \t]*\r?$/m.exec(reply)?.[2];
-  return `${(fenced ?? reply).trim()}\n`;
+  const file = `${(fenced ?? reply).trim()}\n`;
+  // A model may fence YAML off with `---` lines, which would make frontmatter of it.
+  const yaml = /^---\s*\n([\s\S]*\n)---\n$/.exec(file)?.[1] ?? file;
+  const isSkill = /^name:/m.test(yaml) && /^personality:/m.test(yaml) && !/^---\s*\n[\s\S]*\n---/.test(yaml);
+  return isSkill ? yaml : undefined;
 }

@@ -1,9 +1,9 @@
 import { Undo2, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { create } from "zustand";
-import { messageOf } from "../api/client";
 import { Button, IconButton } from "./Button";
 import { NOTICE_ICONS } from "./basics";
+import { readable } from "./errors";
 
 type Toast = { text: string; tone: "ok" | "danger"; undo?: () => Promise<unknown> };
 
@@ -33,12 +33,12 @@ export function toastWithUndo(text: string, undo: () => Promise<unknown>): void 
 /** The button goes while the undo runs, and comes back with the cause if that fails. */
 function takeBack(undo: () => Promise<unknown>): void {
   dismiss();
-  undo().catch((error: unknown) => show({ text: messageOf(error), tone: "danger", undo }, 30_000));
+  undo().catch((error: unknown) => show({ text: readable(error), tone: "danger", undo }, 30_000));
 }
 
 /** For `.catch` on a request that has no place of its own for an error. */
 export function toastError(error: unknown): void {
-  toast(messageOf(error), "danger");
+  toast(readable(error), "danger");
 }
 
 export function Toasts(): ReactNode {

@@ -1,0 +1,138 @@
+// Text typed into the skill editor and New skill outlasts whatever happens around it.
+
+import { renameSync } from "node:fs";
+import type { Locator, Page } from "playwright-core";
+import { expect, test } from "vitest";
+import { digest } from "./demo";
+import { type App, expectText, node, type Options, openApp } from "./harness";
+import { clickOn, doubleClick, secondTab, typeInto } from "./pointer";
+
+const FILE = "skills/digest.yaml";
+const source = (page: Page): Locator => page.getByRole("textbox", { name: "The skill's file" });
+const button = (page: Page, name: string): Locator => page.getByRole("button", { name, exact: true });
+
+async function append(page: Page, text: string): Promise<void> {
+  await clickOn(source(page));
+  await page.keyboard.press("Control+End");
+  await page.keyboard.type(text);
+}
+
+async function editing(options: Options = {}): Promise<App> {
+  const app = await openApp({ files: { [FILE]: digest("first") }, ...options });
+  await app.page.goto(`${app.server.url}/skills/daily-digest/edit`);
+  await append(app.page, "# mine");
+  return app;
+}
+
+test("an edit outlasts a reload, a second tab and a server that is away", async () => {
+  const { page, server } = await editing({ expectedErrors: /net::|WebSocket/ });
+  await typeInto(page.getByRole("textbox", { name: "A message to try" }), "Hello");
+  await page.reload();
+  await expectText(source(page), "# mine");
+  expect(await page.getByRole("textbox", { name: "A message to try" }).inputValue()).toBe("Hello");
+
+  const tab = await secondTab(page);
+  await append(tab, " and more");
+  await expectText(source(page), "# mine and more");
+
+  await server.stop();
+  await tab.keyboard.press("Control+s");
+  await expectText(tab.getByRole("alert").last(), "did not answer");
+  await server.start();
+  await doubleClick(button(tab, "Save"), () => source(tab).waitFor({ state: "detached" }));
+  expect(server.read(FILE)).toBe(`${digest("first")}# mine and more`);
+  await expect.poll(() => button(page, "Discard changes").count()).toBe(0);
+  await expectText(source(page), "# mine and more");
+});
+
+test("an edit follows a file that is moved, and a skill that is renamed on disk", async () => {
+  const { page, server } = await editing();
+  renameSync(server.path(FILE), server.path("skills/moved.yaml"));
+  await expectText(page.getByRole("dialog"), "moved.yaml");
+  await expectText(source(page), "# mine");
+
+  server.write("skills/moved.yaml", digest("first").replace("Daily digest", "News"));
+  await page.waitForURL(/\/skills\/news\/edit$/);
+  await page.reload();
+  await clickOn(button(page, "Save mine over it"));
+  await page.waitForURL(/\/skills\/daily-digest$/);
+  expect(server.read("skills/moved.yaml")).toBe(`${digest("first")}# mine`);
+});
+
+test("an edit follows a skill that has its name from its folder", async () => {
+  const text = "---\ndescription: Tides\n---\nHelp.\n";
+  const { page, server } = await openApp({ files: { "skills/tides/SKILL.md": text } });
+  await page.goto(`${server.url}/skills/tides/edit`);
+  await append(page, "Kindly.");
+  renameSync(server.path("skills/tides"), server.path("skills/sea"));
+  await page.waitForURL(/\/skills\/sea\/edit$/);
+  await expectText(page.getByRole("dialog"), "sea/SKILL.md");
+  await clickOn(button(page, "Save"));
+  await expect.poll(() => server.read("skills/sea/SKILL.md")).toBe(`${text}Kindly.`);
+});
+
+test("the edit of a deleted file can be found again, and saved", async () => {
+  const { page, server } = await editing({ expectedErrors: /status of 404/ });
+  server.remove(FILE);
+  await expectText(page.getByRole("dialog"), "Your text is kept");
+  await page.reload();
+  await expectText(source(page), "# mine");
+  await page.keyboard.press("Escape");
+  await clickOn(page.getByRole("link", { name: "digest.yaml" }));
+  await clickOn(button(page, "Save as a new skill"));
+  await node(page, "skill:daily-digest").waitFor();
+  expect(server.read("skills/daily-digest.yaml")).toBe(`${digest("first")}# mine`);
+});
+
+test("Take that version and Discard changes only set the text aside", async () => {
+  const { page, server } = await editing();
+  server.write(FILE, digest("theirs"));
+  await doubleClick(button(page, "Take that version"), () => button(page, "Bring it back").waitFor());
+  await expectText(source(page), "description: theirs");
+  await page.reload();
+  await clickOn(button(page, "Bring it back"));
+  await expectText(source(page), /description: first[\s\S]+# mine/);
+  await expectText(page.getByRole("dialog"), "changed elsewhere");
+
+  await clickOn(button(page, "Discard changes"));
+  await clickOn(button(page, "Bring it back"));
+  await expectText(source(page), "# mine");
+});
+
+test("a new skill's text outlasts a reload, a second tab and Start over", async () => {
+  const { page, server } = await openApp();
+  await clickOn(page.getByRole("link", { name: "New skill" }));
+  const description = page.getByRole("textbox", { name: "What the skill should do" });
+  await typeInto(description, "Sum up my day");
+  await clickOn(page.locator(".templates button").first());
+  await append(page, "# mine");
+  await page.reload();
+  await expectText(source(await secondTab(page)), "# mine");
+
+  await page.bringToFront();
+  await doubleClick(button(page, "Start over"), () => description.waitFor());
+  await page.reload();
+  expect(await description.inputValue()).toBe("Sum up my day");
+  await clickOn(button(page, "Bring it back"));
+  await doubleClick(button(page, "Create"));
+  await page.waitForURL(/\/skills\/my-skill$/);
+  expect(server.read("skills/my-skill.yaml")).toMatch(/# mine$/);
+});
+
+test("neither a model's refusal nor pasted prose becomes a skill", async () => {
+  const refusal = "Sorry, I cannot do this.";
+  const { page, server } = await openApp({ script: () => ({ text: refusal }) });
+  const before = await server.api("GET", "/journal");
+  await clickOn(page.getByRole("link", { name: "New skill" }));
+  await typeInto(page.getByRole("textbox", { name: "What the skill should do" }), "Pick locks");
+  await page.keyboard.press("Enter");
+  await expectText(page.getByRole("dialog"), /did not write a skill[\s\S]+Sorry, I cannot/);
+  expect(await button(page, "Create").count()).toBe(0);
+
+  await clickOn(page.locator(".templates button").first());
+  await typeInto(source(page), "");
+  await page.keyboard.type(refusal);
+  await clickOn(button(page, "Create"));
+  await expectText(page.getByRole("alert"), "This is plain text");
+  expect(await server.api("GET", "/journal")).toEqual(before);
+});
