@@ -101,6 +101,34 @@ impl<'a> Git<'a> {
         Ok(whole.filter_map(|record| record.splitn(3, '\t').nth(2)).map(str::to_owned).collect())
     }
 
+    /// The files that git neither tracks nor ignores, from the workspace.
+    pub async fn untracked(&self) -> Result<Vec<String>, GitError> {
+        self.paths(&["ls-files", "-z", "--others", "--exclude-standard"]).await
+    }
+
+    /// The files that are stored through a filter, as Git LFS does it.
+    pub async fn filtered(&self, paths: &[String]) -> Result<Vec<String>, GitError> {
+        if paths.is_empty() || self.filters.is_empty() {
+            return Ok(Vec::new());
+        }
+        let arguments =
+            ["check-attr", "-z", "filter", "--"].into_iter().chain(paths.iter().map(String::as_str));
+        let fields = self.paths(&arguments.collect::<Vec<_>>()).await?;
+        let is_set =
+            |name: &str| self.filters.iter().any(|(key, _)| key.starts_with(&format!("filter.{name}.")));
+        Ok(fields.chunks_exact(3).filter(|entry| is_set(&entry[2])).map(|entry| entry[0].clone()).collect())
+    }
+
+    /// The fields of an answer in which each ends with a zero byte.
+    async fn paths(&self, arguments: &[&str]) -> Result<Vec<String>, GitError> {
+        let answer = self.run(arguments).await?;
+        Ok(answer
+            .split_inclusive('\0')
+            .filter_map(|field| field.strip_suffix('\0'))
+            .map(str::to_owned)
+            .collect())
+    }
+
     /// The patch for these paths. A path also stands for whatever lies below it, unless that is in `hidden`.
     pub async fn patch(&self, side: Side, paths: &[String], hidden: &[String]) -> Result<String, GitError> {
         if paths.is_empty() {

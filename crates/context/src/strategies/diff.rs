@@ -1,4 +1,4 @@
-//! DiffOnly: the unstaged and staged changes, and the last commits.
+//! DiffOnly: the unstaged and staged changes, the new files, and the last commits.
 
 use skillwire_tools::Workspace;
 
@@ -12,11 +12,15 @@ const COMMIT_BYTES: usize = 400;
 const MOST_FILES: usize = 200;
 /// A file's diff gets this much, even if that leaves no room for the last files.
 const LEAST_SHARE: usize = 500;
+const LARGEST_NEW_FILE: u64 = 1 << 20;
 
 #[derive(Default)]
 struct Changes {
     paths: Vec<String>,
-    patch: String,
+    /// Each file's diff, or a new file's text.
+    patches: Vec<String>,
+    /// Files that may look changed only because their filter is not run.
+    unsure: Vec<String>,
     /// How many files are denied or ignored.
     hidden: usize,
     has_more: bool,
@@ -28,12 +32,13 @@ pub fn load(workspace: &Workspace, page: &mut Page) {
         tokio::try_join!(
             changes(&git, Side::Unstaged, workspace),
             changes(&git, Side::Staged, workspace),
+            new_files(&git, workspace),
             git.commits(COMMITS)
         )
     };
     let found =
         tokio::runtime::Handle::current().block_on(async { tokio::time::timeout(PATIENCE, read).await });
-    let (unstaged, staged, commits) = match found.unwrap_or(Err(GitError::Slow)) {
+    let (unstaged, staged, untracked, commits) = match found.unwrap_or(Err(GitError::Slow)) {
         Ok(found) => found,
         Err(error) => return page.or_note(&format!("No changes can be shown, because {error}.")),
     };
@@ -42,37 +47,67 @@ pub fn load(workspace: &Workspace, page: &mut Page) {
     let listed = page.list("Last commits:", lines, page.room() / 3);
     commits.iter().take(listed).filter_map(|commit| commit.split(' ').next()).for_each(|id| page.credit(id));
 
-    let sides = [("Unstaged", &unstaged), ("Staged", &staged)];
+    let sides = [("Unstaged", &unstaged), ("Staged", &staged), ("Untracked", &untracked)];
     let mut patches = Vec::new();
     for (label, side) in sides {
         let names = side.paths.iter().map(|path| format!("- {path}"));
         let listed = page.list(&format!("{label} files:"), names, page.room() / 8);
         side.paths.iter().take(listed).for_each(|path| page.credit(path));
         page.truncated |= side.has_more;
-        patches.extend(by_file(&side.patch).map(|patch| (label, patch)));
+        patches.extend(side.patches.iter().map(|patch| (label, patch)));
     }
+    let unsure = unstaged.unsure.iter().map(|path| format!("- {path}"));
+    page.list(
+        "Git stores these through a filter that was not run, so their diffs may show false changes:",
+        unsure,
+        page.room() / 8,
+    );
     // Shortest first, so that one huge diff cannot push the others out, and gets what they leave.
     patches.sort_by_key(|(_, patch)| patch.len());
     for (left, (label, patch)) in (1..=patches.len()).rev().zip(&patches) {
         page.quote(&format!("{label}:"), patch, LEAST_SHARE.max(page.room() / left));
     }
+    let page_is_bare = sides.iter().all(|(_, side)| side.paths.is_empty());
     page.note = match unstaged.hidden + staged.hidden {
-        0 => patches.is_empty().then(|| "There are no unstaged or staged changes.".into()),
+        0 => page_is_bare.then(|| "There are no changes and no new files.".into()),
         hidden => Some(format!("Changes to denied or ignored files are left out: {hidden}.")),
     };
 }
 
 async fn changes(git: &Git<'_>, side: Side, workspace: &Workspace) -> Result<Changes, GitError> {
+    let (mut changes, hidden) = visible(git.changed(side).await?, workspace);
+    if matches!(side, Side::Unstaged) {
+        changes.unsure = git.filtered(&changes.paths).await?;
+    }
+    changes.patches = by_file(&git.patch(side, &changes.paths, &hidden).await?).map(str::to_owned).collect();
+    Ok(changes)
+}
+
+/// A file that is not text, or is very large, is only listed.
+async fn new_files(git: &Git<'_>, workspace: &Workspace) -> Result<Changes, GitError> {
+    let (mut changes, _) = visible(git.untracked().await?, workspace);
+    for path in &changes.paths {
+        // Through a link, a file that git ignores could be read.
+        let is_itself = workspace.resolve(path).as_ref() == Some(path);
+        if is_itself
+            && let Ok(text) = workspace.read(path, LARGEST_NEW_FILE)
+            && !text.contains('\0')
+        {
+            changes.patches.push(format!("new file {path}\n{text}"));
+        }
+    }
+    Ok(changes)
+}
+
+/// The paths that may be shown, and those that are denied or ignored.
+fn visible(paths: Vec<String>, workspace: &Workspace) -> (Changes, Vec<String>) {
     let mut ignores = Ignores::new(workspace.root());
-    let (mut paths, hidden): (Vec<String>, Vec<String>) = git
-        .changed(side)
-        .await?
-        .into_iter()
-        .partition(|path| workspace.allows(path) && !ignores.has_file(path));
+    let (mut paths, hidden): (Vec<String>, Vec<String>) =
+        paths.into_iter().partition(|path| workspace.allows(path) && !ignores.has_file(path));
     paths.dedup();
     let has_more = paths.len() > MOST_FILES;
     paths.truncate(MOST_FILES);
-    Ok(Changes { patch: git.patch(side, &paths, &hidden).await?, paths, hidden: hidden.len(), has_more })
+    (Changes { paths, hidden: hidden.len(), has_more, ..Changes::default() }, hidden)
 }
 
 /// No line inside a hunk starts with a letter, so only a header can start with `diff`.

@@ -47,7 +47,7 @@ fn both_diffs_and_five_commits_are_loaded() {
         ("from.txt", "moves\n"),
     ]);
     (2..=6).for_each(|n| project.commit(&format!("Change {n}")));
-    assert_eq!(project.load(DiffOnly, "?").note.unwrap(), "There are no unstaged or staged changes.");
+    assert_eq!(project.load(DiffOnly, "?").note.unwrap(), "There are no changes and no new files.");
     project.write("a b.txt", "unstaged\n");
     project.write("[é].txt", "staged\n");
     project.git(&["add", ":(literal)[é].txt"]);
@@ -68,6 +68,31 @@ fn both_diffs_and_five_commits_are_loaded() {
     assert_has(&page, &["rename to to.txt", "Tester: Change 6\n", "Change 2"]);
     assert_lacks(&page, &["First", "touched"]);
     assert_eq!(fs::read(project.root.join(".git/index")).unwrap(), index);
+}
+
+#[test]
+fn new_files_are_loaded_unless_they_are_ignored_or_denied() {
+    let project = repository(&[(".gitignore", "*.log\n")]);
+    project.write("src/new.rs", "fn fresh() {}\n");
+    project.write("picture.png", "PNG\0\0bytes");
+    project.write("debug.log", "ignored text");
+    project.write(".env", "denied text");
+    std::os::unix::fs::symlink("debug.log", project.root.join("link")).unwrap();
+    let page = project.load(DiffOnly, "?");
+    assert_has(&page, &["Untracked files:", "- picture.png", "new file src/new.rs\nfn fresh() {}"]);
+    assert_lacks(&page, &["bytes", "ignored text", "denied text", ".env"]);
+}
+
+#[test]
+fn the_model_is_told_which_diffs_a_filter_would_change() {
+    let project = repository(&[(".gitattributes", "*.bin filter=upper\n")]);
+    project.git(&["config", "filter.upper.clean", "tr a-z A-Z"]);
+    project.write("a.bin", "content\n");
+    project.commit("Filtered");
+    fs::remove_file(project.root.join("a.bin")).unwrap();
+    project.write("a.bin", "content\n");
+    let page = project.load(DiffOnly, "?");
+    assert_has(&page, &["may show false changes:\n- a.bin"]);
 }
 
 #[test]
