@@ -47,7 +47,7 @@ pub struct ChannelConfig {
     /// The chats that skills and pipelines may send to. The first gets what names only the channel.
     #[serde(default)]
     chats: Vec<Id>,
-    /// Register the skills as the bot's commands, which everyone who finds the bot can read.
+    /// Offer the skills as the bot's commands, to those who may talk to it.
     #[serde(default = "yes")]
     pub(crate) commands: bool,
     /// The address of the service's API, for a proxy or a Bot API server of your own.

@@ -1,18 +1,19 @@
-//! Skills as the bot's commands.
+//! Skills as the bot's commands. Anyone can find a bot, so only allowed people are shown them.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Weak};
 
 use skillwire_engine::{World, describe};
+use skillwire_protocol::Access;
+use skillwire_store::StoreError;
 
 use super::split::shortened;
-use super::{Backoff, Bot, POLL_EVERY, Service};
+use super::{Bot, Service};
 
 /// Both services have these two limits.
 const MOST_COMMANDS: usize = 100;
 const LONGEST_NAME: usize = 32;
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Command {
     /// As the service knows it.
     pub name: String,
@@ -28,8 +29,8 @@ fn command_in(pattern: &str) -> Option<&str> {
     words.all(|word| word == "*" || word.starts_with('{')).then_some(name)
 }
 
-/// Built-in and user commands, pipelines, the user's skills and then the bundled ones, as far as there is room.
-fn list<S: Service>(world: &World, agent: &str) -> Vec<Command> {
+/// Built-in and user commands, pipelines, the user's skills and then the bundled ones.
+fn list<S: Service>(world: &World, agent: &str, wanted: impl Fn(&str) -> bool, most: usize) -> Vec<Command> {
     let catalog = world.catalog();
     let commands = describe::commands(catalog);
     let commands = commands.iter().map(|command| (command.name.as_str(), command.description.as_str()));
@@ -45,7 +46,8 @@ fn list<S: Service>(world: &World, agent: &str) -> Vec<Command> {
         (declared.unwrap_or(&entry.skill.id), entry.skill.description.as_str())
     });
     let mut taken = HashSet::new();
-    let fitting = commands.chain(pipelines).chain(skills).filter_map(|(invokes, description)| {
+    let all = commands.chain(pipelines).chain(skills).filter(|(invokes, _)| wanted(invokes));
+    let fitting = all.filter_map(|(invokes, description)| {
         let name = invokes.to_lowercase().replace('-', S::HYPHEN);
         let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
         let description = if description.trim().is_empty() { invokes } else { description };
@@ -57,12 +59,35 @@ fn list<S: Service>(world: &World, agent: &str) -> Vec<Command> {
             }
         })
     });
-    fitting.take(MOST_COMMANDS).collect()
+    fitting.take(most).collect()
 }
 
 impl<S: Service> Bot<S> {
-    fn commands(&self) -> Vec<Command> {
-        list::<S>(&self.post.engine.world(), &self.post.config.agent)
+    /// As many as a menu has room for.
+    pub(super) fn commands(&self) -> Vec<Command> {
+        list::<S>(&self.post.engine.world(), &self.post.config.agent, |_| true, MOST_COMMANDS)
+    }
+
+    /// Those that every Skillwire has, and that so tell a stranger nothing.
+    pub(super) fn built_in_commands(&self) -> Vec<Command> {
+        let built_in = describe::commands(&Default::default());
+        let is_built_in = |name: &str| built_in.iter().any(|command| command.name == name);
+        list::<S>(&self.post.engine.world(), &self.post.config.agent, is_built_in, MOST_COMMANDS)
+    }
+
+    /// The commands whose names hold what the person has typed so far. A stranger gets none.
+    pub async fn suggestions(
+        &self,
+        person: &str,
+        typed: &str,
+        most: usize,
+    ) -> Result<Vec<Command>, StoreError> {
+        if !matches!(self.access(person).await?, Some(Access::Listed | Access::Paired)) {
+            return Ok(Vec::new());
+        }
+        let typed = typed.trim().to_lowercase();
+        let fits = |name: &str| name.to_lowercase().contains(&typed);
+        Ok(list::<S>(&self.post.engine.world(), &self.post.config.agent, fits, most))
     }
 
     /// The message with a command spelt as the engine knows it.
@@ -74,25 +99,6 @@ impl<S: Service> Bot<S> {
             // Telegram sends it when someone opens the chat.
             None if text == "/start" => "/help".into(),
             None => text.to_owned(),
-        }
-    }
-
-    pub(super) async fn keep_commands_current(&self) {
-        let (mut seen, mut registered, mut backoff) = (Weak::new(), None, Backoff::new());
-        loop {
-            let (world, mut pause) = (Arc::downgrade(&self.post.engine.world()), POLL_EVERY);
-            if !world.ptr_eq(&seen) {
-                let commands = if self.post.config.commands { self.commands() } else { Vec::new() };
-                let is_new = registered.as_ref() != Some(&commands);
-                match if is_new { self.service.register(&commands).await } else { Ok(()) } {
-                    Ok(()) => (seen, registered, backoff) = (world, Some(commands), Backoff::new()),
-                    Err(fault) => {
-                        tracing::warn!(target: "channels", "{}: the commands are not registered yet: {fault}", self.post.name);
-                        pause = backoff.after(&fault);
-                    }
-                }
-            }
-            tokio::time::sleep(pause).await;
         }
     }
 }

@@ -7,6 +7,7 @@ pub mod buttons;
 pub mod commands;
 pub mod http;
 mod inbox;
+mod menus;
 mod outbox;
 mod service;
 pub mod split;
@@ -91,7 +92,7 @@ async fn serve<S: Service>(post: &Arc<Post>, token: &str, stop: &CancellationTok
     let (store, name) = (bot.store(), &post.name);
     tokio::join!(
         stop.run_until_cancelled(persist(post, || S::listen(&bot))),
-        stop.run_until_cancelled(bot.keep_commands_current()),
+        stop.run_until_cancelled(bot.keep_menus_current()),
         stop.run_until_cancelled(bot.forget_old_messages()),
         bot.in_each_chat(bot.received.subscribe(), || store.chats_with_messages(name), Bot::answer_messages),
         bot.in_each_chat(store.letters_posted(), || store.chats_with_letters(name), Bot::send_letters),

@@ -25,6 +25,8 @@ pub trait Service: Sized + Send + Sync + 'static {
     const LONGEST_DESCRIPTION: usize;
     /// What stands for a hyphen in the name of a command.
     const HYPHEN: &str;
+    /// A person can have a menu of commands that nobody else sees.
+    const HAS_PERSONAL_MENUS: bool;
 
     /// Finds out whose token it is.
     fn connect(
@@ -47,7 +49,12 @@ pub trait Service: Sized + Send + Sync + 'static {
 
     fn show_typing(&self, chat: &str) -> impl Future<Output = Result<(), Fault>> + Send;
 
-    fn register(&self, commands: &[Command]) -> impl Future<Output = Result<(), Fault>> + Send;
+    /// Sets one person's menu, or the one that everyone sees. With no commands, it is removed.
+    fn register(
+        &self,
+        commands: &[Command],
+        person: Option<&str>,
+    ) -> impl Future<Output = Result<(), Fault>> + Send;
 }
 
 #[derive(Clone, Copy)]

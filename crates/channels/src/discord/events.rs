@@ -7,7 +7,7 @@ use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Discord, rows, text};
+use super::{Discord, RUN_COMMAND, rows, text};
 use crate::chat::buttons::{Button, Pressed};
 use crate::chat::split::shortened;
 use crate::chat::{Bot, Fault, Incoming, Sender, Text};
@@ -16,8 +16,12 @@ use crate::chat::{Bot, Fault, Incoming, Sender, Text};
 const WRITTEN: [u8; 2] = [0, 19];
 const COMMAND: u8 = 2;
 const COMPONENT: u8 = 3;
+const AUTOCOMPLETE: u8 = 4;
 const REPLY_WITH_MESSAGE: u8 = 4;
 const UPDATE_MESSAGE: u8 = 7;
+const OFFER_CHOICES: u8 = 8;
+const MOST_CHOICES: usize = 25;
+const LONGEST_CHOICE: usize = 100;
 const EPHEMERAL: u32 = 1 << 6;
 const LONGEST_ECHO: usize = 300;
 
@@ -95,9 +99,25 @@ pub async fn interaction(bot: &Arc<Bot<Discord>>, event: Value) -> Result<(), Fa
     };
     let Some(user) = member.map(|member| member.user).or(user) else { return Ok(()) };
     let field = |pointer: &str| data.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
+    let option = |name: &str| {
+        let mut options = data["options"].as_array().into_iter().flatten();
+        options
+            .find(|option| option["name"] == name)
+            .and_then(|option| option["value"].as_str())
+            .unwrap_or_default()
+    };
     let (kind, content) = match r#type {
+        AUTOCOMPLETE => {
+            let commands = bot.suggestions(&user.id, option("name"), MOST_CHOICES).await?;
+            let choices = commands.iter().map(|command| {
+                let label = shortened(&format!("{}: {}", command.name, command.description), LONGEST_CHOICE);
+                json!({ "name": label, "value": command.name })
+            });
+            (OFFER_CHOICES, json!({ "choices": choices.collect::<Value>() }))
+        }
         COMMAND => {
-            let text = format!("/{} {}", field("/name"), field("/options/0/value"));
+            let name = if field("/name") == RUN_COMMAND { option("name") } else { field("/name") };
+            let text = format!("/{} {}", name.trim().trim_start_matches('/'), option("text"));
             let echo = text::parts(Text::Plain(&shortened(&text, LONGEST_ECHO))).concat();
             if !bot.accept(Incoming { origin: id.clone(), chat, sender: user.into(), text }).await? {
                 return Ok(());

@@ -27,6 +27,9 @@ const BUTTON: u8 = 2;
 const SECONDARY_STYLE: u8 = 2;
 const BUTTONS_IN_ROW: usize = 5;
 const STRING_OPTION: u8 = 3;
+/// Discord shows everyone the same commands. So skills are the choices of this one, which it asks for as each
+/// person types.
+const RUN_COMMAND: &str = "run";
 
 pub struct Discord {
     api: Api,
@@ -88,6 +91,7 @@ impl Service for Discord {
     const REMEMBERS_NONCES: Duration = Duration::from_secs(120);
     const LONGEST_DESCRIPTION: usize = 100;
     const HYPHEN: &str = "-";
+    const HAS_PERSONAL_MENUS: bool = false;
 
     async fn connect(http: Arc<Http>, url: Option<&Url>, token: &str) -> Result<Self, Fault> {
         let api = Api {
@@ -130,12 +134,17 @@ impl Service for Discord {
         self.api.call(Method::POST, &format!("/channels/{chat}/typing"), None).await.map(drop)
     }
 
-    async fn register(&self, commands: &[Command]) -> Result<(), Fault> {
+    async fn register(&self, commands: &[Command], _: Option<&str>) -> Result<(), Fault> {
         let option = json!({ "type": STRING_OPTION, "name": "text", "description": "What to work on" });
         let command =
             |it: &Command| json!({ "name": it.name, "description": it.description, "options": [option] });
         let path = format!("/applications/{}/commands", self.application);
-        self.api.call(Method::PUT, &path, Some(commands.iter().map(command).collect())).await.map(drop)
+        let name = json!({
+            "type": STRING_OPTION, "name": "name", "description": "What to run", "required": true, "autocomplete": true,
+        });
+        let run = json!({ "name": RUN_COMMAND, "description": "Run a skill, command or pipeline", "options": [name, option] });
+        let all = commands.iter().map(command).chain((!commands.is_empty()).then_some(run));
+        self.api.call(Method::PUT, &path, Some(all.collect())).await.map(drop)
     }
 }
 

@@ -7,9 +7,12 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use frankenstein::methods::{SendChatActionParams, SendMessageParams, SetMyCommandsParams};
+use frankenstein::methods::{
+    DeleteMyCommandsParams, SendChatActionParams, SendMessageParams, SetMyCommandsParams,
+};
 use frankenstein::types::{
-    BotCommand, ChatAction, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, ReplyMarkup, User,
+    BotCommand, BotCommandScope, BotCommandScopeChat, ChatAction, InlineKeyboardButton, InlineKeyboardMarkup,
+    LinkPreviewOptions, ReplyMarkup, User,
 };
 use reqwest::StatusCode;
 use serde::Serialize;
@@ -78,6 +81,7 @@ impl Service for Telegram {
     const REMEMBERS_NONCES: Duration = Duration::ZERO;
     const LONGEST_DESCRIPTION: usize = 256;
     const HYPHEN: &str = "_";
+    const HAS_PERSONAL_MENUS: bool = true;
 
     async fn connect(http: Arc<Http>, url: Option<&Url>, token: &str) -> Result<Self, Fault> {
         let api = Api {
@@ -135,11 +139,20 @@ impl Service for Telegram {
         self.api.call("sendChatAction", &action.build()).await.map(drop)
     }
 
-    async fn register(&self, commands: &[Command]) -> Result<(), Fault> {
+    async fn register(&self, commands: &[Command], person: Option<&str>) -> Result<(), Fault> {
+        // A person's id is also that of their chat with the bot.
+        let chat = person.map(destination).transpose()?;
+        let scope = chat.map(|(id, _)| BotCommandScope::Chat(BotCommandScopeChat { chat_id: id.into() }));
+        if commands.is_empty() {
+            let removal = DeleteMyCommandsParams::builder().maybe_scope(scope).build();
+            return self.api.call("deleteMyCommands", &removal).await.map(drop);
+        }
         let command =
             |it: &Command| BotCommand::builder().command(&it.name).description(&it.description).build();
-        let commands =
-            SetMyCommandsParams::builder().commands(commands.iter().map(command).collect()).build();
+        let commands = SetMyCommandsParams::builder()
+            .commands(commands.iter().map(command).collect())
+            .maybe_scope(scope)
+            .build();
         self.api.call("setMyCommands", &commands).await.map(drop)
     }
 }

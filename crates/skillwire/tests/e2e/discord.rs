@@ -28,26 +28,38 @@ async fn connected(
 
 #[tokio::test]
 async fn messages_mentions_and_slash_commands_reach_the_channels_agent() {
-    let (discord, home, model, app) = connected(true, wrap).await;
+    let (discord, _home, model, app) = connected(true, wrap).await;
     discord.say(SERVER, OWNER, "people talking");
     discord.say(DIRECT, 8, "!plan stranger");
     discord.command(SERVER, 8, "plan", "stranger");
     discord.say(SERVER, OWNER, "!plan one");
     discord.say(SERVER, OWNER, &format!("<@{}> /plan two", FakeDiscord::ID));
-    discord.command(SERVER, OWNER, "plan", "three");
+    discord.run(SERVER, OWNER, "plan", "three");
     for (number, word) in (1..).zip(["one", "two", "three"]) {
         assert_eq!(discord.message(number).await["content"], format!("planner({word})"));
     }
     assert_eq!(discord.ledger.call("callback", 1).await["data"]["content"], "/plan three");
     assert_eq!((model.count(), model.requests()[0].system().contains("Be brief.")), (3, true));
     assert_eq!(app.get("/api/people").await["people"][0]["name"], "user8");
+}
 
-    discord.ledger.call("commands", 1).await;
+#[tokio::test]
+async fn only_allowed_people_are_offered_the_skills() {
+    let (discord, home, _model, app) = connected(true, wrap).await;
+    let public = discord.ledger.call("commands", 1).await;
+    let names: Vec<_> = public.as_array().unwrap().iter().map(|command| text(&command["name"])).collect();
+    assert!(names.contains(&"help") && names.contains(&"run") && !names.contains(&"plan"), "{names:?}");
+
+    let mut socket = app.socket().await;
     home.write(
         "skills/b.yaml",
         format!("name: added-later\ndescription: {}\npersonality: B", "long ".repeat(50)),
     );
-    assert!(discord.ledger.call("commands", 2).await.to_string().contains("\"added-later\""));
+    socket.until("skill.added").await;
+    discord.complete(SERVER, OWNER, "Added");
+    assert_eq!(discord.ledger.call("callback", 1).await["data"]["choices"][0]["value"], "added-later");
+    discord.complete(SERVER, 8, "");
+    assert_eq!(discord.ledger.call("callback", 2).await["data"]["choices"], serde_json::json!([]));
 }
 
 #[tokio::test]

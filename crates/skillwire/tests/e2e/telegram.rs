@@ -88,15 +88,38 @@ async fn commands_work_in_every_spelling_and_each_chat_has_its_own_conversation(
 }
 
 #[tokio::test]
+async fn only_allowed_people_have_the_skills_in_their_menu() {
+    let (telegram, home, _model) = bot(wrap).await;
+    skill(&home, "merger", "");
+    let app = home.start().await;
+    let public = telegram.ledger.call("setMyCommands", 1).await;
+    assert!(public["scope"].is_null() && public.to_string().contains("\"help\""), "{public}");
+    assert!(!public.to_string().contains("merger") && !public.to_string().contains("plan"), "{public}");
+
+    let mut socket = app.socket().await;
+    telegram.say(8, 8, "hello");
+    socket.until("people.changed").await;
+    telegram.ledger.call("setMyCommands", 2).await;
+    app.ok("PUT", "/api/people/telegram/8", Value::Null).await;
+    for (number, person) in [(2, OWNER), (3, 8)] {
+        let menu = telegram.ledger.call("setMyCommands", number).await;
+        assert_eq!(menu["scope"], json!({ "type": "chat", "chat_id": person }));
+        assert!(menu.to_string().contains("merger"));
+    }
+    app.ok("DELETE", "/api/people/telegram/8", Value::Null).await;
+    assert_eq!(telegram.ledger.call("deleteMyCommands", 1).await["scope"]["chat_id"], 8);
+}
+
+#[tokio::test]
 async fn skills_are_registered_within_the_limits_and_follow_reloads() {
     let (telegram, home, _model) = bot(wrap).await;
     (0..120).for_each(|number| skill(&home, &format!("skill-{number}"), ""));
     skill(&home, &"a".repeat(40), "");
     home.write("skills/b.yaml", format!("name: b\ndescription: {}\npersonality: B", "🍵 ".repeat(200)));
     let _app = home.start().await;
-    assert_eq!(telegram.ledger.call("setMyCommands", 1).await["commands"].as_array().unwrap().len(), 100);
+    assert_eq!(telegram.ledger.call("setMyCommands", 2).await["commands"].as_array().unwrap().len(), 100);
     skill(&home, "added-later", "");
-    assert!(telegram.ledger.call("setMyCommands", 2).await.to_string().contains("\"added_later\""));
+    assert!(telegram.ledger.call("setMyCommands", 3).await.to_string().contains("\"added_later\""));
 }
 
 #[tokio::test]

@@ -70,6 +70,18 @@ impl FakeDiscord {
         );
     }
 
+    /// `/run NAME TEXT`.
+    pub fn run(&self, chat: u64, person: u64, name: &str, text: &str) {
+        let options = json!([{ "name": "name", "type": 3, "value": name }, { "name": "text", "type": 3, "value": text }]);
+        self.interact(2, chat, person, json!({ "name": "run", "options": options }));
+    }
+
+    /// Asks for the choices that go with the start of a name after `/run`.
+    pub fn complete(&self, chat: u64, person: u64, typed: &str) {
+        let options = json!([{ "name": "name", "type": 3, "value": typed, "focused": true }]);
+        self.interact(4, chat, person, json!({ "name": "run", "options": options }));
+    }
+
     pub fn press(&self, chat: u64, person: u64, custom_id: &Value) {
         self.interact(3, chat, person, json!({ "component_type": 2, "custom_id": custom_id }));
     }
@@ -142,6 +154,9 @@ async fn respond(
             "callback",
             if body["type"] == 7 {
                 are_rows(&body["data"])
+            } else if body["type"] == 8 {
+                let choices = items(&body["data"]["choices"]);
+                choices.len() <= 25 && choices.iter().all(|choice| fits(&choice["name"], 100))
             } else {
                 body["type"] == 4 && is_message(&body["data"])
             },

@@ -120,7 +120,7 @@ async fn respond(
             (!are_commands(items(&body["commands"]), "command", "_", 256)).then_some("invalid commands")
         }
         "answerCallbackQuery" => (!fits(&body["text"], 200)).then_some("the answer is too long"),
-        "sendChatAction" | "editMessageReplyMarkup" => None,
+        "sendChatAction" | "editMessageReplyMarkup" | "deleteMyCommands" => None,
         _ => Some("no such method"),
     };
     if let Some(offence) = offence {
