@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 use skillwire_engine::{Engine, EngineError, Started, WEBHOOK_CHANNEL};
-use skillwire_protocol::{RunRequest, WebhookInfo};
+use skillwire_protocol::{RunRequest, StateEvent, WebhookInfo};
 use subtle::ConstantTimeEq;
 
 use crate::Channels;
@@ -38,17 +38,46 @@ impl Channels {
         })
     }
 
-    pub fn webhooks(&self) -> Vec<WebhookInfo> {
-        let (config, world) = (self.config(), self.engine.world());
-        let hooks = config.webhooks.iter().map(|(name, hook)| WebhookInfo {
-            name: name.clone(),
-            path: format!("/hooks/{name}"),
-            pipeline: hook.pipeline.clone(),
-            agent: hook.agent.clone(),
-            channel: hook.channel.clone(),
-            problem: hook.secret().err().or_else(|| missing_pipeline(world.catalog(), &hook.pipeline)),
-        });
-        hooks.collect()
+    pub async fn webhooks(&self) -> Result<Vec<WebhookInfo>, EngineError> {
+        let config = self.config();
+        let world = self.engine.world();
+        let store = self.engine.store();
+        let mut infos = Vec::new();
+        for (name, hook) in &config.webhooks {
+            let last = match store.bookmark::<String>(&last_run_bookmark(name)).await?.value {
+                Some(run) => store.run(&run).await?,
+                None => None,
+            };
+            infos.push(WebhookInfo {
+                name: name.clone(),
+                path: format!("/hooks/{name}"),
+                pipeline: hook.pipeline.clone(),
+                agent: hook.agent.clone(),
+                channel: hook.channel.clone(),
+                last,
+                problem: hook.secret().err().or_else(|| missing_pipeline(world.catalog(), &hook.pipeline)),
+            });
+        }
+        Ok(infos)
+    }
+}
+
+fn last_run_bookmark(webhook: &str) -> String {
+    format!("{WEBHOOK_CHANNEL}:{webhook}")
+}
+
+/// Ids sort by time, so the newest run stays in whatever order calls get here.
+async fn note_last_run(engine: &Engine, webhook: &str, started: &Started) -> Result<(), EngineError> {
+    let run = started.accepted().await?.id;
+    loop {
+        let bookmark = engine.store().bookmark::<String>(&last_run_bookmark(webhook)).await?;
+        if bookmark.value.as_ref().is_some_and(|last| *last >= run) {
+            return Ok(());
+        }
+        if engine.store().move_bookmark(&bookmark, &run).await? {
+            engine.announce_everywhere(StateEvent::SchedulesChanged);
+            return Ok(());
+        }
     }
 }
 
@@ -71,6 +100,11 @@ impl Webhook {
             .map_err(|cause| EngineError::Invalid(format!("the body is not text: {cause}")))?;
         let message = if text.trim().is_empty() { format!("The webhook {name} was called.") } else { text };
         let idempotency_key = key.map(|key| format!("{WEBHOOK_CHANNEL}:{name}:{key}"));
-        engine.start(RunRequest { message, idempotency_key, ..request }, None).await
+        let started = engine.start(RunRequest { message, idempotency_key, ..request }, None).await?;
+        // The run goes on, so a failure here must not make the caller send it again.
+        if let Err(error) = note_last_run(&engine, &name, &started).await {
+            tracing::warn!(target: "channels", "The last run of the webhook {name} was not noted: {error}");
+        }
+        Ok(started)
     }
 }

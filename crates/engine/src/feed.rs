@@ -240,6 +240,9 @@ fn other_events(before: &World, after: &World) -> Vec<StateEvent> {
     if before.catalog().commands.diff(&after.catalog().commands).next().is_some() {
         events.push(StateEvent::Commands { commands: describe::commands(after.catalog()) });
     }
+    if before.catalog().directives != after.catalog().directives {
+        events.push(StateEvent::DirectivesChanged);
+    }
 
     if before.channels != after.channels {
         events.push(StateEvent::Channels { channels: after.channels.to_vec() });

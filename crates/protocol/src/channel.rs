@@ -95,6 +95,8 @@ pub struct WebhookInfo {
     pub agent: String,
     /// Where the result goes.
     pub channel: Option<String>,
+    /// The run that its latest call started.
+    pub last: Option<Run>,
     pub problem: Option<String>,
 }
 

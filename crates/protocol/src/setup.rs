@@ -50,7 +50,7 @@ pub struct ChannelInfo {
     pub bot: Option<crate::BotInfo>,
 }
 
-/// A provider that the first visit offers.
+/// A provider to choose a model from: a well-known one, or one that is configured.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
 pub struct ProviderOffer {
     /// Its name in the configuration, such as `ollama`.
@@ -65,6 +65,16 @@ pub struct ProviderOffer {
     pub key_env: Option<String>,
     /// That variable is set in the server's environment.
     pub key_env_set: bool,
+    /// What the configuration has for it, if anything.
+    pub saved: Option<SavedProvider>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct SavedProvider {
+    /// Absent for the provider's usual address.
+    pub base_url: Option<String>,
+    /// It has a key, or names a variable that is set.
+    pub has_key: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
@@ -78,9 +88,23 @@ pub struct SetupOffers {
 pub struct SetupChoice {
     pub provider: String,
     pub model: String,
-    /// Without it, a hosted provider uses its usual key variable.
+    /// Without it, the saved key stays if the address does. At its usual address, a hosted provider falls back on
+    /// its usual key variable.
     pub api_key: Option<String>,
+    /// Without it, the saved address stays. Empty text means the provider's usual one.
     pub base_url: Option<String>,
+}
+
+/// Tested with one search, and saved only if that works.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+#[ts(optional_fields)]
+pub struct SearchChoice {
+    /// `searxng`, `brave`, `tavily` or `serper`.
+    pub provider: String,
+    /// Without it, the saved address stays if the service does. Empty text means the service's usual one.
+    pub url: Option<String>,
+    /// Without it, the saved key stays if the service and its address do.
+    pub api_key: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]

@@ -66,6 +66,9 @@ pub enum StateEvent {
     /// `GET /api/schedules` or `GET /api/webhooks` has something new.
     #[serde(rename = "schedules.changed")]
     SchedulesChanged,
+    /// `GET /api/directives` has something new.
+    #[serde(rename = "directives.changed")]
+    DirectivesChanged,
     /// `GET /api/people` has something new.
     #[serde(rename = "people.changed")]
     PeopleChanged,

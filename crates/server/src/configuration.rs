@@ -2,7 +2,7 @@
 
 use axum::http::StatusCode;
 use futures_util::future::BoxFuture;
-use skillwire_protocol::{ConfigFile, ProviderOffer, SetupChoice};
+use skillwire_protocol::{ConfigFile, ProviderOffer, SearchChoice, SetupChoice};
 
 use crate::error::Failure;
 
@@ -22,6 +22,8 @@ pub trait Configuration: Send + Sync {
     fn offers(&self) -> BoxFuture<'_, Vec<ProviderOffer>>;
     /// Tests the choice of model, and saves it if it works.
     fn choose(&self, choice: SetupChoice) -> Outcome<'_, ()>;
+    /// Tests the search service, and saves it if it works.
+    fn choose_search(&self, choice: SearchChoice) -> Outcome<'_, ()>;
 }
 
 impl From<ConfigurationError> for Failure {

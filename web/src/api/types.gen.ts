@@ -660,7 +660,7 @@ bytes: boolean, finished: boolean, };
 export type PromptPreview = { model: string, system: string, message: string, tools: Array<ToolSpec>, withheld: Array<Withheld>, loaded?: Array<Loaded>, };
 
 /**
- * A provider that the first visit offers.
+ * A provider to choose a model from: a well-known one, or one that is configured.
  */
 export type ProviderOffer = { 
 /**
@@ -682,7 +682,11 @@ models: Array<string>, key_env: string | null,
 /**
  * That variable is set in the server's environment.
  */
-key_env_set: boolean, };
+key_env_set: boolean, 
+/**
+ * What the configuration has for it, if anything.
+ */
+saved: SavedProvider | null, };
 
 export type RestoreRequest = { version: JournalSide, };
 
@@ -917,6 +921,16 @@ draft?: Draft, context?: GivenContext, };
 
 export type RunStatus = "running" | "waiting" | "done" | "failed" | "cancelled" | "interrupted";
 
+export type SavedProvider = { 
+/**
+ * Absent for the provider's usual address.
+ */
+base_url: string | null, 
+/**
+ * It has a key, or names a variable that is set.
+ */
+has_key: boolean, };
+
 export type ScheduleInfo = { name: string, 
 /**
  * As written, such as `0 8 * * *` or `@every 5m`.
@@ -940,9 +954,14 @@ export type Scope = "read" | "chat" | "manage" | "approve";
  */
 export type SetupChoice = { provider: string, model: string, 
 /**
- * Without it, a hosted provider uses its usual key variable.
+ * Without it, the saved key stays if the address does. At its usual address, a hosted provider falls back on
+ * its usual key variable.
  */
-api_key?: string, base_url?: string, };
+api_key?: string, 
+/**
+ * Without it, the saved address stays. Empty text means the provider's usual one.
+ */
+base_url?: string, };
 
 export type SetupOffers = { providers: Array<ProviderOffer>, };
 
@@ -1190,7 +1209,7 @@ conversation: string | null, created_at: number, };
 
 export type StandingApprovalList = { standing: Array<StandingApproval>, };
 
-export type StateEvent = { "type": "snapshot" } & Snapshot | { "type": "skill.added", id: string, skill: SkillInfo, } | { "type": "skill.modified", id: string, skill: SkillInfo, } | { "type": "skill.removed", id: string, } | { "type": "skill.error", path: string, id: string | null, line: number | null, message: string, } | { "type": "skill.status", id: string, skill: SkillInfo, } | { "type": "skill.tested", id: string, tests: RoutingTests, } | { "type": "diagnostics", path: string, diagnostics: Array<Diagnostic>, } | { "type": "pipeline.changed", id: string, pipeline: PipelineInfo, } | { "type": "pipeline.removed", id: string, } | { "type": "journal.added", entry: JournalEntry, } | { "type": "agents", agents: Array<AgentInfo>, } | { "type": "commands", commands: Array<CommandInfo>, } | { "type": "tools", tools: Array<ToolInfo>, } | { "type": "channels", channels: Array<ChannelInfo>, } | { "type": "schedules.changed" } | { "type": "people.changed" } | { "type": "status", status: Status, } | { "type": "progress", progress: Progress, } | { "type": "conversation.changed", conversation: Conversation, } | { "type": "conversation.removed", id: string, };
+export type StateEvent = { "type": "snapshot" } & Snapshot | { "type": "skill.added", id: string, skill: SkillInfo, } | { "type": "skill.modified", id: string, skill: SkillInfo, } | { "type": "skill.removed", id: string, } | { "type": "skill.error", path: string, id: string | null, line: number | null, message: string, } | { "type": "skill.status", id: string, skill: SkillInfo, } | { "type": "skill.tested", id: string, tests: RoutingTests, } | { "type": "diagnostics", path: string, diagnostics: Array<Diagnostic>, } | { "type": "pipeline.changed", id: string, pipeline: PipelineInfo, } | { "type": "pipeline.removed", id: string, } | { "type": "journal.added", entry: JournalEntry, } | { "type": "agents", agents: Array<AgentInfo>, } | { "type": "commands", commands: Array<CommandInfo>, } | { "type": "tools", tools: Array<ToolInfo>, } | { "type": "channels", channels: Array<ChannelInfo>, } | { "type": "schedules.changed" } | { "type": "directives.changed" } | { "type": "people.changed" } | { "type": "status", status: Status, } | { "type": "progress", progress: Progress, } | { "type": "conversation.changed", conversation: Conversation, } | { "type": "conversation.removed", id: string, };
 
 export type Status = { skills: number, index: IndexState, version: string, 
 /**
@@ -1294,7 +1313,11 @@ path: string, pipeline: string, agent: string,
 /**
  * Where the result goes.
  */
-channel: string | null, problem: string | null, };
+channel: string | null, 
+/**
+ * The run that its latest call started.
+ */
+last: Run | null, problem: string | null, };
 
 export type WebhookList = { webhooks: Array<WebhookInfo>, };
 

@@ -7,6 +7,7 @@ use jiff::{Span, SpanRelativeTo, Timestamp, ZonedDateTime};
 
 const SHORTEST_INTERVAL: u64 = 1000;
 const FIELDS: &str = "Its fields are minute (0-59), hour (0-23), day (1-31), month (1-12) and weekday (0-7)";
+const EXAMPLES: &str = "Write `0 8 * * 1-5` for 8:00 on weekdays, or `@daily`, or `@every 5m`";
 
 #[derive(Clone, PartialEq)]
 pub struct Timing {
@@ -37,7 +38,7 @@ impl Timing {
                 // As in Vixie cron, `0 1,13 * * *` means two times of day, and fires once when 01:00 comes twice.
                 let parser = CronParser::builder().fixed_time_rule(FixedTimeRule::NoWildcard);
                 let cron = parser.year(Year::Disallowed).sloppy_ranges(true).build().parse(expression);
-                let invalid = |cause| format!("{expression:?} is no cron expression ({cause}). {FIELDS}");
+                let invalid = |_| format!("{expression:?} is no cron expression. {FIELDS}. {EXAMPLES}");
 Rule::Cron(cron.map_err(invalid)?.into())
             }
         };

@@ -5,7 +5,7 @@ use axum::extract::Path;
 use axum::http::StatusCode;
 use skillwire_engine::EngineError;
 use skillwire_protocol::{
-    ConfigFile, CreatedToken, NewToken, SetupChoice, SetupOffers, Status, TokenInfo, TokenList,
+    ConfigFile, CreatedToken, NewToken, SearchChoice, SetupChoice, SetupOffers, Status, TokenInfo, TokenList,
 };
 
 use super::{Routes, routes};
@@ -22,7 +22,7 @@ pub fn routes() -> Routes {
         read_config: Owner,
         save_config: Owner,
         offers: Owner,
-        choose_model: Owner,
+        choose_model: Owner, choose_search: Owner,
     ]
 }
 
@@ -85,4 +85,11 @@ async fn offers(server: State) -> Json<SetupOffers> {
 async fn choose_model(server: State, Json(choice): Json<SetupChoice>) -> Answer<Status> {
     server.configuration.choose(choice).await?;
     Ok(Json(server.engine.world().status()))
+}
+
+/// Tests a search service, and makes it the one behind `web_search` if it answers.
+#[utoipa::path(post, path = "/api/setup/search", responses((status = NO_CONTENT)))]
+async fn choose_search(server: State, Json(choice): Json<SearchChoice>) -> Result<StatusCode, Failure> {
+    server.configuration.choose_search(choice).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

@@ -38,8 +38,8 @@ async fn run_schedule(server: State, Path(name): Path<String>) -> Answer<Run> {
 }
 
 #[utoipa::path(get, path = "/api/webhooks", responses((status = OK, body = WebhookList)))]
-async fn list_webhooks(server: State) -> Json<WebhookList> {
-    Json(WebhookList { webhooks: server.channels.webhooks() })
+async fn list_webhooks(server: State) -> Answer<WebhookList> {
+    Ok(Json(WebhookList { webhooks: server.channels.webhooks().await? }))
 }
 
 /// Those who have asked to talk to a bot, and those who may.

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use futures_util::future::join_all;
@@ -19,6 +20,9 @@ use super::render::count;
 use crate::context::{Context, Flags};
 use crate::traces::Collector;
 use crate::{config, config_editor, home, roots, terminal};
+
+/// A local server may have to load the model first.
+const MODEL_PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -195,7 +199,13 @@ async fn check_models(context: &Context) -> Result<Vec<Finding>> {
         } else if kind.map_or(provider == "builtin", |kind| kind == ProviderKind::Builtin) {
             finding(&check, Status::Ok, "not tried, since that may download it")
         } else {
-            outcome(&check, config_editor::try_model(model).await.map(|()| "it answers".into()))
+            let answer = match tokio::time::timeout(MODEL_PATIENCE, config_editor::say_hello(model)).await {
+                Ok(reply) => reply.map(|()| "it answers".into()).map_err(|error| error.to_string()),
+                Err(_) => {
+                    Err(format!("{} did not answer in {} seconds", model.name(), MODEL_PATIENCE.as_secs()))
+                }
+            };
+            outcome(&check, answer)
         }
     });
     findings.extend(join_all(checks).await);

@@ -89,3 +89,41 @@ async fn the_page_edits_settings_without_seeing_their_secrets() {
     assert_eq!(app.get("/api/status").await["permissions"], "restricted");
     assert_eq!(app.send("PUT", "/api/config", file).await.0, 409);
 }
+
+#[tokio::test]
+async fn a_hidden_secret_never_follows_its_entry_to_another_address() {
+    let home = home();
+    let original = "offline: true\n\
+        providers:\n  a: { base_url: \"http://127.0.0.1:1/v1\", api_key: short }\n\
+        web:\n  search: { provider: brave, url: \"http://127.0.0.1:1\", api_key: short }\n\
+        mcp_servers:\n  b: { url: \"http://127.0.0.1:1/mcp\", headers: { Authorization: short }, disabled: true }\n";
+    home.write("config.yaml", original);
+    let app = home.start().await;
+    for (place, value) in [
+        ("/config/providers/a/base_url", "http://127.0.0.1:2/v1"),
+        ("/config/web/search/url", "http://127.0.0.1:2"),
+        ("/config/web/search/provider", "tavily"),
+        ("/config/mcp_servers/b/url", "http://127.0.0.1:2/mcp"),
+    ] {
+        let mut file = app.get("/api/config").await;
+        *file.pointer_mut(place).unwrap() = value.into();
+        let (status, refusal) = app.send("PUT", "/api/config", file).await;
+        assert_eq!(status, 422, "{place}");
+        assert_mentions(&refusal["error"], "Enter it again");
+    }
+    assert_eq!(home.read("config.yaml"), original);
+}
+
+#[tokio::test]
+async fn the_test_of_a_provider_that_hangs_ends_and_saves_nothing() {
+    let silent = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let base_url = format!("http://{}/v1", silent.local_addr().unwrap());
+    let home = home();
+    home.write("config.yaml", "offline: true\n");
+    let app = home.start().await;
+    let choice = json!({ "provider": "openai", "model": "m", "api_key": "k", "base_url": base_url });
+    let (status, refusal) = app.send("POST", "/api/setup", choice).await;
+    assert_eq!(status, 422);
+    assert_mentions(&refusal["error"], "did not answer in 15 seconds");
+    assert_eq!(home.read("config.yaml"), "offline: true\n");
+}

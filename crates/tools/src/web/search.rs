@@ -70,7 +70,7 @@ pub fn tool(
 ) -> Result<Tool, ToolsError> {
     let service = match config {
         Some(config) => Service::new(config, endpoint(config).map_err(ToolsError::Search)?, timeout).map(Arc::new),
-        None => Err("No search service is configured. Set web.search.provider in config.yaml to searxng, brave, tavily or serper.".into()),
+        None => Err("No search service is set up. Choose one in the page's settings, or under web.search in config.yaml.".into()),
     };
     secrets.extend(service.iter().filter_map(|service| service.key.clone()));
     let unavailable = service.as_ref().err().cloned();
@@ -88,6 +88,17 @@ pub fn tool(
         })
     });
     Ok(Tool { unavailable, ..tool })
+}
+
+impl SearchConfig {
+    /// Makes one search, to learn whether the service works.
+    pub async fn try_out(&self, timeout: Duration) -> Result<(), String> {
+        let service = Service::new(self, endpoint(self)?, timeout)
+            .map_err(|_| "The search service needs a key. Enter it.")?;
+        let search =
+            Search { service: Arc::new(service), query: "weather".into(), count: 1, verbatim: false };
+        search.results().await.map(drop)
+    }
 }
 
 /// The configured URL may be the service's root or its search endpoint.
@@ -163,16 +174,14 @@ impl Search {
                 (SearchProvider::Searxng, StatusCode::FORBIDDEN) => {
                     "Add json to search.formats in the instance's settings.yml.".into()
                 }
-                (_, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => {
-                    "Check its key under web.search.".into()
-                }
-                _ if status.is_redirection() => "Set web.search.url to the address that it moved to.".into(),
+                (_, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => "Check its key.".into(),
+                _ if status.is_redirection() => "Give it the address that it moved to.".into(),
                 _ => clip(one_line(&String::from_utf8_lossy(&bytes)), 300),
             };
             return Err(format!("The search service answered {status}. {advice}"));
         }
         let answer: Value = serde_json::from_slice(&bytes)
-            .map_err(|_| "The search service did not answer in JSON. Check web.search.url in config.yaml.")?;
+            .map_err(|_| "The search service did not answer in JSON. Check its address.")?;
 
         let [list, address, summary] = dialect(self.service.provider).results;
         let results =
