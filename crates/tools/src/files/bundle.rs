@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::rules::{Jail, Opened, Rules};
+use super::rules::{Jail, Rules};
 use super::target::Target;
 use crate::grant::Access;
 
@@ -14,17 +14,16 @@ pub struct Bundle {
 
 impl Bundle {
     pub(crate) fn new(jail: &Jail, directory: &Path) -> Self {
-        let mut rules = jail.rules(Access::None);
-        rules.open(directory, Access::Read, Opened::ForWork);
-        Self { rules, top: directory.to_owned() }
+        let top = directory.to_owned();
+        Self { rules: jail.rules_for_bundles(std::slice::from_ref(&top)), top }
     }
 
-    /// The plain files that may be read, without hidden ones. `None` if it has more entries than `most`.
+    /// The files that may be read, and links to them, without hidden ones. `None` if it has more entries than `most`.
     pub fn files(&self, most: usize) -> Option<Vec<String>> {
         let walk = ignore::WalkBuilder::new(&self.top).standard_filters(false).hidden(true).build();
         let entries: Vec<_> = walk.flatten().take(most + 1).collect();
-        let files = entries.iter().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-        let allowed = files.filter(|entry| self.rules.check(entry.path(), Access::Read).is_ok());
+        let files = entries.iter().filter(|entry| entry.path().is_file());
+        let allowed = files.filter(|entry| Target::followed(&self.rules, entry.path(), Access::Read).is_ok());
         let name = |path: &Path| {
             Some(path.strip_prefix(&self.top).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
         };

@@ -13,8 +13,11 @@ use serde::Deserialize;
 use similar::TextDiff;
 use skillwire_protocol::{Preview, PreviewFormat};
 
+use super::edit::Edit;
+use super::read::decode;
+use super::saved::Saved;
 use super::target::{MAX_FILE_BYTES, Target};
-use super::{GROUP, Jail, PathArguments};
+use super::{GROUP, Jail, Obeyed, PathArguments, todo};
 use crate::call::{Caution, Job, Outcome, Rejection, blocking};
 use crate::grant::Access;
 use crate::tool::Tool;
@@ -28,21 +31,17 @@ struct WriteArguments {
 
 pub fn write_file(jail: Arc<Jail>) -> Tool {
     let description = "Create or replace a file. Missing folders are made.";
-    Tool::built_in(GROUP, "write_file", description, move |arguments: WriteArguments, _| {
-        Change::new(&jail, &arguments.path, Action::Write(arguments.content))
+    Tool::built_in(GROUP, "write_file", description, move |WriteArguments { path, content }, bounds| {
+        if content.len() as u64 > MAX_FILE_BYTES {
+            return Err(Rejection::invalid(too_large()));
+        }
+        let change = Change::new(&jail, &path, Action::Write { content, is_data: bounds.verbatim })?;
+        if path.ends_with('/') {
+            return Err(Rejection::invalid("`path` ends in /, so it names a folder. Add the file's name."));
+        }
+        Ok(change)
     })
     .with_effects()
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Edit {
-    path: String,
-    /// The exact text to replace. It must occur once, unless replace_all is set.
-    old_text: String,
-    new_text: String,
-    #[serde(default)]
-    replace_all: bool,
 }
 
 pub fn edit_file(jail: Arc<Jail>) -> Tool {
@@ -66,8 +65,14 @@ pub fn delete_file(jail: Arc<Jail>) -> Tool {
 }
 
 pub enum Action {
-    Write(String),
+    /// A tool stage's content is data, and has the line ends that it should have.
+    Write {
+        content: String,
+        is_data: bool,
+    },
     Edit(Edit),
+    /// The lines of a task list.
+    Tasks(Vec<String>),
     Delete,
 }
 
@@ -75,7 +80,15 @@ pub enum Action {
 pub struct Change {
     target: Target,
     action: Arc<Action>,
-    changes_instructions: bool,
+    is_obeyed: bool,
+}
+
+/// The file after a change.
+struct Plan {
+    text: String,
+    bytes: Vec<u8>,
+    /// What happens beyond that which was asked for in so many words.
+    notes: Vec<String>,
 }
 
 impl Change {
@@ -84,33 +97,48 @@ impl Change {
         let path = jail.places.locate(Path::new(path));
         let resolve = if matches!(action, Action::Delete) { Target::entry } else { Target::followed };
         let target = resolve(&rules, &path, Access::Write).map_err(Rejection::Refused)?;
-        let changes_instructions = rules.is_instructions(&target.path)
-            || target.path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("AGENTS.md"));
-        if !changes_instructions && rules.leads_to_protected(&target.path) {
+        if rules.leads_to_protected(&target.path) {
             return Err(Rejection::Refused(format!("{} is a folder that Skillwire needs.", target.shown)));
         }
-        if matches!(&action, Action::Write(content) if content.len() as u64 > MAX_FILE_BYTES) {
-            return Err(Rejection::invalid(too_large()));
-        }
-        Ok(Self { target, action: Arc::new(action), changes_instructions })
+        let obeyed = Obeyed::find(&rules);
+        let is_obeyed =
+            obeyed.covers(&target.path) || obeyed.lies_behind(&target.path) || obeyed.covers(&path);
+        Ok(Self { target, action: Arc::new(action), is_obeyed })
     }
 
-    /// The text after the change. None when the file goes.
-    fn plan(&self) -> Result<Option<String>, String> {
-        match &*self.action {
-            Action::Write(content) => Ok(Some(content.clone())),
-            Action::Delete => Ok(None),
-            Action::Edit(edit) => {
-                let bytes = self.target.read(MAX_FILE_BYTES).map_err(self.target.failed("read"))?;
-                let text = String::from_utf8(bytes).map_err(|_| {
-                    format!(
-                        "{} is not UTF-8, and an edit would damage it. Use write_file.",
-                        self.target.shown
-                    )
-                })?;
-                edit.apply(&text).map(Some)
+    /// A file that is not there yet counts as empty, unless it is to be edited.
+    fn before(&self) -> Saved {
+        let target = &self.target;
+        match target.read(MAX_FILE_BYTES) {
+            Ok(bytes) => Saved::new(&bytes, decode(target, &bytes)),
+            Err(error) if error.kind() == ErrorKind::NotFound && !matches!(*self.action, Action::Edit(_)) => {
+                Saved::new(&[], Ok(String::new()))
             }
+            Err(error) => Saved::unread(target.failed("read")(error)),
         }
+    }
+
+    /// None when the file goes.
+    fn plan(&self, before: &Saved) -> Result<Option<Plan>, String> {
+        let mut notes = Vec::new();
+        let text = match &*self.action {
+            Action::Delete => return Ok(None),
+            Action::Write { content, is_data } => {
+                notes.extend(before.encoding_note().map(String::from));
+                if *is_data { content.clone() } else { before.with_line_ends(content, &mut notes) }
+            }
+            Action::Tasks(tasks) => todo::with_tasks(before.text.as_ref()?, tasks),
+            Action::Edit(edit) => {
+                let (text, count) = edit.apply(before.text.as_ref()?)?;
+                notes.extend((count > 1).then(|| format!("The text was replaced in {count} places.")));
+                text
+            }
+        };
+        let bytes = before.encode(&text);
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(too_large());
+        }
+        Ok(Some(Plan { text, bytes, notes }))
     }
 
     fn apply(&self) -> Outcome {
@@ -118,44 +146,52 @@ impl Change {
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         let _turn = ONE_AT_A_TIME.lock();
         let target = &self.target;
-        let Some(text) = self.plan()? else {
-            let deleted = target.parent(false).and_then(|(folder, name)| {
-                match folder.symlink_metadata(name)?.is_dir() {
-                    true => folder.remove_dir(name),
-                    false => folder.remove_file(name),
-                }
-            });
-            return deleted.map(|()| format!("Deleted {}.", target.shown)).map_err(target.failed("delete"));
-        };
-        target.write(text.as_bytes()).map_err(target.failed("write"))?;
-        Ok(format!("Wrote {} ({} bytes).", target.shown, text.len()))
+        let Some(Plan { bytes, notes, .. }) = self.plan(&self.before())? else { return self.delete() };
+        let losses = target.write(&bytes).map_err(target.failed("write"))?;
+        let wrote = format!("Wrote {} ({} bytes).", target.shown, bytes.len());
+        Ok([vec![wrote], notes, losses].concat().join(" "))
+    }
+
+    fn delete(&self) -> Outcome {
+        let shown = &self.target.shown;
+        let deleted = self.target.parent(false).and_then(|(folder, name)| {
+            let metadata = folder.symlink_metadata(name)?;
+            if metadata.is_dir() {
+                folder.remove_dir(name)?
+            } else {
+                folder.remove_file(name)?
+            }
+            Ok(match metadata.is_symlink() {
+                true => format!("Deleted the link {shown}. What it led to is unchanged."),
+                false => format!("Deleted {shown}."),
+            })
+        });
+        deleted.map_err(self.target.failed("delete"))
     }
 
     fn describe(&self) -> Preview {
         let name = &self.target.shown;
         let verb = match *self.action {
-            Action::Write(_) => "Write",
+            Action::Write { .. } | Action::Tasks(_) => "Write",
             Action::Edit(_) => "Edit",
             Action::Delete => "Delete",
         };
-        let before = match self.target.read(MAX_FILE_BYTES) {
-            Ok(bytes) => String::from_utf8(bytes).ok(),
-            Err(error) => (error.kind() == ErrorKind::NotFound).then(String::new),
-        };
-        let (format, text) = match (before, self.plan()) {
+        let before = self.before();
+        let (format, text) = match (&before.text, self.plan(&before)) {
             (_, Err(problem)) => (PreviewFormat::Text, format!("This will fail. {problem}")),
-            (None, Ok(None)) => (PreviewFormat::Text, format!("{name} will be deleted.")),
-            (None, Ok(Some(after))) => (
+            (Err(_), Ok(None)) => (PreviewFormat::Text, format!("{name} will be deleted.")),
+            (Err(_), Ok(Some(after))) => (
                 PreviewFormat::Text,
-                format!("{name} cannot be shown as text. It will be replaced by:\n\n{after}"),
+                format!("{name} cannot be shown as text. It will be replaced by:\n\n{}", after.text),
             ),
-            (Some(before), Ok(after)) => {
-                let after = after.unwrap_or_default();
-                let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&before, &after);
+            (Ok(before), Ok(after)) => {
+                let after = after.map(|plan| plan.text).unwrap_or_default();
+                let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(before, &after);
                 (PreviewFormat::Diff, diff.unified_diff().header(name, name).to_string())
             }
         };
-        Preview { title: format!("{verb} {name}"), format, text }
+        let caution = if self.is_obeyed { ", which other programs run or obey" } else { "" };
+        Preview { title: format!("{verb} {name}{caution}"), format, text }
     }
 }
 
@@ -170,31 +206,10 @@ impl Job for Change {
     }
 
     fn caution(&self) -> Caution<'_> {
-        if self.changes_instructions { Caution::Always } else { Caution::None }
+        if self.is_obeyed { Caution::Always } else { Caution::None }
     }
 }
 
-impl Edit {
-    fn apply(&self, text: &str) -> Outcome {
-        // Models write LF whatever the file has, and the file keeps its own line ends.
-        let crlf = |part: &str| part.replace("\r\n", "\n").replace('\n', "\r\n");
-        let (old, new) = match text.contains("\r\n") && text.contains(&crlf(&self.old_text)) {
-            true => (crlf(&self.old_text), crlf(&self.new_text)),
-            false => (self.old_text.clone(), self.new_text.clone()),
-        };
-        match text.matches(&old).count() {
-            0 => Err("`old_text` is not in the file. Read the file and copy the text exactly.".into()),
-            count if count > 1 && !self.replace_all => Err(format!(
-                "`old_text` occurs {count} times. Give more of the text around it, or set replace_all."
-            )),
-            count if (text.len() - count * old.len() + count * new.len()) as u64 > MAX_FILE_BYTES => {
-                Err(too_large())
-            }
-            _ => Ok(text.replace(&old, &new)),
-        }
-    }
-}
-
-fn too_large() -> String {
+pub fn too_large() -> String {
     format!("The file would be larger than {} MiB.", MAX_FILE_BYTES >> 20)
 }

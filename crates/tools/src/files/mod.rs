@@ -2,9 +2,15 @@
 
 mod bundle;
 mod change;
+mod edit;
+mod list;
+mod obeyed;
+mod pages;
 mod read;
 mod rules;
+mod saved;
 mod search;
+mod survey;
 mod target;
 mod todo;
 mod workspace;
@@ -18,6 +24,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use self::bundle::Bundle;
+pub(crate) use self::obeyed::Obeyed;
 pub(crate) use self::rules::{Denial, Jail, Opened, Rules};
 use self::target::Target;
 pub use self::workspace::Workspace;
@@ -33,7 +40,7 @@ pub(crate) fn tools(jail: &Arc<Jail>) -> Vec<Tool> {
         change::write_file,
         change::edit_file,
         change::delete_file,
-        read::list_directory,
+        list::list_directory,
         search::search_files,
         read::file_info,
         read::read_skill_file,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use skillwire_plumbing::paths::{Resolver, expand_tilde, real_path};
 
+use super::survey::{Found, Surveyor};
 use crate::grant::Access;
 use crate::{FilesystemConfig, Places, ToolsError};
 
@@ -31,6 +32,7 @@ pub struct Jail {
     pub places: Places,
     allowed: Vec<PathBuf>,
     patterns: Arc<Patterns>,
+    surveyor: Surveyor,
 }
 
 struct Patterns {
@@ -57,33 +59,55 @@ impl Jail {
         Ok(Self {
             allowed: config.allowed_paths.iter().map(|path| places.locate(path)).collect(),
             patterns: Arc::new(Patterns { relative: relative.build()?, absolute: absolute.build()? }),
+            surveyor: Surveyor::default(),
             places,
         })
     }
 
     /// The rules as the disk stands now. Links change, so they are resolved for each call.
     pub fn rules(&self, access: Access) -> Rules {
+        let mut rules = self.closed_rules();
+        for folder in self.allowed.iter().chain([&self.places.workspace]) {
+            rules.open(folder, Access::Write, Opened::ForWork);
+        }
+        rules.found = self.surveyor.survey(&rules).into();
+        let behind_denied_names = rules.found.iter().filter_map(|found| match found {
+            Found::DeniedLink(link) => Some(real_path(link)),
+            _ => None,
+        });
+        rules.hidden = behind_denied_names.filter(|target| !rules.workspace.starts_with(target)).collect();
+        rules.roots.retain_mut(|root| {
+            root.access = access;
+            access > Access::None
+        });
+        rules
+    }
+
+    /// Rules that open these skills' directories, and nothing else.
+    pub fn rules_for_bundles(&self, bundles: &[PathBuf]) -> Rules {
+        let mut rules = self.closed_rules();
+        bundles.iter().for_each(|bundle| rules.open(bundle, Access::Read, Opened::ForWork));
+        rules
+    }
+
+    fn closed_rules(&self) -> Rules {
         let Places { workspace, home, read_only, secret } = &self.places;
         // /proc shows the server's environment, which holds keys.
         let own = ["config.yaml", "token", "db", "logs", "/proc"].map(|name| home.join(name));
         let (mut resolver, mut links) = (Resolver::default(), Vec::new());
         let mut real = |path: &PathBuf| resolver.resolve(path, &mut links);
-        let mut rules = Rules {
+        Rules {
             workspace: real(workspace),
             home: real(home),
             roots: Vec::new(),
             secret: secret.iter().chain(&own).map(&mut real).collect(),
             protected: read_only.iter().chain([&workspace.join(".git")]).map(&mut real).collect(),
-            instructions: [real(workspace).join("AGENTS.md"), real(&workspace.join("AGENTS.md"))],
+            instructions: [real(workspace).join("AGENTS.md"), real_path(&workspace.join("AGENTS.md"))],
             links,
             patterns: Arc::clone(&self.patterns),
-        };
-        if access > Access::None {
-            for folder in self.allowed.iter().chain([workspace]) {
-                rules.open(folder, access, Opened::ForWork);
-            }
+            hidden: Vec::new(),
+            found: Arc::default(),
         }
-        rules
     }
 }
 
@@ -94,6 +118,7 @@ pub enum Opened {
     ByName,
 }
 
+#[derive(Clone)]
 pub struct Root {
     pub path: PathBuf,
     access: Access,
@@ -101,6 +126,7 @@ pub struct Root {
 }
 
 /// Decides about real paths: absolute, with no links and no `..`.
+#[derive(Clone)]
 pub struct Rules {
     pub workspace: PathBuf,
     pub roots: Vec<Root>,
@@ -108,9 +134,12 @@ pub struct Rules {
     secret: Vec<PathBuf>,
     protected: Vec<PathBuf>,
     instructions: [PathBuf; 2],
-    /// The links on the way to all of these.
+    /// The links on the way to the secret and the protected places.
     links: Vec<PathBuf>,
     patterns: Arc<Patterns>,
+    /// What links with denied names lead to.
+    hidden: Vec<PathBuf>,
+    pub(super) found: Arc<[Found]>,
 }
 
 impl Rules {
@@ -127,7 +156,7 @@ impl Rules {
         let mut verdict = Err(if in_home { Denial::Secret } else { Denial::Outside });
         for root in &self.roots {
             let Ok(relative) = path.strip_prefix(&root.path) else { continue };
-            if self.patterns.deny(path, relative) {
+            if self.patterns.deny(path, relative) || self.hides(path, relative) {
                 return Err(Denial::Pattern);
             }
             // A folder that merely contains the home does not open it.
@@ -145,6 +174,12 @@ impl Rules {
         verdict
     }
 
+    /// A `!` pattern still lifts it, as for a `.env` that links to `.env.example`.
+    fn hides(&self, path: &Path, relative: &Path) -> bool {
+        self.hidden.iter().any(|hidden| is_within(path, hidden))
+            && !self.patterns.relative.matched(relative, false).is_whitelist()
+    }
+
     fn protects(&self, root: &Root, path: &Path, relative: &Path) -> bool {
         let by_name = root.opened == Opened::ByName;
         let is_git = |part: &std::ffi::OsStr| part.eq_ignore_ascii_case(".git");
@@ -156,11 +191,6 @@ impl Rules {
             || self.protected.iter().any(|protected| is_within(path, protected) && !lifted(protected))
     }
 
-    /// Whether the path is the workspace's AGENTS.md, or the file that it links to.
-    pub fn is_instructions(&self, path: &Path) -> bool {
-        self.instructions.iter().any(|file| is_within(path, file))
-    }
-
     /// The folders of skills, commands and pipelines, and AGENTS.md.
     pub fn instruction_places(&self) -> impl Iterator<Item = &PathBuf> {
         self.protected.iter().chain(&self.instructions)
@@ -168,8 +198,7 @@ impl Rules {
 
     /// Whether a protected place lies below `path`, so that replacing `path` would replace that place too.
     pub fn leads_to_protected(&self, path: &Path) -> bool {
-        let mut places =
-            self.protected.iter().chain(&self.secret).chain(&self.instructions).chain(&self.links);
+        let mut places = self.protected.iter().chain(&self.secret).chain(&self.links);
         places.any(|place| is_within(place, path))
     }
 }
@@ -185,7 +214,7 @@ impl Patterns {
 }
 
 /// Whatever the letter case, since many disks ignore it.
-fn is_within(path: &Path, folder: &Path) -> bool {
+pub fn is_within(path: &Path, folder: &Path) -> bool {
     let (path, folder) = (path.as_os_str().as_encoded_bytes(), folder.as_os_str().as_encoded_bytes());
     let ends_name = |byte: &u8| std::path::is_separator(char::from(*byte));
     path.split_at_checked(folder.len()).is_some_and(|(start, rest)| {

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::ambient_authority;
-use cap_std::fs::{Dir, Metadata, OpenOptions};
+use cap_std::fs::{Dir, File, Metadata, OpenOptions};
 use skillwire_plumbing::paths::{real_entry, real_path};
 
 use super::rules::{Denial, Rules};
@@ -59,6 +59,9 @@ impl Target {
     pub fn failed(&self, action: &str) -> impl Fn(io::Error) -> String {
         move |error| match error.kind() {
             ErrorKind::NotFound => format!("{} does not exist.", self.shown),
+            ErrorKind::FileTooLarge if action == "read" => {
+                format!("Cannot read {}: {error}. A command can read a part of it.", self.shown)
+            }
             _ => format!("Cannot {action} {}: {error}.", self.shown),
         }
     }
@@ -96,11 +99,14 @@ impl Target {
     }
 
     /// For a caller that has the [`parent`](Self::parent) open already.
-    pub fn read_in(&self, folder: &Dir, limit: u64) -> io::Result<Vec<u8>> {
+    pub fn open_in(&self, folder: &Dir) -> io::Result<File> {
         let name = self.path.file_name().filter(|_| self.path != self.root).unwrap_or(OsStr::new("."));
         // Opening a named pipe would otherwise wait for a writer.
-        let file = folder
-            .open_with(name, OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true))?;
+        folder.open_with(name, OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true))
+    }
+
+    pub fn read_in(&self, folder: &Dir, limit: u64) -> io::Result<Vec<u8>> {
+        let file = self.open_in(folder)?;
         let metadata = file.metadata()?;
         regular(&metadata)?;
         if metadata.len() > limit {
@@ -113,7 +119,8 @@ impl Target {
     }
 
     /// Replaces the file in one step and keeps its permissions. A reader sees the old text or the new.
-    pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
+    /// It gives a sentence for each thing that could not be kept.
+    pub fn write(&self, bytes: &[u8]) -> io::Result<Vec<String>> {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let (folder, name) = self.parent(true)?;
         let before = folder.symlink_metadata(name).ok();
@@ -127,21 +134,67 @@ impl Target {
             format!(".skillwire-{}-{}.tmp", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
         let mut file = folder.open_with(&draft, OpenOptions::new().write(true).create_new(true))?;
         let written = (|| {
+            let mut losses = Vec::new();
             if let Some(before) = before {
-                #[cfg(unix)]
-                {
-                    use cap_std::fs::MetadataExt;
-                    // Only root can give a file away, and for others it is theirs already.
-                    let _ = std::os::unix::fs::fchown(&file, Some(before.uid()), Some(before.gid()));
-                }
+                losses = carry_over(&before, self.open_in(&folder).ok(), &file);
                 file.set_permissions(before.permissions())?;
             }
             file.write_all(bytes)?;
             file.sync_all()?;
-            folder.rename(&draft, &folder, name)
+            folder.rename(&draft, &folder, name).map(|()| losses)
         })();
         written.inspect_err(|_| drop(folder.remove_file(&draft)))
     }
+}
+
+/// Gives the new file the owner and the attributes of the old, and says what does not pass on.
+#[cfg(unix)]
+fn carry_over(before: &Metadata, old: Option<File>, new: &File) -> Vec<String> {
+    use std::os::unix::fs::fchown;
+
+    use cap_std::fs::MetadataExt;
+    let mut losses = Vec::new();
+    // Only root can give a file away, but any member can keep its group.
+    if fchown(new, None, Some(before.gid())).and_then(|()| fchown(new, Some(before.uid()), None)).is_err() {
+        losses.push("Its owner or group could not be kept.".into());
+    }
+    if old.is_some_and(|old| copy_attributes(&old, new).is_err()) {
+        losses.push("Not all of its extended attributes could be kept.".into());
+    }
+    // Its other names may be anywhere, in a package manager's store or behind a denial.
+    if before.nlink() > 1 {
+        losses.push(
+            "It was a hard link, and is now a file of its own: its other names keep the old text.".into(),
+        );
+    }
+    losses
+}
+
+#[cfg(not(unix))]
+fn carry_over(_: &Metadata, _: Option<File>, _: &File) -> Vec<String> {
+    Vec::new()
+}
+
+/// Access control lists are among them.
+#[cfg(unix)]
+fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
+    use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fsetxattr};
+    // Linux allows 64 KiB for the names, and for each value.
+    let mut names = vec![0u8; 64 << 10];
+    let mut value = vec![0u8; 64 << 10];
+    // A file system that cannot list them has none.
+    let length = flistxattr(old, &mut names[..]).unwrap_or(0);
+    let mut outcome = Ok(());
+    // The system sets those under `security` for each new file itself.
+    for name in names[..length]
+        .split(|byte| *byte == 0)
+        .filter(|name| !name.is_empty() && !name.starts_with(b"security."))
+    {
+        let copied = fgetxattr(old, name, &mut value[..])
+            .and_then(|length| fsetxattr(new, name, &value[..length], XattrFlags::empty()));
+        outcome = outcome.and(copied);
+    }
+    Ok(outcome?)
 }
 
 fn bounded(path: &Path) -> Result<&Path, String> {
@@ -160,8 +213,12 @@ fn regular(metadata: &Metadata) -> io::Result<()> {
 }
 
 fn show(rules: &Rules, path: &Path) -> String {
+    shown_path(rules, path).display().to_string()
+}
+
+pub fn shown_path<'a>(rules: &Rules, path: &'a Path) -> &'a Path {
     match path.strip_prefix(&rules.workspace).unwrap_or(path) {
-        shown if shown.as_os_str().is_empty() => ".".into(),
-        shown => shown.display().to_string(),
+        shown if shown.as_os_str().is_empty() => Path::new("."),
+        shown => shown,
     }
 }

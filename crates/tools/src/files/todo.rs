@@ -41,11 +41,29 @@ pub fn todo(jail: Arc<Jail>) -> Tool {
     let description = format!("Replace the task list in {FILE}, to keep track of long work.");
     Tool::built_in("agent", "todo", &description, move |arguments: Arguments, _| {
         let lines = arguments.items.iter().map(|item| match (&item.status, one_line(&item.text)) {
-            (Status::Pending, text) => format!("- [ ] {text}\n"),
-            (Status::InProgress, text) => format!("- [ ] {text} (in progress)\n"),
-            (Status::Done, text) => format!("- [x] {text}\n"),
+            (Status::Pending, text) => format!("- [ ] {text}"),
+            (Status::InProgress, text) => format!("- [ ] {text} (in progress)"),
+            (Status::Done, text) => format!("- [x] {text}"),
         });
-        Change::new(&jail, FILE, Action::Write(format!("# Tasks\n\n{}", lines.collect::<String>())))
+        Change::new(&jail, FILE, Action::Tasks(lines.collect()))
     })
     .with_effects()
+}
+
+/// The file with these tasks where its first one was. All else that a person wrote in it stays.
+pub fn with_tasks(file: &str, tasks: &[String]) -> String {
+    let file = if file.is_empty() { "# Tasks\n\n" } else { file };
+    let end = if file.contains("\r\n") { "\r\n" } else { "\n" };
+    let is_task = |line: &&str| {
+        let rest = line.trim_start().strip_prefix(['-', '*', '+']).unwrap_or_default();
+        [" [ ]", " [x]", " [X]"].iter().any(|mark| rest.starts_with(mark))
+    };
+    let mut lines = file.split_inclusive('\n');
+    let mut text: String = lines.by_ref().take_while(|line| !is_task(line)).collect();
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push_str(end);
+    }
+    text.extend(tasks.iter().flat_map(|task| [task, end]));
+    text.extend(lines.filter(|line| !is_task(line)));
+    text
 }

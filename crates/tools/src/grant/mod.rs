@@ -68,7 +68,11 @@ pub(crate) struct Bounds {
 impl Bounds {
     /// The most bytes of one page. None when the result is data, and is not paged.
     pub fn page(&self) -> Option<usize> {
-        (!self.verbatim).then(|| self.room.map_or(MAX_OUTPUT_BYTES, |room| room.min(MAX_OUTPUT_BYTES)))
+        self.page_up_to(MAX_OUTPUT_BYTES)
+    }
+
+    pub fn page_up_to(&self, most: usize) -> Option<usize> {
+        (!self.verbatim).then(|| self.room.map_or(most, |room| room.min(most)))
     }
 }
 

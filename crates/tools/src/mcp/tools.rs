@@ -13,7 +13,7 @@ use skillwire_protocol::ToolSpec;
 
 use super::server::{Link, Shared};
 use crate::call::{Job, Outcome, Rejection};
-use crate::text::{MAX_OUTPUT_BYTES, clip, whole};
+use crate::text::{clip, whole};
 use crate::tool::{McpOrigin, Prepare, Tool};
 use crate::{McpServerConfig, Reach};
 
@@ -165,7 +165,7 @@ fn render(result: &CallToolResult) -> Outcome {
     if parts.is_empty() {
         parts.push(result.structured_content.as_ref().map_or_else(|| "[No output]".into(), Value::to_string));
     }
-    let text = clip(parts.join("\n"), MAX_OUTPUT_BYTES);
+    let text = parts.join("\n");
     if result.is_error == Some(true) { Err(text) } else { Ok(text) }
 }
 

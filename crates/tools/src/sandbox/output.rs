@@ -1,57 +1,52 @@
-//! Keeps the start and the end of a program's output, since that is where the causes and the summaries are.
-
-use std::collections::VecDeque;
+//! What a program printed on one stream.
 
 use crate::call::Outcome;
-use crate::text::{MAX_OUTPUT_BYTES, MAX_VERBATIM_BYTES, too_large};
+use crate::text::{MAX_OUTPUT_BYTES, whole};
 
+/// Of each end, in the error of a stage.
 const KEPT: usize = MAX_OUTPUT_BYTES / 4;
 
 #[derive(Default)]
-pub struct Capture {
-    head: Vec<u8>,
-    tail: VecDeque<u8>,
-    pub total: usize,
-    /// Every byte, for a tool stage.
-    all: Option<Vec<u8>>,
-}
+pub struct Capture(Vec<u8>);
 
 impl Capture {
-    pub fn new(keeps_all: bool) -> Self {
-        Self { all: keeps_all.then(Vec::new), ..Self::default() }
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
     }
 
-    /// The output as data, if all was kept. A single line is a value, and loses its line end.
-    pub fn verbatim(&mut self) -> Option<Outcome> {
-        let bytes = self.all.take()?;
-        if self.total > MAX_VERBATIM_BYTES {
-            return Some(Err(too_large()));
-        }
-        Some(match String::from_utf8(bytes) {
-            Ok(text) => {
-                Ok(text.strip_suffix('\n').filter(|line| !line.contains('\n')).unwrap_or(&text).to_owned())
-            }
-            Err(_) => Err("The program ran, but what it printed is not UTF-8 text.".into()),
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// For a tool stage. A single line is a value, and loses its line end.
+    pub fn into_data(self) -> Outcome {
+        let text =
+            String::from_utf8(self.0).or(Err("The program ran, but what it printed is not UTF-8 text."))?;
+        let text = whole(text)?;
+        let line = text.strip_suffix('\n').filter(|line| !line.contains('\n'));
+        Ok(line.map(|line| line.strip_suffix('\r').unwrap_or(line).to_owned()).unwrap_or(text))
+    }
+
+    /// All of it. The engine keeps what the model has no room for.
+    pub fn into_text(self) -> String {
+        String::from_utf8(self.0).unwrap_or_else(|error| {
+            let text = String::from_utf8_lossy(error.as_bytes());
+            format!(
+                "{}\n[This is not UTF-8 text. \u{fffd} stands for bytes that cannot be shown.]",
+                text.trim_end()
+            )
         })
     }
 
-    pub fn push(&mut self, bytes: &[u8]) {
-        self.total += bytes.len();
-        if let Some(all) = self.all.as_mut().filter(|_| self.total <= MAX_VERBATIM_BYTES) {
-            all.extend_from_slice(bytes);
+    /// For the error of a stage: the start and the end, since that is where the causes and the summaries are.
+    pub fn into_ends(self) -> String {
+        let text = self.into_text();
+        let head = text.floor_char_boundary(KEPT);
+        let tail = text.ceil_char_boundary(text.len().saturating_sub(KEPT));
+        if tail <= head {
+            return text;
         }
-        let (first, rest) = bytes.split_at(bytes.len().min(KEPT - self.head.len()));
-        self.head.extend_from_slice(first);
-        self.tail.extend(rest);
-        self.tail.drain(..self.tail.len().saturating_sub(KEPT));
-    }
-
-    pub fn into_text(mut self) -> String {
-        let left_out = self.total - self.head.len() - self.tail.len();
-        if left_out > 0 {
-            self.head.extend_from_slice(format!("\n[{left_out} bytes left out]\n").as_bytes());
-        }
-        self.head.extend(self.tail);
-        String::from_utf8_lossy(&self.head).into_owned()
+        let note = format!("[{} bytes left out. To keep them, redirect the output to a file.]", tail - head);
+        format!("{}\n{note}\n{}", &text[..head], &text[tail..])
     }
 }

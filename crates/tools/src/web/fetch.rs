@@ -13,13 +13,15 @@ use skillwire_protocol::{Preview, PreviewFormat};
 use url::Url;
 
 use super::address::Guard;
+use super::readable::Text;
 use super::{GROUP, LazyClient, body, explain, parse_url, readable};
 use crate::WebConfig;
 use crate::call::{Caution, Job, Outcome, Rejection, blocking};
-use crate::text::{MAX_OUTPUT_BYTES, whole};
+use crate::text::{MAX_OUTPUT_BYTES, page_of, whole};
 use crate::tool::Tool;
 
 const MAX_REDIRECTS: usize = 10;
+const DAMAGED: &str = "The page is neither UTF-8 nor in an encoding that it declares.";
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
@@ -27,6 +29,9 @@ struct Arguments {
     /// Where to continue in a long page.
     #[serde(default)]
     offset: usize,
+    /// All of the page's text, and not only its main part.
+    #[serde(default)]
+    whole_page: bool,
 }
 
 pub fn tool(config: &WebConfig, timeout: Duration) -> Tool {
@@ -40,7 +45,8 @@ pub fn tool(config: &WebConfig, timeout: Duration) -> Tool {
             url,
             offset: arguments.offset,
             timeout,
-            verbatim: bounds.verbatim,
+            whole_page: arguments.whole_page,
+            page: bounds.page_up_to(MAX_OUTPUT_BYTES / 2),
         })
     })
 }
@@ -63,7 +69,8 @@ struct Fetch {
     url: Url,
     offset: usize,
     timeout: Duration,
-    verbatim: bool,
+    whole_page: bool,
+    page: Option<usize>,
 }
 
 impl Fetch {
@@ -78,23 +85,28 @@ impl Fetch {
         let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let content_type = readable::ContentType::parse(content_type)?;
         let bytes = body(response).await?;
-        let reading = blocking(move || content_type.text(&bytes, &url));
-        let text = tokio::time::timeout(self.timeout, reading)
+        let reading = blocking(move || content_type.text(&bytes, &url, self.whole_page));
+        let Text { text, is_part, is_damaged } = tokio::time::timeout(self.timeout, reading)
             .await
             .map_err(|_| "The page is too complex to read.")??;
 
-        let start = text.floor_char_boundary(self.offset);
-        if self.verbatim {
-            return whole(text[start..].to_owned());
-        }
-        let end = text.floor_char_boundary(start + MAX_OUTPUT_BYTES / 2);
-        Ok(match &text[start..end] {
-            "" => "The page has no text here. It may need JavaScript.".into(),
-            part if end < text.len() => {
-                format!("{part}\n[{} bytes in all. Continue with offset {end}.]", text.len())
+        let Some(page) = self.page else {
+            if is_damaged {
+                return Err(DAMAGED.into());
             }
-            part => part.to_owned(),
-        })
+            return whole(text[text.floor_char_boundary(self.offset)..].to_owned());
+        };
+        if text.trim().is_empty() {
+            return Ok("The page has no text. It may need JavaScript.".into());
+        }
+        let mut shown = page_of(&text, self.offset, page)?;
+        if is_part {
+            shown += "\n[This is the page's main part. For its other text too, set whole_page and start at offset 0.]";
+        }
+        if is_damaged {
+            shown += &format!("\n[{DAMAGED} \u{fffd} stands for bytes that cannot be shown.]");
+        }
+        Ok(shown)
     }
 }
 

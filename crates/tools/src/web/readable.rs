@@ -10,8 +10,6 @@ use html5ever::tendril::TendrilSink;
 use regex::bytes::Regex;
 use url::Url;
 
-use crate::call::Outcome;
-
 /// Parsing and extraction cost more than linear time in these, so pages beyond them are refused.
 const MAX_ELEMENTS: usize = 100_000;
 const MAX_DEPTH: usize = 200;
@@ -19,6 +17,16 @@ const MAX_PARSING: Duration = Duration::from_secs(20);
 const PIECE_BYTES: usize = 2048;
 /// The HTML standard wants a page's `<meta>` to declare its encoding within this many bytes.
 const DECLARATION_BYTES: usize = 1024;
+
+const UNSEEN: &[&str] = &["head", "meta", "script", "style", "template"];
+
+pub struct Text {
+    pub text: String,
+    /// The page has other text besides.
+    pub is_part: bool,
+    /// Some of its bytes are not text in its encoding.
+    pub is_damaged: bool,
+}
 
 pub struct ContentType {
     html: bool,
@@ -37,25 +45,52 @@ impl ContentType {
         Ok(Self { html: kind.contains("html"), encoding: declared(header.as_bytes()) })
     }
 
-    pub fn text(&self, bytes: &[u8], url: &Url) -> Outcome {
+    pub fn text(&self, bytes: &[u8], url: &Url, whole_page: bool) -> Result<Text, String> {
         let in_page = || declared(&bytes[..bytes.len().min(DECLARATION_BYTES)]).filter(|_| self.html);
-        let (text, ..) = self.encoding.or_else(in_page).unwrap_or(UTF_8).decode(bytes);
+        let (text, _, is_damaged) = self.encoding.or_else(in_page).unwrap_or(UTF_8).decode(bytes);
         if !self.html {
-            return Ok(text.into_owned());
+            return Ok(Text { text: text.into_owned(), is_part: false, is_damaged });
         }
+        let document = parse(&text)?;
+        if whole_page {
+            let title = document.select_single("head > title").text();
+            return Ok(Text { text: titled(&title, &document.md(Some(UNSEEN))), is_part: false, is_damaged });
+        }
+        let all = letters(&document);
         let config = Config {
             text_mode: TextMode::Markdown,
             max_elements_to_parse: MAX_ELEMENTS,
             ..Config::default()
         };
-        let article = Readability::with_document(parse(&text)?, Some(url.as_str()), Some(config))
+        let article = Readability::with_document(document, Some(url.as_str()), Some(config))
             .and_then(|mut page| page.parse())
-            .map_err(|error| format!("The page has no readable text ({error}). It may need JavaScript."))?;
-        Ok(match article.title.trim() {
-            "" => article.text_content.to_string(),
-            title => format!("# {title}\n\n{}", article.text_content),
-        })
+            .map_err(|error| {
+                format!("The page has no main text ({error}). Try whole_page. It may need JavaScript.")
+            })?;
+        let is_part = letters(&Document::from(article.content)) < all;
+        Ok(Text { text: titled(&article.title, &article.text_content), is_part, is_damaged })
     }
+}
+
+fn titled(title: &str, body: &str) -> String {
+    match title.trim() {
+        "" => body.to_owned(),
+        title => format!("# {title}\n\n{body}"),
+    }
+}
+
+/// How many letters and digits a reader of the page sees.
+fn letters(document: &Document) -> usize {
+    let mut count = 0;
+    let mut waiting = vec![document.root()];
+    while let Some(node) = waiting.pop() {
+        if node.is_text() {
+            count += node.text().chars().filter(|c| c.is_alphanumeric()).count();
+        } else if !UNSEEN.iter().any(|tag| node.has_name(tag)) {
+            waiting.extend(node.children_it(false));
+        }
+    }
+    count
 }
 
 fn declared(text: &[u8]) -> Option<&'static Encoding> {

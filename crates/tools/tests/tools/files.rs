@@ -24,7 +24,10 @@ async fn a_file_is_written_edited_listed_and_deleted() {
     write(&world, "a/b/ü.txt").await.unwrap();
     edit(&world, "a/b/ü.txt", "ew", "ow").await.unwrap();
     assert_eq!(read(&world, world.root.join("work/a/../a/b/ü.txt").to_str().unwrap()).await.unwrap(), "now");
-    assert_eq!(world.call("list_directory", json!({})).await.unwrap(), "a/\nnotes.txt");
+    assert_eq!(
+        world.call("list_directory", json!({})).await.unwrap(),
+        "a/\nnotes.txt\n[Not listed, because no tool may read them: 1.]"
+    );
     assert!(world.call("file_info", json!({ "path": "a/b/ü.txt" })).await.unwrap().contains(r#""bytes":3"#));
     assert_fails(world.call("delete_file", json!({ "path": "a" })).await, "not empty");
     world.call("delete_file", json!({ "path": "a/b/ü.txt" })).await.unwrap();
@@ -77,15 +80,24 @@ async fn denied_files_stay_hidden_under_every_name() {
         ["sub/.ENV", ".env.local", "prod.env", "Secrets/.env.example", "k.pem", "top.txt", "by-path.txt"];
     denied.iter().for_each(|path| drop(world.write(&format!("work/{path}"), "classified")));
     world.link("work/alias", ".env");
-    world.link("work/.env.linked", "notes.txt");
-    for path in denied.into_iter().chain([".env", "alias", ".env.linked", "sub/../.env", ".env/"]) {
+    world.link("work/.env.linked", "sub/values.txt");
+    world.write("work/sub/values.txt", "classified");
+    for path in
+        denied.into_iter().chain([".env", "alias", ".env.linked", "sub/values.txt", "sub/../.env", ".env/"])
+    {
         assert_fails(read(&world, path).await, "deny_patterns");
         assert_fails(write(&world, path).await, "deny_patterns");
         assert_fails(world.call("file_info", json!({ "path": path })).await, "deny_patterns");
     }
-    assert_eq!(world.call("search_files", json!({ "pattern": "classified" })).await.unwrap(), "No matches.");
-    assert_eq!(world.call("search_files", json!({ "glob": "*" })).await.unwrap(), "notes.txt");
-    assert_eq!(world.call("list_directory", json!({})).await.unwrap(), "notes.txt\nsub/");
+    let notes = "[Not searched, because they are links that lead to no file that may be read: alias.]\n\
+        [Not searched, because no tool may read them: 10.]";
+    let search = async |arguments| world.call("search_files", arguments).await.unwrap();
+    assert_eq!(search(json!({ "pattern": "classified" })).await, format!("No matches.\n{notes}"));
+    assert_eq!(search(json!({ "glob": "*" })).await, format!("notes.txt\n{notes}"));
+    assert_eq!(
+        world.call("list_directory", json!({})).await.unwrap(),
+        "notes.txt\nsub/\n[Not listed, because no tool may read them: 9.]"
+    );
     write(&world, ".env.example").await.unwrap();
 }
 
@@ -97,7 +109,7 @@ async fn the_home_is_closed_even_inside_the_workspace() {
         assert_fails(read(&world, path).await, "Skillwire's own");
         assert_fails(write(&world, path).await, "Skillwire's own");
     }
-    assert_eq!(world.call("search_files", json!({ "glob": "token" })).await.unwrap(), "No matches.");
+    assert!(world.call("search_files", json!({ "glob": "token" })).await.unwrap().starts_with("No matches."));
 
     world.config.filesystem.allowed_paths = vec!["/".into()];
     assert_fails(read(&world, "/proc/self/cmdline").await, "Skillwire's own");
@@ -212,7 +224,14 @@ async fn search_finds_lines_and_skips_what_git_ignores() {
     let found = world
         .call("search_files", json!({ "pattern": "^needle", "glob": "*.rs", "ignore_case": true }))
         .await;
-    assert_eq!(found.unwrap(), "src/a.rs:2: Needle");
+    assert_eq!(found.unwrap().lines().next(), Some("src/a.rs:2: Needle"));
+    let found = world.call("search_files", json!({ "glob": "*.rs" })).await.unwrap();
+    assert_eq!(
+        found,
+        "src/a.rs\n[Not searched, because a .gitignore or .ignore lists them (set include_ignored): target.]"
+    );
+    let found = world.call("search_files", json!({ "glob": "*.rs", "include_ignored": true })).await;
+    assert_eq!(found.unwrap(), "src/a.rs\ntarget/c.rs");
     world.write("work/src/b.txt", "first\r\nNeedle\r\nlast");
     for pattern in ["^Needle$", r"\ANeedle\z", "(?-m)^Needle$", r"\bNe+dle\b"] {
         let found = world.call("search_files", json!({ "pattern": pattern, "path": "src/b.txt" })).await;
@@ -223,9 +242,9 @@ async fn search_finds_lines_and_skips_what_git_ignores() {
 #[tokio::test]
 async fn skill_files_are_confined_to_the_skill() {
     let world = World::new();
-    let (largest, too_large) = ("x".repeat(256 * 1024), "x".repeat(256 * 1024 + 1));
+    let (largest, longer) = ("x".repeat(256 * 1024), "x".repeat(256 * 1024 + 1));
     let files =
-        [("references/a.md", "guide"), (".env", "classified"), ("largest", &largest), ("huge", &too_large)];
+        [("references/a.md", "guide"), (".env", "classified"), ("largest", &largest), ("huge", &longer)];
     let grant = world.grant_for(&world.bundling(&files));
     world.write("home/skills/kit/image.png", b"\x89PNG");
     world.link("home/skills/kit/out", "../../token");
@@ -233,7 +252,7 @@ async fn skill_files_are_confined_to_the_skill() {
     assert_eq!(read("references/a.md").await.unwrap(), "guide");
     assert_eq!(read("references").await.unwrap(), "a.md");
     assert_eq!(read("largest").await.unwrap(), largest);
-    assert_fails(read("huge").await, "256 KiB");
+    assert!(read("huge").await.unwrap().ends_with("Continue with offset 1 and column 262145.]"));
     assert_fails(read("image.png").await, "as text");
     for path in ["../../token", "out", ".env", "../../../work/notes.txt"] {
         assert_fails(read(path).await, "outside the skill's directory");

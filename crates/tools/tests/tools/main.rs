@@ -8,6 +8,9 @@ mod grants;
 mod mcp;
 mod mcp_reference;
 #[cfg(target_os = "linux")]
+mod obeyed;
+mod real_files;
+#[cfg(target_os = "linux")]
 mod sandbox;
 #[cfg(target_os = "linux")]
 mod sandbox_limits;

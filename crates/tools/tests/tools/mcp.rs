@@ -133,7 +133,7 @@ async fn floods_are_cut_off_and_the_server_stays_usable() {
     let toolbox = world.toolbox();
     let grant = grant_of(&*when(&toolbox, "mcp:demo", true).await, None);
     assert!(call(&grant, "mcp__demo__flood", json!({})).await.is_err_and(|text| text.len() < 2000));
-    assert!(call(&grant, "mcp__demo__large", json!({})).await.is_ok_and(|text| text.len() < 70_000));
+    assert!(call(&grant, "mcp__demo__large", json!({})).await.is_ok_and(|text| text.len() == 1_000_000));
     call(&grant, "mcp__demo__put", json!({})).await.unwrap();
 }
 

@@ -57,14 +57,16 @@ async fn memory_is_limited_for_one_process_and_for_their_sum() {
 }
 
 #[tokio::test]
-async fn long_output_keeps_both_ends_and_endless_output_is_stopped() {
+async fn long_output_is_whole_and_endless_output_is_stopped() {
     let world = World::new();
-    let text = world.shell("seq 100000").await.unwrap();
     assert!(
-        text.len() < 40_000
-            && text.starts_with("1\n2\n")
-            && text.contains("left out")
-            && text.ends_with("\n100000")
+        world.shell("seq 100000").await.unwrap().lines().eq((1..=100_000).map(|number| number.to_string()))
     );
+    let stage =
+        async |command| call(&world.grant().verbatim(), "run_command", json!({ "command": command })).await;
+    let error = stage("seq 100000; false").await.unwrap_err();
+    assert!(error.len() < 40_000 && error.contains("left out") && error.ends_with("\n100000\n[Exit code 1]"));
+    assert_eq!(stage(r"printf 'value\r\n'").await.unwrap(), "value");
+    assert!(world.shell(r"printf 'caf\351'").await.unwrap().starts_with("caf\u{fffd}\n[This is not UTF-8"));
     assert_fails(world.shell("yes").await, "printed more than");
 }

@@ -77,6 +77,7 @@ async fn pages_become_bounded_readable_text() {
                 ([("content-type", "text/html")], &b"<meta charset=\"windows-1252\"><p>caf\xe9</p>"[..])
             }),
         )
+        .route("/undeclared", get(async || ([("content-type", "text/csv")], &b"caf\xe9"[..])))
         .route("/image", get(async || ([("content-type", "image/png")], "x")))
         .route("/long", get(async || "é".repeat(20_000)))
         .route("/deep", get(async || Html("<div>".repeat(500_000))))
@@ -97,6 +98,18 @@ async fn pages_become_bounded_readable_text() {
         "{text}"
     );
     assert!(!text.contains("track()") && !text.contains("Menu"), "{text}");
+    assert!(text.ends_with("set whole_page and start at offset 0.]"), "{text}");
+    let all = world.call("web_fetch", json!({ "url": url("article"), "whole_page": true })).await.unwrap();
+    assert!(all.contains("Menu") && all.contains("none drifts off") && !all.contains("track"), "{all}");
+    assert!(fetch(&world, url("undeclared")).await.unwrap().contains("neither UTF-8"));
+    assert_fails(
+        call(&world.grant().verbatim(), "web_fetch", json!({ "url": url("undeclared") })).await,
+        "neither UTF-8",
+    );
+    assert_fails(
+        world.call("web_fetch", json!({ "url": url("long"), "offset": 40_000 })).await,
+        "only 40000 bytes",
+    );
     assert_eq!(fetch(&world, url("short")).await.unwrap(), "Just this.");
     assert!(fetch(&world, url("nested")).await.unwrap().contains("word"));
     assert_eq!(fetch(&world, url("latin")).await.unwrap(), "café");

@@ -22,7 +22,7 @@ pub struct Broker {
     /// The last paths that were refused.
     pub refused: IndexSet<PathBuf>,
     pub reached_process_limit: bool,
-    view: View,
+    pub view: View,
     max_processes: u64,
     /// Never below the true number of processes and threads, which is counted only when this reaches the limit.
     at_most_running: u64,

@@ -25,6 +25,8 @@ pub struct Place {
     pub folder: OwnedFd,
     pub name: OsString,
     pub path: PathBuf,
+    /// The links that the path ended in, on the way here.
+    pub links: Vec<PathBuf>,
 }
 
 /// A path argument: the folder that it starts from, and its address in the caller's memory.
@@ -75,6 +77,7 @@ impl<'a> Caller<'a> {
             return Err(Errno::NOENT);
         }
         let mut base = path.is_relative().then(|| self.start(start as i32)).transpose()?;
+        let mut links = Vec::new();
         for _ in 0..MAX_LINKS {
             let place = locate(base.as_ref(), &self.as_seen_by_caller(path))?;
             let target = follow.then(|| readlinkat(&place.folder, &place.name, Vec::new()).ok()).flatten();
@@ -84,8 +87,9 @@ impl<'a> Caller<'a> {
                 {
                     path = OsString::from_vec(target.into_bytes()).into();
                     base = Some(place.folder);
+                    links.push(place.path);
                 }
-                _ => return Ok(place),
+                _ => return Ok(Place { links, ..place }),
             }
         }
         Err(Errno::LOOP)
@@ -127,7 +131,7 @@ fn locate(base: Option<&OwnedFd>, path: &Path) -> Result<Place> {
     let folder = openat2(base.map_or(CWD, std::os::fd::AsFd::as_fd), folder, flags, Mode::empty(), resolve)?;
     let mut path = path_of(&folder)?;
     path.extend(name);
-    Ok(Place { folder, name: name.unwrap_or(OsStr::new(".")).to_owned(), path })
+    Ok(Place { folder, name: name.unwrap_or(OsStr::new(".")).to_owned(), path, links: Vec::new() })
 }
 
 /// A path through which the broker reaches what its own handle refers to.

@@ -40,6 +40,11 @@ impl Files<'_> {
         let own_flags = flags | OFlags::CLOEXEC | OFlags::NOCTTY | OFlags::NONBLOCK;
         let writes = flags.intersects(OFlags::WRONLY | OFlags::RDWR | OFlags::CREATE | OFlags::TRUNC);
 
+        if let Some(link) = place.links.iter().find(|link| !self.view.can_follow(link, writes)) {
+            self.refused = Some(link.clone());
+            return Err(Errno::ACCESS);
+        }
+
         let file = if let Ok(inside) = place.path.strip_prefix("/proc") {
             self.require(&place, self.shows_in_proc(inside))?;
             let handle =

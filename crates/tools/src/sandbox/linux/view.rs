@@ -1,9 +1,10 @@
 //! What sandboxed code sees of the disk.
 
+use std::cell::OnceCell;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::files::{Denial, Opened, Rules};
+use crate::files::{Denial, Obeyed, Opened, Rules};
 use crate::grant::Access;
 use crate::sandbox::Launch;
 
@@ -54,6 +55,8 @@ pub struct View {
     /// Also the code's home folder. It is deleted after the call.
     pub scratch: PathBuf,
     rules: Rules,
+    /// Found before the first write, which many commands never make.
+    obeyed: OnceCell<Obeyed>,
     programs: Vec<PathBuf>,
 }
 
@@ -81,7 +84,7 @@ impl View {
         let mut programs: Vec<PathBuf> = programs.filter_map(|path| path.canonicalize().ok()).collect();
         programs.sort();
         programs.dedup();
-        Ok(Self { scratch, rules, programs })
+        Ok(Self { scratch, rules, obeyed: OnceCell::new(), programs })
     }
 
     /// The places whose programs can be run.
@@ -102,15 +105,40 @@ impl View {
             }
     }
 
-    /// AGENTS.md changes only with a person's approval of the new text, which code cannot ask for.
+    /// A link's own name counts too: `.env` stays denied when it links to a file of another name.
+    pub fn can_follow(&self, link: &Path, writes: bool) -> bool {
+        link.starts_with(&self.scratch)
+            || (self.rules.check(link, Access::Read) != Err(Denial::Pattern)
+                && !(writes && self.is_obeyed(link)))
+    }
+
     pub fn can_write(&self, path: &Path) -> bool {
         path.starts_with(&self.scratch)
-            || (self.rules.check(path, Access::Write).is_ok() && !self.rules.is_instructions(path))
+            || (self.rules.check(path, Access::Write).is_ok() && !self.is_obeyed(path))
     }
 
     /// Whether the name can be removed, or given to something else.
     pub fn can_replace(&self, path: &Path) -> bool {
-        path != self.scratch && self.can_write(path) && !self.rules.leads_to_protected(path)
+        if path.starts_with(&self.scratch) {
+            return path != self.scratch;
+        }
+        let leads_to_obeyed =
+            || self.obeyed().lies_behind(path) && !self.obeyed().only_came_with_package(path);
+        self.can_write(path) && !self.rules.leads_to_protected(path) && !leads_to_obeyed()
+    }
+
+    /// Such a file changes only with a person's approval of the new text, which code cannot ask for.
+    fn is_obeyed(&self, path: &Path) -> bool {
+        self.obeyed().covers(path) && !self.obeyed().only_came_with_package(path)
+    }
+
+    /// Whether a file tool could make the change that code may not.
+    pub fn needs_approval(&self, path: &Path) -> bool {
+        self.rules.check(path, Access::Write).is_ok() && self.is_obeyed(path)
+    }
+
+    fn obeyed(&self) -> &Obeyed {
+        self.obeyed.get_or_init(|| Obeyed::find(&self.rules))
     }
 }
 

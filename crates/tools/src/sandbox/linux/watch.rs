@@ -15,6 +15,8 @@ use crate::sandbox::{Launch, Sandbox};
 
 pub const WAYS_OUT: &str = "If the sandbox is in the way, call run_command with outside_sandbox to ask the user, or have them widen `sandbox` in config.yaml.";
 
+const WAY_TO_OBEYED: &str = "Other programs run or obey such a file by themselves, so code cannot change it. Use write_file, edit_file or delete_file, which ask the user.";
+
 const MAX_PRINTED_BYTES: usize = 16 << 20;
 const CHECK_EVERY: Duration = Duration::from_millis(200);
 
@@ -26,7 +28,7 @@ pub fn watch(
 ) -> io::Result<Outcome> {
     let sandbox = &*launch.sandbox;
     let pipes = [supervisor.stdout.take().map(OwnedFd::from), supervisor.stderr.take().map(OwnedFd::from)];
-    let mut streams = pipes.map(|pipe| (pipe.map(File::from), Capture::new(launch.bounds.verbatim)));
+    let mut streams = pipes.map(|pipe| (pipe.map(File::from), Capture::default()));
     let started = Instant::now();
     let mut next_check = started + CHECK_EVERY;
     let mut stopped = None;
@@ -56,7 +58,7 @@ pub fn watch(
         }
 
         if stopped.is_none() && running {
-            if streams.iter().any(|(_, capture)| capture.total > MAX_PRINTED_BYTES) {
+            if streams.iter().any(|(_, capture)| capture.len() > MAX_PRINTED_BYTES) {
                 stopped = Some(format!("It printed more than {} MiB.", MAX_PRINTED_BYTES >> 20));
             } else if Instant::now() >= next_check {
                 stopped = exceeded(sandbox, started, broker.as_ref());
@@ -72,10 +74,12 @@ pub fn watch(
 
     let code = supervisor.wait()?.code();
     let succeeded = code == Some(0) && stopped.is_none();
-    if succeeded && let Some(printed) = streams[0].1.verbatim() {
-        return Ok(printed);
+    let [(_, out), (_, err)] = streams;
+    if succeeded && launch.bounds.verbatim {
+        return Ok(out.into_data());
     }
-    let [out, err] = streams.map(|(_, capture)| capture.into_text());
+    let shown = if launch.bounds.verbatim { Capture::into_ends } else { Capture::into_text };
+    let [out, err] = [out, err].map(shown);
     let mut parts = vec![out, if err.is_empty() { err } else { format!("[stderr]\n{err}") }];
     if !succeeded {
         parts.push(match (stopped, code) {
@@ -112,9 +116,12 @@ fn notes(sandbox: &Sandbox, broker: &Broker) -> Vec<String> {
             sandbox.max_processes()
         ));
     }
-    if !broker.refused.is_empty() {
-        let paths: Vec<_> = broker.refused.iter().map(|path| path.to_string_lossy()).collect();
-        notes.push(format!("[The sandbox refused {}. {WAYS_OUT}]", paths.join(", ")));
+    for (is_obeyed, way_on) in [(true, WAY_TO_OBEYED), (false, WAYS_OUT)] {
+        let refused = broker.refused.iter().filter(|path| broker.view.needs_approval(path) == is_obeyed);
+        let paths: Vec<_> = refused.map(|path| path.to_string_lossy()).collect();
+        if !paths.is_empty() {
+            notes.push(format!("[The sandbox refused {}. {way_on}]", paths.join(", ")));
+        }
     }
     notes
 }
