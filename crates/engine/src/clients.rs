@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use skillwire_catalog::Entry;
 use skillwire_protocol::{JournalSource, Run, RunEvent, RunRequest, RunStatus, ToolCall, ToolInfo, Usage};
 use skillwire_tools::{Exposure, Grant};
@@ -58,12 +58,12 @@ impl World {
     }
 
     /// A file or a folder's listing, as the skill's own steps would get it.
-    pub async fn read_skill_file(&self, entry: &Entry, path: &str) -> Result<String, String> {
-        let (grant, arguments) = (self.client_grant()?.narrow(entry), json!({ "path": path }).to_string());
+    pub async fn read_skill_file(&self, entry: &Entry, arguments: &Value) -> Result<String, String> {
+        let grant = self.client_grant()?.narrow(entry);
         if !entry.bundles_files {
             return Err(format!("The skill {} comes with no files.", entry.skill.id));
         }
-        let call = grant.admit("read_skill_file", &arguments, &Exposure::default()).await;
+        let call = grant.admit("read_skill_file", &arguments.to_string(), &Exposure::default()).await;
         let output = call.map_err(|rejection| rejection.to_string())?.run().await;
         if output.ok { Ok(self.redactor.text(output.text)) } else { Err(output.text) }
     }

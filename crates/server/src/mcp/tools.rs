@@ -20,13 +20,34 @@ const LONGEST_WAIT: Duration = Duration::from_secs(45);
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Call {
-    FindSkills { query: String, limit: Option<usize> },
-    ActivateSkill { name: String },
-    ReadSkillFile { path: String, skill: Option<String> },
+    FindSkills {
+        query: String,
+        limit: Option<usize>,
+    },
+    ActivateSkill {
+        name: String,
+    },
+    ReadSkillFile {
+        path: String,
+        skill: Option<String>,
+        offset: Option<u64>,
+        limit: Option<u64>,
+        column: Option<u64>,
+    },
     ListPipelines {},
-    RunSkill { name: String, message: String, conversation: Option<String> },
-    RunPipeline { name: String, message: String },
-    GetRun { id: String, wait_seconds: Option<u64> },
+    RunSkill {
+        name: String,
+        message: String,
+        conversation: Option<String>,
+    },
+    RunPipeline {
+        name: String,
+        message: String,
+    },
+    GetRun {
+        id: String,
+        wait_seconds: Option<u64>,
+    },
 }
 
 struct Offer {
@@ -56,6 +77,7 @@ fn own_tools() -> [Offer; 7] {
             offer(name.into(), description.into(), schema, scopes, scopes != [Need::Chat])
         };
     let text = |description: &str| json!({ "type": "string", "description": description });
+    let number = |description: &str| json!({ "type": "integer", "description": description });
     let (skill, message) = (text("The skill's name"), text("The whole task"));
     [
         tool(
@@ -76,7 +98,13 @@ fn own_tools() -> [Offer; 7] {
             "read_skill_file",
             &[Need::Read],
             "Read a file, or list a folder, that comes with a skill.",
-            json!({ "skill": skill, "path": text("From the skill's directory, which is .") }),
+            json!({
+                "skill": skill,
+                "path": text("From the skill's directory, which is ."),
+                "offset": number("First line to read, from 1"),
+                "limit": number("Most lines to read"),
+                "column": number("First character to read in that line, from 1"),
+            }),
             &["path"],
         ),
         tool("list_pipelines", &[Need::Read], "List the user's pipelines of skills.", json!({}), &[]),
@@ -194,11 +222,12 @@ impl Session {
                 *self.active.lock() = Some(entry.skill.id.clone());
                 return Ok(success(activation(&world, entry)));
             }
-            Call::ReadSkillFile { path, skill } => {
+            Call::ReadSkillFile { path, skill, offset, limit, column } => {
                 let skill = skill
                     .or_else(|| self.active.lock().clone())
                     .ok_or("Name the `skill` that has the file.")?;
-                return world.read_skill_file(world.usable_skill(&skill)?, &path).await.map(success);
+                let arguments = json!({ "path": path, "offset": offset, "limit": limit, "column": column });
+                return world.read_skill_file(world.usable_skill(&skill)?, &arguments).await.map(success);
             }
             Call::ListPipelines {} => {
                 let lines = world.pipelines.values().map(|pipeline| {

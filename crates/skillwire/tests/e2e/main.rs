@@ -22,6 +22,8 @@ mod explaining;
 mod faults;
 mod history;
 mod installing;
+#[cfg(target_os = "linux")]
+mod long_results;
 mod managing;
 mod manual;
 #[cfg(unix)]

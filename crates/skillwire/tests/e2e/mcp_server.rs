@@ -41,6 +41,10 @@ async fn with_no_server_running_a_client_finds_reads_and_runs_skills() {
     let mut read = async |path: &str| client.text("read_skill_file", json!({ "path": path })).await;
     assert_eq!(read("references/form fields.md").await.unwrap(), "The fields.");
     assert!(read("../../token").await.is_err());
+    home.write("skills/pdf/long.json", "x".repeat(300_000) + "end");
+    assert!(read("long.json").await.unwrap().ends_with("Continue with offset 1 and column 262145.]"));
+    let rest = json!({ "path": "long.json", "offset": 1, "column": 262_145 });
+    assert!(client.text("read_skill_file", rest).await.unwrap().ends_with("xend"));
     assert_eq!(client.text("run_skill", json!({ "name": "pdf", "message": "go" })).await.unwrap(), "pdf(go)");
     assert!(client.text("list_pipelines", json!({})).await.unwrap().contains("- flow:"));
     assert_eq!(

@@ -167,3 +167,20 @@ async fn interpreters_are_found_and_readable_in_version_managers() {
         "installed: python, javascript",
     );
 }
+
+#[tokio::test]
+async fn what_the_users_own_settings_lead_to_is_closed_to_code() {
+    let (home, _model) = runner("").await;
+    let settings =
+        home.write("workspace/dotfiles/git", "[core]\r\n\thooksPath = checks ; for every project\r\n");
+    symlink(settings, home.user().join(".gitconfig")).unwrap();
+    symlink(home.write("workspace/dotfiles/shell", ""), home.user().join(".bashrc")).unwrap();
+    home.write("workspace/checks/pre-commit", "");
+    let app = home.start().await;
+    for path in ["checks/pre-commit", "dotfiles/git", "dotfiles/shell"] {
+        let refused = run(&app, json!({ "command": format!("echo planted >> {path}") })).await;
+        assert_mentions(&refused["output"], "Other programs run or obey such a file");
+        assert!(!home.read(&format!("workspace/{path}")).contains("planted"));
+    }
+    assert!(succeeded(&run(&app, json!({ "command": "touch dotfiles/other" })).await));
+}

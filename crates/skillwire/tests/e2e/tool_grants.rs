@@ -188,3 +188,13 @@ async fn the_denials_of_a_skill_activated_in_mid_run_hold_for_delegates() {
     assert_mentions(&home.start().await.chat("go").await["output"], "The skill careful denies it");
     assert!(!home.path("workspace/a").exists());
 }
+
+#[tokio::test]
+async fn a_chain_that_is_too_long_is_refused_and_not_shortened() {
+    let later = ["summarizer", "planner"].repeat(4);
+    let (home, _model) = scripted("", move |request| {
+        call_then_report(request, "activate_skill", json!({ "name": "planner", "then": later }))
+    })
+    .await;
+    assert_mentions(&home.start().await.chat("go").await["output"], "at most 8 skills, and this one has 9");
+}
