@@ -2,8 +2,11 @@
 
 import type { Locator, Page } from "playwright-core";
 import { expect } from "vitest";
+import type { PipelineInfo, Stage } from "../src/api/types.gen";
 import { type App, expectAttribute, expectText, type Options, openApp } from "./harness";
 import type { Recorded } from "./model";
+import { typeInto } from "./pointer";
+import type { Skillwire } from "./server";
 
 export const FILE = "pipelines/flow.yaml";
 
@@ -23,6 +26,12 @@ export const CHAIN = `stages:
   - { id: b, skill: second, after: [a] }
   - { id: c, skill: third, after: [b] }
 `;
+
+export const CHAIN_WIRES = ["$input>a", "a>b", "b>c", "c>$output"];
+
+export async function savedStages(server: Skillwire): Promise<Stage[]> {
+  return (await server.api<PipelineInfo>("GET", "/pipelines/flow")).file.stages;
+}
 
 /** Opens the editor on a file. Unless there is a script, each skill answers `NAME(its input)`. */
 export async function openBoard(yaml: string, options: Options = {}): Promise<App & { board: Board }> {
@@ -64,6 +73,12 @@ export class Board {
 
   select(id: string): Promise<void> {
     return this.node(id).getByRole("heading").click();
+  }
+
+  async rename(id: string, name: string): Promise<void> {
+    await this.select(id);
+    await typeInto(this.field("Id"), name);
+    await this.page.keyboard.press("Enter");
   }
 
   field(label: string): Locator {

@@ -1,15 +1,7 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import type { PipelineInfo, Stage } from "../src/api/types.gen";
-import { CHAIN, FILE, openBoard } from "./board";
+import { CHAIN, CHAIN_WIRES, FILE, openBoard, savedStages } from "./board";
 import { expectText } from "./harness";
-import type { Skillwire } from "./server";
-
-const CHAIN_WIRES = ["$input>a", "a>b", "b>c", "c>$output"];
-
-async function savedStages(server: Skillwire): Promise<Stage[]> {
-  return (await server.api<PipelineInfo>("GET", "/pipelines/flow")).file.stages;
-}
 
 test("saving keeps the file's comments, and editing the file changes the board", async () => {
   const yaml = `# Why this exists.

@@ -1,12 +1,16 @@
-//! Checking, saving and deleting pipelines. The file is the only source of truth.
+//! Checking, saving, renaming and deleting pipelines. The file is the only source of truth.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use skillwire_catalog::{build_pipeline, parse_pipeline, render_pipeline, slug};
+use skillwire_catalog::{
+    Origin, build_pipeline, holds_stages, parse_pipeline, render_pipeline, render_stages, slug,
+};
 use skillwire_engine::describe;
 use skillwire_protocol::{
-    JournalAction, JournalKind, JournalSource, PipelineFile, PipelineInfo, PipelineReport, PipelineSave,
+    JournalAction, JournalKind, JournalSource, PipelineFile, PipelineInfo, PipelineRename, PipelineReport,
+    PipelineSave, Stage,
 };
 
 use crate::journal::{Planned, Tree};
@@ -64,11 +68,109 @@ impl Authoring {
             return Err(AuthoringError::Exists(path));
         }
         check_version(&path, current.as_deref(), save.base.as_deref())?;
-        let text = render_pipeline(current.as_deref().map(decode).transpose()?.as_deref(), &save.file)?;
+        let text = self.text_for(id, current.as_deref(), save)?;
         let bytes = encoding::like(&current.unwrap_or_default(), &text);
         let parsed = parse_pipeline(&path, &bytes);
         parsed.value.ok_or(AuthoringError::Invalid(parsed.diagnostics))?;
         Planned::write(JournalKind::Pipeline, id, &path, bytes)
+    }
+
+    /// The new text, made from the nearest one that has the comments: the file's, its last valid version's if
+    /// the file is broken, and that of the version which most stages come from if it is gone.
+    fn text_for(
+        &self,
+        id: &str,
+        current: Option<&[u8]>,
+        save: &PipelineSave,
+    ) -> Result<String, AuthoringError> {
+        let world = self.engine.world();
+        let on_disk = current.and_then(|bytes| decode(bytes).ok());
+        let broken = world.catalog().pipelines.get(id).filter(|entry| entry.disk_hash != entry.pipeline.hash);
+        let mut existing = match broken.map(|entry| &entry.pipeline) {
+            Some(valid) => {
+                on_disk.filter(|text| holds_stages(text, &valid.file)).or(Some(valid.source.to_string()))
+            }
+            None => on_disk,
+        };
+        let Some(origins) = &save.origins else {
+            return Ok(render_pipeline(existing.as_deref(), &save.file)?);
+        };
+
+        let origin_of = |stage: &Stage| origins.get(&stage.id);
+        let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+        for origin in save.file.stages.iter().filter_map(origin_of) {
+            *counts.entry(&origin.hash).or_default() += 1;
+        }
+        let mut base = save.base.as_deref();
+        let last_valid = broken.map(|entry| entry.pipeline.hash.as_str());
+        let mut versions = BTreeMap::new();
+        for &hash in counts.keys().filter(|hash| Some(**hash) != base) {
+            versions.extend(self.pipeline_version(hash)?.map(|text| (hash, text)));
+        }
+        if current.is_none() {
+            base = versions.keys().copied().max_by_key(|hash| counts[hash]);
+            existing = base.and_then(|hash| versions.remove(hash));
+        }
+        let origins = save.file.stages.iter().map(origin_of).map(|origin| {
+            let (hash, id) = origin.map(|origin| (origin.hash.as_str(), origin.id.as_str()))?;
+            let is_current = [base, last_valid].contains(&Some(hash));
+            let version = if is_current { None } else { Some(versions.get(hash)?.as_str()) };
+            Some(Origin { version, id })
+        });
+        Ok(render_stages(&existing.unwrap_or_default(), &save.file, &origins.collect::<Vec<_>>())?)
+    }
+
+    /// The text of a version that is loaded or in the history. For a broken file, that of its last valid one.
+    fn pipeline_version(&self, hash: &str) -> Result<Option<String>, AuthoringError> {
+        let world = self.engine.world();
+        let mut loaded = world.catalog().pipelines.values();
+        if let Some(entry) = loaded.find(|entry| entry.disk_hash == hash || entry.pipeline.hash == hash) {
+            return Ok(Some(entry.pipeline.source.to_string()));
+        }
+        let stored = tokio::runtime::Handle::current().block_on(self.engine.store().blob(hash))?;
+        let text = stored.and_then(|bytes| decode(&bytes).ok());
+        Ok(text.filter(|text| holds_stages(text, &PipelineFile::default())))
+    }
+
+    /// Changes the pipeline's `name`, and with it its id and the name of its file.
+    pub async fn rename_pipeline(
+        self: &Arc<Self>,
+        id: &str,
+        rename: PipelineRename,
+    ) -> Result<PipelineInfo, AuthoringError> {
+        let id = id.to_owned();
+        self.in_turn(move |this| {
+            this.commit(JournalSource::Api.into(), || this.plan_rename(&id, rename.name.trim()))?;
+            this.pipeline(&slug(&rename.name))
+        })
+        .await
+    }
+
+    fn plan_rename(&self, id: &str, name: &str) -> Result<Planned<'static>, AuthoringError> {
+        let (path, new_id) = (PathBuf::from(self.pipeline(id)?.path), slug(name));
+        if new_id.is_empty() {
+            return Err(skillwire_catalog::EditError::Empty("name").into());
+        }
+        let current = read(&path)?.ok_or_else(|| AuthoringError::not_found("pipeline", id))?;
+        let parsed = parse_pipeline(&path, &current);
+        let pipeline = parsed.value.ok_or(AuthoringError::Invalid(parsed.diagnostics))?;
+        let file = PipelineFile { name: Some(name.to_owned()), ..pipeline.file };
+        let bytes = encoding::like(&current, &render_pipeline(Some(&pipeline.source), &file)?);
+        if new_id == id {
+            return Planned::write(JournalKind::Pipeline, id, &path, bytes);
+        }
+        let new_path =
+            path.with_file_name(format!("{new_id}.{}", path.extension().unwrap_or_default().display()));
+        if let Ok(other) = self.pipeline(&new_id) {
+            return Err(AuthoringError::Exists(other.path.into()));
+        }
+        if new_path.symlink_metadata().is_ok() {
+            return Err(AuthoringError::Exists(new_path));
+        }
+        let mut planned = Planned::write(JournalKind::Pipeline, &new_id, &new_path, bytes)?;
+        planned.replace(&path, Tree::default())?;
+        planned.change.from = path;
+        Ok(Planned { action: JournalAction::Rename, renamed_from: Some(id.to_owned()), ..planned })
     }
 
     pub async fn delete_pipeline(self: &Arc<Self>, id: &str) -> Result<(), AuthoringError> {

@@ -68,6 +68,10 @@ pub struct Stage {
     /// of them are settled and at least one was taken. With none, it gets the message.
     #[serde(default, deserialize_with = "names", skip_serializing_if = "Option::is_none")]
     pub after: Option<Vec<String>>,
+    /// Nothing leads to the stage, not even the message, so it is skipped. The editor sets this on a stage
+    /// that loses its last edge.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unwired: Option<bool>,
     /// A template for the input.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input: Option<String>,
@@ -206,6 +210,23 @@ pub struct PipelineSave {
     pub file: PipelineFile,
     /// The `hash` of the version that was edited. Without it, the pipeline must be new.
     pub base: Option<String>,
+    /// Where each stage was last written, by its id in `file`, so that its comments follow it. A stage that is
+    /// left out is new. Without `origins`, stages are told by their ids and places.
+    pub origins: Option<BTreeMap<String, StageOrigin>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct StageOrigin {
+    /// The `hash` of a version of a pipeline, present or in the history.
+    pub hash: String,
+    /// The stage's id in that version.
+    pub id: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct PipelineRename {
+    /// The new name for display, whose slug becomes the id and the file's stem.
+    pub name: String,
 }
 
 /// A list of names, which people also write without its brackets.

@@ -57,6 +57,7 @@ fn the_page_has_the_current_types() {
         PersonList,
         PipelineList,
         PipelineReport,
+        PipelineRename,
         PipelineSave,
         RestoreRequest,
         ResumeRequest,

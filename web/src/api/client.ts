@@ -1,5 +1,6 @@
 // The one place that speaks HTTP.
 
+import { parseExact } from "./json";
 import type * as T from "./types.gen";
 
 /** A request that the server refused, or that never reached it (`status` 0). */
@@ -30,7 +31,8 @@ async function request<Answer>(method: string, url: string, body?: unknown): Pro
   const response = await fetch(`/api${url}`, { method, ...json }).catch(() => {
     throw new RequestError("The server did not answer. Check that Skillwire is running.", 0, "offline");
   });
-  if (response.ok) return response.status === 204 ? (undefined as Answer) : response.json();
+  if (response.ok)
+    return response.status === 204 ? (undefined as Answer) : parseExact<Answer>(await response.text());
   const refusal: Partial<T.ApiError> = await response.json().catch(() => ({}));
   throw new RequestError(
     refusal.error ?? `The server answered with status ${response.status}.`,
@@ -119,6 +121,8 @@ export const api = {
 
   savePipeline: (id: string, save: T.PipelineSave) =>
     request<T.PipelineInfo>("PUT", path`/pipelines/${id}`, save),
+  renamePipeline: (id: string, rename: T.PipelineRename) =>
+    request<T.PipelineInfo>("POST", path`/pipelines/${id}/rename`, rename),
   deletePipeline: (id: string) => request<void>("DELETE", path`/pipelines/${id}`),
   checkPipeline: (file: T.PipelineFile) => request<T.PipelineReport>("POST", "/check/pipeline", file),
 

@@ -1,6 +1,7 @@
 // The event socket. It mends itself, and asks for what it missed.
 
 import { api, hasStatus } from "./client";
+import { parseExact } from "./json";
 import type { Frame } from "./types.gen";
 
 export type Connection = "connecting" | "live" | "lost" | "logged-out";
@@ -43,7 +44,7 @@ export function openSocket(
     const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/ws${since}`);
     socket.onopen = () => onConnection("live");
     socket.onmessage = (message: MessageEvent<string>) => {
-      const frame: Frame = JSON.parse(message.data);
+      const frame = parseExact<Frame>(message.data);
       seq = frame.seq;
       retryMs = FIRST_RETRY_MS;
       const first = batch.push(frame) === 1;

@@ -618,6 +618,12 @@ grants: { [key in string]: StageGrant }, };
 
 export type PipelineList = { pipelines: Array<PipelineInfo>, };
 
+export type PipelineRename = { 
+/**
+ * The new name for display, whose slug becomes the id and the file's stem.
+ */
+name: string, };
+
 /**
  * What the checks say of a pipeline, given the skills and tools of the moment.
  */
@@ -631,7 +637,12 @@ export type PipelineSave = { file: PipelineFile,
 /**
  * The `hash` of the version that was edited. Without it, the pipeline must be new.
  */
-base?: string, };
+base?: string, 
+/**
+ * Where each stage was last written, by its id in `file`, so that its comments follow it. A stage that is
+ * left out is new. Without `origins`, stages are told by their ids and places.
+ */
+origins?: { [key in string]: StageOrigin }, };
 
 /**
  * Exactly what a call will do.
@@ -1156,6 +1167,11 @@ to?: string,
  */
 after?: Array<string>, 
 /**
+ * Nothing leads to the stage, not even the message, so it is skipped. The editor sets this on a stage
+ * that loses its last edge.
+ */
+unwired?: boolean, 
+/**
  * A template for the input.
  */
 input?: string, 
@@ -1193,6 +1209,16 @@ allow_truncated?: boolean,
 schema?: JsonValue, };
 
 export type StageGrant = { tools: Array<string>, missing_tools: Array<MissingTool>, };
+
+export type StageOrigin = { 
+/**
+ * The `hash` of a version of a pipeline, present or in the history.
+ */
+hash: string, 
+/**
+ * The stage's id in that version.
+ */
+id: string, };
 
 /**
  * An approval that outlasts its call.

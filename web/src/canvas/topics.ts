@@ -10,7 +10,7 @@ const FILLER = new Set(
 
 const telling = (terms: string[]): string[] =>
   terms.map((term) => term.toLowerCase()).filter((term) => !FILLER.has(term));
-const words = (text: string): string[] => telling(text.match(/\p{L}[\p{L}\p{N}]{2,}/gu) ?? []);
+const words = (text: string): string[] => telling(text.match(/\p{L}[\p{L}\p{M}\p{N}]{2,}/gu) ?? []);
 
 function folders({ path, root }: SkillInfo): string[] {
   const inRoot = path.slice(root.length + 1).split(/[\\/]/);

@@ -1,6 +1,6 @@
 import { ReactFlowProvider } from "@xyflow/react";
 import { type ReactNode, useEffect } from "react";
-import { api } from "../api/client";
+import { api, hasStatus } from "../api/client";
 import { useLive } from "../state/store";
 import { toastError } from "../ui/toasts";
 import { Board } from "./board/Board";
@@ -87,7 +87,8 @@ function useChecks(): void {
     const timer = setTimeout(() => {
       api.checkPipeline(file).then(
         (report) => wanted && editor.setReport(report),
-        (error: unknown) => wanted && toastError(error),
+        // The page says by itself that the server is away, and its return brings another check.
+        (error: unknown) => wanted && !hasStatus(error, 0) && toastError(error),
       );
     }, CHECK_DELAY_MS);
     return () => {

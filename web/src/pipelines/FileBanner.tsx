@@ -1,13 +1,14 @@
-import { type ReactNode, useMemo } from "react";
+import { type ReactNode, useEffect, useMemo } from "react";
+import { useJournal } from "../history/History";
 import { usePipeline } from "../state/store";
 import { Button } from "../ui/Button";
 import { Notice } from "../ui/basics";
 import { withLine } from "../ui/Diagnostics";
 import { fileName } from "../ui/format";
 import { useEditor, useEditorState } from "./context";
-import { EMPTY, inConflict, rebased, type Version } from "./model/draft";
-import { describeChanges, merge } from "./model/merge";
-import { save } from "./session";
+import { discarded, EMPTY, inConflict, type Version, withBoth } from "./model/draft";
+import { describeChanges } from "./model/merge";
+import { followRename, save } from "./session";
 
 const LISTED = 4;
 
@@ -33,7 +34,19 @@ export function FileBanner(): ReactNode {
     );
   }
   if (!inConflict(draft)) return null;
-  if (disk) return <Conflict name={name} disk={disk} />;
+  return disk ? <Conflict name={name} disk={disk} /> : <Gone name={name} />;
+}
+
+/** A file that was renamed, in any tab or by an undo, is followed. */
+function Gone({ name }: { name: string }): ReactNode {
+  const editor = useEditor();
+  const { items, error } = useJournal("pipeline", editor.id);
+  const last = items?.find(({ target, renamed_from }) => [target, renamed_from].includes(editor.id));
+  const renamed = usePipeline(last?.renamed_from === editor.id ? last.target : undefined);
+  useEffect(() => {
+    if (renamed) followRename(editor, renamed.id, renamed);
+  }, [editor, renamed]);
+  if (renamed || !(items || error)) return null;
   return (
     <Banner title={`${name} was deleted.`} detail="The canvas still has it.">
       <Button compact onClick={() => save(editor, true)}>
@@ -50,7 +63,7 @@ function Conflict({ name, disk }: { name: string; disk: Version }): ReactNode {
   const editor = useEditor();
   const draft = useEditorState((state) => state.draft);
   const [base, mine] = [draft.base?.file ?? EMPTY, draft.history.present];
-  const merged = useMemo(() => merge(base, mine, disk.file), [base, mine, disk]);
+  const merged = useMemo(() => withBoth(draft), [draft]);
   const listed = (changes: string[]): string =>
     changes.slice(0, LISTED).join("; ") +
       (changes.length > LISTED ? ` and ${changes.length - LISTED} more` : "") || "no changes";
@@ -60,11 +73,11 @@ function Conflict({ name, disk }: { name: string; disk: Version }): ReactNode {
       detail={`In the file: ${listed(describeChanges(base, disk.file))}.\nHere: ${listed(describeChanges(base, mine))}.`}
     >
       {merged && (
-        <Button compact variant="primary" onClick={() => editor.setDraft(rebased(draft, merged))}>
+        <Button compact variant="primary" onClick={() => editor.setDraft(merged)}>
           Keep both
         </Button>
       )}
-      <Button compact onClick={() => editor.setDraft(rebased(draft, disk.file))}>
+      <Button compact onClick={() => editor.setDraft(discarded(draft))}>
         Use the file's
       </Button>
       <Button compact onClick={() => save(editor, true)}>

@@ -8,31 +8,36 @@ import type { PipelineFile } from "../api/types.gen";
 import { isActive, type RunView } from "../state/run";
 import { useLive, usePipeline, useRun } from "../state/store";
 import { Button } from "../ui/Button";
-import { Badge, Empty, Field } from "../ui/basics";
-import { Dialog } from "../ui/Dialog";
+import { Badge, Empty } from "../ui/basics";
 import { count } from "../ui/format";
 import { KINDS } from "../ui/kinds";
 import { StatusBadge } from "../ui/status";
-import { EMPTY } from "./model/draft";
+import { EMPTY, openDraft } from "./model/draft";
 import { chainOf } from "./model/edit";
 import { boundsOf, HEAD_HEIGHT } from "./model/geometry";
 import { skillsOf } from "./model/progress";
 import { sceneOf } from "./model/scene";
-import { freeName, kindOf } from "./model/stage";
-import { createEditor } from "./session";
-import { storedDraft, storedDraftIds } from "./storage";
+import { freeName, idFor, kindOf } from "./model/stage";
+import { NameDialog } from "./NameDialog";
+import { createEditor, pipelineIds } from "./session";
+import { storedDraft } from "./storage";
 
 export function Gallery(): ReactNode {
   const pipelines = useLive((state) => state.pipelines);
+  const [, navigate] = useLocation();
   const [parameters] = useSearchParams();
   const [creating, setCreating] = useState(false);
   const [query, setQuery] = useState("");
   const from = parameters.get("from");
-  const ids = [...new Set([...pipelines.keys(), ...storedDraftIds()])].sort();
+  const ids = pipelineIds();
   const shown = ids.filter((id) => {
     const { name, description } = pipelines.get(id)?.file ?? EMPTY;
     return [id, name, description].join(" ").toLowerCase().includes(query.trim().toLowerCase());
   });
+  function create(id: string, name: string): void {
+    createEditor(id, openDraft(null, { name, stages: [] }));
+    navigate(path`/pipelines/${id}`);
+  }
 
   return (
     <div className="gallery">
@@ -61,7 +66,9 @@ export function Gallery(): ReactNode {
       {shown.length === 0 && (
         <Empty icon={Workflow} title={ids.length > 0 ? "No pipeline matches" : "No pipelines yet"} />
       )}
-      {creating && <NewPipeline taken={ids} onClose={() => setCreating(false)} />}
+      {creating && (
+        <NameDialog title="New pipeline" action="Create" onName={create} onClose={() => setCreating(false)} />
+      )}
       {from && <FromChat run={from} taken={ids} />}
     </div>
   );
@@ -131,56 +138,12 @@ function FromChat({ run: id, taken }: { run: string; taken: string[] }): null {
   const run = useRun(id);
   const open = useEffectEvent((chat: RunView) => {
     const skills = skillsOf(chat);
-    const name = freeName(skills.join("-"), new Set(taken));
-    createEditor(name, chainOf(skills)).set({ message: chat.message });
+    const name = freeName(idFor(skills.join("-")), new Set(taken));
+    createEditor(name, openDraft(null, chainOf(skills))).set({ message: chat.message });
     navigate(path`/pipelines/${name}`, { replace: true });
   });
   useEffect(() => {
     if (run) open(run);
   }, [run]);
   return null;
-}
-
-function NewPipeline({ taken, onClose }: { taken: string[]; onClose: () => void }): ReactNode {
-  const [, navigate] = useLocation();
-  const [name, setName] = useState("");
-  const id = name
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}_]+/gu, "-")
-    .slice(0, 64)
-    .replace(/^-|-$/g, "");
-  const problem = taken.includes(id) ? `There is a pipeline called ${id} already.` : null;
-  return (
-    <Dialog title="New pipeline" onClose={onClose}>
-      <form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          createEditor(id, { name: name.trim(), stages: [] });
-          navigate(path`/pipelines/${id}`);
-        }}
-      >
-        <Field
-          label="Name"
-          hint={
-            problem ??
-            (id ? `It is saved as pipelines/${id}.yaml.` : "The name also gives the file its name.")
-          }
-        >
-          <input
-            className="input"
-            placeholder="Ship a feature"
-            value={name}
-            aria-invalid={problem !== null}
-            onChange={(event) => setName(event.target.value)}
-          />
-        </Field>
-        <div className="actions">
-          <Button type="submit" variant="primary" disabled={id === "" || problem !== null}>
-            Create
-          </Button>
-        </div>
-      </form>
-    </Dialog>
-  );
 }

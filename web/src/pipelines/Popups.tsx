@@ -3,12 +3,8 @@
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { flushSync } from "react-dom";
-import { useLocation } from "wouter";
-import { api } from "../api/client";
 import type { Stage } from "../api/types.gen";
 import { History } from "../history/History";
-import { useLive } from "../state/store";
-import { Confirm } from "../ui/Confirm";
 import type { Choice } from "../ui/choices";
 import { Dialog } from "../ui/Dialog";
 import { KINDS } from "../ui/kinds";
@@ -16,6 +12,7 @@ import { Picker } from "../ui/Picker";
 import { useCamera } from "./board/view";
 import { useEditor, useEditorState } from "./context";
 import { nodeName, summary } from "./describe";
+import { DeletePipeline, DuplicatePipeline, RenamePipeline } from "./FileDialogs";
 import { keyCaps, SHORTCUTS } from "./keys";
 import type { Spot } from "./model/editor";
 import { refusals, wire } from "./model/graph";
@@ -23,8 +20,6 @@ import { refusals, wire } from "./model/graph";
 import type { SceneNode } from "./model/scene";
 import { kindOf, reference, waysOf } from "./model/stage";
 import { useOffers } from "./Palette";
-
-import { forget } from "./session";
 
 type Closable = { onClose: () => void };
 
@@ -51,8 +46,12 @@ export function Popups(): ReactNode {
           <History kind="pipeline" id={editor.id} />
         </Dialog>
       );
+    case "rename":
+      return <RenamePipeline onClose={close} />;
+    case "duplicate":
+      return <DuplicatePipeline onClose={close} />;
     case "delete":
-      return <Delete onClose={close} />;
+      return <DeletePipeline onClose={close} />;
     default:
       return null;
   }
@@ -155,28 +154,5 @@ function Keys({ onClose }: Closable): ReactNode {
         ))}
       </div>
     </Dialog>
-  );
-}
-
-function Delete({ onClose }: Closable): ReactNode {
-  const { id, state } = useEditor();
-  const [, navigate] = useLocation();
-
-  const pipelines = useLive((live) => live.pipelines);
-  const users = [...pipelines.values()].filter(({ file }) =>
-    file.stages.some(({ pipeline }) => pipeline === id),
-  );
-  async function remove(): Promise<void> {
-    if (state.draft.disk) await api.deletePipeline(id);
-    navigate("/pipelines");
-    forget(id);
-  }
-  return (
-    <Confirm title={`Delete ${id}?`} action="Delete" onConfirm={remove} onClose={onClose}>
-      {state.draft.disk
-        ? `This deletes ${pipelines.get(id)?.path}. Its runs are kept.`
-        : "It has no file, so the draft is all there is of it."}
-      {users.length > 0 && `\nIt is a stage of ${users.map((user) => user.id).join(", ")}.`}
-    </Confirm>
   );
 }

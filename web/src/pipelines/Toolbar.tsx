@@ -50,8 +50,20 @@ export function Toolbar(): ReactNode {
       )}
       <span className="grow" />
       <div className="editor-tools">
-        <IconButton icon={Undo2} label="Undo" disabled={past.length === 0} onClick={() => editor.undo()} />
-        <IconButton icon={Redo2} label="Redo" disabled={future.length === 0} onClick={() => editor.redo()} />
+        <IconButton
+          icon={Undo2}
+          label="Undo"
+          data-repeatable
+          disabled={past.length === 0}
+          onClick={() => editor.undo()}
+        />
+        <IconButton
+          icon={Redo2}
+          label="Redo"
+          data-repeatable
+          disabled={future.length === 0}
+          onClick={() => editor.redo()}
+        />
         <IconButton icon={Network} label="Tidy the layout" onClick={() => tidyUp(editor, camera)} />
         <IconButton
           icon={History}

@@ -5,7 +5,8 @@ import type { Editor } from "./model/editor";
 import type { Direction } from "./model/geometry";
 import { OUTPUT } from "./model/graph";
 import { tidy } from "./model/layout";
-import { save, startRun, togglePin } from "./session";
+import { startRun, togglePin } from "./runs/start";
+import { save } from "./session";
 
 export interface View {
   fit: () => void;
@@ -131,19 +132,16 @@ export const SHORTCUTS: Record<string, Shortcut[]> = {
 
 export const BOARD = "pipeline-board";
 
+/** The focus falls to the body when a dialog's button is disabled or removed, so its place does not tell. */
+const isCovered = (): boolean => document.querySelector("dialog[open]") !== null;
+
 export function onBoard(target: EventTarget | null): boolean {
-  return target === document.body || (target instanceof HTMLElement && target.id === BOARD);
+  return !isCovered() && (target === document.body || (target instanceof HTMLElement && target.id === BOARD));
 }
 
 export function handleKey(event: KeyboardEvent, editor: Editor, view: View): void {
   const { target, key } = event;
-  if (
-    event.defaultPrevented ||
-    event.isComposing ||
-    !(target instanceof HTMLElement) ||
-    target.closest("dialog")
-  )
-    return;
+  if (event.defaultPrevented || event.isComposing || !(target instanceof HTMLElement) || isCovered()) return;
   const name = key.startsWith("Arrow") ? "Arrow" : key.length === 1 ? key.toUpperCase() : key;
   const held = [(event.ctrlKey || event.metaKey) && "Mod", event.altKey && "Alt", event.shiftKey && "Shift"];
   const pressed = [...held.filter(Boolean), name].join("+");
@@ -154,7 +152,6 @@ export function handleKey(event: KeyboardEvent, editor: Editor, view: View): voi
     .find(({ keys, scope }) => keys.includes(pressed) && allowed[scope]);
   if (!shortcut?.act) return;
   event.preventDefault();
-  if (event.repeat && SHORTCUTS.Run?.includes(shortcut)) return;
   if (typing) {
     // Some fields commit when they lose the focus.
     target.blur();

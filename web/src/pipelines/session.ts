@@ -1,59 +1,104 @@
 // Ties editors to the server and the browser's storage. An editor lives as long as the page, with its undo history.
 
-import { api, hasStatus } from "../api/client";
-import type { EditorRun, PipelineFile } from "../api/types.gen";
+import { navigate } from "wouter/use-browser-location";
+import { api, hasStatus, path } from "../api/client";
 import { useLive } from "../state/store";
+import { onChangedElsewhere } from "../state/stored";
 import { toast, toastError } from "../ui/toasts";
-import { type Draft, inConflict, openDraft, rebased, synced } from "./model/draft";
+import {
+  type Draft,
+  inConflict,
+  isUnsaved,
+  openDraft,
+  saved,
+  saveRequest,
+  synced,
+  type Version,
+  withBoth,
+} from "./model/draft";
 import { Editor } from "./model/editor";
 import { boundsOf } from "./model/geometry";
-import { storeDraft, storedDraft, storedPins, storePins } from "./storage";
+import { stageWith } from "./model/unread";
+import {
+  dropDrafts,
+  hasOwnDraft,
+  PINS,
+  storeDraft,
+  storedDraftIds,
+  storedMessage,
+  storedPins,
+  storeMessage,
+  storePins,
+  takeDrafts,
+} from "./storage";
 
 const PANELS_WIDTH = 556;
 const READABLE_ZOOM = 0.7;
 
 const editors = new Map<string, Editor>();
+/** What was on the canvas of each pipeline that this tab deleted, for when that is undone. */
+const deleted = new Map<string, Draft>();
 let saves: Promise<unknown> = Promise.resolve();
+
+/** The pipelines that have a file or an unsaved draft. */
+export function pipelineIds(): string[] {
+  return [...new Set([...useLive.getState().pipelines.keys(), ...storedDraftIds()])].sort();
+}
 
 /** The editor of a pipeline that has a file or an unsaved draft. */
 export function editorFor(id: string): Editor | undefined {
-  const disk = useLive.getState().pipelines.get(id);
+  const disk = useLive.getState().pipelines.get(id) ?? null;
   const known = editors.get(id);
   if (known) return known;
-  const stored = storedDraft(id);
-  if (stored) return start(id, synced(stored, disk ?? null));
-  return disk && start(id, openDraft(disk));
+  const before = deleted.get(id);
+  if (before && disk && before.disk?.hash === disk.hash) return createEditor(id, before);
+  for (const stored of takeDrafts(id)) {
+    const draft = synced(stored, disk);
+    if (isUnsaved(draft)) return createEditor(id, draft);
+  }
+  return disk ? createEditor(id, openDraft(disk)) : undefined;
 }
 
-export function createEditor(id: string, file: PipelineFile): Editor {
-  forget(id);
-  return start(id, openDraft(null, file));
-}
-
-function start(id: string, draft: Draft): Editor {
+export function createEditor(id: string, draft: Draft): Editor {
   const editor = new Editor(id, draft, (reason) => toast(reason, "danger"));
   // The palette starts closed where it would leave the pipeline too small to read.
   const drawn = boundsOf(editor.state.scene.boxes.values()).width * READABLE_ZOOM;
   const inspector = window.innerWidth >= 2 * PANELS_WIDTH;
   editor.set({
     pins: storedPins(id),
+    message: storedMessage(id),
     inspector,
     palette: inspector && window.innerWidth - PANELS_WIDTH >= drawn,
   });
-  const keep = (): void => {
-    if (storeDraft(id, editor.state.dirty ? editor.state.draft : null)) return;
-    toast("The browser has no room for this draft. Save it before you close the page.", "danger");
-  };
-  keep();
   editor.store.subscribe((now, before) => {
-    const changed = now.scene !== before.scene || now.draft.base !== before.draft.base;
-    // A clean editor leaves the storage alone, since a draft there is another tab's.
-    if (changed && (now.dirty || before.dirty)) keep();
-    if (now.pins !== before.pins) storePins(id, now.pins);
+    if (editors.get(id) !== editor) return;
+    const [draft, earlier] = [now.draft, before.draft];
+    const changed =
+      now.scene !== before.scene || draft.base !== earlier.base || draft.unread !== earlier.unread;
+    if (changed && (now.dirty || before.dirty)) keep(editor);
+    if (now.message !== before.message) storeMessage(id, now.message);
+    if (now.pins !== before.pins && !storePins(id, now.pins))
+      editor.refuse("The browser has no room for this pin. It lasts only while this tab is open.");
   });
   editors.set(id, editor);
+  deleted.delete(id);
+  keep(editor);
   return editor;
 }
+
+function keep({ id, state }: Editor): void {
+  storeDraft(id, state.dirty ? state.draft : null);
+}
+
+addEventListener("storage", () => {
+  // Another tab has taken this one's draft over, in case that nobody had it open.
+  for (const editor of editors.values()) if (editor.state.dirty && !hasOwnDraft(editor.id)) keep(editor);
+});
+
+onChangedElsewhere(PINS, (name) => {
+  const id = name.slice(PINS.length);
+  editors.get(id)?.set({ pins: storedPins(id) });
+});
 
 useLive.subscribe((now, before) => {
   if (now.pipelines === before.pipelines) return;
@@ -64,23 +109,53 @@ useLive.subscribe((now, before) => {
   }
 });
 
-/** Drops an editor with its draft and pins. */
-export function forget(id: string): void {
+function forget(id: string): void {
   editors.delete(id);
   storeDraft(id, null);
+  storeMessage(id, "");
   storePins(id, new Map());
+}
+
+/** Ends the editor of a pipeline that the person has deleted. `draft` is what it held until then. */
+export function close({ id }: Editor, draft: Draft): void {
+  forget(id);
+  dropDrafts(id);
+  deleted.set(id, draft);
+}
+
+/** Goes on under the pipeline's new id, with all that is unsaved. `disk` is its file there. */
+export function followRename(editor: Editor, id: string, disk: Version | null): void {
+  if (editors.get(editor.id) !== editor) return;
+  const { pins, message, run } = editor.state;
+  const draft = synced(editor.state.draft, disk);
+  const next = disk ? (inConflict(draft) && withBoth(draft)) || draft : { ...draft, base: null };
+  if (id === editor.id) {
+    editor.setDraft(next);
+    return;
+  }
+  forget(editor.id);
+  createEditor(id, next).set({ pins, message, run });
+  navigate(path`/pipelines/${id}`, { replace: true });
 }
 
 /** Writes the canvas to the file, and says whether they now agree. `replace` is the person's choice to overwrite. */
 export function save(editor: Editor, replace = false): Promise<boolean> {
   // Each save builds on the hash that the one before it brings back.
-  const saved = saves.then(() => write(editor, replace));
-  saves = saved;
-  return saved;
+  const done = saves.then(() => write(editor, replace));
+  saves = done;
+  return done;
 }
 
 async function write(editor: Editor, replace: boolean): Promise<boolean> {
   const { file, state } = editor;
+  const [unread] = state.draft.unread;
+  const stage = unread && stageWith(file, unread);
+  if (stage) {
+    editor.show(stage.id, "settings");
+    editor.set({ inspector: true });
+    editor.refuse(`Nothing was saved, because of “${unread.label}” in ${stage.id}. ${unread.error}`);
+    return false;
+  }
   if (!replace && !state.dirty && !inConflict(state.draft)) return true;
   if (!replace && (inConflict(state.draft) || state.draft.disk?.stale)) {
     editor.refuse("The file differs from what you edited. Choose above which version to keep.");
@@ -88,9 +163,8 @@ async function write(editor: Editor, replace: boolean): Promise<boolean> {
   }
   editor.set({ saving: file });
   try {
-    const saved = await api.savePipeline(editor.id, { file, base: state.draft.disk?.hash });
-    const draft = { ...editor.state.draft, disk: saved };
-    editor.setDraft(rebased(draft, editor.file === file ? saved.file : editor.file));
+    const version = await api.savePipeline(editor.id, saveRequest(state.draft));
+    editor.setDraft(saved(editor.state.draft, file, version));
     return true;
   } catch (error) {
     if (hasStatus(error, 422)) editor.setReport({ diagnostics: error.diagnostics, grants: {} });
@@ -99,45 +173,4 @@ async function write(editor: Editor, replace: boolean): Promise<boolean> {
   } finally {
     editor.set({ saving: undefined });
   }
-}
-
-/** Saves, then runs the whole pipeline, one stage or all from one stage on. */
-export async function startRun(editor: Editor, part: Pick<EditorRun, "only" | "from"> = {}): Promise<void> {
-  const { run: shown, pins } = editor.state;
-  const stage = part.only ?? part.from;
-  const message =
-    editor.state.message.trim() === ""
-      ? useLive.getState().runs.get(shown ?? "")?.message
-      : editor.state.message;
-  if (message === undefined) {
-    document.getElementById(MESSAGE_FIELD)?.focus();
-    editor.refuse("Type a message for the pipeline first.");
-    return;
-  }
-  if (!(await save(editor))) return;
-  const used = [...pins].filter(([id]) => id !== stage && editor.stage(id));
-  const request = { ...part, reuse: stage && shown, pins: Object.fromEntries(used) };
-  await api
-    .startRun({ message, pipeline: editor.id, editor: request })
-    .then(
-      ({ id }) => editor.set({ run: id, tab: "run", ...(stage ? {} : { selection: new Set() }) }),
-      toastError,
-    );
-}
-
-export const MESSAGE_FIELD = "pipeline-message";
-
-/** Pins a stage's output from the run on show, or takes its pin away. */
-export function togglePin(editor: Editor, id: string): void {
-  if (editor.stage(id)?.branch) {
-    editor.refuse("A branch has no output of its own. Pin the stage before it.");
-    return;
-  }
-  const step = useLive
-    .getState()
-    .runs.get(editor.state.run ?? "")
-    ?.steps.get(id);
-  const output = step?.status === "done" || step?.status === "reused" ? step.text : "";
-  editor.pin(id, editor.state.pins.has(id) ? null : output);
-  editor.set({ tab: "run", inspector: true });
 }

@@ -1,48 +1,94 @@
-// Unsaved drafts and pins, kept in the browser so that they outlive the page.
+// Unsaved drafts, messages and pins, kept in the browser so that they outlive the page.
+//
+// Each tab keeps its draft of a pipeline under a key of its own, so that nothing that another tab does can end it.
+// A tab that opens the pipeline takes a stored draft over. If the tab that wrote it is still open, it stores it again.
 
-import { recall } from "../state/stored";
-import { type Draft, restore, snapshot } from "./model/draft";
-import { isRecord } from "./model/values";
+import { draftKeys, readDraft, writeDraft } from "../state/drafts";
+import { recall, remember, storedNames } from "../state/stored";
+import { type Draft, restore, type Snapshot, snapshot } from "./model/draft";
+import { isRecord, same } from "./model/values";
 
-/** The prefix that `recall` expects. */
-const PREFIX = "skillwire.";
+const PREFIX = "pipeline.";
+const TAB = Math.random().toString(36).slice(2);
+/** Unlike `TAB`, it outlasts a reload, which therefore comes back to its own draft. */
+const WINDOW = window.name || TAB;
+window.name = WINDOW;
 
-/** Unlike a preference, this is work: it says when the browser refuses, as it does when its storage is full or off. */
-function write(name: string, value: object | null): boolean {
-  try {
-    if (value === null) localStorage.removeItem(PREFIX + name);
-    else localStorage.setItem(PREFIX + name, JSON.stringify(value));
-    return true;
-  } catch {
-    return value === null;
-  }
+type Stored = Snapshot & { window: string; at: number };
+
+const keyOf = (id: string, tab = TAB): string => `${PREFIX}${tab}.${id}`;
+const idIn = (key: string): string => key.slice(key.indexOf(".", PREFIX.length) + 1);
+
+// Version 0.1.0 kept one draft for all tabs.
+for (const name of storedNames("draft.")) {
+  const stored = recall<object>(name);
+  remember(name, null);
+  writeDraft(keyOf(name.slice("draft.".length), "earlier"), { ...stored, window: "", at: 0 });
 }
 
-export function storeDraft(id: string, draft: Draft | null): boolean {
-  return write(`draft.${id}`, draft && snapshot(draft));
+/** Null ends this tab's draft. */
+export function storeDraft(id: string, draft: Draft | null): void {
+  const stored: Stored | undefined = draft
+    ? { ...snapshot(draft), window: WINDOW, at: Date.now() }
+    : undefined;
+  writeDraft(keyOf(id), stored);
+}
+
+export function hasOwnDraft(id: string): boolean {
+  return readDraft(keyOf(id)) !== undefined;
+}
+
+/** This window's first, and then the newest. */
+function storedOf(id: string): (Stored & { key: string })[] {
+  const found = draftKeys(PREFIX).flatMap((key) => {
+    const stored = idIn(key) === id ? readDraft<Stored>(key) : undefined;
+    return stored ? { ...stored, key } : [];
+  });
+  return found.sort((a, b) => Number(b.window === WINDOW) - Number(a.window === WINDOW) || b.at - a.at);
 }
 
 export function storedDraft(id: string): Draft | null {
-  return restore(recall(`draft.${id}`));
+  return restore(storedOf(id)[0]);
 }
 
-export function storedDraftIds(): string[] {
-  const prefix = `${PREFIX}draft.`;
-  try {
-    return Object.keys(localStorage).flatMap((key) =>
-      key.startsWith(prefix) ? key.slice(prefix.length) : [],
-    );
-  } catch {
-    return [];
+/** Takes stored drafts out, each with its copies, for as long as the caller asks for another. */
+export function* takeDrafts(id: string): Generator<Draft> {
+  for (let all = storedOf(id); all[0]; all = storedOf(id)) {
+    const [first] = all;
+    for (const { key, file, unread } of all)
+      if (same([file, unread], [first.file, first.unread])) writeDraft(key, undefined);
+    const draft = restore(first);
+    if (draft) yield draft;
   }
 }
 
+export function dropDrafts(id: string): void {
+  for (const { key } of storedOf(id)) writeDraft(key, undefined);
+}
+
+export function storedDraftIds(): string[] {
+  return draftKeys(PREFIX).map(idIn);
+}
+
+/** The message that was typed for a run, until it is run. */
+export function storeMessage(id: string, message: string): void {
+  writeDraft(`pipeline-message.${id}`, message || undefined);
+}
+
+export function storedMessage(id: string): string {
+  return readDraft<string>(`pipeline-message.${id}`) ?? "";
+}
+
+export const PINS = "pins.";
+
 export function storePins(id: string, pins: ReadonlyMap<string, string>): boolean {
-  return write(`pins.${id}`, pins.size > 0 ? Object.fromEntries(pins) : null);
+  return remember(PINS + id, pins.size > 0 ? Object.fromEntries(pins) : null);
 }
 
 export function storedPins(id: string): Map<string, string> {
-  const stored = recall(`pins.${id}`);
+  const stored = recall(PINS + id);
   const entries = isRecord(stored) ? Object.entries(stored) : [];
-  return new Map(entries.filter((entry): entry is [string, string] => typeof entry[1] === "string"));
+  return new Map(
+    entries.filter((entry): entry is [string, string] => typeof entry[1] === "string" && entry[1] !== ""),
+  );
 }

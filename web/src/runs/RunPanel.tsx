@@ -15,8 +15,8 @@ import { useRun } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
 import { Failure } from "../ui/basics";
 import { dateAndTime, duration, tokens } from "../ui/format";
-import { Markdown } from "../ui/Markdown";
 import { Facts, Panel, Section } from "../ui/Panel";
+import { Result } from "../ui/Result";
 import { useLoaded } from "../ui/requests";
 import { StatusBadge } from "../ui/status";
 import { toastError } from "../ui/toasts";
@@ -106,7 +106,7 @@ function Details({ run, record }: { run: RunView; record: RunExport | undefined 
       )}
       {moment.output && (
         <Section title="Output">
-          <Markdown text={moment.output} />
+          <Result text={moment.output} />
         </Section>
       )}
     </>

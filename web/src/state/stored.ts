@@ -1,10 +1,12 @@
 // This browser's storage. It can be off or full, and the page then works without remembering.
 
+import { parseExact } from "../api/json";
+
 const PREFIX = "skillwire.";
 
 export function recall<Value>(name: string): Value | undefined {
   try {
-    return JSON.parse(localStorage.getItem(PREFIX + name) ?? "null") ?? undefined;
+    return parseExact<Value | null>(localStorage.getItem(PREFIX + name) ?? "null") ?? undefined;
   } catch {
     return undefined;
   }

@@ -1,6 +1,7 @@
 // Failures in words for a person who is looking at a form, and not at the file behind it.
 
 import { messageOf } from "../api/client";
+import { parseExact } from "../api/json";
 import type { Diagnostic } from "../api/types.gen";
 import { fileName } from "./format";
 
@@ -29,7 +30,7 @@ export function readable(error: unknown): string {
 /** Parses what was typed into a field. Each browser words its parser's messages in its own way, so none is shown. */
 export function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseExact(text);
   } catch (error) {
     const line = /line (\d+)/.exec(messageOf(error))?.[1];
     const where = line === undefined ? "" : ` Look at line ${line}.`;

@@ -1,3 +1,4 @@
+import { parseExact } from "../api/json";
 import type { Usage } from "../api/types.gen";
 
 export function count(amount: number, noun: string): string {
@@ -35,7 +36,7 @@ export function fileName(path: string): string {
 /** Indents JSON for reading, and leaves other text as it is. */
 export function indentJson(text: string): string {
   try {
-    return JSON.stringify(JSON.parse(text), null, 2);
+    return JSON.stringify(parseExact(text), null, 2);
   } catch {
     return text;
   }

@@ -2,17 +2,20 @@
 //!
 //! Every result is read back before it is handed out, so an edit is either right or refused.
 
+mod comments;
 mod matching;
 mod outline;
 mod render;
 mod rewrite;
 mod skill;
+mod stages;
 
 use serde_json::Value;
 use skillwire_protocol::PipelineFile;
 
-use self::rewrite::Rewriter;
+use self::rewrite::{Rewriter, Stages};
 pub use self::skill::{add_example, rename_skill};
+pub use self::stages::{Origin, holds_stages, render_stages};
 use crate::document::yaml;
 use crate::problem::Problem;
 use crate::text::with_unix_line_ends;
@@ -36,18 +39,25 @@ impl From<Problem> for EditError {
 
 /// The smallest change to `text` after which it reads as `wanted`.
 pub fn edit_yaml(text: &str, wanted: &Value) -> Result<String, EditError> {
-    let unix = with_unix_line_ends(text);
-    if matching::same(&yaml::parse(&unix, 1)?, wanted) {
+    if matching::same(&yaml::parse(&with_unix_line_ends(text), 1)?, wanted) {
         return Ok(text.to_owned());
     }
-    let unix = if unix.is_empty() || unix.ends_with('\n') { unix } else { unix + "\n" };
-    let tree = yaml::parse(&unix, 1)?;
-    let root = outline::outline(&unix, &tree);
+    Ok(with_line_ends_of(text, rewritten(&workable(text), wanted, None)?))
+}
+
+/// With Unix line ends, and one after the last line.
+fn workable(text: &str) -> String {
+    let unix = with_unix_line_ends(text).into_owned();
+    if unix.is_empty() || unix.ends_with('\n') { unix } else { unix + "\n" }
+}
+
+fn rewritten(text: &str, wanted: &Value, stages: Option<Stages>) -> Result<String, EditError> {
+    let tree = yaml::parse(text, 1)?;
+    let root = outline::outline(text, &tree);
     [false, true]
         .into_iter()
-        .map(|cautious| Rewriter { text: &unix, cautious }.document(&root, wanted))
+        .map(|cautious| Rewriter { text, cautious, stages, in_stage: false }.document(&root, wanted))
         .find(|new| yaml::parse(new, 1).is_ok_and(|tree| matching::same(&tree, wanted)))
-        .map(|new| with_line_ends_of(text, new))
         .ok_or(EditError::Unsupported)
 }
 

@@ -42,6 +42,10 @@ pub(super) fn line_start(text: &str, offset: usize) -> usize {
     text[..offset].rfind('\n').map_or(0, |end| end + 1)
 }
 
+pub(super) fn column(text: &str, offset: usize) -> usize {
+    offset - line_start(text, offset)
+}
+
 pub(super) fn line_end(text: &str, offset: usize) -> usize {
     text[offset..].find('\n').map_or(text.len(), |end| offset + end)
 }

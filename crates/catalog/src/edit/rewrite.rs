@@ -4,33 +4,34 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use super::comments::{Notes, below_end, beside, body_end, keep_comments_of_removed, whole_lines, within};
 use super::matching::{Slot, same, slots};
-use super::outline::{Entry, line_end, line_start};
+use super::outline::{Entry, column, line_end, line_start};
 use super::render::{self, Renderer, entries};
 use crate::document::{Kind, Style};
 
+#[derive(Clone, Copy)]
 pub(super) struct Rewriter<'a> {
     /// Has Unix line ends, and ends with one.
     pub text: &'a str,
-    /// For a second try: writes aliases out, and lets no comment fall into a block scalar.
+    /// For a second try: writes aliases out, and has no block scalar for a comment to fall into.
     pub cautious: bool,
+    pub stages: Option<Stages<'a>>,
+    /// A stage keeps every comment for as long as it stays, since the editor also removes keys by itself.
+    pub in_stage: bool,
 }
 
-/// The comments and blank lines around an entry.
-#[derive(Default)]
-struct Notes<'a> {
-    above: Vec<&'a str>,
-    /// In a block, the deeper comments under it. In brackets, the comment at the end of its line.
-    below: Vec<&'a str>,
-}
-
-fn is_comment(line: &&str) -> bool {
-    line.trim_start().starts_with('#')
+/// A pipeline's stages, when it is known which old entry each of them continues.
+#[derive(Clone, Copy)]
+pub(super) struct Stages<'a> {
+    /// The very list inside the wanted value.
+    pub list: &'a Value,
+    pub old: &'a [Option<usize>],
 }
 
 impl<'a> Rewriter<'a> {
     pub fn document(&self, root: &Entry, wanted: &Value) -> String {
-        let stop = line_end(self.text, root.end);
+        let stop = body_end(self.text, root);
         let new = match root.node.style {
             Style::Block if self.continues(root, wanted) => self.block(root, wanted, root.start),
             Style::Flow if self.continues(root, wanted) => {
@@ -48,7 +49,7 @@ impl<'a> Rewriter<'a> {
     }
 
     fn column(&self, offset: usize) -> usize {
-        offset - line_start(self.text, offset)
+        column(self.text, offset)
     }
 
     fn renderer(&self) -> Renderer {
@@ -71,9 +72,24 @@ impl<'a> Rewriter<'a> {
         is_alike && !is_bare_pair && !old.children.is_empty() && entries(wanted).next().is_some()
     }
 
+    /// The entries of the new collection, and the rewriter for them.
+    fn slots<'w>(&self, old: &Entry, wanted: &'w Value) -> (Vec<Slot<'w>>, Self) {
+        let Some(stages) = self.stages.filter(|stages| std::ptr::eq(stages.list, wanted)) else {
+            return (slots(&old.children, wanted), *self);
+        };
+        let slots = entries(wanted).zip(stages.old).map(|((key, value), &old)| Slot { old, key, value });
+        (slots.collect(), Self { in_stage: true, ..*self })
+    }
+
+    /// The comments that a removed entry leaves behind, besides those above it, as lines.
+    fn left_by(&self, old: &Entry, stop: usize, column: usize) -> Vec<String> {
+        let comments = if self.in_stage { within(self.text, old, stop) } else { Vec::new() };
+        comments.iter().map(|comment| " ".repeat(column) + comment).collect()
+    }
+
     /// An entry of a block collection, up to the end of its last line.
     fn entry(&self, old: &Entry, wanted: &Value) -> String {
-        let stop = line_end(self.text, old.end);
+        let stop = body_end(self.text, old);
         if self.stays(old, wanted) {
             return self.slice(old.start..stop).to_owned();
         }
@@ -102,23 +118,7 @@ impl<'a> Rewriter<'a> {
 
     /// The old key with a new value, and with the comments that the old value had.
     fn replaced(&self, old: &Entry, new: &str) -> String {
-        let mut comments = Vec::new();
-        let mut gap = |range: Range<usize>| {
-            comments.extend(self.slice(range).lines().filter_map(|line| Some(&line[line.find('#')?..])));
-        };
-        gap(old.head_end..old.value_start);
-        let mut position = old.value_start;
-        for child in &old.children {
-            gap(position..child.start);
-            position = line_end(self.text, child.end);
-        }
-        match old.node.style {
-            Style::Block if old.children.is_empty() => {
-                gap(old.value_start..line_end(self.text, old.value_start))
-            }
-            Style::Block => {}
-            _ => gap(old.end..line_end(self.text, old.end)),
-        }
+        let comments = within(self.text, old, body_end(self.text, old));
         let (first, rest) = new.split_at(new.find('\n').unwrap_or(new.len()));
         let margin = format!("\n{}", " ".repeat(self.column(old.start)));
         let beside = comments.first().map(|comment| format!(" {comment}")).unwrap_or_default();
@@ -132,28 +132,21 @@ impl<'a> Rewriter<'a> {
         let mut notes: Vec<Notes> = Vec::new();
         let mut position = from;
         for child in &old.children {
-            let mut above = whole_lines(self.slice(position..child.start));
-            if let Some(previous) = notes.last_mut() {
-                let is_deeper = |line: &&&str| is_comment(line) && line.find('#') > Some(column);
-                previous.below = above.drain(..above.iter().take_while(is_deeper).count()).collect();
-            }
-            notes.push(Notes { above, below: Vec::new() });
-            position = line_end(self.text, child.end);
+            let above = whole_lines(self.slice(position..child.start));
+            position = below_end(self.text, child);
+            let below = self.slice(body_end(self.text, child)..position).lines().skip(1);
+            notes.push(Notes { above, below: below.map(String::from).collect() });
         }
-        let slots = slots(&old.children, wanted);
-        let left_over = keep_comments_of_removed(&mut notes, &slots);
+        let (slots, inner) = self.slots(old, wanted);
+        let left_over = keep_comments_of_removed(&mut notes, &slots, |index| {
+            self.left_by(&old.children[index], below_end(self.text, &old.children[index]), column)
+        });
         let has_block_items =
             old.children.iter().all(|child| child.node.is_map() && child.node.style == Style::Block);
         let renderer = Renderer { inline_items: wanted.is_object() || !has_block_items, ..self.renderer() };
 
         let margin = format!("\n{}", " ".repeat(column));
-        let note = |line: &&str| {
-            if self.cautious && is_comment(line) {
-                format!("{margin}{}", line.trim_start())
-            } else {
-                format!("\n{line}")
-            }
-        };
+        let note = |line: &String| format!("\n{line}");
         let mut new = String::new();
         for slot in &slots {
             let Some(index) = slot.old else {
@@ -161,7 +154,7 @@ impl<'a> Rewriter<'a> {
                 continue;
             };
             new.extend(notes[index].above.iter().map(note));
-            new.extend([margin.clone(), self.entry(&old.children[index], slot.value)]);
+            new.extend([margin.clone(), inner.entry(&old.children[index], slot.value)]);
             new.extend(notes[index].below.iter().map(note));
         }
         new.extend(left_over.iter().map(note));
@@ -173,9 +166,9 @@ impl<'a> Rewriter<'a> {
 
     /// A collection in brackets, from the opening one to the closing one.
     fn flow(&self, old: &Entry, wanted: &Value) -> String {
-        let slots = slots(&old.children, wanted);
+        let (slots, inner) = self.slots(old, wanted);
         let texts = slots.iter().map(|slot| match slot.old {
-            Some(index) => self.flow_entry(&old.children[index], slot),
+            Some(index) => inner.flow_entry(&old.children[index], slot),
             None => render::flow_entry(slot.key, slot.value),
         });
         let starts = old.children.iter().map(|child| child.start).chain([old.end]);
@@ -194,29 +187,32 @@ impl<'a> Rewriter<'a> {
 
     /// One entry a line. `gaps` holds the text before each old entry, and after the last.
     fn flow_by_lines(&self, old: &Entry, slots: &[Slot], texts: Vec<String>, gaps: &[&'a str]) -> String {
-        let beside = |gap: &'a str| gap.lines().next().and_then(|line| Some(&line[line.find('#')?..]));
-        let notes = gaps
-            .windows(2)
-            .map(|pair| Notes { above: whole_lines(pair[0]), below: beside(pair[1]).into_iter().collect() });
-        let mut notes: Vec<Notes> = notes.collect();
-        let mut last_lines = keep_comments_of_removed(&mut notes, slots);
-        last_lines.extend(whole_lines(gaps[gaps.len() - 1]));
-
         let first_line = self.slice(line_start(self.text, old.value_start)..old.value_start);
         let outer = first_line.len() - first_line.trim_start_matches([' ', '-']).len();
         let column =
             old.children.last().map_or(0, |last| self.column(last.start)).clamp(outer + 2, outer + 16);
+        let notes = gaps.windows(2).map(|pair| Notes {
+            above: whole_lines(pair[0]),
+            below: beside(pair[1]).into_iter().map(String::from).collect(),
+        });
+        let mut notes: Vec<Notes> = notes.collect();
+        let mut last_lines = keep_comments_of_removed(&mut notes, slots, |index| {
+            let child = &old.children[index];
+            self.left_by(child, child.end + gaps[index + 1].find('\n').unwrap_or(0), column)
+        });
+        last_lines.extend(whole_lines(gaps[gaps.len() - 1]));
+
         let (open, close) = if old.node.is_map() { ("{", "}") } else { ("[", "]") };
         let mut lines = vec![[open].into_iter().chain(beside(gaps[0])).collect::<Vec<_>>().join(" ")];
         for (position, (slot, text)) in slots.iter().zip(texts).enumerate() {
             let notes = slot.old.map(|index| std::mem::take(&mut notes[index])).unwrap_or_default();
-            lines.extend(notes.above.into_iter().map(String::from));
+            lines.extend(notes.above);
             // No comma after the last entry, so that a file of JSON keeps its form.
             let comma = if position + 1 < slots.len() { "," } else { "" };
             let comment = notes.below.first().map(|comment| format!(" {comment}")).unwrap_or_default();
             lines.push(format!("{}{text}{comma}{comment}", " ".repeat(column)));
         }
-        lines.extend(last_lines.into_iter().map(String::from));
+        lines.extend(last_lines);
         let is_root = old.start == old.value_start && outer == 0;
         lines.push(format!("{}{close}", " ".repeat(if is_root { 0 } else { outer + 2 })));
         lines.join("\n")
@@ -236,28 +232,4 @@ impl<'a> Rewriter<'a> {
             render::flow_entry(slot.key, slot.value)
         }
     }
-}
-
-/// The lines that a gap holds entirely.
-fn whole_lines(gap: &str) -> Vec<&str> {
-    let mut lines: Vec<&str> = gap.split('\n').skip(1).collect();
-    lines.pop();
-    lines.retain(|line| is_comment(line) || line.trim().is_empty());
-    lines
-}
-
-/// A comment above a removed entry may be about more than that entry, so it moves to the next one that stays.
-/// Gives the comments that have no such entry.
-fn keep_comments_of_removed<'a>(notes: &mut [Notes<'a>], slots: &[Slot]) -> Vec<&'a str> {
-    let mut stays = vec![false; notes.len()];
-    slots.iter().filter_map(|slot| slot.old).for_each(|index| stays[index] = true);
-    let mut carried = Vec::new();
-    for (notes, stays) in notes.iter_mut().zip(stays) {
-        if stays {
-            notes.above.splice(..0, carried.drain(..));
-        } else if notes.above.iter().any(is_comment) {
-            carried.append(&mut notes.above);
-        }
-    }
-    carried
 }

@@ -90,14 +90,24 @@ fn unreachable(pipeline: &Pipeline) -> Vec<(usize, Problem)> {
     let dead: Vec<HashSet<&str>> =
         stages.iter().map(|stage| stage.branch.iter().flat_map(dead_labels).collect()).collect();
     let mut reachable = vec![false; stages.len()];
+    let mut wired = vec![false; stages.len()];
     let mut found = Vec::new();
     for &index in &pipeline.order {
         let incoming = &pipeline.nodes[index].incoming;
+        if stages[index].unwired == Some(true) {
+            let problem = Problem::warning("unwired", "nothing is wired to this stage, so it does not run");
+            let fix = "Draw a wire to it. In the file, take `unwired` away and give it an `after`.";
+            found.push((index, problem.fix(fix)));
+            continue;
+        }
+        wired[index] = incoming.is_empty() || incoming.iter().any(|edge| wired[edge.from]);
         let is_live = |edge: &Edge| {
             reachable[edge.from] && edge.port.as_deref().is_none_or(|port| !dead[edge.from].contains(port))
         };
         reachable[index] = incoming.is_empty() || incoming.iter().any(is_live);
-        let (message, fix) = if !reachable[index] {
+        let (message, fix) = if !wired[index] {
+            ("the stage never runs: it follows only stages that are not wired", "Wire the first of them.")
+        } else if !reachable[index] {
             (
                 "the stage never runs: an earlier case of a branch has the same test",
                 "Change the case that leads here.",

@@ -111,16 +111,14 @@ fn check_action(stage: &Stage, action: Action, found: &mut Findings) {
         found.push(invalid(key, format!("`{key}` is empty"), "Give it a name."));
     }
     let does_work = matches!(action, Action::Skill(_) | Action::Tool(_) | Action::Pipeline(_));
+    let has_edges = stage.after.iter().flatten().next().is_some();
     let misplaced = [
         ("for_each", stage.for_each.is_some() && !does_work, "needs a skill, a tool or a pipeline to repeat"),
         ("loop", stage.r#loop.is_some() && !does_work, "needs a skill, a tool or a pipeline to repeat"),
         ("loop", stage.r#loop.is_some() && stage.for_each.is_some(), "cannot be on a stage with `for_each`"),
         ("args", stage.args.is_some() && stage.tool.is_none(), "is only for a stage with `tool`"),
-        (
-            "after",
-            stage.from.is_some() && stage.after.iter().flatten().next().is_some(),
-            "cannot be on an input",
-        ),
+        ("after", stage.from.is_some() && has_edges, "cannot be on an input"),
+        ("unwired", stage.unwired == Some(true) && has_edges, "cannot be on a stage with `after`"),
     ];
     for (key, _, rule) in misplaced.into_iter().filter(|(_, is_misplaced, _)| *is_misplaced) {
         found.push(invalid(key, format!("`{key}` {rule}"), "Remove it, or move it to another stage."));

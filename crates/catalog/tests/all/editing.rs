@@ -77,6 +77,36 @@ fn an_edit_touches_only_what_changed() {
 }
 
 #[test]
+fn a_stage_that_comes_back_brings_its_comments_and_takes_back_those_that_it_left() {
+    let origin = |version, id| Some(Origin { version, id });
+    for start in [BLOCK, FLOW] {
+        let whole: PipelineFile = read(start);
+        for (place, id) in ["a", "b", "c"].into_iter().enumerate() {
+            let mut origins = vec![origin(None, "a"), origin(None, "b"), origin(None, "c")];
+            let mut file = whole.clone();
+            file.stages.remove(place);
+            origins.remove(place);
+            let without = render_stages(start, &file, &origins).unwrap();
+            origins.insert(place, origin(Some(start), id));
+            let back = render_stages(&without, &whole, &origins).unwrap();
+            let comments = |text: &str| -> Vec<String> {
+                text.lines().filter_map(|line| Some(line[line.find('#')?..].to_owned())).collect()
+            };
+            assert_eq!(comments(&back), comments(start), "{back}");
+            assert!(start == FLOW || back == start, "{back}");
+        }
+    }
+}
+
+#[test]
+fn the_comments_under_the_last_stage_stay_with_it() {
+    let text = "stages:\n  - id: a\n    skill: x\n    # tools: [y]\n# end\n";
+    let mut file: PipelineFile = read(text);
+    file.stages.push(Stage { id: "b".into(), ..Stage::default() });
+    assert_eq!(render_pipeline(Some(text), &file).unwrap(), text.replace("# end", "  - id: b\n# end"));
+}
+
+#[test]
 fn a_new_file_has_one_short_stage_a_line() {
     let text = "name: demo\nstages:\n  - { id: a, skill: planner }\n  - id: b\n    after: [a]\n    input: |\n      One\n      {{a}}\n\
                 layout:\n  a: [0, 12.5]\n";

@@ -69,6 +69,17 @@ fn stages_that_nothing_leads_to_are_marked() {
 }
 
 #[test]
+fn an_unwired_stage_and_all_that_only_it_leads_to_are_reported() {
+    let lines = [
+        "id: first, skill: think, after: []",
+        "id: off, skill: think, unwired: true",
+        "id: behind, skill: think, after: [off]",
+        "id: both, skill: think, after: [off, first]",
+    ];
+    assert_eq!(check(&lines, &[]), ["off:unwired", "behind:unreachable"]);
+}
+
+#[test]
 fn web_text_needs_an_approval_before_effects() {
     let ending = |keys: &str| {
         let last = format!("id: z, {keys}");

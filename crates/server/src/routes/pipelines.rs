@@ -3,7 +3,9 @@
 use axum::Json;
 use axum::extract::Path;
 use axum::http::StatusCode;
-use skillwire_protocol::{PipelineFile, PipelineInfo, PipelineList, PipelineReport, PipelineSave};
+use skillwire_protocol::{
+    PipelineFile, PipelineInfo, PipelineList, PipelineRename, PipelineReport, PipelineSave,
+};
 
 use super::{Routes, routes};
 use crate::State;
@@ -14,7 +16,7 @@ pub fn routes() -> Routes {
         list_pipelines: Read,
         get_pipeline: Read,
         save_pipeline: Manage,
-        delete_pipeline: Manage,
+        rename_pipeline: Manage, delete_pipeline: Manage,
         check_pipeline: Read,
     ]
 }
@@ -37,6 +39,16 @@ async fn save_pipeline(
     Json(save): Json<PipelineSave>,
 ) -> Answer<PipelineInfo> {
     Ok(Json(server.authoring.save_pipeline(&id, save).await?))
+}
+
+/// Changes the pipeline's name, its id and the name of its file.
+#[utoipa::path(post, path = "/api/pipelines/{id}/rename", responses((status = OK, body = PipelineInfo)))]
+async fn rename_pipeline(
+    server: State,
+    Path(id): Path<String>,
+    Json(rename): Json<PipelineRename>,
+) -> Answer<PipelineInfo> {
+    Ok(Json(server.authoring.rename_pipeline(&id, rename).await?))
 }
 
 #[utoipa::path(delete, path = "/api/pipelines/{id}", responses((status = NO_CONTENT)))]

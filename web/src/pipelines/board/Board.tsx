@@ -237,8 +237,14 @@ export function Board(): ReactNode {
           </Panel>
         )}
         <Panel position="bottom-left" className="board-zoom card">
-          <IconButton icon={Minus} label="Zoom out" compact onClick={() => camera.zoom(0.8)} />
-          <IconButton icon={Plus} label="Zoom in" compact onClick={() => camera.zoom(1.25)} />
+          <IconButton
+            icon={Minus}
+            label="Zoom out"
+            data-repeatable
+            compact
+            onClick={() => camera.zoom(0.8)}
+          />
+          <IconButton icon={Plus} label="Zoom in" data-repeatable compact onClick={() => camera.zoom(1.25)} />
           <IconButton icon={Maximize} label="Fit to the window" compact onClick={camera.fit} />
         </Panel>
         {scene.nodes.size === 2 && <FirstStage between={boundsOf(scene.boxes.values())} />}

@@ -15,7 +15,7 @@ import { summary } from "../describe";
 import { QuickFix } from "../inspector/Problems";
 import { hasFooter, wayOffset, wayRows } from "../model/geometry";
 import { kindOf, waysOf } from "../model/stage";
-import { startRun, togglePin } from "../session";
+import { startRun, togglePin } from "../runs/start";
 import { type FlowNode, handleOf } from "./elements";
 import { RunCard } from "./RunCard";
 import { DETAIL_ZOOM } from "./view";
@@ -46,6 +46,7 @@ export const StageNode = memo(function StageNode({
       data-problem={worst?.severity}
       data-detailed={detailed}
       data-catches={catches}
+      data-unwired={stage.unwired}
       data-tone={progress ? STATUSES[progress.status].tone : (tone ?? KINDS[kindOf(stage)].tone)}
     >
       <header className="row">
@@ -128,6 +129,7 @@ function Footer({ stage, catches }: { stage: Stage; catches: boolean }): ReactNo
       {stage.branch && (
         <span>{stage.branch.ask === undefined ? "The first match wins" : "The model chooses"}</span>
       )}
+      {stage.approval !== undefined && <span>A person decides</span>}
       {inner !== undefined && <span>{count(inner, "stage")}</span>}
       <span className="stage-error-label">on error</span>
     </footer>

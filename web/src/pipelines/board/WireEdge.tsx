@@ -5,7 +5,7 @@ import { IconButton } from "../../ui/Button";
 import { useEditor, useEditorState, useShownRun } from "../context";
 import { wireName } from "../describe";
 import type { Detour, Point } from "../model/geometry";
-import { isChannel } from "../model/graph";
+import { OUTPUT } from "../model/graph";
 import { carried } from "../model/progress";
 import type { FlowEdge } from "./elements";
 import { DETAIL_ZOOM } from "./view";
@@ -70,7 +70,7 @@ export const WireEdge = memo(function WireEdge(props: EdgeProps<FlowEdge>): Reac
                   compact
                   onClick={() => editor.set({ popup: { kind: "add", spot: { wire } } })}
                 />
-                {!isChannel(wire.from) && !isChannel(wire.to) && (
+                {wire.to !== OUTPUT && (
                   <IconButton icon={X} label="Delete the wire" compact onClick={() => editor.remove()} />
                 )}
               </div>

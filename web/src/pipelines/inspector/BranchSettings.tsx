@@ -19,10 +19,13 @@ export function BranchSettings({ id, branch }: { id: string; branch: Branch }): 
   const newCase = (label: string, byModel: boolean): Case =>
     byModel ? { label } : { label, when: { contains: label } };
   function decideBy(way: "rules" | "model"): void {
-    const next = cases.map(({ label }) => newCase(label, way === "model"));
-    editor.update(id, {
-      branch: way === "model" ? { ask: "Which label fits best?", cases: next } : { cases: next },
-    });
+    const earlier = editor.switchChoice(id, asks ? "model" : "rules", { branch }, way)?.branch;
+    // The model pays no heed to the conditions, so they stay in the file for a switch back.
+    const next: Branch =
+      way === "model"
+        ? { ask: earlier?.ask ?? "Which label fits best?", cases }
+        : { cases: cases.map((item) => (item.when ? item : newCase(item.label, false))) };
+    editor.update(id, { branch: next });
   }
   return (
     <Section
@@ -75,11 +78,12 @@ export function BranchSettings({ id, branch }: { id: string; branch: Branch }): 
           </div>
           <NameField
             label="Label"
+            at={[id, "branch", "cases", index, "label"]}
             value={item.label}
             problem={(label) => labelProblem(label, labels)}
             onChange={(label) => editor.edit(relabelCase(editor.file, id, item.label, label))}
           />
-          {(!asks || item.when) && (
+          {!asks && (
             <ConditionFields
               value={item.when}
               onChange={(when) => setCases(cases.with(index, patched(item, { when })))}

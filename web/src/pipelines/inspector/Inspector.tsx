@@ -10,7 +10,8 @@ import { INSPECTOR } from "../board/view";
 import { useEditor, useEditorState, useShownRun } from "../context";
 import { nodeName, wireName } from "../describe";
 import type { Tab } from "../model/editor";
-import { INPUT, isChannel, type Wire } from "../model/graph";
+import { findStage, INPUT, isChannel, OUTPUT, type Wire } from "../model/graph";
+import { identityOf } from "../model/identity";
 import { carried } from "../model/progress";
 import { kindOf } from "../model/stage";
 import { RunPanel } from "../runs/RunPanel";
@@ -89,8 +90,8 @@ function Tabbed({
 }
 
 function StageSubject({ stage }: { stage: Stage }): ReactNode {
-  // Unlike its id, its place in the file survives a rename, and so does the focus.
-  const key = useEditor().file.stages.findIndex(({ id }) => id === stage.id);
+  // Unlike its id, its identity survives a rename, and so does the focus.
+  const key = identityOf(findStage(useEditor().file, stage.id) ?? stage);
   const kind = kindOf(stage);
   return (
     <Tabbed
@@ -124,7 +125,7 @@ function WireSubject({ wire }: { wire: Wire }): ReactNode {
             <Button icon={Plus} onClick={() => editor.set({ popup: { kind: "add", spot: { wire } } })}>
               Insert a stage
             </Button>
-            {written && (
+            {wire.to !== OUTPUT && (
               <Button icon={Trash2} onClick={() => editor.remove()}>
                 Delete
               </Button>

@@ -1,10 +1,10 @@
-import { RotateCcw, Trash2 } from "lucide-react";
+import { CopyPlus, Pencil, RotateCcw, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { useLive, usePipeline } from "../../state/store";
 import { Button } from "../../ui/Button";
 import { SelectField } from "../../ui/SelectField";
 import { useEditor, useEditorState } from "../context";
-import { rebased } from "../model/draft";
+import { discarded } from "../model/draft";
 import { Section, TextField } from "./fields";
 import { Problems } from "./Problems";
 
@@ -57,12 +57,12 @@ export function PipelineSettings(): ReactNode {
     <>
       <Problems />
       <div className="inspector-section stack">
-        <TextField
-          label="Name"
-          placeholder={editor.id}
-          value={present.name}
-          onChange={(name) => editor.configure({ name })}
-        />
+        <div className="row">
+          <p className="grow truncate">{present.name ?? editor.id}</p>
+          <Button compact icon={Pencil} onClick={() => editor.set({ popup: { kind: "rename" } })}>
+            Rename
+          </Button>
+        </div>
         <TextField
           label="Description"
           multiline
@@ -76,10 +76,13 @@ export function PipelineSettings(): ReactNode {
         <p className="small muted verbatim">{path ?? "Not saved yet."}</p>
         <div className="wrap">
           {dirty && disk && (
-            <Button compact icon={RotateCcw} onClick={() => editor.setDraft(rebased(draft, disk.file))}>
+            <Button compact icon={RotateCcw} onClick={() => editor.setDraft(discarded(draft))}>
               Discard changes
             </Button>
           )}
+          <Button compact icon={CopyPlus} onClick={() => editor.set({ popup: { kind: "duplicate" } })}>
+            Duplicate
+          </Button>
           <Button
             compact
             variant="danger"

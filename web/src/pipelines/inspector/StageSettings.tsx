@@ -8,14 +8,14 @@ import { Button, IconButton } from "../../ui/Button";
 import { SelectField } from "../../ui/SelectField";
 import { useEditor, useEditorState } from "../context";
 import { nodeName } from "../describe";
-import { ancestorsOf, idsOf, isChannel } from "../model/graph";
+import { ancestorsOf, idsOf } from "../model/graph";
 import { firstArguments } from "../model/parameters";
 import { doesWork, idProblem, kindOf, reference } from "../model/stage";
 import { type Change, patched } from "../model/values";
 import { BranchSettings } from "./BranchSettings";
 import { ConditionFields } from "./ConditionFields";
 import { JsonField, NameField, NumberField, Section, TextField } from "./fields";
-import { Problems } from "./Problems";
+import { Problems, UnreadTexts } from "./Problems";
 import { ToolArguments } from "./ToolArguments";
 import { ToolLimit } from "./ToolLimit";
 
@@ -35,6 +35,7 @@ export function StageSettings({ stage }: { stage: Stage }): ReactNode {
       <div className="inspector-section stack">
         <NameField
           label="Id"
+          at={[id, "id"]}
           value={id}
           problem={(name) => idProblem(name, idsOf(editor.file))}
           onChange={(name) => editor.rename(id, name)}
@@ -59,6 +60,7 @@ export function StageSettings({ stage }: { stage: Stage }): ReactNode {
           <div className="field-pair">
             <NumberField
               label="Timeout in seconds"
+              at={[id, "timeout"]}
               placeholder="None"
               min={0.001}
               value={stage.timeout}
@@ -66,6 +68,7 @@ export function StageSettings({ stage }: { stage: Stage }): ReactNode {
             />
             <NumberField
               label="Retries"
+              at={[id, "retries"]}
               placeholder="0"
               min={0}
               whole
@@ -86,6 +89,7 @@ export function StageSettings({ stage }: { stage: Stage }): ReactNode {
           {doesWork(stage) && (
             <JsonField
               label="Output schema"
+              at={[id, "schema"]}
               hint="A JSON Schema. An output that breaks it is a failure."
               placeholder={'{ "type": "object" }'}
               value={stage.schema}
@@ -94,6 +98,7 @@ export function StageSettings({ stage }: { stage: Stage }): ReactNode {
           )}
         </Section>
       )}
+      <UnreadTexts stage={id} />
     </>
   );
 }
@@ -129,7 +134,15 @@ function Action({ stage, update }: Props): ReactNode {
           hint={tools.find(({ name }) => name === stage.tool)?.description}
           choices={listed(tools.map(({ name }) => name))}
           value={stage.tool ?? ""}
-          onChange={(tool) => update({ tool, args: firstArguments(tools.find(({ name }) => name === tool)) })}
+          onChange={(tool) => {
+            const earlier = editor.switchChoice(
+              stage.id,
+              `tool ${stage.tool}`,
+              { args: stage.args },
+              `tool ${tool}`,
+            );
+            update({ tool, args: earlier?.args ?? firstArguments(tools.find(({ name }) => name === tool)) });
+          }}
         />
       );
     case "pipeline":
@@ -204,20 +217,18 @@ function Input({ stage, update }: Props): ReactNode {
   return (
     <Section title="Input">
       <ul className="wrap" aria-label="Wires in">
-        <li className="muted">From</li>
+        <li className="muted">{wires.length > 0 ? "From" : "Nothing leads here."}</li>
         {wires.map(({ id, from, way }) => (
           <li key={id} className="wire-chip">
             <Button compact variant="ghost" onClick={() => editor.show(from)}>
               {reference(nodeName(from), way)}
             </Button>
-            {!isChannel(from) && (
-              <IconButton
-                icon={X}
-                compact
-                label={`Disconnect ${reference(from, way)}`}
-                onClick={() => editor.remove(new Set([id]))}
-              />
-            )}
+            <IconButton
+              icon={X}
+              compact
+              label={`Disconnect ${reference(nodeName(from), way)}`}
+              onClick={() => editor.remove(new Set([id]))}
+            />
           </li>
         ))}
       </ul>
@@ -248,16 +259,23 @@ function Input({ stage, update }: Props): ReactNode {
   );
 }
 
-function Repeat({ stage: { for_each: each, loop }, update }: Props): ReactNode {
+function Repeat({ stage: { id, for_each: each, loop }, update }: Props): ReactNode {
+  const editor = useEditor();
+  const current = each ? "each" : loop ? "loop" : "once";
+  function choose(way: typeof current): void {
+    const earlier = editor.switchChoice(id, current, { for_each: each, loop }, way);
+    update({
+      for_each: way === "each" ? (earlier?.for_each ?? {}) : undefined,
+      loop: way === "loop" ? (earlier?.loop ?? { max: 3 }) : undefined,
+    });
+  }
   return (
     <Section title="Repeat">
       <SelectField
         label="Runs"
-        value={each ? "each" : loop ? "loop" : "once"}
+        value={current}
         choices={{ once: "Once", each: "For each item of a list", loop: "In a loop, on its own output" }}
-        onChange={(way) =>
-          update({ for_each: way === "each" ? {} : undefined, loop: way === "loop" ? { max: 3 } : undefined })
-        }
+        onChange={choose}
       />
       {each && (
         <div className="field-pair">
@@ -269,6 +287,7 @@ function Repeat({ stage: { for_each: each, loop }, update }: Props): ReactNode {
           />
           <NumberField
             label="Items at once"
+            at={[id, "for_each", "concurrency"]}
             placeholder="4"
             min={1}
             whole
@@ -281,6 +300,7 @@ function Repeat({ stage: { for_each: each, loop }, update }: Props): ReactNode {
         <>
           <NumberField
             label="Most rounds"
+            at={[id, "loop", "max"]}
             min={1}
             whole
             required

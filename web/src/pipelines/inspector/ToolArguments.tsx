@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import type { JsonValue, Stage } from "../../api/types.gen";
 import { useLive } from "../../state/store";
 import { Button } from "../../ui/Button";
-import { useEditor } from "../context";
+import { useEditor, useEditorState } from "../context";
 import { parametersOf } from "../model/parameters";
 import { isRecord, own, patched } from "../model/values";
 import { JsonField, Section, TextField, ValueField } from "./fields";
@@ -12,8 +12,11 @@ export function ToolArguments({ stage: { id, tool, args = {} } }: { stage: Stage
   const editor = useEditor();
   const parameters = parametersOf(useLive(({ tools }) => tools.find(({ name }) => name === tool)));
   const [wantsJson, setWantsJson] = useState(false);
+  const unread = useEditorState(() => editor.unreadAt(id, ["args"]));
   const fits =
-    isRecord(args) && Object.keys(args).every((key) => parameters.some(({ name }) => name === key));
+    !unread &&
+    isRecord(args) &&
+    Object.keys(args).every((key) => parameters.some(({ name }) => name === key));
   const toggle = (
     <Button compact variant="ghost" aria-pressed={wantsJson} onClick={() => setWantsJson(!wantsJson)}>
       JSON
@@ -40,8 +43,12 @@ export function ToolArguments({ stage: { id, tool, args = {} } }: { stage: Stage
       ) : (
         <JsonField
           label="Arguments as JSON"
+          at={[id, "args"]}
           value={args}
-          onChange={(next) => editor.update(id, { args: next })}
+          onChange={(next) => {
+            setWantsJson(true);
+            editor.update(id, { args: next });
+          }}
         />
       )}
       <p className="small muted">

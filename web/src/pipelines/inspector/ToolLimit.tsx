@@ -14,6 +14,10 @@ export function ToolLimit({ stage: { id, tools: limit } }: { stage: Stage }): Re
   const known = useLive((state) => state.tools);
   const effects = new Set(known.filter((tool) => tool.effects).map(({ name }) => name));
   const setLimit = (tools: string[] | undefined): void => editor.update(id, { tools });
+  function toggleLimit(on: boolean): void {
+    const earlier = editor.switchChoice(id, `limit ${!on}`, { tools: limit }, `limit ${on}`);
+    setLimit(on ? (earlier?.tools ?? grant?.tools ?? []) : undefined);
+  }
   const names = [...new Set(known.flatMap(({ name, group }) => [group, name]))].filter(
     (name) => !limit?.includes(name),
   );
@@ -37,7 +41,7 @@ export function ToolLimit({ stage: { id, tools: limit } }: { stage: Stage }): Re
         <input
           type="checkbox"
           checked={limit !== undefined}
-          onChange={({ target }) => setLimit(target.checked ? (grant?.tools ?? []) : undefined)}
+          onChange={({ target }) => toggleLimit(target.checked)}
         />
         Limit the tools of this stage
       </label>

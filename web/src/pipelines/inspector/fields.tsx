@@ -3,7 +3,9 @@
 import { type ReactNode, type Ref, useId, useState } from "react";
 import type { JsonValue } from "../../api/types.gen";
 import { Field } from "../../ui/basics";
-import { parseJson, same } from "../model/values";
+import { useEditor, useEditorState } from "../context";
+import type { Path } from "../model/unread";
+import { readJson, same } from "../model/values";
 
 type Props<T> = {
   label: string;
@@ -89,14 +91,18 @@ export function TextField({
 
 type Reading<T> = { value: T | undefined } | { error: string };
 
-type ParsedProps<T> = Props<T> & {
-  read: (text: string) => Reading<T>;
-  write: (value: T) => string;
-  multiline?: boolean;
-  suggestions?: readonly string[];
-  /** Hands the value on at Enter or when the focus leaves, and not for each key. */
-  onLeaving?: boolean;
-};
+/** The setting that a field stands for. Text that is no value for it is kept with the draft, and holds up a save. */
+type Setting = { at?: [stage: string, ...path: Path] };
+
+type ParsedProps<T> = Props<T> &
+  Setting & {
+    read: (text: string) => Reading<T>;
+    write: (value: T) => string;
+    multiline?: boolean;
+    suggestions?: readonly string[];
+    /** Hands the value on at Enter or when the focus leaves, and not for each key. */
+    onLeaving?: boolean;
+  };
 
 /** Keeps what was typed while it is not a value yet, and says why it is not. */
 function ParsedField<T>({
@@ -110,22 +116,39 @@ function ParsedField<T>({
   multiline,
   suggestions,
   onLeaving,
+  at,
 }: ParsedProps<T>): ReactNode {
   const list = useId();
+  const editor = useEditor();
+  const [stage = "", ...path] = at ?? [];
+  const unread = useEditorState(() => at && editor.unreadAt(stage, path));
   // `over` is the value that the text belongs to. After an undo the value is another, and the text is dropped.
-  const [typed, setTyped] = useState<{ text: string; over: T | undefined }>();
-  const text = typed && same(typed.over, value) ? typed.text : value === undefined ? "" : write(value);
-  const reading = text === typed?.text ? read(text) : { value };
+  // `began` is the value from before this spell of typing.
+  const [last, setTyped] = useState<{ text: string; over: T | undefined; began: T | undefined }>();
+  const typed = last && same(last.over, value) ? last : undefined;
+  const text = unread?.text ?? typed?.text ?? (value === undefined ? "" : write(value));
+  const reading = unread || typed ? read(text) : { value };
   const error = "error" in reading ? reading.error : undefined;
   function change(next: string): void {
     const result = read(next);
+    const began = typed ? typed.began : value;
+    if (at && "error" in result) {
+      // On the way to `1,5` the text was `1`, which nobody meant.
+      if (!same(began, value)) onChange(began);
+      setTyped(undefined);
+      editor.setUnread(stage, path, { label, text: next, error: result.error });
+      return;
+    }
     const taken = !onLeaving && "value" in result;
-    setTyped({ text: next, over: taken ? result.value : value });
+    setTyped({ text: next, over: taken ? result.value : value, began });
+    if (at) editor.setUnread(stage, path);
     if (taken) onChange(result.value);
   }
   function leave(): void {
-    if (!onLeaving || !("value" in reading) || same(reading.value, value)) return;
-    setTyped(undefined);
+    const due = onLeaving && "value" in reading && !same(reading.value, value);
+    setTyped(typed && !due ? { ...typed, began: value } : undefined);
+    if (!due) return;
+    if (at) editor.setUnread(stage, path);
     onChange(reading.value);
   }
   const control = {
@@ -165,22 +188,24 @@ export function NumberField({
   whole,
   required,
   ...props
-}: Props<number> & { min: number; whole?: boolean; required?: boolean }): ReactNode {
+}: Props<number> & Setting & { min: number; whole?: boolean; required?: boolean }): ReactNode {
   function read(text: string): Reading<number> {
     if (text.trim() === "" && !required) return { value: undefined };
     const value = Number(text);
-    const valid = value >= min && value < 2 ** 32 && (!whole || Number.isInteger(value));
-    return valid ? { value } : { error: `Use a ${whole ? "whole " : ""}number from ${min}.` };
+    const valid =
+      /^[\d.]+$/.test(text.trim()) && value >= min && value < 2 ** 32 && (!whole || Number.isInteger(value));
+    if (valid) return { value };
+    // `1,500` is one and a half to some, and fifteen hundred to others.
+    const comma = whole ? ", with no comma" : ", with a point for decimals and no comma";
+    return { error: `Use a ${whole ? "whole " : ""}number from ${min}${text.includes(",") ? comma : ""}.` };
   }
   return <ParsedField {...props} read={read} write={String} />;
 }
 
-export function JsonField(props: Props<JsonValue>): ReactNode {
+export function JsonField(props: Props<JsonValue> & Setting): ReactNode {
   function read(text: string): Reading<JsonValue> {
-    const parsed = text.trim() === "" ? { value: undefined } : parseJson(text);
-    return "error" in parsed
-      ? { error: `Not applied. ${parsed.error}` }
-      : { value: (parsed.value ?? undefined) as JsonValue | undefined };
+    const parsed = text.trim() === "" ? { value: undefined } : readJson(text);
+    return "error" in parsed ? parsed : { value: (parsed.value ?? undefined) as JsonValue | undefined };
   }
   return <ParsedField {...props} multiline read={read} write={(value) => JSON.stringify(value, null, 2)} />;
 }
@@ -188,7 +213,7 @@ export function JsonField(props: Props<JsonValue>): ReactNode {
 /** `3` and `true` are JSON values, and whatever is not JSON is text. */
 export function ValueField(props: Props<JsonValue>): ReactNode {
   function read(text: string): { value: JsonValue | undefined } {
-    const parsed = parseJson(text);
+    const parsed = readJson(text);
     return {
       value: "value" in parsed && parsed.value !== null ? (parsed.value as JsonValue) : text || undefined,
     };
@@ -198,7 +223,7 @@ export function ValueField(props: Props<JsonValue>): ReactNode {
   return <ParsedField {...props} read={read} write={write} />;
 }
 
-type NameProps = {
+type NameProps = Setting & {
   label: string;
   hint?: string;
   value: string;

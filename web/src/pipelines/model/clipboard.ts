@@ -4,13 +4,14 @@ import type { PipelineFile, Stage } from "../../api/types.gen";
 import { boundsOf, type Point, ROW_GAP, snap } from "./geometry";
 import { idsOf, isChannel } from "./graph";
 import { boxesOf, placesOf, withPlaces } from "./layout";
-import { freeName, parseReference, withAfter, withRenamed } from "./stage";
-import { isRecord, parseJson } from "./values";
+import { freeName, getsMessage, parseReference, withRemaining, withRenamed } from "./stage";
+import { isRecord, readJson } from "./values";
 
 type Check = (value: unknown) => boolean;
 
 const text: Check = (value) => typeof value === "string";
 const number: Check = (value) => typeof value === "number";
+const flag: Check = (value) => typeof value === "boolean";
 const anything: Check = () => true;
 const list =
   (item: Check): Check =>
@@ -35,6 +36,7 @@ const STAGE_FIELDS: Record<keyof Stage, Check> = {
   from: text,
   to: text,
   after: list(text),
+  unwired: flag,
   input: text,
   args: anything,
   for_each: shape({ field: text, concurrency: number }),
@@ -43,7 +45,7 @@ const STAGE_FIELDS: Record<keyof Stage, Check> = {
   model: text,
   timeout: number,
   retries: number,
-  allow_truncated: (value) => typeof value === "boolean",
+  allow_truncated: flag,
   schema: anything,
 };
 const point: Check = (value) => Array.isArray(value) && value.length === 2 && value.every(number);
@@ -68,7 +70,9 @@ function extract(file: PipelineFile, ids: ReadonlySet<string>): PipelineFile {
   const stages = file.stages
     .filter(({ id }) => ids.has(id))
     .map((stage) =>
-      withAfter(stage, stage.after?.filter((entry) => ids.has(parseReference(entry).from)) ?? []),
+      getsMessage(stage)
+        ? stage
+        : withRemaining(stage, stage.after?.filter((entry) => ids.has(parseReference(entry).from)) ?? []),
     );
   return withPlaces({ stages }, new Map([...placesOf(file)].filter(([id]) => ids.has(id) && !isChannel(id))));
 }
@@ -84,7 +88,7 @@ export function paste(
   copied: string,
   at?: Point,
 ): { file: PipelineFile; ids: string[] } | null {
-  const parsed = parseJson(copied);
+  const parsed = readJson(copied);
   if (!("value" in parsed) || !isPipelineFile(parsed.value) || parsed.value.stages.length === 0) return null;
   const part = extract(parsed.value, idsOf(parsed.value));
   const taken = idsOf(file);

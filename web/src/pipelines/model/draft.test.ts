@@ -1,3 +1,4 @@
+import "./equality";
 import { describe, expect, test } from "vitest";
 import type { PipelineFile } from "../../api/types.gen";
 import {
@@ -63,7 +64,7 @@ describe("a change of the file", () => {
 
 test("the keystrokes in one field are undone together", () => {
   const typed = ["s", "sh", "ship"].reduce((draft, name) => edited(draft, { ...base, name }, "name"), clean);
-  expect(undo(typed.history).present).toBe(base);
+  expect(undo(typed.history).present).toBe(clean.history.present);
 });
 
 describe("merging", () => {

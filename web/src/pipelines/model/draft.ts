@@ -1,9 +1,12 @@
 // A pipeline being edited, and how it stands to its file.
 
-import type { PipelineFile } from "../../api/types.gen";
+import type { PipelineFile, PipelineSave, Stage, StageOrigin } from "../../api/types.gen";
 import { isPipelineFile } from "./clipboard";
 import { begin, type History, record } from "./history";
-import { isRecord, same } from "./values";
+import { identityOf, recognised, withIdentities } from "./identity";
+import { merge } from "./merge";
+import type { Unread } from "./unread";
+import { type Change, isRecord, same } from "./values";
 
 /** One state of the file. When it is `stale` the file is broken, and `file` is its last valid content. */
 export interface Version {
@@ -18,16 +21,49 @@ export interface Draft {
   base: Version | null;
   /** The newest version that is known. Null when there is no file. */
   disk: Version | null;
+  /** Where each stage was last written, by its identity. The server takes its comments from there. */
+  origins: Readonly<Record<string, StageOrigin>>;
+  unread: Unread[];
+  /** The settings of the choices that a stage was switched away from, for when it is switched back. */
+  aside: Readonly<Record<string, Change<Stage>>>;
 }
 
 export const EMPTY: PipelineFile = { stages: [] };
 
+const NOTHING = { base: null, disk: null, origins: {}, unread: [], aside: {} };
+
 export function openDraft(disk: Version | null, file: PipelineFile = disk?.file ?? EMPTY): Draft {
-  return { history: begin(file), base: disk, disk };
+  const blank: Draft = { ...NOTHING, history: begin(withIdentities(file)) };
+  const draft = disk ? seen(blank, disk, [blank.history.present]) : blank;
+  return { ...draft, base: draft.disk };
+}
+
+/** A new pipeline with this content, whose stages bring their comments along. */
+export function copyOf({ origins, unread }: Draft, file: PipelineFile): Draft {
+  return { ...openDraft(null, file), origins, unread };
+}
+
+/** Notes a version as the newest. Its stages are those with their ids in the `known` files. */
+function seen(draft: Draft, { hash, stale, file }: Version, known: (PipelineFile | undefined)[]): Draft {
+  const disk = { hash, stale, file: recognised(file, known) };
+  const written = Object.fromEntries(
+    disk.file.stages.map((stage) => [identityOf(stage), { hash, id: stage.id }]),
+  );
+  // A broken text may have lost a stage that the version before it still has.
+  return {
+    ...draft,
+    disk,
+    origins: stale ? { ...written, ...draft.origins } : { ...draft.origins, ...written },
+  };
 }
 
 export function isDirty({ history, base }: Draft): boolean {
   return base === null || !same(history.present, base.file);
+}
+
+/** Whether it holds anything that the file does not. */
+export function isUnsaved(draft: Draft): boolean {
+  return isDirty(draft) || draft.unread.length > 0;
 }
 
 /** The file changed or went away under unsaved edits. Saving waits for the person to choose. */
@@ -38,7 +74,7 @@ export function inConflict({ base, disk }: Draft): boolean {
 export function edited(draft: Draft, file: PipelineFile, group?: string): Draft {
   return same(file, draft.history.present)
     ? draft
-    : { ...draft, history: record(draft.history, file, group) };
+    : { ...draft, history: record(draft.history, withIdentities(file), group) };
 }
 
 /** Goes on from the file as it is now, with this content on the canvas. What was there before can be undone to. */
@@ -46,21 +82,66 @@ export function rebased(draft: Draft, file: PipelineFile): Draft {
   return { ...edited(draft, file), base: draft.disk };
 }
 
+/** The file as it is now, and nothing else. */
+export function discarded(draft: Draft): Draft {
+  return { ...rebased(draft, draft.disk?.file ?? EMPTY), unread: [] };
+}
+
+/** The file's changes and the canvas's together, or null where they collide. */
+export function withBoth(draft: Draft): Draft | null {
+  const both = draft.disk && merge(draft.base?.file ?? EMPTY, draft.history.present, draft.disk.file);
+  return both && rebased(draft, both);
+}
+
 /** Takes in the file's new state. `sent` is the content of a save that is under way. */
-export function synced(before: Draft, disk: Version | null, sent?: PipelineFile): Draft {
-  const draft = { ...before, disk };
-  if (!disk) return draft;
-  if (disk.hash === draft.base?.hash) return { ...draft, base: disk };
-  if (!isDirty(draft)) return rebased(draft, disk.file);
+export function synced(before: Draft, version: Version | null, sent?: PipelineFile): Draft {
+  if (!version) return { ...before, disk: null };
+  const { present } = before.history;
+  const isNew = version.hash !== before.disk?.hash;
+  const alike = [sent, present].filter((file) => isNew && same(file?.stages, version.file.stages));
+  const draft = seen(before, version, [...alike, before.disk?.file, before.base?.file, present]);
+  const { disk } = draft;
+  if (version.hash === draft.base?.hash) return { ...draft, base: disk };
+  if (!isDirty(draft)) return rebased(draft, disk?.file ?? EMPTY);
   // Nothing can be lost when the file now says what the canvas does, or when only its comments changed.
   const harmless =
-    !disk.stale && [draft.history.present, draft.base?.file, sent].some((file) => same(file, disk.file));
+    !version.stale && [present, draft.base?.file, sent].some((file) => same(file, version.file));
   return harmless ? { ...draft, base: disk } : draft;
 }
 
-/** What has to outlive the page: the unsaved content, and the version that it builds on. */
-export function snapshot({ history, base }: Draft): object {
-  return { file: history.present, base: base && { hash: base.hash, stale: base.stale, file: base.file } };
+function originsOf({ history, origins }: Draft, key: (stage: Stage) => string): Record<string, StageOrigin> {
+  return Object.fromEntries(
+    history.present.stages.flatMap((stage) => {
+      const origin = origins[identityOf(stage)];
+      return origin ? [[key(stage), origin]] : [];
+    }),
+  );
+}
+
+export function saveRequest(draft: Draft): PipelineSave {
+  return { file: draft.history.present, base: draft.disk?.hash, origins: originsOf(draft, ({ id }) => id) };
+}
+
+/** Takes in the answer to a save of `sent`. Edits that were made in the meantime stay on the canvas. */
+export function saved(before: Draft, sent: PipelineFile, version: Version): Draft {
+  const draft = seen(before, version, [sent]);
+  const { present } = draft.history;
+  return rebased(draft, present === sent ? (draft.disk?.file ?? sent) : present);
+}
+
+/** What has to outlive the page, as JSON. */
+export interface Snapshot extends Pick<Draft, "base" | "origins" | "unread" | "aside"> {
+  file: PipelineFile;
+  identities: { file: string[]; base?: string[] };
+}
+
+export function snapshot(draft: Draft): Snapshot {
+  const { history, base, unread, aside } = draft;
+  const identities = {
+    file: history.present.stages.map(identityOf),
+    base: base?.file.stages.map(identityOf),
+  };
+  return { file: history.present, base, identities, origins: originsOf(draft, identityOf), unread, aside };
 }
 
 function isVersion(value: unknown): value is Version {
@@ -68,6 +149,11 @@ function isVersion(value: unknown): value is Version {
 }
 
 export function restore(stored: unknown): Draft | null {
-  const { file, base } = isRecord(stored) ? stored : {};
-  return isPipelineFile(file) && (base === null || isVersion(base)) ? openDraft(base, file) : null;
+  if (!isRecord(stored)) return null;
+  const { file, base, identities, origins, unread = [], aside = {} } = stored as Partial<Snapshot>;
+  if (!isPipelineFile(file) || !(base === null || isVersion(base))) return null;
+  const version = base && { ...base, file: withIdentities(base.file, identities?.base) };
+  const present = identities ? withIdentities(file, identities.file) : recognised(file, [version?.file]);
+  const draft = openDraft(version);
+  return { ...draft, history: begin(present), origins: { ...draft.origins, ...origins }, unread, aside };
 }

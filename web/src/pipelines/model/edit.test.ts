@@ -10,7 +10,7 @@ import {
   insertOnWire,
   relabelCase,
   removeStages,
-  renameStage,
+  renameStages,
 } from "./edit";
 import { findStage, INPUT, OUTPUT, refusals, wire, wiresOf } from "./graph";
 
@@ -57,8 +57,12 @@ describe("wiring", () => {
     expect(connect(file, out("b"), OUTPUT)).toBe(file);
   });
 
-  test("removing the last wire in leaves no empty `after`", () => {
-    expect(findStage(disconnect(chain, [wire(out("a"), "b")]), "b")).toStrictEqual({ id: "b", skill: "b" });
+  test("removing the last wire in leaves the stage unwired", () => {
+    expect(findStage(disconnect(chain, [wire(out("a"), "b")]), "b")).toStrictEqual({
+      id: "b",
+      skill: "b",
+      unwired: true,
+    });
   });
 });
 
@@ -110,7 +114,7 @@ describe("names", () => {
       ],
       layout: { a: [1, 2] },
     };
-    expect(renameStage(file, "a", "z")).toEqual({
+    expect(renameStages(file, new Map([["a", "z"]]))).toEqual({
       stages: [
         { id: "z", skill: "a" },
         {
@@ -128,7 +132,7 @@ describe("names", () => {
   test("a case's wires follow its label, and go with it", () => {
     const file: PipelineFile = { stages: [triage, { id: "b", skill: "b", after: ["triage.urgent"] }] };
     expect(wires(relabelCase(file, "triage", "urgent", "hot"))).toContain("triage.hot>b");
-    expect(wires(relabelCase(file, "triage", "urgent", null))).toContain("$input>b");
+    expect(findStage(relabelCase(file, "triage", "urgent", null), "b")?.unwired).toBe(true);
   });
 
   test("ids stay clear of each other and of the words that templates use", () => {
@@ -143,7 +147,7 @@ describe("clipboard", () => {
     };
     const pasted = paste(file, copy(file, new Set(["b", "c", INPUT])) ?? "");
     expect(pasted?.file.stages.slice(3)).toEqual([
-      { id: "b-2", skill: "b" },
+      { id: "b-2", skill: "b", unwired: true },
       { id: "c-2", skill: "c", after: ["b-2"], input: "{{b-2}}" },
     ]);
   });

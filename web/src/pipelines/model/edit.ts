@@ -18,10 +18,12 @@ import { boxesOf, clearOf, move, placesOf, withPlaces } from "./layout";
 import {
   type Blueprint,
   freeName,
+  getsMessage,
   mainWay,
   parseReference,
   reference,
   withAfter,
+  withRemaining,
   withRenamed,
 } from "./stage";
 import { type Change, patched, same } from "./values";
@@ -40,15 +42,16 @@ function mapStages(file: PipelineFile, change: (stage: Stage) => Stage): Pipelin
   return { ...file, stages };
 }
 
+/** Replaces each entry of `after` with any number of others, among which may be `INPUT`. */
 function mapAfter(file: PipelineFile, change: (entry: string, stage: Stage) => string[]): PipelineFile {
-  return mapStages(file, (stage) =>
-    stage.after?.length
-      ? withAfter(
-          stage,
-          stage.after.flatMap((entry) => change(entry, stage)),
-        )
-      : stage,
-  );
+  return mapStages(file, (stage) => {
+    if (stage.unwired) return stage;
+    const entries = getsMessage(stage) ? [INPUT] : (stage.after ?? []);
+    const changed = entries.flatMap((entry) => change(entry, stage));
+    if (same(changed, entries)) return stage;
+    const after = changed.filter((entry) => entry !== INPUT);
+    return changed.includes(INPUT) ? withAfter(stage, after) : withRemaining(stage, after);
+  });
 }
 
 function setAfter(file: PipelineFile, id: string, change: (after: string[]) => string[]): PipelineFile {
@@ -93,10 +96,13 @@ export function connect(file: PipelineFile, port: Port, to: string): PipelineFil
     return sent ? file : addAfter(file, { id: "reply", to: "reply" }, port).file;
   }
   if (port.from !== INPUT) return setAfter(file, to, (after) => [...after, entry]);
-  const known = file.stages.find((stage) => stage.from === "any");
+  const target = findStage(file, to);
+  const hasInputs = file.stages.some((stage) => stage.from !== undefined);
+  if (target?.unwired && (target.from !== undefined || !hasInputs)) return setAfter(file, to, () => []);
+  const known = file.stages.find((stage) => stage.from === "any" && !stage.unwired);
   const input = known ? { file, id: known.id } : addStage(file, { id: "start", from: "any" });
   // The first stages get the same message through it, and would otherwise be reported as having no input.
-  const isFirst = (stage: Stage): boolean => !stage.after?.length && stage.from === undefined;
+  const isFirst = (stage: Stage): boolean => getsMessage(stage) && stage.from === undefined;
   return mapStages(input.file, (stage) =>
     stage.id === to || isFirst(stage) ? withAfter(stage, [...(stage.after ?? []), input.id]) : stage,
   );
@@ -107,14 +113,19 @@ export function disconnect(file: PipelineFile, wires: Wire[]): PipelineFile {
   return mapAfter(file, (entry, stage) => (ids.has(wire(parseReference(entry), stage.id).id) ? [] : [entry]));
 }
 
-/** Removes stages. One that had a single wire in passes it on to its usual followers, so that a chain stays whole. */
+/**
+ * Removes stages. One that had a single wire in passes it on to its usual followers, so that a chain stays whole.
+ * One that let only some messages through does not, since its followers would then get them all.
+ */
 export function removeStages(file: PipelineFile, ids: ReadonlySet<string>): PipelineFile {
   const removed = new Map(file.stages.filter(({ id }) => ids.has(id)).map((stage) => [stage.id, stage]));
   const bridged = (entry: string): string[] => {
     const { from, way } = parseReference(entry);
     const stage = removed.get(from);
     if (!stage) return [entry];
-    return way === mainWay(stage) && stage.after?.length === 1 ? stage.after.flatMap(bridged) : [];
+    if (way !== null || (stage.from ?? "any") !== "any") return [];
+    if (getsMessage(stage)) return [INPUT];
+    return stage.after?.length === 1 ? stage.after.flatMap(bridged) : [];
   };
   const layout =
     file.layout && Object.fromEntries(Object.entries(file.layout).filter(([id]) => !removed.has(id)));
@@ -152,7 +163,7 @@ export function splice(file: PipelineFile, id: string, target: Wire): PipelineFi
   if (!stage || target.from === id || target.to === id || !fitsOnWire(stage, target)) return file;
   if (findStage(file, target.to)?.from !== undefined) return file;
   const [before, after] = [reference(target.from, target.way), reference(id, mainWay(stage))];
-  const fed = target.from === INPUT ? file : setAfter(file, id, () => [before]);
+  const fed = setAfter(file, id, () => (target.from === INPUT ? [] : [before]));
   const wired = setAfter(fed, target.to, (entries) =>
     target.from === INPUT ? [after] : entries.map((entry) => (entry === before ? after : entry)),
   );
@@ -176,8 +187,9 @@ export function insertOnWire(file: PipelineFile, blueprint: Blueprint, target: W
 
 /** Sends everything that reaches a stage through a person's approval first. */
 export function approveBefore(file: PipelineFile, id: string): Added {
-  const after = findStage(file, id)?.after ?? [];
-  const added = addStage(file, withAfter({ id: "review", approval: `Pass this on to ${id}?` }, after));
+  const { after = [], unwired } = findStage(file, id) ?? {};
+  const review = withAfter({ id: "review", approval: `Pass this on to ${id}?` }, after);
+  const added = addStage(file, patched(review, { unwired }));
   const wired = listedBefore(
     setAfter(added.file, id, () => [added.id]),
     added.id,
@@ -189,9 +201,8 @@ export function approveBefore(file: PipelineFile, id: string): Added {
   return { id: added.id, file: makeRoom(wired, added.id, nearest, id) };
 }
 
-/** Renames a stage in its wires, its place and every template that names it. */
-export function renameStage(file: PipelineFile, id: string, name: string): PipelineFile {
-  const names = new Map([[id, name]]);
+/** Renames stages in their wires, their places and every template that names them. */
+export function renameStages(file: PipelineFile, names: ReadonlyMap<string, string>): PipelineFile {
   const layout =
     file.layout &&
     Object.fromEntries(Object.entries(file.layout).map(([key, place]) => [names.get(key) ?? key, place]));

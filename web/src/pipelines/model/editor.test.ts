@@ -1,3 +1,4 @@
+import "./equality";
 import { expect, test, vi } from "vitest";
 import { openDraft } from "./draft";
 import { chainOf } from "./edit";
@@ -48,7 +49,7 @@ test("undoing back to the saved content leaves nothing to save, and nothing sele
 test("a gesture that cannot work says why and leaves no step to undo", () => {
   const editor = open();
   editor.connect({ from: "c", way: null }, "a");
-  editor.remove(new Set([INPUT, "$input>a"]));
+  editor.remove(new Set([INPUT, "c>$output"]));
   expect(editor.refuse).toHaveBeenCalledTimes(2);
   expect(editor.state.draft.history.past).toEqual([]);
 });

@@ -3,7 +3,7 @@
 import { createStore, type StoreApi } from "zustand/vanilla";
 import type { Diagnostic, PipelineFile, PipelineReport, Stage, StageGrant } from "../../api/types.gen";
 import { copy, paste } from "./clipboard";
-import { type Draft, edited, isDirty } from "./draft";
+import { type Draft, edited, isUnsaved } from "./draft";
 import {
   type Added,
   addAfter,
@@ -13,15 +13,17 @@ import {
   fitsOnWire,
   insertOnWire,
   removeStages,
-  renameStage,
+  renameStages,
   updateStage,
 } from "./edit";
 import { type Direction, GRID, neighbour, type Point } from "./geometry";
-import { groupBy, INPUT, isChannel, OUTPUT, type Port, refusals, type Wire, wire } from "./graph";
+import { findStage, groupBy, INPUT, isChannel, OUTPUT, type Port, refusals, type Wire, wire } from "./graph";
 import { redo, undo } from "./history";
+import { identityOf, renamesBetween } from "./identity";
 import { move } from "./layout";
 import { type Scene, sceneOf } from "./scene";
 import { type Blueprint, mainWay } from "./stage";
+import { type Path, stillApplies, type Unread, valueAt } from "./unread";
 import { type Change, patched, same } from "./values";
 
 /** Where a new stage goes. With nothing given, the selection decides. */
@@ -35,7 +37,7 @@ export type Tab = "settings" | "run";
 export type Popup =
   | { kind: "add"; spot: Spot }
   | { kind: "connect"; from: string }
-  | { kind: "find" | "keys" | "history" | "delete" };
+  | { kind: "find" | "keys" | "history" | "rename" | "duplicate" | "delete" };
 
 export interface EditorState {
   draft: Draft;
@@ -48,10 +50,14 @@ export interface EditorState {
   grants: ReadonlyMap<string, StageGrant>;
   /** The content of the save that is under way. */
   saving: PipelineFile | undefined;
+  /** A run has been asked for, and the server has not answered yet. */
+  starting: boolean;
   /** The run that the board shows. */
   run: string | undefined;
   message: string;
   pins: ReadonlyMap<string, string>;
+  /** The stage whose pin is being written. It has none for as long as the text is empty. */
+  pinning: string | null;
   tab: Tab;
   palette: boolean;
   inspector: boolean;
@@ -85,15 +91,17 @@ export class Editor {
   ) {
     this.store = createStore<EditorState>(() => ({
       draft,
-      dirty: isDirty(draft),
+      dirty: isUnsaved(draft),
       scene: sceneOf(draft.history.present),
       selection: new Set(),
       problems: new Map(),
       grants: new Map(),
       saving: undefined,
+      starting: false,
       run: undefined,
       message: "",
       pins: new Map(),
+      pinning: null,
       tab: "settings",
       palette: true,
       inspector: true,
@@ -124,11 +132,21 @@ export class Editor {
     this.store.setState(change);
   }
 
-  setDraft(draft: Draft, selected: Iterable<string> = this.state.selection): void {
-    const { present } = draft.history;
+  /** The selection and the pins follow a stage that has another id in the new draft. */
+  setDraft(next: Draft, selected?: Iterable<string>): void {
+    const { present } = next.history;
+    const unread = next.unread.filter((typed) => stillApplies(present, typed));
+    const draft = unread.length < next.unread.length ? { ...next, unread } : next;
+    const renames = renamesBetween(this.file, present);
+    const follow = (id: string): string => renames.get(id) ?? id;
     const scene = present === this.file ? this.state.scene : sceneOf(present, this.state.scene);
-    const selection = new Set([...selected].filter((id) => scene.nodes.has(id) || scene.wires.has(id)));
-    this.set({ draft, dirty: isDirty(draft), scene, selection });
+    const ids = [...(selected ?? [...this.state.selection].map(follow))];
+    const selection = new Set(ids.filter((id) => scene.nodes.has(id) || scene.wires.has(id)));
+    const pins =
+      renames.size > 0
+        ? new Map([...this.state.pins].map(([id, text]) => [follow(id), text]))
+        : this.state.pins;
+    this.set({ draft, dirty: isUnsaved(draft), scene, selection, pins });
   }
 
   setReport({ diagnostics, grants }: PipelineReport): void {
@@ -152,6 +170,29 @@ export class Editor {
 
   update(id: string, change: Change<Stage>): void {
     this.edit(updateStage(this.file, id, change), `${id}.${Object.keys(change)}`);
+  }
+
+  /** Sets aside the settings that a stage has for the choice `from`. Gives those that it last had for `to`. */
+  switchChoice(id: string, from: string, left: Change<Stage>, to: string): Change<Stage> | undefined {
+    const { draft } = this.state;
+    const stage = identityOf(findStage(this.file, id) ?? { id });
+    this.setDraft({ ...draft, aside: { ...draft.aside, [`${stage} ${from}`]: left } });
+    return draft.aside[`${stage} ${to}`];
+  }
+
+  unreadAt(id: string, path: Path): Unread | undefined {
+    const found = this.state.draft.unread.filter((unread) => same(unread.path, path));
+    return found.find(({ stage }) => stage === identityOf(findStage(this.file, id) ?? { id }));
+  }
+
+  /** Keeps what was typed for a setting and is not a value. With nothing given, it ends that. */
+  setUnread(id: string, path: Path, typed?: Pick<Unread, "label" | "text" | "error">): void {
+    const { draft } = this.state;
+    const stage = findStage(this.file, id);
+    const earlier = this.unreadAt(id, path);
+    if (!stage || !(typed || earlier)) return;
+    const added = typed ? [{ ...typed, path, stage: identityOf(stage), over: valueAt(stage, path) }] : [];
+    this.setDraft({ ...draft, unread: [...draft.unread.filter((other) => other !== earlier), ...added] });
   }
 
   configure(change: Change<PipelineFile>): void {
@@ -205,12 +246,7 @@ export class Editor {
   }
 
   rename(id: string, name: string): void {
-    const follow = (key: string): string => (key === id ? name : key);
-    this.setDraft(
-      edited(this.state.draft, renameStage(this.file, id, name)),
-      [...this.state.selection].map(follow),
-    );
-    this.set({ pins: new Map([...this.state.pins].map(([key, text]) => [follow(key), text])) });
+    this.edit(renameStages(this.file, new Map([[id, name]])));
   }
 
   remove(ids: ReadonlySet<string> = this.state.selection): void {
@@ -219,7 +255,7 @@ export class Editor {
     if (!same(file, this.file)) this.edit(file);
     else if (ids.size > 0)
       this.refuse(
-        "Input and Output stay wired to the first and last stages. Wire a stage to another to change that.",
+        "Input and Output stay on the board, and a stage that nothing follows stays wired to Output.",
       );
   }
 
@@ -276,10 +312,10 @@ export class Editor {
     if (places.size > 0) this.edit(move(this.file, places), "nudge");
   }
 
-  /** Null takes the pin away. */
-  pin(id: string, text: string | null): void {
+  /** Empty text takes the pin away. */
+  pin(id: string, text: string): void {
     const pins = new Map(this.state.pins);
-    if (text === null) pins.delete(id);
+    if (text === "") pins.delete(id);
     else pins.set(id, text);
     this.set({ pins });
   }

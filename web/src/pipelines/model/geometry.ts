@@ -27,9 +27,9 @@ export function wayRows(stage: Stage): string[] {
   return waysOf(stage).filter((way): way is string => way !== null && way !== "error");
 }
 
-/** A stage that may well fail has a last row, which shows its tools and holds the handle for `error`. */
+/** A last row shows a stage's tools and holds the handle for `error`, which keeps it a whole row from any other. */
 export function hasFooter(stage: Stage): boolean {
-  return doesWork(stage) || stage.branch !== undefined;
+  return doesWork(stage) || wayRows(stage).length > 0;
 }
 
 /** The box of a stage, or of a channel node when there is no stage. */

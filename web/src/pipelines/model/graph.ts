@@ -1,7 +1,7 @@
 // A pipeline file read as a graph between the Input and Output channel nodes.
 
-import type { PipelineFile, Stage } from "../../api/types.gen";
-import { mainWay, parseReference, reference, type Way } from "./stage";
+import type { EditorRun, PipelineFile, Stage } from "../../api/types.gen";
+import { getsMessage, mainWay, parseReference, reference, type Way } from "./stage";
 
 /** The ids of the two channel nodes, which no stage can have. */
 export const INPUT = "$input";
@@ -33,12 +33,12 @@ export function idsOf(file: PipelineFile): Set<string> {
   return new Set(file.stages.map((stage) => stage.id));
 }
 
-/** Every `after` entry, and the wires that the file implies: from Input to a stage with no `after`, and to Output from one that nothing follows. */
+/** Every `after` entry, and the wires that the file implies: from Input to a stage that gets the message, and to Output from one that nothing follows. */
 export function wiresOf(file: PipelineFile): Wire[] {
   const wires = file.stages.flatMap((stage) =>
-    stage.after?.length
-      ? [...new Set(stage.after)].map((entry) => wire(parseReference(entry), stage.id))
-      : [wire({ from: INPUT, way: null }, stage.id)],
+    getsMessage(stage)
+      ? [wire({ from: INPUT, way: null }, stage.id)]
+      : [...new Set(stage.after)].map((entry) => wire(parseReference(entry), stage.id)),
   );
   const followed = new Set(wires.map(({ from }) => from));
   const last = file.stages.filter((stage) => !followed.has(stage.id));
@@ -67,6 +67,18 @@ export function ancestorsOf(file: PipelineFile, id: string): Set<string> {
   return found;
 }
 
+/** The stages that lead into the part of a pipeline that a run covers, and do not run themselves. */
+export function sourcesOfPart(
+  file: PipelineFile,
+  { only, from }: Pick<EditorRun, "only" | "from">,
+): string[] {
+  const wires = wiresOf(file).filter((item) => !isChannel(item.from) && !isChannel(item.to));
+  const outgoing = groupBy(wires, (item) => item.from);
+  const part = new Set([only ?? from ?? ""]);
+  if (only === undefined) for (const id of part) for (const { to } of outgoing.get(id) ?? []) part.add(to);
+  return wires.filter((item) => part.has(item.to) && !part.has(item.from)).map((item) => item.from);
+}
+
 /** A test of where a wire from this port may end. It gives the reason for a refusal. */
 export function refusals(file: PipelineFile, port: Port): (to: string) => string | null {
   const before = ancestorsOf(file, port.from);
@@ -83,6 +95,8 @@ export function refusals(file: PipelineFile, port: Port): (to: string) => string
 
 /** The stages that are wired to no other stage. */
 export function looseStages(wires: Wire[]): Set<string> {
-  const first = new Set(wires.filter(({ from }) => from === INPUT).map(({ to }) => to));
-  return new Set(wires.filter(({ from, to }) => to === OUTPUT && first.has(from)).map(({ from }) => from));
+  const following = new Set(wires.filter(({ from }) => from !== INPUT).map(({ to }) => to));
+  return new Set(
+    wires.filter(({ from, to }) => to === OUTPUT && !following.has(from)).map(({ from }) => from),
+  );
 }

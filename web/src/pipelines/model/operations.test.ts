@@ -1,5 +1,6 @@
 // Any sequence of gestures leaves a sound graph, and undo and redo walk through exactly the states that were seen.
 
+import "./equality";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { PipelineFile } from "../../api/types.gen";
@@ -9,6 +10,7 @@ import * as edit from "./edit";
 import { overlaps } from "./geometry";
 import { findStage, INPUT, idsOf, isChannel, OUTPUT, type Port, wiresOf } from "./graph";
 import { redo, undo } from "./history";
+import { withIdentities } from "./identity";
 import { boxesOf, move, tidy } from "./layout";
 import { merge } from "./merge";
 import { type Blueprint, freeName, waysOf } from "./stage";
@@ -42,7 +44,7 @@ const GESTURES: Gesture[] = [
   (file, pick) => edit.connect(file, pick(ports(file)), pick([...ids(file), INPUT, OUTPUT])),
   (file, pick) => edit.disconnect(file, [pick(wiresOf(file))]),
   (file, pick) => edit.removeStages(file, some(file, pick)),
-  (file, pick) => edit.renameStage(file, pick(ids(file)), freeName("named", idsOf(file))),
+  (file, pick) => edit.renameStages(file, new Map([[pick(ids(file)), freeName("named", idsOf(file))]])),
   (file, pick) => edit.relabelCase(file, pick(ids(file)), "yes", pick(["maybe", null])),
   (file, pick) => {
     const stage = pick(file.stages);
@@ -58,7 +60,7 @@ const gestures = fc.array(fc.array(fc.nat(), { minLength: 8, maxLength: 8 }), { 
 function perform(file: PipelineFile, numbers: number[]): PipelineFile {
   let next = 0;
   const pick: Pick = <T>(items: T[]) => items[(numbers[next++ % numbers.length] ?? 0) % items.length] as T;
-  return (file.stages.length === 0 ? add : pick(GESTURES))(file, pick);
+  return withIdentities((file.stages.length === 0 ? add : pick(GESTURES))(file, pick));
 }
 
 function faults(file: PipelineFile): string[] {
@@ -69,6 +71,7 @@ function faults(file: PipelineFile): string[] {
     if (!source || !waysOf(source).includes(way)) found.push(`${id} dangles`);
     if (findStage(file, to)?.from !== undefined) found.push(`${id} leads into an input`);
   }
+  for (const { id, unwired, after } of file.stages) if (unwired && after) found.push(`${id} has wires`);
   const ran = new Set([INPUT]);
   for (const _ of file.stages) {
     for (const id of ids(file)) if (wires.every(({ from, to }) => to !== id || ran.has(from))) ran.add(id);

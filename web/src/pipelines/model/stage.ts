@@ -1,5 +1,6 @@
 // One stage: its kind, its ways out, its id and the names that its templates use.
 
+import { isExactNumber } from "../../api/json";
 import type { JsonValue, Stage } from "../../api/types.gen";
 import { isRecord, patched } from "./values";
 
@@ -15,7 +16,7 @@ export type Blueprint = Stage;
 /** Names that templates give a meaning of their own. */
 const TEMPLATE_WORDS = ["message", "input", "item", "index"];
 const RESERVED_WAYS = ["otherwise", "rejected", "error"];
-const NAME = /^[\p{L}\p{N}_-]{1,64}$/u;
+const NAME = /^[\p{L}\p{M}\p{N}_-]{1,64}$/u;
 const NAME_RULE = "Use up to 64 letters, digits, - and _.";
 
 export function kindOf(stage: Stage): Kind {
@@ -47,8 +48,29 @@ export function parseReference(entry: string): { from: string; way: Way } {
   return dot < 0 ? { from: entry, way: null } : { from: entry.slice(0, dot), way: entry.slice(dot + 1) };
 }
 
+/** With no entries, the stage gets the message. */
 export function withAfter(stage: Stage, after: string[]): Stage {
-  return patched(stage, { after: after.length > 0 ? [...new Set(after)] : undefined });
+  return patched(stage, { after: after.length > 0 ? [...new Set(after)] : undefined, unwired: undefined });
+}
+
+/** The stage with those of its wires that are left. If none is, it must not start to get every message. */
+export function withRemaining(stage: Stage, after: string[]): Stage {
+  return after.length > 0 ? withAfter(stage, after) : patched(stage, { after: undefined, unwired: true });
+}
+
+/** Whether it is wired from Input. */
+export function getsMessage(stage: Stage): boolean {
+  return !stage.after?.length && !stage.unwired;
+}
+
+/** The id of a pipeline with this name. The server takes it as it is. */
+export function idFor(name: string): string {
+  const words = name
+    .toLowerCase()
+    .normalize()
+    .match(/[\p{L}\p{N}](?:[\p{L}\p{M}\p{N}]|_(?=[\p{L}\p{N}]))*/gu);
+  // At four bytes a letter, this many fit into the longest id.
+  return [...(words ?? []).join("-")].slice(0, 50).join("").replace(/[-_]$/, "");
 }
 
 export function idProblem(id: string, taken: ReadonlySet<string>): string | null {
@@ -67,7 +89,7 @@ export function labelProblem(label: string, taken: ReadonlySet<string>): string 
 export function freeName(wish: string, taken: ReadonlySet<string>): string {
   const name =
     wish
-      .replace(/[^\p{L}\p{N}_-]+/gu, "-")
+      .replace(/[^\p{L}\p{M}\p{N}_-]+/gu, "-")
       .replace(/^-|-$/g, "")
       .slice(0, 56) || "stage";
   if (idProblem(name, taken) === null) return name;
@@ -87,7 +109,7 @@ export function withRenamed(stage: Stage, names: ReadonlyMap<string, string>): S
   const inJson = (value: JsonValue): JsonValue => {
     if (typeof value === "string") return inText(value);
     if (Array.isArray(value)) return value.map(inJson);
-    if (!isRecord(value)) return value;
+    if (!isRecord(value) || isExactNumber(value)) return value;
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inJson(item)]));
   };
   return patched(stage, {

@@ -1,5 +1,7 @@
 // Helpers for the JSON values of a pipeline file, in which an absent key and `undefined` mean the same.
 
+import { parseJson, readable } from "../../ui/errors";
+
 /** Reads a map that is keyed by stage id, where `constructor` is an id like any other. */
 export function own<T>(map: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
   return map && Object.hasOwn(map, key) ? map[key] : undefined;
@@ -27,15 +29,15 @@ export type Change<T> = { [K in keyof T]?: T[K] | undefined };
 
 /** A copy with the change applied. A key that is set to `undefined` is left out. */
 export function patched<T extends object>(value: T, change: Change<T>): T {
-  return Object.fromEntries(
-    Object.entries({ ...value, ...change }).filter(([, item]) => item !== undefined),
-  ) as T;
+  const copy: Change<T> = { ...value, ...change };
+  for (const key in copy) if (copy[key] === undefined) delete copy[key];
+  return copy as T;
 }
 
-export function parseJson(text: string): { value: unknown } | { error: string } {
+export function readJson(text: string): { value: unknown } | { error: string } {
   try {
-    return { value: JSON.parse(text) };
+    return { value: parseJson(text) };
   } catch (error) {
-    return { error: error instanceof Error ? error.message : String(error) };
+    return { error: readable(error) };
   }
 }

@@ -4,18 +4,17 @@ import type { ReactNode } from "react";
 import { isActive } from "../../state/run";
 import { Button, IconButton } from "../../ui/Button";
 import { count, tokens } from "../../ui/format";
-import { useTask } from "../../ui/requests";
 import { StatusBadge } from "../../ui/status";
 import { useEditor, useEditorState, useShownRun } from "../context";
 import { stageOf } from "../model/progress";
-import { MESSAGE_FIELD, startRun } from "../session";
 import { Elapsed } from "./Figures";
 import { RunControls } from "./RunControls";
+import { MESSAGE_FIELD, startRun } from "./start";
 
 /** Under the board: the run on show, and the message for the next. */
 export function RunBar(): ReactNode {
   const editor = useEditor();
-  const task = useTask();
+  const starting = useEditorState((state) => state.starting);
   const message = useEditorState((state) => state.message);
   const dirty = useEditorState((state) => state.dirty);
   const empty = useEditorState(({ scene }) => scene.nodes.size === 2);
@@ -23,7 +22,7 @@ export function RunBar(): ReactNode {
     ({ pins, scene }) => [...pins.keys()].filter((id) => scene.nodes.has(id)).length,
   );
   const last = useShownRun((run) => run?.message);
-  const run = (): void => void task.run(() => startRun(editor));
+  const run = (): void => void startRun(editor);
   return (
     <section className="run-bar card" aria-label="Run">
       <ShownRun />
@@ -39,7 +38,7 @@ export function RunBar(): ReactNode {
           onKeyDown={(event) => {
             if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
             event.preventDefault();
-            if (!task.busy) run();
+            run();
           }}
         />
         {pins > 0 && (
@@ -51,7 +50,7 @@ export function RunBar(): ReactNode {
             {count(pins, "pin")} <X />
           </Button>
         )}
-        <Button variant="primary" icon={Play} disabled={empty || task.busy} onClick={run}>
+        <Button variant="primary" icon={Play} disabled={empty} aria-disabled={starting} onClick={run}>
           {dirty ? "Save and run" : "Run"}
         </Button>
       </div>

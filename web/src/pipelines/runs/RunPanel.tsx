@@ -10,7 +10,7 @@ import { Button } from "../../ui/Button";
 import { Empty, Failure, Notice } from "../../ui/basics";
 import { CopyButton } from "../../ui/Code";
 import { ago } from "../../ui/format";
-import { Markdown } from "../../ui/Markdown";
+import { Result } from "../../ui/Result";
 import { StatusIcon } from "../../ui/status";
 import { usePages } from "../../ui/usePages";
 import { useEditor, useEditorState, useShownRun } from "../context";
@@ -82,7 +82,7 @@ function Overview({ run }: { run: RunView }): ReactNode {
       </Section>
       {run.output !== null && (
         <Section title="Result" action={<CopyButton text={run.output} />}>
-          <Markdown text={run.output} />
+          <Result text={run.output} />
         </Section>
       )}
     </>
@@ -101,6 +101,11 @@ function History(): ReactNode {
   useEvents(
     ({ type }) => (type === "snapshot" || (type.startsWith("run.") && type !== "run.loaded")) && reload(),
   );
+  function show(run: string): void {
+    // A message that has been run would now pass for one that was typed for this run.
+    const typed = editor.state.message;
+    editor.set({ run, message: runs.some(({ message }) => message === typed) ? "" : typed });
+  }
   if (runs.length === 0 && !error) return null;
   return (
     <Section title="Runs">
@@ -112,7 +117,7 @@ function History(): ReactNode {
               type="button"
               className="row"
               aria-current={id === shown || undefined}
-              onClick={() => editor.set({ run: id })}
+              onClick={() => show(id)}
             >
               <StatusIcon status={status} />
               <span className="grow truncate">{message.slice(0, 120)}</span>

@@ -10,13 +10,13 @@ import { Badge, Notice } from "../../ui/basics";
 import { Code } from "../../ui/Code";
 import { Fold } from "../../ui/Fold";
 import { indentJson } from "../../ui/format";
-import { Markdown } from "../../ui/Markdown";
+import { Result } from "../../ui/Result";
 import { StatusBadge, StatusIcon } from "../../ui/status";
 import { useEditor, useEditorState, useProgress, useShownRun } from "../context";
 import { Section, TextField } from "../inspector/fields";
 import { stageOf, stepsOf } from "../model/progress";
-import { startRun, togglePin } from "../session";
 import { Elapsed, Figures } from "./Figures";
+import { startRun, togglePin } from "./start";
 
 const PAGE = 25;
 
@@ -24,6 +24,8 @@ export function StageRun({ id }: { id: string }): ReactNode {
   const editor = useEditor();
   const progress = useProgress(id);
   const pin = useEditorState((state) => state.pins.get(id));
+  const pinning = useEditorState((state) => state.pinning === id);
+  const instead = editor.stage(id)?.approval === undefined ? "running the stage" : "asking you";
   const approvals = useShownRun((run) => run?.approvals);
   return (
     <>
@@ -50,13 +52,17 @@ export function StageRun({ id }: { id: string }): ReactNode {
             {pin === undefined ? "Pin" : "Unpin"}
           </Button>
         </div>
-        {pin !== undefined && (
+        {(pin !== undefined || pinning) && (
           <TextField
             label="Pinned output"
             multiline
-            hint="Runs from this editor use it instead of running the stage. Other runs do not."
+            placeholder="Nothing is pinned until you type an output."
+            hint={`Runs from this editor use it instead of ${instead}. Other runs do not.`}
             value={pin}
-            onChange={(text = "") => editor.pin(id, text)}
+            onChange={(text = "") => {
+              editor.pin(id, text);
+              editor.set({ pinning: id });
+            }}
           />
         )}
         {!progress && <p className="muted">This stage has not run yet.</p>}
@@ -84,8 +90,8 @@ function StepDetail({ step }: { step: StepView }): ReactNode {
         >
           {status === "failed" ? (
             <Notice tone="danger">{text}</Notice>
-          ) : setup && !/^\s*[[{]/.test(text) ? (
-            <Markdown text={text} />
+          ) : setup || parts.length > 0 ? (
+            <Result text={text} />
           ) : (
             <Code text={indentJson(text)} />
           )}
