@@ -42,8 +42,9 @@ pub struct Overrides {
 impl Overrides {
     /// Whether a server that was started with `server` does all that these ask for.
     pub fn met_by(&self, server: &Self) -> bool {
+        let real = |folders: &[PathBuf]| folders.iter().map(|folder| absolute(folder)).collect::<Vec<_>>();
         (self.workspace.is_none() || self.workspace == server.workspace)
-            && (self.skills_dirs.is_empty() || self.skills_dirs == server.skills_dirs)
+            && (self.skills_dirs.is_empty() || real(&self.skills_dirs) == real(&server.skills_dirs))
             && (self.skills_variable.is_none() || self.skills_variable == server.skills_variable)
             && (self.model.is_none() || self.model == server.model)
     }
@@ -53,7 +54,7 @@ impl Overrides {
 pub struct Context {
     pub home: PathBuf,
     pub workspace: PathBuf,
-    /// The `--skills-dir` flags, in the order given.
+    /// The `--skills-dir` flags, in the order given. Their links are kept, since one may be pointed elsewhere later.
     pub skills_dirs: Vec<PathBuf>,
     pub config: Config,
     flags: Flags,
@@ -98,7 +99,7 @@ impl Context {
         let workspace = flags.workspace.clone().or_else(|| config.workspace.clone()).or_else(initialised);
         Self {
             workspace: absolute(&workspace.unwrap_or_else(|| home.join("workspace"))),
-            skills_dirs: flags.skills_dir.iter().map(|folder| absolute(folder)).collect(),
+            skills_dirs: flags.skills_dir.iter().map(|folder| with_links(folder)).collect(),
             home,
             config,
             flags: flags.clone(),
@@ -177,6 +178,12 @@ pub fn database_variable() -> Option<String> {
 
 /// With links resolved, if it exists.
 fn absolute(path: &Path) -> PathBuf {
+    let path = with_links(path);
+    path.canonicalize().unwrap_or(path)
+}
+
+/// Absolute, with its links left as they are.
+fn with_links(path: &Path) -> PathBuf {
     let path = expand_tilde(path);
-    path.canonicalize().or_else(|_| std::path::absolute(&path)).unwrap_or(path)
+    std::path::absolute(&path).unwrap_or(path)
 }
