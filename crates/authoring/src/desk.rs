@@ -3,16 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skillwire_catalog::{Entry, Skill, SkillFile, Skills, claimed_id, parse_skill, rename_skill, slug};
+use skillwire_catalog::{
+    Catalog, Entry, Skill, SkillFile, Skills, claimed_id, parse_skill, rename_skill, slug,
+};
 use skillwire_engine::{DEFAULT_AGENT, World, describe};
-use skillwire_protocol::{FileContent, JournalAction, JournalKind, Severity, SkillDetail, SkillPatch};
-use skillwire_registry::install::{Lock, removal_extent};
-use skillwire_registry::{is_clutter, real_path};
+use skillwire_protocol::{JournalAction, JournalKind, Severity, SkillDetail, SkillPatch};
+use skillwire_registry::install::removal_extent;
+use skillwire_registry::real_path;
 
 use crate::folders::plan_removal;
-use crate::journal::{LockEdit, Planned, Tree};
-use crate::syntax::{has_frontmatter, is_yaml, loads_as_yaml, may_be_skill, spellings};
-use crate::{AuthoringError, Result, check_version, decode, encoding, read};
+use crate::journal::{Planned, Tree};
+use crate::syntax::may_be_skill;
+use crate::{AuthoringError, Result, decode, encoding, owner_of, read};
 
 /// The skills that one agent sees.
 pub(crate) struct Desk<'a> {
@@ -21,10 +23,10 @@ pub(crate) struct Desk<'a> {
     pub agent: &'a str,
 }
 
-type Plan = Result<Planned<'static>>;
+pub(crate) type Plan = Result<Planned<'static>>;
 
 impl Desk<'_> {
-    fn skills(&self) -> &Skills {
+    pub fn skills(&self) -> &Skills {
         self.world.catalog().skills_of(self.agent)
     }
 
@@ -34,9 +36,8 @@ impl Desk<'_> {
 
     /// A named agent keeps to its own folder. Otherwise it could instruct an agent that may do more.
     pub fn owns(&self, path: &Path) -> bool {
-        let agents = real_path(&self.home.join("agents"));
         match self.agent {
-            DEFAULT_AGENT => !path.starts_with(&agents) || path.starts_with(agents.join(DEFAULT_AGENT)),
+            DEFAULT_AGENT => owner_of(path, self.home, self.world.catalog()).is_none(),
             _ => path.starts_with(self.folder()),
         }
     }
@@ -67,69 +68,12 @@ impl Desk<'_> {
         })
     }
 
-    /// The skill's file, or the one that it would get.
-    pub fn path_for(&self, id: &str, text: &str) -> PathBuf {
-        let unloaded = || spellings(&self.folder(), id).into_iter().find(|path| path.is_file());
-        let known = self.own_entry(id).ok().map(|entry| entry.skill.path.clone());
-        known.or_else(unloaded).unwrap_or_else(|| self.new_path(id, text))
-    }
-
-    fn new_path(&self, id: &str, text: &str) -> PathBuf {
-        let [yaml, .., directory] = spellings(&self.folder(), id);
-        if is_yaml(text) { yaml } else { directory }
-    }
-
-    /// A named agent may create a skill that stands in for a shared one.
-    pub fn create(&self, name: &str, text: &str) -> Plan {
-        let id = id_for(name)?;
-        if let Ok(taken) = self.own_entry(&id) {
-            return Err(AuthoringError::Exists(taken.skill.path.clone()));
-        }
-        let path = self.new_path(&id, text);
-        if path.symlink_metadata().is_ok() {
-            return Err(AuthoringError::Exists(path));
-        }
-        if SkillFile::of(&path).is_none() || is_clutter(id.as_ref()) {
-            return Err(AuthoringError::Refused(format!("a file named after {id:?} would not be loaded")));
-        }
-        write(&id, &path, text.into())
-    }
-
-    /// Creates or replaces. An edit of what was read, which its hash shows, keeps the file's encoding.
-    pub fn save(&self, name: &str, file: &FileContent) -> Plan {
-        let id = id_for(name)?;
-        let path = self.path_for(&id, &file.content);
-        let current = read(&path)?;
-        check_version(&path, current.as_deref(), file.hash.as_deref())?;
-        match current {
-            None if self.own_entry(&id).is_err() => self.create(&id, &file.content),
-            Some(bytes) if self.own_entry(&id).is_err() && claimed_id(&path, &bytes) != id => {
-                Err(AuthoringError::Exists(path))
-            }
-            Some(_) if SkillFile::of(&path) == Some(SkillFile::Yaml) && has_frontmatter(&file.content) => {
-                change_syntax(&id, &path, &path.with_extension("md"), &file.content)
-            }
-            Some(_) if SkillFile::of(&path) != Some(SkillFile::Yaml) && loads_as_yaml(&file.content) => {
-                // As prose it would load too, and without its limit on tools.
-                match SkillFile::of(&path) {
-                    Some(SkillFile::FlatMarkdown) => {
-                        change_syntax(&id, &path, &path.with_extension("yaml"), &file.content)
-                    }
-                    _ => Err(AuthoringError::Refused(
-                        "the skill is a SKILL.md: put its keys between `---` lines".into(),
-                    )),
-                }
-            }
-            Some(bytes) if file.hash.is_some() => write(&id, &path, encoding::like(&bytes, &file.content)),
-            _ => write(&id, &path, file.content.clone().into()),
-        }
-    }
-
     /// Replaces the text on disk with what `edit` makes of it.
     pub fn edit(&self, name: &str, edit: impl FnOnce(&Path, &[u8]) -> Result<String>) -> Plan {
         let skill = &self.own_entry(name)?.skill;
         let bytes = on_disk(skill)?;
-        write(&skill.id, &skill.path, encoding::like(&bytes, &edit(&skill.path, &bytes)?))
+        let edited = encoding::like(&bytes, &edit(&skill.path, &bytes)?);
+        self.write(&skill.path, Some(&bytes), edited, Some(&skill.id))
     }
 
     pub fn patch(&self, name: &str, SkillPatch { old_text, new_text, all }: &SkillPatch) -> Plan {
@@ -157,23 +101,13 @@ impl Desk<'_> {
     pub fn rename(&self, name: &str, new_name: &str) -> Plan {
         let (entry, id) = (self.own_entry(name)?, id_for(new_name)?);
         let skill = &entry.skill;
-        if let Some(other) = self.skills().get(&id).filter(|_| id != skill.id) {
-            return Err(AuthoringError::Exists(other.skill.path.clone()));
+        let current = on_disk(skill)?;
+        let bytes = encoding::like(&current, &rename_skill(&parse(&skill.path, &current)?, new_name)?);
+        let in_place = self.write(&skill.path, Some(&current), bytes.clone(), Some(&id))?;
+        match self.moved(entry, &id, &bytes)? {
+            Some(moved) => self.as_rename(moved, skill.id.clone()),
+            None => Ok(Planned { action: JournalAction::Rename, ..in_place }),
         }
-        let bytes = on_disk(skill)?;
-        let bytes = encoding::like(&bytes, &rename_skill(&parse(&skill.path, &bytes)?, new_name)?);
-        let mut planned = match self.moved(entry, &id, &bytes)? {
-            Some(planned) => planned,
-            None => write(&id, &skill.path, bytes)?,
-        };
-        (planned.action, planned.renamed_from) = (JournalAction::Rename, Some(skill.id.clone()));
-        // It is the user's own from now on, and no update may bring the old name back.
-        let lock = Lock::of_home(self.home)?;
-        if id != skill.id && lock.owner(&skill.path) == Some(skill.id.as_str()) {
-            let before = lock.entry(&skill.id).cloned();
-            planned.change.locks.push(LockEdit { id: skill.id.clone(), before, after: None });
-        }
-        Ok(planned)
     }
 
     fn moved(&self, entry: &Entry, id: &str, bytes: &[u8]) -> Result<Option<Planned<'static>>> {
@@ -222,7 +156,8 @@ impl Desk<'_> {
         }
     }
 
-    fn unloaded(&self, id: &str) -> Option<Entry> {
+    /// A file that claims the id and has never loaded.
+    pub fn unloaded(&self, id: &str) -> Option<Entry> {
         let all = self.world.catalog().diagnostics.iter();
         let broken = all.filter(|(_, found)| found.iter().any(|it| it.severity == Severity::Error));
         let claims =
@@ -249,22 +184,16 @@ impl Desk<'_> {
 
     /// Whether any agent has a skill from this file.
     pub fn is_loaded(&self, path: &Path) -> bool {
-        self.world.catalog().views().flat_map(Skills::values).any(|entry| entry.skill.path == path)
+        loaded_from(self.world.catalog(), path).is_some()
     }
 }
 
-/// The file's ending follows its text.
-fn change_syntax(id: &str, old: &Path, new: &Path, text: &str) -> Plan {
-    if new.symlink_metadata().is_ok() {
-        return Err(AuthoringError::Exists(new.to_owned()));
-    }
-    let mut planned = write(id, new, text.into())?;
-    (planned.action, planned.change.from) = (JournalAction::Update, old.to_owned());
-    planned.replace(old, Tree::default())?;
-    Ok(planned)
+/// The skill that some agent has from this file.
+pub(crate) fn loaded_from<'c>(catalog: &'c Catalog, path: &Path) -> Option<&'c Entry> {
+    catalog.views().flat_map(Skills::values).find(|entry| entry.skill.path == path)
 }
 
-fn id_for(name: &str) -> Result<String> {
+pub(crate) fn id_for(name: &str) -> Result<String> {
     Some(slug(name))
         .filter(|id| !id.is_empty())
         .ok_or_else(|| AuthoringError::Refused("a skill's name needs a letter or a digit".into()))
@@ -277,12 +206,4 @@ fn on_disk(skill: &Skill) -> Result<Vec<u8>> {
 pub(crate) fn parse(path: &Path, bytes: &[u8]) -> Result<Skill> {
     let parsed = parse_skill(path, bytes);
     parsed.value.ok_or(AuthoringError::Invalid(parsed.diagnostics))
-}
-
-fn write(id: &str, path: &Path, bytes: Vec<u8>) -> Plan {
-    let named = parse(path, &bytes)?.id;
-    if named != id {
-        return Err(AuthoringError::Refused(format!("the text names the skill {named:?}, not {id:?}")));
-    }
-    Planned::write(JournalKind::Skill, id, path, bytes)
 }

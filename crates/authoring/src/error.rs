@@ -17,6 +17,8 @@ pub enum AuthoringError {
     Changed(PathBuf),
     #[error("{0} exists already. Choose another name, or edit that file")]
     Exists(PathBuf),
+    #[error("{path} has the name {id:?} already. Choose another name, or edit that file")]
+    NameTaken { id: String, path: PathBuf },
     #[error("entry {0} has been reverted already")]
     Spent(u64),
     #[error(
@@ -24,7 +26,10 @@ pub enum AuthoringError {
          overwrites is kept in the history"
     )]
     ChangedSince { entry: u64, path: PathBuf },
-    #[error("nothing was changed: {0} {reason}", reason = crate::journal::NOT_KEPT)]
+    #[error(
+        "nothing was changed: this entry has no copy of the large folder {0}. If a later change replaced that \
+         version, restore it from there"
+    )]
     NotKept(PathBuf),
     #[error("another process is changing skills, and has not finished. Try again")]
     Busy,
@@ -43,6 +48,14 @@ pub enum AuthoringError {
 impl AuthoringError {
     pub(crate) fn not_found(kind: &'static str, id: impl ToString) -> Self {
         Self::NotFound { kind, id: id.to_string() }
+    }
+
+    /// The message, for a draft that nobody has tried to save yet.
+    pub(crate) fn cause(&self) -> String {
+        match self {
+            Self::Refused(cause) => cause.clone(),
+            other => other.to_string(),
+        }
     }
 
     pub(crate) fn at(path: &Path) -> impl FnOnce(std::io::Error) -> Self {

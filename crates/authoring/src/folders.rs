@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use skillwire_catalog::{Entry, Skill};
+use skillwire_catalog::{Catalog, Entry, Skill};
 use skillwire_protocol::{
     InstallItem, InstallPreview, InstallRequest, InstalledFrom, JournalAction, JournalEntry, JournalKind,
     JournalSource, LeftOutFile, OfferedSkill, SkillProvenance,
@@ -19,26 +19,27 @@ use crate::{Authoring, AuthoringError, Journal, Result, SkillRef};
 /// For a person at a terminal.
 impl Journal {
     /// Each step gets an entry of its own.
-    pub fn install(&self, steps: &[&Step]) -> Result<Vec<JournalEntry>> {
+    pub fn install(&self, steps: &[&Step], catalog: &Catalog) -> Result<Vec<JournalEntry>> {
         let writer = self.lock()?;
-        let commit = |step: &&Step| writer.commit(plan_install(&self.home, step)?, JournalSource::Cli.into());
+        let commit =
+            |step: &&Step| writer.commit(plan_install(&self.home, step)?, JournalSource::Cli.into(), catalog);
         steps.iter().map(commit).filter_map(Result::transpose).collect()
     }
 
-    pub fn remove(&self, entry: &Entry) -> Result<Option<JournalEntry>> {
+    pub fn remove(&self, entry: &Entry, catalog: &Catalog) -> Result<Option<JournalEntry>> {
         let writer = self.lock()?;
-        writer.commit(plan_removal(&self.home, entry)?, JournalSource::Cli.into())
+        writer.commit(plan_removal(&self.home, entry)?, JournalSource::Cli.into(), catalog)
     }
 
     /// Removes what `skills.lock` lists under this id, even if it is broken or gone.
-    pub fn uninstall(&self, id: &str) -> Result<Option<JournalEntry>> {
+    pub fn uninstall(&self, id: &str, catalog: &Catalog) -> Result<Option<JournalEntry>> {
         let writer = self.lock()?;
         let top =
             Lock::of_home(&self.home)?.location(id).ok_or_else(|| InstallError::NotInstalled(id.into()))?;
         let file = if top.is_dir() { top.join("SKILL.md") } else { top.clone() };
         let mut planned = plan_deletion(&self.home, id, &file, &top)?;
         planned.apply = Some(Box::new(|| Ok(uninstall(&self.home, id).map(drop)?)));
-        writer.commit(planned, JournalSource::Cli.into())
+        writer.commit(planned, JournalSource::Cli.into(), catalog)
     }
 }
 
@@ -126,9 +127,8 @@ impl Authoring {
         if expected.is_some_and(|hash| hash != shown.hash) {
             return Err(AuthoringError::Changed("the source, or what it replaces,".into()));
         }
-        if let Some(objection) =
-            plan.steps.iter_mut().find_map(|step| step.objection.take()).filter(|_| !force)
-        {
+        let mut unforced = plan.steps.iter_mut().filter(|step| !force || step.is_blocked());
+        if let Some(objection) = unforced.find_map(|step| step.objection.take()) {
             return Err(objection.into());
         }
         self.in_turn(move |this| {
@@ -144,7 +144,13 @@ impl Authoring {
         let source =
             Source::parse(request.source.trim(), request.reference.as_deref(), request.path.as_deref())?;
         let chosen = request.skills.as_deref().unwrap_or_default();
-        Ok(plan_add(&self.journal.home, self.engine.world().catalog(), &source, chosen)?)
+        Ok(plan_add(
+            &self.journal.home,
+            &self.registry.sources(),
+            self.engine.world().catalog(),
+            &source,
+            chosen,
+        )?)
     }
 }
 
@@ -188,5 +194,6 @@ pub fn describe_install(step: &Step) -> InstallItem {
         diagnostics: package.warnings.clone(),
         diff: step.diff.clone(),
         objection: step.objection.as_ref().map(ToString::to_string),
+        blocked: step.is_blocked(),
     }
 }

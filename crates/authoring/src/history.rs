@@ -14,12 +14,23 @@ const ANNOUNCED_AT_ONCE: u32 = 50;
 const RETRY_AFTER: Duration = Duration::from_secs(5);
 
 impl Authoring {
-    pub async fn history(self: &Arc<Self>, filter: JournalFilter) -> Result<Vec<JournalEntry>> {
+    /// With an agent, only the changes to its own files. The default agent's are those that no named agent owns.
+    pub async fn history(
+        self: &Arc<Self>,
+        filter: JournalFilter,
+        agent: Option<String>,
+    ) -> Result<Vec<JournalEntry>> {
         // An edit that the client has seen load belongs in the answer.
         if self.sightings.are_unrecorded() {
             self.catch_up().await?;
         }
-        Ok(self.engine.store().journal(&filter).await?)
+        self.look(move |this| match agent {
+            Some(agent) => {
+                this.journal.entries_that(filter, |entry| this.agent_of(entry.path.as_ref()) == agent)
+            }
+            None => this.journal.entries(&filter),
+        })
+        .await
     }
 
     pub async fn history_entry(self: &Arc<Self>, id: u64) -> Result<JournalDetail> {
@@ -31,11 +42,15 @@ impl Authoring {
     }
 
     pub async fn revert(self: &Arc<Self>, id: u64, force: bool) -> Result<JournalEntry> {
-        self.change(move |this| this.journal.plan_revert(id, force)).await?.ok_or(AuthoringError::Spent(id))
+        self.change(move |this| this.journal.plan_revert(id, force, this.engine.world().catalog()))
+            .await?
+            .ok_or(AuthoringError::Spent(id))
     }
 
     pub async fn restore(self: &Arc<Self>, id: u64, side: JournalSide) -> Result<JournalEntry> {
-        self.change(move |this| this.journal.plan_restore(id, side)).await?.ok_or_else(already_restored)
+        self.change(move |this| this.journal.plan_restore(id, side, this.engine.world().catalog()))
+            .await?
+            .ok_or_else(already_restored)
     }
 
     /// Journals the last outside edits, and takes no more changes.

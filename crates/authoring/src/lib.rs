@@ -4,14 +4,18 @@
 //! returns. [`Journal`] does the writing, and blocks. [`Authoring`] joins it to a running engine.
 
 mod desk;
+mod drafts;
 mod encoding;
 mod error;
 mod folders;
 mod history;
 mod journal;
 mod manage;
+mod owner;
 mod pipelines;
+mod save;
 mod skills;
+mod switches;
 mod syntax;
 
 use std::io;
@@ -30,6 +34,7 @@ pub use error::AuthoringError;
 pub use folders::{describe_install, provenance};
 use journal::{Author, Planned};
 pub use journal::{Journal, Sightings, Version};
+pub use owner::owner_of;
 pub use skills::SkillRef;
 pub use syntax::may_be_skill;
 
@@ -146,8 +151,8 @@ impl Authoring {
         let writer = self.journal.lock()?;
         writer.record_outside_edits(&self.sightings)?;
         let planned = plan()?;
-        let paths = planned.change.paths();
-        let entry = writer.commit(planned, by);
+        let paths = planned.change.paths(&self.journal.home);
+        let entry = writer.commit(planned, by, self.engine.world().catalog());
         self.registry.refresh(&paths);
         // The registry has just reported this very change. What fails here is tried again in the background.
         let _ = writer.record_outside_edits(&self.sightings);

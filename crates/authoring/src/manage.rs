@@ -58,19 +58,19 @@ impl Authoring {
             Management::Delete { name } => desk.delete(name),
             Management::Revert { entry, name, force } => {
                 let id = entry.map_or_else(|| self.latest(&desk, name.as_deref()), Ok)?;
-                self.journal.plan_revert(id, force.unwrap_or_default())
+                self.journal.plan_revert(id, force.unwrap_or_default(), desk.world.catalog())
             }
             Management::Get { .. } | Management::History { .. } => Err(refused("this tool only reads")),
         }?;
         let is_disabled = |id: &String| desk.entry(id).is_ok_and(|entry| !entry.enabled);
         if planned.kind != JournalKind::Skill {
             Err(refused("only the user can undo a change to a pipeline or to the directives"))
+        } else if planned.change.places.is_empty() {
+            Err(refused("only the user can switch a skill on or off"))
         } else if planned.renamed_from.iter().chain([&planned.target]).any(is_disabled) {
             Err(refused("the user has switched this skill off"))
         } else if !planned.change.places.iter().all(|place| desk.owns(&place.path)) {
             Err(refused("this skill is shared with other agents, or belongs to one. Create one of your own"))
-        } else if let Some(path) = planned.change.not_kept() {
-            Err(AuthoringError::NotKept(path.to_owned()))
         } else {
             Ok(planned)
         }
@@ -114,17 +114,18 @@ impl Authoring {
     }
 
     async fn list(self: &Arc<Self>, call: &ManagementCall, name: Option<String>) -> Result<String> {
-        let entries = self.history(filter(name.as_deref())).await?;
-        let desk = self.desk_of(call);
-        let lines: String =
-            entries.iter().filter(|entry| desk.owns(Path::new(&entry.path))).map(line).collect();
+        let entries = self.history(filter(name.as_deref()), Some(call.agent.clone())).await?;
+        let lines: String = entries.iter().map(line).collect();
         Ok(if lines.is_empty() { "No changes are recorded.".into() } else { lines })
     }
 
     fn latest(&self, desk: &Desk<'_>, name: Option<&str>) -> Result<u64> {
         let name = name.ok_or_else(|| refused("give the entry to revert, or the skill's name"))?;
-        let latest =
-            self.journal.latest_to_undo(filter(Some(name)), |entry| desk.owns(Path::new(&entry.path)))?;
+        let counts = |entry: &JournalEntry| {
+            !matches!(entry.action, JournalAction::Enable | JournalAction::Disable)
+                && desk.owns(Path::new(&entry.path))
+        };
+        let latest = self.journal.latest_to_undo(filter(Some(name)), counts)?;
         latest.ok_or_else(|| refused("this skill has no change to undo"))
     }
 }

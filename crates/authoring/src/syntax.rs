@@ -25,9 +25,8 @@ pub(crate) fn has_frontmatter(text: &str) -> bool {
 }
 
 pub(crate) fn loads_as_yaml(text: &str) -> bool {
-    let has_instructions = |skill: Skill| !skill.instructions.trim().is_empty();
-    !has_frontmatter(text)
-        && parse_skill(Path::new("x.yaml"), text.as_bytes()).value.is_some_and(has_instructions)
+    let is_whole = |skill: Skill| !skill.instructions.trim().is_empty() || skill.declared_tools.is_some();
+    !has_frontmatter(text) && parse_skill(Path::new("x.yaml"), text.as_bytes()).value.is_some_and(is_whole)
 }
 
 /// Broken YAML counts too, so that it is refused with its error and never saved as prose.

@@ -89,6 +89,8 @@ pub struct InstallItem {
     pub diff: Option<String>,
     /// Why it is installed only with `force`.
     pub objection: Option<String>,
+    /// Not even `force` lifts the objection: another skill of its name would stay in use.
+    pub blocked: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]

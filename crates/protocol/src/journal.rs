@@ -22,6 +22,8 @@ pub enum JournalAction {
     Install,
     Revert,
     Restore,
+    Enable,
+    Disable,
 }
 
 /// Who made a change.
@@ -58,7 +60,7 @@ pub struct JournalEntry {
     pub reverts: Option<u64>,
     /// Set once this entry is spent.
     pub reverted_by: Option<u64>,
-    /// What the history does not hold of this change.
+    /// What the history does not hold of this change, or holds outside the database.
     pub note: Option<String>,
 }
 

@@ -7,10 +7,8 @@ use std::path::Path;
 use skillwire_catalog::MAX_FILE_BYTES;
 use tempfile::NamedTempFile;
 
+use crate::leftovers::temporary_file;
 use crate::{RegistryError, real_path};
-
-/// Begins the name of everything that is written aside and then renamed. Scans pass over such names.
-pub(crate) const TEMPORARY_PREFIX: &str = ".skillwire-tmp-";
 
 /// Reads a regular file, and stops one byte past the size limit so that a parser can refuse it.
 pub fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
@@ -48,9 +46,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub(crate) fn write_aside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let folder = folder_of(path)?;
     fs::create_dir_all(folder)?;
-    // Opened as any new file is, so that the umask decides its permissions.
-    let mut aside =
-        tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, |path| File::create_new(path))?;
+    let mut aside = temporary_file(folder)?;
     if let Ok(existing) = fs::metadata(path) {
         aside.as_file().set_permissions(existing.permissions())?;
     }

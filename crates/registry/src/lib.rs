@@ -4,20 +4,21 @@
 //! to read again, and when to publish. A scan and a reload run the same code.
 
 mod bundled;
-mod disabled;
+pub mod disabled;
 mod error;
 mod files;
 pub mod install;
+mod leftovers;
 mod live;
 mod load;
 mod sources;
 mod watcher;
 
 pub use bundled::{is_bundled_pipeline, seed_bundled};
-pub use disabled::{own_id, set_enabled};
 pub use error::RegistryError;
 pub use files::{read_bounded, write_atomically};
 pub use install::{InstallError, file_diff, remove_skill};
+pub use leftovers::sweep;
 pub use live::Registry;
 pub use load::names::is_clutter;
 pub use load::{MAX_DEPTH, MAX_ENTRIES, scan};

@@ -76,9 +76,11 @@ impl From<AuthoringError> for Failure {
             AuthoringError::ChangedSince { .. } => return Self::new(StatusCode::CONFLICT, "changed", error),
             AuthoringError::Changed(_)
             | AuthoringError::Exists(_)
+            | AuthoringError::NameTaken { .. }
             | AuthoringError::NotKept(_)
             | AuthoringError::Install(
                 InstallError::Conflict { .. }
+                | InstallError::Outranked { .. }
                 | InstallError::Occupied(_)
                 | InstallError::Changed(_)
                 | InstallError::BadLock { .. },

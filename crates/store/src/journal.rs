@@ -1,6 +1,6 @@
 //! The undo journal. Those who write to it hold its duty, so they never meet here.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -10,12 +10,16 @@ use sqlx::{AnyConnection, Row};
 use crate::sql::{Statement, integer, text};
 use crate::{Store, StoreError};
 
-/// What is kept of Skillwire's own changes, and as much again of outside edits.
+// Every limit is one file's own, so that no number of changes to other files can push its history out.
+
+/// What is kept of Skillwire's own changes to one skill or pipeline.
 const KEPT_BYTES: i64 = 128 << 20;
 /// An entry counts for at least this much, which bounds their number too.
 const LEAST_BYTES: i64 = 8 << 10;
-/// An editor that saves by itself must not push the other files' history out.
-const OUTSIDE_EDITS_PER_TARGET: i64 = 100;
+/// What is kept of one file's outside edits.
+const OUTSIDE_EDITS: usize = 100;
+/// Beyond this many, an outside edit goes if a later one repeats it, as going back and forth between branches does.
+const RECENT_OUTSIDE_EDITS: usize = 10;
 
 #[derive(Debug, Default)]
 pub struct JournalFilter {
@@ -124,12 +128,13 @@ impl Store {
         // Read first: SQLite does not wait for the write lock in a transaction that began by reading.
         let newest = sqlx::query_as(
             "SELECT COALESCE((SELECT MAX(id) FROM journal), 0), \
-             COALESCE((SELECT MAX(total) FROM journal WHERE outside = $1), 0)",
+             COALESCE((SELECT total FROM journal WHERE target = $1 AND outside + 0 = 0 ORDER BY id DESC LIMIT 1), 0)",
         );
-        let (last, total): (i64, i64) = newest.bind(outside).fetch_one(&self.pool).await?;
+        let (last, total): (i64, i64) = newest.bind(&*entry.target).fetch_one(&self.pool).await?;
         let id = last + 1;
         entry.id = id.unsigned_abs();
         let bytes = write.blobs.values().map(Vec::len).sum::<usize>() + write.record.places.len();
+        // The running total of the target's entries, of which only Skillwire's own are ever added to.
         let total = total + integer(bytes as u64).max(LEAST_BYTES);
 
         let mut transaction = self.begin().await?;
@@ -165,7 +170,11 @@ impl Store {
             );
             insert.bind(hash).bind(BASE64.encode(bytes)).execute(&mut *transaction).await?;
         }
-        prune(&mut transaction, outside, total, &entry.target).await?;
+        if entry.source == JournalSource::Outside {
+            prune_outside_edits(&mut transaction, &entry.path).await?;
+        } else {
+            prune_own_changes(&mut transaction, &entry.target, total).await?;
+        }
         transaction.commit().await?;
         Ok(Some(entry))
     }
@@ -188,23 +197,41 @@ impl Store {
     }
 }
 
-async fn prune(
+/// The newest entry always stays, whatever its size.
+async fn prune_own_changes(
     connection: &mut AnyConnection,
-    outside: i64,
-    total: i64,
     target: &str,
+    total: i64,
 ) -> Result<(), sqlx::Error> {
-    let select = sqlx::query_scalar("SELECT id FROM journal WHERE outside = $1 AND total <= $2");
-    let mut old: Vec<i64> = select.bind(outside).bind(total - KEPT_BYTES).fetch_all(&mut *connection).await?;
-    if outside == 1 {
-        // `+ 0` keeps SQLite on the index by target.
-        let select =
-            "SELECT id FROM journal WHERE target = $1 AND outside + 0 = 1 ORDER BY id DESC LIMIT 1 OFFSET $2";
-        let select = sqlx::query_scalar::<_, i64>(select).bind(target).bind(OUTSIDE_EDITS_PER_TARGET);
-        old.extend(select.fetch_optional(&mut *connection).await?);
+    // `+ 0` keeps the database on the index by target.
+    let select = "SELECT id, total FROM journal WHERE target = $1 AND outside + 0 = 0 ORDER BY id LIMIT 1";
+    loop {
+        let oldest: Option<(i64, i64)> =
+            sqlx::query_as(select).bind(target).fetch_optional(&mut *connection).await?;
+        match oldest {
+            Some((id, then)) if total - then >= KEPT_BYTES => delete(connection, id).await?,
+            _ => return Ok(()),
+        }
     }
-    for id in old {
-        delete(connection, id).await?;
+}
+
+async fn prune_outside_edits(connection: &mut AnyConnection, path: &str) -> Result<(), sqlx::Error> {
+    let select = sqlx::query_as(
+        "SELECT file.entry, file.before_hash, file.after_hash FROM journal_files AS file \
+         JOIN journal ON journal.id = file.entry WHERE file.path = $1 AND journal.outside + 0 = 1 \
+         ORDER BY file.entry DESC",
+    );
+    let edits: Vec<(i64, Option<String>, Option<String>)> =
+        select.bind(path).fetch_all(&mut *connection).await?;
+    let mut later = HashSet::new();
+    let mut kept = 0;
+    for (id, before, after) in edits {
+        let is_repeated = !later.insert((before, after));
+        if kept >= OUTSIDE_EDITS || (kept >= RECENT_OUTSIDE_EDITS && is_repeated) {
+            delete(connection, id).await?;
+        } else {
+            kept += 1;
+        }
     }
     Ok(())
 }

@@ -309,7 +309,11 @@ diff: string | null,
 /**
  * Why it is installed only with `force`.
  */
-objection: string | null, id: string, name: string, description: string, 
+objection: string | null, 
+/**
+ * Not even `force` lifts the objection: another skill of its name would stay in use.
+ */
+blocked: boolean, id: string, name: string, description: string, 
 /**
  * The whole text of its file.
  */
@@ -362,7 +366,7 @@ intact: boolean, };
 
 export type JoinFormat = "text" | "json";
 
-export type JournalAction = "create" | "update" | "rename" | "delete" | "install" | "revert" | "restore";
+export type JournalAction = "create" | "update" | "rename" | "delete" | "install" | "revert" | "restore" | "enable" | "disable";
 
 export type JournalDetail = { 
 /**
@@ -402,7 +406,7 @@ reverts: number | null,
  */
 reverted_by: number | null, 
 /**
- * What the history does not hold of this change.
+ * What the history does not hold of this change, or holds outside the database.
  */
 note: string | null, };
 
@@ -436,7 +440,7 @@ reverts: number | null,
  */
 reverted_by: number | null, 
 /**
- * What the history does not hold of this change.
+ * What the history does not hold of this change, or holds outside the database.
  */
 note: string | null, };
 

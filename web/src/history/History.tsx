@@ -24,6 +24,8 @@ const ACTIONS: Record<JournalAction, string> = {
   install: "Installed",
   revert: "Reverted",
   restore: "Restored",
+  enable: "Switched on",
+  disable: "Switched off",
 };
 
 const SOURCES: Record<JournalSource, string> = {

@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 use skillwire_catalog::MAX_FILE_BYTES;
 use skillwire_protocol::{JournalAction, JournalEntry, JournalKind, JournalSide};
 use skillwire_registry::install::Locked;
-use skillwire_registry::real_path;
+use skillwire_registry::{disabled, real_path};
 use skillwire_store::{JournalRecord, JournalWrite};
 
 use super::tree::join;
-use super::{Author, Blobs, NOT_KEPT, Tree};
+use super::{Author, Blobs, Tree};
+use crate::switches::SwitchEdits;
 use crate::{AuthoringError, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -22,6 +23,8 @@ pub struct Change {
     pub from: PathBuf,
     pub to: PathBuf,
     pub locks: Vec<LockEdit>,
+    #[serde(default, skip_serializing_if = "SwitchEdits::is_empty")]
+    pub switches: SwitchEdits,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -88,14 +91,24 @@ impl Change {
     }
 
     /// What the registry must read again.
-    pub fn paths(&self) -> Vec<PathBuf> {
-        self.places.iter().map(|place| &place.path).chain([&self.from, &self.to]).cloned().collect()
+    pub fn paths(&self, home: &Path) -> Vec<PathBuf> {
+        let disabled = home.join(disabled::FILE);
+        self.places
+            .iter()
+            .map(|place| &place.path)
+            .chain([&self.from, &self.to, &disabled])
+            .cloned()
+            .collect()
     }
 
-    /// The first place that the history cannot hold.
-    pub fn not_kept(&self) -> Option<&Path> {
-        let place = self.places.iter().find(|place| !(place.before.is_kept() && place.after.is_kept()))?;
-        Some(&place.path)
+    /// Whether anything is there on this side of the change.
+    pub fn exists(&self, side: JournalSide) -> bool {
+        self.places.iter().any(|place| !place.side(side).is_absent())
+    }
+
+    /// Whether the change writes, replaces or removes this file.
+    pub fn covers(&self, file: &Path) -> bool {
+        self.places.iter().any(|place| file.starts_with(&place.path))
     }
 }
 
@@ -114,6 +127,7 @@ impl Planned<'_> {
                 from: file.to_owned(),
                 to: file.to_owned(),
                 locks: Vec::new(),
+                switches: SwitchEdits::default(),
             },
             blobs: Blobs::new(),
             apply: None,
@@ -135,10 +149,7 @@ impl Planned<'_> {
         };
         let after = Tree::of(std::iter::once((name, &bytes[..], false)), &mut planned.blobs);
         planned.replace(top, after)?;
-        match planned.change.not_kept() {
-            Some(path) => Err(AuthoringError::NotKept(path.to_owned())),
-            None => Ok(planned),
-        }
+        Ok(planned)
     }
 
     pub fn replace(&mut self, path: &Path, after: Tree) -> Result<()> {
@@ -146,11 +157,20 @@ impl Planned<'_> {
         Ok(())
     }
 
+    /// The target's id before the change.
+    pub fn earlier_id(&self) -> &str {
+        self.renamed_from.as_deref().unwrap_or(&self.target)
+    }
+
     /// A revert always counts, because it spends an entry.
     pub fn changes_nothing(&self) -> bool {
         self.reverts.is_none()
-            && self.change.not_kept().is_none()
-            && self.change.places.iter().all(|place| place.before.is_same(&place.after))
+            && self.change.switches.is_empty()
+            && self
+                .change
+                .places
+                .iter()
+                .all(|place| place.before.is_same(&place.after) && !place.after.is_large())
             && self.change.locks.iter().all(|edit| edit.before == edit.after)
     }
 
@@ -168,7 +188,10 @@ impl Planned<'_> {
             path: change.to.display().to_string(),
             reverts,
             reverted_by: None,
-            note: note.or_else(|| change.not_kept().map(|path| format!("{} {NOT_KEPT}.", path.display()))),
+            note: note.or_else(|| {
+                let (_, kept) = change.copies().next()?;
+                Some(format!("The earlier folder is large, and is kept in {}.", kept.display()))
+            }),
         };
         let (mut files, mut used) = (Vec::new(), BTreeSet::new());
         for Place { path, before, after } in &change.places {

@@ -3,6 +3,7 @@
 //! One process at a time holds the journal's duty in the database. So a pending entry that the holder finds
 //! is one whose writer has died. Everything here blocks, and runs off the async threads.
 
+mod aside;
 mod change;
 mod outside;
 mod show;
@@ -12,21 +13,24 @@ mod undo;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use skillwire_catalog::Catalog;
 use skillwire_protocol::{JournalEntry, JournalSource};
 use skillwire_registry::install::set_locked;
+use skillwire_registry::{disabled, sweep};
 use skillwire_store::{JournalFilter, JournalRecord, Store, StoreError};
 use tokio::runtime::Handle;
 
 pub(crate) use self::change::{Change, LockEdit, Place, Planned};
 pub use self::outside::Sightings;
 pub use self::show::Version;
-pub(crate) use self::tree::{Blobs, NOT_KEPT, Tree};
-use crate::{AuthoringError, Result};
+pub(crate) use self::tree::{Blobs, Tree};
+use crate::{AuthoringError, Result, switches};
 
 const DUTY: &str = "journal";
 /// Longer than a dead server's lease lasts.
 const PATIENCE: Duration = Duration::from_secs(30);
 const ASK_EVERY: Duration = Duration::from_millis(5);
+const PAGE: u32 = 100;
 
 pub struct Journal {
     store: Store,
@@ -60,6 +64,28 @@ impl Journal {
     /// Newest first.
     pub fn entries(&self, filter: &JournalFilter) -> Result<Vec<JournalEntry>> {
         self.wait(self.store.journal(filter))
+    }
+
+    /// As [`Self::entries`], where only some count. It reads on until it has `filter.limit` of those.
+    pub fn entries_that(
+        &self,
+        mut filter: JournalFilter,
+        counts: impl Fn(&JournalEntry) -> bool,
+    ) -> Result<Vec<JournalEntry>> {
+        let wanted = filter.limit as usize;
+        filter.limit = filter.limit.max(PAGE);
+        let mut found = Vec::new();
+        while found.len() < wanted {
+            let page = self.entries(&filter)?;
+            let is_last = page.len() < filter.limit as usize;
+            filter.before = page.last().map(|entry| entry.id);
+            found.extend(page.into_iter().filter(&counts));
+            if is_last {
+                break;
+            }
+        }
+        found.truncate(wanted);
+        Ok(found)
     }
 
     /// Finishes or forgets the change that a crash cut short, if there is one.
@@ -115,37 +141,62 @@ impl Journal {
     fn edit_lock_file(&self, edits: &[LockEdit]) -> Result<()> {
         edits.iter().try_for_each(|edit| Ok(set_locked(&self.home, &edit.id, edit.after.clone())?))
     }
+
+    /// A skill is switched off before its file is written and on only afterwards, so it is never in use by accident.
+    fn make(&self, change: &Change, write_files: impl FnOnce() -> Result<()>) -> Result<()> {
+        disabled::edit(&self.home, &change.switches.added, &[])?;
+        write_files()?;
+        Ok(disabled::edit(&self.home, &[], &change.switches.removed)?)
+    }
+
+    /// Takes back as much of a failed change as was made.
+    fn unmake(&self, change: &Change, blobs: &Blobs) -> Result<()> {
+        for place in change.places.iter().rev() {
+            if Tree::read(&place.path, &mut Blobs::new())?.is_same(&place.after) {
+                place.before.put(&place.path, blobs)?;
+            }
+        }
+        Ok(disabled::edit(&self.home, &change.switches.removed, &change.switches.added)?)
+    }
 }
 
 impl Writer<'_> {
     /// Journals the change and then makes it. There is no entry if it changes nothing.
-    pub fn commit(&self, mut planned: Planned<'_>, by: Author) -> Result<Option<JournalEntry>> {
+    pub fn commit(
+        &self,
+        mut planned: Planned<'_>,
+        by: Author,
+        catalog: &Catalog,
+    ) -> Result<Option<JournalEntry>> {
         let journal = self.journal;
         if planned.changes_nothing() {
             return Ok(None);
         }
+        switches::follow(&mut planned, &journal.home, catalog)?;
+        planned.change.name_copies(&journal.home);
         let (apply, reverts) = (planned.apply.take(), planned.reverts);
         let (write, change) = planned.into_write(by)?;
         let entry = journal.wait(journal.store.add_journal_entry(&write))?;
         let entry = entry.ok_or(AuthoringError::Spent(reverts.unwrap_or_default()))?;
-        // An editor may have saved while the entry was being stored, and the entry does not hold those bytes.
-        let applied = change.places.iter().try_for_each(Place::check_unchanged);
-        let mut written = 0;
-        let applied = applied.and_then(|()| match apply {
+        let write_files = || match apply {
             Some(apply) => apply(),
             None => {
-                for place in &change.places {
-                    place.after.put(&place.path, &write.blobs)?;
-                    written += 1;
-                }
+                change.places.iter().try_for_each(|place| place.after.put(&place.path, &write.blobs))?;
                 journal.edit_lock_file(&change.locks)
             }
-        });
-        if let Err(error) = applied {
-            // If this fails too, the entry stays pending, and the next writer finishes the change.
-            for place in change.places[..written].iter().rev() {
-                place.before.put(&place.path, &write.blobs)?;
+        };
+        // An editor may have saved while the entry was being stored, and the entry does not hold those bytes.
+        let mut made =
+            change.make_copies().and_then(|()| change.places.iter().try_for_each(Place::check_unchanged));
+        if made.is_ok() {
+            made = journal.make(&change, write_files);
+            if made.is_err() {
+                // If this fails too, the entry stays pending, and the next writer finishes the change.
+                journal.unmake(&change, &write.blobs)?;
             }
+        }
+        if let Err(error) = made {
+            change.drop_copies()?;
             journal.wait(journal.store.drop_journal_entry(&entry))?;
             return Err(error);
         }
@@ -162,14 +213,30 @@ impl Writer<'_> {
         for place in &change.places {
             now.push(Tree::read(&place.path, &mut blobs).ok());
         }
+        change.places.iter().filter_map(|place| place.path.parent()).for_each(sweep);
+        self.repaired.extend(change.paths(&journal.home));
         let places = || change.places.iter().zip(&now);
-        if places().all(|(place, now)| now.as_ref().is_some_and(|now| now.is_same(&place.before))) {
+        // Two large folders can look the same and differ.
+        let is_untouched = |(place, now): (&Place, &Option<Tree>)| {
+            now.as_ref().is_some_and(|now| {
+                now.is_same(&place.before) && !(now.is_large() && now.is_same(&place.after))
+            })
+        };
+        if !change.places.is_empty() && places().all(is_untouched) {
             tracing::info!(target: "history", "Forgot an interrupted change to {}: no file was touched", entry.target);
+            let tidied = change
+                .drop_copies()
+                .and_then(|()| Ok(disabled::edit(&journal.home, &[], &change.switches.added)?));
+            if let Err(error) = tidied {
+                tracing::warn!(target: "history", "Cannot clear up after that change: {error}");
+            }
             return journal.wait(journal.store.drop_journal_entry(&entry));
         }
-        let mut finish = || {
+        let write_files = || {
             for (place, now) in places() {
-                let is_due = now.as_ref().is_some_and(|now| now.is_absent() || now.is_same(&place.before));
+                let is_due = now.as_ref().is_some_and(|now| {
+                    now.is_absent() || (now.is_same(&place.before) && !now.is_same(&place.after))
+                });
                 if is_due && place.before.is_kept() && place.after.is_kept() {
                     journal.fetch(&place.after, &mut blobs)?;
                     place.after.put(&place.path, &blobs)?;
@@ -178,13 +245,12 @@ impl Writer<'_> {
             journal.edit_lock_file(&change.locks)
         };
         // The entry is kept either way: it holds the earlier bytes, and must not block later changes.
-        match finish() {
+        match journal.make(&change, write_files) {
             Ok(()) => tracing::info!(target: "history", "Finished an interrupted change to {}", entry.target),
             Err(error) => {
                 tracing::warn!(target: "history", "Entry {} is only partly applied: {error}", entry.id)
             }
         }
-        self.repaired.extend(change.paths());
         journal.wait(journal.store.finish_journal_entry(entry.id))
     }
 }

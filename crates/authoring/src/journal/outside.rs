@@ -11,15 +11,18 @@ use imbl::OrdMap;
 use imbl::ordmap::DiffItem;
 use parking_lot::Mutex;
 use skillwire_catalog::{Catalog, Entry, MAX_FILE_BYTES, PipelineEntry, SourceText, hash};
-use skillwire_protocol::{JournalAction, JournalKind, JournalSource};
+use skillwire_engine::DEFAULT_AGENT;
+use skillwire_protocol::{JournalAction, JournalEntry, JournalKind, JournalSource};
 use skillwire_registry::real_path;
+use skillwire_store::JournalFilter;
 use tokio::sync::Notify;
 
 use super::tree::keep;
 use super::{Place, Planned, Tree, Writer};
-use crate::{Result, encoding, read};
+use crate::desk::loaded_from;
+use crate::{Result, encoding, owner_of, read, switches};
 
-/// How many edits may wait for a database that is away.
+/// With this many edits waiting, as for a database that is away, further edits of a waiting file are merged.
 const MOST_WAITING: usize = 20_000;
 /// With more new files than this, it is cheaper to fetch the whole list of files that have a history.
 const MANY: usize = 32;
@@ -43,6 +46,8 @@ struct Sighting {
     path: PathBuf,
     old: Option<Loaded>,
     new: Option<Loaded>,
+    /// No skill had its id a moment ago, and yet it is switched off.
+    arrives_disabled: bool,
 }
 
 /// A file as a catalog holds it.
@@ -55,14 +60,23 @@ struct Loaded {
     /// The file on disk is another, which does not load.
     stale: bool,
     bundles_files: bool,
+    enabled: bool,
 }
 
 fn skill(entry: &Entry) -> (&Path, Loaded) {
-    let Entry { skill, stale, bundles_files, .. } = entry;
+    let Entry { skill, stale, bundles_files, enabled, .. } = entry;
     let (id, source, hash) = (skill.id.clone(), skill.source.clone(), skill.hash.clone());
     (
         &skill.path,
-        Loaded { kind: JournalKind::Skill, id, source, hash, stale: *stale, bundles_files: *bundles_files },
+        Loaded {
+            kind: JournalKind::Skill,
+            id,
+            source,
+            hash,
+            stale: *stale,
+            bundles_files: *bundles_files,
+            enabled: *enabled,
+        },
     )
 }
 
@@ -70,7 +84,10 @@ fn pipeline(PipelineEntry { pipeline, disk_hash }: &PipelineEntry) -> (&Path, Lo
     let (id, source, hash) =
         (pipeline.id.clone(), Arc::clone(&pipeline.source).into(), pipeline.hash.clone());
     let stale = hash != *disk_hash;
-    (&pipeline.path, Loaded { kind: JournalKind::Pipeline, id, source, hash, stale, bundles_files: false })
+    (
+        &pipeline.path,
+        Loaded { kind: JournalKind::Pipeline, id, source, hash, stale, bundles_files: false, enabled: true },
+    )
 }
 
 type Differences = BTreeMap<PathBuf, [Option<Loaded>; 2]>;
@@ -95,6 +112,18 @@ fn differences<V: PartialEq + Clone>(
     }
 }
 
+/// Leaves one edit for each file, from its first version to its last.
+fn merge_by_file(waiting: &mut VecDeque<Sighting>) {
+    let mut places: HashMap<PathBuf, usize> = HashMap::new();
+    for seen in std::mem::take(waiting) {
+        let place = *places.entry(seen.path.clone()).or_insert(waiting.len());
+        match waiting.get_mut(place) {
+            Some(first) => first.new = seen.new,
+            None => waiting.push_back(seen),
+        }
+    }
+}
+
 impl Sightings {
     /// Takes each catalog in turn. It costs as much as what changed, and does no I/O.
     pub fn saw(&self, catalog: &Arc<Catalog>) {
@@ -111,7 +140,13 @@ impl Sightings {
         found.retain(|_, [old, new]| {
             !old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| is_same(old, new))
         });
-        self.add(&mut state, found.into_iter().map(|(path, [old, new])| Sighting { path, old, new }));
+        let sighting = |(path, [old, new]): (PathBuf, [Option<Loaded>; 2])| {
+            let is_unknown = |id: &String| !before.views().any(|skills| skills.contains_key(id));
+            let arrives_disabled =
+                old.is_none() && new.as_ref().is_some_and(|new| !new.enabled && is_unknown(&new.id));
+            Sighting { path, old, new, arrives_disabled }
+        };
+        self.add(&mut state, found.into_iter().map(sighting));
     }
 
     /// Finds the files with a history that were edited while nothing was running.
@@ -122,14 +157,22 @@ impl Sightings {
             let head = path.to_str().and_then(|path| heads.get(path));
             head.is_some_and(|head| head.as_ref() != Some(&loaded.hash))
         });
-        let edited: Vec<_> =
-            edited.map(|(path, new)| Sighting { path: path.to_owned(), old: None, new: Some(new) }).collect();
+        let edited: Vec<_> = edited
+            .map(|(path, new)| Sighting {
+                path: path.to_owned(),
+                old: None,
+                new: Some(new),
+                arrives_disabled: false,
+            })
+            .collect();
         self.add(&mut self.state.lock(), edited.into_iter());
     }
 
     fn add(&self, state: &mut State, sightings: impl Iterator<Item = Sighting>) {
-        let room = MOST_WAITING.saturating_sub(state.waiting.len());
-        state.waiting.extend(sightings.take(room));
+        state.waiting.extend(sightings);
+        if state.waiting.len() > MOST_WAITING {
+            merge_by_file(&mut state.waiting);
+        }
         if !state.waiting.is_empty() {
             self.arrived.notify_one();
         }
@@ -147,12 +190,12 @@ impl Sightings {
 
 impl Writer<'_> {
     pub(crate) fn record_outside_edits(&self, sightings: &Sightings) -> Result<()> {
-        let mut taken = {
+        let (mut taken, catalog) = {
             let mut state = sightings.state.lock();
             state.recording = true;
-            std::mem::take(&mut state.waiting)
+            (std::mem::take(&mut state.waiting), state.catalog.clone().unwrap_or_default())
         };
-        let result = self.record_all(&mut taken);
+        let result = self.record_all(&mut taken, &catalog);
         let mut state = sightings.state.lock();
         taken.append(&mut state.waiting);
         (state.waiting, state.recording) = (taken, false);
@@ -160,7 +203,7 @@ impl Writer<'_> {
     }
 
     /// Leaves those that it could not record.
-    fn record_all(&self, sightings: &mut VecDeque<Sighting>) -> Result<()> {
+    fn record_all(&self, sightings: &mut VecDeque<Sighting>, catalog: &Catalog) -> Result<()> {
         let added =
             || sightings.iter().filter(|seen| seen.old.is_none()).filter_map(|seen| seen.new.as_ref());
         let moved_in: HashSet<String> = added().map(|new| new.hash.clone()).collect();
@@ -172,12 +215,16 @@ impl Writer<'_> {
                 .map(PathBuf::from)
                 .collect();
             known.extend(sightings.iter().filter(|seen| seen.old.is_some()).map(|seen| seen.path.clone()));
-            sightings.retain(|seen| known.contains(&seen.path));
+            sightings.retain(|seen| seen.arrives_disabled || known.contains(&seen.path));
         }
         while let Some(seen) = sightings.front() {
             // A file that was only moved has lost nothing.
             let is_moved =
                 seen.new.is_none() && seen.old.as_ref().is_some_and(|old| moved_in.contains(&old.hash));
+            if let Some(new) = seen.new.as_ref().filter(|_| seen.arrives_disabled) {
+                self.start_afresh(&seen.path, new, catalog)?;
+            }
+            self.keep_switched_off(seen, catalog)?;
             if !is_moved {
                 self.record(seen)?;
             }
@@ -186,7 +233,42 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn record(&self, Sighting { path, old, new }: &Sighting) -> Result<()> {
+    /// A line that names only an id, as one written by hand does, stops holding when an editor renames its skill.
+    fn keep_switched_off(&self, Sighting { path, old, new, .. }: &Sighting, catalog: &Catalog) -> Result<()> {
+        let has_slipped = |(old, new): (&Loaded, &Loaded)| !old.enabled && new.enabled && old.id != new.id;
+        if old.as_ref().zip(new.as_ref()).is_some_and(has_slipped)
+            && let Some(entry) = loaded_from(catalog, path)
+        {
+            let home = &self.journal.home;
+            let owner = owner_of(path, home, catalog);
+            let planned =
+                switches::plan(home, catalog, owner.as_deref().unwrap_or(DEFAULT_AGENT), entry, false)?;
+            self.commit(planned, JournalSource::Outside.into(), catalog)?;
+        }
+        Ok(())
+    }
+
+    /// Switches a new skill on, if the line that holds it off was meant for one that has since been deleted or
+    /// renamed. A version that the history knows is that skill coming back, as after a checkout, and stays off.
+    fn start_afresh(&self, path: &Path, new: &Loaded, catalog: &Catalog) -> Result<()> {
+        let journal = self.journal;
+        let filter = JournalFilter {
+            kind: Some(JournalKind::Skill),
+            target: Some(new.id.clone()),
+            limit: 1,
+            ..JournalFilter::default()
+        };
+        let has_left = |last: &JournalEntry| last.action == JournalAction::Delete || last.target != new.id;
+        if journal.entries(&filter)?.first().is_some_and(has_left)
+            && !journal.wait(journal.store.has_blob(&new.hash))?
+        {
+            let planned = switches::plan_fresh_start(&journal.home, catalog, &new.id, path)?;
+            self.commit(planned, JournalSource::Outside.into(), catalog)?;
+        }
+        Ok(())
+    }
+
+    fn record(&self, Sighting { path, old, new, .. }: &Sighting) -> Result<()> {
         let (journal, store, path) = (self.journal, &self.journal.store, real_path(path));
         let (Some(key), Some(latest), Ok(disk)) = (path.to_str(), new.as_ref().or(old.as_ref()), read(&path))
         else {

@@ -93,6 +93,12 @@ impl Journal {
             let label = |place: &Place| self.label(&join(&place.path, name));
             diff += &file_diff(&label(from), before.as_deref(), &label(to), after.as_deref());
         }
+        if from.before.is_large() || to.after.is_large() {
+            diff += &format!(
+                "The other files in {} change too, and are too large to show\n",
+                self.label(&to.path)
+            );
+        }
         Ok(diff)
     }
 

@@ -6,15 +6,16 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use skillwire_catalog::{MAX_FILE_BYTES, SkillFile};
 use skillwire_registry::install::{delete, swap_in};
-use skillwire_registry::write_atomically;
+use skillwire_registry::{read_bounded, write_atomically};
 
+use super::aside;
 use crate::{AuthoringError, Result, is_absent};
 
+/// A larger tree does not go into the database.
 const MAX_BYTES: u64 = 32 << 20;
 const MAX_NODES: usize = 5_000;
-pub const NOT_KEPT: &str =
-    "holds more than the history keeps (5,000 plain files or 32 MiB), so it cannot be brought back";
 
 /// Files' bytes, by hash.
 pub type Blobs = HashMap<String, Vec<u8>>;
@@ -28,8 +29,11 @@ enum Node {
     },
     Link(String),
     Folder,
-    /// Stands for a whole tree that is too large, or holds what cannot be written back.
+    /// The top of a tree that is too large for the database, or holds what a node cannot describe. Of its files,
+    /// the tree has only the `SKILL.md`.
     NotKept,
+    /// The same, with a copy of the whole at this path.
+    SetAside(PathBuf),
 }
 
 /// By path from its top, which is the empty one. With no nodes, nothing is there.
@@ -49,26 +53,45 @@ impl Tree {
             };
             bytes += if metadata.is_file() { metadata.len() } else { 0 };
             if bytes > MAX_BYTES || tree.0.len() + queue.len() >= MAX_NODES {
-                return Ok(Self::not_kept());
+                return Ok(Self::read_large(top, blobs));
             }
             match read_node(&path, &name, &metadata, &mut queue, &mut own)
                 .map_err(AuthoringError::at(&path))?
             {
                 Some(node) => tree.0.insert(name, node),
-                None => return Ok(Self::not_kept()),
+                None => return Ok(Self::read_large(top, blobs)),
             };
         }
         blobs.extend(own);
         Ok(tree)
     }
 
+    fn read_large(top: &Path, blobs: &mut Blobs) -> Self {
+        let entries = fs::read_dir(top).into_iter().flatten().flatten();
+        let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+        let manifest = names.filter(|name| is_manifest(name)).min();
+        let bytes = manifest.as_ref().and_then(|name| read_bounded(&top.join(name)).ok());
+        Self::large(manifest.zip(bytes).filter(|(_, bytes)| bytes.len() as u64 <= MAX_FILE_BYTES), blobs)
+    }
+
+    fn large(manifest: Option<(String, Vec<u8>)>, blobs: &mut Blobs) -> Self {
+        let manifest =
+            manifest.map(|(name, bytes)| (name, Node::File { hash: keep(bytes, blobs), mode: None }));
+        Self([(String::new(), Node::NotKept)].into_iter().chain(manifest).collect())
+    }
+
     /// Files by name, each with whether it is executable.
     pub fn of<'a>(files: impl Iterator<Item = (&'a str, &'a [u8], bool)>, blobs: &mut Blobs) -> Self {
         let (mut tree, mut own, mut total) = (Self::default(), Blobs::new(), 0);
-        for (name, bytes, executable) in files {
+        let files: Vec<_> = files.collect();
+        for &(name, bytes, executable) in &files {
             total += bytes.len() as u64;
             if total > MAX_BYTES || tree.0.len() >= MAX_NODES {
-                return Self::not_kept();
+                let manifest = files.iter().find(|(name, ..)| is_manifest(name));
+                return Self::large(
+                    manifest.map(|(name, bytes, _)| (name.to_string(), bytes.to_vec())),
+                    blobs,
+                );
             }
             let hash = keep(bytes.to_vec(), &mut own);
             tree.0.insert(name.to_owned(), Node::File { hash, mode: executable.then_some(0o755) });
@@ -85,13 +108,9 @@ impl Tree {
         Self(hash.map(|hash| (String::new(), Node::File { hash, mode: None })).into_iter().collect())
     }
 
-    fn not_kept() -> Self {
-        Self([(String::new(), Node::NotKept)].into())
-    }
-
-    /// The same tree with other bytes in one file. `None` if it has no such file.
+    /// The same tree with other bytes in one file. `None` if it has no such file, or is large.
     pub fn with_file(&self, name: &str, bytes: Vec<u8>, blobs: &mut Blobs) -> Option<Self> {
-        let mut tree = self.clone();
+        let mut tree = Some(self).filter(|tree| !tree.is_large())?.clone();
         let Node::File { hash, .. } = tree.0.get_mut(name)? else { return None };
         *hash = keep(bytes, blobs);
         Some(tree)
@@ -105,12 +124,29 @@ impl Tree {
         self.0.get("") != Some(&Node::NotKept)
     }
 
-    /// Permissions do not count.
+    pub fn is_large(&self) -> bool {
+        matches!(self.0.get(""), Some(Node::NotKept | Node::SetAside(_)))
+    }
+
+    pub(super) fn set_aside_at(&mut self, path: PathBuf) {
+        self.0.insert(String::new(), Node::SetAside(path));
+    }
+
+    /// Where the copy of a large tree is.
+    pub fn aside(&self) -> Option<&Path> {
+        match self.0.get("")? {
+            Node::SetAside(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// Permissions do not count, and large trees are compared only by their `SKILL.md`.
     pub fn is_same(&self, other: &Self) -> bool {
         self.0.len() == other.0.len()
             && self.0.iter().zip(&other.0).all(|(own, other)| match (own.1, other.1) {
                 _ if own.0 != other.0 => false,
                 (Node::File { hash: own, .. }, Node::File { hash: other, .. }) => own == other,
+                (Node::NotKept | Node::SetAside(_), Node::NotKept | Node::SetAside(_)) => true,
                 (own, other) => own == other,
             })
     }
@@ -150,15 +186,20 @@ impl Tree {
                     file.write_all(blob(blobs, hash)?)?;
                     file.sync_all()?;
                 }
-                Node::Link(target) => platform::link(target, &path)?,
-                Node::NotKept => return Err(io::Error::other(format!("it {NOT_KEPT}"))),
+                Node::Link(target) => platform::link(target.as_ref(), &path)?,
+                Node::SetAside(kept) => return aside::copy_back(kept, top),
+                Node::NotKept => return Err(io::Error::other("this version is not in the history")),
             }
         }
         Ok(())
     }
 }
 
-/// `None` for what cannot be written back.
+fn is_manifest(name: &str) -> bool {
+    !name.contains('/') && SkillFile::of(Path::new(name)) == Some(SkillFile::Directory)
+}
+
+/// `None` for what no node describes.
 fn read_node(
     path: &Path,
     name: &str,
@@ -197,7 +238,7 @@ fn blob<'b>(blobs: &'b Blobs, hash: &str) -> io::Result<&'b [u8]> {
 }
 
 #[cfg(unix)]
-mod platform {
+pub(super) mod platform {
     use std::os::unix::fs::PermissionsExt;
 
     use super::*;
@@ -210,13 +251,13 @@ mod platform {
         file.set_permissions(fs::Permissions::from_mode(mode))
     }
 
-    pub fn link(target: &str, path: &Path) -> io::Result<()> {
+    pub fn link(target: &Path, path: &Path) -> io::Result<()> {
         std::os::unix::fs::symlink(target, path)
     }
 }
 
 #[cfg(not(unix))]
-mod platform {
+pub(super) mod platform {
     use super::*;
 
     pub fn mode(_: &fs::Metadata) -> Option<u32> {
@@ -227,7 +268,7 @@ mod platform {
         Ok(())
     }
 
-    pub fn link(_: &str, _: &Path) -> io::Result<()> {
+    pub fn link(_: &Path, _: &Path) -> io::Result<()> {
         Err(io::Error::other("links cannot be restored on this system"))
     }
 }

@@ -1,27 +1,34 @@
 //! Reverting an entry, and restoring a version.
 
+use std::path::PathBuf;
+
+use skillwire_catalog::Catalog;
 use skillwire_protocol::{JournalAction, JournalEntry, JournalKind, JournalSide, JournalSource};
+use skillwire_registry::disabled;
 use skillwire_registry::install::Lock;
 use skillwire_store::JournalFilter;
 
 use super::{Change, Journal, LockEdit, Planned, Tree};
+use crate::desk::loaded_from;
 use crate::history::already_restored;
 use crate::syntax::spellings;
-use crate::{AuthoringError, Result};
+use crate::{AuthoringError, Result, owner_of};
 
 impl Journal {
     /// For a person at a terminal.
-    pub fn revert(&self, id: u64, force: bool) -> Result<JournalEntry> {
+    pub fn revert(&self, id: u64, force: bool, catalog: &Catalog) -> Result<JournalEntry> {
         let writer = self.lock()?;
         writer
-            .commit(self.plan_revert(id, force)?, JournalSource::Cli.into())?
+            .commit(self.plan_revert(id, force, catalog)?, JournalSource::Cli.into(), catalog)?
             .ok_or(AuthoringError::Spent(id))
     }
 
     /// For a person at a terminal.
-    pub fn restore(&self, id: u64, side: JournalSide) -> Result<JournalEntry> {
+    pub fn restore(&self, id: u64, side: JournalSide, catalog: &Catalog) -> Result<JournalEntry> {
         let writer = self.lock()?;
-        writer.commit(self.plan_restore(id, side)?, JournalSource::Cli.into())?.ok_or_else(already_restored)
+        writer
+            .commit(self.plan_restore(id, side, catalog)?, JournalSource::Cli.into(), catalog)?
+            .ok_or_else(already_restored)
     }
 
     /// The newest entry that is neither spent nor itself a revert, so that undoing again goes further back.
@@ -30,27 +37,23 @@ impl Journal {
         filter: JournalFilter,
         counts: impl Fn(&JournalEntry) -> bool,
     ) -> Result<Option<u64>> {
-        let entries = self.entries(&JournalFilter { limit: 1000, ..filter })?;
-        let mut open = entries.iter().filter(|entry| entry.reverted_by.is_none() && entry.reverts.is_none());
-        Ok(open.find(|entry| counts(entry)).map(|entry| entry.id))
+        let is_open = |entry: &JournalEntry| entry.reverted_by.is_none() && entry.reverts.is_none();
+        let found =
+            self.entries_that(JournalFilter { limit: 1, ..filter }, |entry| is_open(entry) && counts(entry))?;
+        Ok(found.first().map(|entry| entry.id))
     }
 
-    pub(crate) fn plan_revert(&self, id: u64, force: bool) -> Result<Planned<'static>> {
+    pub(crate) fn plan_revert(&self, id: u64, force: bool, catalog: &Catalog) -> Result<Planned<'static>> {
         let (entry, change) = self.load(id)?;
         if entry.reverted_by.is_some() {
             return Err(AuthoringError::Spent(id));
         }
         let planned = self.plan_return(&entry, &change, JournalSide::Before)?;
-        // A skill that comes back beside a newer file of its name would be shadowed by it, or shadow it.
-        let returning =
-            change.places.iter().filter(|place| place.after.is_absent() && entry.kind == JournalKind::Skill);
-        let mut rivals = returning
-            .filter_map(|place| place.path.parent())
-            .flat_map(|folder| spellings(folder, &planned.target));
-        let is_other =
-            |path: &std::path::PathBuf| !change.places.iter().any(|place| path.starts_with(&place.path));
-        if let Some(path) = rivals.find(|path| !force && path.is_file() && is_other(path)) {
+        if let Some(path) = self.rival(&planned, catalog).filter(|_| !force) {
             return Err(AuthoringError::ChangedSince { entry: id, path });
+        }
+        if change.places.is_empty() && planned.change.switches.is_empty() && !force {
+            return Err(AuthoringError::ChangedSince { entry: id, path: self.home.join(disabled::FILE) });
         }
         let mut then_and_now = change.places.iter().rev().zip(&planned.change.places);
         match then_and_now.find(|(then, now)| !force && !then.after.is_same(&now.before)) {
@@ -60,21 +63,55 @@ impl Journal {
     }
 
     /// Unlike a revert, this spends nothing and does not mind what has happened since.
-    pub(crate) fn plan_restore(&self, id: u64, side: JournalSide) -> Result<Planned<'static>> {
+    pub(crate) fn plan_restore(
+        &self,
+        id: u64,
+        side: JournalSide,
+        catalog: &Catalog,
+    ) -> Result<Planned<'static>> {
+        let planned = self.plan_version(id, side, catalog)?;
+        match self.rival(&planned, catalog) {
+            Some(path) => Err(AuthoringError::NameTaken { id: planned.target, path }),
+            None => Ok(planned),
+        }
+    }
+
+    /// A skill that comes back beside a newer file of its name would be shadowed by it, or shadow it.
+    fn rival(&self, planned: &Planned<'_>, catalog: &Catalog) -> Option<PathBuf> {
+        let Planned { change, target, .. } = planned;
+        let keeps_its_id = change.exists(JournalSide::Before) && planned.earlier_id() == target;
+        if planned.kind != JournalKind::Skill || !change.exists(JournalSide::After) || keeps_its_id {
+            return None;
+        }
+        let skills = owner_of(&change.to, &self.home, catalog)
+            .map_or(&catalog.skills, |agent| catalog.skills_of(&agent));
+        let loaded = skills.get(target).filter(|entry| change.to.starts_with(&*entry.root));
+        let folders = change.places.iter().filter_map(|place| place.path.parent());
+        let named = folders.flat_map(|folder| spellings(folder, target));
+        let mut files = loaded.map(|entry| entry.skill.path.clone()).into_iter().chain(named);
+        files.find(|path| path.is_file() && !change.covers(path))
+    }
+
+    fn plan_version(&self, id: u64, side: JournalSide, catalog: &Catalog) -> Result<Planned<'static>> {
         let (entry, change) = self.load(id)?;
         let trees = || change.places.iter().map(|place| place.side(side));
         if trees().all(Tree::is_absent) {
             return Err(AuthoringError::Refused(format!("there is no file on that side of entry {id}")));
         }
-        let is_one_file =
-            change.from == change.to && change.locks.is_empty() && trees().flat_map(Tree::files).count() == 1;
+        let is_one_file = change.from == change.to
+            && change.locks.is_empty()
+            && change.switches.is_empty()
+            && !trees().any(Tree::is_large)
+            && trees().flat_map(Tree::files).count() == 1;
         let Some(hash) = change.hash(side).filter(|_| is_one_file) else {
             return self.plan_return(&entry, &change, side);
         };
         // Files that have joined the skill's folder since then stay.
         let bytes = self.blob(&Default::default(), hash)?;
         let planned = Planned::write(entry.kind, names(&entry, side).1, &change.to, bytes)?;
-        Ok(Planned { action: JournalAction::Restore, ..planned })
+        // The file may have been given another name since.
+        let renamed_from = loaded_from(catalog, &change.to).map(|now| now.skill.id.clone());
+        Ok(Planned { action: JournalAction::Restore, renamed_from, ..planned })
     }
 
     /// Takes every place of a change from what it is now to one of the change's sides.
@@ -94,11 +131,15 @@ impl Journal {
             places.reverse();
         }
         for place in places {
+            if !place.side(side).is_kept() || place.side(side).aside().is_some_and(|kept| !kept.exists()) {
+                return Err(AuthoringError::NotKept(place.path.clone()));
+            }
             self.fetch(place.side(side), &mut planned.blobs)?;
             planned.replace(&place.path, place.side(side).clone())?;
         }
-        if let Some(path) = planned.change.not_kept() {
-            return Err(AuthoringError::NotKept(path.to_owned()));
+        // Where the skill is there on both sides, it keeps the state that it has now.
+        if !(change.exists(JournalSide::Before) && change.exists(JournalSide::After)) {
+            planned.change.switches = change.switches.towards(side, &self.home)?;
         }
         for LockEdit { id, before, after } in &change.locks {
             let (now, wanted) =

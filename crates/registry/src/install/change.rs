@@ -5,13 +5,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use skillwire_catalog::Entry;
-use tempfile::TempDir;
 
 use super::InstallError;
 use super::lock::{Lock, Locked, installed};
 use super::package::extent;
 use super::plan::Step;
-use crate::files::{TEMPORARY_PREFIX, lock_home};
+use crate::files::lock_home;
+use crate::leftovers::TemporaryFolder;
 use crate::{RegistryError, Sources, scan};
 
 /// Carries out the steps, whatever their objections. Each skill appears whole or not at all, and the lock
@@ -44,8 +44,8 @@ fn put(step: &Step) -> Result<(), InstallError> {
 pub fn swap_in(earlier: &Path, target: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
     let folder = target.parent().ok_or(io::ErrorKind::IsADirectory)?;
     fs::create_dir_all(folder)?;
-    let aside = folder_aside(folder)?;
-    let (new, old) = (aside.path().join("new"), aside.path().join("old"));
+    let aside = TemporaryFolder::new(folder)?;
+    let [new, old] = ["new", "old"].map(|name| aside.folder.path().join(name));
     write(&new)?;
     if earlier.symlink_metadata().is_ok() {
         fs::rename(earlier, &old)?;
@@ -110,13 +110,9 @@ pub fn removal_extent(home: &Path, entry: &Entry) -> Result<PathBuf, InstallErro
 pub fn delete(path: &Path) -> Result<(), RegistryError> {
     let (Some(folder), Ok(_)) = (path.parent(), fs::symlink_metadata(path)) else { return Ok(()) };
     let remove = || {
-        let aside = folder_aside(folder)?;
-        fs::rename(path, aside.path().join("old"))?;
-        aside.close()
+        let aside = TemporaryFolder::new(folder)?;
+        fs::rename(path, aside.folder.path().join("old"))?;
+        aside.folder.close()
     };
     remove().map_err(RegistryError::writing(path))
-}
-
-fn folder_aside(parent: &Path) -> io::Result<TempDir> {
-    tempfile::Builder::new().prefix(TEMPORARY_PREFIX).tempdir_in(parent)
 }

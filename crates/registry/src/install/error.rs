@@ -34,6 +34,11 @@ pub enum InstallError {
     LinkedOut(String),
     #[error("a skill named `{id}` exists already, at {}. Use --force to replace it", path.display())]
     Conflict { id: String, path: PathBuf },
+    #[error(
+        "`{id}` cannot be installed: {} has that name, and an install does not replace it. Remove or rename that skill first",
+        path.display()
+    )]
+    Outranked { id: String, path: PathBuf },
     #[error("{} is in the way, and holds something else. Move it first", .0.display())]
     Occupied(PathBuf),
     #[error("{} was edited after it was installed. Use --force to discard the edits", .0.display())]

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 
-use skillwire_catalog::Catalog;
-use skillwire_protocol::Diagnostic;
+use skillwire_catalog::{Catalog, claimed_id};
+use skillwire_protocol::{Diagnostic, Severity};
 
 use super::InstallError;
 use super::contents::Contents;
@@ -13,7 +13,7 @@ use super::git::Checkout;
 use super::lock::{Integrity, Lock, Locked, Verified, installed};
 use super::package::{Package, Shelf, extent, is_inside};
 use super::source::{Location, Source};
-use crate::{Sources, scan};
+use crate::{Sources, read_bounded, real_path, scan};
 
 #[derive(Debug, Default)]
 pub struct Plan {
@@ -35,7 +35,7 @@ pub struct Step {
     pub target: PathBuf,
     /// From what it replaces, if anything.
     pub diff: Option<String>,
-    /// Why it may be carried out only when forced.
+    /// Why it may be carried out only when forced, or not at all if it [is blocked](Self::is_blocked).
     pub objection: Option<InstallError>,
     /// The key that it has in the lock file now.
     pub locked_as: Option<String>,
@@ -44,6 +44,11 @@ pub struct Step {
 }
 
 impl Step {
+    /// Forcing does not help: the skill would be written, and another of its name would stay in use.
+    pub fn is_blocked(&self) -> bool {
+        matches!(self.objection, Some(InstallError::Outranked { .. }))
+    }
+
     fn new(lock: &Lock, package: Package, earlier: Option<PathBuf>) -> Result<Self, InstallError> {
         let target = lock.folder.join(&package.name);
         if earlier.as_ref() != Some(&target) && target.symlink_metadata().is_ok() {
@@ -56,9 +61,10 @@ impl Step {
     }
 }
 
-/// Takes the `chosen` skills of the source, or with none chosen, all. `catalog` is what is loaded now.
+/// Takes the `chosen` skills of the source, or with none chosen, all. `catalog` is what `roots` hold now.
 pub fn plan_add(
     home: &Path,
+    roots: &Sources,
     catalog: &Catalog,
     source: &Source,
     chosen: &[String],
@@ -80,6 +86,7 @@ pub fn plan_add(
         (plan.passed_over, plan.broken) = (shelf.others(&packages), shelf.errors());
     }
     let in_home = scan(&Sources { skills: vec![lock.folder.clone()], ..Sources::default() });
+    let outranking = outranking(home, roots, catalog);
     for package in packages {
         let id = package.skill.id.clone();
         let earlier = earlier_version(&lock, &in_home, &package)?;
@@ -90,10 +97,43 @@ pub fn plan_add(
         let conflict = namesake.map(|entry| (entry.skill.id.clone(), entry.skill.path.clone()));
         let conflict =
             conflict.or_else(|| earlier.clone().filter(|path| path.exists()).map(|path| (id.clone(), path)));
-        let objection = conflict.map(|(id, path)| InstallError::Conflict { id, path });
+        let blocker = blocker(&package, earlier.as_deref(), &outranking, &in_home);
+        let objection = blocker.or(conflict.map(|(id, path)| InstallError::Conflict { id, path }));
         plan.steps.push(Step { objection, ..Step::new(&lock, package, earlier)? });
     }
     Ok(plan)
+}
+
+/// By id, the files in roots that rank above `<home>/skills`. A broken one shadows too.
+fn outranking(home: &Path, roots: &Sources, catalog: &Catalog) -> BTreeMap<String, PathBuf> {
+    let own = real_path(&home.join("skills"));
+    let mut higher: Vec<_> =
+        roots.skills.iter().map(|root| real_path(root)).take_while(|root| *root != own).collect();
+    higher.push(real_path(&home.join("agents/default/skills")));
+    let loaded = catalog.skills.values().filter(|entry| higher.contains(&entry.root));
+    let broken = catalog.diagnostics.iter().filter(|(path, found)| {
+        higher.iter().any(|root| path.starts_with(root))
+            && !path.is_symlink()
+            && found.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    });
+    let broken =
+        broken.filter_map(|(path, _)| Some((claimed_id(path, &read_bounded(path).ok()?), path.clone())));
+    broken.chain(loaded.map(|entry| (entry.skill.id.clone(), entry.skill.path.clone()))).collect()
+}
+
+/// A file that the install would leave in place, and that would then win or contest one of the package's ids.
+fn blocker(
+    package: &Package,
+    earlier: Option<&Path>,
+    outranking: &BTreeMap<String, PathBuf>,
+    in_home: &Catalog,
+) -> Option<InstallError> {
+    [&package.skill].into_iter().chain(&package.nested).find_map(|skill| {
+        let neighbour = in_home.skills.get(&skill.id).map(|entry| &entry.skill.path);
+        let mut files = outranking.get(&skill.id).into_iter().chain(neighbour);
+        let path = files.find(|path| earlier.is_none_or(|earlier| !path.starts_with(earlier)))?;
+        Some(InstallError::Outranked { id: skill.id.clone(), path: path.clone() })
+    })
 }
 
 /// The place in the home of the skill that this package would replace. Replacing never takes another skill along.

@@ -23,6 +23,7 @@ pub struct Registry(Arc<Handle>);
 
 struct Handle {
     catalog: Arc<ArcSwap<Catalog>>,
+    sources: ArcSwap<Sources>,
     messages: Sender<Message>,
     thread: ThreadId,
     started_watching: bool,
@@ -55,7 +56,7 @@ impl Registry {
         let (started, has_started) = mpsc::channel();
         let catalog = Arc::new(ArcSwap::from_pointee(Catalog::default()));
         let latest = Arc::clone(&catalog);
-        let loader = Loader::new(sources, watcher(messages.clone()));
+        let loader = Loader::new(sources.clone(), watcher(messages.clone())).sweeping();
         let publish = move |catalog: Arc<Catalog>| {
             latest.store(Arc::clone(&catalog));
             on_change(catalog);
@@ -70,7 +71,14 @@ impl Registry {
         let started_watching = has_started
             .recv()
             .map_err(|_| RegistryError::Thread(io::Error::other("the first scan failed")))?;
-        Ok(Self(Arc::new(Handle { catalog, messages, thread: thread.thread().id(), started_watching })))
+        let sources = ArcSwap::from_pointee(sources);
+        Ok(Self(Arc::new(Handle {
+            catalog,
+            sources,
+            messages,
+            thread: thread.thread().id(),
+            started_watching,
+        })))
     }
 
     /// False if the system refused the first scan's watches, so that changes are found by polling.
@@ -82,8 +90,13 @@ impl Registry {
         self.0.catalog.load_full()
     }
 
+    pub fn sources(&self) -> Arc<Sources> {
+        self.0.sources.load_full()
+    }
+
     /// Returns at once. A later `refresh` returns after the new sources were loaded.
     pub fn set_sources(&self, sources: Sources) {
+        self.0.sources.store(Arc::new(sources.clone()));
         self.send(Message::SetSources(sources));
     }
 

@@ -1,12 +1,13 @@
 //! Decides which file wins each name. A change costs only as much as the names that it touches.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use skillwire_catalog::{Catalog, Entry, Pipeline, PipelineEntry};
 use skillwire_protocol::{Diagnostic, Severity};
 
+use super::copies;
 use super::origin::{DEFAULT_AGENT, Kind, Origin};
 use super::record::{Record, Value, report};
 use crate::disabled;
@@ -54,7 +55,7 @@ pub(super) struct Index {
     contests: HashMap<Name, Contest>,
     /// One file can be in several contests, such as a command in a folder that is a skill root too.
     reports: HashMap<PathBuf, BTreeMap<Name, Vec<Diagnostic>>>,
-    disabled: BTreeSet<String>,
+    disabled: disabled::Lookup,
     undecided: BTreeSet<Name>,
     changed: bool,
 }
@@ -154,7 +155,7 @@ impl Index {
         // From the last, so that the list of disabled skills is known before the skills.
         while let Some(name) = self.undecided.pop_last() {
             let mut contest = self.contests.remove(&name).unwrap_or_default();
-            contest.claims.sort_by(|a, b| self.order(a).cmp(&self.order(b)));
+            self.sort(&mut contest.claims);
             if let Name::Id(kind, id) = &name {
                 outcome.watched |= *kind == Kind::Watched;
                 self.award(*kind, id, &contest.claims);
@@ -177,10 +178,17 @@ impl Index {
         Outcome { changed: std::mem::take(&mut self.changed), ..outcome }
     }
 
-    /// A file that never loaded still beats lower roots, but not a sound file in its own.
-    fn order<'a>(&self, claim: &'a Claim) -> (bool, Option<usize>, bool, &'a Path) {
-        let rank = self.origins.get(&claim.key.0).map(|(rank, _)| *rank);
-        (claim.record.bundled, rank, claim.value.is_none(), &claim.key.1)
+    /// A file that never loaded still beats lower roots and its own copies, but no other sound file in its root.
+    fn sort(&self, claims: &mut [Claim]) {
+        if claims.len() < 2 {
+            return;
+        }
+        let records: Vec<_> = claims.iter().map(|claim| Arc::clone(&claim.record)).collect();
+        let copies = copies::among(&records.iter().map(|record| &*record.path).collect::<Vec<_>>());
+        claims.sort_by_cached_key(|Claim { key, record, value }| {
+            let rank = self.origins.get(&key.0).map(|(rank, _)| *rank);
+            (record.bundled, rank, copies.contains(&*record.path), value.is_none(), key.1.clone())
+        });
     }
 
     fn origin(&self, claim: &Claim) -> Option<&Origin> {
@@ -236,13 +244,22 @@ impl Index {
                 self.changed |= replace(&mut self.catalog.workspace_instructions, text)
             }
             Kind::Disabled => {
-                let before = std::mem::replace(&mut self.disabled, disabled::parse(&text));
-                let switched = before.symmetric_difference(&self.disabled);
-                let ids = switched.filter_map(|line| line.rsplit('/').next());
-                self.undecided.extend(ids.map(|id| Name::Id(Kind::Skill, id.to_owned())));
+                let before = std::mem::replace(&mut self.disabled, disabled::Lookup::of(&text));
+                let switched = self.contests.iter().filter(|(_, contest)| {
+                    let is_switched =
+                        |claim| self.is_off(&before, claim) != self.is_off(&self.disabled, claim);
+                    contest.claims.iter().any(is_switched)
+                });
+                let switched: Vec<Name> = switched.map(|(name, _)| name.clone()).collect();
+                self.undecided.extend(switched);
             }
             Kind::Watched => {}
         }
+    }
+
+    fn is_off(&self, list: &disabled::Lookup, claim: &Claim) -> bool {
+        let Some(Value::Skill(skill)) = &claim.value else { return false };
+        list.is_off(self.owner(claim), &skill.id, &skill.path)
     }
 
     fn entry(&self, claim: Option<&Claim>) -> Option<Entry> {
@@ -252,10 +269,7 @@ impl Index {
             skill: Arc::clone(skill),
             root: Arc::clone(&self.origin(claim)?.path),
             stale: claim.is_stale(),
-            enabled: !self.disabled.contains(&skill.id)
-                && self
-                    .owner(claim)
-                    .is_none_or(|agent| !self.disabled.contains(&disabled::own_id(agent, &skill.id))),
+            enabled: !self.is_off(&self.disabled, claim),
             bundles_files: claim.record.bundles_files,
             bundled: claim.record.bundled,
         })

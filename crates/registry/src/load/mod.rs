@@ -1,5 +1,6 @@
 //! From sources to a catalog, a few paths at a time.
 
+mod copies;
 mod index;
 pub(crate) mod names;
 mod origin;
@@ -27,7 +28,7 @@ pub use self::walk::{MAX_DEPTH, MAX_ENTRIES};
 use crate::Sources;
 use crate::watcher::Watcher;
 
-/// Loads everything once, with no watcher and no log lines.
+/// Loads everything once, with no watcher, no log lines and no change to any file.
 pub fn scan(sources: &Sources) -> Catalog {
     let mut loader = Loader::new(sources.clone(), Watcher::default());
     loader.load(None);
@@ -46,6 +47,7 @@ pub(crate) struct Loader {
     dirty: BTreeMap<TreeId, BTreeSet<PathBuf>>,
     pending: Pending,
     index: Index,
+    sweeps: bool,
 }
 
 impl Loader {
@@ -61,7 +63,14 @@ impl Loader {
             dirty: BTreeMap::new(),
             pending: Pending::default(),
             index: Index::default(),
+            sweeps: false,
         }
+    }
+
+    /// Has it delete the temporary files that killed processes left, in the home and wherever it lists a folder.
+    pub fn sweeping(self) -> Self {
+        self.sources.home.iter().for_each(|home| crate::sweep(home));
+        Self { sweeps: true, ..self }
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -136,7 +145,7 @@ impl Loader {
         let roots = self.plan.value.skill_roots();
         for (id, paths) in std::mem::take(&mut self.dirty) {
             let Some(tree) = self.trees.get_mut(&id) else { continue };
-            for (path, record) in tree.update(&paths, &roots, &mut self.watcher) {
+            for (path, record) in tree.update(&paths, &roots, &mut self.watcher, self.sweeps) {
                 self.pending.insert((id, path), record);
             }
         }

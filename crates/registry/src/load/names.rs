@@ -6,7 +6,7 @@ use std::path::Path;
 use skillwire_catalog::SkillFile;
 
 use super::origin::Kind;
-use crate::files::TEMPORARY_PREFIX;
+use crate::leftovers::TEMPORARY_PREFIX;
 
 const CLUTTER: &[&str] = &[
     ".DS_Store",

@@ -98,6 +98,7 @@ impl Tree {
         paths: &BTreeSet<PathBuf>,
         roots: &[PathBuf],
         watcher: &mut Watcher,
+        sweeps: bool,
     ) -> Vec<Change> {
         let starts: BTreeSet<_> = paths.iter().flat_map(|path| self.starts(path)).collect();
         let mut before = Nodes::new();
@@ -108,8 +109,8 @@ impl Tree {
                 visits.push(self.visit(start));
             }
         }
-        let walk =
-            Walk { origin: &self.origin, roots, watcher, before: &before, elsewhere: self.nodes.len() };
+        let elsewhere = self.nodes.len();
+        let walk = Walk { origin: &self.origin, roots, watcher, before: &before, elsewhere, sweeps };
         let after = walk.run(visits).unwrap_or_else(|refusal| {
             self.take(&self.origin.path.clone(), &mut before);
             refusal

@@ -15,6 +15,7 @@ use super::origin::{Kind, Links, Origin};
 use super::record::{File, Reading, Record, is_gone, report};
 use super::resolve::guarded;
 use super::tree::{Folder, Node, Nodes, Setting};
+use crate::leftovers;
 use crate::watcher::Watcher;
 
 /// How many folders below a root a skill may be.
@@ -57,6 +58,8 @@ pub(super) struct Walk<'a> {
     pub before: &'a Nodes,
     /// How many nodes the rest of the tree has.
     pub elsewhere: usize,
+    /// It deletes the temporary files that killed processes left.
+    pub sweeps: bool,
 }
 
 #[derive(Default)]
@@ -120,6 +123,9 @@ impl Walk<'_> {
 
     fn enter(&mut self, visit: Visit, found: &mut Found) {
         if !visit.is_root() && names::is_clutter(visit.name()) {
+            if self.sweeps {
+                leftovers::remove_if_abandoned(&visit.place);
+            }
             return;
         }
         let file_type =

@@ -25,7 +25,13 @@ impl Disk {
         let source =
             if source.contains("://") { source.to_owned() } else { self.path(source).display().to_string() };
         let chosen: Vec<_> = chosen.iter().map(ToString::to_string).collect();
-        plan_add(&self.path("home"), &self.catalog(), &Source::parse(&source, None, path)?, &chosen)
+        plan_add(
+            &self.path("home"),
+            &self.everything(),
+            &self.catalog(),
+            &Source::parse(&source, None, path)?,
+            &chosen,
+        )
     }
 
     fn carry_out(&self, plan: Result<Plan, InstallError>) -> Plan {

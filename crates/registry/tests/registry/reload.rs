@@ -6,7 +6,7 @@ use std::sync::{Arc, mpsc};
 use std::thread::sleep;
 use std::time::Duration;
 
-use skillwire_registry::{scan, set_enabled, write_atomically};
+use skillwire_registry::{scan, write_atomically};
 
 use crate::support::{Disk, Live, PATIENCE, broken, description, ids, markdown, yaml};
 
@@ -199,7 +199,7 @@ fn the_rest_of_the_home_and_the_workspace_reloads_too() {
     live.until(|catalog| catalog.commands.contains_key("go"));
     disk.write("home/agents/ops/skills/b.yaml", yaml("b", "own"));
     live.until(|catalog| catalog.agents.get("ops").is_some_and(|skills| skills.keys().eq(["a", "b"])));
-    set_enabled(&disk.path("home"), "a", false).unwrap();
+    disk.write("home/disabled-skills.txt", "a\n");
     live.until(|catalog| !catalog.skills["a"].enabled && !catalog.agents["ops"]["a"].enabled);
     disk.remove("home/agents/ops");
     live.until(|catalog| catalog.agents.is_empty());

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use skillwire_protocol::Severity;
-use skillwire_registry::{MAX_DEPTH, MAX_ENTRIES, scan, seed_bundled, set_enabled, write_atomically};
+use skillwire_registry::{MAX_DEPTH, MAX_ENTRIES, scan, seed_bundled, write_atomically};
 
 use crate::support::{Disk, broken, description, ids, markdown, yaml};
 
@@ -183,9 +183,7 @@ fn a_root_past_the_count_limit_is_refused_alone() {
 fn disabling_a_skill_leaves_its_file_alone() {
     let disk = Disk::new();
     disk.write("system/a.yaml", yaml("a", "text")).write("system/b.yaml", yaml("b", "text"));
-    for (id, enabled) in [("a", false), ("b", false), ("b", true)] {
-        set_enabled(&disk.path("home"), id, enabled).unwrap();
-    }
+    disk.write("home/disabled-skills.txt", "a\r\n\r\nops/b\r\n");
     assert!(scan(&disk.everything()).skills.values().map(|entry| entry.enabled).eq([false, true]));
     assert_eq!(disk.read("system/a.yaml"), yaml("a", "text"));
 }
@@ -208,4 +206,28 @@ fn a_broken_command_shadows_under_the_name_that_it_would_have() {
     let disk = Disk::new();
     disk.write("work/commands/Ship It.md", "---\nmodel: a\n---\n").write("home/commands/ship-it.md", "Other");
     assert!(scan(&disk.everything()).commands.is_empty());
+}
+
+#[test]
+fn a_copy_never_takes_over_from_its_original() {
+    for (original, copy) in [
+        ("standup.yaml", "standup copy.yaml"),
+        ("standup.yaml", "standup (1).yaml"),
+        ("standup.yaml", "standup - Kopie.yaml"),
+        ("standup.yaml", "standup.old.yaml"),
+        ("standup.yaml", "Copy of standup.yaml"),
+        ("daily.yaml", "daily (conflicted copy 2027-01-02).yaml"),
+        ("standup/SKILL.md", "Copy of standup/SKILL.md"),
+    ] {
+        let disk = Disk::new();
+        let text = if original.ends_with("yaml") { yaml } else { markdown };
+        disk.write(&format!("root/{original}"), text("standup", "original"));
+        disk.write(&format!("root/{copy}"), text("standup", "copy"));
+        let catalog = scan(&disk.roots(&["root"]));
+        assert_eq!(description(&catalog, "standup"), Some("original"), "{copy}");
+        assert_eq!(disk.problems(&catalog), [format!("root/{copy}: shadowed")]);
+
+        disk.write(&format!("root/{original}"), "---\nname: standup\ntools: [");
+        assert!(scan(&disk.roots(&["root"])).skills.is_empty(), "a typo exposed {copy}");
+    }
 }

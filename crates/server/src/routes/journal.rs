@@ -32,6 +32,8 @@ struct Listing {
     kind: Option<JournalKind>,
     /// The id of a skill or pipeline.
     target: Option<String>,
+    /// Only the changes to this agent's own files. Those of `default` include the shared ones.
+    agent: Option<String>,
     /// Only entries older than this one.
     before: Option<u64>,
     /// 100 unless given, and at most 1,000.
@@ -41,9 +43,9 @@ struct Listing {
 /// Newest first.
 #[utoipa::path(get, path = "/api/journal", params(Listing), responses((status = OK, body = JournalList)))]
 async fn list_entries(server: State, Query(listing): Query<Listing>) -> Answer<JournalList> {
-    let Listing { kind, target, before, limit } = listing;
+    let Listing { kind, target, agent, before, limit } = listing;
     let filter = JournalFilter { kind, target, before, after: None, limit: limit.unwrap_or(100).min(1000) };
-    Ok(Json(JournalList { entries: server.authoring.history(filter).await? }))
+    Ok(Json(JournalList { entries: server.authoring.history(filter, agent).await? }))
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -17,7 +17,7 @@ pub fn routes() -> Routes {
     routes![
         list_skills: Read,
         get_skill: Read,
-        save_skill: Manage,
+        create_skill: Manage, save_skill: Manage,
         delete_skill: Manage,
         enable_skill: Manage,
         disable_skill: Manage,
@@ -34,7 +34,11 @@ pub(super) struct Whose {
 
 impl Whose {
     pub(super) fn skill(self, id: String) -> SkillRef {
-        SkillRef { agent: self.agent.unwrap_or_else(|| DEFAULT_AGENT.into()), id }
+        SkillRef { agent: self.agent(), id }
+    }
+
+    fn agent(self) -> String {
+        self.agent.unwrap_or_else(|| DEFAULT_AGENT.into())
     }
 }
 
@@ -47,6 +51,16 @@ async fn list_skills(server: State) -> Json<SkillList> {
 #[utoipa::path(get, path = "/api/skills/{id}", params(Whose), responses((status = OK, body = SkillDetail)))]
 async fn get_skill(server: State, Path(id): Path<String>, Query(whose): Query<Whose>) -> Answer<SkillDetail> {
     Ok(Json(server.authoring.skill(&whose.skill(id))?))
+}
+
+/// Makes a new skill under the name in its text. 409 if a file has that name, even one that does not load.
+#[utoipa::path(post, path = "/api/skills", params(Whose), responses((status = OK, body = SkillDetail)))]
+async fn create_skill(
+    server: State,
+    Query(whose): Query<Whose>,
+    Json(file): Json<FileContent>,
+) -> Answer<SkillDetail> {
+    Ok(Json(server.authoring.create_skill(whose.agent(), file.content).await?))
 }
 
 /// Creates or replaces a skill. Text that does not load is refused with its diagnostics.

@@ -311,10 +311,48 @@ async fn the_terminal_brings_back_whole_folders_and_their_lock_entries() {
     assert!(home.cli(&["skills", "revert", "2"]).await.stderr.contains("reverted already"));
     app.stop().await;
     assert_eq!(skills("history kit --json").await.json()["entries"].as_array().unwrap().len(), 6);
+}
 
-    fs::File::create(home.path("skills/kit/huge.bin")).unwrap().set_len(40 << 20).unwrap();
-    assert!(skills("remove kit").await.stdout.contains("cannot be brought back"));
-    assert!(home.cli(&["skills", "revert", "kit"]).await.stderr.contains("cannot be brought back"));
+#[tokio::test]
+async fn a_folder_too_large_for_the_database_comes_back_whole() {
+    let home = home();
+    kit(&home, "skills/kit", "Mine");
+    home.write("skills/kit/assets/model.bin", vec![7; 33 << 20]);
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("scripts/go.sh", home.path("skills/kit/go")).unwrap();
+    let state = || {
+        let (logo, script) =
+            (fs::read(home.path("skills/kit/assets/logo.bin")), contents(&home.path("skills/kit/scripts")));
+        assert!(fs::read(home.path("skills/kit/assets/model.bin")).unwrap() == vec![7; 33 << 20]);
+        (
+            logo.unwrap(),
+            script,
+            home.read("skills/kit/SKILL.md"),
+            fs::read_link(home.path("skills/kit/go")).ok(),
+        )
+    };
+    let start = state();
+
+    let removed = home.cli(&["skills", "remove", "kit"]).await.stdout;
+    assert!(
+        removed.contains("`skillwire skills revert 1` brings it back") && !home.path("skills/kit").exists()
+    );
+    assert_eq!(home.cli(&["skills", "revert", "kit"]).await.code, Some(0));
+    assert_eq!(state(), start);
+
+    let app = home.start().await;
+    home.write("skills/kit/assets/logo.bin", "Edited in place");
+    app.ok("DELETE", "/api/skills/kit", Value::Null).await;
+    assert_eq!(app.get("/api/journal/3").await["before"], start.2);
+    app.post("/api/journal/1/restore", json!({ "version": "before" })).await;
+    assert_eq!(state(), start);
+
+    kit(&home, "../source", "Theirs");
+    app.post("/api/install", json!({ "source": home.user().join("source"), "force": true })).await;
+    assert!(!home.path("skills/kit/assets/model.bin").exists());
+    revert_newest(&app).await;
+    assert_eq!(state(), start);
+    assert!(entries(&app).await.iter().all(|entry| entry["source"] != "outside"));
 }
 
 #[tokio::test]
@@ -353,4 +391,71 @@ async fn a_file_that_never_loaded_can_be_opened_checked_and_mended() {
     assert_eq!(home.read(NOTES), notes("Mended").replace('\n', "\r\n"));
     assert_eq!(app.get("/api/skills/notes").await["status"], "ready");
     assert_eq!(app.send("GET", &url(&home.path("config.yaml")), Value::Null).await.0, 404);
+}
+
+#[tokio::test]
+async fn changes_to_other_files_never_push_a_skills_history_out() {
+    let home = Home::new(env!("CARGO_BIN_EXE_skillwire"));
+    home.write(NOTES, notes("The only copy"));
+    let app = home.start().await;
+    edit_outside(&home, &[&app], notes("Second")).await;
+    put(&app, "Third").await;
+    app.stop().await;
+
+    // Each kind of change to other skills weighs more in all than one skill's history may.
+    let store = Store::open(&home.path("db"), None).await.unwrap();
+    let weight = " ".repeat(1 << 20);
+    for (like, target) in [(1, None), (2, None), (2, Some("busy"))] {
+        for n in 0..130 {
+            let mut record = store.journal_record(like).await.unwrap().expect("the entry was pushed out");
+            record.entry.target = target.map_or(format!("other-{n}"), String::from);
+            record.entry.path = format!("/elsewhere/{}.yaml", record.entry.target);
+            record.places.push_str(&weight);
+            let write = JournalWrite { record, files: Vec::new(), blobs: Default::default() };
+            store
+                .finish_journal_entry(store.add_journal_entry(&write).await.unwrap().unwrap().id)
+                .await
+                .unwrap();
+        }
+    }
+    store.close().await;
+
+    let app = home.start().await;
+    assert_eq!(app.get("/api/journal/1").await["before"], notes("The only copy"));
+    assert_eq!(app.get("/api/journal/2").await["before"], notes("Second"));
+    assert_eq!(
+        app.get("/api/journal?target=busy&limit=1000").await["entries"].as_array().unwrap().len(),
+        128
+    );
+}
+
+#[tokio::test]
+async fn going_back_and_forth_between_two_versions_keeps_the_one_before_them() {
+    let home = home();
+    home.write(NOTES, notes("The only copy"));
+    let app = home.start().await;
+    for n in 0..16 {
+        edit_outside(&home, &[&app], notes(["Main", "Branch"][n % 2])).await;
+        entries(&app).await;
+    }
+    let all = entries(&app).await;
+    assert_eq!(all.len(), 11);
+    assert_eq!(app.get(&format!("/api/journal/{}", all[10]["id"])).await["before"], notes("The only copy"));
+}
+
+#[tokio::test]
+async fn a_shared_skill_and_an_agents_namesake_have_their_own_histories() {
+    let home = home();
+    let own = home.write("agents/work/skills/notes.yaml", notes("Ours"));
+    home.write(NOTES, notes("First"));
+    let app = home.start().await;
+    put(&app, "Second").await;
+    app.ok("PUT", "/api/skills/notes?agent=work", json!({ "content": notes("Ours again") })).await;
+    for (agent, id) in [("default", 1), ("work", 2)] {
+        let listed = app.get(&format!("/api/journal?target=notes&limit=1&agent={agent}")).await;
+        assert_eq!(listed["entries"][0]["id"], id, "{agent}");
+    }
+    assert!(home.cli(&["skills", "history", "notes"]).await.stdout.contains("(of the agent work)"));
+    home.cli(&["skills", "revert", "notes"]).await;
+    assert_eq!([home.read(NOTES), fs::read_to_string(own).unwrap()], [notes("First"), notes("Ours again")]);
 }

@@ -134,3 +134,41 @@ async fn another_products_skill_is_disabled_rather_than_deleted() {
     assert_eq!(fs::read_to_string(file).unwrap(), kit("Theirs"));
     assert!(skills(&home, &["disable", "nobody", "--json"], 1).await.json()["error"].is_string());
 }
+
+#[tokio::test]
+async fn force_does_not_install_a_skill_that_would_not_be_used() {
+    let home = home();
+    home.write("../source/SKILL.md", kit("New"));
+    let higher = home.write("workspace/.claude/skills/kit/SKILL.md", "");
+    for text in ["---\nname: kit\n".to_owned(), kit("The workspace's")] {
+        fs::write(&higher, text).unwrap();
+        let refused = skills(&home, &["add", "source", "--force"], 1).await;
+        assert!(refused.stderr.contains(higher.to_str().unwrap()) && !refused.stdout.contains("Installed"));
+    }
+    let app = home.start().await;
+    let request = json!({ "source": home.user().join("source"), "force": true });
+    assert_eq!(app.post("/api/install/preview", request.clone()).await["skills"][0]["blocked"], true);
+    assert_eq!(app.send("POST", "/api/install", request).await.0, 409);
+    assert!(!home.path("skills/kit").exists());
+
+    fs::remove_file(higher).unwrap();
+    home.write("../.agents/skills/kit/SKILL.md", kit("A lower root's"));
+    skills(&home, &["add", "source", "--force"], 0).await;
+    assert_eq!(skills(&home, &["info", "kit", "--json"], 0).await.json()["description"], "New");
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_skills_dir_that_is_a_link_follows_a_swap() {
+    let home = home();
+    let (link, next) = (home.user().join("current"), home.user().join("next"));
+    for (version, link) in [("First", &link), ("Second", &next)] {
+        home.write(&format!("../{version}/kit/SKILL.md"), kit(version));
+        std::os::unix::fs::symlink(version, link).unwrap();
+    }
+    let app = home.start_with(&["--skills-dir", link.to_str().unwrap()]).await;
+    assert_eq!(app.get("/api/skills/kit").await["description"], "First");
+    let mut socket = app.socket().await;
+    fs::rename(next, link).unwrap();
+    socket.find(|frame| frame["skill"]["description"] == "Second").await;
+}

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use anyhow::{Context as _, Result, bail};
 use serde_json::json;
-use skillwire_authoring::{Journal, Version};
+use skillwire_authoring::{Journal, Version, owner_of};
 use skillwire_catalog::slug;
 use skillwire_protocol::{JournalEntry, JournalList};
 use skillwire_store::{JournalFilter, Store};
@@ -56,7 +56,7 @@ impl Skills {
         self.with_journal(|journal| {
             if let Some(id) = args.show {
                 let detail = journal.detail(id)?;
-                return self.print(&detail, &format!("{}\n{}", line(&detail.entry), detail.diff));
+                return self.print(&detail, &format!("{}\n{}", self.line(&detail.entry), detail.diff));
             }
             if let Some(from) = args.compare.first() {
                 let diff =
@@ -67,7 +67,7 @@ impl Skills {
             let text = if entries.is_empty() {
                 "No changes are recorded.\n".into()
             } else {
-                entries.iter().map(line).collect::<String>()
+                entries.iter().map(|entry| self.line(entry)).collect::<String>()
             };
             self.print(&JournalList { entries }, &text)
         })
@@ -77,19 +77,35 @@ impl Skills {
         let entry = self.with_journal(|journal| {
             let named = args.entry.unwrap_or_default();
             let id = match (args.to, named.parse()) {
-                (Some(Version::Stored(id, side)), _) => return Ok(journal.restore(id, side)?),
+                (Some(Version::Stored(id, side)), _) => {
+                    return Ok(journal.restore(id, side, &self.catalog)?);
+                }
                 (Some(Version::Current), _) => bail!("name a version from the history, such as 12.before"),
                 (None, Ok(id)) => id,
                 (None, Err(_)) => {
-                    let latest = journal.latest_to_undo(self.filter(Some(&named), 0), |_| true)?;
+                    // The name means an agent's own skill only if no shared one has or had it.
+                    let filter = || self.filter(Some(&named), 1);
+                    let is_shared = |entry: &JournalEntry| self.owner(entry).is_none();
+                    let means_shared = self.catalog.skills.contains_key(&slug(&named))
+                        || !journal.entries_that(filter(), is_shared)?.is_empty();
+                    let latest =
+                        journal.latest_to_undo(filter(), |entry| !means_shared || is_shared(entry))?;
                     latest.with_context(|| {
                         format!("`{named}` has no change to undo. See `skillwire skills history`")
                     })?
                 }
             };
-            Ok(journal.revert(id, args.force)?)
+            Ok(journal.revert(id, args.force, &self.catalog)?)
         })?;
-        self.print(&entry, &line(&entry))
+        self.print(&entry, &self.line(&entry))
+    }
+
+    fn owner(&self, entry: &JournalEntry) -> Option<String> {
+        owner_of(entry.path.as_ref(), &self.context.home, &self.catalog)
+    }
+
+    fn line(&self, entry: &JournalEntry) -> String {
+        line(entry, self.owner(entry))
     }
 
     /// A pipeline's id is its file's stem, which need not be a slug.
@@ -100,7 +116,7 @@ impl Skills {
     }
 }
 
-fn line(entry: &JournalEntry) -> String {
+fn line(entry: &JournalEntry, owner: Option<String>) -> String {
     let JournalEntry { id, kind, action, source, .. } = entry;
     let time = jiff::Timestamp::from_millisecond(entry.at as i64)
         .unwrap_or_default()
@@ -110,6 +126,7 @@ fn line(entry: &JournalEntry) -> String {
     let mut line =
         format!("{id:>5}  {when}  {:<8} {:<8} {} {target}", word(source), word(action), word(kind));
     let remarks = [
+        owner.map(|agent| format!("of the agent {agent}")),
         entry.renamed_from.as_ref().map(|earlier| format!("was {earlier}")),
         entry.reverts.map(|earlier| format!("undoes {earlier}")),
         entry.reverted_by.map(|later| format!("reverted by {later}")),

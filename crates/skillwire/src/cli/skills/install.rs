@@ -13,7 +13,7 @@ use skillwire_registry::scan;
 use super::show::abilities;
 use super::{Skills, facts};
 use crate::cli::render::{self, count};
-use crate::{roots, terminal};
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Add {
@@ -60,7 +60,8 @@ impl Skills {
             return self.carry_out(&plan_restore(home)?, &args.consent, false);
         };
         let source = Source::parse(source, args.reference.as_deref(), args.path.as_deref())?;
-        self.carry_out(&plan_add(home, &self.catalog, &source, &args.skills)?, &args.consent, true)
+        let plan = plan_add(home, &self.sources, &self.catalog, &source, &args.skills)?;
+        self.carry_out(&plan, &args.consent, true)
     }
 
     pub(super) fn update(&self, args: Update) -> Result<bool> {
@@ -70,8 +71,10 @@ impl Skills {
 
     /// Tells whether all went as asked. With `all_or_none`, one objection stops every step.
     fn carry_out(&self, plan: &Plan, consent: &Consent, all_or_none: bool) -> Result<bool> {
-        let (mut allowed, refused): (Vec<_>, Vec<_>) =
-            plan.steps.iter().partition(|step| consent.force || step.objection.is_none());
+        let (mut allowed, refused): (Vec<_>, Vec<_>) = plan
+            .steps
+            .iter()
+            .partition(|step| (consent.force && !step.is_blocked()) || step.objection.is_none());
         let objections =
             refused.iter().filter_map(|step| Some((&step.package.skill.id, step.objection.as_ref()?)));
         let errors: Vec<_> = objections.chain(plan.failures.iter().map(|(id, error)| (id, error))).collect();
@@ -86,10 +89,10 @@ impl Skills {
             allowed.clear();
         }
         if !allowed.is_empty() {
-            self.with_journal(|journal| Ok(journal.install(&allowed)?))?;
+            self.with_journal(|journal| Ok(journal.install(&allowed, &self.catalog)?))?;
         }
 
-        let catalog = scan(&roots::sources(&self.context));
+        let catalog = scan(&self.sources);
         let mut text = String::new();
         for Step { package, target, .. } in &allowed {
             let id = &package.skill.id;

@@ -10,7 +10,7 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 use skillwire_catalog::{Catalog, Entry, slug};
 use skillwire_registry::install::{Lock, removal_extent};
-use skillwire_registry::{own_id, real_path, scan, set_enabled};
+use skillwire_registry::{Sources, real_path, scan};
 
 use crate::context::Context;
 use crate::{roots, terminal};
@@ -56,12 +56,14 @@ enum Command {
 /// What every subcommand works with.
 struct Skills {
     context: Context,
+    sources: Sources,
     catalog: Catalog,
     json: bool,
 }
 
 pub fn execute(context: Context, args: Args) -> Result<ExitCode> {
-    let skills = Skills { catalog: scan(&roots::sources(&context)), context, json: args.json };
+    let sources = roots::sources(&context);
+    let skills = Skills { catalog: scan(&sources), sources, context, json: args.json };
     let succeeded = match args.command {
         Command::List => skills.list().map(|()| true),
         Command::Info { name } => skills.info(&name).map(|()| true),
@@ -100,7 +102,7 @@ impl Skills {
     fn remove(&self, name: &str, force: bool) -> Result<()> {
         let (home, id) = (&self.context.home, slug(name));
         let (path, entry) = if let Some(path) = Lock::of_home(home)?.location(&id) {
-            (path, self.with_journal(|journal| Ok(journal.uninstall(&id)?))?)
+            (path, self.with_journal(|journal| Ok(journal.uninstall(&id, &self.catalog)?))?)
         } else {
             let entry = self.entry(name)?;
             let path = &entry.skill.path;
@@ -110,29 +112,27 @@ impl Skills {
                  `skillwire skills disable {id}`, or delete it with --force",
                 path.display()
             );
-            (removal_extent(home, entry)?, self.with_journal(|journal| Ok(journal.remove(entry)?))?)
+            (
+                removal_extent(home, entry)?,
+                self.with_journal(|journal| Ok(journal.remove(entry, &self.catalog)?))?,
+            )
         };
         let mut text = format!("Removed {id} ({})\n", path.display());
         if let Some(entry) = &entry {
-            let undo = format!("`skillwire skills revert {}` brings it back.", entry.id);
-            text += &format!("{}\n", entry.note.as_ref().unwrap_or(&undo));
+            text += &format!("`skillwire skills revert {}` brings it back.\n", entry.id);
+            text.extend(entry.note.iter().map(|note| format!("{note}\n")));
         }
-        let uncovered =
-            scan(&roots::sources(&self.context)).skills.get(&id).map(|entry| entry.skill.path.clone());
-        match &uncovered {
-            Some(path) => text += &format!("{} has the same name, and is in use now.\n", path.display()),
-            // A later skill of this name must not start out switched off.
-            None => drop(set_enabled(home, &id, true)?),
+        let uncovered = scan(&self.sources).skills.get(&id).map(|entry| entry.skill.path.clone());
+        if let Some(path) = &uncovered {
+            text += &format!("{} has the same name, and is in use now.\n", path.display());
         }
         self.print(&json!({ "id": id, "removed": path, "now_in_use": uncovered }), &text)
     }
 
     fn switch(&self, name: &str, enabled: bool) -> Result<()> {
-        let id = &self.entry(name)?.skill.id;
-        set_enabled(&self.context.home, id, enabled)?;
-        for agent in self.catalog.agents.keys().filter(|_| enabled && !self.catalog.skills.contains_key(id)) {
-            set_enabled(&self.context.home, &own_id(agent, id), true)?;
-        }
+        let entry = self.entry(name)?;
+        let id = &entry.skill.id;
+        self.with_journal(|journal| Ok(journal.switch(entry, enabled, &self.catalog)?))?;
         let verb = if enabled { "Enabled" } else { "Disabled" };
         self.print(&json!({ "id": id, "enabled": enabled }), &format!("{verb} {id}\n"))
     }
