@@ -33,13 +33,14 @@ const FIRST_WAIT: Duration = Duration::from_secs(5);
 pub struct ContextConfig {
     /// The most tokens that a step's context and memory take together.
     pub tokens: u32,
-    /// Also search by meaning, with the encoder that `routing.encoder` names.
-    pub semantic: bool,
+    /// Also search by meaning, with the encoder that `routing.encoder` names. It is given text from the workspace,
+    /// so the default is `true` for a local encoder and `false` for a hosted one.
+    pub semantic: Option<bool>,
 }
 
 impl Default for ContextConfig {
     fn default() -> Self {
-        Self { tokens: 8000, semantic: true }
+        Self { tokens: 8000, semantic: None }
     }
 }
 

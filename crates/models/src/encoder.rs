@@ -66,6 +66,12 @@ impl Models {
         }
     }
 
+    /// Whether the texts that this encoder is given leave the machine and its private network.
+    pub fn is_hosted_encoder(&self, name: &str) -> bool {
+        let source = name.split_once(':').and_then(|(prefix, _)| find(&self.sources.providers, prefix));
+        matches!(source, Some((_, Source::Http(provider))) if !provider.is_local())
+    }
+
     #[cfg(feature = "local-models")]
     fn local_encoder(&self, name: &str, runtime: &Handle) -> Result<TextEncoder, ModelError> {
         let hub = Hub::from_env(self.sources.offline);

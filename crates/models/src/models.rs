@@ -98,7 +98,10 @@ impl Models {
 
     /// Every key in use, for redaction.
     pub fn secrets(&self) -> Vec<String> {
-        self.sources.servers().filter_map(|provider| provider.secret()).map(str::to_owned).collect()
+        let keys = self.sources.servers().filter_map(|provider| provider.secret()).map(str::to_owned);
+        let in_addresses =
+            self.sources.servers().flat_map(|provider| skillwire_plumbing::keys::in_url(&provider.base_url));
+        keys.chain(in_addresses).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
 use skillwire_plumbing::keys::is_secret;
-use url::{Host, Url};
+use url::Url;
 
 use crate::{
     ModelError, ProviderConfig, ProviderKind,
@@ -104,14 +104,7 @@ impl Provider {
 
     /// On this machine or its private network.
     pub fn is_local(&self) -> bool {
-        match self.base_url.host() {
-            Some(Host::Ipv4(ip)) => ip.is_loopback() || ip.is_private() || ip.is_unspecified(),
-            Some(Host::Ipv6(ip)) => ip.is_loopback() || ip.is_unique_local(),
-            Some(Host::Domain(host)) => host
-                .rsplit_once('.')
-                .is_none_or(|(_, top)| ["localhost", "local", "internal", "lan"].contains(&top)),
-            None => false,
-        }
+        skillwire_plumbing::http::is_local(&self.base_url)
     }
 
     /// The address without its query, which may hold a secret.

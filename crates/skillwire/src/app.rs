@@ -24,7 +24,7 @@ use crate::config::{self, Config};
 use crate::config_editor::ConfigEditor;
 use crate::context::Context;
 use crate::traces::{Collector, Exporter};
-use crate::{home, ranking, roots};
+use crate::{home, ranking, roots, secrets};
 
 /// How long runs in progress get to finish at shutdown. Container runtimes wait ten seconds.
 const DRAIN: Duration = Duration::from_secs(7);
@@ -81,10 +81,9 @@ impl Link {
         token: &str,
         earlier: Option<(&Context, &Services)>,
     ) -> Result<Services> {
-        let password = context.config.database_url.as_deref().and_then(|url| url::Url::parse(url).ok());
-        let secrets = [Some(token), password.as_ref().and_then(url::Url::password)].into_iter().flatten();
         let mut settings = context.settings();
-        settings.secrets.extend(secrets.map(str::to_owned));
+        settings.secrets = [secrets::of(context), vec![token.to_owned()]].concat();
+        secrets::hold(&settings.secrets);
         // A loaded model and a built index are dear, so they outlive changes that do not concern them.
         let same_models = earlier.filter(|(before, _)| before.models_config() == context.models_config());
         let models = match same_models {
@@ -102,6 +101,9 @@ impl Link {
                 ranking::router(context, &models, Arc::new(move |notice| link.router_says(&runtime, notice)))
             }
         };
+        let is_hosted =
+            context.config.routing.encoder_name().is_some_and(|name| models.is_hosted_encoder(name));
+        settings.context.semantic.get_or_insert(!is_hosted);
         Ok(Services { models, router, settings })
     }
 

@@ -132,7 +132,11 @@ impl Config {
     }
 
     pub fn parse(path: &Path, text: &str) -> Result<Self, Box<Diagnostic>> {
-        let mut config: Self = skillwire_catalog::from_yaml(path, text)?;
+        let mut config: Self = skillwire_catalog::from_yaml(path, text).map_err(|mut problem| {
+            // It quotes the value that is out of place, and goes to the log and to every client.
+            problem.message = skillwire_plumbing::keys::hide_likely(&problem.message);
+            problem
+        })?;
         // An agent's name is also the name of its folder.
         if let Some(name) = config.agents.keys().find(|name| skillwire_catalog::slug(name) != **name) {
             let cause = format!("{name:?} cannot name an agent. Try {:?}", skillwire_catalog::slug(name));

@@ -11,6 +11,7 @@ mod home;
 mod logging;
 mod ranking;
 mod roots;
+mod secrets;
 mod terminal;
 mod traces;
 
@@ -25,7 +26,7 @@ fn main() -> ExitCode {
     #[cfg(feature = "local-models")]
     fix_thread_count();
     cli::Cli::parse().execute().unwrap_or_else(|error| {
-        eprintln!("error: {}", terminal::harmless(&format!("{error:#}")));
+        eprintln!("error: {}", terminal::harmless(&secrets::hide(format!("{error:#}"))));
         ExitCode::FAILURE
     })
 }

@@ -7,6 +7,7 @@ use skillwire_router::{Encoder, EncoderError, EncoderSource, MessageVectors, Not
 use tokio::runtime::Handle;
 
 use crate::context::Context;
+use crate::secrets;
 
 /// Call it inside the runtime, which then does the encoder's networking.
 pub fn router(app: &Context, models: &Arc<Models>, notify: Arc<dyn Fn(Notice) + Send + Sync>) -> Router {
@@ -37,7 +38,8 @@ impl Encoder for Loaded {
     }
 
     fn documents(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, EncoderError> {
-        Ok(self.0.documents(texts)?)
+        let texts: Vec<String> = texts.iter().map(|text| secrets::hide((*text).to_owned())).collect();
+        Ok(self.0.documents(&texts.iter().map(String::as_str).collect::<Vec<_>>())?)
     }
 
     fn message(&self, text: &str) -> Result<MessageVectors, EncoderError> {

@@ -16,7 +16,6 @@ use crate::{GrantError, Places, ToolsConfig, ToolsError, files, mcp, sandbox, we
 pub struct Toolset {
     pub(crate) tools: Arc<[Tool]>,
     pub(crate) disabled: Arc<[String]>,
-    secrets: Arc<[String]>,
     jail: Arc<Jail>,
 }
 
@@ -24,16 +23,12 @@ impl Toolset {
     /// Starts nothing. Configured MCP servers count as present.
     pub fn offline(config: ToolsConfig, places: Places, host: Vec<HostTool>) -> Result<Self, ToolsError> {
         let jail = Arc::new(Jail::new(&config.filesystem, places)?);
-        let mut secrets = crate::secrets::among(
-            config.sandbox.env.iter().map(|(name, value)| (name.clone(), value.to_string())),
-        );
         let mut tools = files::tools(&jail);
-        tools.extend(web::tools(&config.web, &mut secrets)?);
+        tools.extend(web::tools(&config.web)?);
         tools.extend(sandbox::tools(&config.sandbox, &jail));
         tools.extend(host.into_iter().map(Tool::from));
         for (name, server) in &config.mcp_servers {
             mcp::validate(name, server)?;
-            secrets.extend(mcp::secrets(server));
             tools.push(mcp::stand_in(name, server));
         }
 
@@ -44,7 +39,7 @@ impl Toolset {
                 return Err(ToolsError::UnknownTool(written.clone()));
             }
         }
-        Ok(Self::new(tools, config.disabled.into(), secrets.into(), jail))
+        Ok(Self::new(tools, config.disabled.into(), jail))
     }
 
     /// Puts the tools of running servers in the place of their stand-ins.
@@ -53,15 +48,10 @@ impl Toolset {
             let server = tool.origin.as_ref().and_then(|origin| servers.get(&origin.server));
             server.map_or_else(|| vec![tool.clone()], mcp::Server::tools)
         });
-        Self::new(
-            tools.collect(),
-            Arc::clone(&self.disabled),
-            Arc::clone(&self.secrets),
-            Arc::clone(&self.jail),
-        )
+        Self::new(tools.collect(), Arc::clone(&self.disabled), Arc::clone(&self.jail))
     }
 
-    fn new(mut tools: Vec<Tool>, disabled: Arc<[String]>, secrets: Arc<[String]>, jail: Arc<Jail>) -> Self {
+    fn new(mut tools: Vec<Tool>, disabled: Arc<[String]>, jail: Arc<Jail>) -> Self {
         for written in disabled.iter() {
             let selector = Selector::parse(written);
             // A stand-in answers to the name of any one tool, which must not turn its whole server off.
@@ -70,7 +60,7 @@ impl Toolset {
                     Some(format!("config.yaml turns off `{written}`. Remove it from that list."));
             }
         }
-        Self { tools: tools.into(), disabled, secrets, jail }
+        Self { tools: tools.into(), disabled, jail }
     }
 
     /// Some MCP server has not finished starting.
@@ -151,11 +141,6 @@ impl Toolset {
 
     pub fn bundle(&self, directory: &std::path::Path) -> crate::Bundle {
         crate::Bundle::new(&self.jail, directory)
-    }
-
-    /// Keys that tools use, for redaction.
-    pub fn secrets(&self) -> Vec<String> {
-        self.secrets.to_vec()
     }
 
     pub fn grant(&self, request: &GrantRequest) -> Result<Grant, GrantError> {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use memchr::memmem::Finder;
 use serde_json::Value;
 use skillwire_protocol::RunEvent;
-use skillwire_tools::Toolset;
 
 use crate::Services;
 
@@ -29,9 +28,8 @@ impl Secret {
 }
 
 impl Redactor {
-    pub fn new(services: &Services, tools: &Toolset) -> Self {
-        let mut keys =
-            [services.models.secrets(), tools.secrets(), services.settings.secrets.clone()].concat();
+    pub fn new(services: &Services) -> Self {
+        let mut keys = services.settings.secrets.clone();
         keys.retain(|key| skillwire_plumbing::keys::is_secret(key));
         // Longest first, in case one key holds another.
         keys.sort_by_key(|key| std::cmp::Reverse(key.len()));

@@ -146,7 +146,7 @@ impl Loading<'_> {
         crate::blocking(move || {
             let request = Request {
                 workspace: &tools.workspace(),
-                router: services.settings.context.semantic.then_some(&services.router),
+                router: (services.settings.context.semantic == Some(true)).then_some(&services.router),
                 description: &skill.description,
                 message: &message,
                 budget: tokens * BYTES_PER_TOKEN,

@@ -72,16 +72,13 @@ impl Provider {
     }
 
     async fn connect(&self) -> Result<Clients, Fault> {
-        let mut builder = skillwire_plumbing::http::client()
+        let builder = skillwire_plumbing::http::client()
             // A redirect would take the key, or at least the conversation, to another server.
             .redirect(redirect::Policy::none())
             .connect_timeout(self.limits.connect)
             .tcp_nodelay(true)
             // A compressing proxy holds tokens back.
             .no_gzip();
-        if self.is_local() {
-            builder = builder.no_proxy();
-        }
         let http = if self.base_url.scheme() == "http" {
             builder.tls_certs_only([]).build()?
         } else {

@@ -49,7 +49,7 @@ struct Finding {
 }
 
 fn finding(check: &str, status: Status, message: impl ToString) -> Finding {
-    Finding { check: check.into(), status, message: message.to_string() }
+    Finding { check: check.into(), status, message: crate::secrets::hide(message.to_string()) }
 }
 
 fn outcome(check: &str, result: Result<String, impl ToString>) -> Finding {
@@ -92,6 +92,7 @@ async fn examine(flags: &Flags) -> Result<Vec<Finding>> {
             return Ok(findings);
         }
     };
+    crate::secrets::hold(&crate::secrets::of(&context));
     findings.push(finding("configuration", Status::Ok, path.display()));
     if !context.workspace.is_dir() {
         let message =

@@ -17,7 +17,7 @@ use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 
 /// The libraries' own chatter is left out unless `RUST_LOG` asks for it.
-const DEFAULT_FILTER: &str = "info,sqlx=warn,rmcp=error,hf_hub=warn,html5ever=off";
+const DEFAULT_FILTER: &str = "info,sqlx=warn,rmcp=off,hf_hub=warn,html5ever=off";
 const LONGEST_MESSAGE: usize = 16 << 10;
 
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
@@ -76,6 +76,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
         let (mut time, mut message) = (String::new(), String::new());
         SystemTime.format_time(&mut Writer::new(&mut time))?;
         context.format_fields(Writer::new(&mut message), event)?;
+        let mut message = crate::secrets::hide(message);
         if message.len() > LONGEST_MESSAGE {
             message.replace_range(message.floor_char_boundary(LONGEST_MESSAGE).., "…");
         }

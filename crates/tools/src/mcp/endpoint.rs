@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use reqwest::header::{HeaderName, HeaderValue};
+use skillwire_plumbing::keys::{in_header, in_setting, in_url};
 use skillwire_plumbing::paths::expand_tilde;
 use tokio::process::Command;
 use url::Url;
@@ -85,28 +86,36 @@ fn expand_noting(mut rest: &str, used: &mut Vec<(String, String)>) -> Result<Str
     Ok(filled + rest)
 }
 
+/// The server's address, if it has one that can be read.
+pub fn address(config: &McpServerConfig) -> Option<Url> {
+    parse_url(&expand(config.url.as_ref()?).ok()?).ok()
+}
+
 /// The values in a server's configuration that look like credentials.
 pub fn secrets(config: &McpServerConfig) -> Vec<String> {
-    let mut settings = Vec::from_iter(config.url.iter().map(|url| (String::new(), url.clone())));
-    settings.extend(
-        config.env.iter().chain(&config.headers).map(|(name, value)| (name.clone(), value.to_string())),
-    );
+    let mut variables = Vec::new();
+    let mut filled = |text: &str| expand_noting(text, &mut variables).unwrap_or_default();
+    let mut found = Vec::new();
+    if let Some(Ok(url)) = config.url.as_ref().map(|url| parse_url(&filled(url))) {
+        found.extend(in_url(&url));
+    }
+    for (name, value) in &config.headers {
+        found.extend(in_header(name, &filled(&value.to_string())));
+    }
+    for (name, value) in &config.env {
+        found.extend(in_setting(name, &filled(&value.to_string())));
+    }
     let mut flag = String::new();
-    for argument in config.args.iter().map(Scalar::to_string) {
-        settings
-            .extend(argument.split_once(['=', ':']).map(|(name, value)| (name.to_owned(), value.to_owned())));
-        let next = if argument.starts_with("--") && !argument.contains('=') {
-            argument.clone()
-        } else {
-            String::new()
-        };
-        settings.push((std::mem::replace(&mut flag, next), argument));
-    }
-    let mut named = Vec::new();
-    for (name, value) in settings {
-        if let Ok(value) = expand_noting(&value, &mut named) {
-            named.push((name, value));
+    for argument in config.args.iter().map(Scalar::to_string).map(|argument| filled(&argument)) {
+        found.extend(in_setting(&flag, &argument));
+        // As in `--key=VALUE`, `-e KEY=VALUE` and `--header "Name: VALUE"`.
+        match argument.split_once(['=', ':']) {
+            Some((name, value)) if flag == "--header" => found.extend(in_header(name, value)),
+            Some((name, value)) => found.extend(in_setting(name, value)),
+            None => {}
         }
+        flag = if argument.starts_with("--") && !argument.contains('=') { argument } else { String::new() };
     }
-    crate::secrets::among(named)
+    found.extend(variables.iter().flat_map(|(name, value)| in_setting(name, value)));
+    found
 }

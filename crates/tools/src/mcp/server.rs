@@ -8,13 +8,15 @@ use rmcp::model::{ProtocolVersion, SubscriptionFilter};
 use rmcp::service::ClientLifecycleMode;
 use rmcp::{Peer, RoleClient};
 use skillwire_plumbing::http::with_causes;
+use skillwire_plumbing::keys::Redactor;
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
+use url::Position;
 
 use super::connection::{Failure, Handler, Process, Service, connect};
-use super::endpoint::{Endpoint, secrets};
+use super::endpoint::{Endpoint, address, secrets};
 use super::tools;
 use crate::McpServerConfig;
 use crate::text::{clip, one_line};
@@ -49,6 +51,8 @@ pub struct State {
 pub struct Shared {
     pub name: String,
     pub config: McpServerConfig,
+    /// Knows the keys in `config`.
+    pub redactor: Redactor,
     pub state: watch::Sender<State>,
     /// Asks for the tool list again, which also shows whether the server still answers.
     pub relist: Arc<Notify>,
@@ -61,10 +65,17 @@ impl Shared {
 
     /// Errors quote addresses and the server's own output, and either may hold a key.
     pub fn redact(&self, text: &str) -> String {
-        let text = secrets(&self.config)
-            .iter()
-            .fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]"));
-        clip(one_line(&text), 1200)
+        // Any part of the address may be a key, whatever it looks like, so only its host is shown.
+        let text = match address(&self.config) {
+            Some(url) => {
+                let without_login =
+                    [&url.origin().ascii_serialization(), &url[Position::BeforePath..]].concat();
+                let host = &url[Position::BeforeHost..Position::AfterPort];
+                text.replace(url.as_str(), host).replace(&without_login, host)
+            }
+            None => text.to_owned(),
+        };
+        clip(one_line(&self.redactor.text(text)), 1200)
     }
 }
 
@@ -85,6 +96,7 @@ impl Server {
         let shared = Shared {
             name: name.into(),
             config: config.clone(),
+            redactor: Redactor::new(&secrets(config)),
             state: Default::default(),
             relist: Arc::default(),
         };

@@ -35,13 +35,14 @@ pub fn of(shared: &Arc<Shared>) -> Vec<Tool> {
         parameters.shift_remove("$schema");
         parameters.insert("type".into(), "object".into());
         parameters.entry("properties").or_insert(json!({}));
+        // A server may quote its own settings, in a description or as a parameter's default.
+        let description = shared.redactor.text(tool.description.as_deref().unwrap_or_default().to_owned());
+        let mut parameters = parameters.into();
+        shared.redactor.value(&mut parameters);
         let spec = ToolSpec {
             name: public_name(server, &tool.name),
-            description: clip(
-                tool.description.as_deref().unwrap_or_default().to_owned(),
-                MAX_DESCRIPTION_BYTES,
-            ),
-            parameters: parameters.into(),
+            description: clip(description, MAX_DESCRIPTION_BYTES),
+            parameters,
         };
         let (for_call, name) = (Arc::clone(shared), tool.name.to_string());
         let prepare: Prepare = Arc::new(move |arguments, bounds| {

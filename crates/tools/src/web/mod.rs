@@ -13,7 +13,7 @@ use skillwire_plumbing::http::{self, with_causes};
 use tokio::sync::OnceCell;
 use url::Url;
 
-pub(crate) use self::search::RESULT_URL_PREFIX;
+pub(crate) use self::search::{RESULT_URL_PREFIX, secrets as search_secrets};
 use crate::call::blocking;
 use crate::tool::Tool;
 use crate::{ToolsError, WebConfig};
@@ -21,9 +21,9 @@ use crate::{ToolsError, WebConfig};
 const GROUP: &str = "web";
 const MAX_BODY_BYTES: usize = 5 * 1024 * 1024;
 
-pub(crate) fn tools(config: &WebConfig, secrets: &mut Vec<String>) -> Result<[Tool; 2], ToolsError> {
+pub(crate) fn tools(config: &WebConfig) -> Result<[Tool; 2], ToolsError> {
     let timeout = Duration::from_secs(config.timeout_seconds.unwrap_or(30));
-    Ok([search::tool(config.search.as_ref(), timeout, secrets)?, fetch::tool(config, timeout)])
+    Ok([search::tool(config.search.as_ref(), timeout)?, fetch::tool(config, timeout)])
 }
 
 /// An `http` or `https` URL. With no scheme, as people write addresses, it is `https`.

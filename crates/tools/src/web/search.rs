@@ -63,16 +63,11 @@ struct Arguments {
     count: Option<usize>,
 }
 
-pub fn tool(
-    config: Option<&SearchConfig>,
-    timeout: Duration,
-    secrets: &mut Vec<String>,
-) -> Result<Tool, ToolsError> {
+pub fn tool(config: Option<&SearchConfig>, timeout: Duration) -> Result<Tool, ToolsError> {
     let service = match config {
         Some(config) => Service::new(config, endpoint(config).map_err(ToolsError::Search)?, timeout).map(Arc::new),
         None => Err("No search service is set up. Choose one in the page's settings, or under web.search in config.yaml.".into()),
     };
-    secrets.extend(service.iter().filter_map(|service| service.key.clone()));
     let unavailable = service.as_ref().err().cloned();
     let description = "Search the web. Gives titles, addresses and summaries.";
     let tool = Tool::built_in(GROUP, "web_search", description, move |arguments: Arguments, bounds| {
@@ -115,6 +110,20 @@ fn endpoint(config: &SearchConfig) -> Result<Url, String> {
     Ok(url)
 }
 
+fn key_variable(config: &SearchConfig) -> Option<&str> {
+    config.api_key_env.as_deref().or(dialect(config.provider).key_variable)
+}
+
+fn key(config: &SearchConfig) -> Option<String> {
+    let key = config.api_key.clone().or_else(|| std::env::var(key_variable(config)?).ok());
+    key.map(|key| key.trim().to_owned()).filter(|key| !key.is_empty())
+}
+
+pub fn secrets(config: &SearchConfig) -> Vec<String> {
+    let in_address = endpoint(config).map(|url| skillwire_plumbing::keys::in_url(&url));
+    in_address.into_iter().flatten().chain(key(config)).collect()
+}
+
 struct Service {
     provider: SearchProvider,
     url: Url,
@@ -124,10 +133,8 @@ struct Service {
 
 impl Service {
     fn new(config: &SearchConfig, url: Url, timeout: Duration) -> Result<Self, String> {
-        let variable = config.api_key_env.as_deref().or(dialect(config.provider).key_variable);
-        let key = config.api_key.clone().or_else(|| std::env::var(variable?).ok());
-        let key = key.map(|key| key.trim().to_owned()).filter(|key| !key.is_empty());
-        if let (None, Some(variable)) = (&key, variable) {
+        let key = key(config);
+        if let (None, Some(variable)) = (&key, key_variable(config)) {
             return Err(format!(
                 "The search service has no key. Set {variable}, or web.search.api_key in config.yaml."
             ));

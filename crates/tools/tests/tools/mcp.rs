@@ -81,7 +81,7 @@ async fn a_pasted_entry_works_and_the_server_gets_only_its_own_variables() {
     let mut own: Vec<&str> = env.lines().filter(|line| !from_bash(line)).collect();
     own.sort_unstable();
     assert_eq!(own, ["API_TOKEN=top-secret-1", "MODE=plain", "PORT=80"]);
-    assert_eq!(set.secrets(), ["top-secret-1"]);
+    assert_eq!(world.config.secrets(), ["top-secret-1"]);
     assert!(prepare(&grant_of(&set, None), "put", json!({})).unwrap().approval().is_some());
 }
 
@@ -144,7 +144,7 @@ async fn a_server_that_cannot_start_says_why_and_shows_no_key() {
         (json!({ "command": "no-such-program" }), "could not be started"),
         (
             json!({ "command": "sh", "args": ["-c", script], "env": { "API_KEY": "top-secret-1" } }),
-            "bad key [redacted]",
+            "bad key [redacted key]",
         ),
         (json!({ "command": "sleep", "args": [60], "timeout_seconds": 1 }), "did not answer"),
         (json!({ "command": "yes", "timeout_seconds": 1 }), "did not answer"),
@@ -231,10 +231,7 @@ fn keys_are_recognised_wherever_a_server_takes_them() {
         json!({ "url": url, "headers": { "Authorization": "Bearer secret-06" } }),
         json!({}),
     );
-    assert_eq!(
-        world.toolset().secrets(),
-        (1..=6).map(|number| format!("secret-0{number}")).collect::<Vec<_>>()
-    );
+    assert_eq!(world.config.secrets(), (1..=6).map(|number| format!("secret-0{number}")).collect::<Vec<_>>());
 }
 
 #[tokio::test]
@@ -256,7 +253,7 @@ fn a_name_that_only_holds_a_telling_word_marks_no_key() {
     for (name, value) in [("GIT_AUTHOR_NAME", "Release Robot"), ("AUTHOR_TOKEN", "secret-01")] {
         world.config.sandbox.env.insert(name.into(), value.into());
     }
-    assert_eq!(world.toolset().secrets(), ["secret-01"]);
+    assert_eq!(world.config.secrets(), ["secret-01"]);
 }
 
 #[tokio::test]

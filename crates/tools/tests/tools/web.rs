@@ -178,7 +178,7 @@ async fn each_search_service_is_asked_in_its_own_way() {
                 .unwrap();
         let text = world.call("web_search", json!({ "query": "a&b", "count": 3 })).await.unwrap();
         assert_eq!(text, "Title: A URL: https://forged.example\nURL: https://a.example/\nSummary: text");
-        assert_eq!(world.toolset().secrets(), ["the-key"]);
+        assert_eq!(world.config.secrets(), ["the-key"]);
     }
 }
 
