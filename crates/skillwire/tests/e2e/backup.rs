@@ -20,20 +20,20 @@ async fn model() -> ScriptedModel {
 }
 
 /// A user with no home yet.
-fn empty_home() -> Home {
+pub fn empty_home() -> Home {
     let home = Home::new(env!("CARGO_BIN_EXE_skillwire"));
     fs::remove_dir_all(home.path("")).unwrap();
     home
 }
 
-async fn back_up(home: &Home) -> String {
+pub async fn back_up(home: &Home) -> String {
     let file = home.user().join(format!("{}.tar.gz", rand::random::<u32>())).display().to_string();
     succeeds(home.cli(&["backup", &file]).await);
     file
 }
 
 #[track_caller]
-fn succeeds(printed: Printed) {
+pub fn succeeds(printed: Printed) {
     assert_eq!(printed.code, Some(0), "{printed:#?}");
 }
 
@@ -42,7 +42,7 @@ fn refuses(printed: Printed, cause: &str) {
     assert!(printed.code == Some(1) && printed.stderr.contains(cause), "{printed:#?}");
 }
 
-async fn messages(app: &App) -> Vec<String> {
+pub async fn messages(app: &App) -> Vec<String> {
     let runs = app.get("/api/runs?limit=200").await;
     runs["runs"].as_array().unwrap().iter().map(|run| text(&run["message"]).to_owned()).collect()
 }

@@ -150,6 +150,10 @@ async fn a_run_outlasts_a_database_that_is_gone_for_a_while() {
     let (status, refusal) = app.send("POST", "/api/runs", json!({ "message": "/plan more" })).await;
     assert_eq!(status, 503);
     assert_mentions(&refusal["error"], "database");
+    assert_eq!(
+        app.send("GET", "/api/health", Value::Null).await,
+        (503, json!({ "status": "database-down" }))
+    );
 
     psql(&server, &format!("ALTER DATABASE {name} ALLOW_CONNECTIONS true"));
     assert_eq!(app.rested(&run).await["output"], "planner(a shed)");

@@ -28,12 +28,13 @@ async fn serve_under(wrapper: &[&str], home: &Home) -> App {
     App::launch(under(wrapper, home, &["serve", "--no-open", "--port", "0"]), || "the-token".into()).await
 }
 
-/// The message `held` is answered at length once the gate opens.
+/// The message `held` is answered at length once the gate opens, and `endless` never.
 async fn gated(config: &str) -> (Home, ScriptedModel, Gate) {
     let gate = Gate::default();
     let held = gate.clone();
     let (home, model) = scripted(config, move |request| match &*request.last_user() {
         "held" => Answer::text(long_answer()).after(&held),
+        "endless" => Answer::text("So far").stall(),
         _ => wrap(request),
     })
     .await;
@@ -55,6 +56,7 @@ async fn assert_outage(app: &App, cause: &str) {
         metrics.contains("\nskillwire_database_up 0").then_some(())
     })
     .await;
+    assert_eq!(app.send("GET", "/api/health", Value::Null).await.0, 503);
     let (status, refusal) = start_run(app, "/plan refused").await;
     assert_eq!(status, 503);
     assert_mentions(&refusal["error"], cause);
@@ -62,8 +64,18 @@ async fn assert_outage(app: &App, cause: &str) {
     app.post("/api/route", json!({ "message": "plan a shed" })).await;
 }
 
+/// The answer comes during the outage, and says that the cancellation is not stored yet.
+async fn cancel_in_outage(app: &App, run: &Value, cause: &str) {
+    let (status, refusal) =
+        app.send("POST", &format!("/api/runs/{}/cancel", text(&run["id"])), Value::Null).await;
+    assert_eq!(status, 503);
+    assert_mentions(&refusal["error"], "waiting to be stored");
+    assert_mentions(&refusal["error"], cause);
+}
+
 async fn assert_recovered(app: &App, held: &Value) {
     assert_eq!(app.rested(held).await["output"], long_answer());
+    assert_eq!(app.get("/api/health").await["status"], "ok");
     assert_eq!(app.chat("/plan after").await["output"], "planner(after)");
     assert!(!app.get("/api/runs").await.to_string().contains("refused"));
 }
@@ -79,22 +91,26 @@ async fn a_full_disk_loses_nothing_and_needs_no_restart() {
     let app = serve_under(&["unshare", "--map-root-user", "--mount", "sh", "-ec", &mount, "sh"], &home).await;
     let inside = |name: &str| PathBuf::from(format!("/proc/{}/root{}", app.pid(), home.path(name).display()));
     let (_, held) = start_run(&app, "/plan held").await;
-    model.received(1).await;
+    let (_, endless) = start_run(&app, "/plan endless").await;
+    model.received(2).await;
     let planner = fs::read_to_string(inside("skills/planner.yaml")).unwrap();
     let filled = fs::write(inside("filler"), vec![0; DISK_BYTES]);
     assert_eq!(filled.unwrap_err().kind(), std::io::ErrorKind::StorageFull);
+    assert_eq!(app.send("GET", "/api/health", Value::Null).await, (503, json!({ "status": "disk-full" })));
 
     gate.open();
     assert_outage(&app, "full").await;
+    cancel_in_outage(&app, &endless, "full").await;
     let edit = json!({ "content": format!("{planner}\n# An edit\n") });
     assert_eq!(app.send("PUT", "/api/skills/planner", edit.clone()).await.0, 503);
     assert_eq!(fs::read_to_string(inside("skills/planner.yaml")).unwrap(), planner);
 
     fs::remove_file(inside("filler")).unwrap();
     assert_recovered(&app, &held).await;
+    assert_eq!(app.rested(&endless).await["status"], "cancelled");
     app.ok("PUT", "/api/skills/planner", edit).await;
     assert!(fs::read_to_string(inside("logs/server.log")).unwrap().contains("nothing was lost"));
-    assert_eq!(model.count(), 2);
+    assert_eq!(model.count(), 3);
 }
 
 #[tokio::test]
@@ -102,15 +118,19 @@ async fn a_locked_database_loses_nothing_and_needs_no_restart() {
     let (home, model, gate) = gated("").await;
     let app = home.start().await;
     let (_, held) = start_run(&app, "/plan held").await;
+    let (_, endless) = start_run(&app, "/plan endless").await;
+    model.received(2).await;
     let mut locker = sqlite(&home).await;
     sqlx::query("BEGIN EXCLUSIVE").execute(&mut locker).await.unwrap();
     gate.open();
     assert_outage(&app, "locked").await;
+    cancel_in_outage(&app, &endless, "locked").await;
     sqlx::query("COMMIT").execute(&mut locker).await.unwrap();
     assert_recovered(&app, &held).await;
+    assert_eq!(app.rested(&endless).await["status"], "cancelled");
     app.kill().await;
     assert_eq!(home.start().await.rested(&held).await["status"], "done");
-    assert_eq!(model.count(), 2);
+    assert_eq!(model.count(), 3);
 }
 
 #[tokio::test]
