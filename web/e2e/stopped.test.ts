@@ -4,7 +4,10 @@ import { expect, test } from "vitest";
 import { expectAttribute, expectText, gate, openApp, say } from "./harness";
 
 test("a stopped answer's text is there after a reload and a restart", async () => {
-  const { page, server } = await openApp({ script: () => ({ text: ["Measure **twice**", gate().opened] }) });
+  const { page, server } = await openApp({
+    script: () => ({ text: ["Measure **twice**", gate().opened] }),
+    expectedErrors: /net::ERR_|WebSocket/,
+  });
   const turn = await say(page, "/plan a shelf");
   await expectText(turn, "Measure twice");
   await page.getByRole("button", { name: "Stop" }).click();

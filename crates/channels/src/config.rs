@@ -144,6 +144,10 @@ impl std::fmt::Display for Id {
 }
 
 impl ChannelConfig {
+    pub(crate) fn chats(&self) -> impl Iterator<Item = String> {
+        self.chats.iter().map(Id::to_string)
+    }
+
     pub(crate) fn service(&self, name: &str) -> Option<ChatService> {
         match (self.kind, name) {
             (Some(Kind::Telegram), _) | (None, "telegram") => Some(ChatService::Telegram),
@@ -278,8 +282,7 @@ impl ChannelsConfig {
 
     /// Each channel, with the chats that skills and pipelines may send to.
     pub fn chats(&self) -> IndexMap<String, Vec<String>> {
-        let chats = |channel: &ChannelConfig| channel.chats.iter().map(Id::to_string).collect();
-        self.channels.iter().map(|(name, channel)| (name.clone(), chats(channel))).collect()
+        self.channels.iter().map(|(name, channel)| (name.clone(), channel.chats().collect())).collect()
     }
 
     pub fn secrets(&self) -> Vec<String> {

@@ -31,6 +31,11 @@ impl Store {
         select.fetch_optional(&self.pool).await?.as_ref().map(read).transpose()
     }
 
+    pub async fn conversation_ids(&self, prefix: &str) -> Result<Vec<String>, StoreError> {
+        let select = sqlx::query_scalar("SELECT id FROM conversations WHERE substr(id, 1, length($1)) = $1");
+        Ok(select.bind(prefix).fetch_all(&self.pool).await?)
+    }
+
     /// Most recent first. `containing` looks in titles, messages and answers. The next page begins before the last
     /// one's time, so a page goes past `limit` to hold all that share that time.
     pub async fn conversations(

@@ -14,7 +14,7 @@ use skillwire_protocol::BotState;
 use twilight_gateway::error::ReceiveMessageErrorType;
 use twilight_gateway::{CloseFrame, ConfigBuilder, Intents, Message, Session, Shard, ShardId, ShardState};
 
-use super::{Discord, events};
+use super::{Discord, events, missed};
 use crate::chat::http::load_certificates;
 use crate::chat::{Backoff, Bot, Fault};
 
@@ -41,28 +41,42 @@ struct Payload {
 
 pub async fn follow(bot: &Arc<Bot<Discord>>) -> Result<Infallible, Fault> {
     let (mut shard, mut backoff, mut opened) = (open(bot).await?, Backoff::new(), Instant::now());
+    // Whether nothing has been missed up to the latest event, and whether the chats' histories have been read.
+    let mut is_current = false;
+    let mut has_caught_up = false;
     while let Some(message) = shard.next().await {
         match message {
             Ok(Message::Text(text)) => {
                 let Ok(Payload { op, t, d }) = serde_json::from_str(&text) else { continue };
                 match t.as_deref() {
-                    Some("READY" | "RESUMED") => {
+                    Some(kind @ ("READY" | "RESUMED")) => {
                         remember(bot, position(&shard)).await?;
+                        // A session that an earlier attempt began may still have its gap before it.
+                        if kind == "READY" || !has_caught_up {
+                            missed::catch_up(bot).await?;
+                        }
+                        has_caught_up = true;
+                        is_current = true;
                         bot.post.status.set(BotState::Connected, None);
                     }
                     Some("MESSAGE_CREATE") => events::message(bot, d).await?,
                     Some("INTERACTION_CREATE") => events::interaction(bot, d).await?,
                     // A position that is a little behind only replays messages that the inbox knows.
-                    _ if op == HEARTBEAT_ACK => remember(bot, position(&shard)).await?,
+                    _ if op == HEARTBEAT_ACK && is_current => {
+                        remember(bot, position(&shard)).await?;
+                        missed::note_heard(bot).await?;
+                    }
                     _ => {}
                 }
             }
             Ok(Message::Close(frame)) if shard.state() == ShardState::FatallyClosed => {
+                is_current = false;
                 remember(bot, None).await?;
                 refused(bot, frame)?;
                 shard = open(bot).await?;
             }
             Ok(Message::Close(_)) => {
+                is_current = false;
                 bot.post.status.set(BotState::Connecting, None);
                 if opened.elapsed() > STEADY {
                     backoff = Backoff::new();
@@ -102,7 +116,9 @@ async fn open(bot: &Bot<Discord>) -> Result<Shard, Fault> {
     intents.set(Intents::MESSAGE_CONTENT, !content_refused.load(Ordering::Relaxed));
     let token = api.token.clone();
     let mut config = load_certificates(move || ConfigBuilder::new(token, intents)).await?;
-    if let Some(Some(Resumable { session, url })) = bot.store().bookmark(&bookmark_name(bot)).await?.value {
+    if let Some(Some(Resumable { session, url })) = bot.store().bookmark(&bookmark_name(bot)).await?.value
+        && !missed::is_freshly_restored(bot).await?
+    {
         config = config.session(session).resume_url(url.unwrap_or_else(|| gateway_url.clone()));
     }
     Ok(Shard::with_config(ShardId::ONE, config.proxy_url(gateway_url.trim_end_matches('/').into()).build()))

@@ -2,6 +2,7 @@
 
 mod events;
 mod gateway;
+mod missed;
 mod text;
 
 use std::convert::Infallible;

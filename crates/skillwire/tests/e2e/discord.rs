@@ -135,3 +135,48 @@ async fn after_a_kill_it_gets_what_it_missed_and_repeats_nothing() {
         (1, 1, 2)
     );
 }
+
+#[tokio::test]
+async fn what_was_written_after_the_session_ended_is_read_from_the_history() {
+    let (discord, home, model, app) = connected(true, wrap).await;
+    for (number, chat) in [(1, DIRECT), (2, SERVER)] {
+        discord.say(chat, OWNER, "/plan before");
+        discord.message(number).await;
+    }
+    app.stop().await;
+    discord.end_session();
+    discord.say(DIRECT, 8, "/plan stranger");
+    discord.say(DIRECT, OWNER, "/plan one");
+    discord.say(DIRECT, OWNER, "two");
+    (0..150).for_each(|_| discord.say(SERVER, OWNER, "people talking"));
+    discord.say(SERVER, OWNER, "/plan three");
+
+    let _app = home.start().await;
+    discord.message(5).await;
+    let answers = |chat: u64| -> Vec<String> {
+        let sent = discord.ledger.calls("message");
+        let in_chat = sent.iter().filter(|it| text(&it["channel_id"]) == chat.to_string());
+        in_chat.map(|it| text(&it["content"]).to_owned()).collect()
+    };
+    assert_eq!(answers(SERVER), ["planner(before)", "planner(three)"]);
+    assert_eq!(answers(DIRECT)[..2], ["planner(before)", "planner(one)"]);
+    assert!(answers(DIRECT)[2].ends_with("two)"));
+    assert_eq!((discord.ledger.calls("identify").len(), model.count()), (2, 5));
+}
+
+#[tokio::test]
+async fn after_a_restore_nothing_that_the_old_server_answered_is_replayed() {
+    let (discord, home, model, app) = connected(true, wrap).await;
+    discord.say(DIRECT, OWNER, "/plan one");
+    discord.message(1).await;
+    let backup = crate::backup::back_up(&home).await;
+    discord.say(DIRECT, OWNER, "/plan two");
+    discord.message(2).await;
+    app.kill().await;
+    crate::backup::succeeds(home.cli(&["restore", &backup, "--force"]).await);
+
+    discord.say(DIRECT, OWNER, "/plan three");
+    let _app = home.start().await;
+    model.received(3).await;
+    assert_eq!(model.requests()[2].last_user(), "three");
+}

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use skillwire_testkit::{Answer, App, Gate, Home, ScriptedModel, eventually};
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -102,10 +102,15 @@ async fn a_start_waits_for_the_server_that_is_finishing_its_runs() {
 
 #[tokio::test]
 async fn a_server_that_is_stopped_as_it_starts_reports_no_fault() {
-    let (home, _model) = scripted(&format!("retention: {{ days: 1 }}\n{SILENT_MCP}"), wrap).await;
-    for _ in 0..5 {
-        assert!(home.start().await.stop().await.success());
+    let (home, _model) = scripted("retention: { days: 1 }", wrap).await;
+    for _ in 0..12 {
+        let mut server =
+            home.command(&["serve", "--no-open", "--port", "0"]).stdout(Stdio::piped()).spawn().unwrap();
+        let mut printed = BufReader::new(server.stdout.take().unwrap()).lines();
+        printed.next_line().await.unwrap();
+        kill_process(Pid::from_raw(server.id().unwrap() as i32).unwrap(), Signal::TERM).unwrap();
+        assert!(server.wait().await.unwrap().success());
     }
     let log = home.read("logs/server.log");
-    assert!(log.matches("Shutting down").count() == 5 && !log.contains("Cannot"), "{log}");
+    assert!(log.matches("Shutting down").count() == 12 && !log.contains("Cannot"), "{log}");
 }

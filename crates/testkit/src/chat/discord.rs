@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use axum::body::Bytes;
 use axum::extract::{State, WebSocketUpgrade};
@@ -31,6 +31,8 @@ pub struct FakeDiscord {
 struct Shared {
     gateway: Gateway,
     ids: AtomicU64,
+    /// What people have written, oldest first, as the HTTP API gives it.
+    history: Mutex<Vec<Value>>,
     sent: Mutex<HashMap<String, usize>>,
 }
 
@@ -42,7 +44,8 @@ impl FakeDiscord {
     pub async fn start(content_intent: bool) -> Self {
         let ((listener, address), ledger) = (bind().await, Arc::new(Ledger::default()));
         let gateway = Gateway::new(format!("ws://{address}"), Arc::clone(&ledger), content_intent);
-        let shared = Arc::new(Shared { gateway, ids: 1000.into(), sent: Mutex::default() });
+        let shared =
+            Arc::new(Shared { gateway, ids: 0.into(), history: Mutex::default(), sent: Mutex::default() });
         let connect = async |State(shared): State<Arc<Shared>>, upgrade: WebSocketUpgrade| {
             upgrade.on_upgrade(async move |socket| shared.gateway.serve(socket).await.unwrap_or_default())
         };
@@ -86,6 +89,11 @@ impl FakeDiscord {
         self.interact(3, chat, person, json!({ "component_type": 2, "custom_id": custom_id }));
     }
 
+    /// What happens some minutes after the bot has gone.
+    pub fn end_session(&self) {
+        self.shared.gateway.forget_session();
+    }
+
     pub fn upset(&self, upset: Upset) {
         self.shared.gateway.upset(upset);
     }
@@ -106,8 +114,13 @@ impl FakeDiscord {
     }
 
     fn dispatch(&self, kind: &str, chat: u64, mut event: Value) {
-        event["id"] = self.shared.ids.fetch_add(1, Ordering::Relaxed).to_string().into();
+        let since_2015 = UNIX_EPOCH.elapsed().unwrap().as_millis() as u64 - 1_420_070_400_000;
+        event["id"] =
+            ((since_2015 << 22) + self.shared.ids.fetch_add(1, Ordering::Relaxed)).to_string().into();
         event["channel_id"] = chat.to_string().into();
+        if kind == "MESSAGE_CREATE" {
+            self.shared.history.lock().push(event.clone());
+        }
         if chat >= 100 {
             event["guild_id"] = "5".into();
         }
@@ -142,6 +155,13 @@ async fn respond(
         ("GET", ["gateway", "bot"]) => {
             return Json(json!({ "url": shared.gateway.url, "shards": 1 })).into_response();
         }
+        ("GET", ["channels", chat]) => {
+            let is_on_server = chat.parse::<u64>().unwrap() >= 100;
+            let channel =
+                if is_on_server { json!({ "type": 0, "guild_id": "5" }) } else { json!({ "type": 1 }) };
+            return Json(channel).into_response();
+        }
+        ("GET", ["channels", chat, "messages"]) => return history(&shared, chat, uri.query().unwrap()),
         ("PUT", ["applications", "77", "commands"]) => {
             ("commands", are_commands(items(&body), "name", "-_", 100))
         }
@@ -169,6 +189,21 @@ async fn respond(
     }
     ledger.note(kind, &body);
     StatusCode::NO_CONTENT.into_response()
+}
+
+/// The oldest messages after an id, newest first.
+fn history(shared: &Shared, chat: &str, query: &str) -> Response {
+    let number = |name: &str| query.split('&').find_map(|pair| pair.strip_prefix(name)?.parse::<u64>().ok());
+    let (Some(after), Some(limit @ 1..=100)) = (number("after="), number("limit=")) else {
+        return failure(400, "Invalid Form Body");
+    };
+    let is_wanted = |message: &&Value| {
+        message["channel_id"] == chat && message["id"].as_str().unwrap().parse::<u64>().unwrap() > after
+    };
+    let mut page: Vec<Value> =
+        shared.history.lock().iter().filter(is_wanted).take(limit as usize).cloned().collect();
+    page.reverse();
+    Json(page).into_response()
 }
 
 async fn create_message(shared: &Shared, chat: &str, body: &Value) -> Response {

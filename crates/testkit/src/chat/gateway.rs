@@ -59,7 +59,7 @@ impl Gateway {
         self.upsets.send(upset).expect("a connection");
     }
 
-    fn forget_session(&self) {
+    pub fn forget_session(&self) {
         self.session.send_modify(|session| *session = Session { id: session.id + 1, events: Vec::new() });
     }
 
