@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use skillwire_testkit::{Home, ScriptedModel, events};
+use skillwire_testkit::{App, Home, ScriptedModel, events};
 
 use crate::support::*;
 
@@ -38,8 +38,28 @@ async fn goes_on(home: &Home, fixture: &Path) {
     let edit = journal["entries"].as_array().unwrap().iter().rev().nth(1).unwrap();
     assert_mentions(&app.get(&format!("/api/journal/{}", edit["id"])).await["diff"], "Repeat, kindly.");
 
+    if fixture.ends_with("format-1") {
+        has_the_rest_of_format_1(home, &app).await;
+    }
+
     app.token = fs::read_to_string(fixture.join("reader-token")).unwrap();
     app.get("/api/skills/parrot").await;
+}
+
+async fn has_the_rest_of_format_1(home: &Home, app: &App) {
+    assert_eq!(app.decide(json!({ "decision": "approve" })).await["pipeline"], "reviewed");
+    assert_eq!(app.decide(json!({ "decision": "approve" })).await["status"], "done");
+    assert_eq!(home.read("workspace/kept.json"), r#"["echo: red","echo: green"]"#);
+
+    let failed = app.get("/api/runs?pipeline=lists").await["runs"][0].clone();
+    assert_eq!(app.act(&failed, "resume", Value::Null).await["output"], r#"["echo: a1","parrot(fail)"]"#);
+
+    assert_eq!(app.get("/api/conversations/pinned").await["pinned"], "parrot");
+    assert_mentions(&app.chat("/brainstorm x").await["error"], "disabled");
+    assert_eq!(home.cli(&["skills", "verify", "tides"]).await.code, Some(0));
+
+    let deletion = app.get("/api/journal?target=gone").await["entries"][0].clone();
+    assert_mentions(&app.get(&format!("/api/journal/{}", deletion["id"])).await["diff"], "personality: Wave.");
 }
 
 #[tokio::test]

@@ -1,0 +1,1 @@
+stages: [{ id: each, skill: parrot, for_each: { field: a, concurrency: 1 } }]

@@ -1,0 +1,3 @@
+stages:
+  - { id: first, skill: parrot }
+  - { id: second, skill: parrot, after: [first], input: fail }

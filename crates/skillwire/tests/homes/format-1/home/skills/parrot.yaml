@@ -1,0 +1,4 @@
+name: parrot
+description: Repeats a message
+trigger: /parrot
+personality: Repeat, kindly.
