@@ -61,6 +61,6 @@ impl Builtin {
         })?;
         let usage =
             Usage { input_tokens: outcome.input_tokens as u64, output_tokens: outcome.output_tokens as u64 };
-        Ok(Reply { text, calls: Vec::new(), usage, truncated: outcome.truncated })
+        Ok(Reply { text, usage, truncated: outcome.truncated, ..Reply::default() })
     }
 }

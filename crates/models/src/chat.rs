@@ -34,6 +34,7 @@ pub enum Message {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Reply {
+    /// With no reasoning, and no tool call that was written as text.
     pub text: String,
     /// Their ids are never empty, and differ from each other and from those in the request.
     pub calls: Vec<ToolCall>,
@@ -41,6 +42,8 @@ pub struct Reply {
     pub usage: Usage,
     /// The model was stopped at `max_tokens`.
     pub truncated: bool,
+    /// A tool call that was written as text and is not in `calls`: it cannot be read, or no tools were offered.
+    pub unmade_call: Option<String>,
 }
 
 /// Receives the reply's text as it arrives.

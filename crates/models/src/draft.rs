@@ -10,7 +10,7 @@ use crate::{ChatRequest, Reply, chat::OnText, http::Fault};
 
 /// The most that one reply may hold, counting text, reasoning and tool calls.
 pub const MAX_REPLY_BYTES: usize = 2 << 20;
-const MAX_CALLS: usize = 128;
+pub(crate) const MAX_CALLS: usize = 128;
 const BYTES_PER_TOKEN: usize = 4;
 
 pub(crate) struct Draft<'a> {
@@ -22,6 +22,8 @@ pub(crate) struct Draft<'a> {
     pub turn_echo: Map<String, Value>,
     pub usage: Option<Usage>,
     pub truncated: bool,
+    /// Why the model or its provider would not answer. The stream is still read to its end, for its token counts.
+    pub declined: Option<String>,
     /// The model has said why it stopped, so nothing of the answer is missing.
     pub finished: bool,
     /// The stream's closing event has arrived.
@@ -49,6 +51,7 @@ impl<'a> Draft<'a> {
             turn_echo: Map::new(),
             usage: None,
             truncated: false,
+            declined: None,
             finished: false,
             closed: false,
         }
@@ -87,6 +90,15 @@ impl<'a> Draft<'a> {
 
     /// `model` marks the echoes, so that they go back to no other model.
     pub fn into_reply(mut self, model: &str, request: &ChatRequest) -> Result<Reply, Fault> {
+        let usage = self.usage.unwrap_or_else(|| {
+            let prompt = request.system.len()
+                + request.messages.iter().map(|message| message.text().len()).sum::<usize>();
+            let tokens = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN) as u64;
+            Usage { input_tokens: tokens(prompt), output_tokens: tokens(self.bytes) }
+        });
+        if let Some(reason) = self.declined {
+            return Err(Fault::Declined(reason, usage));
+        }
         let mut taken = HashSet::new();
         if !self.calls.is_empty() {
             taken.extend(request.earlier_calls().map(|call| call.id.clone()));
@@ -97,7 +109,7 @@ impl<'a> Draft<'a> {
                 return Err(Fault::Malformed("a tool call has no name".into()));
             }
             while id.is_empty() || !taken.insert(id.clone()) {
-                id = format!("call_{:016x}", rand::random::<u64>());
+                id = new_call_id();
             }
             // A call that was stopped before its arguments must not look like one that takes none.
             if arguments.trim().is_empty() && !self.truncated {
@@ -108,14 +120,12 @@ impl<'a> Draft<'a> {
             let echo = has_echo.then(|| json!({ "model": model, "call": echo, "turn": turn }));
             calls.push(ToolCall { id, name, arguments, echo });
         }
-        let usage = self.usage.unwrap_or_else(|| {
-            let prompt = request.system.len()
-                + request.messages.iter().map(|message| message.text().len()).sum::<usize>();
-            let tokens = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN) as u64;
-            Usage { input_tokens: tokens(prompt), output_tokens: tokens(self.bytes) }
-        });
-        Ok(Reply { text: self.text, calls, usage, truncated: self.truncated })
+        Ok(Reply { text: self.text, calls, usage, truncated: self.truncated, unmade_call: None })
     }
+}
+
+pub(crate) fn new_call_id() -> String {
+    format!("call_{:016x}", rand::random::<u64>())
 }
 
 /// The `call` or `turn` part of what `model` wanted back with a call.

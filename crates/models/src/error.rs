@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use skillwire_protocol::Usage;
+
 /// `model` is always `provider:model`, and `message` the provider's own words, on one line and without the key.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum ModelError {
@@ -53,7 +55,7 @@ pub enum ModelError {
     #[error("`{model}` cannot call tools: {message}. Choose a model that can.")]
     ToolsUnsupported { model: String, message: String },
     #[error("`{model}` declined to answer ({reason}). Reword the request, or use another model.")]
-    Declined { model: String, reason: String },
+    Declined { model: String, reason: String, usage: Usage },
     #[error(
         "`{model}` timed out after {waited:?}. \
          Check the provider, or raise its `timeouts.{limit}` in config.yaml."

@@ -9,6 +9,7 @@ mod draft;
 mod encoder;
 mod error;
 mod http;
+mod markup;
 mod model;
 mod models;
 mod openai;

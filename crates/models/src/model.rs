@@ -1,31 +1,51 @@
 //! One chat model, wherever it runs.
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
-use crate::{ChatRequest, ModelError, Reply, builtin::Builtin, remote::Remote};
+use crate::{ChatRequest, ModelError, Reply, STARTER, builtin::Builtin, markup::Separator, remote::Remote};
 
 /// Cheap to clone.
 #[derive(Clone)]
-pub struct Model(Backend);
+pub struct Model(Arc<Shared>);
 
-#[derive(Clone)]
+struct Shared {
+    backend: Backend,
+    /// Its last reply began with reasoning that had no opening tag, so the next is held back until the closing one.
+    omits_opening_tag: AtomicBool,
+}
+
 enum Backend {
-    Remote(Arc<Remote>),
-    Builtin(Arc<Builtin>),
+    Remote(Remote),
+    Builtin(Box<Builtin>),
 }
 
 impl Model {
+    fn new(backend: Backend) -> Self {
+        Self(Arc::new(Shared { backend, omits_opening_tag: AtomicBool::new(false) }))
+    }
+
     /// `provider:model`.
     pub fn name(&self) -> &str {
-        match &self.0 {
+        match &self.0.backend {
             Backend::Remote(model) => &model.name,
             Backend::Builtin(model) => &model.name,
         }
     }
 
+    /// The tiny model that answers until another is chosen.
+    pub fn is_starter(&self) -> bool {
+        matches!(&self.0.backend, Backend::Builtin(model) if model.name.ends_with(STARTER))
+    }
+
     /// In tokens. It can shrink after [`ModelError::ContextOverflow`].
     pub fn context_window(&self) -> u32 {
-        match &self.0 {
+        match &self.0.backend {
             Backend::Remote(model) => model.context_window(),
             Backend::Builtin(model) => model.context_window(),
         }
@@ -33,7 +53,7 @@ impl Model {
 
     /// False after [`ModelError::ToolsUnsupported`].
     pub fn calls_tools(&self) -> bool {
-        matches!(&self.0, Backend::Remote(model) if model.calls_tools())
+        matches!(&self.0.backend, Backend::Remote(model) if model.calls_tools())
     }
 
     /// Streams the reply's text to `on_text`. Dropping the future cancels the request.
@@ -43,22 +63,27 @@ impl Model {
         request: &ChatRequest<'_>,
         on_text: &mut (dyn FnMut(&str) + Send),
     ) -> Result<Reply, ModelError> {
-        match &self.0 {
-            Backend::Remote(model) => model.chat(request, on_text).await,
-            Backend::Builtin(model) => Box::pin(model.chat(request, on_text)).await,
-        }
+        let Shared { backend, omits_opening_tag } = &*self.0;
+        let mut separator = Separator::new(on_text, omits_opening_tag.load(Ordering::Relaxed));
+        let mut on_piece = |piece: &str| separator.push(piece);
+        let mut reply = match backend {
+            Backend::Remote(model) => model.chat(request, &mut on_piece).await,
+            Backend::Builtin(model) => Box::pin(model.chat(request, &mut on_piece)).await,
+        }?;
+        omits_opening_tag.store(separator.finish(&mut reply, request), Ordering::Relaxed);
+        Ok(reply)
     }
 }
 
 impl From<Remote> for Model {
     fn from(model: Remote) -> Self {
-        Self(Backend::Remote(Arc::new(model)))
+        Self::new(Backend::Remote(model))
     }
 }
 
 impl From<Builtin> for Model {
     fn from(model: Builtin) -> Self {
-        Self(Backend::Builtin(Arc::new(model)))
+        Self::new(Backend::Builtin(Box::new(model)))
     }
 }
 

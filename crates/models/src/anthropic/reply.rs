@@ -56,7 +56,10 @@ pub(crate) fn decode(data: &str, draft: &mut Draft) -> Result<(), Fault> {
     match (&*event.kind, event.content_block) {
         ("content_block_start", Some(block)) => start_block(event.index, block, data.len(), draft),
         ("content_block_delta", _) => add_delta(event.index, event.delta, draft),
-        ("message_delta", _) => event.delta.stop_reason.map_or(Ok(()), |reason| stop(reason, draft)),
+        ("message_delta", _) => {
+            event.delta.stop_reason.into_iter().for_each(|reason| stop(reason, draft));
+            Ok(())
+        }
         ("message_stop", _) => {
             draft.closed = true;
             Ok(())
@@ -111,12 +114,11 @@ fn add_delta(index: Option<u64>, delta: Delta, draft: &mut Draft) -> Result<(), 
     draft.push_text(&delta.text)
 }
 
-fn stop(reason: String, draft: &mut Draft) -> Result<(), Fault> {
+fn stop(reason: String, draft: &mut Draft) {
     match reason.as_str() {
-        "refusal" => return Err(Fault::Declined(reason)),
+        "refusal" => draft.declined = Some(reason),
         "max_tokens" | "model_context_window_exceeded" => draft.truncated = true,
         _ => {}
     }
     draft.finished = true;
-    Ok(())
 }

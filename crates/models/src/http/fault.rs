@@ -2,6 +2,8 @@
 
 use std::{error::Error, time::Duration};
 
+use skillwire_protocol::Usage;
+
 use super::Refusal;
 use crate::{ModelError, provider::Provider};
 
@@ -18,7 +20,7 @@ pub(crate) enum Fault {
     Cut(String),
     Malformed(String),
     TooLong(String),
-    Declined(String),
+    Declined(String, Usage),
 }
 
 impl Fault {
@@ -41,7 +43,9 @@ impl Fault {
             Self::Cut(cause) => ModelError::Cut { model, cause },
             Self::Malformed(cause) => ModelError::Malformed { model, cause: quote(server, &cause) },
             Self::TooLong(limit) => ModelError::TooLong { model, limit },
-            Self::Declined(reason) => ModelError::Declined { model, reason: quote(server, &reason) },
+            Self::Declined(reason, usage) => {
+                ModelError::Declined { model, reason: quote(server, &reason), usage }
+            }
         }
     }
 }

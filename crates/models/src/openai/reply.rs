@@ -103,7 +103,9 @@ pub(crate) fn decode(data: &str, draft: &mut Draft) -> Result<(), Fault> {
         None | Some("") => return Ok(()),
         Some("length" | "max_tokens" | "model_length") => draft.truncated = true,
         Some("error" | "abort") => return Err(Fault::Cut("the provider stopped it with an error".into())),
-        Some(reason) if reason.starts_with("content_filter") => return Err(Fault::Declined(reason.into())),
+        Some(reason) if reason.starts_with("content_filter") => {
+            _ = draft.declined.get_or_insert(reason.into())
+        }
         Some(reason) if reason.contains("MALFORMED") => return Err(Fault::Malformed(reason.into())),
         Some(_) => {}
     }
@@ -112,8 +114,13 @@ pub(crate) fn decode(data: &str, draft: &mut Draft) -> Result<(), Fault> {
 }
 
 fn add_delta(delta: Delta, draft: &mut Draft) -> Result<(), Fault> {
-    for text in [delta.content.map(|text| text.0), delta.refusal.map(Cow::from)].into_iter().flatten() {
+    if let Some(Text(text)) = delta.content {
         draft.push_text(&text)?;
+    }
+    // The first chunk of an ordinary answer may have an empty one.
+    if let Some(piece) = delta.refusal.filter(|piece| !piece.is_empty()) {
+        draft.spend(piece.len())?;
+        draft.declined.get_or_insert_default().push_str(&piece);
     }
     if let Some(Text(text)) = delta.reasoning_content {
         draft.spend(text.len())?;

@@ -122,12 +122,25 @@ fn response_format(Call { provider, request, quirks, .. }: Call) -> Option<Value
     match request.format {
         _ if quirks.no_format || blocks_tools => None,
         ReplyFormat::Text => None,
-        // Not `strict`, which takes only a subset of JSON Schema.
         ReplyFormat::Schema(schema) if !quirks.no_schema => {
-            Some(json!({ "type": "json_schema", "json_schema": { "name": "reply", "schema": schema } }))
+            let mut format = json!({ "name": "reply", "schema": schema });
+            if is_choice(schema) {
+                format["strict"] = true.into();
+            }
+            Some(json!({ "type": "json_schema", "json_schema": format }))
         }
         // JSON mode forces an object.
         ReplyFormat::Schema(schema) if schema["type"] != "object" => None,
         ReplyFormat::Schema(_) | ReplyFormat::Json => Some(json!({ "type": "json_object" })),
     }
+}
+
+/// OpenAI enforces a schema only with `strict`, which takes a subset of JSON Schema. A choice among words is in it.
+fn is_choice(schema: &Value) -> bool {
+    let Some((name, field)) = schema["properties"].as_object().and_then(|fields| fields.iter().next()) else {
+        return false;
+    };
+    let choice = json!({ "type": "string", "enum": field["enum"] });
+    *schema
+        == json!({ "type": "object", "properties": { name: choice }, "required": [name], "additionalProperties": false })
 }
