@@ -17,7 +17,6 @@ pub const SCHEDULE_CHANNEL: &str = "schedule";
 pub const WEBHOOK_CHANNEL: &str = "webhook";
 /// Stands for the chat that asked.
 const REPLY: &str = "reply";
-const CUT_SHORT: &str = "\n\n(Cut short at the model's limit of tokens.)";
 /// What the call of a `to:` stage is recorded as.
 const SEND: &str = "send";
 
@@ -133,8 +132,14 @@ pub(crate) fn send(run: &Context, step: &str, name: &str, text: &str) -> Result<
         arguments: send_arguments(&address, &text),
         effects: true,
     };
-    let finished =
-        RunEvent::ToolFinished { step, call, tool, output: format!("Queued for {address}."), ok: true };
+    let finished = RunEvent::ToolFinished {
+        step,
+        call,
+        tool,
+        output: format!("Queued for {address}."),
+        ok: true,
+        in_doubt: false,
+    };
     run.log.post([called, finished], [address.letter(Body::Markdown(text))]);
     Ok(())
 }
@@ -164,9 +169,8 @@ pub(crate) fn finish(world: &World, log: &Log, finished: RunEvent) {
                         let arguments = send_arguments(&address, &text);
                         if !text.trim().is_empty() && !sent.contains(&arguments) {
                             sent.push(arguments);
-                            let mark =
-                                if log.past(|past| holds_cut_reply(past, &text)) { CUT_SHORT } else { "" };
-                            events.push(post(&address, Body::Markdown(text + mark)));
+                            let mark = log.past(|past| cut_mark(past, &text)).unwrap_or_default();
+                            events.push(post(&address, Body::Markdown(text + &mark)));
                         }
                     }
                     Ok(None) => {}
@@ -192,10 +196,12 @@ pub(crate) fn finish(world: &World, log: &Log, finished: RunEvent) {
 }
 
 /// A chat shows no events, so its message has to say so.
-fn holds_cut_reply(past: &Past, text: &str) -> bool {
-    past.records.iter().any(|record| {
-matches!(&record.event, RunEvent::StepFinished { truncated: true, output, .. } if text.contains(output))
-})
+fn cut_mark(past: &Past, text: &str) -> Option<String> {
+    past.records.iter().find_map(|record| {
+        let RunEvent::StepFinished { step, truncated: true, .. } = &record.event else { return None };
+        let cut = past.settled(step).filter(|result| text.contains(&result.output))?.cut?;
+        Some(format!("\n\n(Cut short at {cut}.)"))
+    })
 }
 
 fn sent_by_stages(past: &Past) -> Vec<String> {

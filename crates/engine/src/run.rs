@@ -7,13 +7,14 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use skillwire_catalog::{Catalog, Entry, Pipeline, PipelineEntry, parse_pipeline, parse_skill};
 use skillwire_protocol::{
-    Exchange, FileKind, FileVersion, GivenContext, Run, RunEvent, StepSetup, StepStatus, Usage,
+    Cut, Exchange, FileKind, FileVersion, GivenContext, Run, RunEvent, StepSetup, StepStatus, Usage,
 };
 use skillwire_store::{StoreError, Turn};
 use skillwire_tools::Exposure;
 use tokio::sync::OnceCell;
 
 use crate::lifecycle::Active;
+use crate::pipeline::{Files, revise};
 use crate::record::{Log, Past, Settled, Superseded};
 use crate::world::{Library, put_skill};
 use crate::{Engine, World};
@@ -70,7 +71,8 @@ pub(crate) struct Output {
     /// The way out, when it is not the usual one.
     pub port: Option<String>,
     pub usage: Usage,
-    pub truncated: bool,
+    /// The limit at which the reply stopped short.
+    pub cut: Option<Cut>,
 }
 
 impl From<String> for Output {
@@ -108,10 +110,24 @@ impl Context {
             let parked = engine.parked.lock().remove(&info.id);
             let library = match parked {
                 Some(library) => library,
-                None => Arc::new(restore(&engine, &world.library, &info.agent, &files).await?),
+                None => Arc::new(
+                    restore(&engine, &world.library, &info.agent, &files).await.map_err(Halt::Failed)?,
+                ),
             };
             world = Arc::new(World { library, ..World::clone(&world) });
             noted.extend(files.into_iter().map(|file| file.hash));
+        }
+        if versions == Versions::Latest {
+            let files: Vec<FileVersion> = log.past(|past| past.versions().cloned().collect());
+            let recorded =
+                restore(&engine, &world.library, &info.agent, &files).await.map_err(Halt::Failed)?;
+            let old = Files { library: &recorded, agent: &info.agent };
+            let new = Files { library: &world.library, ..old };
+            let outdated = log.past(|past| match &info.pipeline {
+                Some(pipeline) => revise(past, pipeline, old, new),
+                None => crate::plan::revise_chain(past, old, new),
+            });
+            log.post(outdated, []);
         }
         let (given, workspace) =
             log.past(|past| (past.opening().context.cloned(), past.opening().workspace.cloned()));
@@ -234,8 +250,8 @@ impl Context {
         key: &str,
         work: impl Future<Output = Result<Output, Halt>>,
     ) -> Result<Output, Halt> {
-        if let Some(Settled { output: text, port, truncated, .. }) = self.log.past(|past| past.settled(key)) {
-            return Ok(Output { text, port, truncated, ..Output::default() });
+        if let Some(Settled { output: text, port, cut, .. }) = self.log.past(|past| past.settled(key)) {
+            return Ok(Output { text, port, cut, ..Output::default() });
         }
         let result = work.await;
         match &result {
@@ -250,7 +266,7 @@ impl Context {
     }
 
     pub fn finish(&self, key: &str, status: StepStatus, output: &Output) {
-        let Output { text, port, usage, truncated } = output;
+        let Output { text, port, usage, cut } = output;
         let step = key.to_owned();
         self.log.record(RunEvent::StepFinished {
             step,
@@ -258,7 +274,8 @@ impl Context {
             output: text.clone(),
             port: port.clone(),
             usage: *usage,
-            truncated: *truncated,
+            truncated: cut.is_some(),
+            cut: *cut,
         });
     }
 }
@@ -277,20 +294,17 @@ fn replay_exposure(past: &Past, exposure: &Exposure) {
 }
 
 /// Today's files, with the versions that a run began with put back in.
-async fn restore(
+pub(crate) async fn restore(
     engine: &Engine,
     today: &Library,
     agent: &str,
     files: &[FileVersion],
-) -> Result<Library, Halt> {
+) -> Result<Library, String> {
     let mut catalog = Catalog::clone(&today.catalog);
     for FileVersion { kind, id, path, hash } in files {
-        let lost = || {
-            Halt::Failed(format!(
-                "The version of {id} that this run began with cannot be read. Resume with the latest."
-            ))
-        };
-        let (path, source) = (Path::new(path), engine.store.text(hash).await?.ok_or_else(lost)?);
+        let lost = || format!("The version of {id} that the run began with cannot be read. Start a new run.");
+        let path = Path::new(path);
+        let source = engine.store.text(hash).await.map_err(|error| error.to_string())?.ok_or_else(lost)?;
         if *kind == FileKind::Pipeline {
             let mut pipeline = parse_pipeline(path, source.as_bytes()).value.ok_or_else(lost)?;
             pipeline.hash.clone_from(hash);

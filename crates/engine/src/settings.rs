@@ -63,7 +63,7 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            tool_rounds: 25,
+            tool_rounds: 200,
             hand_off_depth: 3,
             concurrent_runs: 4096,
             connections: 8192,

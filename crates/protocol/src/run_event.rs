@@ -72,7 +72,7 @@ pub enum RunEvent {
     /// More of the step's current reply.
     #[serde(rename = "token")]
     Token { step: String, text: String },
-    /// A reply that asks for tools. Its text replaces the tokens so far, and the next reply starts empty.
+    /// A reply that asks for tools, or is no answer. Its text replaces the tokens so far, and the next reply starts empty.
     #[serde(rename = "step.replied")]
     Replied { step: String, text: String, calls: Vec<ToolCall>, usage: Usage },
     /// The step failed, or the run ended, in the middle of a reply. Its text replaces the tokens so far.
@@ -81,7 +81,17 @@ pub enum RunEvent {
     #[serde(rename = "tool.called")]
     ToolCalled { step: String, call: String, tool: String, arguments: String, effects: bool },
     #[serde(rename = "tool.finished")]
-    ToolFinished { step: String, call: String, tool: String, output: String, ok: bool },
+    ToolFinished {
+        step: String,
+        call: String,
+        tool: String,
+        output: String,
+        ok: bool,
+        /// The call has effects and was cut off, so it may or may not have had them.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[ts(as = "Option<_>", optional)]
+        in_doubt: bool,
+    },
     /// A call outside the grant, or one that a person denied. It had no effect.
     #[serde(rename = "tool.refused")]
     ToolRefused { step: String, call: String, tool: String, reason: String },
@@ -109,10 +119,21 @@ pub enum RunEvent {
         port: Option<String>,
         /// The tokens of its last reply. Earlier replies carry their own.
         usage: Usage,
-        /// The reply stops short, at the model's limit of tokens.
+        /// The reply stops short of a whole answer.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         #[ts(as = "Option<_>", optional)]
         truncated: bool,
+        /// The limit at which it does.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        cut: Option<Cut>,
+    },
+    /// The step's result no longer holds: its files were edited, or a person let it go on.
+    #[serde(rename = "step.reopened")]
+    StepReopened {
+        step: String,
+        /// Its calls, and the steps inside it, no longer count either.
+        afresh: bool,
     },
     /// `/session --new`: the client's next message belongs to this conversation.
     #[serde(rename = "run.new_conversation")]
@@ -171,6 +192,27 @@ pub enum StepStatus {
     Skipped,
     /// Its output was pinned, or taken from an earlier run.
     Reused,
+}
+
+/// A limit that stopped a model before it was done.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Cut {
+    Tokens,
+    /// Of tool calls.
+    Rounds,
+    /// Of one tool call.
+    Repeats,
+}
+
+impl std::fmt::Display for Cut {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Tokens => "the model's limit of tokens",
+            Self::Rounds => "the limit of rounds of tool calls",
+            Self::Repeats => "the limit on repeating a tool call",
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]

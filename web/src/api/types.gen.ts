@@ -160,6 +160,11 @@ export type CreatedToken = {
  */
 token: string, name: string, scopes: Array<Scope>, created_at: number, };
 
+/**
+ * A limit that stopped a model before it was done.
+ */
+export type Cut = "tokens" | "rounds" | "repeats";
+
 export type Decision = { decision: Verdict, scope?: ApprovalScope, 
 /**
  * Why it was denied. The model is told.
@@ -829,7 +834,11 @@ reply_to?: string, replaces?: string, context?: GivenContext, } | { "type": "run
 /**
  * Absent when the step calls no model.
  */
-call: StepSetup | null, } | { "type": "token", step: string, text: string, } | { "type": "step.replied", step: string, text: string, calls: Array<ToolCall>, usage: Usage, } | { "type": "step.reply_stopped", step: string, text: string, } | { "type": "tool.called", step: string, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: string, call: string, tool: string, output: string, ok: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, } | { "type": "step.finished", step: string, status: StepStatus, 
+call: StepSetup | null, } | { "type": "token", step: string, text: string, } | { "type": "step.replied", step: string, text: string, calls: Array<ToolCall>, usage: Usage, } | { "type": "step.reply_stopped", step: string, text: string, } | { "type": "tool.called", step: string, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: string, call: string, tool: string, output: string, ok: boolean, 
+/**
+ * The call has effects and was cut off, so it may or may not have had them.
+ */
+in_doubt?: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, } | { "type": "step.finished", step: string, status: StepStatus, 
 /**
  * The output, or the cause of the failure.
  */
@@ -843,9 +852,17 @@ port: string | null,
  */
 usage: Usage, 
 /**
- * The reply stops short, at the model's limit of tokens.
+ * The reply stops short of a whole answer.
  */
-truncated?: boolean, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.sent", channel: string, chat: string | null, problem: string | null, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, };
+truncated?: boolean, 
+/**
+ * The limit at which it does.
+ */
+cut?: Cut, } | { "type": "step.reopened", step: string, 
+/**
+ * Its calls, and the steps inside it, no longer count either.
+ */
+afresh: boolean, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.sent", channel: string, chat: string | null, problem: string | null, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, };
 
 export type RunExport = { 
 /**
@@ -883,7 +900,11 @@ reply_to?: string, replaces?: string, context?: GivenContext, } | { "type": "run
 /**
  * Absent when the step calls no model.
  */
-call: StepSetup | null, } | { "type": "token", step: string, text: string, } | { "type": "step.replied", step: string, text: string, calls: Array<ToolCall>, usage: Usage, } | { "type": "step.reply_stopped", step: string, text: string, } | { "type": "tool.called", step: string, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: string, call: string, tool: string, output: string, ok: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, } | { "type": "step.finished", step: string, status: StepStatus, 
+call: StepSetup | null, } | { "type": "token", step: string, text: string, } | { "type": "step.replied", step: string, text: string, calls: Array<ToolCall>, usage: Usage, } | { "type": "step.reply_stopped", step: string, text: string, } | { "type": "tool.called", step: string, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: string, call: string, tool: string, output: string, ok: boolean, 
+/**
+ * The call has effects and was cut off, so it may or may not have had them.
+ */
+in_doubt?: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, } | { "type": "step.finished", step: string, status: StepStatus, 
 /**
  * The output, or the cause of the failure.
  */
@@ -897,9 +918,17 @@ port: string | null,
  */
 usage: Usage, 
 /**
- * The reply stops short, at the model's limit of tokens.
+ * The reply stops short of a whole answer.
  */
-truncated?: boolean, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.sent", channel: string, chat: string | null, problem: string | null, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, });
+truncated?: boolean, 
+/**
+ * The limit at which it does.
+ */
+cut?: Cut, } | { "type": "step.reopened", step: string, 
+/**
+ * Its calls, and the steps inside it, no longer count either.
+ */
+afresh: boolean, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.sent", channel: string, chat: string | null, problem: string | null, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, });
 
 /**
  * The one command that every way in sends to the engine.

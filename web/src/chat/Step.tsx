@@ -58,7 +58,7 @@ export function Step({ run, step, folded }: Props): ReactNode {
   );
   const state = (
     <>
-      {step.truncated && <CutShort />}
+      {step.cut && <CutShort cut={step.cut} />}
       {step.attempt > 1 && <Badge tone="warn">Attempt {step.attempt}</Badge>}
       {(folded || (step.status !== "done" && step.status !== "stopped")) && (
         <StatusIcon status={step.status} />

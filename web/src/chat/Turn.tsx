@@ -5,7 +5,7 @@ import { memo, type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { api, path } from "../api/client";
 import { ApprovalCard } from "../approvals/ApprovalCard";
-import { isActive, type RunView, shownSteps } from "../state/run";
+import { isActive, lostItsTools, type RunView, shownSteps } from "../state/run";
 import { useLive, useRun } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
 import { Failure, Notice, Spinner } from "../ui/basics";
@@ -14,7 +14,7 @@ import { duration, tokens } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Markdown } from "../ui/Markdown";
 import { useTask } from "../ui/requests";
-import { StatusBadge } from "../ui/status";
+import { StatusBadge, whyCut } from "../ui/status";
 import { toastError } from "../ui/toasts";
 import { Step } from "./Step";
 import { compose, send, useSession } from "./session";
@@ -53,6 +53,7 @@ const Turn = memo(function Turn({ id, last }: { id: string; last: boolean }): Re
       {run.output && outputApart && <Markdown text={run.output} />}
       <Failure error={run.sent.flatMap(({ problem }) => problem ?? []).join(" ")} />
       <Ending run={run} />
+      {last && <GoOn run={run} />}
       {!isActive(run) && (
         <Footer
           run={run}
@@ -63,6 +64,31 @@ const Turn = memo(function Turn({ id, last }: { id: string; last: boolean }): Re
     </article>
   );
 });
+
+/** Offers more rounds to a chat that stopped at its limit of tool calls. */
+function GoOn({ run }: { run: RunView }): ReactNode {
+  const task = useTask();
+  const cut = shownSteps(run).find((step) => step.parent === null && lostItsTools(step))?.cut;
+  if (!cut || run.status !== "done" || run.pipeline !== null) return null;
+  return (
+    <Notice tone="warn">
+      <div className="stack">
+        <p>{whyCut(cut)}</p>
+        <div className="wrap">
+          <Button
+            compact
+            icon={Play}
+            disabled={task.busy}
+            onClick={() => task.run(() => api.resumeRun(run.id, {}))}
+          >
+            Go on
+          </Button>
+        </div>
+        <Failure error={task.error} />
+      </div>
+    </Notice>
+  );
+}
 
 /** Says why a run did not finish, and offers to go on with it. */
 export function Ending({ run }: { run: RunView }): ReactNode {

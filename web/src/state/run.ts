@@ -38,8 +38,8 @@ export type StepView = {
   text: string;
   /** What it had written of a reply when it failed or was stopped. */
   unfinished: string;
-  /** The reply stopped at the limit on its tokens. */
-  truncated: boolean;
+  /** The limit at which the reply stopped short. */
+  cut: T.Cut | null;
   port: string | null;
   usage: T.Usage;
   startedAt: number;
@@ -80,6 +80,11 @@ export function isActive(run: { status: T.RunStatus }): boolean {
 
 export function isOpen({ status }: StepView | CallView): boolean {
   return status === "running" || status === "waiting" || status === "asked";
+}
+
+/** It stopped at a limit on its tool calls, and can go on from there. */
+export function lostItsTools({ cut }: StepView): boolean {
+  return cut === "rounds" || cut === "repeats";
 }
 
 /** The run after all of `events`, or undefined when they do not begin with its start. */
@@ -129,7 +134,7 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
     case "run.resumed":
       // A reply that was cut short is asked for again.
       return {
-        ...{ status: "running", error: null, endedAt: null },
+        ...{ status: "running", output: null, error: null, endedAt: null },
         steps: mapSteps(run, (step) =>
           step.status === "running" || step.status === "stopped"
             ? { ...step, text: "", unfinished: "" }
@@ -152,6 +157,10 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
       const approvals = run.approvals.filter((other) => other !== approval);
       return { approvals, steps: markWaiting(run, approval, false) };
     }
+    case "step.reopened": {
+      const isForgotten = (id: string): boolean => id === event.step || id.startsWith(`${event.step}/`);
+      return event.afresh ? { steps: new Map([...run.steps].filter(([id]) => !isForgotten(id))) } : {};
+    }
     default: {
       if (!("step" in event)) return {};
       const step = applyToStep(run.steps.get(event.step) ?? newStep(event.step, event.at), event);
@@ -170,7 +179,7 @@ function newStep(id: string, startedAt: number): StepView {
       skill: null,
       activated: [],
       loaded: [],
-      truncated: false,
+      cut: null,
       unfinished: "",
       input: "",
       setup: null,
@@ -193,10 +202,14 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
         input,
         setup,
         loaded: setup?.loaded ?? [],
-        attempt: step.attempt + 1,
         usage: step.usage,
+        ...(lostItsTools(step)
+          ? { attempt: step.attempt, calls: step.calls }
+          : { attempt: step.attempt + 1 }),
       };
     }
+    case "step.reopened":
+      return before;
     case "token":
       return { ...step, text: step.text + event.text };
     case "step.reply_stopped":
@@ -231,8 +244,9 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
         loaded: [...step.loaded, ...(event.loaded ?? [])],
       };
     case "step.finished": {
-      const { status, output: text, port, truncated = false } = event;
-      return { ...closeStep(step, status, at), text, port, truncated, usage: add(step.usage, event.usage) };
+      const { status, output: text, port } = event;
+      const cut = event.truncated ? (event.cut ?? "tokens") : null;
+      return { ...closeStep(step, status, at), text, port, cut, usage: add(step.usage, event.usage) };
     }
   }
 }

@@ -15,7 +15,7 @@ import {
   Unplug,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { RunStatus } from "../api/types.gen";
+import type { Cut, RunStatus } from "../api/types.gen";
 import type { CallStatus, StepState } from "../state/run";
 import { Badge } from "./basics";
 import type { Tone } from "./kinds";
@@ -42,14 +42,20 @@ export function StatusIcon({ status }: { status: AnyStatus }): ReactNode {
   return <Icon className={className} data-tone={tone} role="img" aria-label={label} />;
 }
 
-/** Marks a reply that stopped at `max_tokens`. */
-export function CutShort(): ReactNode {
+const CUTS: Record<Cut, string> = {
+  tokens: "The reply reached its limit of tokens. Raise max_tokens for the whole of it.",
+  rounds: "The model used up its rounds of tool calls, so the work may be unfinished.",
+  repeats: "The model kept repeating one tool call, so the work may be unfinished.",
+};
+
+export function whyCut(cut: Cut): string {
+  return CUTS[cut];
+}
+
+/** Marks a reply that stopped at a limit. */
+export function CutShort({ cut }: { cut: Cut }): ReactNode {
   return (
-    <Badge
-      tone="warn"
-      icon={Scissors}
-      title="The reply reached its limit of tokens. Raise max_tokens for the whole of it."
-    >
+    <Badge tone="warn" icon={Scissors} title={whyCut(cut)}>
       Cut short
     </Badge>
   );

@@ -3,8 +3,9 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
+use super::fill_args;
 use super::shell::Shell;
-use super::template::{Placeholder, TemplateError, fill_args, fill_with, placeholders};
+use super::template::{Placeholder, TemplateError, fill_with, placeholders};
 
 /// With a number after it, the name of a variable that holds a placeholder's text.
 pub const TEXT_VARIABLE: &str = "SKILLWIRE_TEXT_";
@@ -12,13 +13,14 @@ pub const TEXT_VARIABLE: &str = "SKILLWIRE_TEXT_";
 const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const IN_PATH: &AsciiSet = &IN_QUERY.remove(b'/');
 
-/// Fills the `args` of a call. `tool` is the tool's own name, and no alias.
+/// Fills the `args` of a call. `tool` is the tool's own name, and no alias, and `schema` is for its arguments.
 pub fn fill_call<'a>(
     tool: &str,
+    schema: &Value,
     args: &Value,
     lookup: &dyn Fn(&str) -> Option<&'a str>,
 ) -> Result<Value, TemplateError> {
-    let mut filled = fill_args(args, lookup)?;
+    let mut filled = fill_args(args, schema, lookup)?;
     if let Some(mut script) = Script::of(tool, args) {
         let mut variables = Vec::new();
         filled[script.key] = fill_with(script.text, lookup, &mut |placeholder, value| {

@@ -1,8 +1,12 @@
 //! A pipeline whose shape has been checked: it has no cycle, and every edge and template names a stage.
 
+mod arguments;
 mod call;
 mod check;
+mod fingerprint;
 mod graph;
+mod items;
+mod json;
 mod output_schema;
 mod parse;
 mod shell;
@@ -16,13 +20,17 @@ use std::sync::Arc;
 
 use skillwire_protocol::PipelineFile;
 
+pub use self::arguments::fill_args;
 pub use self::call::{TEXT_VARIABLE, fill_call};
 pub use self::check::{StageFacts, check_pipeline};
+pub use self::fingerprint::{Fingerprint, StageFiles, counterparts, fingerprints};
+pub use self::items::items;
+pub use self::json::{Json, as_member};
 pub use self::output_schema::OutputSchema;
 pub use self::parse::{build_pipeline, parse_pipeline};
 pub use self::stage::{Action, action};
-pub use self::template::{TemplateError, fill_args, fill_template, template_names};
-pub use self::values::{ValueError, holds, items, json_in};
+pub use self::template::{TemplateError, fill_template, template_names};
+pub use self::values::{ValueError, holds};
 
 pub const MAX_STAGES: usize = 5_000;
 /// How many pipelines may run inside each other, the outermost included.

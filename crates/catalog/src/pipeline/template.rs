@@ -6,8 +6,9 @@ use std::ops::Range;
 
 use serde_json::Value;
 use skillwire_protocol::Stage;
+use unicode_normalization::char::is_combining_mark;
 
-use super::values::{ValueError, as_text, field, json_in};
+use super::{Json, ValueError};
 
 /// Stages that each repeat their input would otherwise double it until memory runs out.
 const MAX_FILLED_BYTES: usize = 16 * 1024 * 1024;
@@ -22,6 +23,10 @@ pub enum TemplateError {
     TooLarge,
     #[error("`{{{{{placeholder}}}}}` stands {place}, where it would not stay text")]
     InCode { placeholder: String, place: &'static str },
+    #[error("`{{{{{placeholder}}}}}` is {found:?}, and the tool takes a value of the type {expected} there")]
+    WrongType { placeholder: String, expected: String, found: String },
+    #[error("`{{{{{placeholder}}}}}` holds {number}, which has too many digits to reach a tool as a number")]
+    TooManyDigits { placeholder: String, number: String },
 }
 
 /// Whatever stands between double braces.
@@ -40,7 +45,8 @@ impl<'a> Placeholder<'a> {
 }
 
 pub(super) fn is_name(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_')
+    !text.is_empty()
+        && text.chars().all(|c| c.is_alphanumeric() || is_combining_mark(c) || c == '-' || c == '_')
 }
 
 pub(super) fn placeholders(template: &str) -> impl Iterator<Item = Placeholder<'_>> {
@@ -67,7 +73,7 @@ pub(super) fn fill_with<'a>(
     write: &mut dyn FnMut(&Placeholder, &str) -> Result<String, TemplateError>,
 ) -> Result<String, TemplateError> {
     let (mut filled, mut total) = (String::new(), 0);
-    let mut parsed: HashMap<&str, Value> = HashMap::new();
+    let mut parsed: HashMap<&str, Json> = HashMap::new();
     let mut copied = 0;
     for placeholder in placeholders(template) {
         let Some((name, path)) = placeholder.parts() else { continue };
@@ -78,9 +84,9 @@ pub(super) fn fill_with<'a>(
             let failed = |cause| TemplateError::Field { placeholder: placeholder.written.to_owned(), cause };
             let json = match parsed.entry(name) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(json_in(text).map_err(failed)?),
+                Entry::Vacant(new) => new.insert(Json::find(text).map_err(failed)?),
             };
-            &as_text(field(json, path).ok_or_else(|| failed(ValueError::NoField(path.to_owned())))?)
+            &json.field(path).ok_or_else(|| failed(ValueError::NoField(path.to_owned())))?.as_text()
         } else {
             text
         };
@@ -91,18 +97,6 @@ pub(super) fn fill_with<'a>(
         }
     }
     Ok(filled + &template[copied..])
-}
-
-/// Fills every string by itself, so that no filled text can change the arguments' structure.
-pub fn fill_args<'a>(args: &Value, lookup: &dyn Fn(&str) -> Option<&'a str>) -> Result<Value, TemplateError> {
-    match args {
-        Value::String(template) => fill_template(template, lookup).map(Value::String),
-        Value::Array(items) => items.iter().map(|item| fill_args(item, lookup)).collect(),
-        Value::Object(fields) => {
-            fields.iter().map(|(key, value)| Ok((key.as_str(), fill_args(value, lookup)?))).collect()
-        }
-        other => Ok(other.clone()),
-    }
 }
 
 /// The stage's `input` and every string in its `args`.

@@ -1,18 +1,27 @@
-//! Reading a stage's output: as JSON, against a condition, or as a list of items.
+//! Testing a stage's output against a condition.
 
 use serde_json::Value;
-use skillwire_protocol::{Condition, ForEach};
+use skillwire_protocol::Condition;
 
-use super::MAX_ITEMS;
+use super::{Json, MAX_ITEMS};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ValueError {
     #[error("the text is not JSON ({0}); give the stage that wrote it a `schema`")]
     NotJson(String),
+    #[error(
+        "the text holds different JSON values in several code fences, and it is not clear which is meant"
+    )]
+    SeveralValues,
     #[error("the JSON has no field `{0}`; give the stage that wrote it a `schema` that requires the field")]
     NoField(String),
     #[error("the JSON is not a list; set `for_each.field` to a field that holds one")]
     NotAList,
+    #[error(
+        "the text has both lines and a JSON list in a code fence, and it is not clear which are the items; \
+         give the stage that wrote it a `schema`, or begin each item with `- `"
+    )]
+    LinesAndList,
     #[error("the list has {0} items, and a stage takes at most {MAX_ITEMS}; split it")]
     TooManyItems(usize),
     #[error("the schema cannot be used: {0}")]
@@ -21,76 +30,52 @@ pub enum ValueError {
     Mismatch(String),
 }
 
-/// A model's JSON: the whole text, or else its first code fence.
-pub fn json_in(text: &str) -> Result<Value, ValueError> {
-    let whole = serde_json::from_str(text);
-    let fenced = text.split_once("```").map(|(_, code)| code.trim_start_matches(char::is_alphabetic));
-    let value = match (whole, fenced) {
-        // The value ends where JSON says, since a string in it may hold backticks too.
-        (Err(error), Some(code)) => {
-            let mut values = serde_json::Deserializer::from_str(code).into_iter();
-            let first = values.next();
-            let is_all = code[values.byte_offset()..].trim_start().starts_with("```");
-            first.filter(|first| is_all || first.is_err()).unwrap_or(Err(error))
-        }
-        (whole, _) => whole,
-    };
-    value.map_err(|error| ValueError::NotJson(error.to_string()))
-}
-
-/// Follows a path such as `issues.0.title`.
-pub(super) fn field<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
-    path.split('.').try_fold(value, |value, step| match value {
-        Value::Array(items) => items.get(step.parse::<usize>().ok()?),
-        _ => value.get(step),
-    })
-}
-
-/// A string without its quotes, and anything else as JSON.
-pub(super) fn as_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
-}
-
 /// A condition on a field that is absent does not hold. One on text that is not JSON is an error.
 pub fn holds(condition: &Condition, text: &str) -> Result<bool, ValueError> {
     let subject = match &condition.field {
         None => text.trim().to_lowercase(),
-        Some(path) => match field(&json_in(text)?, path) {
-            Some(value) => as_text(value).trim().to_lowercase(),
+        Some(path) => match Json::find(text)?.field(path) {
+            Some(value) => value.as_text().trim().to_lowercase(),
             None => return Ok(false),
         },
     };
-    let equals = |expected: &Value| {
-        let written = as_text(expected).trim().to_lowercase();
-        match expected {
-            Value::Number(number) => subject.parse().ok() == number.as_f64(),
-            Value::Array(_) | Value::Object(_) => {
-                json_in(&subject).is_ok_and(|value| json_in(&written) == Ok(value))
-            }
-            _ => subject == written,
+    let equals = |expected: &Value| match expected {
+        Value::String(expected) => subject == expected.trim().to_lowercase(),
+        Value::Number(number) => Decimal::parse(&subject) == Decimal::parse(&number.to_string()),
+        _ => {
+            let value = |text: &str| Json::find(text).and_then(|json| json.rounded()).ok();
+            value(&subject)
+                .is_some_and(|subject| value(&expected.to_string().to_lowercase()) == Some(subject))
         }
     };
     let contains = |part: &String| subject.contains(&part.to_lowercase());
     Ok(condition.equals.as_ref().is_none_or(equals) && condition.contains.as_ref().is_none_or(contains))
 }
 
-/// The items of a JSON list, or else the lines that are not blank.
-pub fn items(for_each: &ForEach, text: &str) -> Result<Vec<String>, ValueError> {
-    let list = |value: &Value| {
-        value.as_array().map(|items| items.iter().map(as_text).collect()).ok_or(ValueError::NotAList)
-    };
-    let items: Vec<String> = match (&for_each.field, json_in(text)) {
-        (Some(path), value) => list(field(&value?, path).ok_or_else(|| ValueError::NoField(path.clone()))?)?,
-        (None, Ok(value)) if value.is_array() || value.is_object() => list(&value)?,
-        (None, Err(error)) if is_meant_as_json(text) => return Err(error),
-        (None, _) => text.lines().map(str::trim).filter(|line| !line.is_empty()).map(String::from).collect(),
-    };
-    if items.len() > MAX_ITEMS { Err(ValueError::TooManyItems(items.len())) } else { Ok(items) }
+/// A number of any length, in the one form that all its spellings share: `2.50` and `25e-1` are both 25 × 10⁻¹.
+#[derive(Default, PartialEq)]
+struct Decimal {
+    negative: bool,
+    digits: String,
+    exponent: i64,
 }
 
-/// A list that was cut short must not run as lines of brackets and commas.
-fn is_meant_as_json(text: &str) -> bool {
-    let text = text.trim_start();
-    text.starts_with("```json")
-        || text.strip_prefix(['[', '{']).is_some_and(|rest| rest.trim_start().starts_with(['"', '{']))
+impl Decimal {
+    fn parse(text: &str) -> Option<Self> {
+        let (number, exponent) = text.split_once('e').unwrap_or((text, "0"));
+        let unsigned = number.strip_prefix(['-', '+']).unwrap_or(number);
+        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+        let written = [whole, fraction].concat();
+        if written.is_empty() || !written.bytes().all(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        let digits = written.trim_matches('0').to_owned();
+        let zeros = written.len() - written.trim_end_matches('0').len();
+        let exponent = i64::from(exponent.parse::<i32>().ok()?) + zeros as i64 - fraction.len() as i64;
+        Some(if digits.is_empty() {
+            Self::default()
+        } else {
+            Self { negative: number.starts_with('-'), digits, exponent }
+        })
+    }
 }

@@ -7,6 +7,8 @@ use skillwire_protocol::{Run, RunEvent, RunStatus};
 use skillwire_store::{Note, StoreError};
 
 use super::{Active, POLL_EVERY, Started};
+use crate::plan;
+use crate::record::Past;
 use crate::run::Versions;
 use crate::{Engine, EngineError};
 
@@ -58,7 +60,7 @@ impl Engine {
         started.rested().await
     }
 
-    /// Goes on from where a run failed, was interrupted or was cancelled.
+    /// Goes on from where a run failed, was interrupted or was cancelled, or a chat ran out of rounds.
     pub async fn resume(self: &Arc<Self>, id: &str, latest: bool) -> Result<Started, EngineError> {
         let (engine, id) = (Arc::clone(self), id.to_owned());
         self.unless_outage("the resumption", async move {
@@ -75,9 +77,15 @@ impl Engine {
             }
             let _alone = engine.reopening.lock().await;
             engine.let_rest(&id).await;
-            let stopped = [RunStatus::Failed, RunStatus::Interrupted, RunStatus::Cancelled];
-            let active = engine.reopen(engine.stored_run(&id).await?, &stopped, "resumed").await?;
-            active.log.record(RunEvent::Resumed);
+            let run = engine.stored_run(&id).await?;
+            let mut stopped = vec![RunStatus::Failed, RunStatus::Interrupted, RunStatus::Cancelled];
+            let mut reopened = Vec::new();
+            if run.status == RunStatus::Done {
+                reopened = plan::going_on(&Past::of(engine.store.with_events(run.clone()).await?.events));
+                stopped.extend((!reopened.is_empty()).then_some(RunStatus::Done));
+            }
+            let active = engine.reopen(run, &stopped, "resumed").await?;
+            active.log.post([RunEvent::Resumed].into_iter().chain(reopened), []);
             Ok(engine.spawn(
                 engine.world(),
                 active,

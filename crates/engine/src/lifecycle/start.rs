@@ -144,7 +144,9 @@ impl Engine {
         let (pipeline, skill) = plan::requested(&world, &agent, pipeline, skill)?;
         self.check_daily_tokens(&world.settings().limits).await?;
         let reused = match &editor {
-            Some(editor) => pipeline::partial::prepare(self, &world, pipeline.as_deref(), editor).await?,
+            Some(editor) => {
+                pipeline::partial::prepare(self, &world, &agent, pipeline.as_deref(), editor).await?
+            }
             None => Vec::new(),
         };
         self.admit(&world, &message)?;

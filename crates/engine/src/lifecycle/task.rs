@@ -12,7 +12,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::Started;
-use crate::record::Log;
+use crate::record::{Log, Past};
 use crate::run::{Context, Halt, Versions};
 use crate::{Engine, Watcher, World, plan};
 
@@ -93,10 +93,13 @@ impl Engine {
         }
         let world = Box::pin(self.with_started_tools(world, &active.log)).await;
         let run = Context::new(Arc::clone(self), world, Arc::clone(active), versions).await?;
-        if let Some((step, _, tool)) = run.log.past(|past| past.cut_calls().into_iter().next()) {
+        let cut = run.log.past(Past::cut_calls);
+        if !cut.is_empty() {
+            let calls: Vec<String> =
+                cut.iter().map(|(step, _, tool)| format!("step {step} was running {tool}")).collect();
             return Err(Halt::Interrupted(format!(
-                "The server stopped while step {step} was running {tool}, which may or may not have taken effect. \
-                 Resuming runs it again."
+                "The server stopped while {}. Each such call may or may not have taken effect, and resuming makes it again.",
+                calls.join(", and ")
             )));
         }
         loop {

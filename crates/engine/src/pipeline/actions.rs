@@ -1,18 +1,19 @@
 //! What each kind of stage does.
 
+use indexmap::IndexMap;
 use serde_json::Value;
-use skillwire_catalog::{Action, MAX_NESTING, OutputSchema, action, holds};
+use skillwire_catalog::{Action, MAX_NESTING, OutputSchema, action, as_member, holds};
 use skillwire_protocol::{
     ApprovalKind, Branch, JoinFormat, Preview, PreviewFormat, RunEvent, ToolCall, Verdict,
 };
 use skillwire_tools::{GrantRequest, Scope};
 
-use super::stage::{Unit, as_json};
+use super::stage::Unit;
 use super::{Frame, graph};
 use crate::approvals::Question;
 use crate::describe;
 use crate::run::{Halt, Output};
-use crate::step::{self, Contract, Step};
+use crate::step::{self, Contract, Labels, Step};
 
 const OTHERWISE_PORT: &str = "otherwise";
 const REJECTED_PORT: &str = "rejected";
@@ -37,8 +38,12 @@ pub(super) async fn perform(unit: &Unit<'_>) -> Result<Output, Halt> {
         Action::Pipeline(name) => sub_pipeline(unit, name, &text).await?.into(),
         Action::Branch(branch) => choose(unit, branch, text).await?,
         Action::Join(JoinFormat::Json) if unit.stage.input.is_none() => {
-            let fields = unit.inputs.edges.iter().map(|(id, text)| ((*id).to_owned(), as_json(text)));
-            Value::Object(fields.collect()).to_string().into()
+            let fields = unit.inputs.edges.iter().map(|(id, text)| (*id, as_member(text)));
+            // Two edges from one stage, such as a branch's, carry the same text.
+            let fields: IndexMap<&str, String> = fields.collect();
+            let fields: Vec<String> =
+                fields.into_iter().map(|(id, value)| format!("{}:{value}", Value::from(id))).collect();
+            format!("{{{}}}", fields.join(",")).into()
         }
         Action::Approval(question) => Box::pin(review(unit, question, text)).await?,
         Action::To(channel) => {
@@ -107,7 +112,7 @@ async fn call_tool(unit: &Unit<'_>, tool: &str) -> Result<String, Halt> {
     let call = ToolCall {
         id: format!("call_{attempt}"),
         name: tool.to_owned(),
-        arguments: unit.arguments(tool)?.to_string(),
+        arguments: unit.arguments(tool, &grant)?.to_string(),
         echo: None,
     };
     let output = step::call_directly(run, &unit.key, &grant.verbatim(), &call).await?;
@@ -139,7 +144,7 @@ async fn sub_pipeline(unit: &Unit<'_>, name: &str, message: &str) -> Result<Stri
 }
 
 async fn choose(unit: &Unit<'_>, branch: &Branch, text: String) -> Result<Output, Halt> {
-    let mut output = Output { port: Some(OTHERWISE_PORT.into()), ..text.into() };
+    let output = Output { port: Some(OTHERWISE_PORT.into()), ..text.into() };
     let Some(question) = &branch.ask else {
         for case in &branch.cases {
             if case.when.as_ref().map(|when| holds(when, &output.text)).transpose().map_err(Halt::failed)?
@@ -150,38 +155,13 @@ async fn choose(unit: &Unit<'_>, branch: &Branch, text: String) -> Result<Output
         }
         return Ok(output);
     };
-    let labels: Vec<&str> = branch.cases.iter().map(|case| case.label.as_str()).collect();
-    let instructions = format!(
-        "Answer this about the user's text: {question}\n\nReply with exactly one of these labels, and nothing else: {}",
-        labels.join(", ")
-    );
-    let step = Step { instructions: Some(&instructions), ..unit.step(&output.text, None) };
+    let fallback = unit.frame.is_wired(unit.index, OTHERWISE_PORT).then_some(OTHERWISE_PORT);
+    let labels = Labels::new(branch.cases.iter().map(|case| case.label.as_str()), fallback);
+    let instructions = labels.instructions(question);
+    let step =
+        Step { instructions: Some(&instructions), labels: Some(&labels), ..unit.step(&output.text, None) };
     let reply = step::answer(unit.frame.run, &step).await?;
-    output.usage = reply.usage;
-    match label_in(&reply.text, &labels) {
-        Some(label) => output.port = Some(label.to_owned()),
-        None if unit.frame.is_wired(unit.index, OTHERWISE_PORT) => {}
-        None => {
-            return Err(Halt::Failed(format!(
-                "The model answered {:?}, and not one of {}.",
-                reply.text,
-                labels.join(", ")
-            )));
-        }
-    }
-    Ok(output)
-}
-
-/// The one label that the reply names, as a whole word.
-fn label_in<'l>(reply: &str, labels: &[&'l str]) -> Option<&'l str> {
-    let words = |text: &str| {
-        let spaced: String =
-            text.to_lowercase().chars().map(|c| if c.is_alphanumeric() { c } else { ' ' }).collect();
-        format!(" {} ", spaced.split_whitespace().collect::<Vec<_>>().join(" "))
-    };
-    let reply = words(reply);
-    let named: Vec<&str> = labels.iter().copied().filter(|label| reply.contains(&words(label))).collect();
-    named.iter().copied().find(|label| named.len() == 1 || words(label) == reply)
+    Ok(Output { port: Some(reply.text), usage: reply.usage, ..output })
 }
 
 async fn review(unit: &Unit<'_>, title: &str, text: String) -> Result<Output, Halt> {

@@ -3,6 +3,7 @@
 mod actions;
 mod graph;
 pub(crate) mod partial;
+mod revise;
 mod stage;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use indexmap::IndexMap;
 use skillwire_catalog::{Catalog, Pipeline};
 use skillwire_protocol::Severity;
 
+pub(crate) use self::revise::{Files, revise};
 use crate::EngineError;
 use crate::run::{Context, Halt};
 use crate::world::did_not_load;

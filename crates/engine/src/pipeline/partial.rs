@@ -1,24 +1,24 @@
 //! Runs from the editor that cover part of a pipeline. The other stages are settled before the run begins.
 
-use std::collections::HashMap;
-
 use skillwire_catalog::Pipeline;
-use skillwire_protocol::{EditorRun, RunEvent, StepStatus, Usage};
+use skillwire_protocol::{EditorRun, RunEvent, StepStatus};
 
-use crate::record::Settled;
-use crate::{Engine, EngineError, World};
+use super::revise::{Change, Files, changes};
+use crate::record::{Past, Settled};
+use crate::{Engine, EngineError, World, run};
 
 /// How many partial runs back an output is looked for.
 const LONGEST_REUSE: usize = 64;
 
 fn settled(status: StepStatus, output: &str) -> Settled {
-    Settled { status, output: output.to_owned(), port: None, truncated: false }
+    Settled { status, output: output.to_owned(), port: None, cut: None }
 }
 
 /// The events that settle the stages which are not to run.
 pub(crate) async fn prepare(
     engine: &Engine,
     world: &World,
+    agent: &str,
     pipeline: Option<&str>,
     editor: &EditorRun,
 ) -> Result<Vec<RunEvent>, EngineError> {
@@ -35,72 +35,88 @@ pub(crate) async fn prepare(
     });
     let running = (0..stages.len()).filter(|index| to_run[*index]).collect();
     let needed = reach(pipeline, running, |node| node.incoming.iter().map(|edge| edge.from).collect());
+    let mut is_read = vec![false; stages.len()];
+    for (node, _) in pipeline.nodes.iter().zip(&to_run).filter(|(_, runs)| **runs) {
+        let sources = node.incoming.iter().map(|edge| edge.from).chain(node.references.iter().copied());
+        sources.for_each(|source| is_read[source] = true);
+    }
 
-    let mut earlier = earlier_results(engine, editor.reuse.clone()).await?;
+    let today = Files { library: &world.library, agent };
+    let earlier = earlier_results(engine, today, pipeline, editor.reuse.clone()).await?;
     let mut events = Vec::new();
-    for (index, stage) in stages.iter().enumerate().filter(|(index, _)| !to_run[*index]) {
-        let pinned = editor.pins.as_ref().and_then(|pins| pins.get(&stage.id));
-        let known =
-            pinned.map(|text| settled(StepStatus::Reused, text)).or_else(|| earlier.remove(&stage.id));
-        let Settled { status, output, port, truncated } = match known.filter(|_| needed[index]) {
-            Some(known) if known.truncated && stage.allow_truncated != Some(true) => {
-                let cause = format!(
-                    "the earlier output of {} stops short. Run that stage again, or give it `allow_truncated: true`",
-                    stage.id
-                );
-                return Err(EngineError::Invalid(cause));
+    for (index, (stage, earlier)) in
+        stages.iter().zip(earlier).enumerate().filter(|(index, _)| !to_run[*index])
+    {
+        let id = &stage.id;
+        let pinned = editor.pins.as_ref().and_then(|pins| pins.get(id));
+        let known = pinned.map_or(earlier, |text| Earlier::Gave(settled(StepStatus::Reused, text)));
+        let cause = match known {
+            Earlier::Gave(result) if needed[index] => {
+                if result.cut.is_none() || stage.allow_truncated == Some(true) {
+                    events.push(result.reused_as(id.clone()));
+                    continue;
+                }
+                format!(
+                    "the earlier output of {id} stops short. Run that stage again, or give it `allow_truncated: true`"
+                )
             }
-            Some(known) => known,
-            None if feeds(pipeline, index, &to_run) => {
-                let cause = format!(
-                    "{} has no earlier output. Run the whole pipeline once, or pin an output",
-                    stage.id
-                );
-                return Err(EngineError::Invalid(cause));
+            Earlier::Outdated if is_read[index] => format!(
+                "{id}, its skill or a stage before it has changed since that run. Run from the stage that changed, or \
+                 pin an output for {id}"
+            ),
+            _ if is_read[index] => {
+                format!("{id} has no earlier output. Run the whole pipeline once, or pin an output")
             }
-            None => settled(StepStatus::Skipped, ""),
+            _ => {
+                events.push(settled(StepStatus::Skipped, "").reused_as(id.clone()));
+                continue;
+            }
         };
-        events.push(RunEvent::StepFinished {
-            step: stage.id.clone(),
-            status,
-            output,
-            port,
-            usage: Usage::default(),
-            truncated,
-        });
+        return Err(EngineError::Invalid(cause));
     }
     Ok(events)
+}
+
+enum Earlier {
+    Nothing,
+    /// It gave a result, and has changed since.
+    Outdated,
+    Gave(Settled),
 }
 
 /// Each stage's latest result in this run or, where that was partial too, in the runs that it reused.
 async fn earlier_results(
     engine: &Engine,
+    today: Files<'_>,
+    pipeline: &Pipeline,
     mut run: Option<String>,
-) -> Result<HashMap<String, Settled>, EngineError> {
-    let mut results = HashMap::new();
+) -> Result<Vec<Earlier>, EngineError> {
+    let stages = &pipeline.file.stages;
+    let mut results: Vec<Earlier> = stages.iter().map(|_| Earlier::Nothing).collect();
     for _ in 0..LONGEST_REUSE {
         let Some(id) = run.take() else { break };
-        // What a run settled before it was routed is not its own work.
-        let mut own_work = true;
-        for record in engine.follow(&id, None).await?.events.into_iter().rev() {
-            match record.event {
-                RunEvent::Routed { .. } => own_work = false,
-                RunEvent::Started { editor, .. } => run = editor.and_then(|editor| editor.reuse),
-                RunEvent::StepFinished { status: StepStatus::Failed, port: None, .. } => {}
-                RunEvent::StepFinished { status: StepStatus::Skipped, .. } if !own_work => {}
-                RunEvent::StepFinished { step, status, output, port, truncated, .. } => {
-                    let status = if status == StepStatus::Skipped { status } else { StepStatus::Reused };
-                    results.entry(step).or_insert(Settled { status, output, port, truncated });
-                }
-                _ => {}
-            }
+        let past = Past::of(engine.follow(&id, None).await?.events);
+        run = past.opening().editor.and_then(|editor| editor.reuse.clone());
+        let versions: Vec<_> = past.versions().cloned().collect();
+        let Some(name) = past.routing().and_then(|(routing, _)| routing.pipeline) else { continue };
+        let library = run::restore(engine, today.library, today.agent, &versions)
+            .await
+            .map_err(EngineError::Invalid)?;
+        let then = Files { library: &library, ..today };
+        let changes = changes((&then, &name), (&today, &pipeline.id)).unwrap_or_default();
+        let result_of = |id: &str| {
+            past.settled(id).filter(|result| result.status != StepStatus::Skipped || !past.was_left_out(id))
+        };
+        for ((result, stage), change) in results.iter_mut().zip(stages).zip(changes) {
+            *result = match (&*result, change) {
+                (Earlier::Gave(_), _) => continue,
+                (_, Change::None(id)) if let Some(settled) = result_of(id) => Earlier::Gave(settled),
+                (_, Change::Method | Change::Task) if result_of(&stage.id).is_some() => Earlier::Outdated,
+                _ => continue,
+            };
         }
     }
     Ok(results)
-}
-
-fn feeds(pipeline: &Pipeline, index: usize, to_run: &[bool]) -> bool {
-    pipeline.nodes[index].followers.iter().any(|follower| to_run[*follower])
 }
 
 /// Marks the stages in `from` and all that `next` leads to.

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use skillwire_catalog::{fill_call, fill_template, holds, items};
+use skillwire_catalog::{as_member, fill_call, fill_template, holds, items};
 use skillwire_protocol::{ForEach, Loop, RunEvent, Stage, StepStatus};
+use skillwire_tools::Grant;
 
 use super::{Frame, actions};
 use crate::fan_out::{Width, fan_out};
@@ -45,12 +46,6 @@ pub(super) fn joined(texts: &[(&str, Arc<str>)]) -> String {
         [(_, only)] => only.to_string(),
         _ => texts.iter().map(|(id, text)| format!("## {id}\n\n{text}")).collect::<Vec<_>>().join("\n\n"),
     }
-}
-
-/// The JSON that a text is, or else the text as a JSON string.
-pub(super) fn as_json(text: &str) -> Value {
-    let structured = text.trim_start().starts_with(['{', '[']).then(|| serde_json::from_str(text).ok());
-    structured.flatten().unwrap_or_else(|| text.into())
 }
 
 pub(super) async fn run<'a>(frame: &'a Frame<'a>, index: usize, inputs: Inputs<'a>) -> Result<Output, Halt> {
@@ -100,10 +95,12 @@ impl<'a> Unit<'a> {
         Ok(text)
     }
 
-    pub fn arguments(&self, tool: &str) -> Result<Value, Halt> {
+    pub fn arguments(&self, tool: &str, grant: &Grant) -> Result<Value, Halt> {
         let Some(args) = &self.stage.args else { return Ok(Value::Object(serde_json::Map::new())) };
-        fill_call(self.frame.run.world.tools.resolve(tool).unwrap_or(tool), args, &|name| self.lookup(name))
-            .map_err(Halt::failed)
+        let tool = self.frame.run.world.tools.resolve(tool).unwrap_or(tool);
+        let schema =
+            grant.specs().iter().find(|spec| spec.name == tool).map_or(&Value::Null, |spec| &spec.parameters);
+        fill_call(tool, schema, args, &|name| self.lookup(name)).map_err(Halt::failed)
     }
 
     fn part<'b>(&'b self, number: usize, input: &'b str, item: Option<(&'b str, String)>) -> Unit<'b> {
@@ -122,12 +119,12 @@ impl<'a> Unit<'a> {
         let width = Width { running: most, open: most };
         let outputs =
             fan_out(self.frame.run, list.len(), width, |number| self.item(number, &list[number])).await?;
-        Ok(Value::Array(outputs).to_string().into())
+        Ok(format!("[{}]", outputs.join(",")).into())
     }
 
-    async fn item(&self, number: usize, item: &str) -> Result<Value, Halt> {
+    async fn item(&self, number: usize, item: &str) -> Result<String, Halt> {
         match self.part(number, self.input, Some((item, number.to_string()))).once().await {
-            Ok(output) => Ok(as_json(&output.text)),
+            Ok(output) => Ok(as_member(&output.text)),
             Err(Halt::Failed(cause)) => Err(Halt::Failed(format!("Item {number}: {cause}"))),
             Err(halt) => Err(halt),
         }
@@ -148,7 +145,7 @@ impl<'a> Unit<'a> {
     }
 
     /// A further attempt goes on from the step's record, so calls that have finished are not made again.
-    /// What was refused, by a person or a grant, is not asked for again.
+    /// What was refused, by a person or a grant, is not asked for again, and nor is an effect that may have happened.
     async fn attempts(&self) -> Result<Output, Halt> {
         loop {
             let result = self.within_timeout().await;
@@ -161,6 +158,11 @@ impl<'a> Unit<'a> {
                 || self.stage.approval.is_some()
             {
                 return Err(Halt::Failed(cause));
+            }
+            if self.frame.run.log.past(|past| past.ends_in_doubt(&self.key)) {
+                return Err(Halt::Failed(format!(
+                    "{cause} It was not retried, since that could repeat an effect."
+                )));
             }
             self.frame.run.finish(&self.key, StepStatus::Failed, &cause.into());
             tokio::time::sleep((FIRST_BACKOFF * 2u32.pow(failures.min(16))).min(LONGEST_BACKOFF)).await;
@@ -188,7 +190,7 @@ impl<'a> Unit<'a> {
         {
             let output =
                 "The call was stopped by the stage's timeout, and may have partly taken effect.".into();
-            run.log.record(RunEvent::ToolFinished { step, call, tool, output, ok: false });
+            run.log.record(RunEvent::ToolFinished { step, call, tool, output, ok: false, in_doubt: true });
         }
         steps.iter().for_each(|step| run.finish(step, StepStatus::Failed, &cause.to_owned().into()));
     }

@@ -1,8 +1,11 @@
 //! Constellation: letting the model choose, and running the skills that were chosen.
 
-use skillwire_protocol::{Rewrite, RoutedBy, Routing, RunEvent};
+use skillwire_catalog::StageFiles;
+use skillwire_protocol::{Cut, Rewrite, RoutedBy, Routing, RunEvent};
 
 use super::activation::Plan;
+use crate::pipeline::Files;
+use crate::record::{Past, Settled};
 use crate::run::{Context, Halt, Output};
 use crate::step::{self, Ending, Step};
 
@@ -41,6 +44,37 @@ pub async fn offer_choice(run: &Context, plan: &Plan) -> Result<String, Halt> {
     };
     let output = run.once(ROUTE_STEP, first_call).await?;
     if chosen.is_empty() { Ok(output.text) } else { chain(run, &chosen, input, rewrite).await }
+}
+
+/// The steps of a chat that have a result, in order, each with its skill. A pipeline's run has none.
+fn finished_steps(past: &Past) -> Vec<(String, Option<String>, Settled)> {
+    let routing = past.routing().map(|(routing, _)| routing).filter(|routing| routing.pipeline.is_none());
+    let Some(routing) = routing else { return Vec::new() };
+    let chain = (1u32..).zip(routing.skills).map(|(place, skill)| (place.to_string(), Some(skill)));
+    let steps = [(ROUTE_STEP.to_owned(), None)].into_iter().chain(chain);
+    steps.filter_map(|(step, skill)| past.settled(&step).map(|result| (step, skill, result))).collect()
+}
+
+/// The events that let a finished chat go on from the step that lost its tools. There are none if no step did.
+pub(crate) fn going_on(past: &Past) -> Vec<RunEvent> {
+    let steps = finished_steps(past).into_iter();
+    let from_the_cut =
+        steps.skip_while(|(.., result)| !matches!(result.cut, Some(Cut::Rounds | Cut::Repeats)));
+    // The later steps of a chain went on from an unfinished result.
+    from_the_cut
+        .enumerate()
+        .map(|(place, (step, ..))| RunEvent::StepReopened { step, afresh: place > 0 })
+        .collect()
+}
+
+/// The events that take back a chain's work from the first finished step whose skill was edited.
+pub(crate) fn revise_chain(past: &Past, old: Files<'_>, new: Files<'_>) -> Vec<RunEvent> {
+    let is_edited =
+        |skill: &Option<String>| skill.as_deref().is_some_and(|id| old.skill(id) != new.skill(id));
+    let edited = finished_steps(past).into_iter().find(|(_, skill, _)| is_edited(skill));
+    let Some(first) = edited.and_then(|(step, ..)| step.parse::<u32>().ok()) else { return Vec::new() };
+    let begun = (first..).map(|place| place.to_string()).take_while(|step| !past.step(step).is_empty());
+    begun.map(|step| RunEvent::StepReopened { step, afresh: true }).collect()
 }
 
 /// Runs each skill as a fresh step with its own persona, model and grant.

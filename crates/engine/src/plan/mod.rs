@@ -12,7 +12,7 @@ use skillwire_router::Builtin;
 use crate::run::{Context, Halt};
 use crate::{EngineError, World, pipeline};
 use activation::{Plan, Situation};
-pub(crate) use chat::ROUTE_STEP;
+pub(crate) use chat::{ROUTE_STEP, going_on, revise_chain};
 
 /// The ids of the pipeline or skill that a request names.
 pub(crate) fn requested(

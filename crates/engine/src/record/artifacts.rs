@@ -19,7 +19,7 @@ const BYSTANDERS: [&str; 20] = [
 
 /// What is worth remembering of this event, if it ends a call.
 pub fn artifact(run: &Run, past: &Past, record: &RunRecord) -> Option<Memory> {
-    let RunEvent::ToolFinished { step, call, tool, output, ok } = &record.event else { return None };
+    let RunEvent::ToolFinished { step, call, tool, output, ok, .. } = &record.event else { return None };
     let (kind, title_key, text_key) = match tool.as_str() {
         "write_file" if *ok => (MemoryKind::File, "path", Some("content")),
         "edit_file" if *ok => (MemoryKind::Edit, "path", Some("new_text")),

@@ -340,6 +340,7 @@ fn keeping(event: &RunEvent) -> Keeping {
         | RunEvent::ToolCalled { effects: false, .. } => Keeping::Later,
         RunEvent::Replied { .. }
         | RunEvent::ReplyStopped { .. }
+        | RunEvent::StepReopened { .. }
         | RunEvent::ToolFinished { .. }
         | RunEvent::ToolRefused { .. }
         | RunEvent::Activated { .. }

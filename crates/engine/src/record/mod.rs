@@ -23,7 +23,7 @@ fn advance(run: &mut Run, record: &RunRecord) {
         RunEvent::Routed { routing, .. } => run.pipeline.clone_from(&routing.pipeline),
         RunEvent::Replied { usage, .. } | RunEvent::StepFinished { usage, .. } => run.usage += *usage,
         RunEvent::Waiting => run.status = RunStatus::Waiting,
-        RunEvent::Resumed => (run.status, run.error) = (RunStatus::Running, None),
+        RunEvent::Resumed => (run.status, run.output, run.error) = (RunStatus::Running, None, None),
         RunEvent::Finished { status, output, error, .. } => {
             (run.status, run.output, run.error) = (*status, output.clone(), error.clone());
         }

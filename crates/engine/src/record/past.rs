@@ -1,24 +1,26 @@
 //! What a run has done so far, indexed for the questions that driving it again asks.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use skillwire_protocol::{
-    Approval, Decision, EditorRun, FileVersion, GivenContext, Rewrite, Routing, RunEvent, RunRecord,
-    StepStatus, Verdict,
+    Approval, Cut, Decision, EditorRun, FileVersion, GivenContext, Rewrite, Routing, RunEvent, RunRecord,
+    StepStatus, Usage, Verdict,
 };
 
 #[derive(Default)]
 pub(crate) struct Past {
     pub records: Vec<Arc<RunRecord>>,
-    by_step: HashMap<String, Vec<Arc<RunRecord>>>,
+    /// In order, so that the steps inside one lie together: `0` is the character after `/`.
+    by_step: BTreeMap<String, Vec<Arc<RunRecord>>>,
     /// The latest approval for each call, or for each step that is itself a review.
-    approvals: HashMap<(String, Option<String>), Approval>,
+    approvals: HashMap<String, HashMap<Option<String>, Approval>>,
     /// The approvals that wait, by id.
     pub open: HashMap<String, Approval>,
     decisions: HashMap<String, Decision>,
     /// The number of the event with which the run last ended. Only a person starts it again after that.
     pub ended_at: Option<u32>,
+    routed_at: Option<u32>,
 }
 
 /// A stage or step that needs no more work.
@@ -26,7 +28,24 @@ pub(crate) struct Settled {
     pub status: StepStatus,
     pub output: String,
     pub port: Option<String>,
-    pub truncated: bool,
+    pub cut: Option<Cut>,
+}
+
+impl Settled {
+    /// The event that gives this result to a stage without running it.
+    pub fn reused_as(self, step: String) -> RunEvent {
+        let Self { status, output, port, cut } = self;
+        let status = if status == StepStatus::Skipped { status } else { StepStatus::Reused };
+        RunEvent::StepFinished {
+            step,
+            status,
+            output,
+            port,
+            usage: Usage::default(),
+            truncated: cut.is_some(),
+            cut,
+        }
+    }
 }
 
 /// What the request asked for, from the run's first event.
@@ -57,13 +76,21 @@ impl<'a> Opening<'a> {
 }
 
 impl Past {
+    pub fn of(records: Vec<RunRecord>) -> Self {
+        let mut past = Self::default();
+        records.into_iter().for_each(|record| past.push(record.into()));
+        past
+    }
+
     pub fn opening(&self) -> Opening<'_> {
         Opening::of(self.records.first().map(Arc::as_ref))
     }
 
     pub fn push(&mut self, record: Arc<RunRecord>) {
         match &record.event {
-            RunEvent::StepStarted { step, .. }
+            RunEvent::StepReopened { step, afresh: true } => self.forget(step),
+            RunEvent::StepReopened { step, .. }
+            | RunEvent::StepStarted { step, .. }
             | RunEvent::Replied { step, .. }
             | RunEvent::ToolCalled { step, .. }
             | RunEvent::ToolFinished { step, .. }
@@ -72,8 +99,12 @@ impl Past {
             | RunEvent::StepFinished { step, .. } => {
                 self.by_step.entry(step.clone()).or_default().push(Arc::clone(&record))
             }
+            RunEvent::Routed { .. } => _ = self.routed_at.get_or_insert(record.n),
             RunEvent::ApprovalRequested { approval } => {
-                self.approvals.insert((approval.step.clone(), approval.call.clone()), approval.clone());
+                self.approvals
+                    .entry(approval.step.clone())
+                    .or_default()
+                    .insert(approval.call.clone(), approval.clone());
                 self.open.insert(approval.id.clone(), approval.clone());
             }
             RunEvent::ApprovalResolved { id, decision } => {
@@ -91,6 +122,15 @@ impl Past {
         self.records.push(record);
     }
 
+    /// Makes it as if the step, and those inside it, had never begun. An approval of their work goes with them.
+    fn forget(&mut self, key: &str) {
+        let inside = self.by_step.range(format!("{key}/")..format!("{key}0")).map(|(step, _)| step.clone());
+        for step in inside.chain([key.to_owned()]).collect::<Vec<_>>() {
+            self.by_step.remove(&step);
+            self.approvals.remove(&step);
+        }
+    }
+
     pub fn step(&self, key: &str) -> &[Arc<RunRecord>] {
         self.by_step.get(key).map_or(&[], Vec::as_slice)
     }
@@ -98,18 +138,23 @@ impl Past {
     /// A failure counts only when an error edge took it. Any other is tried again.
     pub fn settled(&self, key: &str) -> Option<Settled> {
         match &self.step(key).last()?.event {
-            RunEvent::StepFinished { status, output, port, truncated, .. }
+            RunEvent::StepFinished { status, output, port, truncated, cut, .. }
                 if *status != StepStatus::Failed || port.is_some() =>
             {
                 Some(Settled {
                     status: *status,
                     output: output.clone(),
                     port: port.clone(),
-                    truncated: *truncated,
+                    cut: truncated.then(|| cut.unwrap_or(Cut::Tokens)),
                 })
             }
             _ => None,
         }
+    }
+
+    /// A run of part of a pipeline settles the other stages before it is routed.
+    pub fn was_left_out(&self, key: &str) -> bool {
+        self.step(key).first().is_some_and(|first| self.routed_at.is_none_or(|routed_at| first.n < routed_at))
     }
 
     /// The event that began the step, if that attempt is still going on.
@@ -135,6 +180,16 @@ impl Past {
         self.step(key).last().is_some_and(|record| matches!(record.event, RunEvent::ToolRefused { .. }))
     }
 
+    /// Whether the step, or one inside it, last made a call that may or may not have taken effect.
+    pub fn ends_in_doubt(&self, key: &str) -> bool {
+        let inside = self.by_step.range(format!("{key}/")..format!("{key}0")).map(|(step, _)| step.as_str());
+        inside.chain([key]).filter(|step| self.settled(step).is_none()).any(|step| {
+            let mut recent = self.step(step).iter().rev().take_while(|record| self.ended_at < Some(record.n));
+            let last = recent.find(|record| !matches!(record.event, RunEvent::StepFinished { .. }));
+            last.is_some_and(|record| matches!(record.event, RunEvent::ToolFinished { in_doubt: true, .. }))
+        })
+    }
+
     /// The steps with this prefix that have begun and not ended.
     pub fn open_steps(&self, prefix: &str) -> Vec<String> {
         self.by_step
@@ -146,7 +201,7 @@ impl Past {
 
     /// The approval asked for this call, and its answer unless it still waits.
     pub fn approval(&self, step: &str, call: Option<&str>) -> Option<(&Approval, Option<&Decision>)> {
-        let approval = self.approvals.get(&(step.to_owned(), call.map(str::to_owned)))?;
+        let approval = self.approvals.get(step)?.get(&call.map(str::to_owned))?;
         let decision = self.decisions.get(&approval.id);
         (decision.is_some() || self.open.contains_key(&approval.id)).then_some((approval, decision))
     }

@@ -76,6 +76,10 @@ impl<'a> Dispatcher<'a> {
         self.repeats.values().any(|count| *count >= REPEATS_STUCK)
     }
 
+    pub fn forget_repeats(&mut self) {
+        self.repeats.clear();
+    }
+
     pub fn refuse_all(&self, calls: &[ToolCall], reason: &str) {
         calls.iter().for_each(|call| drop(self.caller.refuse(call, reason)));
     }
@@ -252,7 +256,14 @@ impl Caller<'_> {
         self.run.exposure.observe(tool, &text);
         let text = if self.verbatim { text } else { self.shortened(&call.id, text) };
         let (step, call, tool) = (self.step.into(), call.id.clone(), tool.into());
-        self.run.log.record(RunEvent::ToolFinished { step, call, tool, output: text.clone(), ok });
+        self.run.log.record(RunEvent::ToolFinished {
+            step,
+            call,
+            tool,
+            output: text.clone(),
+            ok,
+            in_doubt: false,
+        });
         ToolOutput { text, ok }
     }
 

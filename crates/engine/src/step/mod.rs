@@ -2,6 +2,7 @@
 
 mod calls;
 mod host;
+mod labels;
 mod loading;
 mod long_results;
 mod manage;
@@ -14,8 +15,8 @@ mod workers;
 
 use futures_util::future::BoxFuture;
 use skillwire_catalog::{Entry, OutputSchema};
-use skillwire_models::{ChatRequest, ModelError, Reply};
-use skillwire_protocol::{Rewrite, RunEvent};
+use skillwire_models::{ChatRequest, ModelError};
+use skillwire_protocol::{Cut, Rewrite, RunEvent};
 use skillwire_router::Shortlist;
 use skillwire_store::Turn;
 use skillwire_tools::{Grant, Scope};
@@ -23,6 +24,7 @@ use skillwire_tools::{Grant, Scope};
 pub(crate) use calls::call_directly;
 pub(crate) use host::find_skills;
 pub use host::host_tools;
+pub(crate) use labels::Labels;
 pub(crate) use loading::expose;
 pub(crate) use manage::{CLIENT_STEP, answer_client, client_call};
 pub(crate) use output::{Contract, handed_on};
@@ -31,6 +33,7 @@ pub(crate) use setup::{Setup, limited, model_for};
 
 use crate::run::{Context, Halt, Output};
 use calls::Dispatcher;
+use output::Fault;
 use transcript::Transcript;
 
 #[derive(Default)]
@@ -50,7 +53,9 @@ pub(crate) struct Step<'a> {
     /// Present when the model may choose a skill.
     pub catalogue: Option<&'a Shortlist>,
     pub schema: Option<(&'a serde_json::Value, &'a OutputSchema)>,
-    /// A reply that stops at the limit of tokens fails the step.
+    /// The reply must be one of these.
+    pub labels: Option<&'a Labels<'a>>,
+    /// A reply that stops short, at a limit of tokens or of rounds, fails the step.
     pub must_be_whole: bool,
     /// How many hand-offs led here.
     pub depth: u32,
@@ -86,66 +91,89 @@ pub(crate) async fn drive(run: &Context, step: &Step<'_>) -> Result<Ending, Halt
     let contract = Contract::of(step);
     let mut transcript = Transcript::new(step.history, step.input);
     let mut dispatcher = Dispatcher::new(run, step, &setup);
-    // A step that is driven again first catches up with its own record.
-    for (text, calls) in run.log.past(|past| transcript::recorded_rounds(past.step(step.key))) {
-        let results = dispatcher.run(&calls).await?;
-        transcript.add_round(text, calls, results);
-    }
-    let mut corrected = false;
+    let mut rounds = catch_up(run, step, &mut dispatcher, &mut transcript).await?;
+    let mut asked_again = false;
     loop {
         run.check_tokens().await?;
-        let last_call = transcript.rounds() >= setup.rounds || dispatcher.is_stuck();
+        let last_call = rounds >= setup.rounds || dispatcher.is_stuck();
+        let limit =
+            (last_call && rounds > 0).then(|| if dispatcher.is_stuck() { Cut::Repeats } else { Cut::Rounds });
         let tools = if last_call || !setup.model.calls_tools() { &[] } else { dispatcher.grant.specs() };
-        let request = ChatRequest { tools, format: contract.format(), ..setup.request(step) };
-        let Reply { text, mut calls, usage, truncated } =
-            match stream::ask(run, step.key, &setup.model, request, &mut transcript).await {
-                Ok(reply) => reply,
-                Err(ModelError::ToolsUnsupported { .. }) if step.catalogue.is_some() => {
-                    return Ok(Ending::CannotChoose);
-                }
-                Err(ModelError::ToolsUnsupported { .. })
-                    if !tools.is_empty() && !setup.model.calls_tools() =>
-                {
-                    continue;
-                }
-                Err(error) => return Err(Halt::failed(error)),
-            };
-        run.engine.today.add(usage);
-        if truncated
-            && (calls.is_empty() || last_call)
-            && let Some(cause) = contract.refuses_cut(&text, step, &setup.model)
-        {
-            run.log.record(RunEvent::Replied { step: step.key.to_owned(), text, calls: Vec::new(), usage });
-            return Err(Halt::failed(cause));
-        }
-        let fault = match calls.is_empty().then(|| contract.check(&text)) {
-            Some(Ok(text)) => return Ok(Ending::Answered(Output { text, port: None, usage, truncated })),
-            Some(Err(fault)) => Some(fault),
-            None => None,
-        };
-        transcript.make_ids_unique(&mut calls);
-        dispatcher.resolve_choosing(&mut calls);
-        run.log.record(RunEvent::Replied {
-            step: step.key.to_owned(),
-            text: text.clone(),
-            calls: calls.clone(),
-            usage,
-        });
-        if let Some(fault) = fault {
-            if std::mem::replace(&mut corrected, true) {
-                return Err(Halt::Failed(format!("The model's reply {fault}")));
+        let with_notice =
+            limit.map(|limit| format!("{}\n\n{}", setup.system, output::last_call_notice(limit)));
+        let system = with_notice.as_deref().unwrap_or(&setup.system);
+        let request = ChatRequest { system, tools, format: contract.format(), ..setup.request(step) };
+        let mut reply = match stream::ask(run, step.key, &setup.model, request, &mut transcript).await {
+            Ok(reply) => reply,
+            Err(ModelError::ToolsUnsupported { .. }) if step.catalogue.is_some() => {
+                return Ok(Ending::CannotChoose);
             }
-            transcript.correct(text, &fault);
-        } else if last_call {
-            dispatcher.refuse_all(&calls, "The step has used up its rounds of tool calls.");
-            return contract
-                .last_words(&text)
-                .map(|text| Ending::Answered(Output { truncated, ..text.into() }));
-        } else if let Some(chain) = dispatcher.choice(&calls) {
-            return Ok(Ending::Chose(chain));
-        } else {
-            let results = dispatcher.run(&calls).await?;
-            transcript.add_round(text, calls, results);
+            Err(ModelError::ToolsUnsupported { .. }) if !tools.is_empty() && !setup.model.calls_tools() => {
+                continue;
+            }
+            Err(error) => return Err(Halt::failed(error)),
+        };
+        let usage = reply.usage;
+        transcript.make_ids_unique(&mut reply.calls);
+        dispatcher.resolve_choosing(&mut reply.calls);
+        let record = |text: &str| {
+            let (step, text, calls) = (step.key.to_owned(), text.to_owned(), reply.calls.clone());
+            run.log.record(RunEvent::Replied { step, text, calls, usage });
+        };
+        if !reply.calls.is_empty() && !last_call {
+            record(&reply.text);
+            if let Some(chain) = dispatcher.choice(&reply.calls) {
+                return Ok(Ending::Chose(chain));
+            }
+            let results = dispatcher.run(&reply.calls).await?;
+            transcript.add_round(reply.text, reply.calls, results);
+            rounds += 1;
+            asked_again = false;
+            continue;
+        }
+
+        let cut = limit.or(reply.truncated.then_some(Cut::Tokens));
+        let verdict = contract.judge(&reply, cut, step, &setup.model, asked_again);
+        if let (Ok(text), []) = (&verdict, reply.calls.as_slice()) {
+            return Ok(Ending::Answered(Output { text: text.clone(), port: None, usage, cut }));
+        }
+        let written = [&reply.text, reply.unmade_call.as_deref().unwrap_or_default()].concat();
+        record(&written);
+        dispatcher.refuse_all(
+            &reply.calls,
+            "The call was not made, since the step had no rounds of tool calls left.",
+        );
+        match verdict {
+            Ok(text) => return Ok(Ending::Answered(Output { cut, ..text.into() })),
+            Err(Fault::Final(cause)) => return Err(Halt::Failed(cause)),
+            Err(Fault::Mendable { complaint, .. }) if asked_again => {
+                return Err(Halt::Failed(format!("The model was asked twice, and its reply {complaint}.")));
+            }
+            Err(Fault::Mendable { complaint, request }) => {
+                transcript.ask_again(written, format!("Your reply {complaint}.\n{request}"));
+                asked_again = true;
+            }
         }
     }
+}
+
+/// Replays the rounds that the step has on record, and says how many of them count against its limit.
+/// A person who resumes a run gives each step all its rounds anew.
+async fn catch_up(
+    run: &Context,
+    step: &Step<'_>,
+    dispatcher: &mut Dispatcher<'_>,
+    transcript: &mut Transcript,
+) -> Result<u32, Halt> {
+    let (records, ended_at) = run.log.past(|past| (past.step(step.key).to_vec(), past.ended_at));
+    let mut rounds = 0;
+    for record in records {
+        let RunEvent::Replied { text, calls, .. } = &record.event else { continue };
+        if !calls.is_empty() {
+            let results = dispatcher.run(calls).await?;
+            transcript.add_round(text.clone(), calls.clone(), results);
+            if ended_at < Some(record.n) { rounds += 1 } else { dispatcher.forget_repeats() }
+        }
+    }
+    Ok(rounds)
 }

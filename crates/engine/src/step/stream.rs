@@ -28,6 +28,20 @@ pub async fn ask(
     loop {
         let result =
             stream(run, step, model, &ChatRequest { messages: transcript.messages(), ..request }).await;
+        match &result {
+            Ok(reply) => run.engine.today.add(reply.usage),
+            // A refusal is billed like any other reply.
+            &Err(ModelError::Declined { usage, .. }) => {
+                run.engine.today.add(usage);
+                run.log.record(RunEvent::Replied {
+                    step: step.to_owned(),
+                    text: String::new(),
+                    calls: Vec::new(),
+                    usage,
+                });
+            }
+            Err(_) => {}
+        }
         // Sizes here are estimates, and the provider knows better.
         if !(matches!(result, Err(ModelError::ContextOverflow { .. }))
             && transcript.fit(transcript.size() / 2))

@@ -1,10 +1,9 @@
 //! The messages of one step, and cutting them down to what the model's context holds.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use skillwire_models::Message;
-use skillwire_protocol::{RunEvent, RunRecord, ToolCall};
+use skillwire_protocol::ToolCall;
 use skillwire_store::Turn;
 use skillwire_tools::ToolOutput;
 
@@ -17,7 +16,6 @@ pub struct Transcript {
     messages: Vec<Message>,
     /// Where the input is.
     input: usize,
-    rounds: u32,
     call_ids: HashSet<String>,
 }
 
@@ -41,15 +39,6 @@ fn size(message: &Message) -> usize {
         }
 }
 
-/// The replies with tool calls that a step has already had.
-pub fn recorded_rounds(records: &[Arc<RunRecord>]) -> Vec<(String, Vec<ToolCall>)> {
-    let round = |record: &Arc<RunRecord>| match &record.event {
-        RunEvent::Replied { text, calls, .. } if !calls.is_empty() => Some((text.clone(), calls.clone())),
-        _ => None,
-    };
-    records.iter().filter_map(round).collect()
-}
-
 impl Transcript {
     pub fn new(history: &[Turn], input: &str) -> Self {
         let answered = history.iter().filter(|turn| !turn.output.trim().is_empty());
@@ -64,15 +53,11 @@ impl Transcript {
         let position = messages.len();
         // Providers refuse an empty message, and an earlier stage may have had nothing to say.
         messages.push(Message::User(if input.trim().is_empty() { "(no input)" } else { input }.to_owned()));
-        Self { messages, input: position, rounds: 0, call_ids: HashSet::new() }
+        Self { messages, input: position, call_ids: HashSet::new() }
     }
 
     pub fn messages(&self) -> &[Message] {
         &self.messages
-    }
-
-    pub fn rounds(&self) -> u32 {
-        self.rounds
     }
 
     pub fn size(&self) -> usize {
@@ -100,15 +85,13 @@ impl Transcript {
             output: result.text,
             ok: result.ok,
         }));
-        self.rounds += 1;
     }
 
     /// Shows the model its faulty reply and asks for another.
-    pub fn correct(&mut self, reply: String, fault: &str) {
-        if !reply.trim().is_empty() {
-            self.messages.push(Message::Assistant { text: reply, calls: Vec::new() });
-        }
-        self.messages.push(Message::User(format!("Your reply {fault}\nReply again with only the JSON.")));
+    pub fn ask_again(&mut self, reply: String, request: String) {
+        // Providers refuse an empty message, and some a user's message straight after another or after a result.
+        let text = if reply.trim().is_empty() { "(no answer)".to_owned() } else { reply };
+        self.messages.extend([Message::Assistant { text, calls: Vec::new() }, Message::User(request)]);
     }
 
     /// Drops the oldest turns, then the oldest rounds, each whole, and at last shortens the newest results.

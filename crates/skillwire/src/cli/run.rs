@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result};
 use futures_util::StreamExt;
 use reqwest::{Method, RequestBuilder};
 use skillwire_protocol::{
-    ApprovalList, Event, Run, RunDetail, RunEvent, RunRecord, RunRequest, RunStatus, StateEvent,
+    ApprovalList, Cut, Event, Run, RunDetail, RunEvent, RunRecord, RunRequest, RunStatus, StateEvent,
 };
 
 use super::approve;
@@ -114,8 +114,8 @@ struct View {
     speaking: Option<String>,
     /// The latest reply, as far as it was shown.
     shown: String,
-    /// A step whose reply stopped at the model's limit.
-    cut_short: Option<String>,
+    /// A step whose reply stopped short, and at which limit.
+    cut_short: Option<(String, Cut)>,
     progress: ProgressDisplay,
 }
 
@@ -140,8 +140,8 @@ impl View {
         self.run = Some(run);
         self.seen = n + u32::from(!matches!(event, RunEvent::Token { .. }));
         self.waiting = event == RunEvent::Waiting;
-        if let RunEvent::StepFinished { step, truncated: true, .. } = &event {
-            self.cut_short = Some(step.clone());
+        if let RunEvent::StepFinished { step, cut: Some(cut), .. } = &event {
+            self.cut_short = Some((step.clone(), *cut));
         }
         match event {
             _ if !self.live => {}
@@ -180,11 +180,8 @@ impl View {
                 if !json && output.trim() != self.shown.trim() {
                     terminal::print(&format!("{}\n", output.trim_end()));
                 }
-                if let Some(step) = &self.cut_short {
-                    eprintln!(
-                        "warning: the reply of step {} stops short, at its `max_tokens`",
-                        harmless(step)
-                    );
+                if let Some((step, cut)) = &self.cut_short {
+                    eprintln!("warning: the reply of step {} stops short, at {cut}", harmless(step));
                 }
                 return ExitCode::SUCCESS;
             }

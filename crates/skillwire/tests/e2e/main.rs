@@ -31,6 +31,7 @@ mod mcp_client;
 mod mcp_server;
 mod memory;
 mod model_faults;
+mod non_answers;
 mod old_homes;
 mod openai_api;
 mod operating;
@@ -44,6 +45,7 @@ mod reload;
 #[cfg(unix)]
 mod restarts;
 mod restoring;
+mod reuse;
 mod roots;
 #[cfg(target_os = "linux")]
 mod sandboxed_code;

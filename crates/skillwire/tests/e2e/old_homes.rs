@@ -59,7 +59,10 @@ async fn has_the_rest_of_format_1(home: &Home, app: &App) {
     assert_eq!(home.cli(&["skills", "verify", "tides"]).await.code, Some(0));
 
     let deletion = app.get("/api/journal?target=gone").await["entries"][0].clone();
-    assert_mentions(&app.get(&format!("/api/journal/{}", deletion["id"])).await["diff"], "personality: Wave.");
+    assert_mentions(
+        &app.get(&format!("/api/journal/{}", deletion["id"])).await["diff"],
+        "personality: Wave.",
+    );
 }
 
 #[tokio::test]

@@ -13,6 +13,7 @@ export function RunCard({ progress }: { progress: Progress }): ReactNode {
   const open = isOpen(step);
   // A refusal stays in view, whatever was called after it.
   const call = calls.findLast((item) => item.status === "refused") ?? calls.at(-1);
+  const cut = [step, ...progress.parts].find((part) => part.cut)?.cut;
   return (
     <div className="run-card" data-status={status}>
       {status === "waiting" ? (
@@ -36,9 +37,9 @@ export function RunCard({ progress }: { progress: Progress }): ReactNode {
           {calls.length > 1 && <span className="muted">+{calls.length - 1}</span>}
         </p>
       )}
-      {[step, ...progress.parts].some(({ truncated }) => truncated) && (
+      {cut && (
         <p>
-          <CutShort />
+          <CutShort cut={cut} />
         </p>
       )}
       <Figures progress={progress} />
