@@ -8,6 +8,7 @@ import { Badge } from "../ui/basics";
 import { Fold } from "../ui/Fold";
 import { KindIcon } from "../ui/kinds";
 import { Markdown } from "../ui/Markdown";
+import { Result } from "../ui/Result";
 import { CutShort, StatusIcon } from "../ui/status";
 import { Call } from "./Call";
 
@@ -50,7 +51,7 @@ export function Step({ run, step, folded }: Props): ReactNode {
         );
       })}
       {nested(others)}
-      {reply && <Markdown text={reply} />}
+      {reply && <Result text={reply} />}
       {step.status === "failed" && !run.error?.includes(step.text) && (
         <p className="verbatim muted">{step.text}</p>
       )}

@@ -12,7 +12,7 @@ import { Failure, Notice, Spinner } from "../ui/basics";
 import { CopyButton } from "../ui/Code";
 import { duration, tokens } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
-import { Markdown } from "../ui/Markdown";
+import { Result } from "../ui/Result";
 import { useTask } from "../ui/requests";
 import { StatusBadge, whyCut } from "../ui/status";
 import { toastError } from "../ui/toasts";
@@ -50,7 +50,7 @@ const Turn = memo(function Turn({ id, last }: { id: string; last: boolean }): Re
       {run.approvals.map((approval) => (
         <ApprovalCard key={approval.id} approval={approval} />
       ))}
-      {run.output && outputApart && <Markdown text={run.output} />}
+      {run.output && outputApart && <Result text={run.output} />}
       <Failure error={run.sent.flatMap(({ problem }) => problem ?? []).join(" ")} />
       <Ending run={run} />
       {last && <GoOn run={run} />}

@@ -12,7 +12,7 @@ import { useEditor } from "./context";
 import { copyOf } from "./model/draft";
 import { patched } from "./model/values";
 import { NameDialog } from "./NameDialog";
-import { close, createEditor, followRename, save } from "./session";
+import { close, createEditor, followRename, reopen, save } from "./session";
 
 type Props = { onClose: () => void };
 
@@ -67,13 +67,14 @@ export function DeletePipeline({ onClose }: Props): ReactNode {
   const { id } = editor;
   const file = usePipeline(id)?.path;
   async function remove(): Promise<void> {
-    const { draft } = editor.state;
+    const { state } = editor;
+    const { draft } = state;
     if (draft.disk) await api.deletePipeline(id);
-    close(editor, draft);
+    close(id, state);
     navigate("/pipelines");
     if (draft.disk) return offerUndo(`Deleted ${id}.`, "pipeline", id);
     toastWithUndo(`Discarded ${id}.`, async () => {
-      createEditor(id, draft);
+      reopen(id, state);
       navigate(path`/pipelines/${id}`);
     });
   }

@@ -16,7 +16,7 @@ import {
   type Version,
   withBoth,
 } from "./model/draft";
-import { Editor } from "./model/editor";
+import { Editor, type EditorState } from "./model/editor";
 import { boundsOf } from "./model/geometry";
 import { stageWith } from "./model/unread";
 import {
@@ -36,8 +36,8 @@ const PANELS_WIDTH = 556;
 const READABLE_ZOOM = 0.7;
 
 const editors = new Map<string, Editor>();
-/** What was on the canvas of each pipeline that this tab deleted, for when that is undone. */
-const deleted = new Map<string, Draft>();
+/** The last state of each pipeline that this tab deleted, for when that is undone. */
+const deleted = new Map<string, EditorState>();
 let saves: Promise<unknown> = Promise.resolve();
 
 /** The pipelines that have a file or an unsaved draft. */
@@ -51,7 +51,7 @@ export function editorFor(id: string): Editor | undefined {
   const known = editors.get(id);
   if (known) return known;
   const before = deleted.get(id);
-  if (before && disk && before.disk?.hash === disk.hash) return createEditor(id, before);
+  if (before && disk && before.draft.disk?.hash === disk.hash) return reopen(id, before);
   for (const stored of takeDrafts(id)) {
     const draft = synced(stored, disk);
     if (isUnsaved(draft)) return createEditor(id, draft);
@@ -86,12 +86,19 @@ export function createEditor(id: string, draft: Draft): Editor {
   return editor;
 }
 
+/** An editor that goes on where another left off. */
+export function reopen(id: string, { draft, pins, message, run }: EditorState): Editor {
+  const editor = createEditor(id, draft);
+  editor.set({ pins, message, run });
+  return editor;
+}
+
 function keep({ id, state }: Editor): void {
   storeDraft(id, state.dirty ? state.draft : null);
 }
 
 addEventListener("storage", () => {
-  // Another tab has taken this one's draft over, in case that nobody had it open.
+  // Another tab has taken this one's draft over, in case nobody had it open.
   for (const editor of editors.values()) if (editor.state.dirty && !hasOwnDraft(editor.id)) keep(editor);
 });
 
@@ -116,17 +123,16 @@ function forget(id: string): void {
   storePins(id, new Map());
 }
 
-/** Ends the editor of a pipeline that the person has deleted. `draft` is what it held until then. */
-export function close({ id }: Editor, draft: Draft): void {
+/** Ends the editor of a pipeline that the person has deleted. `state` is what it held until then. */
+export function close(id: string, state: EditorState): void {
   forget(id);
   dropDrafts(id);
-  deleted.set(id, draft);
+  deleted.set(id, state);
 }
 
 /** Goes on under the pipeline's new id, with all that is unsaved. `disk` is its file there. */
 export function followRename(editor: Editor, id: string, disk: Version | null): void {
   if (editors.get(editor.id) !== editor) return;
-  const { pins, message, run } = editor.state;
   const draft = synced(editor.state.draft, disk);
   const next = disk ? (inConflict(draft) && withBoth(draft)) || draft : { ...draft, base: null };
   if (id === editor.id) {
@@ -134,7 +140,7 @@ export function followRename(editor: Editor, id: string, disk: Version | null): 
     return;
   }
   forget(editor.id);
-  createEditor(id, next).set({ pins, message, run });
+  reopen(id, { ...editor.state, draft: next });
   navigate(path`/pipelines/${id}`, { replace: true });
 }
 

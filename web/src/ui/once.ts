@@ -7,7 +7,8 @@ const REPEAT_MS = 500;
 /** How far the second tap of a double tap may land from the first. */
 const TAP_PX = 24;
 
-const CONTROLS = "button, a[href], summary, select, label, input[type=checkbox], input[type=radio]";
+const CONTROLS =
+  "button, a[href], [role=option], summary, select, label, input[type=checkbox], input[type=radio]";
 /** Using these again takes a step further, or takes the first use back. */
 const REPEATABLE = "[data-repeatable], [aria-pressed], [aria-expanded], summary, select, label, input";
 const TEXT_FIELDS = "input:not([type=checkbox], [type=radio]), textarea, select, [contenteditable=true]";

@@ -116,12 +116,13 @@ impl<'a> Schedule<'a> {
         let taken: Vec<(usize, Arc<str>)> =
             incoming.iter().filter_map(|edge| Some((edge.from, Arc::clone(self.carried(edge)?)))).collect();
         let other_channel = stage.from.as_ref().is_some_and(|from| !self.frame.came_from(from));
+        let unreached = stage.unwired == Some(true) || (taken.is_empty() && !incoming.is_empty());
         let pin = self.frame.pins.as_ref().and_then(|pins| pins.get(&stage.id));
 
         let outcome = match run.log.past(|past| past.settled(&key)) {
             Some(settled) if settled.status == StepStatus::Skipped => Outcome::Skipped,
             Some(settled) => Outcome::Gave { text: settled.output.into(), port: settled.port },
-            None if other_channel || (taken.is_empty() && !incoming.is_empty()) => {
+            None if other_channel || unreached => {
                 run.finish(&key, StepStatus::Skipped, &Output::default());
                 Outcome::Skipped
             }
@@ -165,9 +166,11 @@ impl<'a> Schedule<'a> {
             .collect();
         if ends.is_empty() {
             let (id, channel) = (&self.frame.pipeline.id, &self.frame.run.info.channel);
-            return Err(Halt::Failed(format!(
-                "No input of the pipeline {id} takes messages from {channel}."
-            )));
+            let has_input = self.frame.pipeline.file.stages.iter().any(|stage| stage.from.is_some());
+            return Err(Halt::Failed(match has_input {
+                true => format!("No input of the pipeline {id} takes messages from {channel}."),
+                false => format!("No stage of the pipeline {id} is wired from its input."),
+            }));
         }
         Ok(stage::joined(&ends))
     }

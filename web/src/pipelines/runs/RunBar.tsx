@@ -9,7 +9,7 @@ import { useEditor, useEditorState, useShownRun } from "../context";
 import { stageOf } from "../model/progress";
 import { Elapsed } from "./Figures";
 import { RunControls } from "./RunControls";
-import { MESSAGE_FIELD, startRun } from "./start";
+import { MESSAGE_FIELD, startRun, unpin } from "./start";
 
 /** Under the board: the run on show, and the message for the next. */
 export function RunBar(): ReactNode {
@@ -45,7 +45,7 @@ export function RunBar(): ReactNode {
           <Button
             variant="ghost"
             title="Pinned stages do not run. Click to take all pins away."
-            onClick={() => editor.set({ pins: new Map() })}
+            onClick={() => unpin(editor, [...editor.state.pins.keys()])}
           >
             {count(pins, "pin")} <X />
           </Button>

@@ -3,7 +3,7 @@
 import { api } from "../../api/client";
 import type { EditorRun } from "../../api/types.gen";
 import { useLive } from "../../state/store";
-import { toast, toastError } from "../../ui/toasts";
+import { toast, toastError, toastWithUndo } from "../../ui/toasts";
 import type { Editor } from "../model/editor";
 import { sourcesOfPart } from "../model/graph";
 import { save } from "../session";
@@ -54,6 +54,16 @@ export function togglePin(editor: Editor, id: string): void {
   const step = useLive.getState().runs.get(run)?.steps.get(id);
   // A rejection or a caught failure is no output: pinned, it would leave by the usual way.
   const gave = (step?.status === "done" || step?.status === "reused") && step.port === null;
-  editor.pin(id, gave && !pins.has(id) ? step.text : "");
+  if (pins.has(id)) unpin(editor, [id]);
+  else editor.pin(id, gave ? step.text : "");
   editor.set({ tab: "run", inspector: true, pinning: pins.has(id) ? null : id });
+}
+
+/** A pin may be typed text, of which there is no other copy. */
+export function unpin(editor: Editor, ids: string[]): void {
+  const { pins } = editor.state;
+  for (const id of ids) editor.pin(id, "");
+  toastWithUndo(`Unpinned ${ids.join(", ")}.`, async () => {
+    for (const id of ids) editor.pin(id, pins.get(id) ?? "");
+  });
 }
