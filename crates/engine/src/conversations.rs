@@ -6,6 +6,7 @@ use std::sync::Arc;
 use skillwire_protocol::{Conversation, ConversationDetail, RunStatus, StateEvent};
 use skillwire_store::RunFilter;
 
+use crate::lifecycle::conversation_of;
 use crate::{Engine, EngineError};
 
 const PAGE: u32 = 30;
@@ -18,8 +19,14 @@ impl Engine {
         id: &str,
         before: Option<&str>,
     ) -> Result<ConversationDetail, EngineError> {
-        let conversation =
-            self.store.conversation(id).await?.ok_or_else(|| EngineError::not_found("conversation", id))?;
+        let conversation = match self.store.conversation(id).await? {
+            Some(listed) => listed,
+            // A run that named no conversation is alone in an unlisted one, which has the run's own id.
+            None => {
+                let run = self.store.run(id).await?.filter(|run| run.conversation == id);
+                conversation_of(&run.ok_or_else(|| EngineError::not_found("conversation", id))?)
+            }
+        };
         let filter = RunFilter {
             conversation: Some(id),
             before,

@@ -69,6 +69,7 @@ fn the_page_has_the_current_types() {
         RunList,
         RunRequest,
         ScheduleList,
+        SearchChoice,
         SetupChoice,
         SetupOffers,
         SkillDetail,

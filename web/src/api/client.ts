@@ -23,12 +23,17 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-async function request<Answer>(method: string, url: string, body?: unknown): Promise<Answer> {
+async function request<Answer>(
+  method: string,
+  url: string,
+  body?: unknown,
+  signal?: AbortSignal,
+): Promise<Answer> {
   const json = body !== undefined && {
     headers: { "content-type": "application/json" },
     body: JSON.stringify(body),
   };
-  const response = await fetch(`/api${url}`, { method, ...json }).catch(() => {
+  const response = await fetch(`/api${url}`, { method, signal, ...json }).catch(() => {
     throw new RequestError("The server did not answer. Check that Skillwire is running.", 0, "offline");
   });
   if (response.ok)
@@ -146,5 +151,8 @@ export const api = {
   config: () => request<T.ConfigFile>("GET", "/config"),
   saveConfig: (file: T.ConfigFile) => request<T.ConfigFile>("PUT", "/config", file),
   setupOffers: () => request<T.SetupOffers>("GET", "/setup"),
-  chooseProvider: (choice: T.SetupChoice) => request<T.Status>("POST", "/setup", choice),
+  chooseProvider: (choice: T.SetupChoice, signal?: AbortSignal) =>
+    request<T.Status>("POST", "/setup", choice, signal),
+  chooseSearch: (choice: T.SearchChoice, signal?: AbortSignal) =>
+    request<void>("POST", "/setup/search", choice, signal),
 };

@@ -994,6 +994,23 @@ export type ScheduleList = { schedules: Array<ScheduleInfo>, };
 export type Scope = "read" | "chat" | "manage" | "approve";
 
 /**
+ * Tested with one search, and saved only if that works.
+ */
+export type SearchChoice = { 
+/**
+ * `searxng`, `brave`, `tavily` or `serper`.
+ */
+provider: string, 
+/**
+ * Without it, the saved address stays if the service does. Empty text means the service's usual one.
+ */
+url?: string, 
+/**
+ * Without it, the saved key stays if the service and its address do.
+ */
+api_key?: string, };
+
+/**
  * Tested with one short request, and saved only if that works.
  */
 export type SetupChoice = { provider: string, model: string, 

@@ -2,7 +2,7 @@ import "./approvals.css";
 import { type ReactNode, useState } from "react";
 import { api } from "../api/client";
 import type { Approval, ApprovalScope, Decision } from "../api/types.gen";
-import { useDraft } from "../state/drafts";
+import { draftKeys, useDraft, writeDraft } from "../state/drafts";
 import { useLive, useSkill } from "../state/store";
 import { Button } from "../ui/Button";
 import { Failure } from "../ui/basics";
@@ -15,6 +15,17 @@ import { submitting, useTask } from "../ui/requests";
 /** The answer or the edited text, and the reason for a denial. */
 type Typed = { text?: string; reason?: string };
 
+const DRAFTS = "approval.";
+
+/** Ends this approval's draft, and those of any that were answered elsewhere. */
+function forgetAnswered(answered: string): void {
+  const { approvals } = useLive.getState();
+  for (const key of draftKeys(DRAFTS)) {
+    const id = key.slice(DRAFTS.length);
+    if (id === answered || !approvals.has(id)) writeDraft(key, undefined);
+  }
+}
+
 /** Shows exactly what waits for a person, and takes their answer. */
 export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
   const { kind, preview } = approval;
@@ -22,13 +33,13 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
   const task = useTask();
   // Any approval that comes or goes can move this one to where the pointer rests.
   const armed = useArmed(useLive((state) => [...state.approvals.keys()].join()));
-  const [draft, setDraft] = useDraft<Typed>(`approval.${approval.id}`);
+  const [draft, setDraft] = useDraft<Typed>(DRAFTS + approval.id);
   const { text = kind === "review" ? preview.text : "", reason = "" } = draft ?? {};
   const [denying, setDenying] = useState(false);
   const [scope, setScope] = useState<ApprovalScope>("once");
   function decide(decision: Decision): void {
     if (armed || decision.decision === "deny")
-      void task.run(() => api.decide(approval.id, decision).then(() => setDraft(undefined)));
+      void task.run(() => api.decide(approval.id, decision).then(() => forgetAnswered(approval.id)));
   }
   const typed = kind === "question" || (kind === "review" && text !== preview.text);
 

@@ -84,7 +84,8 @@ function open(key: string, camera: Camera): void {
 
 function onKey(event: KeyboardEvent, camera: Camera): void {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const focused = (event.target as HTMLElement).closest<HTMLElement>(".react-flow__node")?.dataset.id;
+  // On a link in a node, Enter follows the link.
+  const focused = (event.target as HTMLElement).closest<HTMLElement>("a, .react-flow__node")?.dataset.id;
   const actions: Record<string, (() => void) | undefined> = {
     Enter: focused === undefined ? undefined : () => open(focused, camera),
     ArrowLeft: () => camera.pan(PAN_STEP, 0),

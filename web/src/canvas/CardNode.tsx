@@ -2,6 +2,7 @@ import type { NodeProps } from "@xyflow/react";
 import { FileX, FlaskConical } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import type { SkillInfo } from "../api/types.gen";
+import { SEARCH_TOOL, SetUpLink } from "../settings/SetUpLink";
 import { describeGroup, groupsOf, reachOf, SKILL_STATES, triggerOf } from "../skills/describe";
 import { useLive } from "../state/store";
 import { Badge } from "../ui/basics";
@@ -70,7 +71,11 @@ function Contents({ card, name, mark }: { card: Card; name: string; mark: Mark |
         {note && (
           <p className="clamp toned card-note" data-tone={note.tone} title={`${note.text}${note.why ?? ""}`}>
             {note.text}
-            <span className="muted">{note.why}</span>
+            {note.tool === SEARCH_TOOL ? (
+              <SetUpLink tool={note.tool} />
+            ) : (
+              <span className="muted">{note.why}</span>
+            )}
           </p>
         )}
       </div>
@@ -92,12 +97,14 @@ function showsTrigger(skill: SkillInfo): boolean {
 function noteOf(
   { error, skill }: Card,
   mark: Mark | undefined,
-): { text: string; why?: string; tone: Tone } | undefined {
+): { text: string; why?: string; tool?: string; tone: Tone } | undefined {
   if (mark?.note)
     return { text: mark.note, tone: mark.note.startsWith(REFUSED) ? "danger" : LIGHT_TONES[mark.light] };
   if (error) return { text: withLine(error), tone: "danger" };
   const [missing] = skill?.missing_tools ?? [];
-  return missing && { text: `Lacks ${missing.name}. `, why: missing.reason, tone: "warn" };
+  return (
+    missing && { text: `Lacks ${missing.name}. `, why: missing.reason, tool: missing.name, tone: "warn" }
+  );
 }
 
 function Tools({ skill }: { skill: SkillInfo }): ReactNode {

@@ -4,23 +4,75 @@ import { UserRound } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "../api/client";
 import type { Access, Person } from "../api/types.gen";
-import { changeConfig, withEntry, withoutEntry } from "../settings/config";
-import { Adder, AgentField, Item, Remove, TextField } from "../settings/parts";
+import {
+  changeConfig,
+  changeEntry,
+  type Table,
+  tableAt,
+  useConfig,
+  valuesOf,
+  withChanges,
+  withEntry,
+  withoutEntry,
+} from "../settings/config";
+import { Adder, AgentField, ChoiceField, TextField, useField, type Values } from "../settings/EntryForm";
+import { type Editing, Item, Remove } from "../settings/parts";
 import { DEFAULT_AGENT } from "../state/reducer";
 import { useEvents, useLive } from "../state/store";
 import { Button } from "../ui/Button";
-import { Badge, Failure, Field } from "../ui/basics";
+import { Badge, Failure } from "../ui/basics";
 import { ago, unmask } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
 import { useLoaded, useTask } from "../ui/requests";
 import { describeChannel } from "./describe";
 
-function addBot({ name, kind = "", ...bot }: Record<string, string>): Promise<void> {
+function addBot({ name, kind = "", ...bot }: Values): Promise<void> {
   return changeConfig((config) => withEntry(config, "channels", name ?? kind, { kind, ...bot }));
 }
 
+function editingOf(id: string, name: string, entry: Table): Editing {
+  const initial = valuesOf(entry, ["agent", "api_url"]);
+  return {
+    key: `bot.${id}`,
+    name,
+    initial,
+    onSave: (changes) =>
+      changeEntry("channels", id, (bot) =>
+        withChanges(bot, changes.token ? { ...changes, token_env: "" } : changes),
+      ),
+    fields: <BotFields savedAddress={initial.api_url} />,
+  };
+}
+
+/** `savedAddress` is given for a bot that has a token already, which is sent nowhere else. */
+function BotFields({ savedAddress }: { savedAddress?: string }): ReactNode {
+  const [address] = useField("api_url");
+  const keepsToken = savedAddress === address.trim();
+  const needed =
+    savedAddress === undefined
+      ? "From Telegram's @BotFather, or Discord's developer portal. It is saved in config.yaml."
+      : "The saved token is not sent to another address. Enter it again.";
+  return (
+    <>
+      <div className="whole-width">
+        <TextField
+          label="Bot token"
+          name="token"
+          type="password"
+          required={!keepsToken}
+          pattern=".*\S.*"
+          hint={keepsToken ? "Leave it empty to keep the saved token." : needed}
+        />
+      </div>
+      <AgentField />
+      <TextField label="API address" name="api_url" type="url" placeholder="The service's usual one" />
+    </>
+  );
+}
+
 export function Channels(): ReactNode {
+  const config = useConfig();
   const bots = useLive((state) => state.channels).filter((channel) => channel.bot);
   return (
     <>
@@ -28,6 +80,7 @@ export function Channels(): ReactNode {
         <p className="muted">
           Talk to your skills from Telegram or Discord. A bot ignores everyone until you pair them.
         </p>
+        <Failure error={config.error} />
         <ul className="items">
           {bots.map((channel) => {
             const { id, label, problem, bot } = channel;
@@ -41,6 +94,7 @@ export function Channels(): ReactNode {
                   .filter(Boolean)
                   .join(" · ")}
                 problem={problem}
+                editing={config.value && editingOf(id, label, tableAt(tableAt(config.value, "channels"), id))}
               >
                 <Remove
                   name={label}
@@ -52,25 +106,10 @@ export function Channels(): ReactNode {
             );
           })}
         </ul>
-        <Adder title="Add a bot" onAdd={addBot}>
-          <Field label="Service">
-            <select className="input" name="kind">
-              <option value="telegram">Telegram</option>
-              <option value="discord">Discord</option>
-            </select>
-          </Field>
+        <Adder title="Add a bot" initial={{ kind: "telegram" }} onAdd={addBot}>
+          <ChoiceField label="Service" name="kind" choices={{ telegram: "Telegram", discord: "Discord" }} />
           <TextField label="Name" name="name" placeholder="Needed only for a second bot" />
-          <div className="whole-width">
-            <TextField
-              label="Bot token"
-              name="token"
-              type="password"
-              required
-              hint="From Telegram's @BotFather, or Discord's developer portal. It is saved in config.yaml."
-            />
-          </div>
-          <AgentField />
-          <TextField label="API address" name="api_url" type="url" placeholder="The service's usual one" />
+          <BotFields />
         </Adder>
       </Section>
       {bots.length > 0 && <People />}

@@ -1,94 +1,124 @@
 import { Clock } from "lucide-react";
-import { type ReactNode, useId, useState } from "react";
-import { Link } from "wouter";
-import { api, path } from "../api/client";
+import { type ReactNode, useId } from "react";
+import { api } from "../api/client";
 import type { ScheduleInfo } from "../api/types.gen";
-import { changeSchedules } from "../settings/config";
-import { Adder, AgentField, DestinationField, Item, Remove, TextField } from "../settings/parts";
+import {
+  changeSchedules,
+  removedMeanwhile,
+  schedulesIn,
+  type Table,
+  useConfig,
+  valuesOf,
+  withChanges,
+} from "../settings/config";
+import {
+  Adder,
+  AgentField,
+  AreaField,
+  ChoiceField,
+  DestinationField,
+  TextField,
+  useField,
+  type Values,
+} from "../settings/EntryForm";
+import { type Editing, Item, Remove } from "../settings/parts";
 import { isActive } from "../state/run";
 import { useEvents, useLive } from "../state/store";
 import { Button } from "../ui/Button";
-import { Failure, Field } from "../ui/basics";
-import { ago, dateAndTime } from "../ui/format";
+import { Failure } from "../ui/basics";
+import { dateAndTime } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
 import { useLoaded, useTask } from "../ui/requests";
-import { STATUSES, StatusIcon } from "../ui/status";
+import { LastRun, LIST_EVENTS, QUIET_MS } from "./LastRun";
 
-const RELOAD_ON = [
-  "schedules.changed",
-  "snapshot",
-  "run.started",
-  "run.waiting",
-  "run.resumed",
-  "run.finished",
-];
-const QUIET_MS = 50;
+const FIELDS = ["name", "schedule", "skill", "pipeline", "message", "timezone", "agent", "channel"];
 
 export function Schedules(): ReactNode {
   const { value, error, reload } = useLoaded("schedules", api.schedules, QUIET_MS);
-  useEvents(({ type }) => RELOAD_ON.includes(type) && reload());
+  useEvents(({ type }) => LIST_EVENTS.includes(type) && reload());
+  const config = useConfig();
+  const entries = schedulesIn(config.value);
+  const initial = { kind: "skill", timezone: Intl.DateTimeFormat().resolvedOptions().timeZone };
   return (
     <Section title="Schedules">
       {value?.schedules.length === 0 && (
         <p className="muted">Run a skill or a pipeline at set times, such as a digest each morning.</p>
       )}
-      <Failure error={error} />
+      <Failure error={error ?? config.error} />
       <ul className="items">
-        {value?.schedules.map((schedule) => (
-          <Schedule key={schedule.name} info={schedule} />
+        {value?.schedules.map((info) => (
+          <Schedule key={info.name} info={info} entry={entries.find(({ name }) => name === info.name)} />
         ))}
       </ul>
-      <Adder title="Add a schedule" onAdd={add}>
-        <Fields />
+      <Adder
+        title="Add a schedule"
+        initial={initial}
+        onAdd={(values) => changeSchedules((all) => [...all, applied({}, values)])}
+      >
+        <Fields needsTarget />
       </Adder>
     </Section>
   );
 }
 
-function add({ kind = "skill", target = "", ...schedule }: Record<string, string>): Promise<void> {
-  return changeSchedules((all) => [...all, { ...schedule, [kind]: target }]);
+const kindOf = (entry: Table): string => (entry.pipeline ? "pipeline" : "skill");
+
+/** The form holds both a skill and a pipeline, and `kind` says which of them counts. */
+function applied(entry: Table, { kind = kindOf(entry), ...changes }: Values): Table {
+  return withChanges(entry, { ...changes, [kind === "skill" ? "pipeline" : "skill"]: "" });
 }
 
-function Fields(): ReactNode {
-  const [kind, setKind] = useState("skill");
+function changeSchedule(name: string, change: (entry: Table) => Table): Promise<void> {
+  return changeSchedules((all) => {
+    if (!all.some((entry) => entry.name === name)) throw removedMeanwhile(name);
+    return all.map((entry) => (entry.name === name ? change(entry) : entry));
+  });
+}
+
+function editingOf(name: string, entry: Table): Editing {
+  return {
+    key: `schedule.${name}`,
+    name,
+    initial: { ...valuesOf(entry, FIELDS), kind: kindOf(entry) },
+    onSave: (changes) => changeSchedule(name, (current) => applied(current, changes)),
+    // One that names nothing runs the skill with its trigger, or routes its message.
+    fields: <Fields needsTarget={Boolean(entry.skill ?? entry.pipeline)} />,
+  };
+}
+
+function Fields({ needsTarget }: { needsTarget: boolean }): ReactNode {
+  const [kind] = useField("kind");
   const targets = useLive((state) => (kind === "skill" ? state.skills : state.pipelines));
   const suggestions = useId();
   return (
     <>
       <TextField label="Name" name="name" required placeholder="morning-digest" />
       <TextField label="When" name="schedule" required placeholder="0 8 * * 1-5, @daily or @every 5m" />
-      <Field label="Runs">
-        <select className="input" name="kind" value={kind} onChange={(event) => setKind(event.target.value)}>
-          <option value="skill">A skill</option>
-          <option value="pipeline">A pipeline</option>
-        </select>
-      </Field>
-      <TextField label={kind === "skill" ? "Skill" : "Pipeline"} name="target" required list={suggestions} />
+      <ChoiceField label="Runs" name="kind" choices={{ skill: "A skill", pipeline: "A pipeline" }} />
+      <TextField
+        label={kind === "skill" ? "Skill" : "Pipeline"}
+        name={kind}
+        required={needsTarget}
+        list={suggestions}
+      />
       <datalist id={suggestions}>
         {[...targets.keys()].map((id) => (
           <option key={id}>{id}</option>
         ))}
       </datalist>
-      <TextField label="Message" name="message" placeholder="Which schedule fired, and when" />
-      <TextField
-        label="Time zone"
-        name="timezone"
-        defaultValue={Intl.DateTimeFormat().resolvedOptions().timeZone}
-      />
+      <AreaField label="Message" name="message" rows={2} placeholder="Which schedule fired, and when" />
+      <TextField label="Time zone" name="timezone" placeholder="The server's" />
       <AgentField />
       <DestinationField />
     </>
   );
 }
 
-function Schedule({ info }: { info: ScheduleInfo }): ReactNode {
+function Schedule({ info, entry }: { info: ScheduleInfo; entry: Table | undefined }): ReactNode {
   const { name, schedule, timezone, enabled, skill, pipeline, channel, next, last, problem } = info;
   const task = useTask();
-  const toggle = (): Promise<void> =>
-    changeSchedules((all) =>
-      all.map((entry) => (entry.name === name ? { ...entry, enabled: !enabled } : entry)),
-    );
+  const toggle = (): Promise<void> => changeSchedule(name, (current) => ({ ...current, enabled: !enabled }));
   const target = skill ?? pipeline;
   const detail = (
     <>
@@ -98,15 +128,7 @@ function Schedule({ info }: { info: ScheduleInfo }): ReactNode {
         {channel && ` · sends to ${channel}`}
       </p>
       <p>{enabled ? next !== null && `Next: ${dateAndTime(next)}` : "Paused"}</p>
-      {last && (
-        <Link href={path`/runs/${last.id}`} className="row last-run">
-          <StatusIcon status={last.status} />
-          <span className="truncate">
-            {STATUSES[last.status].label}, {ago(last.updated_at)}
-            {(last.error ?? last.output) && `: ${(last.error ?? last.output)?.slice(0, 200)}`}
-          </span>
-        </Link>
-      )}
+      {last && <LastRun run={last} />}
     </>
   );
   return (
@@ -115,6 +137,7 @@ function Schedule({ info }: { info: ScheduleInfo }): ReactNode {
       title={name}
       detail={detail}
       problem={task.error ?? problem}
+      editing={entry && editingOf(name, entry)}
     >
       <Button
         compact

@@ -1,29 +1,70 @@
 import { Webhook } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "../api/client";
-import { changeConfig, withEntry, withoutEntry } from "../settings/config";
-import { Adder, AgentField, DestinationField, Item, Remove, ShownOnce, TextField } from "../settings/parts";
+import type { WebhookInfo } from "../api/types.gen";
+import { changeConfig, changeEntry, withChanges, withEntry, withoutEntry } from "../settings/config";
+import {
+  Adder,
+  AgentField,
+  CheckField,
+  ChoiceField,
+  choicesOf,
+  DestinationField,
+  TextField,
+  type Values,
+} from "../settings/EntryForm";
+import { type Editing, Item, Remove, ShownOnce } from "../settings/parts";
 import { useEvents, useLive } from "../state/store";
-import { Failure, Field } from "../ui/basics";
+import { Failure } from "../ui/basics";
 import { CopyButton } from "../ui/Code";
 import { randomId } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
 import { useLoaded } from "../ui/requests";
+import { LastRun, LIST_EVENTS, QUIET_MS } from "./LastRun";
 
-const RELOAD_ON = ["schedules.changed", "pipeline.changed", "pipeline.removed", "snapshot"];
+const newSecret = (): string => randomId() + randomId();
 
 export function Webhooks(): ReactNode {
-  const { value, error, reload } = useLoaded("webhooks", api.webhooks);
-  useEvents(({ type }) => RELOAD_ON.includes(type) && reload());
-  const pipelines = useLive((state) => state.pipelines);
+  const { value, error, reload } = useLoaded("webhooks", api.webhooks, QUIET_MS);
+  useEvents(({ type }) => LIST_EVENTS.includes(type) && reload());
+  const pipelines = [...useLive((state) => state.pipelines).keys()];
   const [created, setCreated] = useState<{ name: string; secret: string }>();
+  const fields = (
+    <>
+      <ChoiceField label="Pipeline" name="pipeline" choices={choicesOf(pipelines)} />
+      <AgentField />
+      <DestinationField />
+    </>
+  );
 
-  async function add({ name = "", ...hook }: Record<string, string>): Promise<void> {
-    const secret = randomId() + randomId();
+  async function add({ name = "", ...hook }: Values): Promise<void> {
+    if (!hook.pipeline) throw new Error("A webhook starts a pipeline. Make one first.");
+    const secret = newSecret();
     await changeConfig((config) => withEntry(config, "webhooks", name, { ...hook, secret }));
     setCreated({ name, secret });
   }
+
+  async function save(name: string, { renew, ...changes }: Values): Promise<void> {
+    const secret = newSecret();
+    await changeEntry("webhooks", name, (hook) =>
+      withChanges(hook, renew ? { ...changes, secret, secret_env: "" } : changes),
+    );
+    if (renew) setCreated({ name, secret });
+  }
+
+  const editingOf = ({ name, pipeline, agent, channel }: WebhookInfo): Editing => ({
+    key: `webhook.${name}`,
+    name,
+    initial: { pipeline, agent, channel: channel ?? "" },
+    onSave: (changes) => save(name, changes),
+    fields: (
+      <>
+        {fields}
+        <CheckField name="renew">Make a new secret. The old one stops working.</CheckField>
+      </>
+    ),
+  });
 
   return (
     <Section title="Webhooks">
@@ -32,23 +73,19 @@ export function Webhooks(): ReactNode {
       )}
       <Failure error={error} />
       <ul className="items">
-        {value?.webhooks.map(({ name, path, pipeline, channel, problem }) => (
+        {value?.webhooks.map((hook) => (
           <Item
-            key={name}
+            key={hook.name}
             icon={<KindIcon kind="channel" icon={Webhook} />}
-            title={name}
-            detail={
-              <>
-                <code>POST {path}</code> · runs {pipeline}
-                {channel && ` · sends to ${channel}`}
-              </>
-            }
-            problem={problem}
+            title={hook.name}
+            detail={<Detail hook={hook} />}
+            problem={hook.problem}
+            editing={editingOf(hook)}
           >
-            <CopyButton text={location.origin + path} label="Copy its address" />
+            <CopyButton text={location.origin + hook.path} label="Copy its address" />
             <Remove
-              name={name}
-              onConfirm={() => changeConfig((config) => withoutEntry(config, "webhooks", name))}
+              name={hook.name}
+              onConfirm={() => changeConfig((config) => withoutEntry(config, "webhooks", hook.name))}
             >
               Its address stops working, and its entry leaves config.yaml.
             </Remove>
@@ -60,18 +97,22 @@ export function Webhooks(): ReactNode {
           Callers of {created.name} send this secret as <code>Authorization: Bearer SECRET</code>.
         </ShownOnce>
       )}
-      <Adder title="Add a webhook" onAdd={add}>
+      <Adder title="Add a webhook" initial={{ pipeline: pipelines[0] ?? "" }} onAdd={add}>
         <TextField label="Name" name="name" required placeholder="deploy" />
-        <Field label="Pipeline">
-          <select className="input" name="pipeline" required>
-            {[...pipelines.keys()].map((id) => (
-              <option key={id}>{id}</option>
-            ))}
-          </select>
-        </Field>
-        <AgentField />
-        <DestinationField />
+        {fields}
       </Adder>
     </Section>
+  );
+}
+
+function Detail({ hook: { path, pipeline, channel, last } }: { hook: WebhookInfo }): ReactNode {
+  return (
+    <>
+      <p>
+        <code>POST {path}</code> · runs {pipeline}
+        {channel && ` · sends to ${channel}`}
+      </p>
+      {last ? <LastRun run={last} /> : <p>No runs yet</p>}
+    </>
   );
 }

@@ -1,34 +1,27 @@
 import "./chat.css";
 import { History, MessagesSquare, Pin, SquarePen } from "lucide-react";
-import {
-  lazy,
-  type ReactNode,
-  Suspense,
-  useDeferredValue,
-  useEffect,
-  useMemo,
-  useRef,
-  useState,
-} from "react";
-import { commandOf } from "../skills/describe";
+import { type ReactNode, Suspense, useDeferredValue, useEffect, useMemo, useRef } from "react";
 import { isActive } from "../state/run";
 import { useLive } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
 import { Badge, Empty, Failure } from "../ui/basics";
+import { onDemand } from "../ui/onDemand";
 import { Composer } from "./Composer";
+import { commandFor, useCatalog } from "./commands";
+import { addressTo, useComposed } from "./draft";
 import { compose, newConversation, useSession } from "./session";
 import { type OpenConversation, useConversation } from "./useConversation";
 
 /** With the Markdown parser, it is loaded while the first message is typed. */
-const Turns = lazy(() => import("./Turn"));
-const ConversationList = lazy(() => import("./ConversationList"));
+const Turns = onDemand(() => import("./Turn"));
+const ConversationList = onDemand(() => import("./ConversationList"));
 /** Within this many pixels of the end, the transcript follows new text. */
 const FOLLOW_PX = 48;
 const SUGGESTIONS = 4;
 
 export function Chat(): ReactNode {
   const conversation = useSession((session) => session.conversation);
-  const [listing, setListing] = useState(false);
+  const listing = useSession((session) => session.listing);
   const running = useLive(
     (state) =>
       [...state.runs.values()].findLast((run) => run.conversation === conversation && isActive(run))?.id,
@@ -39,14 +32,13 @@ export function Chat(): ReactNode {
         icon={History}
         label="Conversations"
         aria-pressed={listing}
-        onClick={() => setListing(!listing)}
+        onClick={() => useSession.setState({ listing: !listing })}
       />
       <IconButton
         icon={SquarePen}
         label="New conversation"
         onClick={() => {
           newConversation();
-          setListing(false);
           compose();
         }}
       />
@@ -61,7 +53,7 @@ export function Chat(): ReactNode {
             <h2>Conversations</h2>
           </header>
           <Suspense>
-            <ConversationList onOpened={() => setListing(false)} />
+            <ConversationList />
           </Suspense>
         </>
       ) : (
@@ -102,7 +94,7 @@ function Transcript({ runs, loading, error, loadEarlier }: OpenConversation): Re
   const scroller = useRef<HTMLDivElement>(null);
   const following = useRef(true);
   const lastTop = useRef(0);
-  const typing = useSession((session) => session.draft !== "");
+  const typing = useComposed().text !== "";
 
   useEffect(() => {
     const element = scroller.current;
@@ -149,13 +141,13 @@ function Transcript({ runs, loading, error, loadEarlier }: OpenConversation): Re
 
 function Welcome(): ReactNode {
   // Among thousands, the search would hold up the card of a skill that was just saved.
-  const all = useDeferredValue(useLive((state) => state.skills));
+  const catalog = useDeferredValue(useCatalog());
   const skills = useMemo(
     () =>
-      [...all.values()]
+      [...catalog.skills.values()]
         .filter((skill) => skill.status === "ready" && skill.triggers.length > 0 && !skill.fallback)
         .slice(0, SUGGESTIONS),
-    [all],
+    [catalog],
   );
   return (
     <div className="welcome">
@@ -163,13 +155,8 @@ function Welcome(): ReactNode {
         <p>The brain picks a skill for your message. To pick one yourself, start with its trigger.</p>
       </Empty>
       {skills.map((skill) => (
-        <button
-          type="button"
-          key={skill.id}
-          className="suggestion row"
-          onClick={() => compose(`${commandOf(skill)} `)}
-        >
-          <code>{commandOf(skill)}</code>
+        <button type="button" key={skill.id} className="suggestion row" onClick={() => addressTo(skill)}>
+          <code>{commandFor(skill, catalog)}</code>
           <span className="truncate muted small">{skill.description}</span>
         </button>
       ))}

@@ -1,33 +1,30 @@
 import { ArrowUp, Sparkles, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { Link } from "wouter";
-import { useShallow } from "zustand/react/shallow";
 import { api } from "../api/client";
 import { useSignals } from "../canvas/signals";
-import { commandOf } from "../skills/describe";
 import { SkillPicker } from "../skills/SkillPicker";
 import { useLive, useSkill } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
 import { Failure } from "../ui/basics";
 import { Dialog } from "../ui/Dialog";
+import { readable } from "../ui/errors";
 import { useListBox } from "../ui/Picker";
-import { useTask } from "../ui/requests";
+import { useCatalog } from "./commands";
 import { completions, pickerFilter } from "./completions";
-import { COMPOSER_ID, chooseAgent, compose, send, useSession } from "./session";
+import { addressTo, cancelEdit, sendComposed, setComposed, useComposed } from "./draft";
+import { COMPOSER_ID, chooseAgent, compose } from "./session";
 import { useLikely } from "./useLikely";
-
-const setDraft = (draft: string): void => useSession.setState({ draft });
 
 /** `running` is the conversation's run that can be stopped. */
 export function Composer({ running }: { running: string | undefined }): ReactNode {
-  const draft = useSession((session) => session.draft);
-  const editing = useSession((session) => session.editing);
-  const catalog = useLive(useShallow(({ commands, skills, pipelines }) => ({ commands, skills, pipelines })));
+  const { text: draft, editing } = useComposed();
+  const catalog = useCatalog();
   const starter = useLive((state) => state.status?.starter);
   const likely = useSkill(useSignals((signals) => signals.likely[0]));
   const [dismissed, setDismissed] = useState<string>();
   const [picking, setPicking] = useState<string>();
-  const task = useTask();
+  const [error, setError] = useState<string>();
   const field = useRef<HTMLTextAreaElement>(null);
   useLikely(draft);
 
@@ -37,7 +34,7 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
   );
   const { aria, onKey, list, current } = useListBox("Commands", offers, draft, ({ label }) => {
     if (label === draft || pickerFilter(label) !== undefined) submit(label);
-    else setDraft(`${label} `);
+    else setComposed(`${label} `);
   });
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: the field's height follows its text
@@ -50,30 +47,28 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
 
   function submit(message: string): void {
     if (message.trim() === "") return;
-    setDraft("");
     const filter = pickerFilter(message);
     setPicking(filter);
-    if (filter !== undefined) return;
-    void task.run(() =>
-      send(message.trim(), editing).catch((error: unknown) => {
-        setDraft(message + useSession.getState().draft);
-        throw error;
-      }),
-    );
+    setError(undefined);
+    if (filter !== undefined) setComposed("");
+    // Not a task: the next message must not wait for the answer to this one.
+    else sendComposed(message).catch((failure: unknown) => setError(readable(failure)));
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    if (onKey(event) || event.nativeEvent.isComposing || event.shiftKey) return;
+    // Held down, it would pick a completion and then send it.
+    if (event.key === "Enter" && event.repeat && !event.shiftKey) event.preventDefault();
+    if (event.defaultPrevented || onKey(event) || event.nativeEvent.isComposing || event.shiftKey) return;
     if (event.key === "Escape") setDismissed(draft);
     else if (event.key === "Enter") submit(draft);
-    else if (event.key === "Tab" && current) setDraft(`${current.label} `);
+    else if (event.key === "Tab" && current) setComposed(`${current.label} `);
     else return;
     event.preventDefault();
   }
 
   return (
     <div className="composer stack">
-      <Failure error={task.error} />
+      <Failure error={error} />
       {list && <div className="completions card">{list}</div>}
       {editing && (
         <p className="row small muted">
@@ -81,7 +76,10 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
           <Button
             variant="ghost"
             compact
-            onClick={() => useSession.setState({ editing: undefined, draft: "" })}
+            onClick={() => {
+              cancelEdit();
+              compose();
+            }}
           >
             Cancel
           </Button>
@@ -96,7 +94,7 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
           aria-label="Message"
           placeholder="Send a message, or type / for skills"
           value={draft}
-          onChange={(event) => setDraft(event.target.value)}
+          onChange={(event) => setComposed(event.target.value)}
           onKeyDown={onKeyDown}
           {...aria}
         />
@@ -119,7 +117,7 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
               label="Stop"
               data-filled
               variant="plain"
-              onClick={() => task.run(() => api.cancelRun(running))}
+              onClick={() => api.cancelRun(running).catch((failure: unknown) => setError(readable(failure)))}
             />
           )}
           <IconButton
@@ -143,7 +141,7 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
             initial={picking}
             onPick={(skill) => {
               setPicking(undefined);
-              compose(`${commandOf(skill)} ${draft}`);
+              addressTo(skill);
             }}
           />
         </Dialog>

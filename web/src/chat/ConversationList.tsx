@@ -2,6 +2,7 @@ import { MessagesSquare, Pencil, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "../api/client";
 import type { Conversation } from "../api/types.gen";
+import { readDraft } from "../state/drafts";
 import { useEvents } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
 import { Empty, Failure } from "../ui/basics";
@@ -10,9 +11,10 @@ import { ago } from "../ui/format";
 import { Rename } from "../ui/Rename";
 import { SearchField } from "../ui/SearchField";
 import { usePages } from "../ui/usePages";
+import { messageKey } from "./draft";
 import { openConversation, useSession } from "./session";
 
-export default function ConversationList({ onOpened }: { onOpened: () => void }): ReactNode {
+export default function ConversationList(): ReactNode {
   const [q, setQuery] = useState("");
   const [renaming, setRenaming] = useState<Conversation>();
   const [deleting, setDeleting] = useState<Conversation>();
@@ -34,16 +36,12 @@ export default function ConversationList({ onOpened }: { onOpened: () => void })
       <ul className="rows">
         {items?.map((conversation) => (
           <li key={conversation.id} aria-current={conversation.id === current}>
-            <button
-              type="button"
-              className="grow"
-              onClick={() => {
-                openConversation(conversation.id);
-                onOpened();
-              }}
-            >
+            <button type="button" className="grow" onClick={() => openConversation(conversation.id)}>
               <p className="truncate">{conversation.title}</p>
-              <p className="small muted">{ago(conversation.updated_at)}</p>
+              <p className="small muted">
+                {ago(conversation.updated_at)}
+                {readDraft(messageKey(conversation.id)) !== undefined && " · has an unsent message"}
+              </p>
             </button>
             <IconButton icon={Pencil} label="Rename" compact onClick={() => setRenaming(conversation)} />
             <IconButton icon={Trash2} label="Delete" compact onClick={() => setDeleting(conversation)} />

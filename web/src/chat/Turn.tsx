@@ -15,9 +15,9 @@ import { KindIcon } from "../ui/kinds";
 import { Result } from "../ui/Result";
 import { useTask } from "../ui/requests";
 import { StatusBadge, whyCut } from "../ui/status";
-import { toastError } from "../ui/toasts";
+import { beginEdit } from "./draft";
 import { Step } from "./Step";
-import { compose, send, useSession } from "./session";
+import { send } from "./session";
 import { Why } from "./Why";
 
 export default function Turns({ ids }: { ids: readonly string[] }): ReactNode {
@@ -131,6 +131,7 @@ export function Ending({ run }: { run: RunView }): ReactNode {
 
 function Footer({ run, last, chain }: { run: RunView; last: boolean; chain: boolean }): ReactNode {
   const [asking, setAsking] = useState(false);
+  const retry = useTask();
   const { routing } = run;
   const explainable = routing !== null && routing.by !== "builtin";
   return (
@@ -160,17 +161,14 @@ function Footer({ run, last, chain }: { run: RunView; last: boolean; chain: bool
             icon={RotateCcw}
             label="Retry"
             compact
-            onClick={() => send(run.message, run.id).catch(toastError)}
+            onClick={() => retry.run(() => send(run.message, run.id))}
           />
         )}
         <IconButton
           icon={Pencil}
           label="Edit the message"
           compact
-          onClick={() => {
-            useSession.setState({ editing: run.id });
-            compose(run.message);
-          }}
+          onClick={() => beginEdit(run.id, run.message)}
         />
         <Link
           href={path`/runs/${run.id}`}
@@ -181,6 +179,7 @@ function Footer({ run, last, chain }: { run: RunView; last: boolean; chain: bool
           <ListTree />
         </Link>
       </footer>
+      <Failure error={retry.error} />
       {asking && routing && <Why run={run} routing={routing} />}
     </>
   );

@@ -28,6 +28,10 @@ export function Why({ run, routing }: { run: RunView; routing: Routing }): React
   const task = useTask();
   const ranked = routing.shortlist.toSorted((a, b) => b.score - a.score);
   const best = ranked[0]?.score ?? 0;
+  const shown = ranked.filter(
+    ({ id }, place) => all || place < SHOWN_CANDIDATES || routing.skills.includes(id),
+  );
+  const unlisted = routing.skills.filter((id) => !ranked.some((candidate) => candidate.id === id));
 
   const explain = (skill: SkillInfo): Promise<void> =>
     task.run(async () => {
@@ -62,7 +66,7 @@ export function Why({ run, routing }: { run: RunView; routing: Routing }): React
       )}
       {best > 0 && (
         <ol className="candidates" aria-label="Shortlist">
-          {ranked.slice(0, all ? undefined : SHOWN_CANDIDATES).map(({ id, score, words, reason }) => (
+          {shown.map(({ id, score, words, reason }) => (
             <li key={id} title={reason}>
               <span className="row">
                 <span className="truncate">{id}</span>
@@ -77,11 +81,19 @@ export function Why({ run, routing }: { run: RunView; routing: Routing }): React
           ))}
         </ol>
       )}
-      {!all && best > 0 && ranked.length > SHOWN_CANDIDATES && (
+      {best > 0 && shown.length < ranked.length && (
         <Button variant="ghost" compact onClick={() => setAll(true)}>
           Show all {ranked.length} that the model saw
         </Button>
       )}
+      {ranked.length > 0 &&
+        unlisted.map((id) => (
+          <p key={id} className="wrap">
+            {id}
+            <Badge tone="accent">chosen</Badge>
+            <span className="muted">It was not on the shortlist.</span>
+          </p>
+        ))}
       {routing.left_out > 0 && (
         <p className="muted">The model could search {count(routing.left_out, "more skill")}.</p>
       )}

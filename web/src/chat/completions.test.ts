@@ -30,7 +30,10 @@ test.each([
 });
 
 test("a command beats a skill of the same name", () => {
-  expect(completions("/help", catalog)).toMatchObject([{ detail: "Built in" }]);
+  expect(completions("/help", catalog)).toMatchObject([
+    { label: "/help", detail: "Built in" },
+    { label: "/skill help", detail: "A skill" },
+  ]);
 });
 
 test("only /skills opens the picker", () => {

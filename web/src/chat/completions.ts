@@ -1,15 +1,13 @@
 // What can follow `/` in the composer.
 
 import { CornerDownRight, Sparkles, Workflow } from "lucide-react";
-import { commandIn, commandOf } from "../skills/describe";
-import type { State } from "../state/reducer";
+import { commandIn } from "../skills/describe";
 import { type Choice, search } from "../ui/choices";
+import { type Catalog, commandFor } from "./commands";
 
 /** A choice's label is the text that it puts in the composer. */
-export function completions(
-  draft: string,
-  { commands, skills, pipelines }: Pick<State, "commands" | "skills" | "pipelines">,
-): Choice[] {
+export function completions(draft: string, catalog: Catalog): Choice[] {
+  const { commands, skills, pipelines } = catalog;
   const pinning = /^[/!]skill \S*$/i.test(draft);
   if (!pinning && !/^[/!]\S*$/.test(draft)) return [];
   const usable = [...skills.values()].filter(({ status }) => status === "ready" || status === "stale");
@@ -25,7 +23,11 @@ export function completions(
       offer(`/${name}`, { detail: description, icon: CornerDownRight });
     for (const skill of usable) {
       const hint = skill.argument_hint ?? undefined;
-      offer(commandOf(skill), { hint, detail: skill.description, icon: Sparkles, keywords: `/${skill.id}` });
+      const keywords = [
+        `/${skill.id}`,
+        ...skill.triggers.flatMap((trigger) => commandIn(trigger) ?? []),
+      ].join(" ");
+      offer(commandFor(skill, catalog), { hint, detail: skill.description, icon: Sparkles, keywords });
     }
     for (const { file } of pipelines.values())
       offer(commandIn(file.trigger ?? ""), { detail: file.description, icon: Workflow });

@@ -1,49 +1,56 @@
-// Which conversation is open, and what is being typed.
+// Which conversation is open.
 
 import { create } from "zustand";
 import { api } from "../api/client";
-import { dispatch, subscribe, useLive } from "../state/store";
+import { dispatch, subscribe, useConnection, useLive } from "../state/store";
 import { recall, remember } from "../state/stored";
 import { randomId } from "../ui/format";
 
-type Session = {
+export type Session = {
   conversation: string;
   /** The server knows of it, which it does from the first message on. */
   started: boolean;
-  draft: string;
-  /** The run whose message is being edited. */
-  editing?: string;
+  /** The last run that was started while the socket was down, and of which no event may tell. */
+  unheard?: string;
+  /** The list of conversations shows instead of the open one. */
+  listing: boolean;
   /** At phone width, the chat shows instead of the canvas. */
   inFront: boolean;
 };
 
-const stored = recall<string>("conversation");
+/** A reloaded tab stays where it was, and a new one opens the conversation that any tab opened last. */
+const stored = (
+  recall<{ id?: string }>("conversation", "sessionStorage") ?? { id: recall<string>("conversation") }
+).id;
 
 export const useSession = create<Session>(() => ({
   conversation: stored ?? randomId(),
   started: stored !== undefined,
-  draft: "",
+  listing: false,
   inFront: false,
 }));
 
+remember("conversation", { id: stored }, "sessionStorage");
 useSession.subscribe(({ conversation, started }, before) => {
-  if (conversation !== before.conversation || started !== before.started)
-    remember("conversation", started ? conversation : null);
+  if (conversation === before.conversation && started === before.started) return;
+  const id = started ? conversation : undefined;
+  remember("conversation", id);
+  remember("conversation", { id }, "sessionStorage");
 });
 
 export function openConversation(conversation: string): void {
-  useSession.setState({ conversation, started: true, inFront: true, editing: undefined });
+  useSession.setState({ conversation, started: true, listing: false, inFront: true });
 }
 
 export function newConversation(conversation = randomId()): void {
-  useSession.setState({ conversation, started: false, editing: undefined });
+  useSession.setState({ conversation, started: false });
 }
 
 export const COMPOSER_ID = "composer";
 
-/** Puts the cursor in the composer, after `draft` if one is given. */
-export function compose(draft = useSession.getState().draft): void {
-  useSession.setState({ draft, inFront: true });
+/** Puts the cursor in the composer. */
+export function compose(): void {
+  useSession.setState({ listing: false, inFront: true });
   // A dialog that is closing holds the focus until the next frame.
   requestAnimationFrame(() => document.getElementById(COMPOSER_ID)?.focus());
 }
@@ -56,18 +63,19 @@ export function chooseAgent(agent: string): void {
 
 /** The run that it `replaces` leaves the conversation, with all that came after it. */
 export async function send(message: string, replaces?: string): Promise<void> {
-  await api.startRun({
-    message,
-    replaces,
-    conversation: useSession.getState().conversation,
-    agent: useLive.getState().agent,
-  });
-  useSession.setState({ editing: undefined });
+  const { conversation } = useSession.getState();
+  const wasLive = useConnection.getState() === "live";
+  const run = await api.startRun({ message, replaces, conversation, agent: useLive.getState().agent });
+  if (useSession.getState().conversation !== conversation) return;
+  const heard = wasLive && useConnection.getState() === "live";
+  useSession.setState(heard ? { started: true } : { started: true, unheard: run.id });
 }
 
 subscribe((event) => {
   const { conversation } = useSession.getState();
   if (event.type === "run.started" && event.conversation === conversation)
+    useSession.setState({ started: true });
+  if (event.type === "snapshot" && event.runs.some((run) => run.conversation === conversation))
     useSession.setState({ started: true });
   if (event.type === "conversation.removed" && event.id === conversation) newConversation();
   if (

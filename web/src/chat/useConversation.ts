@@ -1,7 +1,8 @@
 import { useEffect, useEffectEvent, useState } from "react";
-import { api, hasStatus, messageOf } from "../api/client";
+import { api, hasStatus } from "../api/client";
 import type { Conversation, ConversationDetail } from "../api/types.gen";
 import { dispatch, useEvents, useLive } from "../state/store";
+import { readable } from "../ui/errors";
 import { useSession } from "./session";
 
 export type OpenConversation = {
@@ -23,6 +24,7 @@ export function useConversation(id: string): OpenConversation {
   const [shown, setShown] = useState<{ runs: string[]; more: boolean }>({ runs: [], more: false });
   const [loading, setLoading] = useState(useSession.getState().started);
   const [error, setError] = useState<string>();
+  const unheard = useSession((session) => session.unheard);
 
   async function load(before?: string): Promise<void> {
     try {
@@ -30,7 +32,7 @@ export function useConversation(id: string): OpenConversation {
       setError(undefined);
     } catch (failure) {
       // A conversation that is gone is an empty one, and its next message starts it again.
-      if (!hasStatus(failure, 404)) setError(messageOf(failure));
+      if (!hasStatus(failure, 404)) setError(readable(failure));
       else if (useSession.getState().conversation === id) useSession.setState({ started: false });
     }
     setLoading(false);
@@ -50,8 +52,9 @@ export function useConversation(id: string): OpenConversation {
     }));
   }
 
-  const loadFirst = useEffectEvent(() => useSession.getState().started && void load());
-  useEffect(() => void loadFirst(), []);
+  const loadLatest = useEffectEvent(() => useSession.getState().started && void load());
+  // biome-ignore lint/correctness/useExhaustiveDependencies: no event tells of that run, so it is fetched
+  useEffect(() => void loadLatest(), [unheard]);
 
   useEvents((event) => {
     if (event.type === "snapshot" && useSession.getState().started) void load();

@@ -2,7 +2,7 @@ import { ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "../api/client";
 import type { Tier } from "../api/types.gen";
-import { useLive } from "../state/store";
+import { useEvents, useLive } from "../state/store";
 import { Button } from "../ui/Button";
 import { Empty, Failure } from "../ui/basics";
 import { ago } from "../ui/format";
@@ -20,6 +20,7 @@ const TIERS: Record<Tier, string> = {
 export function Permissions(): ReactNode {
   const tier = useLive((state) => state.status?.permissions);
   const { value, error, reload } = useLoaded("standing", api.standingApprovals);
+  useEvents(({ type }) => ["run.finished", "run.waiting", "snapshot"].includes(type) && reload());
   const task = useTask();
   return (
     <>

@@ -5,23 +5,31 @@ import { Cloud, HardDrive } from "lucide-react";
 import { type ReactNode, useId, useState } from "react";
 import { api } from "../api/client";
 import type { ProviderOffer } from "../api/types.gen";
+import { useEvents, useLive } from "../state/store";
 import { Button } from "../ui/Button";
-import { Failure, Field, Spinner } from "../ui/basics";
+import { Badge, Failure, Spinner } from "../ui/basics";
 import { KindIcon } from "../ui/kinds";
-import { submitting, useLoaded, useTask } from "../ui/requests";
+import { submitting, useLoaded } from "../ui/requests";
 import { toast } from "../ui/toasts";
+import { type Form, FormContext, focusFirstField, TextField, useForm, useOpener } from "./EntryForm";
+import { KEY_KEPT, KEY_LEFT_BEHIND, TestButtons, useTest } from "./testing";
 
-const isReady = (offer: ProviderOffer): boolean =>
-  offer.models.length > 0 && (offer.local ? offer.running : offer.key_env_set);
+function isReady({ local, running, models, key_env, key_env_set, saved }: ProviderOffer): boolean {
+  if (local) return running && models.length > 0;
+  return key_env_set || key_env === null || Boolean(saved?.has_key || saved?.base_url);
+}
 
-function situation({ local, running, models, key_env, key_env_set }: ProviderOffer): string {
+function situation({ local, running, models, key_env, key_env_set, saved }: ProviderOffer): string {
+  if (saved?.base_url) return `${local && !running ? "Not found at" : "At"} ${saved.base_url}`;
+  if (!local && saved?.has_key) return "Has a key";
   if (!local) return key_env_set ? `${key_env} is set` : "Needs an API key";
   if (!running) return "Not found on this machine";
   return models.length > 0 ? "Running on this machine" : "Running, but it has no model yet";
 }
 
 export function Providers({ onChosen }: { onChosen?: () => void }): ReactNode {
-  const { value, error } = useLoaded("offers", api.setupOffers);
+  const { value, error, reload } = useLoaded("offers", api.setupOffers);
+  useEvents(({ type }) => (type === "status" || type === "snapshot") && reload());
   const [expanded, setExpanded] = useState<string>();
   if (!value)
     return error ? (
@@ -39,8 +47,11 @@ export function Providers({ onChosen }: { onChosen?: () => void }): ReactNode {
           key={offer.id}
           offer={offer}
           expanded={expanded === offer.id}
-          onExpand={() => setExpanded(offer.id)}
-          onChosen={onChosen}
+          onExpand={(open) => setExpanded(open ? offer.id : undefined)}
+          onChosen={() => {
+            reload();
+            onChosen?.();
+          }}
         />
       ))}
     </div>
@@ -50,42 +61,52 @@ export function Providers({ onChosen }: { onChosen?: () => void }): ReactNode {
 type Props = {
   offer: ProviderOffer;
   expanded: boolean;
-  onExpand: () => void;
-  onChosen: (() => void) | undefined;
+  onExpand: (open: boolean) => void;
+  onChosen: () => void;
 };
 
-function Provider({ offer, expanded, onExpand, onChosen }: Props): ReactNode {
-  const [model, setModel] = useState(offer.models[0] ?? "");
-  const [key, setKey] = useState("");
-  const [address, setAddress] = useState("");
+function Provider({ offer, expanded: chosen, onExpand, onChosen }: Props): ReactNode {
+  const inUse = useLive((state) => modelInUse(state.status?.model, offer));
+  const models = [...new Set([inUse ?? [], offer.models].flat())];
+  const form = useForm(`provider.${offer.id}`, {
+    model: models[0] ?? "",
+    base_url: offer.saved?.base_url ?? "",
+  });
+  const { model = "" } = form.values;
+  const { api_key, base_url } = form.changes;
   const suggestions = useId();
-  const task = useTask();
-  const ready = isReady(offer);
-  const options = offer.models.map((name) => <option key={name}>{name}</option>);
+  const test = useTest();
+  const opener = useOpener();
+  const ready = isReady(offer) && models.length > 0;
+  // A key or an address that was typed is never sent from out of sight.
+  const expanded = chosen || Object.keys(form.typed).some((name) => name !== "model");
+  const options = models.map((name) => <option key={name}>{name}</option>);
 
-  async function choose(): Promise<void> {
-    const status = await api.chooseProvider({
-      provider: offer.id,
-      model: model.trim(),
-      api_key: key.trim() || undefined,
-      base_url: address.trim() || undefined,
-    });
-    toast(`${status.model} works, and answers from now on.`);
-    onChosen?.();
+  function close(): void {
+    form.end();
+    if (chosen) onExpand(false);
+    opener.focus();
   }
 
-  const submit = (label: string): ReactNode => (
-    <Button variant="primary" type="submit" disabled={task.busy}>
-      {task.busy && <Spinner />}
-      {task.busy ? "Testing" : label}
-    </Button>
-  );
+  async function choose(signal: AbortSignal): Promise<void> {
+    const status = await api.chooseProvider(
+      { provider: offer.id, model: model.trim(), api_key, base_url },
+      signal,
+    );
+    close();
+    toast(`${status.model} works, and answers from now on.`);
+    onChosen();
+  }
+
   return (
-    <form className="stack" aria-label={offer.label} onSubmit={submitting(() => task.run(choose))}>
+    <form className="stack" aria-label={offer.label} onSubmit={submitting(() => test.run(choose))}>
       <div className="row provider-head">
         <KindIcon kind="brain" icon={offer.local ? HardDrive : Cloud} tone={ready ? "ok" : "neutral"} />
         <div className="provider-name">
-          <h3>{offer.label}</h3>
+          <h3 className="row">
+            {offer.label}
+            {inUse && <Badge tone="ok">In use</Badge>}
+          </h3>
           <p className="small muted">{situation(offer)}</p>
         </div>
         {ready && !expanded && (
@@ -93,64 +114,63 @@ function Provider({ offer, expanded, onExpand, onChosen }: Props): ReactNode {
             className="input"
             aria-label="Model"
             value={model}
-            onChange={(event) => setModel(event.target.value)}
+            onChange={(event) => form.set("model", event.target.value)}
           >
             {options}
+            {!models.includes(model) && <option>{model}</option>}
           </select>
         )}
         {!expanded && (
-          <Button variant={ready ? "ghost" : "plain"} onClick={onExpand}>
-            {ready ? "More" : "Set up"}
+          <Button variant={ready ? "ghost" : "plain"} ref={opener.ref} onClick={() => onExpand(true)}>
+            {ready || offer.saved ? "More" : "Set up"}
           </Button>
         )}
-        {ready && !expanded && submit("Use")}
+        {ready && !expanded && <TestButtons test={test} label="Use" />}
       </div>
       {expanded && (
-        <div className="provider-fields">
-          {!offer.local && (
-            <Field
-              label="API key"
-              hint={
-                offer.key_env_set
-                  ? `Leave it empty to use ${offer.key_env}.`
-                  : "It is saved in config.yaml on the server."
-              }
-            >
-              <input
-                className="input"
-                type="password"
-                autoComplete="off"
-                required={!offer.key_env_set}
-                value={key}
-                onChange={(event) => setKey(event.target.value)}
-              />
-            </Field>
-          )}
-          <Field label="Model">
-            <input
-              className="input"
-              required
-              list={suggestions}
-              value={model}
-              onChange={(event) => setModel(event.target.value)}
-            />
-          </Field>
-          <datalist id={suggestions}>{options}</datalist>
-          <Field label="Address">
-            <input
-              className="input"
-              type="url"
+        <div className="provider-fields" ref={focusFirstField}>
+          <FormContext value={form}>
+            {(!offer.local || offer.saved?.has_key) && (
+              <TextField label="API key" name="api_key" type="password" {...keyAdvice(offer, form)} />
+            )}
+            <TextField label="Model" name="model" required list={suggestions} />
+            <datalist id={suggestions}>{options}</datalist>
+            <TextField
+              label="Address"
+              name="base_url"
+              inputMode="url"
               placeholder="The provider's usual one"
-              value={address}
-              onChange={(event) => setAddress(event.target.value)}
             />
-          </Field>
-          <div className="actions">{submit("Test and use")}</div>
+          </FormContext>
+          <div className="actions">
+            {!test.busy && (
+              <Button variant="ghost" onClick={close}>
+                Cancel
+              </Button>
+            )}
+            <TestButtons test={test} label="Test and use" />
+          </div>
         </div>
       )}
-      <Failure error={task.error} />
+      <Failure error={test.error} />
     </form>
   );
+}
+
+function modelInUse(model: string | undefined, { id }: ProviderOffer): string | undefined {
+  return model?.startsWith(`${id}:`) ? model.slice(id.length + 1) : undefined;
+}
+
+/** Says which key an empty field stands for. */
+function keyAdvice(
+  { saved, key_env, key_env_set }: ProviderOffer,
+  form: Form,
+): { hint: string; required: boolean } {
+  if (saved?.has_key && form.changes.base_url === undefined) return { hint: KEY_KEPT, required: false };
+  const atUsualAddress = key_env !== null && !form.values.base_url?.trim();
+  if (atUsualAddress && key_env_set) return { hint: `Leave it empty to use ${key_env}.`, required: false };
+  const hint = saved?.has_key ? KEY_LEFT_BEHIND : "It is saved in config.yaml on the server.";
+  return { hint, required: atUsualAddress };
 }
 
 export function StarterWarning(): ReactNode {

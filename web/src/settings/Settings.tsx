@@ -12,6 +12,7 @@ import { Directives } from "./Directives";
 import { General } from "./General";
 import { Permissions } from "./Permissions";
 import { Providers, StarterWarning } from "./Providers";
+import { Search } from "./Search";
 import { Tokens } from "./Tokens";
 import { Tools } from "./Tools";
 
@@ -20,6 +21,7 @@ const SECTIONS = [
   { id: "directives", label: "Directives", Content: Directives },
   { id: "approvals", label: "Permissions", Content: Permissions },
   { id: "tools", label: "Tools", Content: Tools },
+  { id: "search", label: "Web search", Content: Search },
   { id: "channels", label: "Channels", Content: Channels },
   { id: "schedules", label: "Schedules", Content: Automatic },
   { id: "tokens", label: "API tokens", Content: Tokens },

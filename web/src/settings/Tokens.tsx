@@ -7,7 +7,8 @@ import { ago } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
 import { useLoaded } from "../ui/requests";
-import { Adder, Item, Remove, ShownOnce, TextField } from "./parts";
+import { Adder, CheckField, TextField, TICKED } from "./EntryForm";
+import { Item, Remove, ShownOnce } from "./parts";
 
 const SCOPES: { scope: Scope; allows: string }[] = [
   { scope: "read", allows: "see skills, runs and conversations" },
@@ -55,17 +56,14 @@ export function Tokens(): ReactNode {
         ))}
       </ul>
       {created && <ShownOnce secret={created.token}>This is the token {created.name}.</ShownOnce>}
-      <Adder title="Add a token" onAdd={create}>
+      <Adder title="Add a token" initial={{ read: TICKED, chat: TICKED }} onAdd={create}>
         <TextField label="Name" name="name" required placeholder="The program that gets it" />
         <fieldset className="field whole-width">
           <legend className="field-label">Scopes</legend>
           {SCOPES.map(({ scope, allows }) => (
-            <label key={scope} className="row">
-              <input type="checkbox" name={scope} defaultChecked={scope === "read" || scope === "chat"} />
-              <span>
-                {scope} <span className="muted">to {allows}</span>
-              </span>
-            </label>
+            <CheckField key={scope} name={scope}>
+              {scope} <span className="muted">to {allows}</span>
+            </CheckField>
           ))}
         </fieldset>
       </Adder>

@@ -3,30 +3,46 @@ import { Link } from "wouter";
 import { path } from "../api/client";
 import { describeGroup, groupsOf } from "../skills/describe";
 import { useLive } from "../state/store";
-import { Field } from "../ui/basics";
+import { Failure } from "../ui/basics";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
-import { changeConfig, serversKey, withoutEntry, withServers } from "./config";
-import { Adder, Item, Remove } from "./parts";
+import { changeConfig, serversKey, tableAt, useConfig, withoutEntry, withServers } from "./config";
+import { Adder, AreaField } from "./EntryForm";
+import { type Editing, Item, Remove } from "./parts";
+
+const MCP = "mcp:";
 
 export function Tools(): ReactNode {
   const tools = useLive((state) => state.tools);
+  const { value: config, error } = useConfig();
+  const servers = config ? tableAt(config, serversKey(config)) : {};
+  // A server that is disabled, or offers no tool, is in no group.
+  const groups = new Set([...groupsOf(tools), ...Object.keys(servers).map((name) => MCP + name)]);
   return (
     <Section title="Tools and MCP servers">
+      <Failure error={error} />
       <ul className="items">
-        {groupsOf(tools).map((group) => {
+        {[...groups].map((group) => {
           const members = tools.filter((tool) => tool.group === group);
           const usable = members.filter(({ unavailable }) => unavailable === null).length;
           const { label, icon } = describeGroup(group);
+          const isServer = group.startsWith(MCP) && Object.hasOwn(servers, label);
           return (
             <Item
               key={group}
               icon={<KindIcon kind="tool" icon={icon} tone={usable === 0 ? "warn" : undefined} />}
               title={<Link href={path`/tools/${group}`}>{label}</Link>}
-              detail={usable > 0 && `${usable} of ${members.length} tools available`}
+              detail={
+                usable > 0
+                  ? `${usable} of ${members.length} tools available`
+                  : members.length === 0 && "No tools"
+              }
               problem={usable === 0 ? members[0]?.unavailable : null}
+              editing={
+                isServer ? editingOf(label, JSON.stringify({ [label]: servers[label] }, null, 2)) : undefined
+              }
             >
-              {group.startsWith("mcp:") && (
+              {isServer && (
                 <Remove
                   name={label}
                   onConfirm={() => changeConfig((config) => withoutEntry(config, serversKey(config), label))}
@@ -42,21 +58,37 @@ export function Tools(): ReactNode {
         title="Add an MCP server"
         onAdd={({ json = "" }) => changeConfig((config) => withServers(config, json))}
       >
-        <div className="whole-width">
-          <Field
-            label="Its JSON"
-            hint="It is saved in config.yaml, and its command starts at once, outside the sandbox."
-          >
-            <textarea
-              className="input mono"
-              name="json"
-              required
-              rows={4}
-              placeholder='{"mcpServers": {"NAME": {"command": "…"}}}'
-            />
-          </Field>
-        </div>
+        <JsonField
+          rows={4}
+          hint="It is saved in config.yaml, and its command starts at once, outside the sandbox."
+        />
       </Adder>
     </Section>
+  );
+}
+
+function editingOf(name: string, json: string): Editing {
+  return {
+    key: MCP + name,
+    name,
+    initial: { json },
+    onSave: (changes) => changeConfig((config) => withServers(config, changes.json ?? json, name)),
+    fields: (
+      <JsonField rows={8} hint="Leave [hidden] as it is to keep that value. The server starts again." />
+    ),
+  };
+}
+
+function JsonField({ rows, hint }: { rows: number; hint: string }): ReactNode {
+  return (
+    <AreaField
+      label="Its JSON"
+      name="json"
+      className="input mono"
+      required
+      rows={rows}
+      hint={hint}
+      placeholder='{"mcpServers": {"NAME": {"command": "…"}}}'
+    />
   );
 }

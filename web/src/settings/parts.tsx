@@ -1,24 +1,36 @@
-// What the lists in the settings share: a row, a way to remove it, and a form that adds one.
+// What the lists in the settings share: a row, and ways to edit and to remove it.
 
-import { Plus, Trash2 } from "lucide-react";
-import { type ComponentProps, type ReactNode, useState } from "react";
-import { useLive } from "../state/store";
-import { Button, IconButton } from "../ui/Button";
-import { Failure, Field } from "../ui/basics";
+import { Pencil, Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { IconButton } from "../ui/Button";
 import { CopyButton } from "../ui/Code";
 import { Confirm } from "../ui/Confirm";
 import { Sentence } from "../ui/Diagnostics";
-import { useTask } from "../ui/requests";
+import { EntryForm, useForm, useOpener, type Values } from "./EntryForm";
+
+export type Editing = {
+  /** Tells its draft from that of every other form. */
+  key: string;
+  name: string;
+  /** What is saved now. */
+  initial: Values;
+  /** Gets only what was changed, so that it undoes nothing that was saved elsewhere meanwhile. */
+  onSave: (changes: Values) => Promise<unknown>;
+  fields: ReactNode;
+};
 
 type ItemProps = {
   icon: ReactNode;
   title: ReactNode;
   detail?: ReactNode;
   problem?: string | null;
+  editing?: Editing;
   children?: ReactNode;
 };
 
-export function Item({ icon, title, detail, problem, children }: ItemProps): ReactNode {
+export function Item({ icon, title, detail, problem, editing, children }: ItemProps): ReactNode {
+  const form = useForm(editing?.key ?? "", editing?.initial);
+  const opener = useOpener();
   return (
     <li className="item">
       {icon}
@@ -31,7 +43,30 @@ export function Item({ icon, title, detail, problem, children }: ItemProps): Rea
           </p>
         )}
       </div>
-      <div className="row">{children}</div>
+      <div className="row">
+        {editing && (
+          <IconButton
+            ref={opener.ref}
+            icon={Pencil}
+            label={`Edit ${editing.name}`}
+            compact
+            disabled={form.open}
+            onClick={form.begin}
+          />
+        )}
+        {children}
+      </div>
+      {editing && form.open && (
+        <EntryForm
+          title={`Edit ${editing.name}`}
+          action="Save"
+          form={form}
+          onSubmit={() => editing.onSave(form.changes)}
+          onEnd={opener.focus}
+        >
+          {editing.fields}
+        </EntryForm>
+      )}
     </li>
   );
 }
@@ -55,99 +90,6 @@ export function Remove({ name, action = "Remove", onConfirm, children }: RemoveP
         </Confirm>
       )}
     </>
-  );
-}
-
-type AdderProps = {
-  title: string;
-  /** Gets the trimmed values of the fields that are not empty, by name. */
-  onAdd: (values: Record<string, string>) => Promise<unknown>;
-  children: ReactNode;
-};
-
-/** A button that unfolds into a form. */
-export function Adder({ title, onAdd, children }: AdderProps): ReactNode {
-  const [open, setOpen] = useState(false);
-  const task = useTask();
-  if (!open)
-    return (
-      <div>
-        <Button icon={Plus} onClick={() => setOpen(true)}>
-          {title}
-        </Button>
-      </div>
-    );
-  return (
-    <form
-      className="adder"
-      aria-label={title}
-      ref={focusFirstField}
-      onSubmit={(event) => {
-        event.preventDefault();
-        const values = [...new FormData(event.currentTarget)].map(([name, value]) => [
-          name,
-          String(value).trim(),
-        ]);
-        void task.run(() =>
-          onAdd(Object.fromEntries(values.filter(([, value]) => value))).then(() => setOpen(false)),
-        );
-      }}
-    >
-      {children}
-      <Failure error={task.error} />
-      <div className="actions">
-        <Button variant="ghost" onClick={() => setOpen(false)}>
-          Cancel
-        </Button>
-        <Button variant="primary" type="submit" disabled={task.busy}>
-          Add
-        </Button>
-      </div>
-    </form>
-  );
-}
-
-function focusFirstField(form: HTMLFormElement | null): void {
-  form?.querySelector<HTMLElement>("input, select, textarea")?.focus();
-}
-
-export function TextField({
-  label,
-  hint,
-  ...rest
-}: ComponentProps<"input"> & { label: string; hint?: string }): ReactNode {
-  return (
-    <Field label={label} hint={hint}>
-      <input className="input" autoComplete="off" {...rest} />
-    </Field>
-  );
-}
-
-/** Shows only when there is a choice. */
-export function AgentField(): ReactNode {
-  const agents = useLive((state) => state.agents);
-  if (agents.length < 2) return null;
-  return (
-    <Field label="Agent">
-      <select className="input" name="agent">
-        {agents.map(({ name }) => (
-          <option key={name}>{name}</option>
-        ))}
-      </select>
-    </Field>
-  );
-}
-
-export function DestinationField(): ReactNode {
-  const bot = useLive((state) => state.channels.find((channel) => channel.bot)?.id);
-  if (bot === undefined) return null;
-  return (
-    <TextField
-      label="Send the result to"
-      name="channel"
-      placeholder="Nowhere"
-      hint={`Such as ${bot}, or ${bot}:CHAT.`}
-    />
   );
 }
 

@@ -1,23 +1,33 @@
 import "./shell.css";
 import { CloudOff, KeyRound } from "lucide-react";
-import { lazy, type ReactNode, Suspense, useDeferredValue, useState } from "react";
-import { useRoute } from "wouter";
+import { type ReactNode, Suspense, useDeferredValue, useState } from "react";
+import { useRoute, useSearchParams } from "wouter";
 import { useConnection, useLive } from "../state/store";
 import { recall, remember } from "../state/stored";
-import { Empty, Spinner } from "../ui/basics";
+import { Button } from "../ui/Button";
+import { Empty, Failure, Spinner } from "../ui/basics";
 import { Code } from "../ui/Code";
+import { onDemand, usePartMissing } from "../ui/onDemand";
 import { Toasts } from "../ui/toasts";
 import { Boundary } from "./Boundary";
 import { Constellation } from "./Constellation";
 import { useOverlay, useShortcuts } from "./shortcuts";
 import { TopBar } from "./TopBar";
 
-const PipelineMode = lazy(() => import("../pipelines/PipelineMode"));
-const FirstVisit = lazy(() => import("../settings/FirstVisit"));
-const Palette = lazy(() => import("./Palette"));
-const ShortcutList = lazy(() => import("./ShortcutList"));
+const PipelineMode = onDemand(() => import("../pipelines/PipelineMode"));
+const FirstVisit = onDemand(() => import("../settings/FirstVisit"));
+const Palette = onDemand(() => import("./Palette"));
+const ShortcutList = onDemand(() => import("./ShortcutList"));
+
+/** Why the server turned a login link away, by the name that it puts in the address. */
+const REFUSED_LOGINS = new Map([
+  ["used", "This link was used already, or has expired. Each link logs in one browser, once."],
+  ["locked", "There were too many failed logins. Wait a minute, then open the link again."],
+]);
 
 export function App(): ReactNode {
+  const [search] = useSearchParams();
+  const refusal = REFUSED_LOGINS.get(search.get("login") ?? "");
   const ready = useLive((state) => state.status !== null);
   const connection = useConnection();
   if (ready) return <Workspace />;
@@ -25,8 +35,10 @@ export function App(): ReactNode {
     <main className="gate">
       {connection === "logged-out" && (
         <Empty icon={KeyRound} title="Log in to Skillwire">
+          <Failure error={refusal} />
           <p>
-            Open the link that the server printed when it started. For a new link, run this in a terminal:
+            {!refusal && "Open the link that the server printed when it started. "}For a new link, run this in
+            a terminal:
           </p>
           <Code text="skillwire login" />
         </Empty>
@@ -75,12 +87,21 @@ function Workspace(): ReactNode {
 
 function ConnectionBanner(): ReactNode {
   const connection = useConnection();
+  const partMissing = usePartMissing();
   return (
     <div role="status">
+      {partMissing && connection === "live" && (
+        <p className="banner" data-tone="warn">
+          A part of the page could not be loaded. What you have typed is kept.
+          <Button compact onClick={() => location.reload()}>
+            Reload
+          </Button>
+        </p>
+      )}
       {connection === "lost" && (
         <p className="banner" data-tone="warn">
           <Spinner />
-          The connection to the server is lost. Reconnecting…
+          The connection to the server is lost. Reconnecting… What you open meanwhile shows once it is back.
         </p>
       )}
       {connection === "logged-out" && (

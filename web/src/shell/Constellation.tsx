@@ -1,24 +1,25 @@
 // The canvas with the chat beside it, and whichever panel or dialog the URL names.
 
 import { MessageSquare, Orbit } from "lucide-react";
-import { lazy, type ReactNode, Suspense, useDeferredValue, useEffect } from "react";
+import { type ReactNode, Suspense, useDeferredValue, useEffect } from "react";
 import { usePathname } from "wouter/use-browser-location";
 import { Canvas } from "../canvas/Canvas";
 import { skillKey, toolKey } from "../canvas/keys";
 import { Chat } from "../chat/Chat";
 import { useSession } from "../chat/session";
+import { onDemand } from "../ui/onDemand";
 
-const SkillPanel = lazy(() => import("../skills/SkillPanel"));
-const SkillEditor = lazy(() => import("../skills/SkillEditor"));
-const Compare = lazy(() => import("../skills/Compare"));
-const NewSkill = lazy(() => import("../skills/NewSkill"));
-const ToolPanel = lazy(() => import("../skills/ToolPanel"));
-const MemoryPanel = lazy(() => import("../memory/MemoryPanel"));
-const ProblemsPanel = lazy(() => import("../problems/ProblemsPanel"));
-const ApprovalsPanel = lazy(() => import("../approvals/ApprovalsPanel"));
-const RunsPanel = lazy(() => import("../runs/RunsPanel"));
-const RunPanel = lazy(() => import("../runs/RunPanel"));
-const Settings = lazy(() => import("../settings/Settings"));
+const SkillPanel = onDemand(() => import("../skills/SkillPanel"));
+const SkillEditor = onDemand(() => import("../skills/SkillEditor"));
+const Compare = onDemand(() => import("../skills/Compare"));
+const NewSkill = onDemand(() => import("../skills/NewSkill"));
+const ToolPanel = onDemand(() => import("../skills/ToolPanel"));
+const MemoryPanel = onDemand(() => import("../memory/MemoryPanel"));
+const ProblemsPanel = onDemand(() => import("../problems/ProblemsPanel"));
+const ApprovalsPanel = onDemand(() => import("../approvals/ApprovalsPanel"));
+const RunsPanel = onDemand(() => import("../runs/RunsPanel"));
+const RunPanel = onDemand(() => import("../runs/RunPanel"));
+const Settings = onDemand(() => import("../settings/Settings"));
 
 function segments(pathname: string): string[] {
   try {

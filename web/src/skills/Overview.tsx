@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { api, path } from "../api/client";
 import type { SkillDetail, SkillInfo, SkillUsage } from "../api/types.gen";
+import { SetUpLink } from "../settings/SetUpLink";
 import { useEvents, useLive } from "../state/store";
 import { Badge, Notice } from "../ui/basics";
 import { Sentence } from "../ui/Diagnostics";
@@ -65,7 +66,7 @@ export function Overview({ skill, agent, detail }: Props): ReactNode {
         </div>
         {skill.missing_tools.map(({ name, reason }) => (
           <Notice key={name} tone="warn">
-            <code>{name}</code> is missing. <Sentence text={reason} />
+            <code>{name}</code> is missing. <Sentence text={reason} /> <SetUpLink tool={name} />
           </Notice>
         ))}
       </Section>

@@ -8,7 +8,7 @@ import { useShallow } from "zustand/react/shallow";
 import { api, path } from "../api/client";
 import type { SkillDetail, SkillInfo } from "../api/types.gen";
 import { ApprovalCard } from "../approvals/ApprovalCard";
-import { compose } from "../chat/session";
+import { addressTo } from "../chat/draft";
 import { History } from "../history/History";
 import { RunList } from "../runs/RunList";
 import { useDraft } from "../state/drafts";
@@ -24,7 +24,6 @@ import { Markdown } from "../ui/Markdown";
 import { Panel, Section } from "../ui/Panel";
 import { Rename } from "../ui/Rename";
 import { useLoaded, useTask } from "../ui/requests";
-import { commandOf } from "./describe";
 import { type Edit, editKey } from "./drafts";
 import { OpenInEditor } from "./OpenInEditor";
 import { Overview } from "./Overview";
@@ -74,7 +73,7 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
       <div className="stack">
         <p className="verbatim">{skill.description}</p>
         <div className="wrap">
-          <Button icon={MessageSquare} disabled={disabled} onClick={() => compose(`${commandOf(skill)} `)}>
+          <Button icon={MessageSquare} disabled={disabled} onClick={() => addressTo(skill)}>
             Use
           </Button>
           <Link href={path`/skills/${id}/edit`} className="button">

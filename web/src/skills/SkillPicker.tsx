@@ -1,14 +1,15 @@
 import { Sparkles } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import type { SkillInfo } from "../api/types.gen";
+import { commandFor } from "../chat/commands";
 import { useLive } from "../state/store";
 import type { Choice } from "../ui/choices";
 import { Picker } from "../ui/Picker";
-import { commandOf } from "./describe";
 
 export function skillChoice(skill: SkillInfo): Choice & { skill: SkillInfo } {
   const { id, name, description, status, tags } = skill;
-  const hint = status === "disabled" || status === "unavailable" ? status : commandOf(skill);
+  const hint =
+    status === "disabled" || status === "unavailable" ? status : commandFor(skill, useLive.getState());
   return {
     id,
     skill,

@@ -4,6 +4,7 @@ import { Plug } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { Link } from "wouter";
 import { path } from "../api/client";
+import { SetUpLink } from "../settings/SetUpLink";
 import { useLive } from "../state/store";
 import { Badge, Empty, Notice } from "../ui/basics";
 import { Sentence } from "../ui/Diagnostics";
@@ -59,7 +60,7 @@ export default function ToolPanel({ group }: { group: string }): ReactNode {
           </p>
           {unavailable && (
             <Notice tone="warn">
-              <Sentence text={unavailable} />
+              <Sentence text={unavailable} /> <SetUpLink tool={name} />
             </Notice>
           )}
         </div>

@@ -38,11 +38,6 @@ export function commandIn(trigger: string): string | undefined {
   return /^[/!][^*{]*[^*{\s]/.exec(trigger.replace(/^command:\s*\/?/, "/"))?.[0];
 }
 
-/** Every skill answers to its own id, so it has a command even without a trigger. */
-export function commandOf(skill: SkillInfo): string {
-  return skill.triggers.map(commandIn).find(Boolean) ?? `/${skill.id}`;
-}
-
 export function triggerOf(skill: SkillInfo): string {
   if (skill.fallback) return "fallback";
   return skill.ambient ? "always on" : (skill.triggers[0] ?? `/${skill.id}`);

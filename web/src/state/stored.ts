@@ -4,20 +4,23 @@ import { parseExact } from "../api/json";
 
 const PREFIX = "skillwire.";
 
-export function recall<Value>(name: string): Value | undefined {
+/** Merely naming a storage throws where it is off, so it is looked up inside each `try`. */
+type Place = "localStorage" | "sessionStorage";
+
+export function recall<Value>(name: string, place: Place = "localStorage"): Value | undefined {
   try {
-    return parseExact<Value | null>(localStorage.getItem(PREFIX + name) ?? "null") ?? undefined;
+    return parseExact<Value | null>(globalThis[place].getItem(PREFIX + name) ?? "null") ?? undefined;
   } catch {
     return undefined;
   }
 }
 
 /** Says whether the browser took it. `null` and `undefined` remove what was there. */
-export function remember(name: string, value: unknown): boolean {
+export function remember(name: string, value: unknown, place: Place = "localStorage"): boolean {
   const removing = value === undefined || value === null;
   try {
-    if (removing) localStorage.removeItem(PREFIX + name);
-    else localStorage.setItem(PREFIX + name, JSON.stringify(value));
+    if (removing) globalThis[place].removeItem(PREFIX + name);
+    else globalThis[place].setItem(PREFIX + name, JSON.stringify(value));
     return true;
   } catch {
     return removing;

@@ -1,10 +1,11 @@
 import { Check, Copy } from "lucide-react";
-import { lazy, type ReactNode, Suspense, useDeferredValue, useState } from "react";
+import { type ReactNode, Suspense, useDeferredValue, useState } from "react";
 import { IconButton } from "./Button";
 import type { Tone } from "./kinds";
+import { onDemand } from "./onDemand";
 import { toast } from "./toasts";
 
-const Highlighted = lazy(() => import("./Highlighted"));
+const Highlighted = onDemand(() => import("./Highlighted"));
 const LONGEST_HIGHLIGHTED = 20_000;
 
 export function CopyButton({ text, label = "Copy" }: { text: string; label?: string }): ReactNode {

@@ -50,9 +50,18 @@ struct Login {
 /// Trades a one-time code for the login cookie.
 #[utoipa::path(get, path = "/login", params(Login), responses((status = SEE_OTHER)))]
 async fn login(server: State, headers: HeaderMap, Query(login): Query<Login>) -> Response {
+    // A browser is sent to the page, which says what went wrong. A program gets the status.
+    let accepted = headers.get(header::ACCEPT).and_then(|value| value.to_str().ok());
+    let refuse = |page: &str, status: StatusCode, cause: &str| {
+        if accepted.is_some_and(|types| types.contains("text/html")) {
+            Redirect::to(page).into_response()
+        } else {
+            Failure::plain(status, cause).into_response()
+        }
+    };
     if server.auth.is_locked() {
         let cause = "There were too many failed logins. Wait a minute.";
-        return Failure::plain(StatusCode::TOO_MANY_REQUESTS, cause).into_response();
+        return refuse("/?login=locked", StatusCode::TOO_MANY_REQUESTS, cause);
     }
     let secure = server.address.public_url().starts_with("https:");
     match login.code.and_then(|code| server.auth.trade(&code, secure)) {
@@ -60,7 +69,7 @@ async fn login(server: State, headers: HeaderMap, Query(login): Query<Login>) ->
         None if guard::has_login_cookie(&server, &headers) => Redirect::to("/").into_response(),
         None => {
             let cause = "This link was used already, or has expired. `skillwire login` prints a new one.";
-            Failure::plain(StatusCode::UNAUTHORIZED, cause).into_response()
+            refuse("/?login=used", StatusCode::UNAUTHORIZED, cause)
         }
     }
 }
