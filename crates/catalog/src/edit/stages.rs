@@ -69,7 +69,7 @@ struct Returning {
 
 fn returning(origins: &[Option<Origin>], into: &StageList) -> Vec<Returning> {
     // By address, so that a long text is not hashed once for each of its stages.
-    let mut versions: HashMap<*const str, (&str, Vec<(usize, &str)>)> = HashMap::new();
+    let mut versions: HashMap<*const str, (&str, Vec<_>)> = HashMap::new();
     for (position, origin) in origins.iter().enumerate() {
         if let Some(Origin { version: Some(version), id }) = *origin {
             versions.entry(version).or_insert((version, Vec::new())).1.push((position, id));
