@@ -187,23 +187,3 @@ test("a deleted skill comes back from its history", async () => {
   await page.getByRole("button", { name: "Restore before" }).click();
   await expectText(node(page, "skill:daily-digest"), "first");
 });
-
-test("a skill is renamed, and undoing that over a later edit takes a second click", async () => {
-  const { page, server } = await openApp({
-    files: { "skills/digest.yaml": digest("first") },
-    expectedErrors: /status of 409/,
-  });
-  await page.goto(`${server.url}/skills/daily-digest`);
-  await page.getByRole("button", { name: "Rename the skill" }).click();
-  await page.getByRole("textbox", { name: "Name" }).fill("News");
-  await page.keyboard.press("Enter");
-  const panel = page.getByRole("region", { name: "News" });
-  await panel.getByRole("button", { name: "History" }).click();
-  await panel.getByText("Renamed in the page").click();
-
-  await server.api("PATCH", "/skills/news", { old_text: "first", new_text: "second", all: true });
-  await panel.getByRole("button", { name: "Undo" }).click();
-  await panel.getByRole("button", { name: "Undo anyway" }).click();
-  await page.getByRole("region", { name: "Daily digest" }).waitFor();
-  expect(server.read("skills/digest.yaml")).toBe(digest("first"));
-});

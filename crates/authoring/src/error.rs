@@ -31,6 +31,12 @@ pub enum AuthoringError {
          version, restore it from there"
     )]
     NotKept(PathBuf),
+    #[error("cannot follow the names in {path}: {cause}")]
+    Unlinkable { path: PathBuf, cause: String },
+    #[error("the change is made, but not everything that uses it was updated: {0}")]
+    PartlyRelinked(Box<Self>),
+    #[error("the source, or what it replaces, has changed since the preview. Preview it again")]
+    PreviewOutdated,
     #[error("another process is changing skills, and has not finished. Try again")]
     Busy,
     #[error("cannot change {path}: {cause}")]

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use skillwire_catalog::{Catalog, Entry, Skill};
+use skillwire_catalog::{Catalog, Entry};
 use skillwire_protocol::{
-    InstallItem, InstallPreview, InstallRequest, InstalledFrom, JournalAction, JournalEntry, JournalKind,
-    JournalSource, LeftOutFile, OfferedSkill, SkillProvenance,
+    InstallPreview, InstallRequest, InstalledFrom, JournalAction, JournalEntry, JournalKind, JournalSource,
+    SkillProvenance,
 };
 use skillwire_registry::install::{
     Integrity, Lock, Plan, Source, Step, Verified, install, plan_add, removal_extent, uninstall,
@@ -14,6 +14,7 @@ use skillwire_registry::install::{
 use skillwire_registry::{InstallError, remove_skill};
 
 use crate::journal::{LockEdit, Planned, Tree};
+use crate::offer::preview;
 use crate::{Authoring, AuthoringError, Journal, Result, SkillRef};
 
 /// For a person at a terminal.
@@ -116,16 +117,22 @@ impl Authoring {
 
     /// Fetches the source, and changes nothing.
     pub async fn preview_install(self: &Arc<Self>, request: InstallRequest) -> Result<InstallPreview> {
-        self.look(move |this| Ok(preview(&this.fetch(&request)?))).await
+        self.look(move |this| Ok(preview(&this.fetch(&request)?, request.texts == Some(true)))).await
     }
 
     /// One objection stops every skill, unless the request forces it.
     pub async fn install(self: &Arc<Self>, request: InstallRequest) -> Result<InstallPreview> {
         let (force, expected) = (request.force == Some(true), request.hash.clone());
+        let chosen = request.fingerprints.clone();
         let mut plan = self.look(move |this| this.fetch(&request)).await?;
-        let shown = preview(&plan);
-        if expected.is_some_and(|hash| hash != shown.hash) {
-            return Err(AuthoringError::Changed("the source, or what it replaces,".into()));
+        let shown = preview(&plan, false);
+        let has_others =
+            |chosen: Vec<String>| shown.skills.iter().any(|skill| !chosen.contains(&skill.fingerprint));
+        if expected.is_some_and(|hash| hash != shown.hash) || chosen.is_some_and(has_others) {
+            return Err(AuthoringError::PreviewOutdated);
+        }
+        if let Some((_, failure)) = plan.failures.pop() {
+            return Err(failure.into());
         }
         let mut unforced = plan.steps.iter_mut().filter(|step| !force || step.is_blocked());
         if let Some(objection) = unforced.find_map(|step| step.objection.take()) {
@@ -151,49 +158,5 @@ impl Authoring {
             &source,
             chosen,
         )?)
-    }
-}
-
-fn preview(plan: &Plan) -> InstallPreview {
-    let steps: Vec<_> =
-        plan.steps.iter().map(|step| (&step.target, &step.package.locked.hash, &step.replaces)).collect();
-    InstallPreview {
-        skills: plan.steps.iter().map(describe_install).collect(),
-        passed_over: plan.passed_over.clone(),
-        diagnostics: plan.broken.clone(),
-        hash: skillwire_catalog::hash(format!("{steps:?}").as_bytes()),
-    }
-}
-
-/// One step of an install, as clients see it.
-pub fn describe_install(step: &Step) -> InstallItem {
-    let package = &step.package;
-    let offered = |skill: &Arc<Skill>| OfferedSkill {
-        id: skill.id.clone(),
-        name: skill.name.clone(),
-        description: skill.description.clone(),
-        content: skill.source.to_string(),
-        declared_tools: skill.declared_tools.clone(),
-        required_tools: skill.policy.requires.clone(),
-        ambient: skill.ambient,
-        fallback: skill.fallback,
-    };
-    let left_out = package
-        .left_out()
-        .iter()
-        .map(|file| LeftOutFile { path: file.path.clone(), reason: file.reason.into() });
-    InstallItem {
-        skill: offered(&package.skill),
-        nested: package.nested.iter().map(offered).collect(),
-        path: step.target.display().to_string(),
-        source: package.locked.source.clone(),
-        commit: package.locked.commit.clone(),
-        hash: package.locked.hash.clone(),
-        files: package.file_count() as u32,
-        left_out: left_out.collect(),
-        diagnostics: package.warnings.clone(),
-        diff: step.diff.clone(),
-        objection: step.objection.as_ref().map(ToString::to_string),
-        blocked: step.is_blocked(),
     }
 }

@@ -47,6 +47,10 @@ impl Authoring {
             .ok_or(AuthoringError::Spent(id))
     }
 
+    pub async fn preview_revert(self: &Arc<Self>, id: u64) -> Result<String> {
+        self.look(move |this| this.journal.preview_revert(id, this.engine.world().catalog())).await
+    }
+
     pub async fn restore(self: &Arc<Self>, id: u64, side: JournalSide) -> Result<JournalEntry> {
         self.change(move |this| this.journal.plan_restore(id, side, this.engine.world().catalog()))
             .await?

@@ -3,6 +3,7 @@
 //! A change is validated, journalled and then written atomically, and it is live by the time that the call
 //! returns. [`Journal`] does the writing, and blocks. [`Authoring`] joins it to a running engine.
 
+mod dependents;
 mod desk;
 mod drafts;
 mod encoding;
@@ -11,6 +12,7 @@ mod folders;
 mod history;
 mod journal;
 mod manage;
+mod offer;
 mod owner;
 mod pipelines;
 mod save;
@@ -30,10 +32,12 @@ use skillwire_registry::Registry;
 
 use desk::Desk;
 
+pub use dependents::Subject;
 pub use error::AuthoringError;
-pub use folders::{describe_install, provenance};
+pub use folders::provenance;
 use journal::{Author, Planned};
 pub use journal::{Journal, Sightings, Version};
+pub use offer::describe_install;
 pub use owner::owner_of;
 pub use skills::SkillRef;
 pub use syntax::may_be_skill;

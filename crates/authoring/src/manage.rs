@@ -8,7 +8,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use skillwire_catalog::slug;
 use skillwire_engine::{Management, ManagementCall, SkillManager};
-use skillwire_protocol::{JournalAction, JournalEntry, JournalKind, Preview, PreviewFormat};
+use skillwire_protocol::{JournalAction, JournalEntry, JournalKind, JournalSide, Preview, PreviewFormat};
 
 use skillwire_store::JournalFilter;
 
@@ -20,7 +20,8 @@ const LISTED_ENTRIES: u32 = 20;
 
 impl SkillManager for Authoring {
     fn preview(self: Arc<Self>, call: ManagementCall) -> BoxFuture<'static, Result<Option<Preview>, String>> {
-        async move { self.look(move |this| this.show(&this.plan(&call)?)).await.map_err(sentence) }.boxed()
+        async move { self.look(move |this| this.show(&call, &this.plan(&call)?)).await.map_err(sentence) }
+            .boxed()
     }
 
     fn perform(
@@ -65,6 +66,8 @@ impl Authoring {
         let is_disabled = |id: &String| desk.entry(id).is_ok_and(|entry| !entry.enabled);
         if planned.kind != JournalKind::Skill {
             Err(refused("only the user can undo a change to a pipeline or to the directives"))
+        } else if !planned.change.relinks.is_empty() {
+            Err(refused("this change also updated what uses the skill, so only the user can undo it"))
         } else if planned.change.places.is_empty() {
             Err(refused("only the user can switch a skill on or off"))
         } else if planned.renamed_from.iter().chain([&planned.target]).any(is_disabled) {
@@ -77,7 +80,7 @@ impl Authoring {
     }
 
     /// `None` for a change that changes nothing.
-    fn show(&self, planned: &Planned<'_>) -> Result<Option<Preview>> {
+    fn show(&self, call: &ManagementCall, planned: &Planned<'_>) -> Result<Option<Preview>> {
         let target = &planned.target;
         let title = match (planned.action, planned.reverts, &planned.renamed_from) {
             _ if planned.changes_nothing() => return Ok(None),
@@ -90,23 +93,40 @@ impl Authoring {
         Ok(Some(Preview {
             title,
             format: PreviewFormat::Diff,
-            text: self.journal.diff(&planned.change, &planned.blobs)?,
+            text: self.left_behind(call, planned) + &self.journal.diff(&planned.change, &planned.blobs)?,
         }))
     }
 
+    /// What uses a name that the change takes away. It is empty if nothing does.
+    fn left_behind(&self, call: &ManagementCall, planned: &Planned<'_>) -> String {
+        let id = planned.earlier_id();
+        if id == planned.target && planned.change.exists(JournalSide::After) {
+            return String::new();
+        }
+        match self.desk_of(call).subject(JournalKind::Skill, id).dependents_in_words() {
+            none if none.is_empty() => none,
+            all => format!(
+                "These use the skill {id}, and are not updated. Only the user can do that, in the page or with \
+                 `skillwire skills relink {id} OTHER`.\n{all}"
+            ),
+        }
+    }
+
     fn carry_out(&self, call: &ManagementCall, approved: Option<Preview>) -> Result<String> {
+        let mut left_behind = String::new();
         let entry = self.commit(Author { source: call.source, run: call.run.clone() }, || {
             let planned = self.plan(call)?;
-            if approved.is_some() && self.show(&planned)? != approved {
+            if approved.is_some() && self.show(call, &planned)? != approved {
                 return Err(AuthoringError::Changed(planned.change.to));
             }
+            left_behind = self.left_behind(call, &planned);
             Ok(planned)
         })?;
         Ok(entry.map_or_else(
             || "The skill is like that already.".into(),
             |entry| {
                 format!(
-                    "Done. It holds from the next message on, and skill_revert undoes it.\n{}",
+                    "Done. It holds from the next message on, and skill_revert undoes it.\n{}{left_behind}",
                     line(&entry)
                 )
             },

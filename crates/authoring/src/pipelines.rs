@@ -140,7 +140,10 @@ impl Authoring {
     ) -> Result<PipelineInfo, AuthoringError> {
         let id = id.to_owned();
         self.in_turn(move |this| {
-            this.commit(JournalSource::Api.into(), || this.plan_rename(&id, rename.name.trim()))?;
+            this.commit(JournalSource::Api.into(), || {
+                let planned = this.plan_rename(&id, rename.name.trim())?;
+                this.desk().subject(JournalKind::Pipeline, &id).take_along(planned, rename.relink)
+            })?;
             this.pipeline(&slug(&rename.name))
         })
         .await
@@ -173,13 +176,18 @@ impl Authoring {
         Ok(Planned { action: JournalAction::Rename, renamed_from: Some(id.to_owned()), ..planned })
     }
 
-    pub async fn delete_pipeline(self: &Arc<Self>, id: &str) -> Result<(), AuthoringError> {
+    /// What uses the pipeline is pointed to the `successor`, if there is one.
+    pub async fn delete_pipeline(
+        self: &Arc<Self>,
+        id: &str,
+        successor: Option<String>,
+    ) -> Result<(), AuthoringError> {
         let id = id.to_owned();
         let plan = move |this: &Self| {
             let path = PathBuf::from(this.pipeline(&id)?.path);
             let mut planned = Planned::new(JournalKind::Pipeline, JournalAction::Delete, &id, &path);
             planned.replace(&path, Tree::default())?;
-            Ok(planned)
+            this.desk().subject(JournalKind::Pipeline, &id).hand_over(planned, successor.as_deref())
         };
         self.change(plan).await.map(drop)
     }

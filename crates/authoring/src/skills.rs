@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use skillwire_catalog::slug;
 use skillwire_engine::DEFAULT_AGENT;
-use skillwire_protocol::{FileContent, JournalSource, SkillDetail, SkillPatch};
+use skillwire_protocol::{FileContent, JournalKind, JournalSource, SkillDetail, SkillPatch, SkillRename};
 
 use crate::desk::{Desk, parse};
 use crate::journal::Planned;
@@ -47,19 +47,32 @@ impl Authoring {
         self.change_skill(skill, move |desk, id| desk.edit(id, add)).await
     }
 
-    pub async fn rename_skill(self: &Arc<Self>, skill: SkillRef, name: String) -> Result<SkillDetail> {
+    pub async fn rename_skill(self: &Arc<Self>, skill: SkillRef, rename: SkillRename) -> Result<SkillDetail> {
         let SkillRef { agent, id } = skill;
         self.in_turn(move |this| {
-            this.commit(JournalSource::Api.into(), || this.desk_for(&agent)?.rename(&id, &name))?;
-            this.desk_for(&agent)?.detail(&name)
+            this.commit(JournalSource::Api.into(), || {
+                let desk = this.desk_for(&agent)?;
+                desk.subject(JournalKind::Skill, &id)
+                    .take_along(desk.rename(&id, &rename.name)?, rename.relink)
+            })?;
+            this.desk_for(&agent)?.detail(&rename.name)
         })
         .await
     }
 
-    pub async fn delete_skill(self: &Arc<Self>, SkillRef { agent, id }: SkillRef) -> Result<()> {
+    /// What uses the skill is pointed to the `successor`, if there is one.
+    pub async fn delete_skill(
+        self: &Arc<Self>,
+        SkillRef { agent, id }: SkillRef,
+        successor: Option<String>,
+    ) -> Result<()> {
         self.in_turn(move |this| {
             let id = slug(&id);
-            this.commit(JournalSource::Api.into(), || this.desk_for(&agent)?.delete_even_if_broken(&id))?;
+            this.commit(JournalSource::Api.into(), || {
+                let desk = this.desk_for(&agent)?;
+                desk.subject(JournalKind::Skill, &id)
+                    .hand_over(desk.delete_even_if_broken(&id)?, successor.as_deref())
+            })?;
             Ok(())
         })
         .await

@@ -4,11 +4,54 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use utoipa::ToSchema;
 
-use crate::Diagnostic;
+use crate::{Diagnostic, JournalKind};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+#[ts(optional_fields)]
 pub struct SkillRename {
     pub name: String,
+    /// Also point what uses the skill to its new name, in the same change.
+    pub relink: Option<bool>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum DependentKind {
+    Pipeline,
+    Schedule,
+    Webhook,
+    Skill,
+    Command,
+    /// An entry of `workers.roles`.
+    Role,
+}
+
+/// Something that uses a skill or a pipeline.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct Dependent {
+    pub kind: DependentKind,
+    pub name: String,
+    /// The rest of a sentence that begins with its name, such as "runs it in the stage diagnose".
+    pub relation: String,
+    /// It holds the name itself, and so can be pointed to another. Any other goes through a pipeline or a command.
+    pub relinkable: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct DependentList {
+    pub dependents: Vec<Dependent>,
+}
+
+/// Points all that names one skill or pipeline to another.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+#[ts(optional_fields)]
+pub struct RelinkRequest {
+    pub kind: JournalKind,
+    /// It need not exist any more.
+    pub from: String,
+    pub to: String,
+    /// Takes the skills as this agent sees them.
+    pub agent: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
@@ -57,6 +100,10 @@ pub struct InstallRequest {
     pub force: Option<bool>,
     /// The preview's `hash`. The install is refused if it would now do something else.
     pub hash: Option<String>,
+    /// The `fingerprint` of each skill that was chosen from a preview. Refuses as `hash` does.
+    pub fingerprints: Option<Vec<String>>,
+    /// Answer with the text of each file.
+    pub texts: Option<bool>,
 }
 
 /// What an install would do, or has done.
@@ -67,7 +114,15 @@ pub struct InstallPreview {
     pub passed_over: Vec<String>,
     /// Why other files of the collection do not load.
     pub diagnostics: Vec<Diagnostic>,
+    /// The skills that cannot be installed, because something else is in their place.
+    pub failures: Vec<InstallFailure>,
     pub hash: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct InstallFailure {
+    pub id: String,
+    pub reason: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
@@ -82,7 +137,11 @@ pub struct InstallItem {
     pub commit: Option<String>,
     /// Covers all its files.
     pub hash: String,
+    /// Covers all that installing it would do: its files, its place and what it replaces.
+    pub fingerprint: String,
     pub files: u32,
+    /// The files beside the skill's own.
+    pub resources: Vec<OfferedFile>,
     pub left_out: Vec<LeftOutFile>,
     pub diagnostics: Vec<Diagnostic>,
     /// From the version that it replaces.
@@ -91,6 +150,19 @@ pub struct InstallItem {
     pub objection: Option<String>,
     /// Not even `force` lifts the objection: another skill of its name would stay in use.
     pub blocked: bool,
+    /// What it replaces was edited after it was installed.
+    pub replaces_edits: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct OfferedFile {
+    /// From the skill's folder.
+    pub path: String,
+    pub size: u64,
+    /// It looks like a program, by its permissions, first line, folder or ending.
+    pub script: bool,
+    /// Null unless the request asks for `texts`, and for a file that is not text.
+    pub text: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]

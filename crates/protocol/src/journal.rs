@@ -22,6 +22,8 @@ pub enum JournalAction {
     Install,
     Revert,
     Restore,
+    /// Pointing what named one skill or pipeline to another.
+    Relink,
     Enable,
     Disable,
 }
@@ -62,6 +64,9 @@ pub struct JournalEntry {
     pub reverted_by: Option<u64>,
     /// What the history does not hold of this change, or holds outside the database.
     pub note: Option<String>,
+    /// What else the change pointed to another name, such as "the schedule morning, from notes to memo".
+    #[serde(default)]
+    pub relinked: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]

@@ -224,9 +224,12 @@ pub struct StageOrigin {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+#[ts(optional_fields)]
 pub struct PipelineRename {
     /// The new name for display, whose slug becomes the id and the file's stem.
     pub name: String,
+    /// Also point what uses the pipeline to its new id, in the same change.
+    pub relink: Option<bool>,
 }
 
 /// A list of names, which people also write without its brackets.

@@ -70,17 +70,22 @@ impl From<AuthoringError> for Failure {
     fn from(error: AuthoringError) -> Self {
         let status = match &error {
             AuthoringError::NotFound { .. } => StatusCode::NOT_FOUND,
-            AuthoringError::Invalid(_) | AuthoringError::Refused(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            AuthoringError::Invalid(_)
+            | AuthoringError::Refused(_)
+            | AuthoringError::Unlinkable { .. }
+            | AuthoringError::PartlyRelinked(_) => StatusCode::UNPROCESSABLE_ENTITY,
             AuthoringError::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             AuthoringError::Spent(_) => return Self::new(StatusCode::CONFLICT, "spent", error),
             AuthoringError::ChangedSince { .. } => return Self::new(StatusCode::CONFLICT, "changed", error),
             AuthoringError::Changed(_)
+            | AuthoringError::PreviewOutdated
             | AuthoringError::Exists(_)
             | AuthoringError::NameTaken { .. }
             | AuthoringError::NotKept(_)
             | AuthoringError::Install(
                 InstallError::Conflict { .. }
                 | InstallError::Outranked { .. }
+                | InstallError::Edited(_)
                 | InstallError::Occupied(_)
                 | InstallError::Changed(_)
                 | InstallError::BadLock { .. },

@@ -79,10 +79,12 @@ export const api = {
   skill: (skill: SkillRef) => request<T.SkillDetail>("GET", skillRoute(skill)),
   skillUsage: (id: string) => request<T.SkillUsage>("GET", path`/skills/${id}/usage`),
   provenance: (skill: SkillRef) => request<T.SkillProvenance>("GET", skillRoute(skill, "/provenance")),
+  createSkill: (file: T.FileContent) => request<T.SkillDetail>("POST", "/skills", file),
   saveSkill: (id: string, file: T.FileContent) => request<T.SkillDetail>("PUT", path`/skills/${id}`, file),
   renameSkill: (skill: SkillRef, rename: T.SkillRename) =>
     request<T.SkillDetail>("POST", skillRoute(skill, "/rename"), rename),
-  deleteSkill: (skill: SkillRef) => request<void>("DELETE", skillRoute(skill)),
+  deleteSkill: ({ id, agent }: SkillRef, relink?: string) =>
+    request<void>("DELETE", path`/skills/${id}` + query({ agent, relink })),
   enableSkill: (skill: SkillRef, enabled: boolean) =>
     request<T.SkillDetail>("POST", skillRoute(skill, enabled ? "/enable" : "/disable")),
   addExample: (skill: SkillRef, example: T.NewExample) =>
@@ -94,9 +96,14 @@ export const api = {
   previewInstall: (wanted: T.InstallRequest) => request<T.InstallPreview>("POST", "/install/preview", wanted),
   install: (wanted: T.InstallRequest) => request<T.InstallPreview>("POST", "/install", wanted),
 
-  journal: (filter: { kind: T.JournalKind; target: string; before?: string }) =>
+  dependents: (subject: { kind: T.JournalKind; target: string; agent?: string }) =>
+    request<T.DependentList>("GET", `/dependents${query(subject)}`),
+  relink: (wanted: T.RelinkRequest) => request<T.JournalEntry>("POST", "/dependents/relink", wanted),
+
+  journal: (filter: { kind?: T.JournalKind; target?: string; agent?: string; before?: string }) =>
     request<T.JournalList>("GET", `/journal${query(filter)}`),
   journalEntry: (entry: number) => request<T.JournalDetail>("GET", `/journal/${entry}`),
+  previewRevert: (entry: number) => request<T.Comparison>("GET", `/journal/${entry}/revert`),
   revert: (entry: number, wanted: T.RevertRequest) =>
     request<T.JournalEntry>("POST", `/journal/${entry}/revert`, wanted),
   restore: (entry: number, wanted: T.RestoreRequest) =>
@@ -128,7 +135,8 @@ export const api = {
     request<T.PipelineInfo>("PUT", path`/pipelines/${id}`, save),
   renamePipeline: (id: string, rename: T.PipelineRename) =>
     request<T.PipelineInfo>("POST", path`/pipelines/${id}/rename`, rename),
-  deletePipeline: (id: string) => request<void>("DELETE", path`/pipelines/${id}`),
+  deletePipeline: (id: string, relink?: string) =>
+    request<void>("DELETE", path`/pipelines/${id}` + query({ relink })),
   checkPipeline: (file: T.PipelineFile) => request<T.PipelineReport>("POST", "/check/pipeline", file),
 
   memories: (filter: { agent: string; q?: string; before?: string }) =>

@@ -176,6 +176,23 @@ reason?: string,
 text?: string, };
 
 /**
+ * Something that uses a skill or a pipeline.
+ */
+export type Dependent = { kind: DependentKind, name: string, 
+/**
+ * The rest of a sentence that begins with its name, such as "runs it in the stage diagnose".
+ */
+relation: string, 
+/**
+ * It holds the name itself, and so can be pointed to another. Any other goes through a pipeline or a command.
+ */
+relinkable: boolean, };
+
+export type DependentKind = "pipeline" | "schedule" | "webhook" | "skill" | "command" | "role";
+
+export type DependentList = { dependents: Array<Dependent>, };
+
+/**
  * One problem in one file. The CLI, the API and the canvas all show this value.
  */
 export type Diagnostic = { 
@@ -294,6 +311,8 @@ history: Array<Exchange>, };
 
 export type IndexState = "lexical" | "building" | "ready";
 
+export type InstallFailure = { id: string, reason: string, };
+
 export type InstallItem = { 
 /**
  * Other skills in its folder, which come with it.
@@ -306,7 +325,15 @@ path: string, source: string, commit: string | null,
 /**
  * Covers all its files.
  */
-hash: string, files: number, left_out: Array<LeftOutFile>, diagnostics: Array<Diagnostic>, 
+hash: string, 
+/**
+ * Covers all that installing it would do: its files, its place and what it replaces.
+ */
+fingerprint: string, files: number, 
+/**
+ * The files beside the skill's own.
+ */
+resources: Array<OfferedFile>, left_out: Array<LeftOutFile>, diagnostics: Array<Diagnostic>, 
 /**
  * From the version that it replaces.
  */
@@ -318,7 +345,11 @@ objection: string | null,
 /**
  * Not even `force` lifts the objection: another skill of its name would stay in use.
  */
-blocked: boolean, id: string, name: string, description: string, 
+blocked: boolean, 
+/**
+ * What it replaces was edited after it was installed.
+ */
+replaces_edits: boolean, id: string, name: string, description: string, 
 /**
  * The whole text of its file.
  */
@@ -335,7 +366,11 @@ passed_over: Array<string>,
 /**
  * Why other files of the collection do not load.
  */
-diagnostics: Array<Diagnostic>, hash: string, };
+diagnostics: Array<Diagnostic>, 
+/**
+ * The skills that cannot be installed, because something else is in their place.
+ */
+failures: Array<InstallFailure>, hash: string, };
 
 export type InstallRequest = { 
 /**
@@ -361,7 +396,15 @@ force?: boolean,
 /**
  * The preview's `hash`. The install is refused if it would now do something else.
  */
-hash?: string, };
+hash?: string, 
+/**
+ * The `fingerprint` of each skill that was chosen from a preview. Refuses as `hash` does.
+ */
+fingerprints?: Array<string>, 
+/**
+ * Answer with the text of each file.
+ */
+texts?: boolean, };
 
 export type InstalledFrom = { source: string, ref: string | null, commit: string | null, 
 /**
@@ -371,7 +414,7 @@ intact: boolean, };
 
 export type JoinFormat = "text" | "json";
 
-export type JournalAction = "create" | "update" | "rename" | "delete" | "install" | "revert" | "restore" | "enable" | "disable";
+export type JournalAction = "create" | "update" | "rename" | "delete" | "install" | "revert" | "restore" | "relink" | "enable" | "disable";
 
 export type JournalDetail = { 
 /**
@@ -413,7 +456,11 @@ reverted_by: number | null,
 /**
  * What the history does not hold of this change, or holds outside the database.
  */
-note: string | null, };
+note: string | null, 
+/**
+ * What else the change pointed to another name, such as "the schedule morning, from notes to memo".
+ */
+relinked: Array<string>, };
 
 export type JournalEntry = { 
 /**
@@ -447,7 +494,11 @@ reverted_by: number | null,
 /**
  * What the history does not hold of this change, or holds outside the database.
  */
-note: string | null, };
+note: string | null, 
+/**
+ * What else the change pointed to another name, such as "the schedule morning, from notes to memo".
+ */
+relinked: Array<string>, };
 
 export type JournalKind = "skill" | "pipeline" | "directives";
 
@@ -558,6 +609,20 @@ export type NewExample = { message: string, };
 
 export type NewToken = { name: string, scopes: Array<Scope>, };
 
+export type OfferedFile = { 
+/**
+ * From the skill's folder.
+ */
+path: string, size: number, 
+/**
+ * It looks like a program, by its permissions, first line, folder or ending.
+ */
+script: boolean, 
+/**
+ * Null unless the request asks for `texts`, and for a file that is not text.
+ */
+text: string | null, };
+
 export type OfferedSkill = { id: string, name: string, description: string, 
 /**
  * The whole text of its file.
@@ -631,7 +696,11 @@ export type PipelineRename = {
 /**
  * The new name for display, whose slug becomes the id and the file's stem.
  */
-name: string, };
+name: string, 
+/**
+ * Also point what uses the pipeline to its new id, in the same change.
+ */
+relink?: boolean, };
 
 /**
  * What the checks say of a pipeline, given the skills and tools of the moment.
@@ -707,6 +776,19 @@ key_env_set: boolean,
  * What the configuration has for it, if anything.
  */
 saved: SavedProvider | null, };
+
+/**
+ * Points all that names one skill or pipeline to another.
+ */
+export type RelinkRequest = { kind: JournalKind, 
+/**
+ * It need not exist any more.
+ */
+from: string, to: string, 
+/**
+ * Takes the skills as this agent sees them.
+ */
+agent?: string, };
 
 export type RestoreRequest = { version: JournalSide, };
 
@@ -1142,7 +1224,11 @@ installed: InstalledFrom | null,
  */
 bundled: boolean, };
 
-export type SkillRename = { name: string, };
+export type SkillRename = { name: string, 
+/**
+ * Also point what uses the skill to its new name, in the same change.
+ */
+relink?: boolean, };
 
 export type SkillReport = { 
 /**

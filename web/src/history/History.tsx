@@ -1,20 +1,17 @@
 // Every version of a skill, a pipeline or the directives that the server has seen, with its diff and a way back to it.
 
-import { Undo2 } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import { Link } from "wouter";
+import type { ReactNode } from "react";
 import { navigate } from "wouter/use-browser-location";
-import { api, hasStatus, path } from "../api/client";
-import type { JournalAction, JournalEntry, JournalKind, JournalSide, JournalSource } from "../api/types.gen";
+import { api } from "../api/client";
+import type { JournalAction, JournalEntry, JournalKind, JournalSource } from "../api/types.gen";
 import { useEvents } from "../state/store";
 import { Button } from "../ui/Button";
 import { Badge, Failure } from "../ui/basics";
-import { Code } from "../ui/Code";
 import { Fold } from "../ui/Fold";
 import { ago, dateAndTime } from "../ui/format";
-import { useLoaded, useTask } from "../ui/requests";
-import { toast } from "../ui/toasts";
 import { type Pages, usePages } from "../ui/usePages";
+import { Change } from "./Change";
+import { placeOf } from "./undo";
 
 const ACTIONS: Record<JournalAction, string> = {
   create: "Created",
@@ -26,6 +23,7 @@ const ACTIONS: Record<JournalAction, string> = {
   restore: "Restored",
   enable: "Switched on",
   disable: "Switched off",
+  relink: "Relinked",
 };
 
 const SOURCES: Record<JournalSource, string> = {
@@ -40,107 +38,72 @@ export function describeEntry({ action, source }: JournalEntry): string {
   return `${ACTIONS[action]} ${SOURCES[source]}`;
 }
 
-/** Newest first. */
-export function useJournal(kind: JournalKind, target: string): Pages<JournalEntry> {
-  const pages = usePages(target, async (before) => (await api.journal({ kind, target, before })).entries);
+/** Newest first, and also from when the target had other names. With no target, every change. */
+export function useJournal(kind?: JournalKind, target?: string, agent?: string): Pages<JournalEntry> {
+  const pages = usePages(
+    `${kind} ${target} ${agent}`,
+    async (before) => (await api.journal({ kind, target, agent, before })).entries,
+  );
   useEvents(({ type }) => (type === "journal.added" || type === "snapshot") && pages.reload());
   return pages;
 }
 
-/** `folder` tells an agent's own skill from others with its id. */
-type Props = { kind: JournalKind; id: string; folder?: string };
+/** `agent` tells an agent's own skill from others with its id. */
+type Props = { kind: JournalKind; id: string; agent?: string };
 
-export function History({ kind, id, folder = "" }: Props): ReactNode {
-  const { items: all, error, showMore } = useJournal(kind, id);
-  const items = all?.filter((entry) => entry.path.startsWith(folder));
+export function History({ kind, id, agent }: Props): ReactNode {
+  const journal = useJournal(kind, id, agent);
+  return (
+    <>
+      <Entries journal={journal} id={id} />
+      {journal.items?.length === 0 && (
+        <p className="muted">Each change to this file is kept here, wherever it is made.</p>
+      )}
+    </>
+  );
+}
+
+/** With an `id`, the entries are all about that one, and the page follows it to another name. */
+type EntriesProps = { journal: Pages<JournalEntry>; id?: string; unfolded?: number };
+
+export function Entries({ journal: { items, error, showMore }, id, unfolded }: EntriesProps): ReactNode {
+  function follow(made: JournalEntry): void {
+    if (id !== undefined && made.target !== id) navigate(placeOf(made), { replace: true });
+  }
+  if (!error && !items?.length && !showMore) return null;
   return (
     <div className="stack">
       <Failure error={error} />
       {items?.map((entry) => (
-        <Fold
-          key={entry.id}
-          summary={
-            <>
-              <span className="grow truncate">{describeEntry(entry)}</span>
-              {entry.reverted_by !== null && <Badge>Undone</Badge>}
-              <span className="small muted" title={dateAndTime(entry.at)}>
-                {ago(entry.at)}
-              </span>
-            </>
-          }
-        >
-          <Change entry={entry} />
+        <Fold key={entry.id} open={entry.id === unfolded} summary={<Summary entry={entry} id={id} />}>
+          <Change entry={entry} id={id} onChanged={follow} />
         </Fold>
       ))}
       {showMore && <Button onClick={showMore}>Show older</Button>}
-      {items?.length === 0 && (
-        <p className="muted">Each change to this file is kept here, wherever it is made.</p>
-      )}
     </div>
   );
 }
 
-function Change({ entry }: { entry: JournalEntry }): ReactNode {
-  const { value: detail, error } = useLoaded(String(entry.id), () => api.journalEntry(entry.id));
-  const task = useTask();
-  const restore = (version: JournalSide): Promise<void> =>
-    task.run(() => api.restore(entry.id, { version }).then(() => toast("That version is back.")));
-  const [outdated, setOutdated] = useState(false);
-  const revert = (): Promise<void> =>
-    task.run(async () => {
-      const { target } = await api.revert(entry.id, { force: outdated }).catch((refusal: unknown) => {
-        setOutdated(hasStatus(refusal, 409) && refusal.code === "changed");
-        throw refusal;
-      });
-      toast("The change is undone.");
-      if (entry.kind === "skill" && target !== entry.target)
-        navigate(path`/skills/${target}`, { replace: true });
-    });
+function Summary({ entry, id }: { entry: JournalEntry; id?: string }): ReactNode {
+  const { kind, target, renamed_from: earlier } = entry;
+  const names = earlier === null ? target : `${earlier} → ${target}`;
   return (
     <>
-      {detail?.diff && <Code text={detail.diff} language="diff" />}
-      {entry.note && <p className="small muted">{entry.note}</p>}
-      <div className="wrap">
-        {entry.reverted_by === null && (
-          <Button
-            compact
-            icon={Undo2}
-            variant={outdated ? "danger" : "plain"}
-            disabled={task.busy}
-            onClick={revert}
-          >
-            {outdated ? "Undo anyway" : "Undo"}
-          </Button>
+      <span className="grow">
+        {(target !== id || earlier !== null) && (
+          <span className="row">
+            <strong className="truncate">{names}</strong>
+            {id === undefined && kind !== "directives" && <span className="small muted">{kind}</span>}
+          </span>
         )}
-        {(["before", "after"] as const).map(
-          (version) =>
-            typeof detail?.[version] === "string" && (
-              <Button
-                key={version}
-                compact
-                disabled={task.busy}
-                title={`Bring back the version from ${version} this change`}
-                onClick={() => restore(version)}
-              >
-                Restore {version}
-              </Button>
-            ),
-        )}
-        {entry.kind === "skill" && typeof detail?.before === "string" && typeof detail.after === "string" && (
-          <Link
-            href={path`/skills/${entry.target}/compare?left=${`${entry.id}.before`}&right=${`${entry.id}.after`}`}
-            className="button compact"
-          >
-            Compare
-          </Link>
-        )}
-        {entry.run && (
-          <Link href={path`/runs/${entry.run}`} className="button ghost compact">
-            Show the run
-          </Link>
-        )}
-      </div>
-      <Failure error={task.error ?? error} />
+        <span className="row">
+          <span className="truncate">{describeEntry(entry)}</span>
+        </span>
+      </span>
+      {entry.reverted_by !== null && <Badge>Undone</Badge>}
+      <span className="small muted" title={dateAndTime(entry.at)}>
+        {ago(entry.at)}
+      </span>
     </>
   );
 }

@@ -16,8 +16,12 @@ export async function offerUndo(text: string, kind: JournalKind, target: string)
   // The change is made either way, and the list of changes still leads to it.
   const found = await api.journal({ kind, target }).catch(() => undefined);
   const entry = found?.entries.find(({ source }) => source === "api");
-  if (entry) toastWithUndo(text, () => undo(entry.id));
+  if (entry) offerUndoOf(text, entry);
   else toast(text);
+}
+
+export function offerUndoOf(text: string, entry: JournalEntry): void {
+  toastWithUndo(text, () => undo(entry.id));
 }
 
 async function undo(entry: number): Promise<void> {
@@ -26,7 +30,7 @@ async function undo(entry: number): Promise<void> {
     toast("The change is undone.");
   } catch (refusal) {
     if (!hasStatus(refusal, 409)) throw refusal;
-    // There it shows as undone already, or with what undoing it now would remove.
+    toast(refusal.code === "spent" ? "It is undone already." : "There were other changes since.", "danger");
     navigate(`/changes/${entry}`);
   }
 }

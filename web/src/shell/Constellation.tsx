@@ -15,6 +15,7 @@ const Compare = onDemand(() => import("../skills/Compare"));
 const NewSkill = onDemand(() => import("../skills/NewSkill"));
 const ToolPanel = onDemand(() => import("../skills/ToolPanel"));
 const MemoryPanel = onDemand(() => import("../memory/MemoryPanel"));
+const ChangesPanel = onDemand(() => import("../history/ChangesPanel"));
 const ProblemsPanel = onDemand(() => import("../problems/ProblemsPanel"));
 const ApprovalsPanel = onDemand(() => import("../approvals/ApprovalsPanel"));
 const RunsPanel = onDemand(() => import("../runs/RunsPanel"));
@@ -34,6 +35,7 @@ function panelFor(area: string | undefined, id: string | undefined): ReactNode {
   if (area === "skills" && id) return <SkillPanel key={id} id={id} />;
   if (area === "tools" && id) return <ToolPanel key={id} group={id} />;
   if (area === "runs") return id ? <RunPanel key={id} id={id} /> : <RunsPanel />;
+  if (area === "changes") return <ChangesPanel key={id} entry={id} />;
   if (area === "memory") return <MemoryPanel />;
   if (area === "problems") return <ProblemsPanel />;
   return area === "approvals" ? <ApprovalsPanel /> : null;

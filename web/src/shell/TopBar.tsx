@@ -1,5 +1,6 @@
 import {
   Activity,
+  History,
   Inbox,
   type LucideIcon,
   Orbit,
@@ -54,6 +55,7 @@ export function TopBar({ inPipelines }: { inPipelines: boolean }): ReactNode {
       </button>
       <nav className="places" aria-label="Places">
         <Place href="/runs" icon={Activity} label="Runs" />
+        <Place href="/changes" icon={History} label="Changes" />
         <Place href="/approvals" icon={Inbox} label="Approvals" count={approvals} tone="warn" />
         <Place
           href="/problems"

@@ -7,7 +7,8 @@ import { api, path } from "../api/client";
 import type { JournalEntry, SkillInfo } from "../api/types.gen";
 import { describeEntry, useJournal } from "../history/History";
 import { useDraft } from "../state/drafts";
-import { useSkill } from "../state/store";
+import { DEFAULT_AGENT, ownerOf } from "../state/reducer";
+import { useLive, useSkill } from "../state/store";
 import { Failure } from "../ui/basics";
 import { Dialog } from "../ui/Dialog";
 import { ago } from "../ui/format";
@@ -32,6 +33,12 @@ function versionsOf(file: string, entries: readonly JournalEntry[]): Map<string,
   const versions = new Map([["saved", "The saved file"]]);
   if (editOf(file)) versions.set("unsaved", "Your unsaved changes");
   for (const entry of entries) {
+    if (
+      entry.action === "enable" ||
+      entry.action === "disable" ||
+      (entry.relinked.length > 0 && entry.action === "relink")
+    )
+      continue;
     const change = `#${entry.id} · ${describeEntry(entry)}, ${ago(entry.at)}`;
     if (entry.action !== "delete") versions.set(`${entry.id}.after`, `After ${change}`);
     if (entry.action !== "create") versions.set(`${entry.id}.before`, `Before ${change}`);
@@ -46,7 +53,8 @@ export default function Compare({ id }: { id: string }): ReactNode {
 
 function Sides({ skill }: { skill: SkillInfo }): ReactNode {
   const asked = new URLSearchParams(useSearch());
-  const versions = versionsOf(skill.path, useJournal("skill", skill.id).items ?? []);
+  const agent = useLive((state) => ownerOf(state, skill.id)) ?? DEFAULT_AGENT;
+  const versions = versionsOf(skill.path, useJournal("skill", skill.id, agent).items ?? []);
   const chosen = { left: asked.get("left") ?? "saved", right: asked.get("right") ?? "saved" };
   const [edit] = useDraft<Edit>(editKey(skill.path));
   const { value: texts, error } = useLoaded(`${asked} ${skill.hash} ${edit?.content}`, async () => ({

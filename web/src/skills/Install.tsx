@@ -1,107 +1,162 @@
-// Installs skills from a git repository, after showing what they ask for.
+// Installs the skills that a person chooses from a source, after showing what they hold and what they replace.
 
 import { type ReactNode, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { api } from "../api/client";
 import type { InstallItem, InstallPreview } from "../api/types.gen";
+import { useDraft } from "../state/drafts";
 import { Button } from "../ui/Button";
-import { Badge, Failure, Notice, Spinner } from "../ui/basics";
-import { Code } from "../ui/Code";
-import { Diagnostics } from "../ui/Diagnostics";
-import { Fold } from "../ui/Fold";
-import { count, unmask } from "../ui/format";
+import { Failure, Notice, Spinner } from "../ui/basics";
+import { Diagnostics, Sentence } from "../ui/Diagnostics";
+import { count } from "../ui/format";
 import { submitting, useTask } from "../ui/requests";
+import { SearchField } from "../ui/SearchField";
 import { toast } from "../ui/toasts";
+import { isOpen, Offered } from "./Offered";
+
+/** A longer list gets a search field. */
+const FEW = 8;
 
 export function Install(): ReactNode {
-  const [source, setSource] = useState("");
+  const [typed = "", setTyped] = useDraft<string>("install-source");
   const [offer, setOffer] = useState<{ source: string; preview: InstallPreview }>();
   const task = useTask();
+  const source = typed.trim();
   const preview = offer?.source === source ? offer.preview : undefined;
-  const objections = preview?.skills.flatMap(({ objection }) => objection ?? []) ?? [];
-
-  async function install({ hash, skills }: InstallPreview): Promise<void> {
-    await api.install({ source: source.trim(), hash, force: objections.length > 0 });
-    toast(`Installed ${count(skills.length, "skill")}.`);
-    navigate("/");
-  }
+  const fetchOffer = (skills?: string[]): Promise<void> =>
+    task.run(async () => setOffer({ source, preview: await api.previewInstall({ source, skills }) }));
 
   return (
     <>
-      <form
-        className="row"
-        onSubmit={submitting(() =>
-          task.run(async () =>
-            setOffer({ source, preview: await api.previewInstall({ source: source.trim() }) }),
-          ),
-        )}
-      >
+      <form className="row" onSubmit={submitting(fetchOffer)}>
         <input
           className="input"
           required
           aria-label="Where to install from"
           placeholder="A git URL, owner/repo, or a folder on the server"
-          value={source}
-          onChange={(event) => setSource(event.target.value)}
+          value={typed}
+          onChange={(event) => setTyped(event.target.value || undefined)}
         />
-        <Button type="submit" disabled={task.busy}>
+        <Button type="submit">
           {task.busy && <Spinner />}
           Preview
         </Button>
       </form>
-      {preview?.skills.map((skill) => (
-        <Offered key={skill.path} skill={skill} />
-      ))}
-      {preview && <Diagnostics diagnostics={preview.diagnostics} />}
-      {preview && preview.passed_over.length > 0 && (
-        <p className="small muted">
-          Left out unless named in <code>skillwire skills add</code>: {preview.passed_over.join(", ")}.
-        </p>
-      )}
-      {objections.length > 0 && <Notice tone="warn">{objections.join(" ")}</Notice>}
       <Failure error={task.error} />
-      {preview && preview.skills.length > 0 && (
-        <div className="actions">
-          <Button
-            variant={objections.length > 0 ? "danger" : "primary"}
-            disabled={task.busy}
-            onClick={() => task.run(() => install(preview))}
-          >
-            Install {count(preview.skills.length, "skill")}
-            {objections.length > 0 && " anyway"}
-          </Button>
-        </div>
+      {preview && (
+        <Choice key={source} source={source} preview={preview} onInstalled={() => setTyped(undefined)}>
+          {preview.passed_over.length > 0 && (
+            <div className="row">
+              <p className="grow small muted">
+                Other files load as skills too: {preview.passed_over.join(", ")}.
+              </p>
+              <Button
+                compact
+                onClick={() =>
+                  fetchOffer(
+                    [...preview.skills, ...preview.failures].map(({ id }) => id).concat(preview.passed_over),
+                  )
+                }
+              >
+                List them too
+              </Button>
+            </div>
+          )}
+        </Choice>
       )}
     </>
   );
 }
 
-function Offered({ skill }: { skill: InstallItem }): ReactNode {
-  return [skill, ...skill.nested].map(
-    ({ id, name, description, content, ambient, fallback, declared_tools, required_tools }) => {
-      const tools = [...(declared_tools ?? []), ...required_tools].join(", ");
-      const summary = (
-        <>
-          <strong className="truncate">{name}</strong>
-          <span className="grow truncate muted">{description}</span>
-          {ambient && <Badge tone="warn">In every prompt</Badge>}
-          {fallback && <Badge tone="warn">Answers by default</Badge>}
-          <Badge tone="tool" title={tools}>
-            {tools || (declared_tools === null ? "No tool limit" : "No tools")}
-          </Badge>
-        </>
-      );
-      return (
-        <Fold key={id} summary={summary}>
-          <p className="small muted verbatim">
-            {count(skill.files, "file")}
-            {skill.commit && ` at commit ${skill.commit.slice(0, 12)}`}, copied to {skill.path}
-          </p>
-          <Diagnostics diagnostics={skill.diagnostics} />
-          {skill.diff && <Code text={unmask(skill.diff)} language="diff" />}
-          <Code text={unmask(content)} />
-        </Fold>
-      );
-    },
+type ChoiceProps = { source: string; preview: InstallPreview; onInstalled: () => void; children: ReactNode };
+
+function Choice({ source, preview, onInstalled, children }: ChoiceProps): ReactNode {
+  // By fingerprint, so that consent to one replacement does not hold for another that a new preview shows.
+  const [decided, setDecided] = useState<Record<string, boolean>>({});
+  const [search, setSearch] = useState("");
+  const task = useTask();
+  const isChosen = (skill: InstallItem): boolean => decided[skill.fingerprint] ?? skill.objection === null;
+  const chosen = preview.skills.filter((skill) => isChosen(skill) && isOpen(skill));
+  const replaced = chosen.filter(({ objection }) => objection !== null).length;
+  const shown = preview.skills.filter(({ name, description }) =>
+    `${name} ${description}`.toLowerCase().includes(search.trim().toLowerCase()),
+  );
+  const decide = (skills: InstallItem[], wanted: boolean): void =>
+    setDecided({ ...decided, ...Object.fromEntries(skills.map(({ fingerprint }) => [fingerprint, wanted])) });
+
+  async function install(): Promise<void> {
+    await api.install({
+      source,
+      skills: chosen.map(({ id }) => id),
+      fingerprints: chosen.map(({ fingerprint }) => fingerprint),
+      force: replaced > 0,
+    });
+    toast(`Installed ${count(chosen.length, "skill")}.`);
+    onInstalled();
+    navigate("/");
+  }
+
+  return (
+    <>
+      {preview.skills.length > 1 && (
+        <div className="row">
+          <div className="grow">
+            {preview.skills.length > FEW && (
+              <SearchField label="Search these skills" value={search} onChange={setSearch} />
+            )}
+          </div>
+          <Button
+            compact
+            title="A skill that would replace another is chosen by itself"
+            onClick={() =>
+              decide(
+                shown.filter(({ objection }) => objection === null),
+                true,
+              )
+            }
+          >
+            Choose all
+          </Button>
+          <Button compact onClick={() => decide(shown, false)}>
+            Choose none
+          </Button>
+        </div>
+      )}
+      {shown.map((skill) => (
+        <Offered
+          key={skill.fingerprint}
+          source={source}
+          skill={skill}
+          chosen={isChosen(skill)}
+          onChoose={(wanted) => decide([skill], wanted)}
+        />
+      ))}
+      {preview.failures.map(({ id, reason }) => (
+        <Notice key={id} tone="danger">
+          <strong>{id}</strong> cannot be installed. <Sentence text={reason} />
+        </Notice>
+      ))}
+      {preview.diagnostics.map((found) => (
+        <div key={`${found.path} ${found.line} ${found.message}`} className="stack">
+          <p className="small muted verbatim">{found.path} does not load, and is left out.</p>
+          <Diagnostics diagnostics={[found]} />
+        </div>
+      ))}
+      {children}
+      <div className="stack install-actions">
+        <Failure error={task.error} />
+        <div className="actions">
+          <Button
+            variant={replaced > 0 ? "danger" : "primary"}
+            disabled={chosen.length === 0}
+            onClick={() => task.run(install)}
+          >
+            {task.busy && <Spinner />}
+            Install {count(chosen.length, "skill")}
+            {replaced > 0 && `, replacing ${replaced}`}
+          </Button>
+        </div>
+      </div>
+    </>
   );
 }

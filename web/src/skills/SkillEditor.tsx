@@ -94,7 +94,10 @@ function Editor({ file, onClose }: { file: string; onClose: (saved?: string | nu
   async function save({ content, hash }: Edit): Promise<void> {
     const { id } = await api.checkSkill({ content, path: file });
     // One broken version can follow another with no event, and then only the refusal tells of it.
-    const saved = await api.saveSkillFile(file, { content, hash }).finally(reload);
+    const saved = await api.saveSkillFile(file, { content, hash }).catch((refusal: unknown) => {
+      reload();
+      throw refusal;
+    });
     const latest = editOf(file);
     // What was typed while the save was on its way stays, as an edit of the saved version.
     if (latest && latest.content !== content) return setDraft({ ...latest, hash: saved.hash });

@@ -9,22 +9,24 @@ import { api, path } from "../api/client";
 import type { SkillDetail, SkillInfo } from "../api/types.gen";
 import { ApprovalCard } from "../approvals/ApprovalCard";
 import { addressTo } from "../chat/draft";
+import { DeleteDialog } from "../history/DeleteDialog";
+import type { Subject } from "../history/Dependents";
 import { History } from "../history/History";
+import { FormerNames, LeftBehind } from "../history/LeftBehind";
+import { RenameDialog } from "../history/RenameDialog";
 import { RunList } from "../runs/RunList";
 import { useDraft } from "../state/drafts";
-import { ownerOf } from "../state/reducer";
+import { DEFAULT_AGENT, ownerOf } from "../state/reducer";
 import { useLive, useSkill } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
 import { Empty, Failure } from "../ui/basics";
 import { Code } from "../ui/Code";
-import { Confirm } from "../ui/Confirm";
 import { Diagnostics } from "../ui/Diagnostics";
 import { KindIcon } from "../ui/kinds";
 import { Markdown } from "../ui/Markdown";
 import { Panel, Section } from "../ui/Panel";
-import { Rename } from "../ui/Rename";
 import { useLoaded, useTask } from "../ui/requests";
-import { type Edit, editKey } from "./drafts";
+import { type Edit, editKey, moveEdit } from "./drafts";
 import { OpenInEditor } from "./OpenInEditor";
 import { Overview } from "./Overview";
 import { UnsavedEdits } from "./UnsavedEdits";
@@ -41,6 +43,7 @@ export default function SkillPanel({ id }: { id: string }): ReactNode {
           Its file was removed or renamed, or it did not load. See <Link href="/problems">Problems</Link>.
         </p>
       </Empty>
+      <LeftBehind subject={{ kind: "skill", id }} />
       <UnsavedEdits of={id} />
       <Section title="History">
         <History kind="skill" id={id} />
@@ -63,6 +66,14 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
   const [edit] = useDraft<Edit>(editKey(skill.path));
   const task = useTask();
   const disabled = skill.status === "disabled";
+  const subject: Subject = { kind: "skill", id, agent };
+
+  async function rename(name: string, relink: boolean): Promise<string> {
+    const renamed = await api.renameSkill({ id, agent }, { name, relink });
+    moveEdit(skill.path, renamed);
+    navigate(path`/skills/${renamed.id}`, { replace: true });
+    return renamed.id;
+  }
 
   return (
     <Panel
@@ -92,6 +103,7 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
         </div>
         <Failure error={task.error ?? error} />
         <Diagnostics diagnostics={diagnostics} />
+        <FormerNames subject={subject} />
         {skill.status === "stale" && (
           <p className="small muted">The last valid version stays in use until the file is mended.</p>
         )}
@@ -112,27 +124,24 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
         <Code text={detail.content} language={/\.ya?ml$/i.test(skill.path) ? "yaml" : "markdown"} />
       )}
       {tab === "Runs" && <RunList filter={{ skill: id }} />}
-      {tab === "History" && <History kind="skill" id={id} folder={agent && skill.root} />}
+      {tab === "History" && <History kind="skill" id={id} agent={agent ?? DEFAULT_AGENT} />}
       {renaming && (
-        <Rename
-          title={`Rename ${skill.name}`}
-          label="Name"
-          initial={skill.name}
-          onRename={async (name) =>
-            navigate(path`/skills/${(await api.renameSkill({ id, agent }, { name })).id}`, { replace: true })
-          }
+        <RenameDialog
+          subject={subject}
+          name={skill.name}
+          onRename={rename}
           onClose={() => setRenaming(false)}
         />
       )}
       {deleting && (
-        <Confirm
-          title={`Delete ${skill.name}?`}
-          action="Delete"
-          onConfirm={() => api.deleteSkill({ id, agent }).then(() => navigate("/"))}
+        <DeleteDialog
+          subject={subject}
+          name={skill.name}
+          onDelete={(relink) => api.deleteSkill({ id, agent }, relink).then(() => navigate("/"))}
           onClose={() => setDeleting(false)}
         >
-          This removes {skill.path} from the disk. Its history can bring it back.
-        </Confirm>
+          This removes {skill.path} from the disk. Changes can bring it back.
+        </DeleteDialog>
       )}
     </Panel>
   );

@@ -7,17 +7,29 @@ import { useTask } from "./requests";
 type Props = {
   title: string;
   action: string;
+  /** Stands between the question and the buttons. */
+  details?: ReactNode;
+  disabled?: boolean;
   onConfirm: () => Promise<unknown>;
   onClose: () => void;
   children: ReactNode;
 };
 
 /** Asks before something that cannot be taken back. */
-export function Confirm({ title, action, onConfirm, onClose, children }: Props): ReactNode {
+export function Confirm({
+  title,
+  action,
+  details,
+  disabled,
+  onConfirm,
+  onClose,
+  children,
+}: Props): ReactNode {
   const task = useTask();
   return (
     <Dialog title={title} onClose={onClose}>
       <p className="verbatim">{children}</p>
+      {details}
       <Failure error={task.error} />
       <div className="actions">
         <Button data-autofocus onClick={onClose}>
@@ -25,7 +37,7 @@ export function Confirm({ title, action, onConfirm, onClose, children }: Props):
         </Button>
         <Button
           variant="danger"
-          disabled={task.busy}
+          disabled={disabled || task.busy}
           onClick={() => task.run(() => onConfirm().then(onClose))}
         >
           {action}

@@ -10,9 +10,11 @@ type Props = {
   initial: string;
   onRename: (name: string) => Promise<unknown>;
   onClose: () => void;
+  /** Stands below the field. */
+  children?: ReactNode;
 };
 
-export function Rename({ title, label, initial, onRename, onClose }: Props): ReactNode {
+export function Rename({ title, label, initial, onRename, onClose, children }: Props): ReactNode {
   const [name, setName] = useState(initial);
   const task = useTask();
   return (
@@ -21,6 +23,7 @@ export function Rename({ title, label, initial, onRename, onClose }: Props): Rea
         <Field label={label}>
           <input className="input" required value={name} onChange={(event) => setName(event.target.value)} />
         </Field>
+        {children}
         <Failure error={task.error} />
         <div className="actions">
           <Button variant="primary" type="submit" disabled={task.busy}>

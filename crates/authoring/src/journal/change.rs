@@ -12,6 +12,7 @@ use skillwire_store::{JournalRecord, JournalWrite};
 
 use super::tree::join;
 use super::{Author, Blobs, Tree};
+use crate::dependents::Relink;
 use crate::switches::SwitchEdits;
 use crate::{AuthoringError, Result};
 
@@ -25,6 +26,8 @@ pub struct Change {
     pub locks: Vec<LockEdit>,
     #[serde(default, skip_serializing_if = "SwitchEdits::is_empty")]
     pub switches: SwitchEdits,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub relinks: Vec<Relink>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -98,6 +101,7 @@ impl Change {
             .map(|place| &place.path)
             .chain([&self.from, &self.to, &disabled])
             .cloned()
+            .chain(self.relinks.iter().map(|relink| relink.link.file(home)))
             .collect()
     }
 
@@ -128,6 +132,7 @@ impl Planned<'_> {
                 to: file.to_owned(),
                 locks: Vec::new(),
                 switches: SwitchEdits::default(),
+                relinks: Vec::new(),
             },
             blobs: Blobs::new(),
             apply: None,
@@ -166,6 +171,7 @@ impl Planned<'_> {
     pub fn changes_nothing(&self) -> bool {
         self.reverts.is_none()
             && self.change.switches.is_empty()
+            && self.change.relinks.is_empty()
             && self
                 .change
                 .places
@@ -188,6 +194,7 @@ impl Planned<'_> {
             path: change.to.display().to_string(),
             reverts,
             reverted_by: None,
+            relinked: change.relinks.iter().map(Relink::describe).collect(),
             note: note.or_else(|| {
                 let (_, kept) = change.copies().next()?;
                 Some(format!("The earlier folder is large, and is kept in {}.", kept.display()))

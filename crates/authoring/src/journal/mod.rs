@@ -5,7 +5,10 @@
 
 mod aside;
 mod change;
+mod moves;
 mod outside;
+mod relink;
+mod renamed;
 mod show;
 mod tree;
 mod undo;
@@ -61,9 +64,9 @@ impl Journal {
         Self { store, home: skillwire_registry::real_path(&home), runtime }
     }
 
-    /// Newest first.
+    /// Newest first. A target is followed back through its earlier names.
     pub fn entries(&self, filter: &JournalFilter) -> Result<Vec<JournalEntry>> {
-        self.wait(self.store.journal(filter))
+        self.wait(self.store.journal_history(filter))
     }
 
     /// As [`Self::entries`], where only some count. It reads on until it has `filter.limit` of those.
@@ -200,8 +203,9 @@ impl Writer<'_> {
             journal.wait(journal.store.drop_journal_entry(&entry))?;
             return Err(error);
         }
+        let relinked = self.relink(&change.relinks, &entry);
         journal.wait(journal.store.finish_journal_entry(entry.id))?;
-        Ok(Some(entry))
+        relinked.map(|()| Some(entry))
     }
 
     /// A change that touched no file is forgotten. One that did is finished, around whatever was edited since.
@@ -245,7 +249,7 @@ impl Writer<'_> {
             journal.edit_lock_file(&change.locks)
         };
         // The entry is kept either way: it holds the earlier bytes, and must not block later changes.
-        match journal.make(&change, write_files) {
+        match journal.make(&change, write_files).and_then(|()| self.relink(&change.relinks, &entry)) {
             Ok(()) => tracing::info!(target: "history", "Finished an interrupted change to {}", entry.target),
             Err(error) => {
                 tracing::warn!(target: "history", "Entry {} is only partly applied: {error}", entry.id)

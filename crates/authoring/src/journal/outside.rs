@@ -17,6 +17,7 @@ use skillwire_registry::real_path;
 use skillwire_store::JournalFilter;
 use tokio::sync::Notify;
 
+use super::moves::{Arrival, Arrivals};
 use super::tree::keep;
 use super::{Place, Planned, Tree, Writer};
 use crate::desk::loaded_from;
@@ -40,6 +41,7 @@ struct State {
     waiting: VecDeque<Sighting>,
     /// Some have been taken, and may not be stored yet.
     recording: bool,
+    arrivals: Arrivals,
 }
 
 struct Sighting {
@@ -48,15 +50,16 @@ struct Sighting {
     new: Option<Loaded>,
     /// No skill had its id a moment ago, and yet it is switched off.
     arrives_disabled: bool,
+    moved_to: Option<Arrival>,
 }
 
 /// A file as a catalog holds it.
 #[derive(Clone)]
-struct Loaded {
-    kind: JournalKind,
-    id: String,
-    source: SourceText,
-    hash: String,
+pub(super) struct Loaded {
+    pub kind: JournalKind,
+    pub id: String,
+    pub source: SourceText,
+    pub hash: String,
     /// The file on disk is another, which does not load.
     stale: bool,
     bundles_files: bool,
@@ -118,7 +121,10 @@ fn merge_by_file(waiting: &mut VecDeque<Sighting>) {
     for seen in std::mem::take(waiting) {
         let place = *places.entry(seen.path.clone()).or_insert(waiting.len());
         match waiting.get_mut(place) {
-            Some(first) => first.new = seen.new,
+            Some(first) => {
+                first.new = seen.new;
+                first.moved_to = seen.moved_to;
+            }
             None => waiting.push_back(seen),
         }
     }
@@ -140,13 +146,25 @@ impl Sightings {
         found.retain(|_, [old, new]| {
             !old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| is_same(old, new))
         });
+        state.arrivals.forget_old();
+        for (path, sides) in &found {
+            // One that had diagnostics was there before, shadowed or broken.
+            if let [None, Some(new)] = sides
+                && !before.diagnostics.contains_key(path)
+            {
+                state.arrivals.add(path, new);
+            }
+        }
         let sighting = |(path, [old, new]): (PathBuf, [Option<Loaded>; 2])| {
             let is_unknown = |id: &String| !before.views().any(|skills| skills.contains_key(id));
             let arrives_disabled =
                 old.is_none() && new.as_ref().is_some_and(|new| !new.enabled && is_unknown(&new.id));
-            Sighting { path, old, new, arrives_disabled }
+            let gone = old.as_ref().filter(|old| new.is_none() && !old.stale);
+            let moved_to = gone.and_then(|old| state.arrivals.take(&path, old));
+            Sighting { path, old, new, arrives_disabled, moved_to }
         };
-        self.add(&mut state, found.into_iter().map(sighting));
+        let sightings: Vec<Sighting> = found.into_iter().map(sighting).collect();
+        self.add(&mut state, sightings.into_iter());
     }
 
     /// Finds the files with a history that were edited while nothing was running.
@@ -163,6 +181,7 @@ impl Sightings {
                 old: None,
                 new: Some(new),
                 arrives_disabled: false,
+                moved_to: None,
             })
             .collect();
         self.add(&mut self.state.lock(), edited.into_iter());
@@ -225,7 +244,9 @@ impl Writer<'_> {
                 self.start_afresh(&seen.path, new, catalog)?;
             }
             self.keep_switched_off(seen, catalog)?;
-            if !is_moved {
+            if let Some((old, arrival)) = seen.old.as_ref().zip(seen.moved_to.as_ref()) {
+                self.record_move(&seen.path, old, arrival)?;
+            } else if !is_moved {
                 self.record(seen)?;
             }
             sightings.pop_front();

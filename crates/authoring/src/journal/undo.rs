@@ -48,18 +48,39 @@ impl Journal {
         if entry.reverted_by.is_some() {
             return Err(AuthoringError::Spent(id));
         }
+        let spend = |planned| Ok(Planned { action: JournalAction::Revert, reverts: Some(id), ..planned });
+        if let Some(now) = self.whereabouts(&entry, &change)? {
+            if change.from != change.to || entry.renamed_from.is_some() {
+                return Err(now.renamed_since());
+            }
+            let planned = self.plan_return_to(&change, JournalSide::Before, &now)?;
+            if !force && !self.is_only_renamed(&change, &now)? {
+                return Err(AuthoringError::ChangedSince { entry: id, path: now.path });
+            }
+            return spend(planned);
+        }
         let planned = self.plan_return(&entry, &change, JournalSide::Before)?;
         if let Some(path) = self.rival(&planned, catalog).filter(|_| !force) {
             return Err(AuthoringError::ChangedSince { entry: id, path });
         }
-        if change.places.is_empty() && planned.change.switches.is_empty() && !force {
+        if change.places.is_empty()
+            && change.relinks.is_empty()
+            && planned.change.switches.is_empty()
+            && !force
+        {
             return Err(AuthoringError::ChangedSince { entry: id, path: self.home.join(disabled::FILE) });
         }
         let mut then_and_now = change.places.iter().rev().zip(&planned.change.places);
         match then_and_now.find(|(then, now)| !force && !then.after.is_same(&now.before)) {
             Some((place, _)) => Err(AuthoringError::ChangedSince { entry: id, path: place.path.clone() }),
-            None => Ok(Planned { action: JournalAction::Revert, reverts: Some(id), ..planned }),
+            None => spend(planned),
         }
+    }
+
+    /// What a forced revert would do to the files as they are now.
+    pub fn preview_revert(&self, id: u64, catalog: &Catalog) -> Result<String> {
+        let planned = self.plan_revert(id, true, catalog)?;
+        self.diff(&planned.change, &planned.blobs)
     }
 
     /// Unlike a revert, this spends nothing and does not mind what has happened since.
@@ -97,6 +118,9 @@ impl Journal {
         let trees = || change.places.iter().map(|place| place.side(side));
         if trees().all(Tree::is_absent) {
             return Err(AuthoringError::Refused(format!("there is no file on that side of entry {id}")));
+        }
+        if let Some(now) = self.whereabouts(&entry, &change)? {
+            return self.plan_return_to(&change, side, &now);
         }
         let is_one_file = change.from == change.to
             && change.locks.is_empty()
@@ -141,6 +165,10 @@ impl Journal {
         if !(change.exists(JournalSide::Before) && change.exists(JournalSide::After)) {
             planned.change.switches = change.switches.towards(side, &self.home)?;
         }
+        let relinks =
+            change.relinks.iter().map(|relink| if is_back { relink.reversed() } else { relink.clone() });
+        planned.change.relinks =
+            relinks.filter(|relink| !matches!(relink.edited(&self.home), Ok(None))).collect();
         for LockEdit { id, before, after } in &change.locks {
             let (now, wanted) =
                 (Lock::of_home(&self.home)?.entry(id).cloned(), if is_back { before } else { after });

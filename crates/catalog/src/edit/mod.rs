@@ -14,7 +14,7 @@ use serde_json::Value;
 use skillwire_protocol::PipelineFile;
 
 use self::rewrite::{Rewriter, Stages};
-pub use self::skill::{add_example, rename_skill};
+pub use self::skill::{add_example, rename_skill, set_delegates, set_handler};
 pub use self::stages::{Origin, holds_stages, render_stages};
 use crate::document::yaml;
 use crate::problem::Problem;

@@ -1,4 +1,4 @@
-//! Changes one key of a skill, in whichever syntax its file has.
+//! Changes one key of a skill or a command, in whichever syntax its file has.
 
 use serde_json::{Map, Value};
 use toml_edit::{Array, DocumentMut, Item};
@@ -6,14 +6,17 @@ use toml_edit::{Array, DocumentMut, Item};
 use super::{EditError, edit_yaml, with_line_ends_of};
 use crate::document::yaml;
 use crate::frontmatter::{self, Syntax, repair};
-use crate::keys::Key;
+use crate::keys::{Key, same_name};
 use crate::text::with_unix_line_ends;
-use crate::{Skill, SkillFile, parse_skill, slug};
+use crate::{Command, Skill, SkillFile, parse_command, parse_skill, slug};
 
 #[derive(Clone, Copy)]
 enum Change<'a> {
     Name(&'a str),
     Example(&'a str),
+    Delegates(&'a [String]),
+    /// A command's `agent` or `mode`.
+    Handler(&'a str),
 }
 
 /// The new text of the skill's file. An example that it has already changes nothing.
@@ -38,10 +41,22 @@ pub fn rename_skill(skill: &Skill, name: &str) -> Result<String, EditError> {
     apply(Change::Name(name), Skill { id, name: name.to_owned(), ..skill.clone() })
 }
 
-fn apply(change: Change, expected: Skill) -> Result<String, EditError> {
-    let source = expected.source.text();
-    let text = with_unix_line_ends(&source);
-    let new = if SkillFile::of(&expected.path) == Some(SkillFile::Yaml) {
+/// The new text of the skill's file.
+pub fn set_delegates(skill: &Skill, delegates: &[String]) -> Result<String, EditError> {
+    apply(Change::Delegates(delegates), Skill { delegates: delegates.to_vec(), ..skill.clone() })
+}
+
+/// The new text of the command's file, which `source` is the text of.
+pub fn set_handler(command: &Command, source: &str, handler: &str) -> Result<String, EditError> {
+    let new = rewrite(Change::Handler(handler), source, false)?;
+    let expected = Command { agent: Some(handler.to_owned()), ..command.clone() };
+    let is_right = parse_command(&command.path, new.as_bytes()).value == Some(expected);
+    if is_right { Ok(new) } else { Err(EditError::Unsupported) }
+}
+
+fn rewrite(change: Change, source: &str, is_yaml: bool) -> Result<String, EditError> {
+    let text = with_unix_line_ends(source);
+    let new = if is_yaml {
         change.in_yaml(&text)?
     } else if let Some(head) = frontmatter::split(&text, &mut Vec::new())?.head {
         let keys = &text[head.range.clone()];
@@ -50,7 +65,12 @@ fn apply(change: Change, expected: Skill) -> Result<String, EditError> {
     } else {
         format!("---\n{}---\n\n{text}", change.in_yaml("")?)
     };
-    let new = with_line_ends_of(&source, new);
+    Ok(with_line_ends_of(source, new))
+}
+
+fn apply(change: Change, expected: Skill) -> Result<String, EditError> {
+    let is_yaml = SkillFile::of(&expected.path) == Some(SkillFile::Yaml);
+    let new = rewrite(change, &expected.source.text(), is_yaml)?;
     let reread = parse_skill(&expected.path, new.as_bytes()).value.ok_or(EditError::Unsupported)?;
     let is_right =
         Skill { source: expected.source.clone(), hash: expected.hash.clone(), ..reread } == expected;
@@ -58,18 +78,19 @@ fn apply(change: Change, expected: Skill) -> Result<String, EditError> {
 }
 
 impl Change<'_> {
-    fn key(self) -> Key {
-        match self {
-            Change::Name(_) => Key::Name,
-            Change::Example(_) => Key::Examples,
-        }
-    }
-
     /// The spelling that the file has for the key, or else the usual one.
     fn spelling<'a>(self, names: impl Iterator<Item = &'a str>) -> String {
-        let usual = self.key().spelling();
-        let written = names.filter(|name| Key::of(name) == Some(self.key()));
-        written.max_by_key(|name| *name == usual).unwrap_or(usual).to_owned()
+        let key = match self {
+            Change::Name(_) => Key::Name,
+            Change::Example(_) => Key::Examples,
+            Change::Delegates(_) => Key::Delegates,
+            Change::Handler(_) => {
+                let written = names.filter(|name| same_name(name, "agent") || same_name(name, "mode"));
+                return written.max_by_key(|name| same_name(name, "agent")).unwrap_or("agent").to_owned();
+            }
+        };
+        let written = names.filter(|name| Key::of(name) == Some(key));
+        written.max_by_key(|name| *name == key.spelling()).unwrap_or(key.spelling()).to_owned()
     }
 
     fn in_yaml(self, text: &str) -> Result<String, EditError> {
@@ -95,6 +116,8 @@ impl Change<'_> {
         let key = self.spelling(fields.keys().map(String::as_str));
         match self {
             Change::Name(name) => drop(fields.shift_insert(0, key, name.into())),
+            Change::Delegates(names) => drop(fields.insert(key, names.into())),
+            Change::Handler(name) => drop(fields.insert(key, name.into())),
             Change::Example(message) => {
                 let examples = fields.entry(key).or_insert(Value::Null);
                 let mut items = match examples.take() {
@@ -115,7 +138,8 @@ impl Change<'_> {
         let item = &mut document[&key];
         let old = item.as_value().cloned();
         let mut new: toml_edit::Value = match self {
-            Change::Name(name) => name.into(),
+            Change::Name(name) | Change::Handler(name) => name.into(),
+            Change::Delegates(names) => names.iter().collect::<Array>().into(),
             Change::Example(message) => with_item(old.clone(), message).into(),
         };
         if let Some(old) = old {

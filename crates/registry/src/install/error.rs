@@ -32,7 +32,7 @@ pub enum InstallError {
     ReservedName(String),
     #[error("the SKILL.md of `{0}` is a link that leads out of its folder. Replace the link with the file")]
     LinkedOut(String),
-    #[error("a skill named `{id}` exists already, at {}. Use --force to replace it", path.display())]
+    #[error("a skill named `{id}` exists already, at {}", path.display())]
     Conflict { id: String, path: PathBuf },
     #[error(
         "`{id}` cannot be installed: {} has that name, and an install does not replace it. Remove or rename that skill first",
@@ -41,9 +41,9 @@ pub enum InstallError {
     Outranked { id: String, path: PathBuf },
     #[error("{} is in the way, and holds something else. Move it first", .0.display())]
     Occupied(PathBuf),
-    #[error("{} was edited after it was installed. Use --force to discard the edits", .0.display())]
+    #[error("{} was edited after it was installed, and replacing it discards those edits", .0.display())]
     Edited(PathBuf),
-    #[error("{} changed in the meantime. Run the command again", .0.display())]
+    #[error("{} changed in the meantime. Try again", .0.display())]
     Changed(PathBuf),
     #[error(
         "what {address} holds for `{id}` does not match the hash in skills.lock. To accept it, run `skillwire skills update {id}`"

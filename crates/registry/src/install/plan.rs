@@ -87,7 +87,7 @@ pub fn plan_add(
     }
     let in_home = scan(&Sources { skills: vec![lock.folder.clone()], ..Sources::default() });
     let outranking = outranking(home, roots, catalog);
-    for package in packages {
+    let step = |package: Package| {
         let id = package.skill.id.clone();
         let earlier = earlier_version(&lock, &in_home, &package)?;
         let namesake = [&package.skill]
@@ -98,8 +98,22 @@ pub fn plan_add(
         let conflict =
             conflict.or_else(|| earlier.clone().filter(|path| path.exists()).map(|path| (id.clone(), path)));
         let blocker = blocker(&package, earlier.as_deref(), &outranking, &in_home);
-        let objection = blocker.or(conflict.map(|(id, path)| InstallError::Conflict { id, path }));
-        plan.steps.push(Step { objection, ..Step::new(&lock, package, earlier)? });
+        let installed = lock.entry(&id).map(|_| lock.verify(&id)).transpose()?;
+        let edited = installed.filter(|state| state.status == Integrity::Modified);
+        let objection = blocker
+            .or(edited.map(|state| InstallError::Edited(state.location)))
+            .or(conflict.map(|(id, path)| InstallError::Conflict { id, path }));
+        Ok(Step { objection, ..Step::new(&lock, package, earlier)? })
+    };
+    let is_collection = packages.len() > 1;
+    for package in packages {
+        let id = package.skill.id.clone();
+        match step(package) {
+            Ok(step) => plan.steps.push(step),
+            // The others can still be looked at and chosen.
+            Err(error @ InstallError::Occupied(_)) if is_collection => plan.failures.push((id, error)),
+            Err(error) => return Err(error),
+        }
     }
     Ok(plan)
 }

@@ -1,7 +1,7 @@
 //! Patching, renaming, mending, checking and installing skills.
 
-use axum::Json;
 use axum::extract::{Path, Query};
+use axum::{Extension, Json};
 use serde::Deserialize;
 use skillwire_protocol::{
     FileContent, InstallPreview, InstallRequest, SkillDetail, SkillDraft, SkillPatch, SkillProvenance,
@@ -9,10 +9,11 @@ use skillwire_protocol::{
 };
 use utoipa::IntoParams;
 
+use super::dependents::check_may_relink;
 use super::skills::Whose;
 use super::{Routes, routes};
-use crate::State;
 use crate::error::Answer;
+use crate::{Caller, State};
 
 pub fn routes() -> Routes {
     routes![
@@ -42,11 +43,13 @@ async fn patch_skill(
 #[utoipa::path(post, path = "/api/skills/{id}/rename", params(Whose), responses((status = OK, body = SkillDetail)))]
 async fn rename_skill(
     server: State,
+    Extension(caller): Extension<Caller>,
     Path(id): Path<String>,
     Query(whose): Query<Whose>,
     Json(rename): Json<SkillRename>,
 ) -> Answer<SkillDetail> {
-    Ok(Json(server.authoring.rename_skill(whose.skill(id), rename.name).await?))
+    check_may_relink(&caller, rename.relink == Some(true))?;
+    Ok(Json(server.authoring.rename_skill(whose.skill(id), rename).await?))
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -1,8 +1,8 @@
 //! The history of changes, and undoing them.
 
-use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{Path, Query};
+use axum::{Extension, Json};
 
 use serde::Deserialize;
 use skillwire_authoring::AuthoringError;
@@ -12,15 +12,17 @@ use skillwire_protocol::{
 use skillwire_store::JournalFilter;
 use utoipa::IntoParams;
 
+use super::dependents::check_may_relink;
 use super::{Routes, optional_json, routes};
-use crate::State;
-use crate::error::Answer;
+use crate::error::{Answer, Failure};
+use crate::{Caller, State};
 
 pub fn routes() -> Routes {
     routes![
         list_entries: Read,
         compare: Read,
         get_entry: Read,
+        preview_revert: Read,
         revert: Manage,
         restore: Manage,
     ]
@@ -30,7 +32,7 @@ pub fn routes() -> Routes {
 struct Listing {
     #[param(inline)]
     kind: Option<JournalKind>,
-    /// The id of a skill or pipeline.
+    /// The id of a skill or pipeline. It is followed back through its earlier names.
     target: Option<String>,
     /// Only the changes to this agent's own files. Those of `default` include the shared ones.
     agent: Option<String>,
@@ -68,27 +70,45 @@ async fn get_entry(server: State, Path(id): Path<String>) -> Answer<JournalDetai
     Ok(Json(server.authoring.history_entry(number(id)?).await?))
 }
 
+/// What a forced revert would do to the files as they are now.
+#[utoipa::path(get, path = "/api/journal/{id}/revert", responses((status = OK, body = Comparison)))]
+async fn preview_revert(server: State, Path(id): Path<String>) -> Answer<Comparison> {
+    Ok(Json(Comparison { diff: server.authoring.preview_revert(number(id)?).await? }))
+}
+
 /// Undoes an entry, once. 409 with the code `spent`, or `changed` when the file has changed since.
 #[utoipa::path(post, path = "/api/journal/{id}/revert", request_body = Option<RevertRequest>,
     responses((status = OK, body = JournalEntry)))]
 async fn revert(
     server: State,
+    Extension(caller): Extension<Caller>,
     Path(id): Path<String>,
     Query(query): Query<RevertRequest>,
     body: Bytes,
 ) -> Answer<JournalEntry> {
     let request: RevertRequest = optional_json(&body)?;
-    Ok(Json(server.authoring.revert(number(id)?, request.force.or(query.force).unwrap_or_default()).await?))
+    let id = changeable(&server, &caller, id).await?;
+    Ok(Json(server.authoring.revert(id, request.force.or(query.force).unwrap_or_default()).await?))
 }
 
 /// Puts one of an entry's two versions back. What it overwrites is journalled.
 #[utoipa::path(post, path = "/api/journal/{id}/restore", responses((status = OK, body = JournalEntry)))]
 async fn restore(
     server: State,
+    Extension(caller): Extension<Caller>,
     Path(id): Path<String>,
     Json(request): Json<RestoreRequest>,
 ) -> Answer<JournalEntry> {
-    Ok(Json(server.authoring.restore(number(id)?, request.version).await?))
+    let id = changeable(&server, &caller, id).await?;
+    Ok(Json(server.authoring.restore(id, request.version).await?))
+}
+
+/// The entry's number, if the caller may repeat or undo all that it did.
+async fn changeable(server: &State, caller: &Caller, id: String) -> Result<u64, Failure> {
+    let id = number(id)?;
+    let record = server.engine.store().journal_record(id).await?;
+    check_may_relink(caller, record.is_some_and(|record| !record.entry.relinked.is_empty()))?;
+    Ok(id)
 }
 
 fn number(id: String) -> Result<u64, AuthoringError> {

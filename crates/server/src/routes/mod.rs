@@ -4,6 +4,7 @@ mod access;
 mod approvals;
 mod channels;
 mod conversations;
+mod dependents;
 mod editing;
 mod journal;
 mod memory;
@@ -45,6 +46,7 @@ fn all() -> impl Iterator<Item = Route> {
         crate::openai::routes,
         skills::routes,
         editing::routes,
+        dependents::routes,
         journal::routes,
         runs::routes,
         approvals::routes,

@@ -1,22 +1,24 @@
 //! Pipelines.
 
-use axum::Json;
-use axum::extract::Path;
+use axum::extract::{Path, Query};
 use axum::http::StatusCode;
+use axum::{Extension, Json};
 use skillwire_protocol::{
     PipelineFile, PipelineInfo, PipelineList, PipelineRename, PipelineReport, PipelineSave,
 };
 
+use super::dependents::{Successor, check_may_relink};
 use super::{Routes, routes};
-use crate::State;
 use crate::error::{Answer, Failure};
+use crate::{Caller, State};
 
 pub fn routes() -> Routes {
     routes![
         list_pipelines: Read,
         get_pipeline: Read,
         save_pipeline: Manage,
-        rename_pipeline: Manage, delete_pipeline: Manage,
+        rename_pipeline: Manage,
+        delete_pipeline: Manage,
         check_pipeline: Read,
     ]
 }
@@ -45,15 +47,23 @@ async fn save_pipeline(
 #[utoipa::path(post, path = "/api/pipelines/{id}/rename", responses((status = OK, body = PipelineInfo)))]
 async fn rename_pipeline(
     server: State,
+    Extension(caller): Extension<Caller>,
     Path(id): Path<String>,
     Json(rename): Json<PipelineRename>,
 ) -> Answer<PipelineInfo> {
+    check_may_relink(&caller, rename.relink == Some(true))?;
     Ok(Json(server.authoring.rename_pipeline(&id, rename).await?))
 }
 
-#[utoipa::path(delete, path = "/api/pipelines/{id}", responses((status = NO_CONTENT)))]
-async fn delete_pipeline(server: State, Path(id): Path<String>) -> Result<StatusCode, Failure> {
-    server.authoring.delete_pipeline(&id).await?;
+#[utoipa::path(delete, path = "/api/pipelines/{id}", params(Successor), responses((status = NO_CONTENT)))]
+async fn delete_pipeline(
+    server: State,
+    Extension(caller): Extension<Caller>,
+    Path(id): Path<String>,
+    Query(successor): Query<Successor>,
+) -> Result<StatusCode, Failure> {
+    check_may_relink(&caller, successor.relink.is_some())?;
+    server.authoring.delete_pipeline(&id, successor.relink).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

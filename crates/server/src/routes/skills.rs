@@ -1,17 +1,18 @@
 //! Skills, and which of them a message would reach.
 
-use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::StatusCode;
+use axum::{Extension, Json};
 use serde::Deserialize;
 use skillwire_authoring::SkillRef;
 use skillwire_engine::DEFAULT_AGENT;
 use skillwire_protocol::{FileContent, NewExample, RouteAnswer, RouteRequest, SkillDetail, SkillList};
 use utoipa::IntoParams;
 
+use super::dependents::{Successor, check_may_relink};
 use super::{Routes, routes};
-use crate::State;
 use crate::error::{Answer, Failure};
+use crate::{Caller, State};
 
 pub fn routes() -> Routes {
     routes![
@@ -75,13 +76,16 @@ async fn save_skill(
 }
 
 /// Deletes the skill, or a file that claims the id and has never loaded.
-#[utoipa::path(delete, path = "/api/skills/{id}", params(Whose), responses((status = NO_CONTENT)))]
+#[utoipa::path(delete, path = "/api/skills/{id}", params(Whose, Successor), responses((status = NO_CONTENT)))]
 async fn delete_skill(
     server: State,
+    Extension(caller): Extension<Caller>,
     Path(id): Path<String>,
     Query(whose): Query<Whose>,
+    Query(successor): Query<Successor>,
 ) -> Result<StatusCode, Failure> {
-    server.authoring.delete_skill(whose.skill(id)).await?;
+    check_may_relink(&caller, successor.relink.is_some())?;
+    server.authoring.delete_skill(whose.skill(id), successor.relink).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -15,7 +15,7 @@ const MAY_USE: &[(&str, &str)] = &[
     ("context", "catalog plumbing protocol router tools"),
     ("store", "protocol"),
     ("engine", "catalog context models plumbing protocol router store tools"),
-    ("authoring", "catalog engine protocol registry store tools"),
+    ("authoring", "catalog engine protocol registry router store tools"),
     ("channels", "catalog engine plumbing protocol store"),
     ("server", "authoring catalog channels engine protocol store"),
     (

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use anyhow::{Context as _, Result, bail};
 use serde_json::json;
-use skillwire_authoring::{Journal, Version, owner_of};
+use skillwire_authoring::{AuthoringError, Journal, Version, owner_of};
 use skillwire_catalog::slug;
 use skillwire_protocol::{JournalEntry, JournalList};
 use skillwire_store::{JournalFilter, Store};
@@ -95,7 +95,13 @@ impl Skills {
                     })?
                 }
             };
-            Ok(journal.revert(id, args.force, &self.catalog)?)
+            match journal.revert(id, args.force, &self.catalog) {
+                Err(refusal @ AuthoringError::ChangedSince { .. }) => {
+                    let diff = journal.preview_revert(id, &self.catalog)?;
+                    bail!("{refusal}. With --force it would do this:\n{diff}")
+                }
+                reverted => Ok(reverted?),
+            }
         })?;
         self.print(&entry, &self.line(&entry))
     }
@@ -132,7 +138,7 @@ fn line(entry: &JournalEntry, owner: Option<String>) -> String {
         entry.reverted_by.map(|later| format!("reverted by {later}")),
         entry.note.clone(),
     ];
-    for remark in remarks.iter().flatten() {
+    for remark in remarks.iter().flatten().chain(&entry.relinked) {
         let _ = write!(line, " ({})", one_line(remark, usize::MAX));
     }
     line + "\n"

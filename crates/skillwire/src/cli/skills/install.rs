@@ -8,7 +8,7 @@ use serde_json::json;
 use skillwire_authoring::describe_install;
 use skillwire_catalog::slug;
 use skillwire_registry::install::{Plan, Source, Step, plan_add, plan_restore, plan_update};
-use skillwire_registry::scan;
+use skillwire_registry::{InstallError, scan};
 
 use super::show::abilities;
 use super::{Skills, facts};
@@ -117,19 +117,31 @@ impl Skills {
             "unchanged": plan.unchanged,
             "passed_over": plan.passed_over,
             "diagnostics": plan.broken,
-            "errors": errors.iter().map(|(id, error)| json!({ "id": id, "error": error.to_string() })).collect::<Vec<_>>(),
+            "errors": errors.iter().map(|(id, error)| json!({ "id": id, "error": with_fix(error) })).collect::<Vec<_>>(),
         });
         self.print(&report, &text)?;
         for (id, error) in &errors {
-            eprintln!("{}", terminal::harmless(&format!("error: {id}: {error}")));
+            eprintln!("{}", terminal::harmless(&format!("error: {id}: {}", with_fix(error))));
         }
         Ok(errors.is_empty() && !declined)
     }
 }
 
+/// The flag is named only here, because the page shows the same objections.
+fn with_fix(error: &InstallError) -> String {
+    match error {
+        InstallError::Conflict { .. } | InstallError::Edited(_) => {
+            format!("{error}. Use --force to replace it")
+        }
+        _ => error.to_string(),
+    }
+}
+
 fn describe(plan: &Plan) -> Result<String> {
     let mut text = render::diagnostics(&plan.broken);
-    for Step { package, diff, .. } in &plan.steps {
+    for step @ Step { package, diff, .. } in &plan.steps {
+        let scripts =
+            describe_install(step).resources.into_iter().filter(|file| file.script).map(|file| file.path);
         let left_out = package
             .left_out()
             .iter()
@@ -140,6 +152,7 @@ fn describe(plan: &Plan) -> Result<String> {
             ("source", package.locked.source.clone()),
             ("commit", package.locked.commit.clone().unwrap_or_default()),
             ("files", package.file_count().to_string()),
+            ("scripts", scripts.collect::<Vec<_>>().join(", ")),
             ("left out", left_out.collect::<Vec<_>>().join(", ")),
         ]));
         for inner in &package.nested {

@@ -1,5 +1,6 @@
 //! `skillwire skills`. These work on the files, and a running server notices by itself.
 
+mod dependents;
 mod history;
 mod install;
 mod show;
@@ -41,6 +42,8 @@ enum Command {
         #[arg(long)]
         force: bool,
     },
+    /// Point the pipelines, schedules and all else that use one skill to another
+    Relink(dependents::Relink),
     /// Compare installed skills with their recorded hashes; exit 1 on a difference
     Verify { names: Vec<String> },
     /// Switch a skill on again
@@ -70,6 +73,7 @@ pub fn execute(context: Context, args: Args) -> Result<ExitCode> {
         Command::Add(args) => skills.add(args),
         Command::Update(args) => skills.update(args),
         Command::Remove { name, force } => skills.remove(&name, force).map(|()| true),
+        Command::Relink(args) => skills.relink(args).map(|()| true),
         Command::Verify { names } => skills.verify(&names),
         Command::History(args) => skills.history(args).map(|()| true),
         Command::Revert(args) => skills.revert(args).map(|()| true),
@@ -126,7 +130,18 @@ impl Skills {
         if let Some(path) = &uncovered {
             text += &format!("{} has the same name, and is in use now.\n", path.display());
         }
-        self.print(&json!({ "id": id, "removed": path, "now_in_use": uncovered }), &text)
+        let subject = self.subject(&id);
+        let users = subject.dependents_in_words();
+        if !users.is_empty() {
+            text += &format!(
+                "These use it. `skillwire skills relink {id} OTHER` points them to another skill.\n{users}"
+            );
+        }
+        let dependents = subject.dependents().ok();
+        self.print(
+            &json!({ "id": id, "removed": path, "now_in_use": uncovered, "dependents": dependents }),
+            &text,
+        )
     }
 
     fn switch(&self, name: &str, enabled: bool) -> Result<()> {

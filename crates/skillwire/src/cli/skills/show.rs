@@ -77,6 +77,10 @@ impl Skills {
             ("hash", locked.map_or_else(|| format!("sha256:{}", skill.hash), |locked| locked.hash.clone())),
             ("files", installed.as_ref().map(|installed| word(&installed.status)).unwrap_or_default()),
         ]));
+        let users = self.subject(&skill.id).dependents_in_words();
+        if !users.is_empty() {
+            write!(text, "\nThese use it:\n{users}")?;
+        }
         text += "\n";
         preview.lines().try_for_each(|line| writeln!(text, "{}", format!("  | {line}").trim_end()))?;
         if !diagnostics.is_empty() {

@@ -1,5 +1,7 @@
 //! The undo journal. Those who write to it hold its duty, so they never meet here.
 
+mod lineage;
+
 use std::collections::{HashMap, HashSet};
 
 use base64::Engine as _;
