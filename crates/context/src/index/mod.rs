@@ -23,9 +23,11 @@ pub use self::ignores::Ignores;
 pub use self::outline::Language;
 use self::tree::{MAX_ENTRIES, Tree};
 use crate::FIRST_WAIT;
+use crate::page::gist;
 
 /// When a load finds more new text than this, it leaves all of it to the thread.
 const MOST_READ_IN_A_LOAD: u64 = 2 << 20;
+const LONGEST_NAMED_PATH: usize = 100;
 /// What opening a file costs, in bytes of text.
 const FILE_OVERHEAD: u64 = 1 << 10;
 const FILES_ENCODED_AT_ONCE: usize = 16;
@@ -47,6 +49,8 @@ struct State {
     workspace: Arc<Workspace>,
     files: Files,
     unread: BTreeSet<String>,
+    /// Source files that are left out for their size.
+    too_large: BTreeSet<String>,
     /// The files that are being read. A refresh that knows better takes them away.
     reading: HashMap<ThreadId, String>,
     unencoded: BTreeSet<String>,
@@ -90,6 +94,7 @@ impl Index {
                 workspace: Arc::new(workspace.clone()),
                 files: Files::default(),
                 unread: BTreeSet::new(),
+            too_large: BTreeSet::new(),
                 reading: HashMap::new(),
                 unencoded: BTreeSet::new(),
                 router: None,
@@ -129,6 +134,11 @@ impl Index {
 
         let mut state = self.state.lock();
         state.workspace = Arc::new(workspace.clone());
+        for path in changes.removed.iter().chain(written.iter().map(|(path, _)| path)) {
+            state.too_large.remove(path);
+        }
+        let is_source = |path: &&String| Language::of(name(path)).is_some() && !path.contains(".min.");
+        state.too_large.extend(too_large.iter().map(|(path, _)| path).filter(is_source).cloned());
         for path in changes.removed.into_iter().chain(too_large.into_iter().map(|(path, _)| path)) {
             state.forget_work_on(&path);
             state.store(path, None);
@@ -175,12 +185,11 @@ impl Index {
             Some(format!("The index is still being built: {left} files are not read yet."))
         } else if for_vectors && unencoded > 0 {
             Some(format!("{unencoded} of {done} files are not indexed by meaning yet."))
+        } else if is_full {
+            Some(format!("Only {MAX_ENTRIES} files and folders are indexed. List what is not needed in .gitignore."))
         } else {
-            is_full.then(|| {
-                format!(
-                    "Only {MAX_ENTRIES} files and folders are indexed. List what is not needed in .gitignore."
-                )
-            })
+            let (count, first) = (state.too_large.len(), gist(state.too_large.first()?, LONGEST_NAMED_PATH));
+            Some(format!("Source files above {} KiB were not searched: {count}, such as {first}.", MAX_FILE_BYTES >> 10))
         }
     }
 

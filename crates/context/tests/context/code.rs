@@ -103,3 +103,12 @@ fn what_instructs_the_agent_is_not_relevant_code() {
     ]);
     assert_eq!(project.load(RelevantCode, "widget").sources, [".toporic/skills.rs"]);
 }
+
+#[test]
+fn a_source_file_that_is_too_large_to_search_is_named() {
+    let project = Project::new(&[("src/huge.py", &"def total(): pass\n".repeat(20_000))]);
+    let note = project.load(RelevantCode, "total").note.unwrap();
+    assert_eq!(note, "Source files above 256 KiB were not searched: 1, such as src/huge.py.");
+    project.write("src/huge.py", "def total(): pass\n");
+    assert_eq!(project.load(RelevantCode, "total").note, None);
+}
