@@ -27,6 +27,7 @@ impl Channels {
             pipeline: Some(hook.pipeline.clone()),
             agent: Some(hook.agent.clone()),
             channel: Some(WEBHOOK_CHANNEL.into()),
+            started_by: Some(format!("{WEBHOOK_CHANNEL}:{name}")),
             reply_to: config.reply_to(hook.channel.as_deref()).ok()?,
             ..RunRequest::default()
         };

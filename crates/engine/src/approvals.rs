@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use skillwire_protocol::{
-    Approval, ApprovalKind, ApprovalScope, Decision, Preview, Run, RunEvent, RunStatus, StandingApproval,
-    Verdict,
+    Approval, ApprovalKind, ApprovalScope, Decision, Preview, PreviewFormat, Run, RunEvent, RunStatus,
+    StandingApproval, Verdict,
 };
 use skillwire_store::Note;
 
@@ -27,8 +27,14 @@ impl Context {
     /// The person's answer, or [`Halt::Waiting`] until there is one.
     pub async fn ask(&self, question: Question<'_>) -> Result<Decision, Halt> {
         let Question { step, kind, tool, call, skill, preview, options } = question;
-        let redact = |text| self.world.redactor.text(text);
-        let preview = Preview { title: redact(preview.title), text: redact(preview.text), ..preview };
+        let redactor = &self.world.redactor;
+        let Preview { title, format, text: exact } = preview;
+        let text = if format == PreviewFormat::Diff {
+            redactor.numbered(&exact)
+        } else {
+            redactor.text(exact.clone())
+        };
+        let preview = Preview { title: redactor.text(title), format, text };
         let earlier = self.log.past(|past| {
             past.approval(step, call)
                 .map(|(approval, decision)| (approval.preview == preview, decision.cloned()))
@@ -37,7 +43,8 @@ impl Context {
             Some((_, None)) => return Err(Halt::Waiting),
             // An approval covers what was shown. If the file has changed since, the new diff is shown.
             Some((unchanged, Some(decision))) if unchanged || decision.decision == Verdict::Deny => {
-                return Ok(decision);
+                let text = decision.text.map(|edited| redactor.carry_over(&exact, edited));
+                return Ok(Decision { text, ..decision });
             }
             _ => {}
         }
@@ -64,15 +71,20 @@ impl Context {
 
 impl Engine {
     /// Answers an approval, and lets its run go on. Each approval takes one answer.
-    pub async fn decide(self: &Arc<Self>, id: &str, decision: Decision) -> Result<Run, EngineError> {
+    pub async fn decide(
+        self: &Arc<Self>,
+        id: &str,
+        mut decision: Decision,
+        by: String,
+    ) -> Result<Run, EngineError> {
         let (engine, id, redactor) = (Arc::clone(self), id.to_owned(), self.world().redactor.clone());
-        let redact = |text: Option<String>| text.map(|text| redactor.text(text));
-        let decision = Decision { reason: redact(decision.reason), text: redact(decision.text), ..decision };
+        decision.reason = decision.reason.map(|reason| redactor.text(reason));
+        decision.text = decision.text.map(|text| redactor.seal(&text, &id));
         self.unless_outage("the answer", async move {
             let gone = || EngineError::not_found("waiting approval", &id);
             let approval = engine.store.approval(&id).await?.ok_or_else(gone)?;
             let standing = standing(&approval, &decision)?;
-            if !engine.store.answer(&id, &decision).await? {
+            if !engine.store.answer(&id, &decision, &by).await? {
                 return Err(gone());
             }
             if let Some(standing) = standing {
@@ -93,9 +105,18 @@ impl Engine {
     /// Hands a run the answers that are stored for it, wherever it is.
     async fn act_on_answers(self: &Arc<Self>, run: &str) -> Result<(), EngineError> {
         let _alone = self.reopening.lock().await;
-        let answers = self.store.answers(run).await?;
-        let record =
-            |log: &Log| answers.iter().filter(|(id, decision)| log.answer(id, decision.clone())).count();
+        let mut answers = self.store.answers(run).await?;
+        let redactor = &self.world().redactor;
+        for answer in &mut answers {
+            answer.decision.text =
+                answer.decision.text.take().map(|text| redactor.unseal(&text, &answer.id).text);
+        }
+        let record = |log: &Log| {
+            answers
+                .iter()
+                .filter(|answer| log.answer(&answer.id, answer.decision.clone(), answer.by.clone()))
+                .count()
+        };
         if let Some(active) = self.active(run) {
             if record(&active.log) > 0 {
                 active.answered.send_replace(());

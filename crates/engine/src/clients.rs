@@ -12,7 +12,7 @@ use tokio::sync::watch;
 use crate::management::{Management, ManagementCall, is_management};
 use crate::run::Versions;
 use crate::step::{self, CLIENT_STEP};
-use crate::{DEFAULT_AGENT, Engine, EngineError, Started, World, describe};
+use crate::{DEFAULT_AGENT, Engine, EngineError, World, describe};
 
 /// The channel of the runs that MCP clients start.
 pub(crate) const MCP_CHANNEL: &str = "mcp";
@@ -23,6 +23,13 @@ pub enum Managed {
     Text(String),
     /// A change is a run of its own, which has ended or waits for a person.
     Change(Box<Run>),
+}
+
+/// Makes the request an MCP client's.
+pub fn from_client(request: RunRequest) -> RunRequest {
+    // The prefix keeps a client out of the user's conversations, and their standing approvals.
+    let conversation = request.conversation.map(|id| format!("{MCP_CHANNEL}:{id}"));
+    RunRequest { channel: Some(MCP_CHANNEL.into()), conversation, ..request }
 }
 
 impl World {
@@ -76,13 +83,8 @@ impl Engine {
     }
 
     pub async fn find_skills(&self, query: &str, limit: Option<usize>) -> String {
-        step::find_skills(&self.world(), DEFAULT_AGENT, query, limit).await
-    }
-
-    pub async fn start_for_client(self: &Arc<Self>, request: RunRequest) -> Result<Started, EngineError> {
-        // The prefix keeps a client out of the user's conversations, and their standing approvals.
-        let conversation = request.conversation.map(|id| format!("{MCP_CHANNEL}:{id}"));
-        self.start(RunRequest { channel: Some(MCP_CHANNEL.into()), conversation, ..request }, None).await
+        let world = self.world();
+        world.redactor.text(step::find_skills(&world, DEFAULT_AGENT, query, limit).await)
     }
 
     /// A run that a client started, once it has ended or the time is up. Any process may be executing it.
@@ -99,7 +101,12 @@ impl Engine {
     }
 
     /// Calls a management tool for a client. A change is a run, so it waits for approval as a model's does.
-    pub async fn manage(self: &Arc<Self>, tool: &str, arguments: &Value) -> Result<Managed, String> {
+    pub async fn manage(
+        self: &Arc<Self>,
+        tool: &str,
+        arguments: &Value,
+        by: String,
+    ) -> Result<Managed, String> {
         let (world, text) = (self.world(), arguments.to_string());
         let prepared = world.client_grant()?.prepare(tool, &text, &Exposure::default());
         let effects = prepared.map_err(|rejection| rejection.to_string())?.effects();
@@ -113,11 +120,15 @@ impl Engine {
             };
             return Ok(Managed::Text(world.redactor.text(self.manager()?.perform(call, None).await?)));
         }
+        if skillwire_plumbing::keys::holds_mark(&text) {
+            return Err(step::HOLDS_MARK.into());
+        }
         let name: String = arguments["name"].as_str().unwrap_or_default().chars().take(200).collect();
         let message = format!("{tool} {name}").trim_end().to_owned();
         let request = RunRequest {
             message: message.clone(),
             channel: Some(MCP_CHANNEL.into()),
+            started_by: Some(by),
             ..RunRequest::default()
         };
         let (world, active) = self.open(request, None).await.map_err(|error| error.to_string())?;

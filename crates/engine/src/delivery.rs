@@ -165,11 +165,11 @@ pub(crate) fn finish(world: &World, log: &Log, finished: RunEvent) {
             for (name, text) in wanted {
                 match resolve(world.settings(), &name, asker.as_ref()) {
                     Ok(Some(address)) => {
+                        let mark = log.past(|past| cut_mark(past, &text)).unwrap_or_default();
                         let text = redact(&text);
                         let arguments = send_arguments(&address, &text);
                         if !text.trim().is_empty() && !sent.contains(&arguments) {
                             sent.push(arguments);
-                            let mark = log.past(|past| cut_mark(past, &text)).unwrap_or_default();
                             events.push(post(&address, Body::Markdown(text + &mark)));
                         }
                     }

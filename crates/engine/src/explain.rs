@@ -140,7 +140,7 @@ async fn preview(
     let step = Step { skill, input, rewrite, catalogue, ..Step::default() };
     let setup = async {
         let mut setup = Setup::new(world, agent, &step)?;
-        setup.load(engine, agent, &step).await.map(|()| setup)
+        setup.load(engine, agent, crate::people::OWNER, &step).await.map(|()| setup)
     };
     let setup = setup.await.map_err(|halt| match halt {
         Halt::Failed(cause) => EngineError::Conflict(cause),

@@ -55,7 +55,7 @@ impl Engine {
         let rules_changed =
             !Arc::ptr_eq(&before.tools, &after.tools) || !Arc::ptr_eq(&before.services, &after.services);
         if rules_changed {
-            after.redactor = Redactor::new(&after.services);
+            after.redactor = Redactor::new(&after.settings().secrets);
             after.warnings = Warnings::new(after.catalog(), &after.tools, after.settings());
         } else {
             after.warnings =

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use skillwire_catalog::{Catalog, Entry, Pipeline, PipelineEntry, parse_pipeline, parse_skill};
+use skillwire_plumbing::keys::holds_mark;
 use skillwire_protocol::{
     Cut, Exchange, FileKind, FileVersion, GivenContext, Run, RunEvent, StepSetup, StepStatus, Usage,
 };
@@ -86,7 +87,7 @@ pub(crate) struct Context {
     pub world: Arc<World>,
     pub active: Arc<Active>,
     pub log: Arc<Log>,
-    /// The run as it was when this task began.
+    /// The run as it was when this task began. Its message is the exact one, with any keys.
     pub info: Run,
     pub exposure: Exposure,
     given: Option<GivenContext>,
@@ -103,7 +104,11 @@ impl Context {
         versions: Versions,
     ) -> Result<Self, Halt> {
         let log = Arc::clone(&active.log);
-        let info = log.run();
+        let mut info = log.run();
+        if versions != Versions::New {
+            log.take_revealed(engine.reveal(&info.id).await?);
+        }
+        log.past(|past| past.opening().message.clone_into(&mut info.message));
         let (mut world, mut noted) = (world, HashSet::new());
         if versions == Versions::Recorded {
             let files: Vec<FileVersion> = log.past(|past| past.versions().cloned().collect());
@@ -114,6 +119,10 @@ impl Context {
                     restore(&engine, &world.library, &info.agent, &files).await.map_err(Halt::Failed)?,
                 ),
             };
+            let mut pipelines = files.iter().filter_map(|file| library.catalog.pipelines.get(&file.id));
+            if pipelines.any(|entry| lacks_key(&entry.pipeline)) {
+                log.note_lacking_key();
+            }
             world = Arc::new(World { library, ..World::clone(&world) });
             noted.extend(files.into_iter().map(|file| file.hash));
         }
@@ -280,6 +289,11 @@ impl Context {
     }
 }
 
+/// It was put together from the store, and one of the keys that were written in it has changed since.
+fn lacks_key(pipeline: &Pipeline) -> bool {
+    holds_mark(&pipeline.source) && skillwire_catalog::hash(pipeline.source.as_bytes()) != pipeline.hash
+}
+
 fn replay_exposure(past: &Past, exposure: &Exposure) {
     for record in &past.records {
         match &record.event {
@@ -305,7 +319,11 @@ pub(crate) async fn restore(
         let lost = || format!("The version of {id} that the run began with cannot be read. Start a new run.");
         let path = Path::new(path);
         let source = engine.store.text(hash).await.map_err(|error| error.to_string())?.ok_or_else(lost)?;
+        let source = engine.world().redactor.unseal(&source, hash).text;
         if *kind == FileKind::Pipeline {
+            if catalog.pipelines.get(id).is_some_and(|entry| entry.pipeline.hash == *hash) {
+                continue;
+            }
             let mut pipeline = parse_pipeline(path, source.as_bytes()).value.ok_or_else(lost)?;
             pipeline.hash.clone_from(hash);
             catalog

@@ -21,7 +21,7 @@ pub struct Settings {
     pub retention: Retention,
     pub context: ContextConfig,
     pub workers: WorkersConfig,
-    /// Secrets beyond the providers' and tools' keys, to keep out of events.
+    /// Every key that the configuration holds.
     pub secrets: Vec<String>,
     pub workspace: String,
     pub skills_dir: String,

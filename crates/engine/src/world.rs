@@ -99,7 +99,7 @@ impl World {
             pipelines: Arc::new(describe::pipelines(&catalog, &tools, &services.settings)),
             warnings: Warnings::new(&catalog, &tools, &services.settings),
             library: Arc::new(Library::default().updated(catalog)),
-            redactor: Redactor::new(&services),
+            redactor: Redactor::new(&services.settings.secrets),
             tools,
             services: Arc::new(services),
             channels: crate::delivery::direct_channels().collect(),

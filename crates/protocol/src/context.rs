@@ -46,7 +46,7 @@ pub enum MemoryKind {
     Test,
 }
 
-/// Something that later runs of the same agent in the same workspace can recall.
+/// Something that the same person's later runs can recall, with the same agent in the same workspace.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
 pub struct Memory {
     /// Ids sort by time.
@@ -56,6 +56,8 @@ pub struct Memory {
     pub text: String,
     pub run: String,
     pub conversation: String,
+    /// Whose it is: `owner`, `token:NAME`, `chat:CHANNEL:CHAT` or `webhook:NAME`.
+    pub person: String,
     pub created_at: u64,
 }
 

@@ -30,6 +30,10 @@ pub struct RunRequest {
     #[serde(skip)]
     #[ts(skip)]
     pub reply_to: Option<String>,
+    /// Who asks, if not the home's owner. No client can set it.
+    #[serde(skip)]
+    #[ts(skip)]
+    pub started_by: Option<String>,
     /// Retry or edit: this run of the conversation, and all after it, leave the conversation. They stay stored.
     pub replaces: Option<String>,
     /// Runs this unsaved text as the skill. With `skill`, it stands in for that skill's file.
@@ -118,6 +122,10 @@ pub struct Run {
     pub conversation: String,
     pub agent: String,
     pub channel: String,
+    /// `owner`, `token:NAME`, `person:CHANNEL:ID`, `webhook:NAME` or `schedule:NAME`.
+    #[serde(default)]
+    #[ts(as = "Option<_>", optional)]
+    pub started_by: String,
     pub pipeline: Option<String>,
     pub usage: Usage,
     pub created_at: u64,

@@ -33,6 +33,10 @@ pub enum RunEvent {
         pipeline: Option<String>,
         skill: Option<String>,
         editor: Option<EditorRun>,
+        /// As in a run's `started_by`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        started_by: Option<String>,
         /// Set when it is not the home's own. The run goes on in no other.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
@@ -108,7 +112,14 @@ pub enum RunEvent {
     #[serde(rename = "approval.requested")]
     ApprovalRequested { approval: Approval },
     #[serde(rename = "approval.resolved")]
-    ApprovalResolved { id: String, decision: Decision },
+    ApprovalResolved {
+        id: String,
+        decision: Decision,
+        /// `owner`, `token:NAME` or `person:CHANNEL:ID`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        answered_by: Option<String>,
+    },
     #[serde(rename = "step.finished")]
     StepFinished {
         step: String,

@@ -14,6 +14,7 @@ pub enum Caller {
     /// The home's own token, or a browser that was logged in with it.
     Owner,
     Named {
+        name: String,
         hash: String,
         scopes: Vec<Scope>,
     },

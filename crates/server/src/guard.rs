@@ -13,7 +13,7 @@ use url::Url;
 
 use crate::caller::Need;
 use crate::error::{Failure, as_json};
-use crate::{Caller, State, auth};
+use crate::{Caller, State, auth, keys};
 
 /// Where the server listens, and where browsers reach it.
 #[derive(Debug, Clone)]
@@ -107,7 +107,9 @@ pub async fn credentials(server: State, mut request: Request, next: Next) -> Res
         Some(token) if token.starts_with(auth::NAMED_PREFIX) => {
             let hash = auth::token_hash(token);
             match server.engine.store().token(&hash).await {
-                Ok(found) => found.map(|token| Caller::Named { hash, scopes: token.scopes }),
+                Ok(found) => {
+                    found.map(|token| Caller::Named { name: token.name, hash, scopes: token.scopes })
+                }
                 Err(error) => return Failure::from(error).into_response(),
             }
         }
@@ -144,6 +146,7 @@ pub async fn scope(
 ) -> Response {
     match caller.lacks(need) {
         Some(cause) => Failure::missing_scope(cause).into_response(),
+        None if need == Need::Manage && !caller.may(Need::Owner) => keys::refuse_marks(request, next).await,
         None => next.run(request).await,
     }
 }

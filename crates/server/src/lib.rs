@@ -6,10 +6,12 @@ mod configuration;
 mod connections;
 mod error;
 mod guard;
+mod keys;
 mod mcp;
 mod metrics;
 mod openai;
 mod page;
+mod reach;
 mod routes;
 mod socket;
 
@@ -62,6 +64,7 @@ impl Server {
     fn router(self: Arc<Self>) -> Router {
         routes::api()
             .route_service("/mcp", mcp::service(&self))
+            .route_layer(middleware::from_fn_with_state(Arc::clone(&self), keys::hide_from_named_tokens))
             .route_layer(middleware::from_fn_with_state(Arc::clone(&self), guard::credentials))
             .merge(routes::public())
             .fallback_service(page::service())

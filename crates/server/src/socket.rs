@@ -51,7 +51,7 @@ async fn connect(
         .max_frame_size(LARGEST_INCOMING);
     Ok(upgrade.on_upgrade(move |socket| async move {
         tokio::select! {
-            _ = feed(&server, socket, resume.since) => {}
+            _ = feed(&server, &caller, socket, resume.since) => {}
             () = caller.dismissed(&server) => {}
         }
         drop(place);
@@ -59,7 +59,14 @@ async fn connect(
 }
 
 /// Ends when the client leaves or stops reading.
-async fn feed(server: &Arc<Server>, mut socket: WebSocket, mut since: Option<u64>) -> Option<()> {
+async fn feed(
+    server: &Arc<Server>,
+    caller: &Caller,
+    mut socket: WebSocket,
+    mut since: Option<u64>,
+) -> Option<()> {
+    let text =
+        |frame: Published| Utf8Bytes::try_from(caller.view(server, frame.json)).ok().map(Message::Text);
     let mut pings = tokio::time::interval_at(tokio::time::Instant::now() + PING_AFTER, PING_AFTER);
     loop {
         let (snapshot, mut frames) = server.engine.connect(since).await.ok()?;
@@ -89,10 +96,6 @@ async fn feed(server: &Arc<Server>, mut socket: WebSocket, mut since: Option<u64
             }
         }
     }
-}
-
-fn text(frame: Published) -> Option<Message> {
-    Utf8Bytes::try_from(frame.json).ok().map(Message::Text)
 }
 
 async fn send(socket: &mut WebSocket, messages: impl IntoIterator<Item = Message>) -> Option<()> {

@@ -82,7 +82,7 @@ impl Link {
         earlier: Option<(&Context, &Services)>,
     ) -> Result<Services> {
         let mut settings = context.settings();
-        settings.secrets = [secrets::of(context), vec![token.to_owned()]].concat();
+        settings.secrets.push(token.to_owned());
         secrets::hold(&settings.secrets);
         // A loaded model and a built index are dear, so they outlive changes that do not concern them.
         let same_models = earlier.filter(|(before, _)| before.models_config() == context.models_config());

@@ -11,7 +11,7 @@ use skillwire_protocol::Diagnostic;
 use skillwire_tools::{Places, ToolsConfig};
 
 use crate::config::{self, Config};
-use crate::{home, roots};
+use crate::{home, roots, secrets};
 
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Global options")]
@@ -57,6 +57,7 @@ pub struct Context {
     /// The `--skills-dir` flags, in the order given. Their links are kept, since one may be pointed elsewhere later.
     pub skills_dirs: Vec<PathBuf>,
     pub config: Config,
+    secrets: Vec<String>,
     flags: Flags,
 }
 
@@ -97,13 +98,17 @@ impl Context {
         let initialised =
             || std::env::current_dir().ok().filter(|here| home::workspaces(&home).contains(here));
         let workspace = flags.workspace.clone().or_else(|| config.workspace.clone()).or_else(initialised);
-        Self {
+        let mut context = Self {
             workspace: absolute(&workspace.unwrap_or_else(|| home.join("workspace"))),
             skills_dirs: flags.skills_dir.iter().map(|folder| with_links(folder)).collect(),
             home,
             config,
+            secrets: Vec::new(),
             flags: flags.clone(),
-        }
+        };
+        context.secrets = secrets::of(&context);
+        secrets::hold(&context.secrets);
+        context
     }
 
     /// The same flags with another configuration.
@@ -164,7 +169,7 @@ impl Context {
             context: self.config.context.clone(),
             workers: self.config.workers.clone(),
             chats: self.config.channels().chats(),
-            secrets: self.config.channels().secrets(),
+            secrets: self.secrets.clone(),
             workspace: self.workspace.display().to_string(),
             skills_dir: self.home.join("skills").display().to_string(),
         }

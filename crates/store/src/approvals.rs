@@ -6,6 +6,15 @@ use crate::dialect::Batch;
 use crate::sql::{integer, json, text};
 use crate::{Store, StoreError};
 
+/// A decision that its run has yet to act on.
+#[derive(Debug, Clone)]
+pub struct Answer {
+    /// The approval's.
+    pub id: String,
+    pub decision: Decision,
+    pub by: Option<String>,
+}
+
 pub fn apply(batch: &mut Batch, opened: &[Approval], closed: &[String]) -> Result<(), sqlx::Error> {
     for approval in opened {
         let insert = batch.add("INSERT INTO approvals (id, run, approval) VALUES (");
@@ -34,10 +43,13 @@ impl Store {
     }
 
     /// False if the approval has an answer already, or is gone.
-    pub async fn answer(&self, approval: &str, decision: &Decision) -> Result<bool, StoreError> {
-        let update = sqlx::query("UPDATE approvals SET decision = $1 WHERE id = $2 AND decision IS NULL");
+    pub async fn answer(&self, approval: &str, decision: &Decision, by: &str) -> Result<bool, StoreError> {
+        let update = sqlx::query(
+            "UPDATE approvals SET decision = $1, answered_by = $2 WHERE id = $3 AND decision IS NULL",
+        );
         Ok(update
             .bind(serde_json::to_string(decision)?)
+            .bind(by)
             .bind(approval)
             .execute(&self.pool)
             .await?
@@ -45,12 +57,14 @@ impl Store {
             == 1)
     }
 
-    /// The answers that the run has yet to act on, by approval.
-    pub async fn answers(&self, run: &str) -> Result<Vec<(String, Decision)>, StoreError> {
-        let select =
-            sqlx::query_as("SELECT id, decision FROM approvals WHERE run = $1 AND decision IS NOT NULL");
-        let rows: Vec<(String, String)> = select.bind(run).fetch_all(&self.pool).await?;
-        rows.into_iter().map(|(id, json)| Ok((id, serde_json::from_str(&json)?))).collect()
+    pub async fn answers(&self, run: &str) -> Result<Vec<Answer>, StoreError> {
+        let select = sqlx::query_as(
+            "SELECT id, decision, answered_by FROM approvals WHERE run = $1 AND decision IS NOT NULL",
+        );
+        let rows: Vec<(String, String, Option<String>)> = select.bind(run).fetch_all(&self.pool).await?;
+        rows.into_iter()
+            .map(|(id, json, by)| Ok(Answer { id, decision: serde_json::from_str(&json)?, by }))
+            .collect()
     }
 
     pub async fn answered_runs(&self) -> Result<Vec<String>, StoreError> {

@@ -9,6 +9,8 @@ pub struct Received {
     pub id: String,
     /// The service's name for the message.
     pub origin: String,
+    /// The service's id for whoever wrote it.
+    pub sender: String,
     pub message: String,
     /// The question that it was found to answer.
     pub answers: Option<String>,
@@ -21,14 +23,15 @@ impl Store {
         channel: &str,
         chat: &str,
         origin: &str,
+        sender: &str,
         message: &str,
     ) -> Result<bool, StoreError> {
         let insert = sqlx::query(
-            "INSERT INTO inbox (channel, origin, id, chat, message, received_at) VALUES ($1, $2, $3, $4, $5, $6) \
-             ON CONFLICT DO NOTHING",
+            "INSERT INTO inbox (channel, origin, id, chat, message, received_at, sender) \
+             VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
         );
         let insert = insert.bind(channel).bind(origin).bind(crate::new_id()).bind(chat).bind(&*text(message));
-        Ok(insert.bind(integer(crate::now())).execute(&self.pool).await?.rows_affected() == 1)
+        Ok(insert.bind(integer(crate::now())).bind(sender).execute(&self.pool).await?.rows_affected() == 1)
     }
 
     pub async fn chats_with_messages(&self, channel: &str) -> Result<Vec<String>, StoreError> {
@@ -40,11 +43,17 @@ impl Store {
     /// The chat's oldest message that has not been acted on.
     pub async fn next_message(&self, channel: &str, chat: &str) -> Result<Option<Received>, StoreError> {
         let select = sqlx::query_as(
-            "SELECT id, origin, message, answers FROM inbox WHERE channel = $1 AND chat = $2 AND message IS NOT NULL \
-             ORDER BY id LIMIT 1",
+            "SELECT id, origin, sender, message, answers FROM inbox \
+             WHERE channel = $1 AND chat = $2 AND message IS NOT NULL ORDER BY id LIMIT 1",
         );
         let row = select.bind(channel).bind(chat).fetch_optional(&self.pool).await?;
-        Ok(row.map(|(id, origin, message, answers)| Received { id, origin, message, answers }))
+        Ok(row.map(|(id, origin, sender, message, answers)| Received {
+            id,
+            origin,
+            sender,
+            message,
+            answers,
+        }))
     }
 
     pub async fn mark_as_answer(

@@ -21,6 +21,8 @@ const KINDS: [(MemoryKind, &str); 4] = [
 pub struct MemoryScope<'a> {
     pub workspace: &'a str,
     pub agent: &'a str,
+    /// `None` is everyone, for those who look after the server. A run always names its own.
+    pub person: Option<&'a str>,
 }
 
 #[derive(Debug, Default)]
@@ -44,7 +46,8 @@ pub fn keep(batch: &mut Batch, row: &RunRow, kept: &Keepsakes) {
     for memory in &kept.artifacts {
         let kind = KINDS.iter().find(|(kind, _)| *kind == memory.kind).map(|(_, name)| *name);
         let insert = batch.add(
-            "INSERT INTO artifacts (id, remembered_in, agent, conversation, run, kind, title, content, created_at) VALUES (",
+            "INSERT INTO artifacts (id, remembered_in, agent, conversation, run, kind, title, content, created_at, \
+             remembered_for) VALUES (",
         );
         insert
             .bind(&memory.id)
@@ -57,6 +60,7 @@ pub fn keep(batch: &mut Batch, row: &RunRow, kept: &Keepsakes) {
             .and(&*text(&memory.title))
             .and(&*text(&memory.text))
             .and(integer(memory.created_at))
+            .and(&memory.person)
             .sql(")");
     }
     for (hash, content) in &kept.prompts {
@@ -67,11 +71,11 @@ pub fn keep(batch: &mut Batch, row: &RunRow, kept: &Keepsakes) {
 
 impl MemoryScope<'_> {
     fn write(self, statement: &mut Statement) -> &mut Statement {
-        statement
-            .sql(" WHERE remembered_in = ")
-            .bind(self.workspace)
-            .sql(" AND agent = ")
-            .bind(&*text(self.agent))
+        statement.sql(" WHERE remembered_in = ").bind(self.workspace);
+        if let Some(person) = self.person {
+            statement.sql(" AND remembered_for = ").bind(&*text(person));
+        }
+        statement.sql(" AND agent = ").bind(&*text(self.agent))
     }
 }
 
@@ -85,7 +89,7 @@ impl Store {
         let mut select = Statement::new(
             "SELECT id, 'task', substr(message, 1, 1000), \
              substr(COALESCE(output, '(' || status || ') ' || COALESCE(error, '')), 1, 4000), \
-             id, conversation, created_at FROM ",
+             id, conversation, remembered_for, created_at FROM ",
         );
         self.haystack(&[filter.containing]).await?.write(&mut select);
         scope.write(&mut select).sql(" AND builtin = 0 AND status NOT IN ('running', 'waiting')");
@@ -98,8 +102,9 @@ impl Store {
         scope: MemoryScope<'_>,
         filter: &MemoryFilter<'_>,
     ) -> Result<Vec<Memory>, StoreError> {
-        let mut select =
-            Statement::new("SELECT id, kind, title, content, run, conversation, created_at FROM artifacts");
+        let mut select = Statement::new(
+            "SELECT id, kind, title, content, run, conversation, remembered_for, created_at FROM artifacts",
+        );
         scope.write(&mut select);
         self.memories(select, ["title", "content"], filter).await
     }
@@ -119,7 +124,7 @@ impl Store {
         select.sql(" ORDER BY id DESC LIMIT ").bind(i64::from(filter.limit));
         let mut memories = Vec::new();
         for row in select.build().fetch_all(&self.pool).await? {
-            let (id, kind, title, text, run, conversation, at): (_, String, _, _, _, _, i64) =
+            let (id, kind, title, text, run, conversation, person, at): (_, String, _, _, _, _, _, i64) =
                 FromRow::from_row(&row)?;
             if let Some(&(kind, _)) = KINDS.iter().find(|(_, name)| *name == kind) {
                 memories.push(Memory {
@@ -129,6 +134,7 @@ impl Store {
                     text,
                     run,
                     conversation,
+                    person,
                     created_at: at.unsigned_abs(),
                 });
             }

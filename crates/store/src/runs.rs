@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use serde::de::value::StrDeserializer;
+use serde_json::Value;
 use skillwire_protocol::{Run, RunDetail, RunRecord, RunStatus, SkillUsage, Usage};
 use sqlx::Row;
 use sqlx::any::AnyRow;
@@ -21,6 +22,8 @@ pub struct RunRow {
     pub builtin: bool,
     /// Where it ran, and so where it is remembered.
     pub workspace: String,
+    /// Whose later runs can recall it.
+    pub person: String,
 }
 
 #[derive(Debug, Default)]
@@ -129,6 +132,31 @@ impl Store {
         Ok(events)
     }
 
+    /// The field `sealed` of each event that was stored with its keys hidden, and the event's number.
+    pub async fn sealed_events(&self, run: &str) -> Result<Vec<(u32, Value)>, StoreError> {
+        #[derive(Deserialize)]
+        struct Stored {
+            n: u32,
+            sealed: Option<Value>,
+        }
+        let select = sqlx::query_scalar(
+            r#"SELECT events FROM run_events WHERE run = $1 AND events LIKE '%"sealed":%'"#,
+        );
+        let batches: Vec<String> = select.bind(run).fetch_all(&self.pool).await?;
+        let mut sealed = Vec::new();
+        for batch in batches {
+            let events: Vec<Stored> = serde_json::from_str(&batch)?;
+            sealed.extend(events.into_iter().filter_map(|event| Some((event.n, event.sealed?))));
+        }
+        Ok(sealed)
+    }
+
+    /// Whether anyone but `starter` has started a run in the conversation.
+    pub async fn has_other_starter(&self, conversation: &str, starter: &str) -> Result<bool, StoreError> {
+        let select = sqlx::query("SELECT id FROM runs WHERE conversation = $1 AND started_by != $2 LIMIT 1");
+        Ok(select.bind(&*text(conversation)).bind(starter).fetch_optional(&self.pool).await?.is_some())
+    }
+
     pub async fn text(&self, hash: &str) -> Result<Option<String>, StoreError> {
         let select = sqlx::query_scalar(
             "SELECT content FROM texts WHERE hash = $1 UNION ALL SELECT content FROM private_texts WHERE hash = $1 LIMIT 1",
@@ -149,6 +177,7 @@ fn read_run(row: &AnyRow) -> Result<Run, StoreError> {
         conversation: row.try_get("conversation")?,
         agent: row.try_get("agent")?,
         channel: row.try_get("channel")?,
+        started_by: row.try_get("started_by")?,
         pipeline: row.try_get("pipeline")?,
         usage: Usage { input_tokens: number("input_tokens")?, output_tokens: number("output_tokens")? },
         created_at: number("created_at")?,

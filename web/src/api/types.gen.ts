@@ -572,13 +572,17 @@ max: number,
 until?: Condition, };
 
 /**
- * Something that later runs of the same agent in the same workspace can recall.
+ * Something that the same person's later runs can recall, with the same agent in the same workspace.
  */
 export type Memory = { 
 /**
  * Ids sort by time.
  */
-id: string, kind: MemoryKind, title: string, text: string, run: string, conversation: string, created_at: number, };
+id: string, kind: MemoryKind, title: string, text: string, run: string, conversation: string, 
+/**
+ * Whose it is: `owner`, `token:NAME`, `chat:CHANNEL:CHAT` or `webhook:NAME`.
+ */
+person: string, created_at: number, };
 
 export type MemoryKind = "task" | "file" | "edit" | "test";
 
@@ -888,7 +892,11 @@ export type Run = { id: string, status: RunStatus, message: string,
 /**
  * Set when the run is done.
  */
-output: string | null, error: string | null, conversation: string, agent: string, channel: string, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
+output: string | null, error: string | null, conversation: string, agent: string, channel: string, 
+/**
+ * `owner`, `token:NAME`, `person:CHANNEL:ID`, `webhook:NAME` or `schedule:NAME`.
+ */
+started_by?: string, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
 
 export type RunDetail = { 
 /**
@@ -898,13 +906,21 @@ events: Array<RunRecord>, id: string, status: RunStatus, message: string,
 /**
  * Set when the run is done.
  */
-output: string | null, error: string | null, conversation: string, agent: string, channel: string, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
+output: string | null, error: string | null, conversation: string, agent: string, channel: string, 
+/**
+ * `owner`, `token:NAME`, `person:CHANNEL:ID`, `webhook:NAME` or `schedule:NAME`.
+ */
+started_by?: string, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
 
 /**
  * A step is named by a path that is the same whenever the run is resumed: `1` and `2` in a chain, the
  * stage's id in a pipeline, and `parent/child` for an item, a round, a sub-pipeline's stage or a hand-off.
  */
 export type RunEvent = { "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, 
+/**
+ * As in a run's `started_by`.
+ */
+started_by?: string, 
 /**
  * Set when it is not the home's own. The run goes on in no other.
  */
@@ -920,7 +936,11 @@ call: StepSetup | null, } | { "type": "token", step: string, text: string, } | {
 /**
  * The call has effects and was cut off, so it may or may not have had them.
  */
-in_doubt?: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, } | { "type": "step.finished", step: string, status: StepStatus, 
+in_doubt?: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, 
+/**
+ * `owner`, `token:NAME` or `person:CHANNEL:ID`.
+ */
+answered_by?: string, } | { "type": "step.finished", step: string, status: StepStatus, 
 /**
  * The output, or the cause of the failure.
  */
@@ -958,7 +978,11 @@ events: Array<RunRecord>, id: string, status: RunStatus, message: string,
 /**
  * Set when the run is done.
  */
-output: string | null, error: string | null, conversation: string, agent: string, channel: string, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
+output: string | null, error: string | null, conversation: string, agent: string, channel: string, 
+/**
+ * `owner`, `token:NAME`, `person:CHANNEL:ID`, `webhook:NAME` or `schedule:NAME`.
+ */
+started_by?: string, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
 
 export type RunList = { 
 /**
@@ -971,6 +995,10 @@ export type RunRecord = { run: string,
  * The event's place in its run, from 0. Tokens are not stored, and carry the place of the next event.
  */
 n: number, at: number, } & ({ "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, 
+/**
+ * As in a run's `started_by`.
+ */
+started_by?: string, 
 /**
  * Set when it is not the home's own. The run goes on in no other.
  */
@@ -986,7 +1014,11 @@ call: StepSetup | null, } | { "type": "token", step: string, text: string, } | {
 /**
  * The call has effects and was cut off, so it may or may not have had them.
  */
-in_doubt?: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, } | { "type": "step.finished", step: string, status: StepStatus, 
+in_doubt?: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, 
+/**
+ * `owner`, `token:NAME` or `person:CHANNEL:ID`.
+ */
+answered_by?: string, } | { "type": "step.finished", step: string, status: StepStatus, 
 /**
  * The output, or the cause of the failure.
  */

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use skillwire_engine::EngineError;
+use skillwire_engine::{EngineError, people};
 use skillwire_protocol::{Access, Approval, ApprovalKind, Decision, Verdict};
 
 use super::split::shortened;
@@ -70,12 +70,8 @@ impl<S: Service> Bot<S> {
             (_, Some(option)) => (Verdict::Approve, option.as_str()),
             _ => return Ok(Pressed::Forbidden),
         };
-        match self
-            .post
-            .engine
-            .decide(id, Decision { decision, scope: None, reason: None, text: option.cloned() })
-            .await
-        {
+        let decision = Decision { decision, scope: None, reason: None, text: option.cloned() };
+        match self.post.engine.decide(id, decision, people::person(&self.post.name, person)).await {
             Err(EngineError::NotFound { .. }) => over(),
             decided => {
                 let (bot, chat, run) = (Arc::clone(self), chat.to_owned(), decided?.id);

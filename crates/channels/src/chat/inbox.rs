@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use skillwire_engine::{Address, EngineError};
+use skillwire_engine::{Address, EngineError, people};
 use skillwire_protocol::{Access, ApprovalKind, Decision, RunRequest, StateEvent, Verdict};
 use skillwire_store::{Body, Letter, Received, StoreError};
 
@@ -38,7 +38,7 @@ impl<S: Service> Bot<S> {
         let (store, channel) = (self.store(), &self.post.name);
         match self.access(&sender.id).await? {
             Some(Access::Listed | Access::Paired) => {
-                if store.receive(channel, &chat, &origin, &self.as_invoked(text.trim())).await? {
+                if store.receive(channel, &chat, &origin, &sender.id, &self.as_invoked(text.trim())).await? {
                     self.received.send_replace(());
                 }
                 return Ok(true);
@@ -86,6 +86,7 @@ impl<S: Service> Bot<S> {
     async fn act_on(&self, chat: &str, received: &Received) -> Result<(), EngineError> {
         let (engine, address) = (&self.post.engine, self.address(chat).to_string());
         let key = format!("{}:{}", self.post.name, received.origin);
+        let sender = people::person(&self.post.name, &received.sender);
         let run = if let Some(run) = self.store().run_with_key(&key).await? {
             run
         } else if received.message.is_empty() {
@@ -93,7 +94,11 @@ impl<S: Service> Bot<S> {
         } else if let Some(question) = self.question_answered_by(received, chat).await? {
             let text = Some(received.message.clone());
             match engine
-                .decide(&question, Decision { decision: Verdict::Approve, scope: None, reason: None, text })
+                .decide(
+                    &question,
+                    Decision { decision: Verdict::Approve, scope: None, reason: None, text },
+                    sender,
+                )
                 .await
             {
                 Err(EngineError::NotFound { .. }) => return Ok(()),
@@ -107,6 +112,7 @@ impl<S: Service> Bot<S> {
                 channel: Some(self.post.name.clone()),
                 reply_to: Some(address),
                 idempotency_key: Some(key),
+                started_by: Some(sender),
                 ..RunRequest::default()
             };
             engine.start(request, None).await?.id().to_owned()

@@ -121,6 +121,7 @@ impl Schedule {
             pipeline,
             agent: Some(agent),
             channel: Some(SCHEDULE_CHANNEL.into()),
+            started_by: Some(format!("{SCHEDULE_CHANNEL}:{name}")),
             reply_to: self.reply_to.clone(),
             idempotency_key: Some(key),
             ..RunRequest::default()

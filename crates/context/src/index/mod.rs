@@ -94,7 +94,7 @@ impl Index {
                 workspace: Arc::new(workspace.clone()),
                 files: Files::default(),
                 unread: BTreeSet::new(),
-            too_large: BTreeSet::new(),
+                too_large: BTreeSet::new(),
                 reading: HashMap::new(),
                 unencoded: BTreeSet::new(),
                 router: None,
@@ -186,10 +186,15 @@ impl Index {
         } else if for_vectors && unencoded > 0 {
             Some(format!("{unencoded} of {done} files are not indexed by meaning yet."))
         } else if is_full {
-            Some(format!("Only {MAX_ENTRIES} files and folders are indexed. List what is not needed in .gitignore."))
+            Some(format!(
+                "Only {MAX_ENTRIES} files and folders are indexed. List what is not needed in .gitignore."
+            ))
         } else {
             let (count, first) = (state.too_large.len(), gist(state.too_large.first()?, LONGEST_NAMED_PATH));
-            Some(format!("Source files above {} KiB were not searched: {count}, such as {first}.", MAX_FILE_BYTES >> 10))
+            Some(format!(
+                "Source files above {} KiB were not searched: {count}, such as {first}.",
+                MAX_FILE_BYTES >> 10
+            ))
         }
     }
 

@@ -15,6 +15,7 @@ pub use start::Started;
 pub(crate) use start::{check_size, conversation_of, title_of};
 pub(crate) use task::Active;
 
+use crate::record::Redactor;
 use crate::{Engine, EngineError, Watcher};
 
 /// How often the store is asked about a run that another process executes.
@@ -56,7 +57,9 @@ impl Engine {
             };
             for hash in hashes {
                 if !texts.contains_key(hash) {
-                    texts.extend(self.store.text(hash).await?.map(|text| (hash.clone(), text)));
+                    // With no keys to put back, each sealed mark becomes the plain one.
+                    let shown = |text: String| Redactor::default().unseal(&text, hash).text;
+                    texts.extend(self.store.text(hash).await?.map(|text| (hash.clone(), shown(text))));
                 }
             }
         }

@@ -8,6 +8,7 @@ use skillwire_catalog::{Catalog, parse_skill};
 use skillwire_protocol::{Conversation, Draft, Run, RunDetail, RunEvent, RunRequest, RunStatus, Usage};
 
 use super::Active;
+use crate::people::{self, OWNER};
 use crate::run::Versions;
 use crate::world::put_skill;
 use crate::{DEFAULT_AGENT, Engine, EngineError, Watcher, World, pipeline, plan};
@@ -83,7 +84,7 @@ impl Engine {
     /// Starts a run. The watcher gets its events until it ends or waits.
     pub async fn start(
         self: &Arc<Self>,
-        request: RunRequest,
+        mut request: RunRequest,
         watcher: Option<Watcher>,
     ) -> Result<Started, EngineError> {
         let Some(key) = request.idempotency_key.clone() else {
@@ -91,6 +92,8 @@ impl Engine {
             return Ok(self.spawn(world, active, Versions::New));
         };
         check_name("an idempotency key", &key, LONGEST_KEY)?;
+        let key = people::own_key(request.started_by.as_deref(), key);
+        request.idempotency_key = Some(key.clone());
         let engine = Arc::clone(self);
         self.unless_outage("the run", async move {
             let _alone = engine.taking_key.lock().await;
@@ -130,6 +133,7 @@ impl Engine {
             replaces,
             draft,
             context,
+            started_by,
             ..
         } = request;
         let agent = self.agent_for(agent, conversation.as_deref()).await?;
@@ -160,7 +164,8 @@ impl Engine {
             conversation: conversation.unwrap_or_else(|| id.clone()),
             id,
             status: RunStatus::Running,
-            message: world.redactor.text(message),
+            message: world.redactor.text(message.clone()),
+            started_by: started_by.unwrap_or_else(|| OWNER.into()),
             output: None,
             error: None,
             agent,
@@ -170,13 +175,14 @@ impl Engine {
             created_at: now,
             updated_at: now,
         };
-        let Run { message, conversation, agent, channel, .. } = run.clone();
+        let Run { conversation, agent, channel, started_by, .. } = run.clone();
         let listed = listed.then(|| conversation_of(&run));
         let active = self.activate(&world, RunDetail { run, events: Vec::new() }, watcher);
         listed.into_iter().for_each(|conversation| active.log.keep_conversation(conversation));
         idempotency_key.into_iter().for_each(|key| active.log.keep_key(key));
         active.log.record(RunEvent::Started {
             workspace: world.settings().chosen_workspace(),
+            started_by: Some(started_by),
             message,
             conversation,
             agent,

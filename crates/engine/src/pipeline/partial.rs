@@ -95,7 +95,7 @@ async fn earlier_results(
     let mut results: Vec<Earlier> = stages.iter().map(|_| Earlier::Nothing).collect();
     for _ in 0..LONGEST_REUSE {
         let Some(id) = run.take() else { break };
-        let past = Past::of(engine.follow(&id, None).await?.events);
+        let past = Past::of(engine.exact_events(&id).await?);
         run = past.opening().editor.and_then(|editor| editor.reuse.clone());
         let versions: Vec<_> = past.versions().cloned().collect();
         let Some(name) = past.routing().and_then(|(routing, _)| routing.pipeline) else { continue };

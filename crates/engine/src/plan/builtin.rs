@@ -36,7 +36,7 @@ pub async fn pin(run: &Context, name: &str) -> Result<(), Halt> {
 
 async fn set_pin(run: &Context, skill: Option<&str>) -> Result<(), Halt> {
     let conversation =
-        run.engine.store.pin_skill(&crate::lifecycle::conversation_of(&run.info), skill).await?;
+        run.engine.store.pin_skill(&crate::lifecycle::conversation_of(&run.log.run()), skill).await?;
     run.engine.announce_everywhere(StateEvent::ConversationChanged { conversation });
     Ok(())
 }

@@ -24,7 +24,8 @@ impl Ranking {
         Self {
             world: Arc::clone(world),
             agent: agent.to_owned(),
-            message: message.to_owned(),
+            // The encoder may be a hosted one.
+            message: world.redactor.text(message.to_owned()),
             recent: recent
                 .map(|turn| skillwire_router::Turn {
                     message: turn.message.clone(),

@@ -1,9 +1,10 @@
 //! Which tool calls later runs can recall: files that were written, and tests that were run.
 
 use serde_json::Value;
-use skillwire_protocol::{Memory, MemoryKind, Run, RunEvent, RunRecord};
+use skillwire_protocol::{Memory, MemoryKind, RunEvent, RunRecord};
+use skillwire_store::RunRow;
 
-use super::Past;
+use super::{Past, Redactor};
 
 const TEXT_BYTES: usize = 6000;
 const TITLE_BYTES: usize = 1000;
@@ -18,7 +19,7 @@ const BYSTANDERS: [&str; 20] = [
 ];
 
 /// What is worth remembering of this event, if it ends a call.
-pub fn artifact(run: &Run, past: &Past, record: &RunRecord) -> Option<Memory> {
+pub fn artifact(row: &RunRow, past: &Past, record: &RunRecord, redactor: &Redactor) -> Option<Memory> {
     let RunEvent::ToolFinished { step, call, tool, output, ok, .. } = &record.event else { return None };
     let (kind, title_key, text_key) = match tool.as_str() {
         "write_file" if *ok => (MemoryKind::File, "path", Some("content")),
@@ -29,7 +30,7 @@ pub fn artifact(run: &Run, past: &Past, record: &RunRecord) -> Option<Memory> {
     };
     let arguments: Value = past.step(step).iter().rev().find_map(|record| match &record.event {
         RunEvent::ToolCalled { call: id, arguments, effects: true, .. } if id == call => {
-            serde_json::from_str(arguments).ok()
+            serde_json::from_str(&redactor.text(arguments.clone())).ok()
         }
         _ => None,
     })?;
@@ -45,8 +46,9 @@ pub fn artifact(run: &Run, past: &Past, record: &RunRecord) -> Option<Memory> {
         kind,
         title: start(title, TITLE_BYTES),
         text,
-        run: run.id.clone(),
-        conversation: run.conversation.clone(),
+        run: row.run.id.clone(),
+        conversation: row.run.conversation.clone(),
+        person: row.person.clone(),
         created_at: record.at,
     })
 }

@@ -7,10 +7,12 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use skillwire_plumbing::keys::holds_mark;
 use skillwire_protocol::{Conversation, Decision, RoutedBy, Run, RunEvent, RunRecord, Usage};
 use skillwire_store::{LARGEST_NOTE_TEXT, Letter, Note, RunRow, RunWrite, Store, StoreError};
 use tokio::sync::watch;
 
+use super::redact::{self, Marks, Revealed};
 use super::replies::Replies;
 use super::{Hub, Past, Redactor, Watcher, advance, artifacts, replayed, to_json};
 use crate::World;
@@ -46,8 +48,11 @@ enum Keeping {
 }
 
 struct State {
+    /// As clients see it, with keys hidden.
     row: RunRow,
+    /// As it happened, with its keys.
     past: Past,
+    marks: Marks,
     replies: Replies,
     write: RunWrite,
     row_changed: bool,
@@ -76,6 +81,7 @@ impl Log {
         let mut state = State {
             write: RunWrite { run: run.id.clone(), first: count, ..RunWrite::default() },
             row: RunRow {
+                person: crate::people::rememberer(&run),
                 run: replayed(run, &events),
                 key: None,
                 skills: Vec::new(),
@@ -83,6 +89,7 @@ impl Log {
                 workspace: world.settings().workspace.clone(),
             },
             past: Past::default(),
+            marks: Marks::default(),
             replies: Replies::default(),
             row_changed: false,
             write_due: false,
@@ -126,6 +133,33 @@ impl Log {
         read(&self.state.lock().past)
     }
 
+    /// Puts the keys back into the events that the log was opened with.
+    pub fn take_revealed(&self, revealed: Revealed) {
+        if revealed.is_empty() {
+            return;
+        }
+        let mut state = self.state.lock();
+        state.marks.hides_keys = true;
+        state.marks.lacks_keys |= revealed.lacks_keys;
+        let past = std::mem::take(&mut state.past);
+        let mut records: Vec<RunRecord> = past.records.into_iter().map(Arc::unwrap_or_clone).collect();
+        revealed.put_into(&mut records);
+        state.past = Past::of(records);
+    }
+
+    /// A file that the run works from has the mark in the place of a key.
+    pub fn note_lacking_key(&self) {
+        self.state.lock().marks.lacks_keys = true;
+    }
+
+    /// The arguments hold the mark of a hidden key, so the call might write that in the key's place.
+    pub fn would_pass_on_mark(&self, arguments: &str, by_model: bool) -> bool {
+        holds_mark(arguments) && {
+            let state = self.state.lock();
+            state.marks.may_stand_for_key(&state.past, by_model)
+        }
+    }
+
     pub fn record(&self, event: RunEvent) {
         self.append(&mut self.state.lock(), event);
     }
@@ -143,8 +177,8 @@ impl Log {
 
     /// Keeps a prompt or a file that an event names by hash.
     pub fn keep_text(&self, hash: &str, text: &Arc<str>) {
-        let text = if self.redactor.finds(text) {
-            self.redactor.text(text.to_string()).into()
+        let text = if self.redactor.finds(&**text) {
+            self.redactor.seal(text, hash).into()
         } else {
             Arc::clone(text)
         };
@@ -154,6 +188,8 @@ impl Log {
     /// Keeps a prompt that tells of the conversation or the workspace, for as long as the conversation is kept.
     pub fn keep_private_prompt(&self, hash: &str, text: &Arc<str>) {
         let mut state = self.state.lock();
+        state.marks.hides_keys |= holds_mark(text);
+        state.marks.needs_seal |= holds_mark(text);
         state.write.keepsakes.prompts.push((hash.to_owned(), Arc::clone(text)));
         state.row_changed = true;
     }
@@ -167,12 +203,12 @@ impl Log {
     }
 
     /// Records a person's answer. False if the approval no longer waits in this log.
-    pub fn answer(&self, id: &str, decision: Decision) -> bool {
+    pub fn answer(&self, id: &str, decision: Decision, answered_by: Option<String>) -> bool {
         let mut state = self.state.lock();
         let waits = !state.closed && state.past.open.contains_key(id);
         if waits {
             state.answers += 1;
-            self.append(&mut state, RunEvent::ApprovalResolved { id: id.to_owned(), decision });
+            self.append(&mut state, RunEvent::ApprovalResolved { id: id.to_owned(), decision, answered_by });
         }
         waits
     }
@@ -256,19 +292,29 @@ impl Log {
         }
         state.replies.apply(&event);
         let n = state.past.records.len() as u32;
-        let mut record = RunRecord { run: state.write.run.clone(), n, at: skillwire_store::now(), event };
+        let exact =
+            Arc::new(RunRecord { run: state.write.run.clone(), n, at: skillwire_store::now(), event });
+        let mut record = Arc::clone(&exact);
         let mut json = to_json(&record);
-        if self.redactor.finds(&json)
-            && let Ok(event) = self.redactor.event(&record.event)
+        let mut stored = None;
+        let is_kept = !matches!(exact.event, RunEvent::Token { .. });
+        if ((is_kept && std::mem::take(&mut state.marks.needs_seal)) || self.redactor.finds(&json))
+            && let Ok(hidden) = redact::hide(&self.redactor, &exact)
         {
-            record.event = event;
-            json = to_json(&record);
+            state.marks.hides_keys = true;
+            json = to_json(&hidden.shown);
+            record = Arc::new(hidden.shown);
+            stored = Some(hidden.stored);
         }
-        let record = Arc::new(record);
-        if !matches!(record.event, RunEvent::Token { .. }) {
+        if is_kept {
             // Other servers read events from the store, so there every one is stored before it is shown.
             let keeping = if self.store.is_shared() { Keeping::BeforeShown } else { keeping(&record.event) };
-            state.keep(&record, &json, keeping);
+            if let Some(artifact) = artifacts::artifact(&state.row, &state.past, &record, &self.redactor) {
+                state.write.keepsakes.artifacts.push(artifact);
+                state.row_changed = true;
+            }
+            state.keep(&record, stored.as_ref().unwrap_or(&json), keeping);
+            state.past.push(exact);
         }
         let needed = state.promised;
         state.outbox.push_back((record, json, needed));
@@ -304,7 +350,7 @@ impl Log {
 }
 
 impl State {
-    fn keep(&mut self, record: &Arc<RunRecord>, json: &str, keeping: Keeping) {
+    fn keep(&mut self, record: &RunRecord, json: &str, keeping: Keeping) {
         let event = &record.event;
         self.write.events.push(if self.write.events.is_empty() { '[' } else { ',' });
         self.write.events.push_str(json);
@@ -314,15 +360,10 @@ impl State {
             RunEvent::Finished { .. } => self.write.closed.extend(self.past.open.keys().cloned()),
             _ => {}
         }
-        if let Some(artifact) = artifacts::artifact(&self.row.run, &self.past, record) {
-            self.write.keepsakes.artifacts.push(artifact);
-            self.row_changed = true;
-        }
         self.closed |= matches!(event, RunEvent::Waiting | RunEvent::Finished { .. });
         self.row_changed |= self.closed || matches!(event, RunEvent::Started { .. } | RunEvent::Resumed);
         advance(&mut self.row.run, record);
         note_skills(&mut self.row, event);
-        self.past.push(Arc::clone(record));
         self.write_due |= keeping != Keeping::Later;
         if keeping == Keeping::BeforeShown {
             self.promised = record.n + 1;

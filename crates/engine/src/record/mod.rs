@@ -12,7 +12,7 @@ pub use activity::{Activity, Observer, Operation, OperationKind};
 pub use hub::{Hub, Published, Watcher};
 pub(crate) use log::{Log, Superseded};
 pub(crate) use past::{Opening, Past, Settled};
-pub(crate) use redact::Redactor;
+pub(crate) use skillwire_plumbing::keys::Redactor;
 
 use skillwire_protocol::{Run, RunEvent, RunRecord, RunStatus, Usage};
 

@@ -51,6 +51,8 @@ impl Settled {
 /// What the request asked for, from the run's first event.
 #[derive(Default)]
 pub(crate) struct Opening<'a> {
+    pub message: &'a str,
+    pub started_by: Option<&'a String>,
     pub pipeline: Option<&'a String>,
     pub skill: Option<&'a String>,
     pub editor: Option<&'a EditorRun>,
@@ -62,7 +64,19 @@ pub(crate) struct Opening<'a> {
 impl<'a> Opening<'a> {
     pub fn of(first: Option<&'a RunRecord>) -> Self {
         match first.map(|record| &record.event) {
-            Some(RunEvent::Started { pipeline, skill, editor, workspace, reply_to, context, .. }) => Self {
+            Some(RunEvent::Started {
+                message,
+                started_by,
+                pipeline,
+                skill,
+                editor,
+                workspace,
+                reply_to,
+                context,
+                ..
+            }) => Self {
+                message,
+                started_by: started_by.as_ref(),
                 pipeline: pipeline.as_ref(),
                 skill: skill.as_ref(),
                 editor: editor.as_ref(),
@@ -107,7 +121,7 @@ impl Past {
                     .insert(approval.call.clone(), approval.clone());
                 self.open.insert(approval.id.clone(), approval.clone());
             }
-            RunEvent::ApprovalResolved { id, decision } => {
+            RunEvent::ApprovalResolved { id, decision, .. } => {
                 self.open.remove(id);
                 self.decisions.insert(id.clone(), decision.clone());
             }

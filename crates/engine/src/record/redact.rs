@@ -1,90 +1,125 @@
-//! Keeps the keys that Skillwire holds out of everything that it records or shows a model.
+//! Keys in a run's record.
+//!
+//! A run works on its data as it is. Keys are hidden where that data leaves it: for a model, a client, a chat and
+//! the store. The store also gets a sealed copy of each event that held a key, from which a process that has the
+//! same keys gets the exact event back.
 
-use std::sync::Arc;
-
-use memchr::memmem::Finder;
 use serde_json::Value;
-use skillwire_protocol::RunEvent;
+use skillwire_plumbing::keys::{Redactor, holds_mark};
+use skillwire_protocol::{RunEvent, RunRecord, StepStatus};
 
-use crate::Services;
+use super::Past;
+use crate::{Engine, EngineError};
 
-const MASK: &str = "[redacted key]";
-
-#[derive(Clone, Default)]
-pub(crate) struct Redactor {
-    secrets: Arc<[Secret]>,
+/// An event that holds a key, in the two forms that may leave the run.
+pub(super) struct Hidden {
+    pub shown: RunRecord,
+    /// The JSON of `shown`, with one more field, `sealed`, which whatever reads it as a record passes over.
+    pub stored: String,
 }
 
-struct Secret {
-    plain: String,
-    /// Every event is searched, as it is and as JSON would escape it.
-    spellings: Vec<Finder<'static>>,
+pub(super) fn hide(redactor: &Redactor, record: &RunRecord) -> Result<Hidden, serde_json::Error> {
+    let mut masked = serde_json::to_value(&record.event)?;
+    let mut sealed = masked.clone();
+    redactor.value(&mut masked);
+    Redactor::each_string(&mut sealed, &mut |text| *text = redactor.seal(text, &record.run));
+    let RunRecord { run, n, at, .. } = record;
+    let shown = RunRecord { run: run.clone(), n: *n, at: *at, event: serde_json::from_value(masked)? };
+    let mut stored = serde_json::to_value(&shown)?;
+    stored["sealed"] = sealed;
+    Ok(Hidden { shown, stored: stored.to_string() })
 }
 
-impl Secret {
-    fn is_in(&self, text: &str) -> bool {
-        self.spellings.iter().any(|spelling| spelling.find(text.as_bytes()).is_some())
-    }
+/// The exact form of the events of a stored run that held keys.
+#[derive(Default)]
+pub(crate) struct Revealed {
+    events: Vec<(u32, RunEvent)>,
+    /// One of the keys has changed since, and its place keeps the mark.
+    pub lacks_keys: bool,
 }
 
-impl Redactor {
-    pub fn new(services: &Services) -> Self {
-        let mut keys = services.settings.secrets.clone();
-        keys.retain(|key| skillwire_plumbing::keys::is_secret(key));
-        // Longest first, in case one key holds another.
-        keys.sort_by_key(|key| std::cmp::Reverse(key.len()));
-        let secret = |plain: String| {
-            let quoted = super::to_json(&plain);
-            let mut spellings = vec![plain.as_str(), &quoted[1..quoted.len() - 1]];
-            spellings.dedup();
-            Secret {
-                spellings: spellings.into_iter().map(|text| Finder::new(text).into_owned()).collect(),
-                plain,
-            }
-        };
-        Self { secrets: keys.into_iter().map(secret).collect() }
+impl Revealed {
+    pub fn is_empty(&self) -> bool {
+        self.events.is_empty()
     }
 
-    pub fn text(&self, mut text: String) -> String {
-        for secret in &*self.secrets {
-            if secret.is_in(&text) {
-                text = text.replace(&secret.plain, MASK);
+    pub fn put_into(self, records: &mut [RunRecord]) {
+        for (n, event) in self.events {
+            if let Some(record) = records.get_mut(n as usize) {
+                record.event = event;
             }
         }
-        text
     }
+}
 
-    pub fn finds(&self, text: &str) -> bool {
-        self.secrets.iter().any(|secret| secret.is_in(text))
-    }
-
-    /// The text holds a key, or the mask that stands for one.
-    pub fn would_alter(&self, text: &str) -> bool {
-        self.finds(text) || text.contains(MASK)
-    }
-
-    pub fn event(&self, event: &RunEvent) -> Result<RunEvent, serde_json::Error> {
-        let mut value = serde_json::to_value(event)?;
-        self.value(&mut value);
-        serde_json::from_value(value)
-    }
-
-    fn value(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => *text = self.text(std::mem::take(text)),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.value(field)),
-            _ => {}
+impl Engine {
+    pub(crate) async fn reveal(&self, run: &str) -> Result<Revealed, skillwire_store::StoreError> {
+        let world = self.world();
+        let mut revealed = Revealed::default();
+        for (n, mut event) in self.store.sealed_events(run).await? {
+            Redactor::each_string(&mut event, &mut |text| {
+                let unsealed = world.redactor.unseal(text, run);
+                revealed.lacks_keys |= !unsealed.is_whole;
+                *text = unsealed.text;
+            });
+            revealed.events.push((n, serde_json::from_value(event)?));
         }
+        Ok(revealed)
     }
 
-    /// How much of a stream's text can go out now. The rest could be the start of a key.
-    pub fn safe_length(&self, text: &str) -> usize {
-        let unfinished = |secret: &Secret| {
-            let earliest = (text.len() + 1).saturating_sub(secret.plain.len());
-            (earliest..text.len())
-                .find(|&start| text.get(start..).is_some_and(|tail| secret.plain.starts_with(tail)))
+    /// A run's events with their keys, for another run to build on. No client may be given them.
+    pub(crate) async fn exact_events(&self, run: &str) -> Result<Vec<RunRecord>, EngineError> {
+        let mut events = self.follow(run, None).await?.events;
+        self.reveal(run).await?.put_into(&mut events);
+        Ok(events)
+    }
+}
+
+impl crate::World {
+    /// The JSON without the keys in its strings, or `None` if it holds none.
+    pub fn json_without_keys(&self, json: &[u8]) -> Option<String> {
+        if !self.redactor.finds(json) {
+            return None;
+        }
+        let mut value: Value = serde_json::from_slice(json).unwrap_or_default();
+        self.redactor.value(&mut value);
+        Some(value.to_string())
+    }
+}
+
+/// What a run has to know to tell a mark that stands for a key from one that is only text.
+#[derive(Default)]
+pub(super) struct Marks {
+    /// A key has been hidden in one of its events or prompts.
+    pub hides_keys: bool,
+    /// Its own data has a mark in the place of a key that it cannot get back.
+    pub lacks_keys: bool,
+    /// The next event is sealed even if it holds no key, so that `hides_keys` outlasts a restart.
+    pub needs_seal: bool,
+}
+
+impl Marks {
+    /// Whether a call that holds the mark might put it where a key belongs. A model only ever sees marks. A tool
+    /// stage has exact data, unless a model or a person has handed it on.
+    pub fn may_stand_for_key(&self, past: &Past, by_model: bool) -> bool {
+        let events = || past.records.iter().map(|record| &record.event);
+        let asked_model = |step: &str| {
+            past.step(step)
+                .iter()
+                .any(|record| matches!(record.event, RunEvent::StepStarted { call: Some(_), .. }))
         };
-        self.secrets.iter().filter_map(unfinished).min().unwrap_or(text.len())
+        let is_handed_on = events().any(|event| match event {
+            RunEvent::StepFinished { step, status, output, .. } => {
+                holds_mark(output) && (*status == StepStatus::Reused || asked_model(step))
+            }
+            RunEvent::ApprovalResolved { decision, .. } => decision.text.as_deref().is_some_and(holds_mark),
+            _ => false,
+        });
+        let was_read_as_text = !self.hides_keys
+            && events()
+                .any(|event| matches!(event, RunEvent::ToolFinished { output, .. } if holds_mark(output)));
+        // Runs from before starters were recorded have no sealed events either.
+        let is_unsealed = past.opening().started_by.is_none();
+        self.lacks_keys || is_unsealed || ((by_model || is_handed_on) && !was_read_as_text)
     }
 }

@@ -12,6 +12,11 @@ use crate::approvals::Question;
 use crate::management::is_management;
 use crate::run::{Context, Halt};
 
+pub(crate) const HOLDS_MARK: &str = "The call holds `[redacted key]`, which stands for a key that is hidden. It would \
+    put that mark in the key's place, so it was not made. Change only the parts around the key, as an edit does.";
+const STAGE_HOLDS_MARK: &str = "The call was not made, because it holds `[redacted key]` where a key was. Models and \
+    people are shown that mark, and a run cannot get back a key that has changed since. Let tool stages pass the \
+    text on, or start the run again.";
 const PARALLEL_CALLS: usize = 8;
 const CALLS_PER_REPLY: usize = 64;
 /// How often the same call may be made with nothing changed in between.
@@ -140,13 +145,9 @@ impl<'a> Dispatcher<'a> {
         } else if index >= CALLS_PER_REPLY {
             Err(self.caller.refuse(call, &format!("One reply may make at most {CALLS_PER_REPLY} calls.")))
         } else if prepared.as_ref().is_ok_and(Call::effects)
-            && self.caller.run.world.redactor.would_alter(&call.arguments)
+            && self.caller.run.log.would_pass_on_mark(&call.arguments, true)
         {
-            // Reading a file and writing it back would replace a key in it with the mask.
-            Err(self.caller.refuse(
-                call,
-                "The call holds a key, or the mark of one that was hidden. Leave that text alone.",
-            ))
+            Err(self.caller.refuse(call, HOLDS_MARK))
         } else if count > REPEATS_ALLOWED && prepared.is_ok() {
             Err(self
                 .caller
@@ -183,6 +184,9 @@ pub(crate) async fn call_directly(
     let prepared = match grant.admit(&call.name, &call.arguments, &run.exposure).await {
         Ok(prepared) if prepared.host_arguments().is_some() => {
             return Ok(caller.refuse(call, "Only a skill can use this tool, not a tool stage."));
+        }
+        Ok(prepared) if prepared.effects() && run.log.would_pass_on_mark(&call.arguments, false) => {
+            return Ok(caller.refuse(call, STAGE_HOLDS_MARK));
         }
         Ok(prepared) => prepared,
         Err(rejection) => return Ok(caller.reject(call, rejection)),
@@ -252,7 +256,6 @@ impl Caller<'_> {
     }
 
     pub fn finish(self, call: &ToolCall, tool: &str, ToolOutput { text, ok }: ToolOutput) -> ToolOutput {
-        let text = self.run.world.redactor.text(text);
         self.run.exposure.observe(tool, &text);
         let text = if self.verbatim { text } else { self.shortened(&call.id, text) };
         let (step, call, tool) = (self.step.into(), call.id.clone(), tool.into());

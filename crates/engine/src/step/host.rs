@@ -261,7 +261,13 @@ impl<'a> Dispatcher<'a> {
         if entries.iter().any(|entry| has_strategy(entry)) {
             let (more, parts) = self
                 .setup
-                .loading(&run.engine, &run.info.agent, self.step, &self.grant)
+                .loading(
+                    &run.engine,
+                    &run.info.agent,
+                    &crate::people::rememberer(&run.info),
+                    self.step,
+                    &self.grant,
+                )
                 .load(&entries)
                 .await?;
             expose(Some(&parts), &run.exposure);

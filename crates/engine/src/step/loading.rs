@@ -31,6 +31,8 @@ pub(crate) struct Loading<'a> {
     pub engine: &'a Engine,
     pub world: &'a World,
     pub agent: &'a str,
+    /// Whose memory is recalled.
+    pub person: &'a str,
     pub grant: &'a Grant,
     pub message: &'a str,
     /// The tokens that the model's context has free.
@@ -122,7 +124,8 @@ impl Loading<'_> {
 
     /// Artifacts are the text of files, or quote it. Earlier runs are not.
     async fn recall(&self, strategy: MemoryStrategy, may_read_files: bool) -> Result<Recall, Halt> {
-        let (store, scope) = (&self.engine.store, self.world.memory_scope(Some(self.agent)));
+        let (store, scope) =
+            (&self.engine.store, self.world.memory_scope(Some(self.agent), Some(self.person)));
         let latest = |limit| MemoryFilter { limit, ..MemoryFilter::default() };
         let mut recall = Recall { strategy, may_read_files, tasks: Vec::new(), artifacts: Vec::new() };
         if matches!(strategy, MemoryStrategy::HistoricalTasks | MemoryStrategy::Combined) {

@@ -69,6 +69,8 @@ impl Caller<'_> {
         let Some(share) = self.share.filter(|share| text.len() > share + share / 4 + 256) else {
             return text;
         };
+        // Before it is cut, since half a key would not be recognised.
+        let text = self.run.world.redactor.text(text);
         // Programs print the cause first and the summary last.
         let (from, to) =
             (text.floor_char_boundary(share / 4), text.ceil_char_boundary(text.len() - share / 4));

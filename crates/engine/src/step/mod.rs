@@ -21,7 +21,7 @@ use skillwire_router::Shortlist;
 use skillwire_store::Turn;
 use skillwire_tools::{Grant, Scope};
 
-pub(crate) use calls::call_directly;
+pub(crate) use calls::{HOLDS_MARK, call_directly};
 pub(crate) use host::find_skills;
 pub use host::host_tools;
 pub(crate) use labels::Labels;

@@ -12,7 +12,7 @@ use super::transcript::estimate;
 use super::workers::RUN_WORKERS;
 use super::{Step, host, prompt, stream};
 use crate::run::{Context, Halt};
-use crate::{AgentConfig, Engine, World, describe};
+use crate::{AgentConfig, Engine, World, describe, people};
 
 pub(crate) struct Setup<'w> {
     pub model: Model,
@@ -142,13 +142,19 @@ impl<'w> Setup<'w> {
     }
 
     /// Puts the context and memory that the active skills ask for into the prompt.
-    pub async fn load(&mut self, engine: &Engine, agent: &str, step: &Step<'_>) -> Result<(), Halt> {
+    pub async fn load(
+        &mut self,
+        engine: &Engine,
+        agent: &str,
+        person: &str,
+        step: &Step<'_>,
+    ) -> Result<(), Halt> {
         let active = step.skill.into_iter().chain(self.ambient.iter().copied());
         let asking: Vec<&Entry> = active.filter(|entry| has_strategy(entry)).collect();
         if !asking.is_empty() {
             // Boxed, so that steps with no strategy do not carry its state.
             let (text, loaded) =
-                Box::pin(self.loading(engine, agent, step, &self.grant).load(&asking)).await?;
+                Box::pin(self.loading(engine, agent, person, step, &self.grant).load(&asking)).await?;
             self.write_prompt(agent, step, &text);
             self.loaded = Some(loaded);
         }
@@ -159,12 +165,13 @@ impl<'w> Setup<'w> {
         &'a self,
         engine: &'a Engine,
         agent: &'a str,
+        person: &'a str,
         step: &Step<'a>,
         grant: &'a Grant,
     ) -> Loading<'a> {
         let request = ChatRequest { tools: grant.specs(), ..self.request(step) };
         let room = stream::room(&self.model, &request).saturating_sub(estimate(step.input));
-        Loading { engine, world: self.world, agent, grant, message: step.input, room }
+        Loading { engine, world: self.world, agent, person, grant, message: step.input, room }
     }
 
     /// Records the start of the step. One that is already open keeps its model and prompt, and gains no tool.
@@ -183,7 +190,7 @@ impl<'w> Setup<'w> {
             }
             return Ok(());
         }
-        self.load(&run.engine, &run.info.agent, step).await?;
+        self.load(&run.engine, &run.info.agent, &people::rememberer(&run.info), step).await?;
         expose(self.loaded.as_deref(), &run.exposure);
         run.note_versions(
             step.skill.into_iter().chain(self.ambient.iter().chain(&self.hand_offs).copied()),

@@ -24,6 +24,8 @@ pub async fn ask(
     request: ChatRequest<'_>,
     transcript: &mut Transcript,
 ) -> Result<Reply, ModelError> {
+    // Before anything is cut, since half a key would not be recognised.
+    transcript.hide_keys(&run.world.redactor);
     transcript.fit(room(model, &request));
     loop {
         let result =

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use skillwire_models::Message;
+use skillwire_plumbing::keys::Redactor;
 use skillwire_protocol::ToolCall;
 use skillwire_store::Turn;
 use skillwire_tools::ToolOutput;
@@ -92,6 +93,19 @@ impl Transcript {
         // Providers refuse an empty message, and some a user's message straight after another or after a result.
         let text = if reply.trim().is_empty() { "(no answer)".to_owned() } else { reply };
         self.messages.extend([Message::Assistant { text, calls: Vec::new() }, Message::User(request)]);
+    }
+
+    pub fn hide_keys(&mut self, redactor: &Redactor) {
+        let hide = |text: &mut String| *text = redactor.text(std::mem::take(text));
+        for message in &mut self.messages {
+            match message {
+                Message::User(text) | Message::Tool { output: text, .. } => hide(text),
+                Message::Assistant { text, calls } => {
+                    hide(text);
+                    calls.iter_mut().for_each(|call| hide(&mut call.arguments));
+                }
+            }
+        }
     }
 
     /// Drops the oldest turns, then the oldest rounds, each whole, and at last shortens the newest results.

@@ -6,12 +6,13 @@ use rmcp::model::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use skillwire_catalog::Entry;
-use skillwire_engine::{EngineError, Managed, World};
+use skillwire_engine::{Managed, World, from_client};
 use skillwire_protocol::{Run, RunRequest, RunStatus, ToolInfo};
 
 use super::{Answer, Request, Session, caller};
 use crate::Caller;
 use crate::caller::Need;
+use crate::error::Failure;
 
 /// Clients give up on a call after a minute.
 const LONGEST_WAIT: Duration = Duration::from_secs(45);
@@ -198,18 +199,25 @@ impl Session {
         let outcome = match lacking {
             Some(causes) => Err(causes.join(" ")),
             None if is_own => match Call::deserialize(json!({ name: arguments })) {
-                Ok(call) => self.call_own(call, request).await,
+                Ok(call) => self.call_own(call, caller, request).await,
                 Err(error) => Err(format!("The arguments do not fit {name}: {error}")),
             },
-            None => self.server.engine.manage(name, &arguments).await.map(|managed| match managed {
-                Managed::Text(text) => success(text),
-                Managed::Change(run) => report(*run),
+            None => self.server.engine.manage(name, &arguments, caller.identity()).await.map(|managed| {
+                match managed {
+                    Managed::Text(text) => success(text),
+                    Managed::Change(run) => report(*run),
+                }
             }),
         };
         Ok(outcome.unwrap_or_else(|cause| CallToolResult::error(vec![ContentBlock::text(cause)])))
     }
 
-    async fn call_own(&self, call: Call, request: &Request) -> Result<CallToolResult, String> {
+    async fn call_own(
+        &self,
+        call: Call,
+        caller: &Caller,
+        request: &Request,
+    ) -> Result<CallToolResult, String> {
         let (engine, world) = (&self.server.engine, self.server.engine.world());
         let choose = |name: &str| match world.usable_skill(name)? {
             entry if entry.skill.auto => Ok(entry),
@@ -241,29 +249,46 @@ impl Session {
             }
             Call::RunSkill { name, message, conversation } => {
                 let skill = Some(choose(&name)?.skill.id.clone());
-                self.run(RunRequest { message, skill, conversation, ..RunRequest::default() }, request).await
+                self.run(
+                    RunRequest { message, skill, conversation, ..RunRequest::default() },
+                    caller,
+                    request,
+                )
+                .await
             }
             Call::RunPipeline { name, message } => {
-                self.run(RunRequest { message, pipeline: Some(name), ..RunRequest::default() }, request).await
+                self.run(
+                    RunRequest { message, pipeline: Some(name), ..RunRequest::default() },
+                    caller,
+                    request,
+                )
+                .await
             }
             Call::GetRun { id, wait_seconds } => {
+                caller.reach_run(&self.server, &id).await.map_err(|error| error.to_string())?;
                 let wait = engine.clients_run(
                     &id,
                     wait_seconds.map_or(LONGEST_WAIT, Duration::from_secs).min(LONGEST_WAIT),
                 );
-                request.ct.run_until_cancelled(wait).await.ok_or("The call was cancelled.")?
+                request
+                    .ct
+                    .run_until_cancelled(wait)
+                    .await
+                    .ok_or("The call was cancelled.")?
+                    .map_err(Failure::from)
             }
         };
-        run.map(report).map_err(|error| error.to_string())
+        run.map(report).map_err(|failure| failure.body.error)
     }
 
-    async fn run(&self, run: RunRequest, request: &Request) -> Result<Run, EngineError> {
+    async fn run(&self, run: RunRequest, caller: &Caller, request: &Request) -> Result<Run, Failure> {
         let engine = &self.server.engine;
-        let started = engine.start_for_client(run).await?;
-        tokio::select! {
+        let started = engine.start(caller.admit(&self.server, from_client(run)).await?, None).await?;
+        let run = tokio::select! {
             run = started.rested() => run,
             () = tokio::time::sleep(LONGEST_WAIT) => started.accepted().await,
             () = request.ct.cancelled() => engine.cancel(started.id()).await,
-        }
+        };
+        Ok(run?)
     }
 }

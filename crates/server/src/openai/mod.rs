@@ -52,7 +52,8 @@ async fn complete(
     let (model, streamed, wants_usage) =
         (request.model.clone(), request.stream == Some(true), request.wants_usage());
     let (watcher, events) = mpsc::unbounded_channel();
-    let started = server.engine.start(request.into_run()?, Some(watcher)).await?;
+    let request = caller.admit(&server, request.into_run()?).await?;
+    let started = server.engine.start(request, Some(watcher)).await?;
     let completion = Completion {
         engine: Arc::clone(&server.engine),
         started,

@@ -19,6 +19,8 @@ pub fn routes() -> Routes {
 struct Search {
     /// `default` when absent.
     agent: Option<String>,
+    /// Only this `person`'s memories. Everyone's when absent.
+    person: Option<String>,
     /// Text in the title or the text.
     q: Option<String>,
     /// The id of the last memory of the page before.
@@ -31,6 +33,8 @@ struct Search {
 struct Whose {
     /// `default` when absent.
     agent: Option<String>,
+    /// Only this `person`'s memories. Everyone's when absent.
+    person: Option<String>,
 }
 
 #[utoipa::path(get, path = "/api/memory", params(Search), responses((status = OK, body = MemoryList)))]
@@ -38,7 +42,12 @@ async fn list_memory(server: State, Query(search): Query<Search>) -> Answer<Memo
     Ok(Json(
         server
             .engine
-            .memories(search.agent.as_deref(), search.q.as_deref(), search.before.as_deref())
+            .memories(
+                search.agent.as_deref(),
+                search.person.as_deref(),
+                search.q.as_deref(),
+                search.before.as_deref(),
+            )
             .await?,
     ))
 }
@@ -46,7 +55,7 @@ async fn list_memory(server: State, Query(search): Query<Search>) -> Answer<Memo
 /// Forgets everything. The runs stay in their conversations.
 #[utoipa::path(delete, path = "/api/memory", params(Whose), responses((status = NO_CONTENT)))]
 async fn forget_all(server: State, Query(whose): Query<Whose>) -> Result<StatusCode, Failure> {
-    server.engine.forget(whose.agent.as_deref(), None).await?;
+    server.engine.forget(whose.agent.as_deref(), whose.person.as_deref(), None).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -56,6 +65,6 @@ async fn forget_one(
     Path(id): Path<String>,
     Query(whose): Query<Whose>,
 ) -> Result<StatusCode, Failure> {
-    server.engine.forget(whose.agent.as_deref(), Some(&id)).await?;
+    server.engine.forget(whose.agent.as_deref(), whose.person.as_deref(), Some(&id)).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -18,7 +18,6 @@ use tokio::sync::{broadcast, mpsc};
 use utoipa::IntoParams;
 
 use super::{Routes, optional_json, routes};
-use crate::caller::Need;
 use crate::error::{Answer, Failure};
 use crate::{Caller, State};
 
@@ -48,9 +47,7 @@ async fn start_run(
     if request.channel.as_deref().is_some_and(|channel| !is_direct_channel(channel)) {
         return Err(EngineError::Invalid("`channel` is web, cli or api".into()).into());
     }
-    if request.draft.is_some() && !caller.may(Need::Manage) {
-        return Err(Failure::missing_scope("Running a draft needs the scope `manage`."));
-    }
+    let request = caller.admit(&server, request).await?;
     if request.stream == Some(true) {
         let (progress, (watcher, events)) = (server.engine.hub().progress(), mpsc::unbounded_channel());
         let started = server.engine.start(request, Some(watcher.clone())).await?;
@@ -170,13 +167,24 @@ async fn skill_usage(server: State, Path(id): Path<String>) -> Answer<SkillUsage
 
 /// Stops the run. One that has ended stays as it is.
 #[utoipa::path(post, path = "/api/runs/{id}/cancel", responses((status = OK, body = Run)))]
-async fn cancel_run(server: State, Path(id): Path<String>) -> Answer<Run> {
+async fn cancel_run(
+    server: State,
+    Extension(caller): Extension<Caller>,
+    Path(id): Path<String>,
+) -> Answer<Run> {
+    caller.reach_run(&server, &id).await?;
     Ok(Json(server.engine.cancel(&id).await?))
 }
 
 /// Continues a failed, interrupted or cancelled run. Finished steps are not repeated.
 #[utoipa::path(post, path = "/api/runs/{id}/resume", request_body = Option<ResumeRequest>, responses((status = OK, body = Run)))]
-async fn resume_run(server: State, Path(id): Path<String>, body: Bytes) -> Answer<Run> {
+async fn resume_run(
+    server: State,
+    Extension(caller): Extension<Caller>,
+    Path(id): Path<String>,
+    body: Bytes,
+) -> Answer<Run> {
+    caller.reach_run(&server, &id).await?;
     let ResumeRequest { latest, wait } = optional_json(&body)?;
     Ok(Json(server.engine.resume(&id, latest == Some(true)).await?.answer(wait == Some(true)).await?))
 }

@@ -92,7 +92,6 @@ async fn examine(flags: &Flags) -> Result<Vec<Finding>> {
             return Ok(findings);
         }
     };
-    crate::secrets::hold(&crate::secrets::of(&context));
     findings.push(finding("configuration", Status::Ok, path.display()));
     if !context.workspace.is_dir() {
         let message =

@@ -22,6 +22,7 @@ mod explaining;
 mod faults;
 mod history;
 mod installing;
+mod keys;
 #[cfg(target_os = "linux")]
 mod long_results;
 mod managing;
@@ -35,6 +36,7 @@ mod non_answers;
 mod old_homes;
 mod openai_api;
 mod operating;
+mod people;
 mod pipelines;
 mod providers;
 #[cfg(unix)]

@@ -24,6 +24,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("memory", include_str!("../../../../migrations/0002_memory.sql")),
     ("journal", include_str!("../../../../migrations/0003_journal.sql")),
     ("channels", include_str!("../../../../migrations/0004_channels.sql")),
+    ("people", include_str!("../../../../migrations/0005_people.sql")),
 ];
 
 pub const LATEST: i64 = MIGRATIONS.len() as i64;

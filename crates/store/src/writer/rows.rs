@@ -63,9 +63,10 @@ fn upsert_runs(batch: &mut Batch, writes: &[&RunWrite], owner: &str) {
     for chunk in rows.chunks(ROWS_PER_STATEMENT) {
         let upsert = batch.add(
             "INSERT INTO runs (id, status, owner, idempotency_key, conversation, agent, channel, pipeline, skills, builtin, message, \
-             output, error, input_tokens, output_tokens, created_at, updated_at, remembered_in) VALUES ",
+             output, error, input_tokens, output_tokens, created_at, updated_at, remembered_in, remembered_for, \
+             started_by) VALUES ",
         );
-        for (index, RunRow { run, key, skills, builtin, workspace }) in chunk.iter().enumerate() {
+        for (index, RunRow { run, key, skills, builtin, workspace, person }) in chunk.iter().enumerate() {
             upsert.sql(if index == 0 { "(" } else { ",(" });
             upsert
                 .bind(&run.id)
@@ -80,7 +81,8 @@ fn upsert_runs(batch: &mut Batch, writes: &[&RunWrite], owner: &str) {
                 .and(run.output.as_deref().map(text).as_deref())
                 .and(run.error.as_deref().map(text).as_deref());
             upsert.and(integer(run.usage.input_tokens)).and(integer(run.usage.output_tokens));
-            upsert.and(integer(run.created_at)).and(integer(run.updated_at)).and(workspace).sql(")");
+            upsert.and(integer(run.created_at)).and(integer(run.updated_at));
+            upsert.and(workspace).and(person).and(&run.started_by).sql(")");
         }
         upsert.sql(
             " ON CONFLICT (id) DO UPDATE SET status = excluded.status, pipeline = excluded.pipeline, \

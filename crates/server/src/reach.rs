@@ -1,0 +1,79 @@
+//! Which runs and conversations a named token can reach. Its own always, and those of others as far as its
+//! scopes cover what it would learn or change there. Every way to start or fetch a run goes through here.
+
+use skillwire_engine::{EngineError, people};
+use skillwire_protocol::RunRequest;
+
+use crate::caller::Need;
+use crate::error::Failure;
+use crate::{Caller, Server};
+
+impl Caller {
+    /// How runs and approvals record the caller.
+    pub(crate) fn identity(&self) -> String {
+        match self {
+            Self::Owner => people::OWNER.into(),
+            Self::Named { name, .. } => people::token(name),
+        }
+    }
+
+    /// To a token that may not read, another's run does not exist.
+    pub(crate) async fn reach_run(&self, server: &Server, id: &str) -> Result<(), EngineError> {
+        if self.may(Need::Read) || server.engine.starter(id).await? == self.identity() {
+            return Ok(());
+        }
+        Err(EngineError::not_found("run", id))
+    }
+
+    /// The request in the caller's name, if they may make it.
+    pub(crate) async fn admit(&self, server: &Server, request: RunRequest) -> Result<RunRequest, Failure> {
+        if !self.may(Need::Owner) {
+            self.check_options(server, &request).await?;
+            self.check_conversation(server, &request).await?;
+        }
+        Ok(RunRequest { started_by: Some(self.identity()), ..request })
+    }
+
+    async fn check_options(&self, server: &Server, request: &RunRequest) -> Result<(), Failure> {
+        if request.draft.is_some() {
+            self.require(Need::Manage, "Running a draft")?;
+        }
+        // A pipeline can ask for approval on one channel and not on another.
+        if matches!(request.channel.as_deref(), Some("web" | "cli")) {
+            self.require(Need::Manage, "Giving a `channel` other than `api`")?;
+        }
+        if let Some(editor) = &request.editor {
+            self.require(Need::Manage, "Skipping or pinning a pipeline's stages")?;
+            if let Some(run) = &editor.reuse {
+                self.reach_run(server, run).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn check_conversation(&self, server: &Server, request: &RunRequest) -> Result<(), Failure> {
+        let Some(id) = &request.conversation else { return Ok(()) };
+        if !server.engine.is_anothers_conversation(id, &self.identity()).await? {
+            return Ok(());
+        }
+        self.require(Need::Read, "That conversation is someone else's. Going on with it")?;
+        if request.replaces.is_some() {
+            self.require(Need::Manage, "Replacing turns in someone else's conversation")?;
+        }
+        let standing = server.engine.store().standing_approvals().await?;
+        if standing.iter().any(|approval| approval.conversation.as_ref() == Some(id)) {
+            self.require(
+                Need::Approve,
+                "Going on with someone else's conversation in which an approval stands",
+            )?;
+        }
+        Ok(())
+    }
+
+    fn require(&self, need: Need, action: &str) -> Result<(), Failure> {
+        match need.name().filter(|_| !self.may(need)) {
+            Some(scope) => Err(Failure::missing_scope(format!("{action} needs the scope `{scope}`."))),
+            None => Ok(()),
+        }
+    }
+}
