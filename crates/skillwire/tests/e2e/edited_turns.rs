@@ -1,7 +1,7 @@
 //! Editing a message, and what becomes of the turns that it replaces.
 
 use serde_json::{Value, json};
-use skillwire_testkit::{Answer, App, Gate, Recorded};
+use skillwire_testkit::{Answer, App, Gate, Home, Recorded};
 
 use crate::support::*;
 
@@ -118,4 +118,21 @@ async fn the_pin_and_the_history_are_as_they_were_before_the_edited_turn() {
     edit(&app, &first_pin, "hello").await;
     assert_eq!(field(&app, "pinned").await, Value::Null);
     assert_eq!(speaker(model.requests().last().unwrap()), "assistant");
+}
+
+#[tokio::test]
+async fn turns_that_the_first_release_replaced_are_forgotten_and_do_not_go_on() {
+    let home = Home::new(env!("CARGO_BIN_EXE_skillwire"));
+    home.write("db/skillwire.db", include_bytes!("../homes/0.1.0/home/db/skillwire.db"));
+    let edit = sqlx::query(
+        "UPDATE runs SET remembered_in = $1, replaced = (status = 'waiting' OR message LIKE '%två%')",
+    );
+    let workspace = home.path("workspace").display().to_string();
+    edit.bind(workspace).execute(&mut sqlite(&home).await).await.unwrap();
+
+    let app = home.start().await;
+    let memory = app.get("/api/memory").await.to_string();
+    assert!(memory.contains("echo: one") && !memory.contains("två"), "{memory}");
+    assert_eq!(app.decide(json!({ "decision": "approve" })).await["status"], "cancelled");
+    assert!(!home.path("workspace/note.txt").exists());
 }

@@ -25,6 +25,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("journal", include_str!("../../../../migrations/0003_journal.sql")),
     ("channels", include_str!("../../../../migrations/0004_channels.sql")),
     ("people", include_str!("../../../../migrations/0005_people.sql")),
+    ("replaced runs", include_str!("../../../../migrations/0006_replaced_runs.sql")),
 ];
 
 pub const LATEST: i64 = MIGRATIONS.len() as i64;

@@ -28,7 +28,8 @@ pub struct Stopped {
 
 pub async fn stop_work(connection: &mut AnyConnection) -> Result<Stopped, StoreError> {
     let runs = interrupt_runs(connection).await?;
-    let ask_again = sqlx::query("UPDATE approvals SET decision = NULL WHERE decision IS NOT NULL");
+    let ask_again =
+        sqlx::query("UPDATE approvals SET decision = NULL, answered_by = NULL WHERE decision IS NOT NULL");
     let approvals = ask_again.execute(&mut *connection).await?.rows_affected();
     let chats = clear_chat_queues(connection).await?;
     bookmarks::note_restore(connection).await?;
