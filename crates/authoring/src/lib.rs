@@ -83,12 +83,10 @@ impl Authoring {
             let path = this.directives_path();
             let current = read(&path)?.unwrap_or_default();
             check_version(&path, Some(&current), file.hash.as_deref())?;
-            Planned::write(
-                JournalKind::Directives,
-                "directives",
-                &path,
-                encoding::like(&current, &file.content),
-            )
+            let bytes = encoding::like(&current, &file.content);
+            let planned = Planned::write(JournalKind::Directives, "directives", &path, bytes.clone())?;
+            let parsed = skillwire_catalog::parse_text(&path, &bytes);
+            parsed.value.map(|_| planned).ok_or(AuthoringError::Invalid(parsed.diagnostics))
         })
         .await?;
         self.directives().await

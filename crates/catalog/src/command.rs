@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use skillwire_protocol::ToolLimits;
 
-use crate::document::Node;
-use crate::keys::{Key, same_name};
+use crate::document::{Node, Pair};
+use crate::keys::{is_typo_of, misspelt, same_name};
 use crate::problem::{Parsed, Problem};
-use crate::skill::tool_limits;
-use crate::{frontmatter, text};
+use crate::skill::command_keys;
+use crate::{conflict, frontmatter, text};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Command {
@@ -19,7 +19,7 @@ pub struct Command {
     pub model: Option<String>,
     /// `agent` or `mode`: the agent or skill that handles the expanded text.
     pub agent: Option<String>,
-    /// Present when it has a key that limits tools.
+    /// Present when it has a key that limits tools or their rounds.
     pub limits: Option<ToolLimits>,
     pub template: String,
 }
@@ -38,39 +38,37 @@ pub fn parse_command(path: &Path, bytes: &[u8]) -> Parsed<Command> {
         }
         let source = text::read(bytes)?;
         let text = text::with_unix_line_ends(&source);
-        let parts = frontmatter::split(&text, problems)?;
-        let tree = match &parts.head {
-            Some(head) => frontmatter::keys(&text, head, problems)?,
-            None => Node::map(Vec::new()),
-        };
-        parts.check_for_stray_policy(&text)?;
-        let template = &text[parts.body];
+        conflict::check(&text, problems)?;
+        let mut parts = frontmatter::split(&text, problems)?;
+        let tree = frontmatter::all_keys(&text, &mut parts, problems)?;
+        let template = &text[parts.body.clone()];
         if template.is_empty() {
             return Err(Problem::error("empty-file", "the command has no text")
                 .line(1)
                 .fix("Write its prompt."));
         }
-        for pair in tree.pairs().iter().filter(|pair| Key::meant_by(pair.name()) == Some(Key::MaxToolRounds))
-        {
-            let problem =
-                Problem::warning("ignored-key", format!("`{}` has no effect in a command", pair.name()));
-            problems.push(
-                problem.at(pair.key.start).fix("Set it in a skill, and name that skill under `agent`."),
-            );
-        }
-        let value = |name: &str| {
-            let pair = tree.pairs().iter().find(|pair| same_name(pair.name(), name))?;
-            pair.value.items().first()?.text().filter(|text| !text.is_empty()).map(String::from)
-        };
+        let keys = command_keys(&text, &tree, parts.syntax(), problems)?;
         Ok(Some(Command {
             name,
-            description: value("description").unwrap_or_else(|| frontmatter::summary(template)),
+            description: keys.description.unwrap_or_else(|| frontmatter::summary(template)),
             path: path.to_owned(),
-            model: value("model"),
-            agent: value("agent").or_else(|| value("mode")),
-            limits: tool_limits(&text, &tree, problems)?,
+            model: keys.model,
+            agent: handler(&tree, problems),
+            limits: keys.limits,
             template: template.to_owned(),
         }))
+    })
+}
+
+/// A misspelt `agent` counts too: to ignore it would run the command without that skill's limits.
+fn handler(tree: &Node, problems: &mut Vec<Problem>) -> Option<String> {
+    let value =
+        |pair: &Pair| pair.value.items().first()?.text().filter(|text| !text.is_empty()).map(String::from);
+    let named = |name: &str| value(tree.pairs().iter().find(|pair| same_name(pair.name(), name))?);
+    named("agent").or_else(|| named("mode")).or_else(|| {
+        let pair = tree.pairs().iter().find(|pair| is_typo_of(pair.name(), "agent"))?;
+        problems.push(misspelt(pair, "agent"));
+        value(pair)
     })
 }
 

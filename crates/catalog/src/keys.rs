@@ -1,5 +1,8 @@
 //! The keys of a skill file, under every spelling.
 
+use crate::document::Pair;
+use crate::problem::Problem;
+
 /// The most known keys in a skill, repeats included, and the most keys in frontmatter that needs repair.
 pub(crate) const MAX_KEYS: usize = 200;
 
@@ -88,13 +91,34 @@ pub(crate) fn same_name(a: &str, b: &str) -> bool {
     letters(a).eq(letters(b))
 }
 
+/// Keys of other hosts that are one letter away from one of ours, and mean something else.
+const LOOKALIKES: &[&str] = &["channels", "descriptions", "mode", "models", "prompts", "versions"];
+
+/// For a short word, which changing a letter turns into another: only a letter that is missing, doubled or swapped.
+pub(crate) fn is_typo_of(name: &str, word: &str) -> bool {
+    let written: String = letters(name).take(32).collect();
+    written.chars().next() == word.chars().next()
+        && written.chars().all(|letter| word.contains(letter))
+        && (written.len() != word.len() || word.chars().all(|letter| written.contains(letter)))
+        && strsim::osa_distance(&written, word) == 1
+}
+
+pub(crate) fn misspelt(pair: &Pair, meant: &str) -> Problem {
+    Problem::warning("misspelt-key", format!("`{}` was read as `{meant}`", pair.name()))
+        .at(pair.key.start)
+        .fix(format!("Write `{meant}`."))
+}
+
 impl Key {
     pub fn of(name: &str) -> Option<Key> {
         SPELLINGS.iter().find(|(spelling, _)| same_name(name, spelling)).map(|(_, key)| *key)
     }
 
-    /// The key that is one slip away from an unknown name. Short keys are too close to other words.
+    /// The key that is one slip away from an unknown name.
     pub fn near(name: &str) -> Option<Key> {
+        if LOOKALIKES.iter().any(|other| same_name(name, other)) {
+            return None;
+        }
         let written: String = letters(name).take(32).collect();
         let is_near = |spelling: &str| {
             let known = || letters(spelling);
@@ -103,7 +127,12 @@ impl Key {
                 || written.ends_with(&spelling[spelling.len() - 2..]))
                 && strsim::osa_distance(&written, &known().collect::<String>()) == 1
         };
-        SPELLINGS.iter().find(|(spelling, _)| spelling.len() > 6 && is_near(spelling)).map(|(_, key)| *key)
+        let is_meant = |(spelling, _): &&(&str, Key)| match spelling.len() {
+            0..=4 => false,
+            5 | 6 => is_typo_of(name, spelling),
+            _ => is_near(spelling),
+        };
+        SPELLINGS.iter().find(is_meant).map(|(_, key)| *key)
     }
 
     /// As `of`, but a misspelt limit counts too: to ignore it would hand out every tool.
@@ -113,6 +142,13 @@ impl Key {
 
     pub fn spelling(self) -> &'static str {
         SPELLINGS.iter().find(|(_, key)| *key == self).map_or("", |(spelling, _)| spelling)
+    }
+
+    /// Every value that it is given counts, and none replaces another.
+    pub fn adds_up(self) -> bool {
+        use Key::*;
+        matches!(self, Instructions | Rules | Trigger | Triggers | Examples | CounterExamples | Delegates)
+            || self.is_policy()
     }
 
     /// It limits what the skill may do, so it is never guessed at or dropped.

@@ -1,6 +1,7 @@
 //! Skills, commands and pipelines as values. This crate does no I/O and never panics on input.
 
 mod command;
+mod conflict;
 mod document;
 mod edit;
 mod frontmatter;
@@ -13,6 +14,7 @@ mod snapshot;
 mod text;
 
 pub use command::*;
+pub use conflict::parse_text;
 pub use document::from_yaml;
 pub use edit::*;
 pub use pipeline::*;

@@ -91,6 +91,10 @@ impl Problem {
         Self { stage: Some(id.into()), line, ..self }
     }
 
+    pub fn into_warning(self) -> Self {
+        Self { severity: Severity::Warning, ..self }
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

@@ -127,7 +127,8 @@ impl Warnings {
     fn of_skill(&self, entry: &Entry, catalog: &Catalog, tools: &Toolset) -> Vec<Diagnostic> {
         let Skill { id, path, policy, triggers, .. } = &*entry.skill;
         let idle = policy.denied.iter().filter(|name| tools.denies_nothing(name)).map(|name| {
-            let message = format!("denying `{name}` has no effect, because no tool has that name");
+            let message =
+                format!("no tool is named `{name}`, so this denies only one with nearly that name, if any");
             warning("unknown-tool", path, message, "Write the tool's own name, such as `delete_file`.")
         });
         let is_taken = Builtin::parse(id, "").is_some() || catalog.commands.contains_key(id);

@@ -60,6 +60,10 @@ pub struct ToolLimits {
     /// A tool must be on every one of these lists.
     pub allowed: Vec<Vec<String>>,
     pub denied: Vec<String>,
+    /// The most rounds of tool calls in each step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub rounds: Option<u32>,
 }
 
 /// Tools kept from a step for one reason.

@@ -68,6 +68,21 @@ fn same(written: &str, name: &str) -> bool {
     }
 }
 
+/// The entry of the table that a name misses by one letter, or by leaving out "file", as `Delete` does.
+fn nearest(name: &str) -> Option<&'static [&'static str]> {
+    let key: String = letters(name).collect();
+    if !key.is_ascii() || !(4..=24).contains(&key.len()) {
+        return None;
+    }
+    let slips = (0..=key.len()).flat_map(|at| {
+        let (start, rest) = key.split_at(at);
+        let dropped = rest.get(1..).map(|end| format!("{start}{end}"));
+        let swapped = rest.get(2..).map(|end| format!("{start}{}{}{end}", &rest[1..2], &rest[..1]));
+        ('a'..='z').map(move |letter| format!("{start}{letter}{rest}")).chain(dropped).chain(swapped)
+    });
+    [format!("{key}file")].into_iter().chain(slips).find_map(|slip| table(&slip))
+}
+
 /// One entry of a tool list.
 pub struct Selector<'a> {
     name: &'a str,
@@ -110,6 +125,21 @@ impl<'a> Selector<'a> {
             && tools.iter().all(|tool| tool.unavailable.is_some() || !selector.names(tool))
             && origins.any(|origin| selector.names_mcp(&origin.server, origin.tool.as_deref()));
         Self { means_mcp, ..selector }
+    }
+
+    /// What an entry of a list of denials stands for. One that names no tool would deny nothing, so it is taken for
+    /// the built-in tools that its words nearly name.
+    pub fn of_denial(written: &'a str, tools: &[Tool]) -> Vec<Self> {
+        let whole = Self::among(written, tools);
+        if whole.is_built_in() || whole.mcp_part().is_some() || tools.iter().any(|tool| whole.names(tool)) {
+            return vec![whole];
+        }
+        let guess = |name: &'a str| {
+            let built_in = table(&letters(name).collect::<String>()).or_else(|| nearest(name));
+            Self { name, built_in, means_mcp: false, limit: Limit::None }
+        };
+        let name = whole.name;
+        [whole, guess(name)].into_iter().chain(name.split_whitespace().map(guess)).collect()
     }
 
     /// Whether the entry names the tool, whatever its limit.

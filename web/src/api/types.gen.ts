@@ -1482,7 +1482,11 @@ export type ToolLimits = {
 /**
  * A tool must be on every one of these lists.
  */
-allowed: Array<Array<string>>, denied: Array<string>, };
+allowed: Array<Array<string>>, denied: Array<string>, 
+/**
+ * The most rounds of tool calls in each step.
+ */
+rounds?: number, };
 
 export type ToolList = { tools: Array<ToolInfo>, };
 

@@ -1,6 +1,8 @@
 //! One tree for YAML and TOML. It keeps scalars as written, duplicate keys, and where everything stands.
 
 mod hashes;
+pub(crate) mod indent;
+mod locate;
 mod padding;
 pub(crate) mod toml;
 mod typed;

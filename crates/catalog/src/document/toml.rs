@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use toml_edit::{Document, Item, TableLike, Value};
+use toml_edit::{Document, Item, TableLike, TomlError, Value};
 
 use super::{Kind, Mark, Node, Pair, Style};
 use crate::problem::Problem;
@@ -12,10 +12,28 @@ pub(crate) fn parse(text: &str, first_line: u32) -> Result<Node, Problem> {
         Source { text, first_line, breaks: text.match_indices('\n').map(|(offset, _)| offset).collect() };
     match Document::parse(text) {
         Ok(document) => Ok(source.table(document.as_table(), Mark { line: first_line, column: 0 })),
-        Err(error) => Err(Problem::error("toml-syntax", format!("invalid TOML: {}", error.message().trim()))
-            .line(source.mark(error.span()).line)
-            .fix("Write each key once, as `key = \"text\"` with straight quotes. For YAML, fence it with `---`.")),
+        Err(error) => {
+            let invalid = |cause: &str| Problem::error("toml-syntax", format!("invalid TOML: {cause}"));
+            Err(match unclosed(text, &error) {
+                Some((offset, cause)) => invalid(cause).line(source.mark(Some(offset..offset)).line).fix("Close it."),
+                None => invalid(error.message().trim()).line(source.mark(error.span()).line).fix(
+                    "Write each key once, as `key = \"text\"` with straight quotes. For YAML, fence it with `---`.",
+                ),
+            })
+        }
     }
+}
+
+/// The parser complains where it gives up, which may be many lines below the opening that is never closed.
+fn unclosed(text: &str, error: &TomlError) -> Option<(usize, &'static str)> {
+    let (before, after) = text.split_at_checked(error.span()?.start)?;
+    if error.message().contains("multi-line") && after.trim().is_empty() {
+        let quotes = if error.message().contains("literal") { "'''" } else { "\"\"\"" };
+        return Some((before.rfind(quotes)?, "this text is not closed"));
+    }
+    let is_at_next_key = before.ends_with('\n') && after.starts_with(char::is_alphabetic);
+    let opening = before.rfind('[').filter(|_| error.message().contains("array") && is_at_next_key)?;
+    Some((opening, "this bracket is not closed"))
 }
 
 struct Source<'a> {

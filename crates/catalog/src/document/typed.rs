@@ -5,7 +5,8 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use skillwire_protocol::Diagnostic;
 
-use super::{Mark, Node, yaml};
+use super::{Mark, Node, indent, yaml};
+use crate::conflict;
 use crate::problem::{Problem, suggestion};
 use crate::text::{check_size, shortened, with_unix_line_ends};
 
@@ -18,7 +19,11 @@ pub fn from_yaml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, Box<
 pub(crate) fn typed<T: DeserializeOwned>(text: &str) -> Result<(T, Node), Problem> {
     check_size(text.len())?;
     let text = with_unix_line_ends(text);
+    conflict::check(&text, &mut Vec::new())?;
     let tree = yaml::parse(&text, 1)?;
+    if let Some(problem) = indent::first_lost(&tree) {
+        return Err(problem);
+    }
     if let Some(pair) = tree.repeated_key() {
         return Err(Problem::error("duplicate-key", format!("`{}` is given twice", pair.name()))
             .at(pair.key.start)

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Span};
 
 use super::padding::{self, Padding};
-use super::{Kind, Mark, Node, Pair, Style};
+use super::{Kind, Mark, Node, Pair, Style, locate};
 use crate::problem::Problem;
 use crate::text::line_at;
 
@@ -40,6 +40,7 @@ struct Builder {
     anchors: HashMap<usize, Built>,
     expansion: usize,
     root: Option<Node>,
+    last_scalar: Option<(Style, Span)>,
 }
 
 /// Reads one document, which begins on `first_line` of its file. An empty one is an empty map.
@@ -98,6 +99,7 @@ impl Builder {
                     ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted => Style::Quoted,
                     ScalarStyle::Literal | ScalarStyle::Folded => Style::Block,
                 };
+                self.last_scalar = Some((style, span));
                 let node = Node { end, ..Node::new(Kind::Scalar(text.as_ref().into()), style, start) };
                 self.add(Built { node, weight: NODE_WEIGHT + text.len(), height: 0 }, anchor)
             }
@@ -190,6 +192,8 @@ impl Builder {
         } else if let Some(open) = unclosed {
             let cause = format!("this bracket is not closed, or line {} is wrong ({info})", at.line);
             (invalid(&cause).at(open.start), "Close the bracket, and put commas between the items.")
+        } else if let Some(slip) = locate::slip(text, error, self.last_scalar) {
+            (invalid(&slip.cause).line(self.first_line + slip.line as u32), slip.fix)
         } else if info.contains("escape") {
             (invalid(info).at(at), "Use single quotes around text with a backslash.")
         } else if info.contains("mapping values") {

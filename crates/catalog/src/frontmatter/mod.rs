@@ -3,8 +3,9 @@
 pub(crate) mod repair;
 mod split;
 
-pub(crate) use self::split::{Head, Syntax, split};
+pub(crate) use self::split::{Head, Parts, Syntax, has_fence, split};
 use crate::document::{Node, toml, yaml};
+use crate::keys::{Key, MAX_KEYS};
 use crate::problem::Problem;
 use crate::text::{line_at, shortened};
 
@@ -22,6 +23,25 @@ pub(crate) fn keys(text: &str, head: &Head, problems: &mut Vec<Problem>) -> Resu
         Err(problem) if problem.code != "yaml-syntax" || text.contains('\0') => Err(problem),
         _ => repair::read(text, first_line, problems),
     }
+}
+
+/// The keys of a file, which may have no frontmatter or two. A second one is taken out of the body.
+pub(crate) fn all_keys(text: &str, parts: &mut Parts, problems: &mut Vec<Problem>) -> Result<Node, Problem> {
+    let mut tree = match &parts.head {
+        Some(head) => keys(text, head, problems)?,
+        None => Node::map(Vec::new()),
+    };
+    if let Some(second) = parts.take_second_head(text, problems) {
+        let given: Vec<Key> =
+            tree.pairs().iter().filter_map(|pair| Key::of(pair.name())).take(MAX_KEYS).collect();
+        // The name that the skill is known by stays that of its folder or first frontmatter.
+        let counts = |key: Key| key.adds_up() || (key != Key::Name && !given.contains(&key));
+        let more = keys(text, &second, problems)?;
+        let more = more.pairs().iter().filter(|pair| Key::meant_by(pair.name()).is_some_and(counts));
+        tree = Node::map(tree.pairs().iter().chain(more).cloned().collect());
+    }
+    parts.check_for_stray_policy(text)?;
+    Ok(tree)
 }
 
 /// The first paragraph of prose, or else the first heading, for a file with no description.
@@ -55,7 +75,7 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     })
 }
 
-fn is_code_fence(line: &str) -> bool {
+pub(crate) fn is_code_fence(line: &str) -> bool {
     line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~")
 }
 

@@ -11,6 +11,8 @@ use crate::problem::Problem;
 
 const MIN_SENTENCE_BYTES: usize = 40;
 const MAX_KEY_BYTES: usize = 64;
+/// With more words after it, an ordinary word such as `model` begins a line of prose.
+const MAX_WORDS_AFTER_KEY: usize = 4;
 
 /// A top-level key with the lines that belong to it.
 pub(crate) struct Section<'a> {
@@ -22,7 +24,7 @@ pub(crate) struct Section<'a> {
 }
 
 /// The key that a line begins with, and the rest of the line.
-pub(super) fn key_of(line: &str) -> Option<(&str, &str)> {
+pub(crate) fn key_of(line: &str) -> Option<(&str, &str)> {
     let (written, rest) = line.split_once([':', '：'])?;
     let name = written.trim_end().trim_matches(['"', '\'']);
     let is_name = name.len() <= MAX_KEY_BYTES
@@ -201,6 +203,11 @@ fn check_nothing_is_swallowed(section: &Section, value: &str) -> Result<(), Prob
                 .line(number)
                 .fix(format!("Start `{name}` on a line of its own, with no indentation.")));
         }
+        if let Some(name) = key_without_colon(line).filter(|_| number > section.line) {
+            return Err(Problem::error("yaml-syntax", format!("invalid YAML: no colon follows `{name}`"))
+                .line(number)
+                .fix(format!("Write `{name}:`, or indent the line if it goes on with `{}`.", section.name)));
+        }
         if below_heading && line.starts_with(|c: char| !c.is_whitespace() && c != '#') {
             return Err(Problem::error(
                 "unclosed-frontmatter",
@@ -213,6 +220,18 @@ fn check_nothing_is_swallowed(section: &Section, value: &str) -> Result<(), Prob
         previous = line;
     }
     Ok(())
+}
+
+/// The known key that a line at the margin begins with, unless that is only the first word of wrapped prose.
+fn key_without_colon(line: &str) -> Option<&str> {
+    let word = line.split([' ', '\t', '=', ';']).next()?;
+    let is_written_so = word.starts_with(char::is_lowercase) && word.ends_with(char::is_alphabetic);
+    let key = Key::meant_by(word).filter(|_| is_written_so)?;
+    let is_prose = line.split_whitespace().count() > MAX_WORDS_AFTER_KEY + 1
+        && !word.contains(['-', '_'])
+        && key != Key::Description
+        && !line[word.len()..].trim_start().starts_with(['[', '"', '=']);
+    (!is_prose).then_some(word)
 }
 
 fn policy_key_in(line: &str, starts_line: bool) -> Option<&str> {

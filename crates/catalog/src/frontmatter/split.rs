@@ -73,6 +73,10 @@ pub(crate) fn split(text: &str, problems: &mut Vec<Problem>) -> Result<Parts, Pr
 }
 
 impl Parts {
+    pub fn syntax(&self) -> Syntax {
+        self.head.as_ref().map_or(Syntax::Yaml, |head| head.syntax)
+    }
+
     /// Importers put frontmatter of their own on top of the author's. Takes the author's out of the body.
     pub fn take_second_head(&mut self, text: &str, problems: &mut Vec<Problem>) -> Option<Head> {
         let mut opening = lines(&text[self.body.clone()]).map(|(_, line)| line);
@@ -83,7 +87,7 @@ impl Parts {
         problems.push(
             Problem::warning(
                 "misplaced-frontmatter",
-                "of this second frontmatter, only the limits on tools are read",
+                "this is a second frontmatter. Where the two disagree, the first holds",
             )
             .line(line_at(text, self.body.start))
             .fix("Merge the two."),
@@ -111,6 +115,11 @@ impl Parts {
         .line(line_at(text, self.body.start + offset))
         .fix("Move it between two lines of `---` at the top of the file."))
     }
+}
+
+/// Whether any line could open or close frontmatter.
+pub(crate) fn has_fence(text: &str) -> bool {
+    text.lines().any(|line| fence(line).is_some())
 }
 
 /// A line without the spaces and invisible characters that pasting leaves around it.

@@ -2,8 +2,9 @@
 
 use std::str::FromStr;
 
+use super::misplaced::read_as_own;
 use crate::document::{Hashes, Kind, Node, Pair, Style};
-use crate::keys::{Key, MAX_KEYS, same_name};
+use crate::keys::{Key, MAX_KEYS, misspelt, same_name};
 use crate::problem::Problem;
 
 pub(super) struct Fields<'a> {
@@ -40,7 +41,7 @@ fn flattened(node: &Node) -> String {
 pub(super) fn with_hashes(text: &str, tree: &Node, problems: &mut Vec<Problem>) -> Node {
     let hashes = Hashes::of(text);
     let restore = |pair: &Pair| {
-        let restored = match Key::of(pair.name()) {
+        let restored = match Key::of(pair.name()).or_else(|| Key::near(pair.name())) {
             Some(Key::Trigger | Key::Triggers) => {
                 hashes.restored(&pair.value, |name| matches!(name, "pattern" | "patterns" | "keywords"))
             }
@@ -79,14 +80,17 @@ impl<'a> Fields<'a> {
     }
 
     fn sort(&mut self, tree: &'a Node, is_merged: bool) {
-        for pair in tree.pairs().iter().filter(|pair| pair.name() != "<<") {
-            match Key::of(pair.name()) {
+        let pairs = tree.pairs().iter().filter(|pair| pair.name() != "<<");
+        let pairs: Vec<_> = pairs.map(|pair| (Key::of(pair.name()), pair)).collect();
+        let given: Vec<Key> = pairs.iter().filter_map(|(key, _)| *key).take(MAX_KEYS).collect();
+        for (key, pair) in pairs {
+            match key {
                 _ if self.known.len() > MAX_KEYS => return,
                 Some(key) if is_merged && !key.is_policy() && self.has(key) => {}
                 Some(key) => self.known.push((key, pair)),
-                None => self.sort_unknown(pair),
+                None => self.sort_unknown(pair, &given),
             }
-            if Key::of(pair.name()) == Some(Key::Requires) {
+            if key == Some(Key::Requires) {
                 self.lift_out_of_table(pair);
             }
         }
@@ -97,20 +101,21 @@ impl<'a> Fields<'a> {
         }
     }
 
-    fn sort_unknown(&mut self, pair: &'a Pair) {
+    /// A key that is one slip away from a known one is read as that, unless it would replace a value that is `given`.
+    fn sort_unknown(&mut self, pair: &'a Pair, given: &[Key]) {
         let name = pair.name();
         match Key::near(name) {
-            Some(key) if key.is_unmistakable_policy() => {
-                let message = format!("`{name}` was read as `{}`", key.spelling());
-                self.warn(pair, "misspelt-key", message, format!("Write `{}`.", key.spelling()));
+            // Other hosts describe a program under `tool`.
+            Some(Key::Tools) if pair.value.is_map() => {}
+            Some(key) if key.adds_up() || !given.contains(&key) => {
+                self.problems.push(misspelt(pair, key.spelling()));
                 return self.known.push((key, pair));
             }
-            // Other hosts have keys such as `channels` and `example`.
-            Some(key) if !same_name(name.trim_end_matches('s'), key.spelling().trim_end_matches('s')) => {
+            Some(key) => {
                 let fix = format!("Did you mean `{}`?", key.spelling());
                 self.warn(pair, "misspelt-key", format!("`{name}` is no known key, and has no effect"), fix);
             }
-            _ => {}
+            None => {}
         }
         self.unknown.push(pair);
     }
@@ -121,12 +126,7 @@ impl<'a> Fields<'a> {
             let key = Key::meant_by(pair.name())
                 .filter(|key| key.is_unmistakable_policy() || *key == Key::Triggers);
             if let Some(key) = key {
-                let message = format!(
-                    "`{}` is inside `{}`, and was read as a key of the skill",
-                    pair.name(),
-                    table.name()
-                );
-                self.warn(pair, "misplaced-key", message, format!("Move it above `{}`.", table.name()));
+                self.problems.push(read_as_own(pair, table));
                 self.known.push((key, pair));
             }
         }

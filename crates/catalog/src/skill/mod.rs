@@ -1,7 +1,9 @@
 //! The one value that every skill syntax becomes.
 
+mod command_keys;
 mod fields;
 mod file;
+mod misplaced;
 mod parse;
 mod policy;
 mod strict;
@@ -9,9 +11,9 @@ mod triggers;
 
 use std::path::PathBuf;
 
+pub(crate) use self::command_keys::command_keys;
 pub use self::file::{SkillFile, slug};
 pub use self::parse::{claimed_id, parse_skill};
-pub(crate) use self::policy::tool_limits;
 pub use self::strict::check_strict;
 use crate::{Excerpt, SourceText};
 

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use skillwire_protocol::Severity;
 
-use super::fields::{Fields, child, with_hashes, words};
+use super::fields::{Fields, child, words};
 use super::file::{default_name, id_for};
-use super::{ContextStrategy, MemoryStrategy, OutputFormat, Skill, SkillFile, policy, triggers};
+use super::{ContextStrategy, MemoryStrategy, OutputFormat, Skill, SkillFile, misplaced, policy, triggers};
 use crate::document::{Node, Pair, yaml};
 use crate::frontmatter::{self, Syntax};
 use crate::keys::{Key, same_name};
 use crate::problem::{Parsed, Problem};
-use crate::{Excerpt, SourceText, text};
+use crate::{Excerpt, SourceText, conflict, text};
 
 const OUTPUT_FORMATS: &[(&str, OutputFormat)] = &[
     ("markdown", OutputFormat::Markdown),
@@ -38,7 +38,9 @@ const MEMORY_STRATEGIES: &[(&str, MemoryStrategy)] = &[
 struct Contents {
     tree: Node,
     body: Range<usize>,
-    is_toml: bool,
+    syntax: Syntax,
+    /// It is written as a YAML skill, where an empty list of tools means none.
+    is_yaml: bool,
 }
 
 pub fn parse_skill(path: &Path, bytes: &[u8]) -> Parsed<Skill> {
@@ -47,8 +49,7 @@ pub fn parse_skill(path: &Path, bytes: &[u8]) -> Parsed<Skill> {
         let source = text::read(bytes)?;
         let text = text::with_unix_line_ends(&source);
         let Some(contents) = contents(file, &text, problems)? else { return Ok(None) };
-        let tree =
-            if contents.is_toml { contents.tree } else { with_hashes(&text, &contents.tree, problems) };
+        let tree = misplaced::settled(&text, &contents.tree, contents.syntax, problems)?;
         let mut fields = Fields::new(&text, &tree, problems)?;
         let (source, body) = SourceText::with_excerpt(&source, &text, contents.body);
         if !is_a_skill(file, &body, &mut fields)? {
@@ -65,13 +66,13 @@ pub fn parse_skill(path: &Path, bytes: &[u8]) -> Parsed<Skill> {
         };
         read_prompt(&mut fields, &mut skill);
         read_model(&mut fields, &mut skill)?;
-        policy::read(&fields, file == SkillFile::Yaml, &mut skill)?;
-        triggers::read(&mut fields, file == SkillFile::Yaml, &mut skill)?;
+        policy::read(&fields, contents.is_yaml, &mut skill)?;
+        triggers::read(&mut fields, contents.is_yaml, &mut skill)?;
         let is_triggered = fields
             .known
             .iter()
             .any(|(key, pair)| matches!(key, Key::Trigger | Key::Triggers) && !pair.value.items().is_empty());
-        skill.ambient = contents.is_toml && !is_triggered;
+        skill.ambient = contents.syntax == Syntax::Toml && !is_triggered;
         read_labels(&mut fields, &mut skill);
         Ok(Some(skill))
     })
@@ -102,6 +103,10 @@ fn contents(file: SkillFile, text: &str, problems: &mut Vec<Problem>) -> Result<
             .line(1)
             .fix("Write the skill, or delete the file."));
     }
+    // Notes that are no skill may hold anything.
+    if file != SkillFile::FlatMarkdown || frontmatter::has_fence(text) {
+        conflict::check(text, problems)?;
+    }
     if file == SkillFile::Yaml {
         let tree = yaml::parse(text, 1)?;
         if !tree.is_map() {
@@ -111,23 +116,28 @@ fn contents(file: SkillFile, text: &str, problems: &mut Vec<Problem>) -> Result<
                     "Write one skill in a file, with keys such as `name`, `description` and `personality`.",
                 ));
         }
-        return Ok(Some(Contents { tree, body: 0..0, is_toml: false }));
+        return Ok(Some(Contents { tree, body: 0..0, syntax: Syntax::Yaml, is_yaml: true }));
     }
     let mut parts = frontmatter::split(text, problems)?;
-    let mut tree = match &parts.head {
-        Some(head) => frontmatter::keys(text, head, problems)?,
-        None if file == SkillFile::Directory => Node::map(Vec::new()),
-        None => return Ok(None),
-    };
-    if let Some(second) = parts.take_second_head(text, problems) {
-        let keys = frontmatter::keys(text, &second, problems)?;
-        let limits =
-            keys.pairs().iter().filter(|pair| Key::meant_by(pair.name()).is_some_and(Key::is_policy));
-        tree = Node::map(tree.pairs().iter().chain(limits).cloned().collect());
+    if parts.head.is_none() && file == SkillFile::FlatMarkdown {
+        return Ok(None);
     }
-    parts.check_for_stray_policy(text)?;
-    let is_toml = parts.head.is_some_and(|head| head.syntax == Syntax::Toml);
-    Ok(Some(Contents { tree, body: parts.body, is_toml }))
+    // A YAML skill that was saved under a Markdown name keeps its meaning. As frontmatter it would have no limit.
+    let is_bare = !frontmatter::has_fence(text);
+    let is_yaml_skill = |tree: &Node| {
+        let is_telling = |name: &str| matches!(Key::of(name), Some(Key::Instructions | Key::Tools));
+        tree.pairs().iter().any(|pair| pair.name().starts_with(char::is_lowercase) && is_telling(pair.name()))
+    };
+    if let Some(tree) = is_bare.then(|| yaml::parse(text, 1).ok()).flatten().filter(is_yaml_skill) {
+        let problem =
+            Problem::warning("misplaced-frontmatter", "the file is YAML, and was read as a YAML skill");
+        problems.retain(|earlier| earlier.code != problem.code);
+        problems.push(problem.line(1).fix("Save it as NAME.yaml, outside any skill's directory."));
+        return Ok(Some(Contents { tree, body: 0..0, syntax: Syntax::Yaml, is_yaml: true }));
+    }
+    let tree = frontmatter::all_keys(text, &mut parts, problems)?;
+    let has_tools = tree.pairs().iter().any(|pair| Key::of(pair.name()) == Some(Key::Tools));
+    Ok(Some(Contents { tree, syntax: parts.syntax(), body: parts.body, is_yaml: is_bare && has_tools }))
 }
 
 /// A folder of skills also holds other YAML and Markdown, such as CI workflows and pages of a site.
@@ -151,14 +161,18 @@ fn is_a_skill(file: SkillFile, body: &str, fields: &mut Fields) -> Result<bool, 
         fields.problems.push(note.line(1).fix("If it is a skill, give it a `description`."));
         return Ok(false);
     }
-    if body.is_empty() && !fields.has(Key::Instructions) && !fields.has(Key::Rules) {
+    let texts = [Key::Instructions, Key::Rules].map(|key| fields.all(key)).concat();
+    let is_blank =
+        |pair: &&Pair| pair.value.items().iter().all(|item| item.is_null() || item.text() == Some(""));
+    if body.is_empty() && texts.iter().all(is_blank) {
         let is_yaml = file == SkillFile::Yaml;
-        let severity = if is_yaml && !has_skill_keys { Severity::Error } else { Severity::Warning };
+        let emptied = texts.iter().find(|pair| pair.value.scalar().is_some());
+        let is_unfinished = is_yaml && (!has_skill_keys || emptied.is_some());
+        let severity = if is_unfinished { Severity::Error } else { Severity::Warning };
         let fix =
             if is_yaml { "Write them under `personality`." } else { "Write them below the frontmatter." };
-        fields.problems.push(
-            Problem::new(severity, "no-instructions", "the skill has no instructions").line(1).fix(fix),
-        );
+        let problem = Problem::new(severity, "no-instructions", "the skill has no instructions");
+        fields.problems.push(problem.line(emptied.map_or(1, |pair| pair.key.start.line)).fix(fix));
     }
     Ok(true)
 }
@@ -181,7 +195,7 @@ fn read_prompt(fields: &mut Fields, skill: &mut Skill) {
     skill.memory_strategy = fields.choice(Key::MemoryStrategy, MEMORY_STRATEGIES);
 }
 
-fn read_model(fields: &mut Fields, skill: &mut Skill) -> Result<(), Problem> {
+pub(super) fn read_model(fields: &mut Fields, skill: &mut Skill) -> Result<(), Problem> {
     let model = fields.one(Key::Model);
     // Of a list of preferences, the first counts.
     let choice = model.and_then(|pair| pair.value.items().first());

@@ -1,7 +1,5 @@
 //! The keys that limit a skill. Every one that is present holds, and one that cannot be read rejects the file.
 
-use skillwire_protocol::ToolLimits;
-
 use super::fields::{Fields, child};
 use super::{AllowList, Skill, ToolPolicy};
 use crate::document::{Kind, Node, Pair};
@@ -68,20 +66,6 @@ pub(super) fn read(fields: &Fields, is_yaml_skill: bool, skill: &mut Skill) -> R
         skill.policy.allow.push(AllowList { key: "tools", tools: Vec::new(), must_match: false });
     }
     Ok(())
-}
-
-/// The same keys in a user command's frontmatter. `None` when they limit nothing.
-pub(crate) fn tool_limits(
-    text: &str,
-    tree: &Node,
-    problems: &mut Vec<Problem>,
-) -> Result<Option<ToolLimits>, Problem> {
-    let mut as_skill = Skill::default();
-    read(&Fields::new(text, tree, problems)?, false, &mut as_skill)?;
-    let ToolPolicy { allow, denied, requires } = as_skill.policy;
-    let required = Some(requires).filter(|tools| !tools.is_empty());
-    let allowed = allow.into_iter().map(|list| list.tools).chain(required).collect();
-    Ok(Some(ToolLimits { allowed, denied }).filter(|limits| *limits != ToolLimits::default()))
 }
 
 fn declare(tools: &[String], skill: &mut Skill) {
@@ -185,10 +169,12 @@ fn separate(text: &str, at_spaces: bool) -> Option<Vec<String>> {
     let mut names: Vec<String> = Vec::new();
     let (mut depth, mut start) = (0usize, 0);
     for (offset, c) in text.char_indices().chain([(text.len(), ',')]) {
+        // An item that is indented too far runs into the one above it.
+        let is_dash = c == '-' && text[..offset].ends_with(' ') && text[offset..].starts_with("- ");
         match c {
             '(' => depth += 1,
             ')' => depth = depth.checked_sub(1)?,
-            _ if depth == 0 && (",;，、\n".contains(c) || at_spaces && c.is_whitespace()) => {
+            _ if depth == 0 && (",;，、\n".contains(c) || is_dash || at_spaces && c.is_whitespace()) => {
                 let name =
                     text[start..offset].trim_matches(|c: char| c.is_whitespace() || "[]\"'`“”‘’".contains(c));
                 start = offset + c.len_utf8();

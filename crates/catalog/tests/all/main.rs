@@ -11,5 +11,6 @@ mod policy;
 mod repairs;
 mod shipped;
 mod skills;
+mod slips;
 mod support;
 mod typed;

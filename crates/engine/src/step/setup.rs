@@ -115,10 +115,9 @@ impl<'w> Setup<'w> {
             grant = grant.keep(&[]);
         }
 
-        let rounds = skill
-            .and_then(|skill| skill.max_tool_rounds)
-            .unwrap_or(u32::MAX)
-            .min(settings.limits.tool_rounds);
+        let of_command = step.rewrite.and_then(|rewrite| rewrite.limits.as_ref()?.rounds);
+        let of_skill = skill.and_then(|skill| skill.max_tool_rounds);
+        let rounds = of_command.into_iter().chain(of_skill).fold(settings.limits.tool_rounds, u32::min);
         let mut setup = Self {
             model,
             grant,

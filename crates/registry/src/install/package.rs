@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skillwire_catalog::{Catalog, Skill, slug};
+use skillwire_catalog::{Catalog, Skill, diagnostic, slug};
 use skillwire_protocol::{Diagnostic, Severity};
 
 use super::InstallError;
@@ -13,6 +13,8 @@ use super::lock::{Locked, is_plain_name};
 use super::source::Location;
 use crate::load::names;
 use crate::{Sources, real_path, scan};
+
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/v1\n";
 
 /// One valid skill with all its files, and what `skills.lock` will say of it.
 #[derive(Debug)]
@@ -153,6 +155,21 @@ impl<'a> Shelf<'a> {
         .collect()
     }
 
+    /// Fetching what they point to would mean running a filter.
+    fn lfs_pointers(&self, top: &Path, contents: &Contents) -> Vec<Diagnostic> {
+        let pointers = contents.files().filter(|(_, bytes, _)| bytes.starts_with(LFS_POINTER));
+        let warning = |(name, ..): (&str, &[u8], bool)| {
+            let path = self.relative(&top.join(name));
+            let message = "this is a Git LFS pointer, and not the file that it stands for";
+            let fix = "Clone the repository with Git LFS, and add the skill by its path.";
+            Diagnostic {
+                fix: Some(fix.into()),
+                ..diagnostic(Severity::Warning, "lfs-pointer", path.as_ref(), message)
+            }
+        };
+        pointers.map(warning).collect()
+    }
+
     fn relative(&self, path: &Path) -> String {
         let parts = path.strip_prefix(&self.checkout.folder).into_iter().flatten();
         parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
@@ -183,7 +200,7 @@ impl<'a> Shelf<'a> {
         Ok(Package {
             skill: Arc::clone(skill),
             nested: nested.cloned().collect(),
-            warnings: self.diagnostics_below(top),
+            warnings: [self.diagnostics_below(top), self.lfs_pointers(top, &contents)].concat(),
             locked: Locked::new(location, self.relative(top), commit, name.clone(), contents.hash()),
             name,
             contents,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use skillwire_catalog::{self as catalog, Command, MAX_FILE_BYTES, Parsed, Pipeline, Skill, SkillFile};
+use skillwire_catalog::{self as catalog, Command, Parsed, Pipeline, Skill, SkillFile};
 use skillwire_protocol::{Diagnostic, Severity};
 
 use super::names;
@@ -157,7 +157,10 @@ impl File {
             Kind::Skill => wrap(catalog::parse_skill(path, bytes), Value::Skill),
             Kind::Command => wrap(catalog::parse_command(path, bytes), Value::Command),
             Kind::Pipeline => wrap(catalog::parse_pipeline(path, bytes), Value::Pipeline),
-            Kind::Directives | Kind::WorkspaceInstructions | Kind::Disabled => parse_text(path, bytes),
+            Kind::Directives | Kind::WorkspaceInstructions | Kind::Disabled => {
+                let Parsed { value, diagnostics } = catalog::parse_text(path, bytes);
+                Parsed { value: value.map(Value::Text), diagnostics }
+            }
             Kind::Watched => Parsed { value: Some(Value::Text("".into())), diagnostics: Vec::new() },
         };
         let (id, hash) = match &value {
@@ -207,16 +210,4 @@ fn claimed_id(kind: Kind, path: &Path, bytes: &[u8]) -> String {
         Kind::Directives | Kind::WorkspaceInstructions | Kind::Disabled => String::new(),
         Kind::Watched => path.to_string_lossy().into_owned(),
     }
-}
-
-fn parse_text(path: &Path, bytes: &[u8]) -> Parsed<Value> {
-    let (code, message, fix) = if bytes.len() as u64 > MAX_FILE_BYTES {
-        ("too-large", format!("the file is larger than the limit of {MAX_FILE_BYTES} bytes"), "Shorten it.")
-    } else {
-        match catalog::decode(bytes) {
-            Ok(text) => return Parsed { value: Some(Value::Text(text.into())), diagnostics: Vec::new() },
-            Err(error) => ("encoding", error.to_string(), "Save it as UTF-8."),
-        }
-    };
-    Parsed { value: None, diagnostics: vec![report(Severity::Error, code, path, message, fix)] }
 }

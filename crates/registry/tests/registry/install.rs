@@ -256,3 +256,15 @@ fn removing_a_skill_spares_roots_and_other_skills() {
     assert!(!disk.path("system/leaf").exists() && !disk.path("home/skills/kit").exists());
     assert_eq!(disk.read("home/skills.lock"), "{}\n");
 }
+
+#[test]
+fn a_git_lfs_pointer_is_reported_before_it_is_installed() {
+    let disk = Disk::new();
+    let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n";
+    disk.write("repo/SKILL.md", markdown("kit", "one"))
+        .write("repo/assets/model.bin", pointer)
+        .commit("repo");
+    let plan = disk.plan(&disk.url(""), None, &[]).unwrap();
+    let warnings = plan.steps[0].package.warnings.iter();
+    assert!(warnings.map(|found| (&*found.code, &*found.path)).eq([("lfs-pointer", "assets/model.bin")]));
+}

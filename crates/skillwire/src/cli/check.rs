@@ -171,7 +171,8 @@ fn is_pipeline(file: &Path, is_named: bool) -> bool {
     let text = || skillwire_catalog::decode(&read_bounded(file).ok()?).ok();
     SkillFile::of(file) == Some(SkillFile::Yaml)
         && text().is_some_and(|text| {
-            text.lines().any(|line| line.starts_with("stages:")) && (is_named || text.contains("id:"))
+            text.split(['\n', '\r']).any(|line| line.starts_with("stages:"))
+                && (is_named || text.contains("id:"))
         })
 }
 

@@ -161,7 +161,7 @@ async fn check_takes_a_path_for_what_it_is() {
     home.write("skills/elsewhere.yaml", "");
     home.write(
         "../kit/flow.yaml",
-        "stages:\n  - { id: one, skill: Local }\n  - { id: two, skill: planner, after: [one] }\n",
+        "name: Flow\rstages:\r  - { id: one, skill: Local }\r  - { id: two, skill: planner, after: [one] }\r",
     );
     home.write("../kit/any/SKILL.md", "---\nname: Local\ndescription: Does it.\n---\nDo it.\n");
     home.write("../kit/commands/go.md", "---\ndescription: Goes.\n---\nGo $1");

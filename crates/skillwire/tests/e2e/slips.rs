@@ -1,6 +1,7 @@
 //! Slips that would change what a file means, and what is said about them.
 
-use serde_json::Value;
+use serde_json::{Value, json};
+use skillwire_testkit::Answer;
 
 use crate::support::*;
 
@@ -93,4 +94,56 @@ async fn warnings_that_span_files_follow_every_save_on_an_open_socket() {
     home.write("commands/skills.md", "Never reached.");
     shows("commands/skills.md", &["hidden-by-command"]).await;
     assert_eq!(text(&app.chat("/help").await["output"]).matches("`/skills`").count(), 1);
+}
+
+#[tokio::test]
+async fn a_misspelt_denial_still_denies() {
+    let (home, model) = scripted(AUTONOMOUS, wrap).await;
+    home.write(
+        "skills/careful/SKILL.md",
+        "---\ndisallowed-tools: [Delete, Wirte, Edit WebFetch, jira]\n---\nGo.",
+    );
+    home.write("skills/free/SKILL.md", "Go.");
+    let app = home.start().await;
+    app.chat("/free x").await;
+    app.chat("/careful x").await;
+    let [free, careful] = &model.requests()[..] else { panic!("one request each") };
+    let mut withheld = free.tools();
+    withheld.retain(|tool| !careful.tools().contains(tool));
+    withheld.sort();
+    assert_eq!(withheld, ["delete_file", "edit_file", "web_fetch", "write_file"]);
+}
+
+#[tokio::test]
+async fn a_commands_max_tool_rounds_lowers_the_limit() {
+    let (home, model) = scripted("", |request| match request.tools().is_empty() {
+        true => Answer::text("Enough."),
+        false => Answer::call("file_info", json!({ "path": request.tool_results().len().to_string() })),
+    })
+    .await;
+    skill(&home, "looker", "tools: [file_info]\nmax_tool_rounds: 5");
+    home.write("commands/peek.md", "---\nagent: looker\nmax_tool_rounds: 2\n---\nLook.");
+    home.start().await.chat("/peek").await;
+    let offered: Vec<bool> = model.requests().iter().map(|request| !request.tools().is_empty()).collect();
+    assert_eq!(offered, [true, true, false]);
+}
+
+#[tokio::test]
+async fn a_merge_conflict_never_reaches_the_prompt() {
+    let (home, model) = scripted("", wrap).await;
+    let files = ["skills/memo/SKILL.md", "directives.md", "workspace/AGENTS.md"];
+    files.iter().for_each(|file| drop(home.write(file, format!("Settled {file}."))));
+    let app = home.start().await;
+    let mut socket = app.socket().await;
+    for file in files {
+        home.write(file, "<<<<<<< HEAD\nOurs.\n=======\nTheirs.\n>>>>>>> main\n");
+        socket.find(|frame| frame["diagnostics"][0]["code"] == "merge-conflict").await;
+    }
+    let unmerged = json!({ "content": home.read("directives.md") });
+    assert_eq!(app.send("PUT", "/api/directives", unmerged).await.0, 422);
+    app.chat("/memo x").await;
+    let prompt = model.requests()[0].system();
+    assert!(
+        files.iter().all(|file| prompt.contains(&format!("Settled {file}."))) && !prompt.contains("Ours.")
+    );
 }

@@ -183,8 +183,9 @@ impl Grant {
     }
 
     fn deny(&mut self, names: &[String], reason: &str) {
-        for name in names {
-            let selector = Selector::among(name, &self.tools);
+        let selectors: Vec<_> =
+            names.iter().flat_map(|name| Selector::of_denial(name, &self.tools)).collect();
+        for selector in selectors {
             self.withhold(reason, |tool| !tool.stands_in() && selector.denies(tool));
             for tool in self.tools.iter().filter(|tool| selector.denies(tool)) {
                 self.bounds.disk = self.bounds.disk.min(match tool.name() {
