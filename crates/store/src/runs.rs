@@ -29,6 +29,7 @@ pub struct RunRow {
 #[derive(Debug, Default)]
 pub struct RunFilter<'a> {
     pub conversation: Option<&'a str>,
+    /// Also finds its runs from before it was renamed.
     pub pipeline: Option<&'a str>,
     pub skill: Option<&'a str>,
     pub status: Option<RunStatus>,
@@ -91,13 +92,23 @@ impl Store {
         self.haystack(&[filter.containing, skill.as_deref()]).await?.write(&mut select).sql(" WHERE 1 = 1");
         for (test, value) in [
             (" AND conversation = ", filter.conversation),
-            (" AND pipeline = ", filter.pipeline),
             (status_test, filter.status.map(status_name)),
             (" AND id < ", filter.before),
         ] {
             if let Some(value) = value {
                 select.sql(test).bind(&*text(value));
             }
+        }
+        if let Some(pipeline) = filter.pipeline {
+            select.sql(" AND (pipeline = ").bind(&*text(pipeline));
+            for (id, until) in self.former_ids(pipeline).await? {
+                select
+                    .sql(" OR pipeline = ")
+                    .bind(&*text(&id))
+                    .sql(" AND created_at <= ")
+                    .bind(integer(until));
+            }
+            select.sql(")");
         }
         if filter.current {
             select.sql(" AND replaced = 0");

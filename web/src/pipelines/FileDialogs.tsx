@@ -3,13 +3,14 @@
 import type { ReactNode } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { api, path } from "../api/client";
-import { offerUndo } from "../history/undo";
+import { DeleteDialog } from "../history/DeleteDialog";
+import { RenameDialog } from "../history/RenameDialog";
 import { usePipeline } from "../state/store";
 import { Confirm } from "../ui/Confirm";
-import { Rename } from "../ui/Rename";
 import { toastWithUndo } from "../ui/toasts";
 import { useEditor } from "./context";
 import { copyOf } from "./model/draft";
+import type { EditorState } from "./model/editor";
 import { patched } from "./model/values";
 import { NameDialog } from "./NameDialog";
 import { close, createEditor, followRename, reopen, save } from "./session";
@@ -19,11 +20,11 @@ type Props = { onClose: () => void };
 export function RenamePipeline({ onClose }: Props): ReactNode {
   const editor = useEditor();
   const { id } = editor;
-  const dialog = { title: `Rename ${id}`, initial: editor.file.name ?? id, onClose };
-  async function renameFile(name: string): Promise<void> {
-    const renamed = await api.renamePipeline(id, { name });
+  const current = editor.file.name ?? id;
+  async function renameFile(name: string, relink: boolean): Promise<string> {
+    const renamed = await api.renamePipeline(id, { name, relink });
     followRename(editor, renamed.id, renamed);
-    void offerUndo(`Renamed ${id} to ${name}.`, "pipeline", renamed.id);
+    return renamed.id;
   }
   function renameDraft(newId: string, name: string): void {
     onClose();
@@ -31,9 +32,16 @@ export function RenamePipeline({ onClose }: Props): ReactNode {
     followRename(editor, newId, null);
   }
   return editor.state.draft.disk ? (
-    <Rename {...dialog} label="Name" onRename={renameFile} />
+    <RenameDialog subject={{ kind: "pipeline", id }} name={current} onRename={renameFile} onClose={onClose} />
   ) : (
-    <NameDialog {...dialog} action="Rename" own={id} onName={renameDraft} />
+    <NameDialog
+      title={`Rename ${current}`}
+      action="Rename"
+      initial={current}
+      own={id}
+      onName={renameDraft}
+      onClose={onClose}
+    />
   );
 }
 
@@ -66,23 +74,27 @@ export function DeletePipeline({ onClose }: Props): ReactNode {
   const editor = useEditor();
   const { id } = editor;
   const file = usePipeline(id)?.path;
-  async function remove(): Promise<void> {
+  async function remove(relink?: string): Promise<EditorState> {
     const { state } = editor;
-    const { draft } = state;
-    if (draft.disk) await api.deletePipeline(id);
+    if (file) await api.deletePipeline(id, relink);
     close(id, state);
     navigate("/pipelines");
-    if (draft.disk) return offerUndo(`Deleted ${id}.`, "pipeline", id);
+    return state;
+  }
+  async function discard(): Promise<void> {
+    const state = await remove();
     toastWithUndo(`Discarded ${id}.`, async () => {
       reopen(id, state);
       navigate(path`/pipelines/${id}`);
     });
   }
-  return (
-    <Confirm title={`Delete ${id}?`} action="Delete" onConfirm={remove} onClose={onClose}>
-      {file
-        ? `This deletes ${file}. Its runs are kept.`
-        : "It has no file, so the draft is all there is of it."}
+  return file ? (
+    <DeleteDialog subject={{ kind: "pipeline", id }} name={id} onDelete={remove} onClose={onClose}>
+      This deletes {file}. Its runs are kept.
+    </DeleteDialog>
+  ) : (
+    <Confirm title={`Delete ${id}?`} action="Delete" onConfirm={discard} onClose={onClose}>
+      It has no file, so the draft is all there is of it.
     </Confirm>
   );
 }

@@ -2,6 +2,7 @@ import "./pipelines.css";
 import { Workflow } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { Link, useRoute } from "wouter";
+import { LeftBehind } from "../history/LeftBehind";
 import { useLive } from "../state/store";
 import { Empty } from "../ui/basics";
 import { EditorView } from "./EditorView";
@@ -20,7 +21,11 @@ function Opened({ id }: { id: string }): ReactNode {
   if (editor) return <EditorView editor={editor} />;
   return (
     <Empty icon={Workflow} title={`There is no pipeline called ${id}`}>
-      <Link href="/pipelines">See all pipelines</Link>
+      <p>
+        <Link href="/pipelines">See all pipelines</Link>, or look for it in the{" "}
+        <Link href="/changes">recent changes</Link>.
+      </p>
+      <LeftBehind subject={{ kind: "pipeline", id }} />
     </Empty>
   );
 }

@@ -11,8 +11,8 @@ import { isRecord, same } from "./model/values";
 const PREFIX = "pipeline.";
 const TAB = Math.random().toString(36).slice(2);
 /** Unlike `TAB`, it outlasts a reload, which therefore comes back to its own draft. */
-const WINDOW = window.name || TAB;
-window.name = WINDOW;
+const WINDOW = recall<string>("window", "sessionStorage") ?? TAB;
+remember("window", WINDOW, "sessionStorage");
 
 type Stored = Snapshot & { window: string; at: number };
 

@@ -1,6 +1,8 @@
 //! Runs from the editor that cover part of a pipeline. The other stages are settled before the run begins.
 
-use skillwire_catalog::Pipeline;
+use std::collections::HashSet;
+
+use skillwire_catalog::{Edge, Pipeline};
 use skillwire_protocol::{EditorRun, RunEvent, StepStatus};
 
 use super::revise::{Change, Files, changes};
@@ -74,7 +76,32 @@ pub(crate) async fn prepare(
         };
         return Err(EngineError::Invalid(cause));
     }
+    check_reached(pipeline, target, &events)?;
     Ok(events)
+}
+
+/// A part whose first stage is skipped would end as done, with nothing run.
+fn check_reached(pipeline: &Pipeline, index: usize, settled: &[RunEvent]) -> Result<(), EngineError> {
+    let (stages, incoming) = (&pipeline.file.stages, &pipeline.nodes[index].incoming);
+    let ways_taken: HashSet<(&str, Option<&str>)> = settled
+        .iter()
+        .filter_map(|event| match event {
+            RunEvent::StepFinished { step, port, status: StepStatus::Reused, .. } => {
+                Some((step.as_str(), port.as_deref()))
+            }
+            _ => None,
+        })
+        .collect();
+    let is_taken = |edge: &Edge| ways_taken.contains(&(stages[edge.from].id.as_str(), edge.port.as_deref()));
+    let cause = if stages[index].unwired == Some(true) {
+        "it is not wired. Draw a wire to it".to_owned()
+    } else if incoming.is_empty() || incoming.iter().any(is_taken) {
+        return Ok(());
+    } else {
+        let ways = stages[index].after.as_deref().unwrap_or_default().join(" or ");
+        format!("that run did not go through {ways}. Run the pipeline with a message that does")
+    };
+    Err(EngineError::Invalid(format!("nothing reaches {}: {cause}", stages[index].id)))
 }
 
 enum Earlier {

@@ -244,6 +244,24 @@ async fn the_editor_can_run_a_part_and_pin_an_output() {
 }
 
 #[tokio::test]
+async fn an_unwired_stage_runs_neither_in_the_whole_nor_alone() {
+    let (home, model) = scripted("", wrap).await;
+    let stages =
+        ["id: a, skill: a, after: []", "id: b, skill: b, unwired: true", "id: c, skill: c, after: [b]"];
+    let app = start(&home, &stages).await;
+    let whole = run(&app, "x").await;
+    assert_eq!(whole["output"], "a(x)");
+    for (stage, cause) in [("b", "it is not wired"), ("c", "did not go through b")] {
+        let editor = json!({ "only": stage, "reuse": whole["id"] });
+        let (status, refusal) =
+            app.send("POST", "/api/runs", json!({ "message": "x", "pipeline": "p", "editor": editor })).await;
+        assert_eq!(status, 400);
+        assert!(refusal["error"].as_str().unwrap().contains(cause), "{refusal}");
+    }
+    assert_eq!(model.requests().iter().map(speaker).collect::<String>(), "a");
+}
+
+#[tokio::test]
 async fn saving_keeps_comments_and_never_overwrites_an_outside_edit() {
     let home = home();
     home.write("pipelines/p.yaml", "# Why this exists\nstages:\n  - { id: a, skill: planner } # first\n");

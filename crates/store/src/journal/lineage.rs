@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use skillwire_protocol::JournalEntry;
+use skillwire_protocol::{JournalEntry, JournalKind};
 
 use crate::sql::{integer, text};
 use crate::{JournalFilter, Store, StoreError};
@@ -24,6 +24,19 @@ impl Store {
             renames.extend(bearing.renames);
         }
         Ok(found.into_values().rev().take(filter.limit as usize).collect())
+    }
+
+    /// The ids that a pipeline had before this one, each with the time at which it gave that id up.
+    pub(crate) async fn former_ids(&self, pipeline: &str) -> Result<Vec<(String, u64)>, StoreError> {
+        let filter = JournalFilter { kind: Some(JournalKind::Pipeline), ..JournalFilter::default() };
+        let mut ids = Vec::new();
+        let mut renames = self.bearing(&filter, pipeline, u64::MAX).await?.renames;
+        while let Some(JournalEntry { id, at, renamed_from, .. }) = renames.pop() {
+            let Some(name) = renamed_from else { continue };
+            renames.extend(self.bearing(&filter, &name, id).await?.renames);
+            ids.push((name, at));
+        }
+        Ok(ids)
     }
 
     /// How the one that had this name just before an entry came by it.

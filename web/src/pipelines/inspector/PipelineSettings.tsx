@@ -1,5 +1,6 @@
 import { CopyPlus, Pencil, RotateCcw, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
+import { FormerNames } from "../../history/LeftBehind";
 import { useLive, usePipeline } from "../../state/store";
 import { Button } from "../../ui/Button";
 import { SelectField } from "../../ui/SelectField";
@@ -63,6 +64,7 @@ export function PipelineSettings(): ReactNode {
             Rename
           </Button>
         </div>
+        <FormerNames subject={{ kind: "pipeline", id: editor.id }} />
         <TextField
           label="Description"
           multiline
