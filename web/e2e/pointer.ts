@@ -43,6 +43,11 @@ export async function typeInto(field: Locator, text: string): Promise<void> {
   await (text === "" ? keyboard.press("Delete") : keyboard.type(text));
 }
 
+/** Waits until the field holds this text. */
+export async function expectValue(field: Locator, text: string): Promise<void> {
+  await expect.poll(() => field.inputValue()).toBe(text);
+}
+
 /** Another tab of the same browser, at the same address. */
 export async function secondTab(page: Page): Promise<Page> {
   const tab = await page.context().newPage();

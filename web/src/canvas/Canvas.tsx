@@ -3,6 +3,7 @@ import "./nodes.css";
 import { ReactFlow, ReactFlowProvider, type Viewport } from "@xyflow/react";
 import {
   type KeyboardEvent,
+  type MouseEvent,
   type ReactNode,
   useCallback,
   useEffect,
@@ -68,6 +69,9 @@ export function Canvas({ selection }: { selection: string | null }): ReactNode {
   );
 }
 
+/** The first click of a double click can move the view, and the second then lands on something else. */
+const isSecond = (click: MouseEvent): boolean => click.detail > 1;
+
 function open(key: string, camera: Camera): void {
   const name = nameIn(key);
   if (key.startsWith("skill:")) navigate(path`/skills/${name}`);
@@ -119,8 +123,8 @@ function Flow({ selection, viewport }: { selection: string | null; viewport: Vie
 
   // Handlers keep their identity, or else React Flow renders every node again.
   const onNodeClick = useCallback(
-    (_: unknown, { id, type }: { id: string; type?: string }) =>
-      type === "frame" ? undefined : open(id, camera),
+    (click: MouseEvent, { id, type }: { id: string; type?: string }) =>
+      type === "frame" || isSecond(click) ? undefined : open(id, camera),
     [camera],
   );
 
@@ -152,7 +156,7 @@ function Flow({ selection, viewport }: { selection: string | null; viewport: Vie
           onInit={() => setReady(true)}
           onKeyDown={(event) => onKey(event, camera)}
           onNodeClick={onNodeClick}
-          onPaneClick={() => selection !== null && navigate("/")}
+          onPaneClick={(click) => selection !== null && !isSecond(click) && navigate("/")}
           onNodeDrag={(_, { id, position }) => setDragged({ key: id, ...position })}
           onNodeDragStop={(_, { id, position }) => {
             moveCard(id, position);

@@ -13,7 +13,7 @@ import { Fold } from "../ui/Fold";
 import { ago } from "../ui/format";
 import { KINDS, KindIcon } from "../ui/kinds";
 import { Panel } from "../ui/Panel";
-import { useTask } from "../ui/requests";
+import { useReloadOnReturn, useTask } from "../ui/requests";
 import { SearchField } from "../ui/SearchField";
 import { usePages } from "../ui/usePages";
 
@@ -27,6 +27,7 @@ export default function MemoryPanel(): ReactNode {
     async (before) => (await api.memories({ agent, q, before })).memories,
   );
   useEvents(({ type }) => ["run.finished", "conversation.removed", "snapshot"].includes(type) && reload());
+  useReloadOnReturn(reload);
 
   return (
     <Panel

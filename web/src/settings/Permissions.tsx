@@ -8,7 +8,7 @@ import { Empty, Failure } from "../ui/basics";
 import { ago } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
-import { useLoaded, useTask } from "../ui/requests";
+import { useLoaded, useReloadOnReturn, useTask } from "../ui/requests";
 import { changeConfig } from "./config";
 
 const TIERS: Record<Tier, string> = {
@@ -21,6 +21,7 @@ export function Permissions(): ReactNode {
   const tier = useLive((state) => state.status?.permissions);
   const { value, error, reload } = useLoaded("standing", api.standingApprovals);
   useEvents(({ type }) => ["run.finished", "run.waiting", "snapshot"].includes(type) && reload());
+  useReloadOnReturn(reload);
   const task = useTask();
   return (
     <>

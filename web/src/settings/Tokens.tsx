@@ -6,7 +6,7 @@ import { Failure } from "../ui/basics";
 import { ago } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
-import { useLoaded } from "../ui/requests";
+import { useLoaded, useReloadOnReturn } from "../ui/requests";
 import { Adder, CheckField, TextField, TICKED } from "./EntryForm";
 import { Item, Remove, ShownOnce } from "./parts";
 
@@ -19,6 +19,7 @@ const SCOPES: { scope: Scope; allows: string }[] = [
 
 export function Tokens(): ReactNode {
   const { value, error, reload } = useLoaded("tokens", api.tokens);
+  useReloadOnReturn(reload);
   const [created, setCreated] = useState<CreatedToken>();
 
   async function create(values: Record<string, string>): Promise<void> {

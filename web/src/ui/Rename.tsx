@@ -1,4 +1,5 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
+import { useDraft } from "../state/drafts";
 import { Button } from "./Button";
 import { Failure, Field } from "./basics";
 import { Dialog } from "./Dialog";
@@ -15,11 +16,15 @@ type Props = {
 };
 
 export function Rename({ title, label, initial, onRename, onClose, children }: Props): ReactNode {
-  const [name, setName] = useState(initial);
+  const [name = initial, setName] = useDraft<string>(`rename.${title}.${initial}`);
   const task = useTask();
+  function close(): void {
+    setName(undefined);
+    onClose();
+  }
   return (
-    <Dialog title={title} onClose={onClose}>
-      <form className="stack" onSubmit={submitting(() => task.run(() => onRename(name).then(onClose)))}>
+    <Dialog title={title} onClose={close}>
+      <form className="stack" onSubmit={submitting(() => task.run(() => onRename(name).then(close)))}>
         <Field label={label}>
           <input className="input" required value={name} onChange={(event) => setName(event.target.value)} />
         </Field>

@@ -65,6 +65,12 @@ impl ConfigEditor {
         Ok((text, keys))
     }
 
+    fn without_secrets(&self, mut config: Value) -> Value {
+        let world = self.core.engine.world();
+        hide(&mut config, false, &|text| world.holds_secret(text));
+        config
+    }
+
     /// Applies the change first, and writes only a configuration that works.
     fn edit(
         &self,
@@ -92,10 +98,9 @@ fn into_keys(value: Value) -> Map<String, Value> {
 impl Configuration for ConfigEditor {
     fn read(&self) -> BoxFuture<'_, Outcome<ConfigFile>> {
         self.blocking(|editor| {
-            let ((text, keys), world) = (editor.current()?, editor.core.engine.world());
-            let mut config = keys.into();
-            hide(&mut config, false, &|text| world.holds_secret(text));
-            Ok(ConfigFile { config: into_keys(config), hash: skillwire_catalog::hash(text.as_bytes()) })
+            let (text, keys) = editor.current()?;
+            let config = into_keys(editor.without_secrets(keys.into()));
+            Ok(ConfigFile { config, hash: skillwire_catalog::hash(text.as_bytes()) })
         })
     }
 
@@ -106,7 +111,8 @@ impl Configuration for ConfigEditor {
                     return Err(ConfigurationError::Changed);
                 }
                 let mut config = config.into();
-                unhide(&mut config, &before.into())?;
+                let before = Value::from(before);
+                unhide(&mut config, &before, &editor.without_secrets(before.clone()))?;
                 Ok(into_keys(config))
             })
         })

@@ -24,22 +24,24 @@ pub fn hide(value: &mut Value, is_secret: bool, holds_key: &dyn Fn(&str) -> bool
     }
 }
 
-/// Puts back each secret that is still hidden, from the same place in the file.
-pub fn unhide(value: &mut Value, before: &Value) -> Outcome<()> {
+/// Puts back each secret that is still hidden, from the same place in the file. `shown` is `before` after [`hide`].
+pub fn unhide(value: &mut Value, before: &Value, shown: &Value) -> Outcome<()> {
     match value {
         Value::Object(fields) if has_moved(fields, before) && fields.values().any(holds_hidden) => {
             Err(refused(
                 "a saved secret is sent only to the address that it was saved for. Enter it again for the new one",
             ))
         }
-        Value::Object(fields) => fields.iter_mut().try_for_each(|(key, field)| unhide(field, &before[key])),
-        Value::Array(items) => items.iter_mut().enumerate().try_for_each(|(place, item)| {
-            // An entry with a name is the same entry wherever it has moved in the list.
-            let namesake = || before.as_array()?.iter().find(|old| old["name"] == item["name"]);
-            let old =
-                if item["name"].is_null() { &before[place] } else { namesake().unwrap_or(&Value::Null) };
-            unhide(item, old)
-        }),
+        Value::Object(fields) => {
+            fields.iter_mut().try_for_each(|(key, field)| unhide(field, &before[key], &shown[key]))
+        }
+        Value::Array(items) => {
+            let origins = origins(items, shown.as_array().map_or(&[], Vec::as_slice));
+            items.iter_mut().zip(origins).try_for_each(|(item, origin)| match origin {
+                Some(place) => unhide(item, &before[place], &shown[place]),
+                None => unhide(item, &Value::Null, &Value::Null),
+            })
+        }
         _ if value != HIDDEN => Ok(()),
         _ if before.is_null() => Err(refused("a hidden value was moved or renamed. Enter it again")),
         _ => {
@@ -47,6 +49,26 @@ pub fn unhide(value: &mut Value, before: &Value) -> Outcome<()> {
             Ok(())
         }
     }
+}
+
+/// For each item of an edited list, its place in the list that was `shown`.
+fn origins(items: &[Value], shown: &[Value]) -> Vec<Option<usize>> {
+    // Hidden items, such as a key among a command's arguments, can be told apart only by their order.
+    let mut hidden: Vec<usize> = (0..shown.len()).rev().filter(|&place| shown[place] == HIDDEN).collect();
+    if hidden.len() != items.iter().filter(|item| **item == HIDDEN).count() {
+        hidden.clear();
+    }
+    let origin = |(place, item): (usize, &Value)| {
+        if *item == HIDDEN {
+            hidden.pop()
+        } else if item["name"].is_null() {
+            Some(place)
+        } else {
+            // An entry with a name is the same entry wherever it has moved in the list.
+            shown.iter().position(|old| old["name"] == item["name"])
+        }
+    };
+    items.iter().enumerate().map(origin).collect()
 }
 
 /// Whether an entry that was there before now points elsewhere.

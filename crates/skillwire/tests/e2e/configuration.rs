@@ -127,3 +127,20 @@ async fn the_test_of_a_provider_that_hangs_ends_and_saves_nothing() {
     assert_mentions(&refusal["error"], "did not answer in 15 seconds");
     assert_eq!(home.read("config.yaml"), "offline: true\n");
 }
+
+#[tokio::test]
+async fn a_hidden_argument_keeps_its_value_when_others_are_put_before_it() {
+    let key = "sk-0123456789abcdefghijklmnop";
+    let home = home();
+    let server = format!("{{ command: no-such-program, args: [--api-key, {key}, --quiet] }}");
+    home.write("config.yaml", &format!("offline: true\nmcp_servers:\n  notes: {server}\n"));
+    let app = home.start().await;
+    let mut file = app.get("/api/config").await;
+    assert_eq!(file["config"]["mcp_servers"]["notes"]["args"], json!(["--api-key", "[hidden]", "--quiet"]));
+
+    file["config"]["mcp_servers"]["notes"]["args"] = json!(["[hidden]", "[hidden]"]);
+    assert_eq!(app.send("PUT", "/api/config", file.clone()).await.0, 422);
+    file["config"]["mcp_servers"]["notes"]["args"] = json!(["serve", "--api-key", "[hidden]"]);
+    app.ok("PUT", "/api/config", file).await;
+    assert!(home.read("config.yaml").contains(key));
+}
