@@ -108,14 +108,15 @@ impl From<AuthoringError> for Failure {
     }
 }
 
+pub fn is_json(response: &Response) -> bool {
+    let kind = response.headers().get(header::CONTENT_TYPE);
+    kind.is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"))
+}
+
 /// Turns axum's own refusals, which are plain text, into JSON, and gives OpenAI's clients the shape they expect.
 pub async fn as_json(response: Response, for_openai_client: bool) -> Response {
     let status = response.status();
-    let is_json = response
-        .headers()
-        .get(header::CONTENT_TYPE)
-        .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
-    if status.as_u16() < 400 || (is_json && !for_openai_client) {
+    if status.as_u16() < 400 || (is_json(&response) && !for_openai_client) {
         return response;
     }
     let (mut parts, body) = response.into_parts();

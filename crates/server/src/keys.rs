@@ -9,7 +9,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use crate::caller::Need;
-use crate::error::Failure;
+use crate::error::{Failure, is_json};
 use crate::{Caller, Server, State};
 
 impl Caller {
@@ -29,8 +29,7 @@ pub async fn hide_from_named_tokens(
     next: Next,
 ) -> Response {
     let response = next.run(request).await;
-    let kind = response.headers().get(header::CONTENT_TYPE);
-    if caller.may(Need::Owner) || kind.is_none_or(|kind| kind != "application/json") {
+    if caller.may(Need::Owner) || !is_json(&response) {
         return response;
     }
     let (mut parts, body) = response.into_parts();

@@ -121,7 +121,7 @@ impl Engine {
     ) -> Result<(Arc<World>, Arc<Active>), EngineError> {
         let world = self.world();
         let RunRequest {
-            message,
+            mut message,
             pipeline,
             skill,
             conversation,
@@ -154,9 +154,11 @@ impl Engine {
             None => Vec::new(),
         };
         self.admit(&world, &message)?;
+        let started_by = started_by.unwrap_or_else(|| OWNER.into());
         if let Some(replaced) = &replaces {
             let conversation = conversation.as_deref().unwrap_or_default();
             self.replace_turns(&world, conversation, replaced, &message).await?;
+            message = self.with_keys_of(replaced, &started_by, message).await?;
         }
 
         let (id, now, listed) = (skillwire_store::new_id(), skillwire_store::now(), conversation.is_some());
@@ -165,7 +167,7 @@ impl Engine {
             id,
             status: RunStatus::Running,
             message: world.redactor.text(message.clone()),
-            started_by: started_by.unwrap_or_else(|| OWNER.into()),
+            started_by,
             output: None,
             error: None,
             agent,

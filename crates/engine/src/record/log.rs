@@ -12,6 +12,7 @@ use skillwire_protocol::{Conversation, Decision, RoutedBy, Run, RunEvent, RunRec
 use skillwire_store::{LARGEST_NOTE_TEXT, Letter, Note, RunRow, RunWrite, Store, StoreError};
 use tokio::sync::watch;
 
+use super::keeping::{Keeping, keeping};
 use super::redact::{self, Marks, Revealed};
 use super::replies::Replies;
 use super::{Hub, Past, Redactor, Watcher, advance, artifacts, replayed, to_json};
@@ -36,16 +37,6 @@ enum Stored {
 /// The run was taken over, and this process must leave it alone.
 #[derive(Debug)]
 pub(crate) struct Superseded;
-
-#[derive(PartialEq)]
-enum Keeping {
-    /// Goes along with the next write.
-    Later,
-    /// Written as soon as the run pauses for anything.
-    Soon,
-    /// The same, and clients hear of it only afterwards.
-    BeforeShown,
-}
 
 struct State {
     /// As clients see it, with keys hidden.
@@ -368,32 +359,6 @@ impl State {
         if keeping == Keeping::BeforeShown {
             self.promised = record.n + 1;
         }
-    }
-}
-
-fn keeping(event: &RunEvent) -> Keeping {
-    match event {
-        RunEvent::Started { .. }
-        | RunEvent::Routed { .. }
-        | RunEvent::Versions { .. }
-        | RunEvent::StepStarted { .. }
-        | RunEvent::Token { .. }
-        | RunEvent::ToolCalled { effects: false, .. } => Keeping::Later,
-        RunEvent::Replied { .. }
-        | RunEvent::ReplyStopped { .. }
-        | RunEvent::StepReopened { .. }
-        | RunEvent::ToolFinished { .. }
-        | RunEvent::ToolRefused { .. }
-        | RunEvent::Activated { .. }
-        | RunEvent::Sent { .. }
-        | RunEvent::NewConversation { .. } => Keeping::Soon,
-        RunEvent::ToolCalled { effects: true, .. }
-        | RunEvent::ApprovalRequested { .. }
-        | RunEvent::ApprovalResolved { .. }
-        | RunEvent::StepFinished { .. }
-        | RunEvent::Waiting
-        | RunEvent::Resumed
-        | RunEvent::Finished { .. } => Keeping::BeforeShown,
     }
 }
 

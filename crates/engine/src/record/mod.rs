@@ -3,6 +3,7 @@
 mod activity;
 mod artifacts;
 mod hub;
+mod keeping;
 mod log;
 mod past;
 mod redact;

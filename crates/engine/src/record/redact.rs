@@ -8,7 +8,7 @@ use serde_json::Value;
 use skillwire_plumbing::keys::{Redactor, holds_mark};
 use skillwire_protocol::{RunEvent, RunRecord, StepStatus};
 
-use super::Past;
+use super::{Opening, Past};
 use crate::{Engine, EngineError};
 
 /// An event that holds a key, in the two forms that may leave the run.
@@ -72,6 +72,20 @@ impl Engine {
         let mut events = self.follow(run, None).await?.events;
         self.reveal(run).await?.put_into(&mut events);
         Ok(events)
+    }
+
+    /// A retry or an edit sends the message back as it was shown. Whoever wrote it gets its keys in it again.
+    pub(crate) async fn with_keys_of(
+        &self,
+        run: &str,
+        asker: &str,
+        message: String,
+    ) -> Result<String, EngineError> {
+        if !holds_mark(&message) || self.starter(run).await? != asker {
+            return Ok(message);
+        }
+        let events = self.exact_events(run).await?;
+        Ok(self.world().redactor.carry_over(Opening::of(events.first()).message, message))
     }
 }
 

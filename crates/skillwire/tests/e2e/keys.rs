@@ -100,6 +100,21 @@ async fn keys_in_a_pipelines_file_and_in_the_message_outlast_a_restart_and_an_ed
 }
 
 #[tokio::test]
+async fn a_retry_of_a_message_has_the_key_that_was_in_it() {
+    let (home, _model) = scripted(&format!("{}{AUTONOMOUS}", holding(&[KEY])), wrap).await;
+    let args = json!({ "path": "out.txt", "content": "{{message}}" });
+    pipeline(&home, json!([{ "id": "write", "tool": "write_file", "args": args }]));
+    let app = home.start().await;
+    let first = app.run(json!({ "message": KEY, "pipeline": "p", "conversation": "c" })).await;
+    let edited = format!("again {}", text(&first["message"]));
+    let second = app
+        .run(json!({ "message": edited, "pipeline": "p", "conversation": "c", "replaces": first["id"] }))
+        .await;
+    assert_eq!(second["message"], format!("again {MARK}"));
+    assert_eq!(home.read("workspace/out.txt"), format!("again {KEY}"));
+}
+
+#[tokio::test]
 async fn a_key_that_has_changed_since_is_never_written_as_its_mark() {
     let (home, model) = scripted(&holding(&[KEY]), wrap).await;
     home.write("workspace/in.txt", KEY);
@@ -283,6 +298,8 @@ async fn no_client_takes_a_local_address_to_the_proxy() {
     let (home, _model) =
         scripted(&config, |request| call_then_report(request, "web_search", json!({ "query": "q" }))).await;
     let home = home.with_variable("HTTP_PROXY", proxy.base_url().trim_end_matches("/v1"));
+    let home = home.with_variable("http_proxy", proxy.base_url().trim_end_matches("/v1"));
+    home.cli(&["skills", "add", &format!("{url}/skills.git")]).await;
     let app = home.start().await;
     app.chat("/research it").await;
     server.wait_for("tools/list").await;
@@ -290,7 +307,7 @@ async fn no_client_takes_a_local_address_to_the_proxy() {
     app.stop().await;
     let paths: Vec<_> = service.requests().into_iter().map(|request| request.path).collect();
     assert!(
-        ["search", "traces"].iter().all(|part| paths.iter().any(|path| path.contains(part))),
+        ["search", "traces", "skills.git"].iter().all(|part| paths.iter().any(|path| path.contains(part))),
         "{paths:?}"
     );
     assert_eq!(proxy.count(), 0);
