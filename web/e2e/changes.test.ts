@@ -59,9 +59,11 @@ test("an Undo that finds the server away can be tried again", async () => {
 
 test("the list of changes leads to a deleted skill and pipeline, by keyboard alone", async () => {
   const { page, server } = await openSkill();
+  await button(page, "Delete the skill").waitFor();
+  await page.getByRole("link", { name: "Changes" }).focus();
   await server.api("DELETE", "/pipelines/flow");
   server.remove(FILE);
-  await page.getByRole("link", { name: "Changes" }).focus();
+  await expectText(page.locator(".panel"), "No such skill");
   await page.keyboard.press("Enter");
   const panel = page.getByRole("region", { name: "Changes" });
   await expectText(
@@ -94,7 +96,7 @@ test("a rename updates what uses the skill, and takes its history and its unsave
   await clickOn(page.getByRole("link", { name: "Edit", exact: true }));
   await clickOn(page.getByRole("textbox", { name: "The skill's file" }));
   await page.keyboard.type("# mine");
-  await page.keyboard.press("Escape");
+  await clickOn(button(page.getByRole("dialog"), "Close"));
   for (const name of ["News", "Bulletin"]) {
     await clickOn(button(page, "Rename the skill"));
     await expectText(page.getByRole("dialog"), "The schedule morning runs it.");
@@ -104,7 +106,7 @@ test("a rename updates what uses the skill, and takes its history and its unsave
   }
   expect(server.read("pipelines/flow.yaml")).toBe(FLOW.replace("daily-digest", "bulletin"));
   expect(server.read("config.yaml")).toContain("skill: bulletin");
-  await page.getByRole("link", { name: "Go on editing" }).waitFor();
+  await page.getByRole("link", { name: "unsaved changes" }).waitFor();
 
   await clickOn(button(page, "History"));
   await clickOn(page.getByText("Changed in the page"));

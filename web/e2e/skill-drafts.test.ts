@@ -136,3 +136,29 @@ test("neither a model's refusal nor pasted prose becomes a skill", async () => {
   await expectText(page.getByRole("alert"), "This is plain text");
   expect(await server.api("GET", "/journal")).toEqual(before);
 });
+
+test("the edit of a file that never loaded outlasts a reload, and is compared and saved by keyboard", async () => {
+  const broken = "name: odd\npersonality: Help.\ntags: [a";
+  const { page, server } = await openApp({ files: { "skills/odd.yaml": broken } });
+  await clickOn(page.getByRole("link", { name: "Problems" }));
+  await doubleClick(page.getByRole("link", { name: "Edit", exact: true }), () => source(page).waitFor());
+  await append(page, "]");
+  await page.reload();
+  await expectText(source(page), "[a]");
+  await page.keyboard.press("Control+s");
+  await node(page, "skill:odd").waitFor();
+  expect(server.read("skills/odd.yaml")).toBe(`${broken}]`);
+
+  await page.goto(`${server.url}/skills/odd/edit`);
+  await append(page, " # 1.");
+  await page.getByRole("link", { name: "Compare" }).press("Enter");
+  await page.waitForURL(/compare/);
+  await page.reload();
+  const right = page.getByRole("textbox", { name: "The right text" });
+  await expectText(right, "# 1.");
+  const tab = await secondTab(page);
+  await expectText(tab.getByRole("textbox", { name: "The right text" }), "# 1.");
+  await tab.keyboard.press("Escape");
+  await append(tab, "2.");
+  await expectText(right, "# 1.2.");
+});

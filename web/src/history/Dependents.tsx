@@ -10,6 +10,9 @@ import { type Loaded, useLoaded } from "../ui/requests";
 /** `agent` is given only for a named agent's own skill. */
 export type Subject = { kind: "skill" | "pipeline"; id: string; agent?: string };
 
+/** A checkout brings many entries at once, and each search reads every skill. */
+const QUIET_MS = 50;
+
 const PLACES: Record<DependentKind, (name: string) => string | undefined> = {
   pipeline: (name) => path`/pipelines/${name}`,
   skill: (name) => path`/skills/${name}`,
@@ -23,6 +26,7 @@ export function useDependents({ kind, id, agent }: Subject): Loaded<Dependent[]>
   const loaded = useLoaded(
     `${kind} ${id} ${agent}`,
     async () => (await api.dependents({ kind, target: id, agent })).dependents,
+    QUIET_MS,
   );
   useEvents(({ type }) => (type === "journal.added" || type === "snapshot") && loaded.reload());
   return loaded;
@@ -35,11 +39,12 @@ export function DependentList({ dependents = [] }: { dependents?: Dependent[] })
   if (dependents.length === 0) return null;
   return (
     <ul className="stack" aria-label="What uses it">
-      {dependents.map(({ kind, name, relation }) => {
+      {dependents.map(({ kind, name, relation, relinkable }) => {
         const href = PLACES[kind](name);
         return (
           <li key={`${kind} ${name}`} className="verbatim">
             The {kind} {href ? <Link href={href}>{name}</Link> : <strong>{name}</strong>} {relation}.
+            {kind === "skill" && !relinkable && " Only an edit of its text can change that."}
           </li>
         );
       })}

@@ -46,7 +46,7 @@ export function FromDescription({ onWritten }: { onWritten: (text: string) => vo
           value={description}
           onChange={(event) => setDescription(event.target.value || undefined)}
         />
-        <Button type="submit" variant="primary" icon={writing ? Square : WandSparkles} disabled={task.busy}>
+        <Button type="submit" variant="primary" icon={writing ? Square : WandSparkles}>
           {writing ? "Stop" : "Write it"}
         </Button>
       </form>

@@ -1,6 +1,6 @@
 // The inspector: everything about one skill.
 
-import { MessageSquare, Pencil, SearchX, TextCursorInput, Trash2 } from "lucide-react";
+import { MessageSquare, Pencil, TextCursorInput, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { navigate } from "wouter/use-browser-location";
@@ -19,7 +19,7 @@ import { useDraft } from "../state/drafts";
 import { DEFAULT_AGENT, ownerOf } from "../state/reducer";
 import { useLive, useSkill } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
-import { Empty, Failure } from "../ui/basics";
+import { Failure, Notice } from "../ui/basics";
 import { Code } from "../ui/Code";
 import { Diagnostics } from "../ui/Diagnostics";
 import { KindIcon } from "../ui/kinds";
@@ -35,20 +35,32 @@ const TABS = ["Overview", "Instructions", "Source", "Runs", "History"] as const;
 
 export default function SkillPanel({ id }: { id: string }): ReactNode {
   const skill = useSkill(id);
-  if (skill) return <Inspector skill={skill} />;
+  const line = useLive((state) => skill && state.diagnostics.get(skill.path)?.[0]?.line);
+  // One panel for both, because a new one would take the focus when the file comes or goes.
   return (
-    <Panel title={id}>
-      <Empty icon={SearchX} title="No such skill">
-        <p>
-          Its file was removed or renamed, or it did not load. See <Link href="/problems">Problems</Link>.
-        </p>
-      </Empty>
+    <Panel
+      title={skill?.name ?? id}
+      icon={<KindIcon kind="skill" />}
+      actions={skill && <OpenInEditor path={skill.path} line={line} />}
+    >
+      {skill ? <Inspector skill={skill} /> : <Missing id={id} />}
+    </Panel>
+  );
+}
+
+function Missing({ id }: { id: string }): ReactNode {
+  return (
+    <>
+      <Notice tone="neutral">
+        <strong>No such skill.</strong> Its file was removed or renamed, or it did not load. See{" "}
+        <Link href="/problems">Problems</Link>.
+      </Notice>
       <LeftBehind subject={{ kind: "skill", id }} />
       <UnsavedEdits of={id} />
       <Section title="History">
         <History kind="skill" id={id} />
       </Section>
-    </Panel>
+    </>
   );
 }
 
@@ -76,11 +88,7 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
   }
 
   return (
-    <Panel
-      title={skill.name}
-      icon={<KindIcon kind="skill" />}
-      actions={<OpenInEditor path={skill.path} line={diagnostics[0]?.line} />}
-    >
+    <>
       <div className="stack">
         <p className="verbatim">{skill.description}</p>
         <div className="wrap">
@@ -89,18 +97,20 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
           </Button>
           <Link href={path`/skills/${id}/edit`} className="button">
             <Pencil />
-            {edit ? "Go on editing" : "Edit"}
+            Edit
           </Link>
-          <Button
-            disabled={task.busy}
-            onClick={() => task.run(() => api.enableSkill({ id, agent }, disabled))}
-          >
+          <Button onClick={() => task.run(() => api.enableSkill({ id, agent }, disabled))}>
             {disabled ? "Enable" : "Disable"}
           </Button>
           <span className="grow" />
           <IconButton icon={TextCursorInput} label="Rename the skill" onClick={() => setRenaming(true)} />
           <IconButton icon={Trash2} label="Delete the skill" onClick={() => setDeleting(true)} />
         </div>
+        {edit && (
+          <p className="small muted">
+            You have <Link href={path`/skills/${id}/edit`}>unsaved changes</Link>.
+          </p>
+        )}
         <Failure error={task.error ?? error} />
         <Diagnostics diagnostics={diagnostics} />
         <FormerNames subject={subject} />
@@ -140,10 +150,10 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
           onDelete={(relink) => api.deleteSkill({ id, agent }, relink).then(() => navigate("/"))}
           onClose={() => setDeleting(false)}
         >
-          This removes {skill.path} from the disk. Changes can bring it back.
+          This removes {skill.path} from the disk. You can undo that, also later under Changes.
         </DeleteDialog>
       )}
-    </Panel>
+    </>
   );
 }
 

@@ -69,7 +69,7 @@ export function SourceForm({ path, text, onChange, action, onSave, children }: P
       <Failure error={task.error} />
       <div className="row">
         <div className="grow wrap small muted">{children}</div>
-        <Button variant="primary" disabled={task.busy} onClick={save}>
+        <Button variant="primary" onClick={save}>
           {action}
         </Button>
       </div>

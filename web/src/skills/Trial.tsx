@@ -53,7 +53,7 @@ export function Trial({ versions }: { versions: Version[] }): ReactNode {
           value={message}
           onChange={(event) => setMessage(event.target.value || undefined)}
         />
-        <Button type="submit" icon={active.length > 0 ? Square : Play} disabled={task.busy}>
+        <Button type="submit" icon={active.length > 0 ? Square : Play}>
           {active.length > 0 ? "Stop" : both ? "Try both" : "Try"}
         </Button>
       </form>

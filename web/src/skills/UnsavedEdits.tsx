@@ -1,6 +1,7 @@
 import { Pencil } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { useShallow } from "zustand/react/shallow";
 import { path } from "../api/client";
 import { useLive } from "../state/store";
 import { fileName } from "../ui/format";
@@ -9,7 +10,14 @@ import { editedFiles, editOf, isOnDisk } from "./drafts";
 
 /** Leads to the text that this browser holds for skills' files, also for those that are gone. */
 export function UnsavedEdits({ of }: { of?: string }): ReactNode {
-  const state = useLive();
+  const state = useLive(
+    useShallow(({ skills, defaultSkills, agents, diagnostics }) => ({
+      skills,
+      defaultSkills,
+      agents,
+      diagnostics,
+    })),
+  );
   const edits = editedFiles()
     .map((file) => ({ file, id: editOf(file)?.id }))
     .filter(({ id }) => of === undefined || id === of);

@@ -20,10 +20,13 @@ export function editedFiles(): string[] {
   return draftKeys(PREFIX).map((key) => key.slice(PREFIX.length));
 }
 
+type Files = Pick<State, "defaultSkills" | "agents" | "diagnostics">;
+
 /** Whether the server reads a skill from this file, or has tried to. */
-export function isOnDisk({ defaultSkills, agents, diagnostics }: State, file: string): boolean {
+export function isOnDisk({ defaultSkills, agents, diagnostics }: Files, file: string): boolean {
+  if (diagnostics.has(file)) return true;
   const loaded = [...defaultSkills.values(), ...agents.flatMap((agent) => agent.own_skills)];
-  return diagnostics.has(file) || loaded.some((skill) => skill.path === file);
+  return loaded.some((skill) => skill.path === file);
 }
 
 /** A file that was moved keeps its skill's id or, where its name gave the id, at least its text. */

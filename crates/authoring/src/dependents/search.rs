@@ -100,7 +100,7 @@ impl<'a> Subject<'a> {
                 found.push(Found::indirect(DependentKind::Schedule, &name, relation));
             }
         }
-        found.extend(self.delegators());
+        found.extend(self.delegators(is_shared));
         for command in self.catalog.commands.values() {
             // The name of an agent comes first.
             let is_skill = |name: &String| names_shared(name) && config["agents"].get(name).is_none();
@@ -116,11 +116,17 @@ impl<'a> Subject<'a> {
         found
     }
 
-    fn delegators(&self) -> Vec<Found> {
+    fn delegators(&self, is_shared: bool) -> Vec<Found> {
         let mut found = Vec::new();
         let mut seen = HashSet::new();
+        if !is_shared {
+            // A shared skill means the shared one of this id, and an edit of it would reach every agent.
+            seen.extend(self.catalog.skills.values().map(|entry| &entry.skill.path));
+        }
         for skills in self.catalog.views().filter(|skills| self.is_seen_in(skills)) {
-            let triggers = Triggers::default().updated(&Skills::new(), skills);
+            // Only a skill that exists has a command to mention.
+            let exists = skills.contains_key(&self.id);
+            let triggers = exists.then(|| Triggers::default().updated(&Skills::new(), skills));
             let others = skills.values().map(|entry| &entry.skill).filter(|skill| skill.id != self.id);
             for skill in others.filter(|skill| seen.insert(&skill.path)) {
                 let link = || Link::Delegate { skill: skill.id.clone(), path: skill.path.clone() };
@@ -128,7 +134,7 @@ impl<'a> Subject<'a> {
                 let links = listed.map(|name| (link(), name.clone())).collect();
                 found.extend(Found::naming(links, "hands work to it").or_else(|| {
                     let relation = || "mentions its command".to_owned();
-                    let is_mentioned = triggers.hand_offs(skills, skill).contains(&self.id);
+                    let is_mentioned = triggers.as_ref()?.hand_offs(skills, skill).contains(&self.id);
                     is_mentioned.then(|| Found::indirect(DependentKind::Skill, &skill.id, relation()))
                 }));
             }

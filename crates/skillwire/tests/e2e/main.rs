@@ -13,6 +13,7 @@ mod cluster;
 mod configuration;
 mod context;
 mod cut_replies;
+mod dependents;
 mod discord;
 mod durability;
 mod edited_turns;
@@ -44,6 +45,7 @@ mod proxy;
 mod ranking;
 mod reconnect;
 mod reload;
+mod renaming;
 #[cfg(unix)]
 mod restarts;
 mod restoring;
