@@ -9,7 +9,7 @@ FROM rust:1.95-bookworm AS binary
 WORKDIR /source
 COPY . .
 COPY --from=page /page /page
-RUN SKILLWIRE_PAGE_DIR=/page cargo build --release --locked -p skillwire
+RUN SKILLWIRE_PAGE_DIR=/page cargo build --profile dist --locked -p skillwire
 
 FROM debian:bookworm-slim
 # git installs skills, Python runs their scripts, and curl is the health check.
@@ -18,7 +18,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home skillwire \
     && install -d -o skillwire -g skillwire -m 700 /data
-COPY --from=binary /source/target/release/skillwire /usr/local/bin/skillwire
+COPY --from=binary /source/target/dist/skillwire /usr/local/bin/skillwire
 USER 10001
 ENV SKILLWIRE_HOME=/data HF_HOME=/data/cache/huggingface
 VOLUME /data

@@ -8,8 +8,8 @@ binary=${SKILLWIRE_BIN:+$(realpath "$SKILLWIRE_BIN")}
 cd "$(dirname "$0")/.."
 
 if [ -z "$binary" ]; then
-    cargo build --release --locked -p skillwire >&2
-    binary=${CARGO_TARGET_DIR:-target}/release/skillwire
+    cargo build --profile dist --locked -p skillwire >&2
+    binary=${CARGO_TARGET_DIR:-target}/dist/skillwire
 fi
 name=skillwire-$("$binary" --version | cut -d ' ' -f 2)-$(rustc --print host-tuple)
 stage=$(mktemp -d)

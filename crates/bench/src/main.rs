@@ -1,6 +1,6 @@
-//! `cargo run --release -p skillwire-bench -- [NAME...]` measures the release binary from outside.
+//! `cargo run --profile dist -p skillwire-bench -- [NAME...]` measures the binary from outside.
 //!
-//! It builds the binary first, unless `SKILLWIRE_BIN` names one.
+//! It first builds the binary with its own profile, unless `SKILLWIRE_BIN` names one.
 
 mod context;
 mod endurance;
@@ -71,10 +71,12 @@ fn binary() -> Result<PathBuf> {
     if let Some(binary) = std::env::var_os("SKILLWIRE_BIN") {
         return Ok(Path::new(&binary).canonicalize()?);
     }
-    ensure!(!cfg!(debug_assertions), "run the benchmarks with --release");
-    ensure!(
-        Command::new(env!("CARGO")).args(["build", "--release", "-p", "skillwire"]).status()?.success(),
-        "the build failed"
-    );
-    Ok(std::env::current_exe()?.with_file_name(format!("skillwire{}", std::env::consts::EXE_SUFFIX)))
+    ensure!(!cfg!(debug_assertions), "run the benchmarks with --profile dist or --release");
+    let own = std::env::current_exe()?;
+    // Cargo names the folder after the profile.
+    let profile = own.parent().and_then(Path::file_name).context("the benchmark is in no folder")?;
+    let build =
+        Command::new(env!("CARGO")).args(["build", "-p", "skillwire", "--profile"]).arg(profile).status()?;
+    ensure!(build.success(), "the build failed");
+    Ok(own.with_file_name(format!("skillwire{}", std::env::consts::EXE_SUFFIX)))
 }

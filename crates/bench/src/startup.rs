@@ -9,6 +9,8 @@ use skillwire_testkit::Home;
 use crate::measure::{memory, millis, percentile, report};
 
 const ROUNDS: usize = 21;
+/// Pages that are mapped from the binary and its libraries do not count, since the system can drop them.
+const MOST_PRIVATE_MB: f64 = 10.0;
 
 pub async fn run(binary: &Path) -> Result<()> {
     let home = Home::new(binary);
@@ -26,7 +28,8 @@ pub async fn run(binary: &Path) -> Result<()> {
     let app = home.start().await;
     app.get("/api/skills").await;
     tokio::time::sleep(Duration::from_secs(1)).await;
-    report("idle memory", format!("{:.1} MB", memory(app.pid(), "VmRSS")?));
+    let private = memory(app.pid(), "RssAnon")?;
+    report("private memory at idle", format!("{private:.1} MB"));
 
     let mut lists = Vec::new();
     for _ in 0..ROUNDS {
@@ -35,5 +38,6 @@ pub async fn run(binary: &Path) -> Result<()> {
         lists.push(began.elapsed());
     }
     report("skillwire skills list, median", millis(percentile(&mut lists, 0.5)));
+    ensure!(private < MOST_PRIVATE_MB, "an idle server holds {MOST_PRIVATE_MB} MB or more of private memory");
     Ok(())
 }

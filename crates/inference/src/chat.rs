@@ -2,6 +2,8 @@
 
 mod files;
 mod generate;
+mod llama;
+mod sampling;
 mod template;
 
 use std::sync::{
@@ -138,7 +140,7 @@ impl ChatModel {
             match received.recv().await {
                 Some(Update::Text(text)) => on_text(&text),
                 Some(Update::End(outcome)) => return outcome,
-                None => return Err(ChatError::compute("a tensor is missing or has the wrong shape")),
+                None => return Err(ChatError::compute("it stopped unexpectedly")),
             }
         }
     }

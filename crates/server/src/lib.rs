@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 use axum::extract::DefaultBodyLimit;
 use axum::{Router, middleware};
+use futures_util::future::BoxFuture;
 use skillwire_authoring::Authoring;
 use skillwire_engine::Engine;
 use tokio::net::TcpListener;
@@ -57,16 +58,18 @@ impl Server {
         format!("{}/login?code={}", self.address.public_url(), self.auth.new_code())
     }
 
-    pub async fn serve(self: Arc<Self>, listener: TcpListener) {
-        connections::accept(Arc::clone(&self), listener, self.router()).await;
+    /// The future is boxed so that the HTTP server is compiled and optimised in this crate, not in its caller's.
+    pub fn serve(self: Arc<Self>, listener: TcpListener) -> BoxFuture<'static, ()> {
+        Box::pin(connections::accept(Arc::clone(&self), listener, self.router()))
     }
 
     fn router(self: Arc<Self>) -> Router {
-        routes::api()
+        let (public, guarded) = routes::routers();
+        guarded
             .route_service("/mcp", mcp::service(&self))
             .route_layer(middleware::from_fn_with_state(Arc::clone(&self), keys::hide_from_named_tokens))
             .route_layer(middleware::from_fn_with_state(Arc::clone(&self), guard::credentials))
-            .merge(routes::public())
+            .merge(public)
             .fallback_service(page::service())
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
             .layer(CatchPanicLayer::new())

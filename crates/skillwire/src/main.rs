@@ -7,6 +7,8 @@ mod client;
 mod config;
 mod config_editor;
 mod context;
+#[cfg(target_os = "linux")]
+mod data_sync;
 mod home;
 mod logging;
 mod ranking;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use reqwest::header::HeaderMap;
-use reqwest::{Client, RequestBuilder, StatusCode, redirect};
+use reqwest::{Client, ClientBuilder, RequestBuilder, StatusCode, redirect};
 use serde_json::Value;
 use skillwire_plumbing::http::with_causes;
 use tokio::time::Instant;
@@ -36,12 +36,8 @@ pub struct Reply {
 
 impl Http {
     pub async fn new(token: &str, requests_per_second: u32) -> Result<Self, Fault> {
-        let builder =
-            skillwire_plumbing::http::client().user_agent(USER_AGENT).redirect(redirect::Policy::none());
-        let client =
-            load_certificates(|| builder.connect_timeout(CONNECT_PATIENCE).timeout(PATIENCE).build()).await?;
         Ok(Self {
-            client: client.map_err(|error| Fault::Unavailable(with_causes(&error)))?,
+            client: client(|builder| builder.timeout(PATIENCE)).await?,
             token: token.to_owned(),
             spacing: Duration::from_secs(1) / requests_per_second,
             next_turn: Mutex::new(Instant::now()),
@@ -111,10 +107,13 @@ fn pause(seconds: f64) -> Option<Duration> {
     Duration::try_from_secs_f64(seconds).ok().map(|pause| pause.min(LONGEST_PAUSE))
 }
 
-/// Runs something that reads the system's certificates from disk.
-pub async fn load_certificates<T: Send + 'static>(
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, Fault> {
-    let loaded = tokio::task::spawn_blocking(work).await;
-    loaded.map_err(|_| Fault::Unavailable("the system's certificates cannot be loaded".into()))
+/// A client for a bot, with further settings.
+pub async fn client(adjust: fn(ClientBuilder) -> ClientBuilder) -> Result<Client, Fault> {
+    let builder =
+        skillwire_plumbing::http::client().user_agent(USER_AGENT).redirect(redirect::Policy::none());
+    let builder = adjust(builder.connect_timeout(CONNECT_PATIENCE));
+    // Building it reads the system's certificates from disk.
+    let built = tokio::task::spawn_blocking(|| builder.build()).await;
+    let built = built.map_err(|_| Fault::Unavailable("the system's certificates cannot be loaded".into()))?;
+    built.map_err(|error| Fault::Unavailable(with_causes(&error)))
 }

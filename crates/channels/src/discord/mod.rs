@@ -1,5 +1,6 @@
 //! Discord: the gateway for what comes in, and the HTTP API for what goes out.
 
+mod connection;
 mod events;
 mod gateway;
 mod missed;

@@ -7,16 +7,9 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use frankenstein::methods::{
-    DeleteMyCommandsParams, SendChatActionParams, SendMessageParams, SetMyCommandsParams,
-};
-use frankenstein::types::{
-    BotCommand, BotCommandScope, BotCommandScopeChat, ChatAction, InlineKeyboardButton, InlineKeyboardMarkup,
-    LinkPreviewOptions, ReplyMarkup, User,
-};
 use reqwest::StatusCode;
-use serde::Serialize;
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use url::Url;
 
 use crate::chat::buttons::Button;
@@ -54,14 +47,18 @@ fn destination(chat: &str) -> Result<(i64, Option<i32>), Fault> {
 }
 
 impl Api {
-    async fn call(&self, method: &str, parameters: &(impl Serialize + Sync)) -> Result<Value, Fault> {
+    async fn call(&self, method: &str, parameters: Value) -> Result<Value, Fault> {
         self.http.turn().await;
         self.call_now(method, parameters).await
     }
 
-    async fn call_now(&self, method: &str, parameters: &(impl Serialize + Sync)) -> Result<Value, Fault> {
-        let mut reply =
-            self.http.send(self.http.client.post(format!("{}/{method}", self.base)).json(parameters)).await?;
+    /// Parameters that are null are left out.
+    async fn call_now(&self, method: &str, mut parameters: Value) -> Result<Value, Fault> {
+        if let Value::Object(parameters) = &mut parameters {
+            parameters.retain(|_, value| !value.is_null());
+        }
+        let request = self.http.client.post(format!("{}/{method}", self.base)).json(&parameters);
+        let mut reply = self.http.send(request).await?;
         if reply.body["ok"] == true {
             Ok(reply.body["result"].take())
         } else if reply.status == StatusCode::NOT_FOUND && reply.body["ok"] == false {
@@ -88,7 +85,7 @@ impl Service for Telegram {
             http,
             base: format!("{}/bot{token}", url.map_or(API_URL, Url::as_str).trim_end_matches('/')),
         };
-        let me: User = serde_json::from_value(api.call("getMe", &serde_json::Map::new()).await?)
+        let me = updates::User::deserialize(&api.call("getMe", json!({})).await?)
             .map_err(|_| Fault::Unavailable("the answer to getMe is not Telegram's".into()))?;
         Ok(Self { api, id: me.id, username: me.username.unwrap_or(me.first_name) })
     }
@@ -110,57 +107,47 @@ impl Service for Telegram {
         Outgoing { chat, part, buttons, .. }: Outgoing<'_, rich::Part>,
     ) -> Result<Duration, Fault> {
         let (id, topic) = destination(chat)?;
-        let mut message = SendMessageParams::builder()
-            .chat_id(id)
-            .maybe_message_thread_id(topic)
-            .text(&part.text)
-            .entities(part.entities.clone())
-            // For a preview Telegram fetches the link, and with it whatever a model has put in the address.
-            .link_preview_options(LinkPreviewOptions::builder().is_disabled(true).build())
-            .maybe_reply_markup(
-                (!buttons.is_empty()).then(|| ReplyMarkup::InlineKeyboardMarkup(keyboard(buttons))),
-            )
-            .build();
-        let mut sent = self.api.call_now("sendMessage", &message).await;
+        let message = |entities: Vec<&rich::Entity>| {
+            json!({
+                "chat_id": id,
+                "message_thread_id": topic,
+                "text": part.text,
+                "entities": entities,
+                // For a preview Telegram fetches the link, and with it whatever a model has put in the address.
+                "link_preview_options": { "is_disabled": true },
+                "reply_markup": (!buttons.is_empty()).then(|| keyboard(buttons)),
+            })
+        };
+        let mut sent = self.api.call_now("sendMessage", message(part.entities.iter().collect())).await;
         // Telegram refuses a whole message over one link that it does not like.
         if matches!(sent, Err(Fault::Refused(_))) && part.entities.iter().any(|entity| entity.url.is_some()) {
-            message.entities.iter_mut().for_each(|entities| entities.retain(|entity| entity.url.is_none()));
-            sent = self.api.call("sendMessage", &message).await;
+            let unlinked = part.entities.iter().filter(|entity| entity.url.is_none()).collect();
+            sent = self.api.call("sendMessage", message(unlinked)).await;
         }
         sent.map(|_| if id < 0 { PAUSE_IN_GROUP } else { PAUSE_IN_CHAT })
     }
 
     async fn show_typing(&self, chat: &str) -> Result<(), Fault> {
         let (id, topic) = destination(chat)?;
-        let action = SendChatActionParams::builder()
-            .chat_id(id)
-            .maybe_message_thread_id(topic)
-            .action(ChatAction::Typing);
-        self.api.call("sendChatAction", &action.build()).await.map(drop)
+        let action = json!({ "chat_id": id, "message_thread_id": topic, "action": "typing" });
+        self.api.call("sendChatAction", action).await.map(drop)
     }
 
     async fn register(&self, commands: &[Command], person: Option<&str>) -> Result<(), Fault> {
         // A person's id is also that of their chat with the bot.
         let chat = person.map(destination).transpose()?;
-        let scope = chat.map(|(id, _)| BotCommandScope::Chat(BotCommandScopeChat { chat_id: id.into() }));
+        let scope = chat.map(|(id, _)| json!({ "type": "chat", "chat_id": id }));
         if commands.is_empty() {
-            let removal = DeleteMyCommandsParams::builder().maybe_scope(scope).build();
-            return self.api.call("deleteMyCommands", &removal).await.map(drop);
+            return self.api.call("deleteMyCommands", json!({ "scope": scope })).await.map(drop);
         }
-        let command =
-            |it: &Command| BotCommand::builder().command(&it.name).description(&it.description).build();
-        let commands = SetMyCommandsParams::builder()
-            .commands(commands.iter().map(command).collect())
-            .maybe_scope(scope)
-            .build();
-        self.api.call("setMyCommands", &commands).await.map(drop)
+        let command = |it: &Command| json!({ "command": it.name, "description": it.description });
+        let commands: Value = commands.iter().map(command).collect();
+        self.api.call("setMyCommands", json!({ "commands": commands, "scope": scope })).await.map(drop)
     }
 }
 
-fn keyboard(buttons: &[Button]) -> InlineKeyboardMarkup {
-    let button =
-        |it: &Button| InlineKeyboardButton::builder().text(&it.label).callback_data(&it.data).build();
-    InlineKeyboardMarkup::builder()
-        .inline_keyboard(buttons.chunks(2).map(|row| row.iter().map(button).collect()).collect())
-        .build()
+fn keyboard(buttons: &[Button]) -> Value {
+    let button = |it: &Button| json!({ "text": it.label, "callback_data": it.data });
+    let rows: Value = buttons.chunks(2).map(|row| row.iter().map(button).collect::<Value>()).collect();
+    json!({ "inline_keyboard": rows })
 }

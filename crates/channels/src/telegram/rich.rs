@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use frankenstein::types::{MessageEntity, MessageEntityType as Kind};
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use serde::Serialize;
 
 use crate::chat::Text;
 use crate::chat::split::{length, pieces};
@@ -16,7 +16,31 @@ const WORD_JOINER: char = '\u{2060}';
 
 pub struct Part {
     pub text: String,
-    pub entities: Vec<MessageEntity>,
+    pub entities: Vec<Entity>,
+}
+
+/// The Bot API's `MessageEntity`. It counts in UTF-16 code units.
+#[derive(Serialize)]
+pub struct Entity {
+    #[serde(rename = "type")]
+    kind: Kind,
+    offset: usize,
+    length: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    language: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Bold,
+    Italic,
+    Strikethrough,
+    Code,
+    Pre,
+    TextLink,
 }
 
 #[derive(Clone, PartialEq)]
@@ -170,9 +194,7 @@ impl Rich {
             let start = range.start.max(piece.start);
             offset += length(&self.text[std::mem::replace(&mut counted, start)..start]);
             let size = length(self.text[start..range.end.min(end)].trim_end());
-            entities.extend(
-                styles.iter().filter(|_| size > 0).map(|style| entity(style, offset as u16, size as u16)),
-            );
+            entities.extend(styles.iter().filter(|_| size > 0).map(|style| entity(style, offset, size)));
         }
         Part { text: text.to_owned(), entities }
     }
@@ -200,13 +222,13 @@ fn language(kind: &CodeBlockKind<'_>) -> Option<String> {
     info.split_whitespace().next().map(str::to_owned)
 }
 
-fn entity(style: &Style, offset: u16, length: u16) -> MessageEntity {
-    let entity = MessageEntity::builder().offset(offset).length(length);
-    match style {
-        Style::Simple(kind) => entity.type_field(*kind).build(),
-        Style::Link(url) => entity.type_field(Kind::TextLink).url(url).build(),
-        Style::Block(language) => entity.type_field(Kind::Pre).maybe_language(language.clone()).build(),
-    }
+fn entity(style: &Style, offset: usize, length: usize) -> Entity {
+    let (kind, url, language) = match style.clone() {
+        Style::Simple(kind) => (kind, None, None),
+        Style::Link(url) => (Kind::TextLink, Some(url), None),
+        Style::Block(language) => (Kind::Pre, None, language),
+    };
+    Entity { kind, offset, length, url, language }
 }
 
 #[cfg(test)]
@@ -218,9 +240,8 @@ mod tests {
 
     fn styled(part: &Part) -> Vec<(Kind, String)> {
         let units: Vec<u16> = part.text.encode_utf16().collect();
-        let covered =
-            |it: &MessageEntity| String::from_utf16(&units[it.offset.into()..][..it.length.into()]).unwrap();
-        part.entities.iter().map(|entity| (entity.type_field, covered(entity))).collect()
+        let covered = |it: &Entity| String::from_utf16(&units[it.offset..][..it.length]).unwrap();
+        part.entities.iter().map(|entity| (entity.kind, covered(entity))).collect()
     }
 
     #[test]

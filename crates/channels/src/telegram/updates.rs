@@ -3,9 +3,9 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use frankenstein::methods::{AnswerCallbackQueryParams, EditMessageReplyMarkupParams, GetUpdatesParams};
-use frankenstein::types::{AllowedUpdate, CallbackQuery, ChatType, MaybeInaccessibleMessage, Message};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
 use skillwire_protocol::BotState;
 
 use super::{Telegram, keyboard};
@@ -14,18 +14,60 @@ use crate::chat::{Bot, Fault, Incoming, Sender};
 
 const LONG_POLL_SECONDS: u32 = 30;
 
+// The Bot API's types of the same names, with only the fields that are read.
+
+#[derive(Deserialize)]
+pub struct User {
+    pub id: u64,
+    is_bot: bool,
+    pub first_name: String,
+    last_name: Option<String>,
+    pub username: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Chat {
+    id: i64,
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+#[derive(Deserialize)]
+struct Message {
+    message_id: i64,
+    message_thread_id: Option<i32>,
+    is_topic_message: Option<bool>,
+    chat: Chat,
+    from: Option<User>,
+    sender_chat: Option<IgnoredAny>,
+    reply_to_message: Option<Box<Message>>,
+    text: Option<String>,
+    caption: Option<String>,
+    photo: Option<IgnoredAny>,
+    voice: Option<IgnoredAny>,
+    document: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct CallbackQuery {
+    id: String,
+    from: User,
+    message: Option<Message>,
+    data: Option<String>,
+}
+
 /// Asking for the updates from an offset on tells Telegram to forget those before it. By then they are stored.
 pub async fn poll(bot: &Arc<Bot<Telegram>>) -> Result<Infallible, Fault> {
-    let wanted = vec![AllowedUpdate::Message, AllowedUpdate::CallbackQuery];
+    let mut offset = None;
     // The first poll does not wait, so that it shows at once whether the bot is connected.
-    let mut request = GetUpdatesParams::builder().allowed_updates(wanted).build();
+    let mut timeout = None;
     loop {
-        let updates = bot.service.api.call("getUpdates", &request).await?;
-        if request.timeout.replace(LONG_POLL_SECONDS).is_none() {
+        // After a quiet week Telegram picks the next id at random, so an offset is used only once.
+        let request = json!({ "offset": offset.take(), "timeout": timeout, "allowed_updates": ["message", "callback_query"] });
+        let updates = bot.service.api.call("getUpdates", request).await?;
+        if timeout.replace(LONG_POLL_SECONDS).is_none() {
             bot.post.status.set(BotState::Connected, None);
         }
-        // After a quiet week Telegram picks the next id at random, so an offset is used only once.
-        request.offset = None;
         // Read one by one, so that an update of a new shape holds up no other.
         for update in updates.as_array().into_iter().flatten() {
             if let Ok(message) = Message::deserialize(&update["message"]) {
@@ -37,7 +79,7 @@ pub async fn poll(bot: &Arc<Bot<Telegram>>) -> Result<Infallible, Fault> {
             } else {
                 tracing::debug!(target: "channels", "{}: cannot read update {}", bot.post.name, update["update_id"]);
             }
-            request.offset = update["update_id"].as_i64().map(|id| id.saturating_add(1));
+            offset = update["update_id"].as_i64().map(|id| id.saturating_add(1));
         }
     }
 }
@@ -58,7 +100,7 @@ impl Telegram {
         let written = message.text.as_deref().or(message.caption.as_deref()).or(has_media.then_some(""))?;
         let (text, is_named) = without_name(written.trim(), &self.username)?;
         let answered = message.reply_to_message.as_ref().and_then(|earlier| earlier.from.as_ref());
-        let is_meant = message.chat.type_field == ChatType::Private
+        let is_meant = message.chat.kind == "private"
             || is_named
             || text.starts_with(['/', '!'])
             || answered.is_some_and(|author| author.id == self.id);
@@ -89,23 +131,17 @@ fn without_name(text: &str, username: &str) -> Option<(String, bool)> {
 }
 
 async fn press(bot: &Arc<Bot<Telegram>>, query: CallbackQuery) -> Result<(), Fault> {
-    let Some(MaybeInaccessibleMessage::Message(message)) = query.message else { return Ok(()) };
+    let Some(message) = query.message else { return Ok(()) };
     let pressed =
         bot.press(&chat_of(&message), &query.from.id.to_string(), &query.data.unwrap_or_default()).await?;
     let bot = Arc::clone(bot);
     // The decision stands whether or not these two arrive.
     tokio::spawn(async move {
-        let answer = AnswerCallbackQueryParams::builder().callback_query_id(query.id).text(pressed.text());
-        let _ = bot.service.api.call("answerCallbackQuery", &answer.build()).await;
+        let answer = json!({ "callback_query_id": query.id, "text": pressed.text() });
+        let _ = bot.service.api.call("answerCallbackQuery", answer).await;
         if let Pressed::Settled(_) = pressed {
-            let edit = EditMessageReplyMarkupParams::builder()
-                .chat_id(message.chat.id)
-                .message_id(message.message_id);
-            let _ = bot
-                .service
-                .api
-                .call("editMessageReplyMarkup", &edit.reply_markup(keyboard(&[])).build())
-                .await;
+            let edit = json!({ "chat_id": message.chat.id, "message_id": message.message_id, "reply_markup": keyboard(&[]) });
+            let _ = bot.service.api.call("editMessageReplyMarkup", edit).await;
         }
     });
     Ok(())

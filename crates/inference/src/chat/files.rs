@@ -6,10 +6,9 @@ use std::{
 };
 
 use candle_core::{DType, Device, Tensor};
-use candle_transformers::models::llama::{Config, LlamaConfig};
 use serde_json::Value;
 
-use super::ChatError;
+use super::{ChatError, llama::Config};
 use crate::{
     files::{self, Unreadable, unreadable},
     hub::{Hub, HubError, ProgressSink},
@@ -85,7 +84,7 @@ fn llama_config(model: &str, mut config: Value) -> Result<Config, ChatError> {
     if config["model_type"] != "llama" {
         return unsupported(format!("has the architecture {}", config["model_type"]));
     }
-    // candle would ignore these, and give nonsense.
+    // These change the computation, so ignoring them would give nonsense.
     let ignored = ["attention_bias", "mlp_bias", "rope_interleaved", "quantization_config"];
     if let Some(key) = ignored.iter().find(|key| !matches!(config[**key], Value::Null | Value::Bool(false))) {
         return unsupported(format!("uses `{key}`"));
@@ -98,10 +97,8 @@ fn llama_config(model: &str, mut config: Value) -> Result<Config, ChatError> {
     if rope.get("rope_type").is_some_and(|kind| kind != "default") {
         config["rope_scaling"] = rope;
     }
-    match serde_json::from_value::<LlamaConfig>(config) {
-        Ok(config) => Ok(config.into_config(false)),
-        Err(error) => unsupported(format!("has settings that cannot be used ({error})")),
-    }
+    serde_json::from_value(config)
+        .or_else(|error| unsupported(format!("has settings that cannot be used ({error})")))
 }
 
 fn shard_names(index: &Value) -> BTreeSet<String> {

@@ -1,24 +1,21 @@
 //! The loop that reads a prompt and writes an answer, a token at a time.
 
-use candle_core::{DType, Device, Tensor};
+use candle_core::{DType, Device};
 use candle_nn::VarBuilder;
-use candle_transformers::{
-    generation::{LogitsProcessor, Sampling},
-    models::llama::{Cache, Llama},
-    utils::apply_repeat_penalty,
-};
 use tokenizers::Tokenizer;
 
-use super::{ChatError, Outcome, Prompt, files::Files, template::Template};
+use super::{
+    ChatError, Outcome, Prompt,
+    files::Files,
+    llama::{Cache, Llama},
+    sampling,
+    template::Template,
+};
 use crate::files::unreadable;
 
 const DEFAULT_MAX_TOKENS: usize = 1024;
 /// Small models ramble at the temperatures that suit large ones.
 const DEFAULT_TEMPERATURE: f64 = 0.3;
-const TOP_K: usize = 40;
-const TOP_P: f64 = 0.9;
-const REPEAT_PENALTY: f32 = 1.1;
-const REPEAT_SPAN: usize = 64;
 /// An answer is stopped once this many of its last tokens are one passage, said at least four times.
 const LOOP_SPAN: usize = 160;
 /// A prompt is read in batches, which bounds the memory for attention and the time to notice a cancel.
@@ -32,12 +29,12 @@ pub(super) struct Generator {
     template: Template,
     end_tokens: Vec<u32>,
     window: usize,
-    blank: Cache,
     /// What the last answer left behind. The next turn of its conversation starts with the same tokens.
     previous: Option<Context>,
 }
 
 /// The tokens that the model has read, and its state after them.
+#[derive(Default)]
 struct Context {
     tokens: Vec<u32>,
     cache: Cache,
@@ -54,13 +51,10 @@ impl Generator {
         let end_tokens =
             files.eos_ids.iter().copied().chain(tokenizer.token_to_id(&files.eos_token)).collect();
 
-        let mut config = files.config.clone();
-        let window = window.min(config.max_position_embeddings);
-        config.max_position_embeddings = window;
-        let model =
-            Llama::load(VarBuilder::from_tensors(files.tensors()?, DType::F32, &Device::Cpu), &config)?;
-        let blank = Cache::new(true, DType::F32, &config, &Device::Cpu)?;
-        Ok(Self { model, tokenizer, template, end_tokens, window, blank, previous: None })
+        let window = window.min(files.config.max_position_embeddings);
+        let weights = VarBuilder::from_tensors(files.tensors()?, DType::F32, &Device::Cpu);
+        let model = Llama::load(&weights, &files.config)?;
+        Ok(Self { model, tokenizer, template, end_tokens, window, previous: None })
     }
 
     pub fn window(&self) -> usize {
@@ -77,11 +71,9 @@ impl Generator {
         let limit = prompt.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS).min(self.window - input.len());
         let continues =
             |context: &Context| context.tokens.len() < input.len() && input.starts_with(&context.tokens);
-        let previous = self.previous.take().filter(continues);
-        let mut context =
-            previous.unwrap_or_else(|| Context { tokens: Vec::new(), cache: self.blank.clone() });
+        let mut context = self.previous.take().filter(continues).unwrap_or_default();
 
-        let mut sampler = sampler(prompt.temperature.unwrap_or(DEFAULT_TEMPERATURE));
+        let temperature = prompt.temperature.unwrap_or(DEFAULT_TEMPERATURE) as f32;
         let mut text = self.tokenizer.decode_stream(true);
         let mut output: Vec<u32> = Vec::new();
         let mut ended = false;
@@ -92,12 +84,12 @@ impl Generator {
             } else {
                 &unread[..unread.len().min(BATCH)]
             };
-            let logits = self.read(batch, &mut context)?;
+            let scores = self.model.forward(batch, context.tokens.len(), &mut context.cache)?;
+            context.tokens.extend_from_slice(batch);
             if context.tokens.len() < input.len() {
                 continue;
             }
-            let recent = &output[output.len().saturating_sub(REPEAT_SPAN)..];
-            let token = sampler.sample(&apply_repeat_penalty(&logits, REPEAT_PENALTY, recent)?)?;
+            let token = sampling::choose(scores, &output, temperature, &mut rand::rng())?;
             output.push(token);
             ended = self.end_tokens.contains(&token);
             if ended {
@@ -127,22 +119,6 @@ impl Generator {
             tokens => Ok(tokens.to_vec()),
         }
     }
-
-    /// Gives the scores for the token after these.
-    fn read(&self, tokens: &[u32], context: &mut Context) -> candle_core::Result<Tensor> {
-        let input = Tensor::new(tokens, &Device::Cpu)?.unsqueeze(0)?;
-        let logits = self.model.forward(&input, context.tokens.len(), &mut context.cache)?;
-        context.tokens.extend_from_slice(tokens);
-        logits.squeeze(0)
-    }
-}
-
-fn sampler(temperature: f64) -> LogitsProcessor {
-    let sampling = match temperature {
-        0.01.. => Sampling::TopKThenTopP { k: TOP_K, p: TOP_P, temperature },
-        _ => Sampling::ArgMax,
-    };
-    LogitsProcessor::from_sampling(rand::random(), sampling)
 }
 
 fn is_looping(tokens: &[u32]) -> bool {

@@ -124,12 +124,37 @@ async fn rotary_settings_are_read_from_both_places() {
     assert_ne!(answers[0], answers[2]);
 }
 
+/// The expected letters and digits are those that candle-transformers 0.11 writes with the same weights.
+#[tokio::test]
+async fn answers_agree_with_another_implementation() {
+    let stretched = json!({
+        "rope_type": "llama3", "factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0,
+        "original_max_position_embeddings": 128,
+    });
+    for (settings, expected) in [
+        (json!({}), "GGGa5MGQswQGGGfsQYsGG"),
+        (json!({ "num_attention_heads": 4, "num_key_value_heads": 2 }), "QOGOQVQJGJaa1aQJQQZKQ"),
+        (json!({ "tie_word_embeddings": true }), "m2gm7tt7j7277O2m"),
+        (json!({ "rope_scaling": stretched }), "Gks5GGIs5GlGGGGGkQkkkkk5YaG"),
+    ] {
+        let folder = tiny::model(1);
+        for (key, value) in settings.as_object().unwrap() {
+            tiny::set(folder.path(), "config.json", key, value.clone());
+        }
+        // The prompt is longer than one batch.
+        let (mut text, _) =
+            answer(&open(folder.path()), prompt(&"one two three ".repeat(12), 80)).await.unwrap();
+        text.retain(|letter| letter.is_ascii_alphanumeric());
+        assert_eq!(text, expected, "{settings}");
+    }
+}
+
 #[tokio::test]
 async fn a_model_that_cannot_run_says_why() {
     for (file, key, value, phrase) in [
         ("config.json", "model_type", json!("gpt2"), "has the architecture \"gpt2\""),
         ("config.json", "attention_bias", json!(true), "uses `attention_bias`"),
-        ("config.json", "num_hidden_layers", json!(3), "a tensor is missing"),
+        ("config.json", "num_hidden_layers", json!(3), "cannot find tensor model.layers.2."),
         ("tokenizer_config.json", "chat_template", json!(null), "no chat template"),
         ("tokenizer_config.json", "chat_template", json!("{% for"), "chat template failed"),
         ("tokenizer.json", "model", json!(1), "tokenizer.json"),

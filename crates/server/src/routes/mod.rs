@@ -58,13 +58,10 @@ fn all() -> impl Iterator<Item = Route> {
     areas.into_iter().flat_map(|area| area())
 }
 
-/// The routes that need credentials.
-pub fn api() -> Router<Arc<Server>> {
-    table::router(all().filter(|route| route.need != Need::Nothing))
-}
-
-pub fn public() -> Router<Arc<Server>> {
-    table::router(all().filter(|route| route.need == Need::Nothing))
+/// The routes that are open to all, and those that need credentials.
+pub fn routers() -> (Router<Arc<Server>>, Router<Arc<Server>>) {
+    let (public, guarded) = all().partition(|route| route.need == Need::Nothing);
+    (table::router(public), table::router(guarded))
 }
 
 fn own_routes() -> Routes {

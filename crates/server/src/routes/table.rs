@@ -2,12 +2,9 @@
 
 use std::sync::Arc;
 
-use axum::handler::Handler;
-use axum::routing::MethodRouter;
 use axum::{Router, middleware};
 use utoipa::openapi::path::{Operation, Paths};
 use utoipa::openapi::security::SecurityRequirement;
-use utoipa_axum::PathItemExt;
 use utoipa_axum::router::{OpenApiRouter, UtoipaMethodRouter};
 
 use crate::caller::Need;
@@ -15,48 +12,30 @@ use crate::{Server, guard};
 
 pub type Routes = Vec<Route>;
 
-/// Building all entries takes a good part of a start's time and memory, so it waits for a request for the document.
-type Entry = fn() -> UtoipaMethodRouter<Arc<Server>>;
-
 pub struct Route {
-    pub(super) need: Need,
-    path: String,
-    methods: MethodRouter<Arc<Server>>,
-    entry: Entry,
-}
-
-impl Route {
-    pub fn new<P: utoipa::Path, T: 'static>(
-        _: P,
-        handler: impl Handler<T, Arc<Server>>,
-        need: Need,
-        entry: Entry,
-    ) -> Self {
-        let add = |methods: MethodRouter<_>, method: &utoipa::openapi::HttpMethod| {
-            methods.on(method.to_method_filter(), handler.clone())
-        };
-        Self { need, path: P::path(), methods: P::methods().iter().fold(MethodRouter::new(), add), entry }
-    }
+    pub need: Need,
+    pub entry: UtoipaMethodRouter<Arc<Server>>,
 }
 
 /// The routes of handlers that are marked with `#[utoipa::path]`, each with its [`Need`]:
 /// `routes![list_runs: Read, start_run: Chat]`.
 macro_rules! routes {
     ($($handler:ident: $need:ident),+ $(,)?) => {
-        vec![$($crate::routes::Route::new(
-            pastey::paste!([<__path_ $handler>]),
-            $handler,
-            $crate::caller::Need::$need,
-            || utoipa_axum::routes!($handler),
-        )),+]
+        vec![$($crate::routes::Route {
+            need: $crate::caller::Need::$need,
+            entry: utoipa_axum::routes!($handler),
+        }),+]
     };
 }
 pub(crate) use routes;
 
-pub fn router(routes: impl Iterator<Item = Route>) -> Router<Arc<Server>> {
-    routes.fold(Router::new(), |router, Route { need, path, methods, .. }| match need {
-        Need::Nothing => router.route(&path, methods),
-        _ => router.route(&path, methods.route_layer(middleware::from_fn_with_state(need, guard::scope))),
+pub fn router(routes: Routes) -> Router<Arc<Server>> {
+    routes.into_iter().fold(Router::new(), |router, Route { need, entry: (_, paths, methods) }| {
+        let methods = match need {
+            Need::Nothing => methods,
+            _ => methods.route_layer(middleware::from_fn_with_state(need, guard::scope)),
+        };
+        paths.paths.keys().fold(router, |router, path| router.route(path, methods.clone()))
     })
 }
 
@@ -72,10 +51,8 @@ pub fn describe(
     document: utoipa::openapi::OpenApi,
     routes: impl Iterator<Item = Route>,
 ) -> utoipa::openapi::OpenApi {
-    let add = |all: OpenApiRouter<_>, route: Route| {
-        let mut entry = (route.entry)();
-        let security =
-            (route.need != Need::Nothing).then(|| SecurityRequirement::new("token", route.need.name()));
+    let add = |all: OpenApiRouter<_>, Route { need, mut entry }| {
+        let security = (need != Need::Nothing).then(|| SecurityRequirement::new("token", need.name()));
         for operation in operations(&mut entry.1) {
             operation.security = Some(security.iter().cloned().collect());
         }

@@ -121,6 +121,18 @@ async fn the_connection_is_resumed_or_made_anew() {
 }
 
 #[tokio::test]
+async fn a_close_code_decides_between_resuming_starting_anew_and_failing() {
+    let (discord, _home, _model, app) = connected(true, wrap).await;
+    discord.upset(Upset::Close(4000));
+    assert_eq!(discord.ledger.call("resume", 1).await, 1);
+    discord.upset(Upset::Close(4009));
+    discord.ledger.call("identify", 2).await;
+    assert_eq!(discord.ledger.calls("resume").len(), 1);
+    discord.upset(Upset::Close(4004));
+    shown(&app, |it| it["bot"]["state"] == "failed").await;
+}
+
+#[tokio::test]
 async fn after_a_kill_it_gets_what_it_missed_and_repeats_nothing() {
     let (discord, home, model, app) = connected(true, wrap).await;
     discord.ledger.upcoming(Mishap::NoAnswer);

@@ -131,3 +131,15 @@ async fn sigterm_lets_a_run_finish() {
     assert_eq!(home.start().await.rested(&run).await["output"], "planner(a shed)");
     assert_eq!(model.count(), 1);
 }
+
+/// The binary tells SQLite's threads by this name, to give them `fdatasync`.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn sqlite_runs_on_the_threads_that_get_the_quicker_sync() {
+    let (home, _model) = scripted("", wrap).await;
+    let app = home.start().await;
+    let threads = std::fs::read_dir(format!("/proc/{}/task", app.pid())).unwrap();
+    let names: Vec<_> =
+        threads.flatten().flat_map(|thread| std::fs::read_to_string(thread.path().join("comm"))).collect();
+    assert!(names.iter().any(|name| name == "sqlx-sqlite-wor\n"), "{names:?}");
+}

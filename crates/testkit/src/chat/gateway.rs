@@ -17,6 +17,8 @@ pub enum Upset {
     /// Ends it with no close frame.
     Drop,
     AskToReconnect,
+    /// Closes it with this code.
+    Close(u16),
     /// Forgets the session.
     Invalidate,
     /// Leaves it open, and sends nothing more, not even for a heartbeat.
@@ -81,6 +83,7 @@ impl Gateway {
                     shown = None;
                     match upset {
                         Upset::Drop => return None,
+                        Upset::Close(code) => return close(&mut socket, code).await,
                         Upset::AskToReconnect => json!({ "op": 7, "d": null }),
                         Upset::Invalidate => {
                             self.forget_session();
@@ -97,7 +100,7 @@ impl Gateway {
                         Ok(Some(reply)) => reply,
                         Ok(None) => continue,
                         Err(code) => {
-                            socket.send(Message::Close(Some(CloseFrame { code, reason: "refused".into() }))).await.ok()?;
+                            close(&mut socket, code).await?;
                             continue;
                         }
                     },
@@ -145,6 +148,10 @@ impl Gateway {
         }
         Ok(None)
     }
+}
+
+async fn close(socket: &mut WebSocket, code: u16) -> Option<()> {
+    socket.send(Message::Close(Some(CloseFrame { code, reason: "refused".into() }))).await.ok()
 }
 
 async fn send(socket: &mut WebSocket, payload: Value) -> Option<()> {
