@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use skillwire_catalog::{diagnostic, parse_skill, slug};
-use skillwire_engine::describe;
 use skillwire_protocol::{Severity, SkillDraft, SkillReport};
+use skillwire_state::describe;
 
-use crate::desk::Desk;
+use crate::planner::SkillEditPlanner;
 use crate::save::file_for;
 use crate::{Authoring, Result, read};
 
@@ -20,10 +20,10 @@ impl Authoring {
         let id = draft.id.as_deref().map(slug).filter(|id| !id.is_empty());
         let replaced = match &draft.path {
             Some(path) => self.known_file(path)?,
-            None => self.desk().path_for(id.as_deref().unwrap_or("new-skill"), &draft.content),
+            None => self.planner().path_for(id.as_deref().unwrap_or("new-skill"), &draft.content),
         };
         let agent = self.agent_of(&replaced);
-        let desk = Desk { agent: &agent, ..self.desk() };
+        let planner = SkillEditPlanner { agent: &agent, ..self.planner() };
         let current = if draft.path.is_some() || id.is_some() { read(&replaced)? } else { None };
         let chosen = file_for(&replaced, current.as_deref(), &draft.content);
         let path = chosen.as_ref().unwrap_or(&replaced);
@@ -42,11 +42,11 @@ impl Authoring {
                     let message = format!("the text names the skill {:?}, not {id:?}", skill.id);
                     report(Severity::Error, "other-name", message);
                 } else if let Some(Err(taken)) =
-                    current.map(|bytes| desk.check_name(&replaced, &bytes, &skill.id))
+                    current.map(|bytes| planner.check_name(&replaced, &bytes, &skill.id))
                 {
                     report(Severity::Error, "name-taken", taken.cause());
                 }
-                for tool in desk.world.tools.missing(&describe::listed_tools(skill)) {
+                for tool in planner.snapshot.tools.missing(&describe::listed_tools(skill)) {
                     report(Severity::Warning, "missing-tool", format!("{}: {}", tool.name, tool.reason));
                 }
             }

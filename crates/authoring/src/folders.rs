@@ -99,7 +99,7 @@ pub fn provenance(home: &Path, entry: &Entry) -> Result<Option<Verified>, Instal
 
 impl Authoring {
     pub async fn provenance(self: &Arc<Self>, skill: SkillRef) -> Result<SkillProvenance> {
-        let entry = self.desk_for(&skill.agent)?.entry(&skill.id)?.clone();
+        let entry = self.planner_for(&skill.agent)?.entry(&skill.id)?.clone();
         self.look(move |this| {
             let installed =
                 provenance(&this.journal.home, &entry)?.map(|Verified { status, locked, .. }| {
@@ -154,7 +154,7 @@ impl Authoring {
         Ok(plan_add(
             &self.journal.home,
             &self.registry.sources(),
-            self.engine.world().catalog(),
+            self.state.snapshot().catalog(),
             &source,
             chosen,
         )?)

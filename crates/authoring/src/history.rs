@@ -21,7 +21,7 @@ impl Authoring {
         agent: Option<String>,
     ) -> Result<Vec<JournalEntry>> {
         // An edit that the client has seen load belongs in the answer.
-        if self.sightings.are_unrecorded() {
+        if self.external_edits.are_unrecorded() {
             self.catch_up().await?;
         }
         self.look(move |this| match agent {
@@ -42,24 +42,24 @@ impl Authoring {
     }
 
     pub async fn revert(self: &Arc<Self>, id: u64, force: bool) -> Result<JournalEntry> {
-        self.change(move |this| this.journal.plan_revert(id, force, this.engine.world().catalog()))
+        self.change(move |this| this.journal.plan_revert(id, force, this.state.snapshot().catalog()))
             .await?
             .ok_or(AuthoringError::Spent(id))
     }
 
     pub async fn preview_revert(self: &Arc<Self>, id: u64) -> Result<String> {
-        self.look(move |this| this.journal.preview_revert(id, this.engine.world().catalog())).await
+        self.look(move |this| this.journal.preview_revert(id, this.state.snapshot().catalog())).await
     }
 
     pub async fn restore(self: &Arc<Self>, id: u64, side: JournalSide) -> Result<JournalEntry> {
-        self.change(move |this| this.journal.plan_restore(id, side, this.engine.world().catalog()))
+        self.change(move |this| this.journal.plan_restore(id, side, this.state.snapshot().catalog()))
             .await?
             .ok_or_else(already_restored)
     }
 
     /// Journals the last outside edits, and takes no more changes.
     pub async fn close(self: &Arc<Self>) {
-        if self.sightings.are_unrecorded() {
+        if self.external_edits.are_unrecorded() {
             let _ = self.catch_up().await;
         }
         *self.turn.lock().await = true;
@@ -67,7 +67,7 @@ impl Authoring {
 
     /// Costs two small queries when there is nothing to repair.
     pub(crate) async fn repair(self: &Arc<Self>) -> Result<()> {
-        let (store, newest) = (self.engine.store(), JournalFilter { limit: 1, ..JournalFilter::default() });
+        let (store, newest) = (&self.store, JournalFilter { limit: 1, ..JournalFilter::default() });
         let newest = store.journal(&newest).await?;
         self.announced.store(newest.first().map_or(0, |entry| entry.id), Ordering::Relaxed);
         if store.pending_journal_records().await?.is_empty() {
@@ -83,13 +83,13 @@ impl Authoring {
 
     pub(crate) async fn follow(self: Arc<Self>) {
         if self.announced.load(Ordering::Relaxed) > 0
-            && let Ok(heads) = self.engine.store().journal_heads().await
+            && let Ok(heads) = self.store.journal_heads().await
         {
             let this = Arc::clone(&self);
-            let _ = tokio::task::spawn_blocking(move || this.sightings.compare_with(&heads)).await;
+            let _ = tokio::task::spawn_blocking(move || this.external_edits.compare_with(&heads)).await;
         }
         loop {
-            self.sightings.arrived().await;
+            self.external_edits.arrived().await;
             while let Err(error) = self.catch_up().await {
                 if *self.turn.lock().await {
                     return;
@@ -101,8 +101,8 @@ impl Authoring {
     }
 
     async fn catch_up(self: &Arc<Self>) -> Result<()> {
-        self.in_turn(|this| match this.sightings.are_unrecorded() {
-            true => this.journal.lock()?.record_outside_edits(&this.sightings),
+        self.in_turn(|this| match this.external_edits.are_unrecorded() {
+            true => this.journal.lock()?.record_outside_edits(&this.external_edits),
             false => Ok(()),
         })
         .await
@@ -114,7 +114,7 @@ impl Authoring {
         let filter = JournalFilter { after, limit: ANNOUNCED_AT_ONCE, ..JournalFilter::default() };
         for entry in self.journal.entries(&filter).unwrap_or_default().into_iter().rev() {
             self.announced.store(entry.id, Ordering::Relaxed);
-            self.engine.hub().announce(&StateEvent::JournalAdded { entry });
+            self.state.feed.announce(&StateEvent::JournalAdded { entry });
         }
     }
 }

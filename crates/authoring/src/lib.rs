@@ -1,10 +1,9 @@
 //! The one path by which skills, pipelines and directives are changed.
 //!
 //! A change is validated, journalled and then written atomically, and it is live by the time that the call
-//! returns. [`Journal`] does the writing, and blocks. [`Authoring`] joins it to a running engine.
+//! returns. [`Journal`] does the writing, and blocks. [`Authoring`] joins it to the live state.
 
 mod dependents;
-mod desk;
 mod drafts;
 mod encoding;
 mod error;
@@ -15,6 +14,7 @@ mod manage;
 mod offer;
 mod owner;
 mod pipelines;
+mod planner;
 mod save;
 mod skills;
 mod switches;
@@ -25,18 +25,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use skillwire_engine::{DEFAULT_AGENT, Engine};
 use skillwire_protocol::{FileContent, JournalEntry, JournalKind, JournalSource};
 pub use skillwire_registry::InstallError;
 use skillwire_registry::Registry;
+use skillwire_state::{DEFAULT_AGENT, LiveState};
+use skillwire_store::Store;
 
-use desk::Desk;
+use planner::SkillEditPlanner;
 
 pub use dependents::Subject;
 pub use error::AuthoringError;
 pub use folders::provenance;
 use journal::{Author, Planned};
-pub use journal::{Journal, Sightings, Version};
+pub use journal::{ExternalEdits, Journal, Version};
 pub use offer::describe_install;
 pub use owner::owner_of;
 pub use skills::SkillRef;
@@ -45,10 +46,11 @@ pub use syntax::may_be_skill;
 type Result<T, E = AuthoringError> = std::result::Result<T, E>;
 
 pub struct Authoring {
-    engine: Arc<Engine>,
+    store: Store,
+    state: Arc<LiveState>,
     registry: Registry,
     journal: Journal,
-    sightings: Arc<Sightings>,
+    external_edits: Arc<ExternalEdits>,
     /// Queues this process's writers, so that they wait without a thread each. True once it has closed.
     turn: Arc<tokio::sync::Mutex<bool>>,
     /// The newest entry that clients were told of.
@@ -56,17 +58,24 @@ pub struct Authoring {
 }
 
 impl Authoring {
-    /// Repairs what a crash left, and from then on journals the outside edits that `sightings` is shown.
+    /// Repairs what a crash left, and from then on journals the outside edits that `external_edits` is shown.
     pub async fn start(
-        engine: Arc<Engine>,
+        store: Store,
+        state: Arc<LiveState>,
         registry: Registry,
         home: PathBuf,
-        sightings: Arc<Sightings>,
+        external_edits: Arc<ExternalEdits>,
     ) -> Arc<Self> {
-        let journal = Journal::new(engine.store().clone(), home, tokio::runtime::Handle::current());
-        let (turn, announced) = Default::default();
-        let authoring = Arc::new(Self { engine, registry, journal, sightings, turn, announced });
-        authoring.engine.set_manager(Arc::<Self>::downgrade(&authoring));
+        let journal = Journal::new(store.clone(), home, tokio::runtime::Handle::current());
+        let authoring = Arc::new(Self {
+            store,
+            state,
+            registry,
+            journal,
+            external_edits,
+            turn: Arc::default(),
+            announced: AtomicU64::default(),
+        });
         if let Err(error) = authoring.repair().await {
             tracing::warn!(target: "history", "Cannot check for unfinished changes yet: {error}");
         }
@@ -97,16 +106,16 @@ impl Authoring {
     }
 
     /// The default agent's skills, as a person may change them.
-    fn desk(&self) -> Desk<'_> {
-        Desk { world: self.engine.world(), home: &self.journal.home, agent: DEFAULT_AGENT }
+    fn planner(&self) -> SkillEditPlanner<'_> {
+        SkillEditPlanner { snapshot: self.state.snapshot(), home: &self.journal.home, agent: DEFAULT_AGENT }
     }
 
     /// The skills of the agent that a person names. One that is no longer configured may still have its folder.
-    fn desk_for<'a>(&'a self, agent: &'a str) -> Result<Desk<'a>> {
-        let desk = Desk { agent, ..self.desk() };
-        let is_known =
-            desk.world.settings().agent(agent).is_some() || desk.world.catalog().agents.contains_key(agent);
-        if is_known { Ok(desk) } else { Err(AuthoringError::not_found("agent", agent)) }
+    fn planner_for<'a>(&'a self, agent: &'a str) -> Result<SkillEditPlanner<'a>> {
+        let planner = SkillEditPlanner { agent, ..self.planner() };
+        let is_known = planner.snapshot.settings().agent(agent).is_some()
+            || planner.snapshot.catalog().agents.contains_key(agent);
+        if is_known { Ok(planner) } else { Err(AuthoringError::not_found("agent", agent)) }
     }
 
     /// Runs what blocks and changes nothing.
@@ -151,13 +160,13 @@ impl Authoring {
         plan: impl FnOnce() -> Result<Planned<'a>>,
     ) -> Result<Option<JournalEntry>> {
         let writer = self.journal.lock()?;
-        writer.record_outside_edits(&self.sightings)?;
+        writer.record_outside_edits(&self.external_edits)?;
         let planned = plan()?;
         let paths = planned.change.paths(&self.journal.home);
-        let entry = writer.commit(planned, by, self.engine.world().catalog());
+        let entry = writer.commit(planned, by, self.state.snapshot().catalog());
         self.registry.refresh(&paths);
         // The registry has just reported this very change. What fails here is tried again in the background.
-        let _ = writer.record_outside_edits(&self.sightings);
+        let _ = writer.record_outside_edits(&self.external_edits);
         entry
     }
 }

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use skillwire_catalog::slug;
-use skillwire_engine::{Management, ManagementCall, SkillManager};
 use skillwire_protocol::{JournalAction, JournalEntry, JournalKind, JournalSide, Preview, PreviewFormat};
+use skillwire_state::management::{Management, ManagementCall, SkillManager};
 
 use skillwire_store::JournalFilter;
 
-use crate::desk::Desk;
 use crate::journal::{Author, Planned};
+use crate::planner::SkillEditPlanner;
 use crate::{Authoring, AuthoringError, Result, text_of};
 
 const LISTED_ENTRIES: u32 = 20;
@@ -32,8 +32,10 @@ impl SkillManager for Authoring {
         async move {
             match call.tool.clone() {
                 Management::Get { name } => {
-                    self.look(move |this| Ok(text_of(&this.desk_of(&call).entry(&name)?.skill.path)?.content))
-                        .await
+                    self.look(move |this| {
+                        Ok(text_of(&this.planner_of(&call).entry(&name)?.skill.path)?.content)
+                    })
+                    .await
                 }
                 Management::History { name } => self.list(&call, name).await,
                 _ => self.in_turn(move |this| this.carry_out(&call, approved)).await,
@@ -45,25 +47,25 @@ impl SkillManager for Authoring {
 }
 
 impl Authoring {
-    fn desk_of<'a>(&'a self, call: &'a ManagementCall) -> Desk<'a> {
-        Desk { agent: &call.agent, ..self.desk() }
+    fn planner_of<'a>(&'a self, call: &'a ManagementCall) -> SkillEditPlanner<'a> {
+        SkillEditPlanner { agent: &call.agent, ..self.planner() }
     }
 
     fn plan(&self, call: &ManagementCall) -> Result<Planned<'static>> {
-        let desk = self.desk_of(call);
+        let planner = self.planner_of(call);
         let planned = match &call.tool {
-            Management::Create { name, content } => desk.create(name, content),
-            Management::Update { name, content } => desk.edit(name, |_, _| Ok(content.clone())),
-            Management::Patch { name, patch } => desk.patch(name, patch),
-            Management::Rename { name, new_name } => desk.rename(name, new_name),
-            Management::Delete { name } => desk.delete(name),
+            Management::Create { name, content } => planner.create(name, content),
+            Management::Update { name, content } => planner.edit(name, |_, _| Ok(content.clone())),
+            Management::Patch { name, patch } => planner.patch(name, patch),
+            Management::Rename { name, new_name } => planner.rename(name, new_name),
+            Management::Delete { name } => planner.delete(name),
             Management::Revert { entry, name, force } => {
-                let id = entry.map_or_else(|| self.latest(&desk, name.as_deref()), Ok)?;
-                self.journal.plan_revert(id, force.unwrap_or_default(), desk.world.catalog())
+                let id = entry.map_or_else(|| self.latest(&planner, name.as_deref()), Ok)?;
+                self.journal.plan_revert(id, force.unwrap_or_default(), planner.snapshot.catalog())
             }
             Management::Get { .. } | Management::History { .. } => Err(refused("this tool only reads")),
         }?;
-        let is_disabled = |id: &String| desk.entry(id).is_ok_and(|entry| !entry.enabled);
+        let is_disabled = |id: &String| planner.entry(id).is_ok_and(|entry| !entry.enabled);
         if planned.kind != JournalKind::Skill {
             Err(refused("only the user can undo a change to a pipeline or to the directives"))
         } else if !planned.change.relinks.is_empty() {
@@ -72,7 +74,7 @@ impl Authoring {
             Err(refused("only the user can switch a skill on or off"))
         } else if planned.renamed_from.iter().chain([&planned.target]).any(is_disabled) {
             Err(refused("the user has switched this skill off"))
-        } else if !planned.change.places.iter().all(|place| desk.owns(&place.path)) {
+        } else if !planned.change.places.iter().all(|place| planner.owns(&place.path)) {
             Err(refused("this skill is shared with other agents, or belongs to one. Create one of your own"))
         } else {
             Ok(planned)
@@ -103,7 +105,7 @@ impl Authoring {
         if id == planned.target && planned.change.exists(JournalSide::After) {
             return String::new();
         }
-        match self.desk_of(call).subject(JournalKind::Skill, id).dependents_in_words() {
+        match self.planner_of(call).subject(JournalKind::Skill, id).dependents_in_words() {
             none if none.is_empty() => none,
             all => format!(
                 "These use the skill {id}, and are not updated. Only the user can do that, in the page or with \
@@ -139,11 +141,11 @@ impl Authoring {
         Ok(if lines.is_empty() { "No changes are recorded.".into() } else { lines })
     }
 
-    fn latest(&self, desk: &Desk<'_>, name: Option<&str>) -> Result<u64> {
+    fn latest(&self, planner: &SkillEditPlanner<'_>, name: Option<&str>) -> Result<u64> {
         let name = name.ok_or_else(|| refused("give the entry to revert, or the skill's name"))?;
         let counts = |entry: &JournalEntry| {
             !matches!(entry.action, JournalAction::Enable | JournalAction::Disable)
-                && desk.owns(Path::new(&entry.path))
+                && planner.owns(Path::new(&entry.path))
         };
         let latest = self.journal.latest_to_undo(filter(Some(name)), counts)?;
         latest.ok_or_else(|| refused("this skill has no change to undo"))

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use skillwire_catalog::Catalog;
-use skillwire_engine::DEFAULT_AGENT;
 use skillwire_registry::real_path;
+use skillwire_state::DEFAULT_AGENT;
 
 /// The named agent in whose own folder the file is, or was. `None` for the default agent's and for shared skills.
 pub fn owner_of(file: &Path, home: &Path, catalog: &Catalog) -> Option<String> {

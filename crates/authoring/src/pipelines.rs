@@ -7,29 +7,29 @@ use std::sync::Arc;
 use skillwire_catalog::{
     Origin, build_pipeline, holds_stages, parse_pipeline, render_pipeline, render_stages, slug,
 };
-use skillwire_engine::describe;
 use skillwire_protocol::{
     JournalAction, JournalKind, JournalSource, PipelineFile, PipelineInfo, PipelineRename, PipelineReport,
     PipelineSave, Stage,
 };
+use skillwire_state::describe;
 
 use crate::journal::{Planned, Tree};
 use crate::{Authoring, AuthoringError, check_version, decode, encoding, read};
 
 impl Authoring {
     pub fn pipeline(&self, id: &str) -> Result<PipelineInfo, AuthoringError> {
-        let found = self.engine.world().pipelines.get(id).cloned();
+        let found = self.state.snapshot().pipelines.get(id).cloned();
         found.ok_or_else(|| AuthoringError::NotFound { kind: "pipeline", id: id.into() })
     }
 
     /// All the checks, on a draft that is not saved.
     pub async fn check_pipeline(&self, file: PipelineFile) -> Result<PipelineReport, AuthoringError> {
-        let (world, path) =
-            (self.engine.world(), self.new_pipeline_path(&slug(file.name.as_deref().unwrap_or("draft"))));
+        let (snapshot, path) =
+            (self.state.snapshot(), self.new_pipeline_path(&slug(file.name.as_deref().unwrap_or("draft"))));
         let check = move || {
             let parsed = build_pipeline(&path, file);
             let report = |pipeline| {
-                describe::pipeline_report(&pipeline, world.catalog(), &world.tools, world.settings())
+                describe::pipeline_report(&pipeline, snapshot.catalog(), &snapshot.tools, snapshot.settings())
             };
             let mut report = parsed.value.map(report).unwrap_or_default();
             report.diagnostics.splice(0..0, parsed.diagnostics);
@@ -83,9 +83,10 @@ impl Authoring {
         current: Option<&[u8]>,
         save: &PipelineSave,
     ) -> Result<String, AuthoringError> {
-        let world = self.engine.world();
+        let snapshot = self.state.snapshot();
         let on_disk = current.and_then(|bytes| decode(bytes).ok());
-        let broken = world.catalog().pipelines.get(id).filter(|entry| entry.disk_hash != entry.pipeline.hash);
+        let broken =
+            snapshot.catalog().pipelines.get(id).filter(|entry| entry.disk_hash != entry.pipeline.hash);
         let mut existing = match broken.map(|entry| &entry.pipeline) {
             Some(valid) => {
                 on_disk.filter(|text| holds_stages(text, &valid.file)).or(Some(valid.source.to_string()))
@@ -122,12 +123,12 @@ impl Authoring {
 
     /// The text of a version that is loaded or in the history. For a broken file, that of its last valid one.
     fn pipeline_version(&self, hash: &str) -> Result<Option<String>, AuthoringError> {
-        let world = self.engine.world();
-        let mut loaded = world.catalog().pipelines.values();
+        let snapshot = self.state.snapshot();
+        let mut loaded = snapshot.catalog().pipelines.values();
         if let Some(entry) = loaded.find(|entry| entry.disk_hash == hash || entry.pipeline.hash == hash) {
             return Ok(Some(entry.pipeline.source.to_string()));
         }
-        let stored = tokio::runtime::Handle::current().block_on(self.engine.store().blob(hash))?;
+        let stored = tokio::runtime::Handle::current().block_on(self.store.blob(hash))?;
         let text = stored.and_then(|bytes| decode(&bytes).ok());
         Ok(text.filter(|text| holds_stages(text, &PipelineFile::default())))
     }
@@ -142,7 +143,7 @@ impl Authoring {
         self.in_turn(move |this| {
             this.commit(JournalSource::Api.into(), || {
                 let planned = this.plan_rename(&id, rename.name.trim())?;
-                this.desk().subject(JournalKind::Pipeline, &id).take_along(planned, rename.relink)
+                this.planner().subject(JournalKind::Pipeline, &id).take_along(planned, rename.relink)
             })?;
             this.pipeline(&slug(&rename.name))
         })
@@ -187,7 +188,7 @@ impl Authoring {
             let path = PathBuf::from(this.pipeline(&id)?.path);
             let mut planned = Planned::new(JournalKind::Pipeline, JournalAction::Delete, &id, &path);
             planned.replace(&path, Tree::default())?;
-            this.desk().subject(JournalKind::Pipeline, &id).hand_over(planned, successor.as_deref())
+            this.planner().subject(JournalKind::Pipeline, &id).hand_over(planned, successor.as_deref())
         };
         self.change(plan).await.map(drop)
     }

@@ -7,14 +7,14 @@ use skillwire_protocol::{FileContent, JournalAction, JournalKind};
 use skillwire_registry::install::Lock;
 use skillwire_registry::is_clutter;
 
-use crate::desk::{Desk, Plan, id_for, loaded_from, parse};
 use crate::journal::{LockEdit, Planned, Tree};
+use crate::planner::{Plan, SkillEditPlanner, id_for, loaded_from, parse};
 use crate::syntax::{has_frontmatter, is_yaml, loads_as_yaml, spellings};
 use crate::{AuthoringError, Result, check_version, decode, encoding, read};
 
 const NO_TOOLS: &str = "In frontmatter, no tools are written as `tool_policy: {allowed: []}`";
 
-impl Desk<'_> {
+impl SkillEditPlanner<'_> {
     /// Never replaces a file, even a broken one. A named agent may create a skill that stands in for a shared one.
     pub fn create(&self, name: &str, text: &str) -> Plan {
         let id = id_for(name)?;
@@ -85,7 +85,7 @@ impl Desk<'_> {
     /// Refuses an id that would make this file displace another skill, or be hidden by one. Gives the id it has now.
     pub fn check_name(&self, path: &Path, current: &[u8], id: &str) -> Result<String> {
         let loaded = self.skills().get(id).filter(|entry| entry.skill.path == path);
-        let loaded = loaded.or_else(|| loaded_from(self.world.catalog(), path));
+        let loaded = loaded.or_else(|| loaded_from(self.snapshot.catalog(), path));
         let valid_id = match loaded {
             Some(entry) => Some(entry.skill.id.clone()),
             None => parse_skill(path, current).value.map(|skill| skill.id),

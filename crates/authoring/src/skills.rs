@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skillwire_catalog::slug;
-use skillwire_engine::DEFAULT_AGENT;
 use skillwire_protocol::{FileContent, JournalKind, JournalSource, SkillDetail, SkillPatch, SkillRename};
+use skillwire_state::DEFAULT_AGENT;
 
-use crate::desk::{Desk, parse};
 use crate::journal::Planned;
+use crate::planner::{SkillEditPlanner, parse};
 use crate::syntax::{is_yaml, may_be_skill};
 use crate::{Authoring, AuthoringError, Result, owner_of, switches, text_of};
 
@@ -20,23 +20,23 @@ pub struct SkillRef {
 
 impl Authoring {
     pub fn skill(&self, SkillRef { agent, id }: &SkillRef) -> Result<SkillDetail> {
-        self.desk_for(agent)?.detail(id)
+        self.planner_for(agent)?.detail(id)
     }
 
     /// Makes a new skill under the name that the text gives it, and never replaces a file.
     pub async fn create_skill(self: &Arc<Self>, agent: String, content: String) -> Result<SkillDetail> {
         let unnamed = Path::new(if is_yaml(&content) { "new-skill.yaml" } else { "new-skill/SKILL.md" });
         let id = parse(unnamed, content.as_bytes())?.id;
-        self.change_skill(SkillRef { agent, id }, move |desk, id| desk.create(id, &content)).await
+        self.change_skill(SkillRef { agent, id }, move |planner, id| planner.create(id, &content)).await
     }
 
     /// Replaces the skill's file, or creates one in the home.
     pub async fn save_skill(self: &Arc<Self>, skill: SkillRef, file: FileContent) -> Result<SkillDetail> {
-        self.change_skill(skill, move |desk, id| desk.save(id, &file)).await
+        self.change_skill(skill, move |planner, id| planner.save(id, &file)).await
     }
 
     pub async fn patch_skill(self: &Arc<Self>, skill: SkillRef, patch: SkillPatch) -> Result<SkillDetail> {
-        self.change_skill(skill, move |desk, id| desk.patch(id, &patch)).await
+        self.change_skill(skill, move |planner, id| planner.patch(id, &patch)).await
     }
 
     /// Teaches the router that this message belongs to the skill.
@@ -44,18 +44,19 @@ impl Authoring {
         let add = move |path: &Path, bytes: &[u8]| {
             Ok(skillwire_catalog::add_example(&parse(path, bytes)?, &message)?)
         };
-        self.change_skill(skill, move |desk, id| desk.edit(id, add)).await
+        self.change_skill(skill, move |planner, id| planner.edit(id, add)).await
     }
 
     pub async fn rename_skill(self: &Arc<Self>, skill: SkillRef, rename: SkillRename) -> Result<SkillDetail> {
         let SkillRef { agent, id } = skill;
         self.in_turn(move |this| {
             this.commit(JournalSource::Api.into(), || {
-                let desk = this.desk_for(&agent)?;
-                desk.subject(JournalKind::Skill, &id)
-                    .take_along(desk.rename(&id, &rename.name)?, rename.relink)
+                let planner = this.planner_for(&agent)?;
+                planner
+                    .subject(JournalKind::Skill, &id)
+                    .take_along(planner.rename(&id, &rename.name)?, rename.relink)
             })?;
-            this.desk_for(&agent)?.detail(&rename.name)
+            this.planner_for(&agent)?.detail(&rename.name)
         })
         .await
     }
@@ -69,9 +70,10 @@ impl Authoring {
         self.in_turn(move |this| {
             let id = slug(&id);
             this.commit(JournalSource::Api.into(), || {
-                let desk = this.desk_for(&agent)?;
-                desk.subject(JournalKind::Skill, &id)
-                    .hand_over(desk.delete_even_if_broken(&id)?, successor.as_deref())
+                let planner = this.planner_for(&agent)?;
+                planner
+                    .subject(JournalKind::Skill, &id)
+                    .hand_over(planner.delete_even_if_broken(&id)?, successor.as_deref())
             })?;
             Ok(())
         })
@@ -79,8 +81,14 @@ impl Authoring {
     }
 
     pub async fn set_enabled(self: &Arc<Self>, skill: SkillRef, enabled: bool) -> Result<SkillDetail> {
-        self.change_skill(skill, move |desk, id| {
-            switches::plan(desk.home, desk.world.catalog(), desk.agent, desk.own_entry(id)?, enabled)
+        self.change_skill(skill, move |planner, id| {
+            switches::plan(
+                planner.home,
+                planner.snapshot.catalog(),
+                planner.agent,
+                planner.own_entry(id)?,
+                enabled,
+            )
         })
         .await
     }
@@ -89,10 +97,10 @@ impl Authoring {
     async fn change_skill(
         self: &Arc<Self>,
         skill: SkillRef,
-        plan: impl FnOnce(&Desk<'_>, &str) -> Result<Planned<'static>> + Send + 'static,
+        plan: impl FnOnce(&SkillEditPlanner<'_>, &str) -> Result<Planned<'static>> + Send + 'static,
     ) -> Result<SkillDetail> {
         self.in_turn(move |this| {
-            this.commit(JournalSource::Api.into(), || plan(&this.desk_for(&skill.agent)?, &skill.id))?;
+            this.commit(JournalSource::Api.into(), || plan(&this.planner_for(&skill.agent)?, &skill.id))?;
             this.skill(&skill)
         })
         .await
@@ -109,7 +117,7 @@ impl Authoring {
             let path = this.known_file(&path)?;
             let agent = this.agent_of(&path);
             let entry = this.commit(JournalSource::Api.into(), || {
-                Desk { agent: &agent, ..this.desk() }.save_file(&path, &file)
+                SkillEditPlanner { agent: &agent, ..this.planner() }.save_file(&path, &file)
             })?;
             // A change of syntax changes the file's ending.
             text_of(&entry.map_or(path, |entry| entry.path.into()))
@@ -119,15 +127,15 @@ impl Authoring {
 
     /// The agent among whose skills the file competes for its name.
     pub(crate) fn agent_of(&self, file: &Path) -> String {
-        let owner = owner_of(file, &self.journal.home, self.engine.world().catalog());
+        let owner = owner_of(file, &self.journal.home, self.state.snapshot().catalog());
         owner.unwrap_or_else(|| DEFAULT_AGENT.into())
     }
 
     /// A path from a client, if the registry has read a skill there or tried to.
     pub(crate) fn known_file(&self, written: &str) -> Result<PathBuf> {
-        let (desk, path) = (self.desk(), PathBuf::from(written));
-        let is_reported = desk.world.catalog().diagnostics.contains_key(&path) && may_be_skill(&path);
-        if is_reported || desk.is_loaded(&path) {
+        let (planner, path) = (self.planner(), PathBuf::from(written));
+        let is_reported = planner.snapshot.catalog().diagnostics.contains_key(&path) && may_be_skill(&path);
+        if is_reported || planner.is_loaded(&path) {
             Ok(path)
         } else {
             Err(AuthoringError::not_found("skill file", written))

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use skillwire_catalog::{Catalog, Entry, Skills, claimed_id};
-use skillwire_engine::DEFAULT_AGENT;
 use skillwire_protocol::{JournalAction, JournalEntry, JournalKind, JournalSide, JournalSource};
 use skillwire_registry::disabled::{self, Line};
 use skillwire_registry::read_bounded;
+use skillwire_state::DEFAULT_AGENT;
 
 use crate::journal::Planned;
 use crate::{AuthoringError, Journal, Result, owner_of};

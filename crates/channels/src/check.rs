@@ -1,8 +1,9 @@
 //! What stands in the way of a valid configuration right now: an unset variable, a missing file, a bad token.
 
 use skillwire_catalog::Catalog;
-use skillwire_engine::find_pipeline;
+use skillwire_engine::EngineError;
 use skillwire_protocol::{ChatService, Severity};
+use skillwire_state::find_pipeline;
 
 use crate::discord::Discord;
 use crate::telegram::Telegram;
@@ -41,5 +42,5 @@ impl ChannelConfig {
 }
 
 pub fn missing_pipeline(catalog: &Catalog, name: &str) -> Option<String> {
-    find_pipeline(catalog, name).err().map(|error| error.to_string())
+    find_pipeline(catalog, name).is_none().then(|| EngineError::not_found("pipeline", name).to_string())
 }

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use skillwire_engine::{Address, DEFAULT_AGENT, is_reserved_channel};
 use skillwire_protocol::ChatService;
+use skillwire_state::DEFAULT_AGENT;
+use skillwire_state::chats::{ChatAddress, is_reserved_channel};
 use url::Url;
 
 use crate::schedule::Schedule;
@@ -257,7 +258,7 @@ impl ChannelsConfig {
     /// The chat that a schedule's or a webhook's `channel` means. The operator wrote it, so it can be any.
     pub(crate) fn reply_to(&self, written: Option<&str>) -> Result<Option<String>, String> {
         let Some(written) = written else { return Ok(None) };
-        let named = Address::parse(written);
+        let named = ChatAddress::parse(written);
         let name = named.as_ref().map_or(written, |named| &named.channel);
         let channel = self
             .channels
@@ -271,7 +272,7 @@ impl ChannelsConfig {
             format!("say which chat, as `{name}:CHAT`, or list one in `channels.{name}.chats`")
         })?;
         channel.service(name).map_or(Ok(()), |service| check_chat(service, &chat))?;
-        Ok(Some(Address { channel: name.to_owned(), chat }.to_string()))
+        Ok(Some(ChatAddress { channel: name.to_owned(), chat }.to_string()))
     }
 
     pub(crate) fn all_schedules(&self) -> impl Iterator<Item = Schedule> {

@@ -19,6 +19,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use skillwire_engine::Engine;
 use skillwire_protocol::{ChatService, StateEvent};
+use skillwire_state::LiveState;
+use skillwire_store::Store;
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
@@ -26,8 +28,22 @@ use tokio_util::sync::CancellationToken;
 pub use config::{ChannelConfig, ChannelsConfig, ConfigError, ScheduleConfig, WebhookConfig};
 pub use webhook::Webhook;
 
+/// What bots, schedules and webhooks work with.
+#[derive(Clone)]
+pub struct Backend {
+    pub engine: Arc<Engine>,
+    pub state: Arc<LiveState>,
+    pub store: Store,
+}
+
+impl Backend {
+    fn announce_everywhere(&self, event: StateEvent) {
+        self.state.feed.announce_everywhere(&self.store, event);
+    }
+}
+
 pub struct Channels {
-    engine: Arc<Engine>,
+    backend: Backend,
     config: Mutex<Arc<ChannelsConfig>>,
     /// Present between `start` and `stop`.
     running: Mutex<Option<Running>>,
@@ -41,13 +57,13 @@ struct Running {
 }
 
 impl Channels {
-    pub fn new(engine: Arc<Engine>, config: ChannelsConfig) -> Self {
-        Self { engine, config: Mutex::new(Arc::new(config)), running: Mutex::default() }
+    pub fn new(backend: Backend, config: ChannelsConfig) -> Self {
+        Self { backend, config: Mutex::new(Arc::new(config)), running: Mutex::default() }
     }
 
     /// Connects the bots and arms the schedules. Only a server that stays calls this.
     pub fn start(&self) {
-        let statuses = status::Statuses::publish(Arc::clone(&self.engine));
+        let statuses = status::Statuses::publish(Arc::clone(&self.backend.state));
         let running =
             Running { runtime: Handle::current(), statuses, bots: Workers::new(), schedules: Workers::new() };
         self.follow_config(self.running.lock().insert(running));
@@ -60,8 +76,8 @@ impl Channels {
         }
         *self.config.lock() = Arc::new(config);
         self.running.lock().iter_mut().for_each(|running| self.follow_config(running));
-        self.engine.hub().announce(&StateEvent::SchedulesChanged);
-        self.engine.hub().announce(&StateEvent::PeopleChanged);
+        self.backend.state.feed.announce(&StateEvent::SchedulesChanged);
+        self.backend.state.feed.announce(&StateEvent::PeopleChanged);
     }
 
     /// Ends once no message is on its way to a chat.
@@ -78,8 +94,7 @@ impl Channels {
         let (config, _entered) = (self.config(), runtime.enter());
         statuses.list(&config);
         bots.follow(config.channels.clone().into_iter().collect(), |name, config, stop| {
-            let post =
-                chat::Post { engine: Arc::clone(&self.engine), status: statuses.of(&name), name, config };
+            let post = chat::Post { backend: self.backend.clone(), status: statuses.of(&name), name, config };
             async move {
                 match post.config.service(&post.name) {
                     Some(ChatService::Telegram) => chat::attend::<telegram::Telegram>(post, stop).await,
@@ -89,8 +104,7 @@ impl Channels {
             }
         });
         let wanted = config.all_schedules().map(|schedule| (schedule.config.name.clone(), schedule));
-        schedules
-            .follow(wanted.collect(), |_, schedule, stop| schedule.attend(Arc::clone(&self.engine), stop));
+        schedules.follow(wanted.collect(), |_, schedule, stop| schedule.attend(self.backend.clone(), stop));
     }
 }
 

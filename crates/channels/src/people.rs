@@ -9,7 +9,7 @@ impl Channels {
     /// Those who have asked or were paired, newest first, and then those whom the configuration lists.
     pub async fn people(&self) -> Result<Vec<Person>, EngineError> {
         let config = self.config();
-        let mut people = self.engine.store().people().await?;
+        let mut people = self.backend.store.people().await?;
         people.retain(|person| {
             config.channels.get(&person.channel).is_some_and(|channel| !channel.lists(&person.id))
         });
@@ -28,7 +28,7 @@ impl Channels {
 
     /// Allows someone who has written to the bot.
     pub async fn pair(&self, channel: &str, id: &str) -> Result<(), EngineError> {
-        self.changed(self.engine.store().pair(channel, id).await?, id)
+        self.changed(self.backend.store.pair(channel, id).await?, id)
     }
 
     /// Revokes a pairing, or dismisses a request.
@@ -38,14 +38,14 @@ impl Channels {
                 "{id} is in `channels.{channel}.allow`. Remove them there"
             )));
         }
-        self.changed(self.engine.store().unpair(channel, id).await?, id)
+        self.changed(self.backend.store.unpair(channel, id).await?, id)
     }
 
     fn changed(&self, found: bool, id: &str) -> Result<(), EngineError> {
         if !found {
             return Err(EngineError::not_found("person", id));
         }
-        self.engine.announce_everywhere(StateEvent::PeopleChanged);
+        self.backend.announce_everywhere(StateEvent::PeopleChanged);
         Ok(())
     }
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use skillwire_engine::{Engine, SCHEDULE_CHANNEL, WEBHOOK_CHANNEL};
 use skillwire_protocol::{BotInfo, BotState, ChannelInfo, ChatService};
+use skillwire_state::LiveState;
+use skillwire_state::chats::{SCHEDULE_CHANNEL, WEBHOOK_CHANNEL};
 use tokio::sync::watch;
 
 use crate::ChannelsConfig;
@@ -17,13 +18,14 @@ pub struct Status {
 }
 
 impl Statuses {
-    pub fn publish(engine: Arc<Engine>) -> Self {
+    pub fn publish(live: Arc<LiveState>) -> Self {
         let (all, mut changes) = watch::channel(Vec::new());
         tokio::spawn(async move {
             while changes.changed().await.is_ok() {
-                let (engine, channels) = (Arc::clone(&engine), changes.borrow_and_update().clone());
+                let live = Arc::clone(&live);
+                let channels = changes.borrow_and_update().clone();
                 // It waits for any reload of the skills.
-                let _ = tokio::task::spawn_blocking(move || engine.set_channels(channels)).await;
+                let _ = tokio::task::spawn_blocking(move || live.set_channels(channels)).await;
             }
         });
         Self(all)

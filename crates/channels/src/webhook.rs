@@ -1,18 +1,17 @@
 //! Webhooks: a request that proves that it has the secret starts a pipeline.
 
-use std::sync::Arc;
-
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
-use skillwire_engine::{Engine, EngineError, Started, WEBHOOK_CHANNEL};
+use skillwire_engine::{EngineError, Started};
 use skillwire_protocol::{RunRequest, StateEvent, WebhookInfo};
+use skillwire_state::chats::WEBHOOK_CHANNEL;
 use subtle::ConstantTimeEq;
 
-use crate::Channels;
 use crate::check::missing_pipeline;
+use crate::{Backend, Channels};
 
 pub struct Webhook {
-    engine: Arc<Engine>,
+    backend: Backend,
     name: String,
     secret: String,
     request: RunRequest,
@@ -32,7 +31,7 @@ impl Channels {
             ..RunRequest::default()
         };
         Some(Webhook {
-            engine: Arc::clone(&self.engine),
+            backend: self.backend.clone(),
             name: name.to_owned(),
             secret: hook.secret().ok()?,
             request,
@@ -41,8 +40,8 @@ impl Channels {
 
     pub async fn webhooks(&self) -> Result<Vec<WebhookInfo>, EngineError> {
         let config = self.config();
-        let world = self.engine.world();
-        let store = self.engine.store();
+        let snapshot = self.backend.state.snapshot();
+        let store = &self.backend.store;
         let mut infos = Vec::new();
         for (name, hook) in &config.webhooks {
             let last = match store.bookmark::<String>(&last_run_bookmark(name)).await?.value {
@@ -56,7 +55,7 @@ impl Channels {
                 agent: hook.agent.clone(),
                 channel: hook.channel.clone(),
                 last,
-                problem: hook.secret().err().or_else(|| missing_pipeline(world.catalog(), &hook.pipeline)),
+                problem: hook.secret().err().or_else(|| missing_pipeline(snapshot.catalog(), &hook.pipeline)),
             });
         }
         Ok(infos)
@@ -68,15 +67,15 @@ fn last_run_bookmark(webhook: &str) -> String {
 }
 
 /// Ids sort by time, so the newest run stays in whatever order calls get here.
-async fn note_last_run(engine: &Engine, webhook: &str, started: &Started) -> Result<(), EngineError> {
+async fn note_last_run(backend: &Backend, webhook: &str, started: &Started) -> Result<(), EngineError> {
     let run = started.accepted().await?.id;
     loop {
-        let bookmark = engine.store().bookmark::<String>(&last_run_bookmark(webhook)).await?;
+        let bookmark = backend.store.bookmark::<String>(&last_run_bookmark(webhook)).await?;
         if bookmark.value.as_ref().is_some_and(|last| *last >= run) {
             return Ok(());
         }
-        if engine.store().move_bookmark(&bookmark, &run).await? {
-            engine.announce_everywhere(StateEvent::SchedulesChanged);
+        if backend.store.move_bookmark(&bookmark, &run).await? {
+            backend.announce_everywhere(StateEvent::SchedulesChanged);
             return Ok(());
         }
     }
@@ -96,14 +95,14 @@ impl Webhook {
     }
 
     pub async fn start(self, body: &[u8], key: Option<&str>) -> Result<Started, EngineError> {
-        let Self { engine, name, request, .. } = self;
+        let Self { backend, name, request, .. } = self;
         let text = skillwire_catalog::decode(body)
             .map_err(|cause| EngineError::Invalid(format!("the body is not text: {cause}")))?;
         let message = if text.trim().is_empty() { format!("The webhook {name} was called.") } else { text };
         let idempotency_key = key.map(|key| format!("{WEBHOOK_CHANNEL}:{name}:{key}"));
-        let started = engine.start(RunRequest { message, idempotency_key, ..request }, None).await?;
+        let started = backend.engine.start(RunRequest { message, idempotency_key, ..request }, None).await?;
         // The run goes on, so a failure here must not make the caller send it again.
-        if let Err(error) = note_last_run(&engine, &name, &started).await {
+        if let Err(error) = note_last_run(&backend, &name, &started).await {
             tracing::warn!(target: "channels", "The last run of the webhook {name} was not noted: {error}");
         }
         Ok(started)

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use skillwire_catalog::{OutputFormat, Pipeline};
 use skillwire_protocol::{RoutedBy, RunEvent};
 
-use crate::World;
+use skillwire_state::StateSnapshot;
 
 pub struct AnswerStream {
-    world: Arc<World>,
+    snapshot: Arc<StateSnapshot>,
     agent: String,
     /// The step whose reply is the run's output, if that is known before it ends.
     last_step: Option<String>,
@@ -20,9 +20,9 @@ pub struct AnswerStream {
 }
 
 impl AnswerStream {
-    pub fn new(world: Arc<World>) -> Self {
+    pub fn new(snapshot: Arc<StateSnapshot>) -> Self {
         Self {
-            world,
+            snapshot,
             agent: String::new(),
             last_step: None,
             sent: String::new(),
@@ -53,7 +53,7 @@ impl AnswerStream {
             }
             // JSON is checked, and perhaps asked for again, before it counts.
             RunEvent::StepStarted { step, skill: Some(skill), .. } if is_last(step) => {
-                let entry = self.world.library.find(&self.agent, skill);
+                let entry = self.snapshot.library.find(&self.agent, skill);
                 self.last_step
                     .take_if(|_| entry.is_none_or(|entry| entry.skill.output_format == OutputFormat::Json));
                 return None;
@@ -61,7 +61,7 @@ impl AnswerStream {
             RunEvent::Routed { routing, .. } => {
                 self.last_step = match &routing.pipeline {
                     Some(id) => {
-                        self.world.catalog().pipelines.get(id).and_then(|entry| sole_end(&entry.pipeline))
+                        self.snapshot.catalog().pipelines.get(id).and_then(|entry| sole_end(&entry.pipeline))
                     }
                     None if routing.by == RoutedBy::Fallback => Some(crate::plan::ROUTE_STEP.into()),
                     None => Some(routing.skills.len().to_string()),

@@ -6,59 +6,69 @@ use skillwire_catalog::slug;
 use skillwire_protocol::{
     Candidate, Explanation, PromptPreview, RouteAnswer, RouteRequest, RoutedBy, Routing, RunEvent, ToolSpec,
 };
+use skillwire_state::{Ranking, StateSnapshot, did_not_load};
 use skillwire_store::Turn;
 
+use crate::error::EngineError;
+use crate::lifecycle::Engine;
 use crate::plan::activation::{self, Plan, Situation};
-use crate::plan::ranking::Ranking;
-use crate::run::{HISTORY_TURNS, Halt};
+use crate::run::{HISTORY_TURNS, Halt, Resources};
 use crate::step::{Setup, Step};
-use crate::world::did_not_load;
-use crate::{Engine, EngineError, World};
 
 const DEFAULT_CANDIDATES: u32 = 10;
 const MOST_CANDIDATES: u32 = 1000;
 /// Sorts after every run's id.
 const AFTER_ALL_RUNS: &str = "z";
 
-impl Engine {
+pub struct Explainer<'a>(&'a Resources);
+
+impl<'a> Explainer<'a> {
+    pub fn new(engine: &'a Engine) -> Self {
+        Self(&engine.resources)
+    }
+
     pub async fn route(&self, request: RouteRequest) -> Result<RouteAnswer, EngineError> {
-        let world = self.world();
+        let snapshot = self.0.state.snapshot();
         let RouteRequest { message, limit, conversation, agent, prompt } = &request;
-        let agent = &self.agent_for(agent.clone(), conversation.as_deref()).await?;
-        world.settings().agent(agent).ok_or_else(|| EngineError::not_found("agent", agent))?;
-        crate::lifecycle::check_size(&world, message)?;
+        let agent = &self.0.agent_for(agent.clone(), conversation.as_deref()).await?;
+        snapshot.settings().agent(agent).ok_or_else(|| EngineError::not_found("agent", agent))?;
+        crate::lifecycle::check_size(&snapshot, message)?;
         let (pinned, turns) = match conversation {
             Some(id) => (
-                self.store.conversation(id).await?.and_then(|conversation| conversation.pinned),
-                self.store.turns(id, agent, AFTER_ALL_RUNS, HISTORY_TURNS).await?,
+                self.0.store.conversation(id).await?.and_then(|conversation| conversation.pinned),
+                self.0.store.turns(id, agent, AFTER_ALL_RUNS, HISTORY_TURNS).await?,
             ),
             None => (None, Vec::new()),
         };
         let limit = limit.unwrap_or(DEFAULT_CANDIDATES).min(MOST_CANDIDATES) as usize;
         let situation = Situation { agent, message, pipeline: None, skill: None, pinned, turns: &turns };
-        let mut plan = activation::plan(&world, situation).await;
+        let mut plan = activation::plan(&snapshot, situation).await;
         let mut candidates =
             match plan.catalogue.as_ref().and_then(|shortlist| shortlist.ranking.get(..limit)) {
                 Some(ranked) => ranked.to_vec(),
                 None => {
-                    Ranking::new(&world, agent, message, &turns)
+                    Ranking::new(&snapshot, agent, message, &turns)
                         .ask(move |router, query| router.rank(query, limit))
                         .await
                 }
             };
-        if let Some(Err(cause)) = plan.routing.skills.first().map(|id| world.runnable(agent, id)) {
+        if let Some(Err(cause)) = plan.routing.skills.first().map(|id| snapshot.runnable(agent, id)) {
             plan.routing.reason.push_str(&format!(" The run will fail. {cause}"));
         }
         lead_with_the_certain(&mut candidates, &plan.routing, limit);
-        let prompt =
-            if *prompt == Some(true) { preview(self, &world, agent, message, &plan).await? } else { None };
-        Ok(RouteAnswer { candidates, routing: plan.routing, index: world.services.router.state(), prompt })
+        let prompt = if *prompt == Some(true) {
+            preview(self.0, &snapshot, agent, message, &plan).await?
+        } else {
+            None
+        };
+        Ok(RouteAnswer { candidates, routing: plan.routing, index: snapshot.services.router.state(), prompt })
     }
 
     /// Why the run used the skill, or why it did not.
     pub async fn why(&self, run: &str, skill: &str) -> Result<Explanation, EngineError> {
-        let (world, detail) = (self.world(), self.follow(run, None).await?);
-        let id = world
+        let snapshot = self.0.state.snapshot();
+        let detail = self.0.follow(run, None).await?;
+        let id = snapshot
             .library
             .find(&detail.run.agent, skill)
             .map_or_else(|| slug(skill), |entry| entry.skill.id.clone());
@@ -84,16 +94,17 @@ impl Engine {
             Some(how) => (true, how),
             None => {
                 let turns = self
+                    .0
                     .store
                     .turns(&detail.run.conversation, &detail.run.agent, &detail.run.id, HISTORY_TURNS)
                     .await?;
-                (false, why_not(&world, &detail.run, &turns, routing, &id).await?)
+                (false, why_not(&snapshot, &detail.run, &turns, routing, &id).await?)
             }
         };
         if let Some(winner) =
-            world.library.find(&detail.run.agent, &id).map(|entry| entry.skill.path.to_string_lossy())
+            snapshot.library.find(&detail.run.agent, &id).map(|entry| entry.skill.path.to_string_lossy())
         {
-            let diagnostics = world.catalog().diagnostics.values().flatten();
+            let diagnostics = snapshot.catalog().diagnostics.values().flatten();
             for loser in
                 diagnostics.filter(|found| found.code == "shadowed" && found.message.contains(&*winner))
             {
@@ -120,8 +131,8 @@ fn lead_with_the_certain(candidates: &mut Vec<Candidate>, routing: &Routing, lim
 }
 
 async fn preview(
-    engine: &Engine,
-    world: &World,
+    resources: &Resources,
+    snapshot: &StateSnapshot,
     agent: &str,
     message: &str,
     plan: &Plan,
@@ -133,14 +144,14 @@ async fn preview(
         .routing
         .skills
         .first()
-        .map(|id| world.runnable(agent, id))
+        .map(|id| snapshot.runnable(agent, id))
         .transpose()
         .map_err(EngineError::Conflict)?;
     let (input, rewrite, catalogue) = (plan.input(message), plan.rewrite.as_ref(), plan.catalogue.as_ref());
     let step = Step { skill, input, rewrite, catalogue, ..Step::default() };
     let setup = async {
-        let mut setup = Setup::new(world, agent, &step)?;
-        setup.load(engine, agent, crate::people::OWNER, &step).await.map(|()| setup)
+        let mut setup = Setup::new(snapshot, agent, &step)?;
+        setup.load(resources, agent, crate::people::OWNER, &step).await.map(|()| setup)
     };
     let setup = setup.await.map_err(|halt| match halt {
         Halt::Failed(cause) => EngineError::Conflict(cause),
@@ -149,7 +160,7 @@ async fn preview(
     Ok(Some(PromptPreview {
         model: setup.model.name().to_owned(),
         system: setup.system.to_string(),
-        message: world.redactor.text(input.to_owned()),
+        message: snapshot.redactor.text(input.to_owned()),
         tools: setup.grant.specs().iter().map(|spec| ToolSpec::clone(spec)).collect(),
         withheld: setup.withheld,
         loaded: setup.loaded,
@@ -157,7 +168,7 @@ async fn preview(
 }
 
 async fn why_not(
-    world: &Arc<World>,
+    snapshot: &Arc<StateSnapshot>,
     run: &skillwire_protocol::Run,
     turns: &[Turn],
     routing: &Routing,
@@ -172,10 +183,10 @@ async fn why_not(
             place + 1
         ));
     }
-    let Some(entry) = world.library.find(&run.agent, id) else {
-        return world.broken_file(id).map(did_not_load).ok_or_else(|| EngineError::not_found("skill", id));
+    let Some(entry) = snapshot.library.find(&run.agent, id) else {
+        return snapshot.broken_file(id).map(did_not_load).ok_or_else(|| EngineError::not_found("skill", id));
     };
-    if let Some(obstacle) = world.obstacle(entry) {
+    if let Some(obstacle) = snapshot.obstacle(entry) {
         return Ok(obstacle);
     }
     if entry.skill.ambient {
@@ -191,7 +202,7 @@ async fn why_not(
         ));
     }
     let wanted = id.to_owned();
-    let standing = Ranking::new(world, &run.agent, &run.message, turns)
+    let standing = Ranking::new(snapshot, &run.agent, &run.message, turns)
         .ask(move |router, query| router.standing(query, &wanted));
     let advice = "Adding the message to its `examples` would lift it.";
     Ok(match standing.await {

@@ -1,8 +1,7 @@
 //! Who starts runs and answers approvals, and whose memory a run becomes.
 
 use skillwire_protocol::Run;
-
-use crate::{Engine, EngineError, SCHEDULE_CHANNEL};
+use skillwire_state::chats::SCHEDULE_CHANNEL;
 
 /// Whoever has the home's own token, in the page, the terminal or a program.
 pub const OWNER: &str = "owner";
@@ -35,22 +34,5 @@ pub(crate) fn own_key(started_by: Option<&str>, key: String) -> String {
     match started_by {
         Some(token) if token.starts_with(TOKEN) => format!("{token}:{key}"),
         _ => key,
-    }
-}
-
-impl Engine {
-    pub async fn starter(&self, run: &str) -> Result<String, EngineError> {
-        match self.active(run) {
-            Some(active) => Ok(active.log.run().started_by),
-            None => Ok(self.stored_run(run).await?.started_by),
-        }
-    }
-
-    /// Whether the conversation is a bot's, or has a run that someone else started.
-    pub async fn is_anothers_conversation(&self, id: &str, asker: &str) -> Result<bool, EngineError> {
-        let is_bots = id
-            .split_once(':')
-            .is_some_and(|(channel, _)| self.world().settings().chats.contains_key(channel));
-        Ok(is_bots || self.store.has_other_starter(id, asker).await?)
     }
 }

@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use skillwire_plumbing::paths::expand_tilde;
+use skillwire_common::paths::expand_tilde;
 use skillwire_protocol::Progress;
 use tokio::sync::oneshot;
 

@@ -1,7 +1,7 @@
 //! Threads for heavy computation that give way to the server's own.
 
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
-use skillwire_plumbing::threads::lower_priority;
+use skillwire_common::threads::lower_priority;
 
 /// One thread a core. Matrix code that is called on the pool spreads over it, and over no other.
 pub(crate) fn low_priority_pool(name: &'static str) -> Result<ThreadPool, ThreadPoolBuildError> {

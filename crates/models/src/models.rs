@@ -100,7 +100,7 @@ impl Models {
     pub fn secrets(&self) -> Vec<String> {
         let keys = self.sources.servers().filter_map(|provider| provider.secret()).map(str::to_owned);
         let in_addresses =
-            self.sources.servers().flat_map(|provider| skillwire_plumbing::keys::in_url(&provider.base_url));
+            self.sources.servers().flat_map(|provider| skillwire_common::keys::in_url(&provider.base_url));
         keys.chain(in_addresses).collect()
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
-use skillwire_plumbing::keys::is_secret;
+use skillwire_common::keys::is_secret;
 use url::Url;
 
 use crate::{
@@ -104,7 +104,7 @@ impl Provider {
 
     /// On this machine or its private network.
     pub fn is_local(&self) -> bool {
-        skillwire_plumbing::http::is_local(&self.base_url)
+        skillwire_common::http::is_local(&self.base_url)
     }
 
     /// The address without its query, which may hold a secret.

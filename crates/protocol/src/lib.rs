@@ -35,3 +35,8 @@ pub use setup::*;
 pub use skill::*;
 pub use socket::*;
 pub use tool::*;
+
+/// These types have string keys and no serialiser that can fail.
+pub fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}

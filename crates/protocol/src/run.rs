@@ -38,7 +38,7 @@ pub struct RunRequest {
     pub replaces: Option<String>,
     /// Runs this unsaved text as the skill. With `skill`, it stands in for that skill's file.
     pub draft: Option<Draft>,
-    pub context: Option<GivenContext>,
+    pub context: Option<ClientContext>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
@@ -51,7 +51,7 @@ pub struct Draft {
 /// What a client that keeps its own conversation sends with each message. Pipelines ignore it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema, TS)]
 #[serde(default)]
-pub struct GivenContext {
+pub struct ClientContext {
     /// Added to the prompt, after the skill.
     pub instructions: String,
     /// Oldest first.
@@ -102,6 +102,12 @@ pub enum RunStatus {
 pub struct Usage {
     pub input_tokens: u64,
     pub output_tokens: u64,
+}
+
+impl Usage {
+    pub fn total(self) -> u64 {
+        self.input_tokens.saturating_add(self.output_tokens)
+    }
 }
 
 impl std::ops::AddAssign for Usage {

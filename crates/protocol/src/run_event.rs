@@ -5,7 +5,7 @@ use ts_rs::TS;
 use utoipa::ToSchema;
 
 use crate::{
-    Approval, Decision, EditorRun, GivenContext, Loaded, Routing, RunStatus, ToolCall, ToolLimits, Usage,
+    Approval, ClientContext, Decision, EditorRun, Loaded, Routing, RunStatus, ToolCall, ToolLimits, Usage,
     Withheld, Worker,
 };
 
@@ -50,7 +50,7 @@ pub enum RunEvent {
         replaces: Option<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
-        context: Option<GivenContext>,
+        context: Option<ClientContext>,
     },
     /// Sent again when the model makes its choice. The last one holds.
     #[serde(rename = "run.routed")]

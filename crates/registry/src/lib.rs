@@ -23,5 +23,5 @@ pub use live::Registry;
 pub use load::names::is_clutter;
 pub use load::{MAX_DEPTH, MAX_ENTRIES, scan};
 /// The catalog holds paths in this form.
-pub use skillwire_plumbing::paths::real_path;
+pub use skillwire_common::paths::real_path;
 pub use sources::Sources;

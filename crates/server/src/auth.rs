@@ -7,6 +7,7 @@ use cookie::{Cookie, SameSite};
 use hmac::{Hmac, KeyInit, Mac};
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
+use skillwire_common::keys::random_secret;
 use subtle::ConstantTimeEq;
 
 const CODE_LIFETIME: Duration = Duration::from_secs(24 * 3600);
@@ -16,11 +17,6 @@ const FAILED_LOGINS: usize = 20;
 const LOGIN_WINDOW: Duration = Duration::from_secs(60);
 /// Tells a named token from the home's own, for this server and for secret scanners.
 pub(crate) const NAMED_PREFIX: &str = "skillwire_";
-
-/// 256 random bits in hexadecimal.
-pub fn random_secret() -> String {
-    hex::encode(rand::random::<[u8; 32]>())
-}
 
 pub(crate) fn token_hash(token: &str) -> String {
     hex::encode(Sha256::digest(token))

@@ -76,7 +76,7 @@ impl Caller {
         let revoked = async {
             let Self::Named { hash, .. } = self else { return std::future::pending().await };
             let mut revocations = server.auth.revocations.subscribe();
-            while !matches!(server.engine.store().token(hash).await, Ok(None)) {
+            while !matches!(server.store.token(hash).await, Ok(None)) {
                 let _ = tokio::time::timeout(RECHECK_EVERY, revocations.changed()).await;
             }
         };

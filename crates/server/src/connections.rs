@@ -51,7 +51,7 @@ pub async fn accept(server: Arc<Server>, listener: TcpListener, router: Router) 
             tokio::time::sleep(Duration::from_millis(50)).await;
             continue;
         };
-        match open.take(server.engine.world().settings().limits.connections) {
+        match open.take(server.state.snapshot().settings().limits.connections) {
             Some(place) => tasks.spawn(serve(Arc::clone(&server), stream, router.clone(), place)),
             None => tasks.spawn(turn_away(stream)),
         };

@@ -17,13 +17,13 @@ use crate::{Caller, State, auth, keys};
 
 /// Where the server listens, and where browsers reach it.
 #[derive(Debug, Clone)]
-pub struct Address {
+pub struct ServerAddress {
     pub bound: SocketAddr,
     /// The address of a proxy in front of it.
     pub public: Option<Url>,
 }
 
-impl Address {
+impl ServerAddress {
     /// For programs on this machine.
     pub fn local_url(&self) -> String {
         let ip = if self.bound.ip().is_unspecified() { Ipv4Addr::LOCALHOST.into() } else { self.bound.ip() };
@@ -106,7 +106,7 @@ pub async fn credentials(server: State, mut request: Request, next: Next) -> Res
         Some(token) if server.auth.accepts_token(token) => Some(Caller::Owner),
         Some(token) if token.starts_with(auth::NAMED_PREFIX) => {
             let hash = auth::token_hash(token);
-            match server.engine.store().token(&hash).await {
+            match server.store.token(&hash).await {
                 Ok(found) => {
                     found.map(|token| Caller::Named { name: token.name, hash, scopes: token.scopes })
                 }
@@ -155,8 +155,8 @@ pub async fn scope(
 mod tests {
     use super::*;
 
-    fn address(bound: &str, public: Option<&str>) -> Address {
-        Address { bound: bound.parse().unwrap(), public: public.map(|url| url.parse().unwrap()) }
+    fn address(bound: &str, public: Option<&str>) -> ServerAddress {
+        ServerAddress { bound: bound.parse().unwrap(), public: public.map(|url| url.parse().unwrap()) }
     }
 
     #[test]

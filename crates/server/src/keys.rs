@@ -18,7 +18,7 @@ impl Caller {
         if self.may(Need::Owner) {
             return json;
         }
-        server.engine.world().json_without_keys(&json).map_or(json, Bytes::from)
+        server.state.snapshot().json_without_keys(&json).map_or(json, Bytes::from)
     }
 }
 
@@ -46,7 +46,7 @@ pub async fn refuse_marks(request: Request, next: Next) -> Response {
         Ok(body) => body,
         Err(refusal) => return refusal.into_response(),
     };
-    if skillwire_engine::holds_mark(&String::from_utf8_lossy(&body)) {
+    if skillwire_common::keys::holds_mark(&String::from_utf8_lossy(&body)) {
         let cause = "The text holds `[redacted key]`, which may stand for a key that this token is not shown. Patch \
                      the other parts, or save it with the home's own token.";
         return Failure::plain(StatusCode::UNPROCESSABLE_ENTITY, cause).into_response();

@@ -6,6 +6,7 @@ mod configuration;
 mod connections;
 mod error;
 mod guard;
+mod in_process;
 mod keys;
 mod mcp;
 mod metrics;
@@ -21,16 +22,20 @@ use axum::extract::DefaultBodyLimit;
 use axum::{Router, middleware};
 use futures_util::future::BoxFuture;
 use skillwire_authoring::Authoring;
+use skillwire_conversations::Conversations;
 use skillwire_engine::Engine;
+use skillwire_state::LiveState;
+use skillwire_store::Store;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tower_http::catch_panic::CatchPanicLayer;
 
-pub use auth::{Auth, random_secret};
+pub use auth::Auth;
 pub use caller::Caller;
 pub use configuration::{Configuration, ConfigurationError};
 pub use connections::Places;
-pub use guard::Address;
+pub use guard::ServerAddress;
+pub use in_process::InProcess;
 pub use metrics::Metrics;
 
 /// Room for the largest skill file, escaped as JSON.
@@ -38,6 +43,9 @@ const MAX_BODY_BYTES: usize = 8 << 20;
 
 pub struct Server {
     pub engine: Arc<Engine>,
+    pub state: Arc<LiveState>,
+    pub store: Store,
+    pub conversations: Conversations,
     pub channels: Arc<skillwire_channels::Channels>,
     pub authoring: Arc<Authoring>,
     pub configuration: Arc<dyn Configuration>,
@@ -45,7 +53,7 @@ pub struct Server {
     pub sockets: Places,
     pub metrics: Arc<Metrics>,
     pub auth: Auth,
-    pub address: Address,
+    pub address: ServerAddress,
     /// Ends the server and closes its sockets.
     pub stop: CancellationToken,
 }

@@ -11,7 +11,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
-use skillwire_engine::{Activity, Hub, OperationKind};
+use skillwire_engine::{Activity, Engine, OperationKind};
 use skillwire_protocol::RunStatus;
 
 use crate::State;
@@ -44,7 +44,7 @@ fn seconds(began: u64, ended: u64) -> f64 {
 }
 
 impl Metrics {
-    pub fn observing(hub: &Hub) -> Arc<Self> {
+    pub fn observing(engine: &Engine) -> Arc<Self> {
         let metrics = Arc::new(Self {
             runs: Family::default(),
             run_seconds: durations(),
@@ -55,7 +55,7 @@ impl Metrics {
             names: Mutex::default(),
         });
         let counter = Arc::clone(&metrics);
-        hub.observe(Box::new(move |activity| counter.count(activity)));
+        engine.observe(Box::new(move |activity| counter.count(activity)));
         metrics
     }
 
@@ -103,19 +103,24 @@ pub fn routes() -> Routes {
 /// Counters and gauges, in the OpenMetrics text format.
 #[utoipa::path(get, path = "/metrics", responses((status = OK, body = String, content_type = "application/openmetrics-text")))]
 async fn metrics(server: State) -> impl IntoResponse {
-    let (engine, counted, mut all) = (&server.engine, &server.metrics, Registry::with_prefix("skillwire"));
+    let counted = &server.metrics;
+    let mut all = Registry::with_prefix("skillwire");
     all.register("runs", "Runs that ended or began to wait", counted.runs.clone());
-    all.register("run_seconds", "From a run's start or resumption to its rest", counted.run_seconds.clone());
+    all.register(
+        "run_seconds",
+        "From a run's start or resumption until it ends or waits",
+        counted.run_seconds.clone(),
+    );
     all.register("model_call_seconds", "Model calls that were answered", counted.model_seconds.clone());
     all.register("tokens", "Tokens of those calls", counted.tokens.clone());
     all.register("tool_call_seconds", "Tool calls that ran", counted.tool_seconds.clone());
     all.register("tool_refusals", "Tool calls that were refused or denied", counted.refusals.clone());
     let mut gauge =
         |name: &str, help: &str, value: usize| all.register(name, help, ConstGauge::new(value as i64));
-    gauge("runs_in_progress", "Runs that this server is executing", engine.runs_in_progress());
-    gauge("skills", "Skills that are loaded", engine.world().catalog().skills.len());
+    gauge("runs_in_progress", "Runs that this server is executing", server.engine.runs_in_progress());
+    gauge("skills", "Skills that are loaded", server.state.snapshot().catalog().skills.len());
     gauge("sockets", "Open WebSockets", server.sockets.taken() as usize);
-    gauge("database_up", "0 while writes to the database fail", engine.store().outage().is_none().into());
+    gauge("database_up", "0 while writes to the database fail", server.store.outage().is_none().into());
     let mut text = String::new();
     let _a_string_takes_all = prometheus_client::encoding::text::encode(&mut text, &all);
     ([(header::CONTENT_TYPE, FORMAT)], text)

@@ -19,7 +19,7 @@ impl Caller {
 
     /// To a token that may not read, another's run does not exist.
     pub(crate) async fn reach_run(&self, server: &Server, id: &str) -> Result<(), EngineError> {
-        if self.may(Need::Read) || server.engine.starter(id).await? == self.identity() {
+        if self.may(Need::Read) || server.engine.run(id).await?.started_by == self.identity() {
             return Ok(());
         }
         Err(EngineError::not_found("run", id))
@@ -53,14 +53,14 @@ impl Caller {
 
     async fn check_conversation(&self, server: &Server, request: &RunRequest) -> Result<(), Failure> {
         let Some(id) = &request.conversation else { return Ok(()) };
-        if !server.engine.is_anothers_conversation(id, &self.identity()).await? {
+        if !server.conversations.is_anothers(id, &self.identity()).await? {
             return Ok(());
         }
         self.require(Need::Read, "That conversation is someone else's. Going on with it")?;
         if request.replaces.is_some() {
             self.require(Need::Manage, "Replacing turns in someone else's conversation")?;
         }
-        let standing = server.engine.store().standing_approvals().await?;
+        let standing = server.store.standing_approvals().await?;
         if standing.iter().any(|approval| approval.conversation.as_ref() == Some(id)) {
             self.require(
                 Need::Approve,

@@ -9,7 +9,8 @@ use axum::extract::{Query, WebSocketUpgrade};
 use axum::response::Response;
 use futures_util::SinkExt;
 use serde::Deserialize;
-use skillwire_engine::{EngineError, Published};
+use skillwire_engine::EngineError;
+use skillwire_state::Published;
 use tokio::sync::broadcast::error::RecvError;
 use utoipa::IntoParams;
 
@@ -42,7 +43,7 @@ async fn connect(
     Query(resume): Query<Resume>,
     upgrade: WebSocketUpgrade,
 ) -> Result<Response, Failure> {
-    let most = server.engine.world().settings().limits.sockets;
+    let most = server.state.snapshot().settings().limits.sockets;
     let full = || EngineError::Busy(format!("{most} sockets are open. Close one, or raise `limits.sockets`"));
     let place = server.sockets.take(most).ok_or_else(full)?;
     let upgrade = upgrade
@@ -69,9 +70,9 @@ async fn feed(
         |frame: Published| Utf8Bytes::try_from(caller.view(server, frame.json)).ok().map(Message::Text);
     let mut pings = tokio::time::interval_at(tokio::time::Instant::now() + PING_AFTER, PING_AFTER);
     loop {
-        let (snapshot, mut frames) = server.engine.connect(since).await.ok()?;
-        since = Some(snapshot.seq);
-        send(&mut socket, [text(snapshot)?]).await?;
+        let (first, mut frames) = server.engine.connect(since).await.ok()?;
+        since = Some(first.seq);
+        send(&mut socket, [text(first)?]).await?;
         loop {
             tokio::select! {
                 frame = frames.recv() => {

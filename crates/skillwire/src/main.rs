@@ -1,25 +1,19 @@
-//! The binary: command line, configuration and wiring.
+//! The binary: the command line, and the HTTP server in front of the app.
 
-mod app;
 mod backup;
 mod cli;
 mod client;
-mod config;
 mod config_editor;
-mod context;
 #[cfg(target_os = "linux")]
 mod data_sync;
-mod home;
+mod http_server;
 mod logging;
-mod ranking;
-mod roots;
-mod secrets;
 mod terminal;
-mod traces;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use skillwire_app::secrets;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

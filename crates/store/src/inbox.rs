@@ -1,7 +1,7 @@
 //! Messages from chats, from the moment that they are accepted until they have been acted on.
 
 use crate::sql::{Statement, integer, text};
-use crate::{Letter, Store, StoreError};
+use crate::{OutboxMessage, Store, StoreError};
 
 #[derive(Debug)]
 pub struct Received {
@@ -67,25 +67,25 @@ impl Store {
         Ok(())
     }
 
-    /// Marks a message as acted on. The first call to do so also posts the letter.
+    /// Marks a message as acted on. The first call to do so also posts the message.
     pub async fn close_message(
         &self,
         channel: &str,
         origin: &str,
-        letter: Option<&Letter>,
+        message: Option<&OutboxMessage>,
     ) -> Result<(), StoreError> {
         let mut transaction = self.begin().await?;
         let update = sqlx::query(
             "UPDATE inbox SET message = NULL WHERE channel = $1 AND origin = $2 AND message IS NOT NULL",
         );
         let first = update.bind(channel).bind(origin).execute(&mut *transaction).await?.rows_affected() == 1;
-        if let Some(letter) = letter.filter(|_| first) {
+        if let Some(message) = message.filter(|_| first) {
             let mut insert = Statement::default();
-            crate::outbox::insert(&mut insert, letter)?;
+            crate::outbox::insert(&mut insert, message)?;
             insert.build().execute(&mut *transaction).await?;
         }
         transaction.commit().await?;
-        self.writer.posted.send_if_modified(|()| letter.is_some());
+        self.writer.posted.send_if_modified(|()| message.is_some());
         Ok(())
     }
 

@@ -37,7 +37,7 @@ pub use inbox::Received;
 pub use inspect::{Inspection, inspect, is_in_use};
 pub use journal::{JournalFilter, JournalRecord, JournalWrite};
 pub use memory::{Keepsakes, MemoryFilter, MemoryScope};
-pub use outbox::{Body, Letter, Sending};
+pub use outbox::{Body, OutboxMessage, Sending};
 pub use replacing::{CommandTurn, Replacement, Session};
 pub use retention::Expired;
 pub use runs::{RunFilter, RunRow};
@@ -74,6 +74,8 @@ impl Store {
         self.pool.close().await;
     }
 }
+
+pub const DAY_MS: u64 = 86_400_000;
 
 /// Milliseconds since the Unix epoch.
 pub fn now() -> u64 {

@@ -8,7 +8,7 @@ use crate::sql::{Statement, integer, json};
 use crate::{Store, StoreError};
 
 #[derive(Debug, Clone)]
-pub struct Letter {
+pub struct OutboxMessage {
     /// Sorts by the time of writing.
     pub id: String,
     pub channel: String,
@@ -24,7 +24,7 @@ pub enum Body {
     Approval(Box<Approval>),
 }
 
-/// How far a letter that takes several messages has got.
+/// How far a message that is sent in several parts has got.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Sending {
     /// The parts that are done with.
@@ -33,51 +33,60 @@ pub struct Sending {
     pub since: Option<u64>,
 }
 
-impl Letter {
+impl OutboxMessage {
     pub fn new(channel: &str, chat: &str, body: Body) -> Self {
         Self { id: crate::new_id(), channel: channel.to_owned(), chat: chat.to_owned(), body }
     }
 }
 
-pub fn insert(statement: &mut Statement, letter: &Letter) -> Result<(), sqlx::Error> {
+pub fn insert(statement: &mut Statement, message: &OutboxMessage) -> Result<(), sqlx::Error> {
     statement.sql("INSERT INTO outbox (id, channel, chat, body, sent, sending_since) VALUES (");
-    statement.bind(&letter.id).and(&letter.channel).and(&letter.chat).and(json(&letter.body)?).sql(", 0, 0)");
+    statement
+        .bind(&message.id)
+        .and(&message.channel)
+        .and(&message.chat)
+        .and(json(&message.body)?)
+        .sql(", 0, 0)");
     Ok(())
 }
 
 impl Store {
-    /// Changes when this process has committed a letter. Other processes' letters come unannounced.
-    pub fn letters_posted(&self) -> watch::Receiver<()> {
+    /// Changes when this process has committed a message. Other processes' messages come unannounced.
+    pub fn outbox_changes(&self) -> watch::Receiver<()> {
         self.writer.posted.subscribe()
     }
 
-    pub async fn chats_with_letters(&self, channel: &str) -> Result<Vec<String>, StoreError> {
+    pub async fn chats_with_outgoing(&self, channel: &str) -> Result<Vec<String>, StoreError> {
         let select = sqlx::query_scalar("SELECT DISTINCT chat FROM outbox WHERE channel = $1");
         Ok(select.bind(channel).fetch_all(&self.pool).await?)
     }
 
-    /// The chat's oldest letter.
-    pub async fn next_letter(
+    /// The chat's oldest message.
+    pub async fn next_outgoing(
         &self,
         channel: &str,
         chat: &str,
-    ) -> Result<Option<(Letter, Sending)>, StoreError> {
+    ) -> Result<Option<(OutboxMessage, Sending)>, StoreError> {
         let select = sqlx::query_as(
             "SELECT id, body, sent, sending_since FROM outbox WHERE channel = $1 AND chat = $2 ORDER BY id LIMIT 1",
         );
         let row: Option<(String, String, i64, i64)> =
             select.bind(channel).bind(chat).fetch_optional(&self.pool).await?;
         let Some((id, body, sent, since)) = row else { return Ok(None) };
-        let letter =
-            Letter { id, channel: channel.into(), chat: chat.into(), body: serde_json::from_str(&body)? };
+        let message = OutboxMessage {
+            id,
+            channel: channel.into(),
+            chat: chat.into(),
+            body: serde_json::from_str(&body)?,
+        };
         Ok(Some((
-            letter,
+            message,
             Sending { sent: sent.unsigned_abs(), since: (since > 0).then(|| since.unsigned_abs()) },
         )))
     }
 
-    /// False if another process has moved the letter on from `from`.
-    pub async fn advance_letter(&self, id: &str, from: Sending, to: Sending) -> Result<bool, StoreError> {
+    /// False if another process has moved the message on from `from`.
+    pub async fn advance_outgoing(&self, id: &str, from: Sending, to: Sending) -> Result<bool, StoreError> {
         let mut update = sqlx::query(
             "UPDATE outbox SET sent = $1, sending_since = $2 WHERE sent = $3 AND sending_since = $4 AND id = $5",
         );
@@ -87,7 +96,7 @@ impl Store {
         Ok(update.bind(id).execute(&self.pool).await?.rows_affected() == 1)
     }
 
-    pub async fn remove_letter(&self, id: &str) -> Result<(), StoreError> {
+    pub async fn remove_outgoing(&self, id: &str) -> Result<(), StoreError> {
         sqlx::query("DELETE FROM outbox WHERE id = $1").bind(id).execute(&self.pool).await?;
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use skillwire_plumbing::paths::expand_tilde;
+use skillwire_common::paths::expand_tilde;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ToolsConfig {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use skillwire_plumbing::keys::in_setting;
+use skillwire_common::keys::in_setting;
 
 use crate::{ToolsConfig, mcp, web};
 

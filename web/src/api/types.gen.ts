@@ -299,7 +299,7 @@ seq: number, } & (RunRecord | StateEvent);
 /**
  * What a client that keeps its own conversation sends with each message. Pipelines ignore it.
  */
-export type GivenContext = { 
+export type ClientContext = { 
 /**
  * Added to the prompt, after the skill.
  */
@@ -928,7 +928,7 @@ workspace?: string,
 /**
  * The chat that gets the run's approvals and its result, as `CHANNEL:CHAT`.
  */
-reply_to?: string, replaces?: string, context?: GivenContext, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
+reply_to?: string, replaces?: string, context?: ClientContext, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
 /**
  * Absent when the step calls no model.
  */
@@ -1006,7 +1006,7 @@ workspace?: string,
 /**
  * The chat that gets the run's approvals and its result, as `CHANNEL:CHAT`.
  */
-reply_to?: string, replaces?: string, context?: GivenContext, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
+reply_to?: string, replaces?: string, context?: ClientContext, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
 /**
  * Absent when the step calls no model.
  */
@@ -1075,7 +1075,7 @@ replaces?: string,
 /**
  * Runs this unsaved text as the skill. With `skill`, it stands in for that skill's file.
  */
-draft?: Draft, context?: GivenContext, };
+draft?: Draft, context?: ClientContext, };
 
 export type RunStatus = "running" | "waiting" | "done" | "failed" | "cancelled" | "interrupted";
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 use skillwire_catalog::{edit_yaml, from_yaml, parse_command, set_delegates, set_handler};
 use skillwire_protocol::{DependentKind, JournalKind};
 
-use crate::desk::parse;
+use crate::planner::parse;
 use crate::{AuthoringError, Result, decode, encoding, read};
 
 /// Entries are found by name and not by position, which other edits change.

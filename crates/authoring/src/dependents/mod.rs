@@ -7,14 +7,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use skillwire_catalog::slug;
-use skillwire_engine::{DEFAULT_AGENT, find_pipeline};
 use skillwire_protocol::{Dependent, JournalAction, JournalEntry, JournalKind, JournalSource, RelinkRequest};
+use skillwire_state::{DEFAULT_AGENT, find_pipeline};
 
 pub(crate) use self::link::Relink;
 use self::link::noun;
 pub use self::search::Subject;
-use crate::desk::Desk;
 use crate::journal::Planned;
+use crate::planner::SkillEditPlanner;
 use crate::{Authoring, AuthoringError, Journal, Result};
 
 impl Subject<'_> {
@@ -60,7 +60,7 @@ impl Subject<'_> {
             }
             _ => {
                 let pipeline = find_pipeline(self.catalog, name);
-                let pipeline = pipeline.map_err(|_| AuthoringError::not_found("pipeline", name))?;
+                let pipeline = pipeline.ok_or_else(|| AuthoringError::not_found("pipeline", name))?;
                 (&pipeline.id, &pipeline.path)
             }
         };
@@ -117,16 +117,16 @@ impl Authoring {
         agent: Option<String>,
     ) -> Result<Vec<Dependent>> {
         self.look(move |this| {
-            let desk = this.desk_for(agent.as_deref().unwrap_or(DEFAULT_AGENT))?;
-            desk.subject(kind, &id).dependents()
+            let planner = this.planner_for(agent.as_deref().unwrap_or(DEFAULT_AGENT))?;
+            planner.subject(kind, &id).dependents()
         })
         .await
     }
 
     pub async fn relink(self: &Arc<Self>, request: RelinkRequest) -> Result<JournalEntry> {
         self.in_turn(move |this| {
-            let desk = this.desk_for(request.agent.as_deref().unwrap_or(DEFAULT_AGENT))?;
-            let subject = desk.subject(request.kind, &request.from);
+            let planner = this.planner_for(request.agent.as_deref().unwrap_or(DEFAULT_AGENT))?;
+            let subject = planner.subject(request.kind, &request.from);
             let entry = this.commit(JournalSource::Api.into(), || subject.plan_relink(&request.to))?;
             entry.ok_or_else(|| subject.nothing_to_relink())
         })
@@ -134,8 +134,8 @@ impl Authoring {
     }
 }
 
-impl Desk<'_> {
+impl SkillEditPlanner<'_> {
     pub fn subject(&self, kind: JournalKind, name: &str) -> Subject<'_> {
-        Subject::new(self.home, self.world.catalog(), self.agent, kind, name)
+        Subject::new(self.home, self.snapshot.catalog(), self.agent, kind, name)
     }
 }

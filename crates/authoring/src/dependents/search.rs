@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde_json::Value;
 use skillwire_catalog::{Catalog, Skills, slug};
-use skillwire_engine::{DEFAULT_AGENT, find_pipeline};
 use skillwire_protocol::{Dependent, DependentKind, JournalKind};
 use skillwire_router::Triggers;
+use skillwire_state::{DEFAULT_AGENT, find_pipeline};
 
 use super::link::{Link, config_path, name_in, yaml_in};
 use crate::{Result, text_of};

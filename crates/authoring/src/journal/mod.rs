@@ -24,7 +24,7 @@ use skillwire_store::{JournalFilter, JournalRecord, Store, StoreError};
 use tokio::runtime::Handle;
 
 pub(crate) use self::change::{Change, LockEdit, Place, Planned};
-pub use self::outside::Sightings;
+pub use self::outside::ExternalEdits;
 pub use self::show::Version;
 pub(crate) use self::tree::{Blobs, Tree};
 use crate::{AuthoringError, Result, switches};

@@ -11,16 +11,16 @@ use imbl::OrdMap;
 use imbl::ordmap::DiffItem;
 use parking_lot::Mutex;
 use skillwire_catalog::{Catalog, Entry, MAX_FILE_BYTES, PipelineEntry, SourceText, hash};
-use skillwire_engine::DEFAULT_AGENT;
 use skillwire_protocol::{JournalAction, JournalEntry, JournalKind, JournalSource};
 use skillwire_registry::real_path;
+use skillwire_state::DEFAULT_AGENT;
 use skillwire_store::JournalFilter;
 use tokio::sync::Notify;
 
 use super::moves::{Arrival, Arrivals};
 use super::tree::keep;
 use super::{Place, Planned, Tree, Writer};
-use crate::desk::loaded_from;
+use crate::planner::loaded_from;
 use crate::{Result, encoding, owner_of, read, switches};
 
 /// With this many edits waiting, as for a database that is away, further edits of a waiting file are merged.
@@ -30,7 +30,7 @@ const MANY: usize = 32;
 
 /// The changes that the registry has reported, until they are journalled.
 #[derive(Default)]
-pub struct Sightings {
+pub struct ExternalEdits {
     state: Mutex<State>,
     arrived: Notify,
 }
@@ -130,7 +130,7 @@ fn merge_by_file(waiting: &mut VecDeque<Sighting>) {
     }
 }
 
-impl Sightings {
+impl ExternalEdits {
     /// Takes each catalog in turn. It costs as much as what changed, and does no I/O.
     pub fn saw(&self, catalog: &Arc<Catalog>) {
         let mut state = self.state.lock();
@@ -163,8 +163,8 @@ impl Sightings {
             let moved_to = gone.and_then(|old| state.arrivals.take(&path, old));
             Sighting { path, old, new, arrives_disabled, moved_to }
         };
-        let sightings: Vec<Sighting> = found.into_iter().map(sighting).collect();
-        self.add(&mut state, sightings.into_iter());
+        let external_edits: Vec<Sighting> = found.into_iter().map(sighting).collect();
+        self.add(&mut state, external_edits.into_iter());
     }
 
     /// Finds the files with a history that were edited while nothing was running.
@@ -187,8 +187,8 @@ impl Sightings {
         self.add(&mut self.state.lock(), edited.into_iter());
     }
 
-    fn add(&self, state: &mut State, sightings: impl Iterator<Item = Sighting>) {
-        state.waiting.extend(sightings);
+    fn add(&self, state: &mut State, external_edits: impl Iterator<Item = Sighting>) {
+        state.waiting.extend(external_edits);
         if state.waiting.len() > MOST_WAITING {
             merge_by_file(&mut state.waiting);
         }
@@ -208,23 +208,23 @@ impl Sightings {
 }
 
 impl Writer<'_> {
-    pub(crate) fn record_outside_edits(&self, sightings: &Sightings) -> Result<()> {
+    pub(crate) fn record_outside_edits(&self, external_edits: &ExternalEdits) -> Result<()> {
         let (mut taken, catalog) = {
-            let mut state = sightings.state.lock();
+            let mut state = external_edits.state.lock();
             state.recording = true;
             (std::mem::take(&mut state.waiting), state.catalog.clone().unwrap_or_default())
         };
         let result = self.record_all(&mut taken, &catalog);
-        let mut state = sightings.state.lock();
+        let mut state = external_edits.state.lock();
         taken.append(&mut state.waiting);
         (state.waiting, state.recording) = (taken, false);
         result
     }
 
     /// Leaves those that it could not record.
-    fn record_all(&self, sightings: &mut VecDeque<Sighting>, catalog: &Catalog) -> Result<()> {
+    fn record_all(&self, external_edits: &mut VecDeque<Sighting>, catalog: &Catalog) -> Result<()> {
         let added =
-            || sightings.iter().filter(|seen| seen.old.is_none()).filter_map(|seen| seen.new.as_ref());
+            || external_edits.iter().filter(|seen| seen.old.is_none()).filter_map(|seen| seen.new.as_ref());
         let moved_in: HashSet<String> = added().map(|new| new.hash.clone()).collect();
         if added().count() > MANY {
             let mut known: HashSet<PathBuf> = self
@@ -233,10 +233,12 @@ impl Writer<'_> {
                 .into_keys()
                 .map(PathBuf::from)
                 .collect();
-            known.extend(sightings.iter().filter(|seen| seen.old.is_some()).map(|seen| seen.path.clone()));
-            sightings.retain(|seen| seen.arrives_disabled || known.contains(&seen.path));
+            known.extend(
+                external_edits.iter().filter(|seen| seen.old.is_some()).map(|seen| seen.path.clone()),
+            );
+            external_edits.retain(|seen| seen.arrives_disabled || known.contains(&seen.path));
         }
-        while let Some(seen) = sightings.front() {
+        while let Some(seen) = external_edits.front() {
             // A file that was only moved has lost nothing.
             let is_moved =
                 seen.new.is_none() && seen.old.as_ref().is_some_and(|old| moved_in.contains(&old.hash));
@@ -249,7 +251,7 @@ impl Writer<'_> {
             } else if !is_moved {
                 self.record(seen)?;
             }
-            sightings.pop_front();
+            external_edits.pop_front();
         }
         Ok(())
     }

@@ -9,8 +9,8 @@ use skillwire_registry::install::Lock;
 use skillwire_store::JournalFilter;
 
 use super::{Change, Journal, LockEdit, Planned, Tree};
-use crate::desk::loaded_from;
 use crate::history::already_restored;
+use crate::planner::loaded_from;
 use crate::syntax::spellings;
 use crate::{AuthoringError, Result, owner_of};
 

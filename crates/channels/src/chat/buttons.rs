@@ -71,7 +71,7 @@ impl<S: Service> Bot<S> {
             _ => return Ok(Pressed::Forbidden),
         };
         let decision = Decision { decision, scope: None, reason: None, text: option.cloned() };
-        match self.post.engine.decide(id, decision, people::person(&self.post.name, person)).await {
+        match self.post.backend.engine.decide(id, decision, people::person(&self.post.name, person)).await {
             Err(EngineError::NotFound { .. }) => over(),
             decided => {
                 let (bot, chat, run) = (Arc::clone(self), chat.to_owned(), decided?.id);
@@ -84,6 +84,6 @@ impl<S: Service> Bot<S> {
     }
 
     pub(super) async fn was_asked_in(&self, approval: &Approval, chat: &str) -> Result<bool, EngineError> {
-        Ok(self.post.engine.reply_address(&approval.run).await? == Some(self.address(chat)))
+        Ok(self.post.backend.engine.reply_address(&approval.run).await? == Some(self.address(chat)))
     }
 }

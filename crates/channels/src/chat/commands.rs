@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use skillwire_engine::{World, describe};
 use skillwire_protocol::Access;
+use skillwire_state::{StateSnapshot, describe};
 use skillwire_store::StoreError;
 
 use super::split::shortened;
@@ -30,8 +30,13 @@ fn command_in(pattern: &str) -> Option<&str> {
 }
 
 /// Built-in and user commands, pipelines, the user's skills and then the bundled ones.
-fn list<S: Service>(world: &World, agent: &str, wanted: impl Fn(&str) -> bool, most: usize) -> Vec<Command> {
-    let catalog = world.catalog();
+fn list<S: Service>(
+    snapshot: &StateSnapshot,
+    agent: &str,
+    wanted: impl Fn(&str) -> bool,
+    most: usize,
+) -> Vec<Command> {
+    let catalog = snapshot.catalog();
     let commands = describe::commands(catalog);
     let commands = commands.iter().map(|command| (command.name.as_str(), command.description.as_str()));
     let pipelines = catalog.pipelines.values().map(|entry| &entry.pipeline.file).filter_map(|file| {
@@ -41,7 +46,7 @@ fn list<S: Service>(world: &World, agent: &str, wanted: impl Fn(&str) -> bool, m
     let skills = [false, true]
         .into_iter()
         .flat_map(|bundled| skills.values().filter(move |entry| entry.bundled == bundled));
-    let skills = skills.filter(|entry| world.usable(entry) && !entry.skill.ambient).map(|entry| {
+    let skills = skills.filter(|entry| snapshot.usable(entry) && !entry.skill.ambient).map(|entry| {
         let declared = entry.skill.triggers.iter().find_map(|trigger| command_in(&trigger.pattern));
         (declared.unwrap_or(&entry.skill.id), entry.skill.description.as_str())
     });
@@ -65,14 +70,14 @@ fn list<S: Service>(world: &World, agent: &str, wanted: impl Fn(&str) -> bool, m
 impl<S: Service> Bot<S> {
     /// As many as a menu has room for.
     pub(super) fn commands(&self) -> Vec<Command> {
-        list::<S>(&self.post.engine.world(), &self.post.config.agent, |_| true, MOST_COMMANDS)
+        list::<S>(&self.post.backend.state.snapshot(), &self.post.config.agent, |_| true, MOST_COMMANDS)
     }
 
     /// Those that every Skillwire has, and that so tell a stranger nothing.
     pub(super) fn built_in_commands(&self) -> Vec<Command> {
         let built_in = describe::commands(&Default::default());
         let is_built_in = |name: &str| built_in.iter().any(|command| command.name == name);
-        list::<S>(&self.post.engine.world(), &self.post.config.agent, is_built_in, MOST_COMMANDS)
+        list::<S>(&self.post.backend.state.snapshot(), &self.post.config.agent, is_built_in, MOST_COMMANDS)
     }
 
     /// The commands whose names hold what the person has typed so far. A stranger gets none.
@@ -87,7 +92,7 @@ impl<S: Service> Bot<S> {
         }
         let typed = typed.trim().to_lowercase();
         let fits = |name: &str| name.to_lowercase().contains(&typed);
-        Ok(list::<S>(&self.post.engine.world(), &self.post.config.agent, fits, most))
+        Ok(list::<S>(&self.post.backend.state.snapshot(), &self.post.config.agent, fits, most))
     }
 
     /// The message with a command spelt as the engine knows it.

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use reqwest::header::HeaderMap;
 use reqwest::{Client, ClientBuilder, RequestBuilder, StatusCode, redirect};
 use serde_json::Value;
-use skillwire_plumbing::http::with_causes;
+use skillwire_common::http::with_causes;
 use tokio::time::Instant;
 
 use super::Fault;
@@ -109,8 +109,7 @@ fn pause(seconds: f64) -> Option<Duration> {
 
 /// A client for a bot, with further settings.
 pub async fn client(adjust: fn(ClientBuilder) -> ClientBuilder) -> Result<Client, Fault> {
-    let builder =
-        skillwire_plumbing::http::client().user_agent(USER_AGENT).redirect(redirect::Policy::none());
+    let builder = skillwire_common::http::client().user_agent(USER_AGENT).redirect(redirect::Policy::none());
     let builder = adjust(builder.connect_timeout(CONNECT_PATIENCE));
     // Building it reads the system's certificates from disk.
     let built = tokio::task::spawn_blocking(|| builder.build()).await;

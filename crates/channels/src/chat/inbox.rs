@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use skillwire_engine::{Address, EngineError, people};
+use skillwire_engine::{EngineError, people};
 use skillwire_protocol::{Access, ApprovalKind, Decision, RunRequest, StateEvent, Verdict};
-use skillwire_store::{Body, Letter, Received, StoreError};
+use skillwire_state::chats::ChatAddress;
+use skillwire_store::{Body, OutboxMessage, Received, StoreError};
 
 use super::{Bot, Fault, Service};
 
@@ -47,7 +48,7 @@ impl<S: Service> Bot<S> {
             None => {
                 store.request_pairing(channel, &sender.id, &sender.name, &chat).await?;
                 tracing::info!(target: "channels", "{channel}: ignoring {} until they are paired or listed", sender.id);
-                self.post.engine.announce_everywhere(StateEvent::PeopleChanged);
+                self.post.backend.announce_everywhere(StateEvent::PeopleChanged);
             }
         }
         Ok(false)
@@ -60,8 +61,8 @@ impl<S: Service> Bot<S> {
         self.store().access(&self.post.name, person).await
     }
 
-    pub(super) fn address(&self, chat: &str) -> Address {
-        Address { channel: self.post.name.clone(), chat: chat.to_owned() }
+    pub(super) fn address(&self, chat: &str) -> ChatAddress {
+        ChatAddress { channel: self.post.name.clone(), chat: chat.to_owned() }
     }
 
     /// One message at a time, so that each turn sees the answer to the one before.
@@ -72,9 +73,11 @@ impl<S: Service> Bot<S> {
                 let refusal = match self.act_on(&chat, &message).await {
                     Ok(()) => None,
                     Err(error @ (EngineError::Unavailable(_) | EngineError::Store(_))) => return Err(error),
-                    Err(cause) => {
-                        Some(Letter::new(channel, &chat, Body::Plain(format!("That did not run: {cause}."))))
-                    }
+                    Err(cause) => Some(OutboxMessage::new(
+                        channel,
+                        &chat,
+                        Body::Plain(format!("That did not run: {cause}.")),
+                    )),
                 };
                 store.close_message(channel, &message.origin, refusal.as_ref()).await?;
             }
@@ -84,7 +87,7 @@ impl<S: Service> Bot<S> {
     }
 
     async fn act_on(&self, chat: &str, received: &Received) -> Result<(), EngineError> {
-        let (engine, address) = (&self.post.engine, self.address(chat).to_string());
+        let (engine, address) = (&self.post.backend.engine, self.address(chat).to_string());
         let key = format!("{}:{}", self.post.name, received.origin);
         let sender = people::person(&self.post.name, &received.sender);
         let run = if let Some(run) = self.store().run_with_key(&key).await? {
@@ -155,7 +158,7 @@ impl<S: Service> Bot<S> {
             }
         };
         tokio::select! {
-            rested = self.post.engine.rested(run) => match rested {
+            stopped = self.post.backend.engine.stopped(run) => match stopped {
                 // Its conversation was deleted.
                 Err(EngineError::NotFound { .. }) => Ok(()),
                 other => other.map(drop),

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Weak};
 
-use skillwire_engine::World;
 use skillwire_protocol::Access;
+use skillwire_state::StateSnapshot;
 
 use super::commands::Command;
 use super::{Backoff, Bot, Fault, POLL_EVERY, Service};
@@ -13,8 +13,8 @@ use super::{Backoff, Bot, Fault, POLL_EVERY, Service};
 #[derive(Default)]
 struct Menus {
     has_public: bool,
-    /// The world that `commands` came from.
-    world: Weak<World>,
+    /// The snapshot that `commands` came from.
+    snapshot: Weak<StateSnapshot>,
     commands: Vec<Command>,
     personal: HashMap<String, Vec<Command>>,
     /// The service takes no menu for someone who has never written to the bot.
@@ -57,9 +57,9 @@ impl<S: Service> Bot<S> {
         self.withdraw_menus(&allowed).await?;
         menus.personal.retain(|person, _| allowed.contains(person));
 
-        let world = Arc::downgrade(&self.post.engine.world());
-        if !world.ptr_eq(&menus.world) {
-            menus.world = world;
+        let snapshot = Arc::downgrade(&self.post.backend.state.snapshot());
+        if !snapshot.ptr_eq(&menus.snapshot) {
+            menus.snapshot = snapshot;
             menus.commands = self.commands();
         }
         for person in allowed {

@@ -16,7 +16,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use skillwire_engine::{Engine, EngineError};
+use skillwire_engine::EngineError;
 use skillwire_protocol::BotState;
 use skillwire_store::{Store, StoreError};
 use tokio::sync::watch;
@@ -36,7 +36,7 @@ const STEADY: Duration = Duration::from_secs(60);
 
 /// A configured channel.
 pub struct Post {
-    pub engine: Arc<Engine>,
+    pub backend: crate::Backend,
     pub name: String,
     pub config: ChannelConfig,
     pub status: Status,
@@ -58,7 +58,7 @@ pub async fn attend<S: Service>(post: Post, stop: CancellationToken) {
         Err(cause) => return post.status.set(BotState::Failed, Some(cause)),
     };
     let (duty, post) = (format!("channel:{}", post.name), Arc::new(post));
-    let store = post.engine.store();
+    let store = &post.backend.store;
     while !stop.is_cancelled() {
         match store.hold(&duty).await {
             Ok(true) => {
@@ -95,7 +95,7 @@ async fn serve<S: Service>(post: &Arc<Post>, token: &str, stop: &CancellationTok
         stop.run_until_cancelled(bot.keep_menus_current()),
         stop.run_until_cancelled(bot.forget_old_messages()),
         bot.in_each_chat(bot.received.subscribe(), || store.chats_with_messages(name), Bot::answer_messages),
-        bot.in_each_chat(store.letters_posted(), || store.chats_with_letters(name), Bot::send_letters),
+        bot.in_each_chat(store.outbox_changes(), || store.chats_with_outgoing(name), Bot::send_outgoing),
     );
 }
 
@@ -134,7 +134,7 @@ async fn pause(stop: &CancellationToken, length: Duration) -> bool {
 
 impl<S: Service> Bot<S> {
     pub fn store(&self) -> &Store {
-        self.post.engine.store()
+        &self.post.backend.store
     }
 
     /// Keeps one task going for each chat that has work, so that a chat's work is in order and holds up no other.

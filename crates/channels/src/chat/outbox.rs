@@ -1,16 +1,16 @@
-//! From a letter in the outbox to messages in a chat.
+//! Sends what is in the outbox, split into as many parts as the service needs.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use skillwire_engine::EngineError;
 use skillwire_protocol::ApprovalKind;
-use skillwire_store::{Body, Letter, Sending, now};
+use skillwire_store::{Body, OutboxMessage, Sending, now};
 
 use super::buttons::{self, Button};
 use super::{Backoff, Bot, Fault, Outgoing, Service, Text, pause};
 
-/// The most messages for one letter, so that a runaway answer does not flood a chat.
+/// The most parts of one message, so that a runaway answer does not flood a chat.
 const MOST_PARTS: usize = 20;
 /// More than those can hold.
 const MOST_BYTES: usize = 400 << 10;
@@ -18,13 +18,13 @@ const CUT_SHORT: &str = "The rest is too long for a chat. It is on the Skillwire
 const IN_DOUBT: &str = "Sending was cut off here. If a message is missing, it is on the Skillwire page.";
 
 impl<S: Service> Bot<S> {
-    pub(super) async fn send_letters(self: Arc<Self>, chat: String) -> Result<(), EngineError> {
+    pub(super) async fn send_outgoing(self: Arc<Self>, chat: String) -> Result<(), EngineError> {
         let mut backoff = Backoff::new();
-        while let Some((letter, at)) = self.store().next_letter(&self.post.name, &chat).await? {
+        while let Some((message, at)) = self.store().next_outgoing(&self.post.name, &chat).await? {
             if self.stop.run_until_cancelled(self.http.turn()).await.is_none() {
                 break;
             }
-            let wait = self.send_next_part(&letter, at, &mut backoff).await?;
+            let wait = self.send_next_part(&message, at, &mut backoff).await?;
             if !pause(&self.stop, wait).await {
                 break;
             }
@@ -35,17 +35,17 @@ impl<S: Service> Bot<S> {
     /// Gives the time to wait before the next attempt.
     async fn send_next_part(
         &self,
-        letter: &Letter,
+        message: &OutboxMessage,
         at: Sending,
         backoff: &mut Backoff,
     ) -> Result<Duration, EngineError> {
-        let (store, (parts, buttons)) = (self.store(), compose::<S>(&letter.body));
-        let (asks, answered) = match &letter.body {
+        let (store, (parts, buttons)) = (self.store(), compose::<S>(&message.body));
+        let (asks, answered) = match &message.body {
             Body::Approval(approval) => (true, store.approval(&approval.id).await?.is_none()),
             _ => (false, false),
         };
         let Some(part) = parts.get(at.sent as usize).filter(|_| !answered) else {
-            store.remove_letter(&letter.id).await?;
+            store.remove_outgoing(&message.id).await?;
             return Ok(Duration::ZERO);
         };
         // The part may have arrived already. An answer must not come twice, but asking twice does no harm.
@@ -56,18 +56,18 @@ impl<S: Service> Bot<S> {
             Vec::new()
         };
         let begun = Sending { since: at.since.or(Some(now())), ..at };
-        if !store.advance_letter(&letter.id, at, begun).await? {
+        if !store.advance_outgoing(&message.id, at, begun).await? {
             return Ok(Duration::ZERO);
         }
         let is_last = at.sent as usize + 1 == parts.len();
-        let message = Outgoing {
-            chat: &letter.chat,
+        let outgoing = Outgoing {
+            chat: &message.chat,
             part: notice.first().unwrap_or(part),
             buttons: if is_last { &buttons } else { &[] },
             // The end of an id is its random part.
-            nonce: &format!("{}{:02}", &letter.id[letter.id.len().saturating_sub(22)..], at.sent),
+            nonce: &format!("{}{:02}", &message.id[message.id.len().saturating_sub(22)..], at.sent),
         };
-        let result = self.service.send(message).await;
+        let result = self.service.send(outgoing).await;
         let after = match &result {
             Ok(_) => (!is_last).then_some(Sending { sent: at.sent + 1, since: None }),
             Err(Fault::Refused(_)) => None,
@@ -75,8 +75,8 @@ impl<S: Service> Bot<S> {
             Err(_) => Some(at),
         };
         match after {
-            Some(after) => drop(store.advance_letter(&letter.id, begun, after).await?),
-            None => store.remove_letter(&letter.id).await?,
+            Some(after) => drop(store.advance_outgoing(&message.id, begun, after).await?),
+            None => store.remove_outgoing(&message.id).await?,
         }
         Ok(match result {
             Ok(wait) => {
@@ -89,14 +89,14 @@ impl<S: Service> Bot<S> {
                 let fate = if after.is_some() { "is waiting" } else { "was dropped" };
                 self.post
                     .status
-                    .set_sending(Some(format!("A message to chat {} {fate}: {fault}", letter.chat)));
+                    .set_sending(Some(format!("A message to chat {} {fate}: {fault}", message.chat)));
                 backoff.after(&fault)
             }
         })
     }
 }
 
-/// A letter's messages, and the buttons under the last.
+/// A message's parts, and the buttons under the last.
 fn compose<S: Service>(body: &Body) -> (Vec<S::Part>, Vec<Button>) {
     let whole = match body {
         Body::Markdown(text) | Body::Plain(text) => text,

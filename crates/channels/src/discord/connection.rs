@@ -8,7 +8,7 @@ use reqwest::header::{CONNECTION, SEC_WEBSOCKET_KEY, SEC_WEBSOCKET_VERSION, UPGR
 use reqwest::{Client, StatusCode, Upgraded};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use skillwire_plumbing::http::with_causes;
+use skillwire_common::http::with_causes;
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;

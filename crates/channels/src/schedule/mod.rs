@@ -6,17 +6,17 @@ mod standing;
 mod tests;
 mod timing;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use skillwire_catalog::{Catalog, slug};
-use skillwire_engine::{Engine, EngineError, SCHEDULE_CHANNEL};
+use skillwire_engine::EngineError;
 use skillwire_protocol::{Run, RunRequest, RunStatus, ScheduleInfo, StateEvent};
+use skillwire_state::chats::SCHEDULE_CHANNEL;
 use skillwire_store::{Bookmark, now};
 use tokio_util::sync::CancellationToken;
 
 use crate::check::missing_pipeline;
-use crate::{Channels, ScheduleConfig};
+use crate::{Backend, Channels, ScheduleConfig};
 use standing::Standing;
 use timing::Timing;
 
@@ -65,10 +65,10 @@ impl Schedule {
         }
     }
 
-    pub async fn attend(self, engine: Arc<Engine>, stop: CancellationToken) {
+    pub async fn attend(self, backend: Backend, stop: CancellationToken) {
         let mut adopted = false;
         loop {
-            let wait = self.tick(&engine, &mut adopted).await.unwrap_or_else(|error| {
+            let wait = self.tick(&backend, &mut adopted).await.unwrap_or_else(|error| {
                 tracing::debug!(target: "schedules", "{} has to wait: {error}", self.config.name);
                 RETRY_AFTER
             });
@@ -80,15 +80,15 @@ impl Schedule {
     }
 
     /// Takes the next step, and says how long it is until the one after.
-    async fn tick(&self, engine: &Arc<Engine>, adopted: &mut bool) -> Result<u64, EngineError> {
-        let (bookmark, standing) = self.read(engine).await?;
+    async fn tick(&self, backend: &Backend, adopted: &mut bool) -> Result<u64, EngineError> {
+        let (bookmark, standing) = self.read(backend).await?;
         // Only once, or two servers with different files would each undo what the other wrote.
         if !*adopted {
-            *adopted = self.write(engine, &bookmark, &standing.under(self, now())).await?;
+            *adopted = self.write(backend, &bookmark, &standing.under(self, now())).await?;
         } else if standing.claimed.is_some() {
-            self.launch(engine).await?;
-        } else if let Some(after) = standing.at(self, now(), is_busy(last_run(engine, &standing).await?)) {
-            self.write(engine, &bookmark, &after).await?;
+            self.launch(backend).await?;
+        } else if let Some(after) = standing.at(self, now(), is_busy(last_run(backend, &standing).await?)) {
+            self.write(backend, &bookmark, &after).await?;
         } else {
             return Ok(standing.next(self).map_or(u64::MAX, |next| next.saturating_sub(now())));
         }
@@ -96,10 +96,10 @@ impl Schedule {
     }
 
     /// Starts the run of the firing that is claimed, and gives the standing afterwards.
-    async fn launch(&self, engine: &Arc<Engine>) -> Result<Standing, EngineError> {
-        let (bookmark, mut standing) = self.read(engine).await?;
+    async fn launch(&self, backend: &Backend) -> Result<Standing, EngineError> {
+        let (bookmark, mut standing) = self.read(backend).await?;
         let Some(key) = standing.claimed.take() else { return Ok(standing) };
-        match self.start(engine, key).await {
+        match self.start(backend, key).await {
             Ok(run) => (standing.run, standing.problem) = (Some(run), None),
             Err(error @ (EngineError::Unavailable(_) | EngineError::Store(_))) => return Err(error),
             Err(refusal) => {
@@ -107,17 +107,17 @@ impl Schedule {
                 standing.problem = Some(refusal.to_string());
             }
         }
-        self.write(engine, &bookmark, &standing).await?;
+        self.write(backend, &bookmark, &standing).await?;
         Ok(standing)
     }
 
-    async fn start(&self, engine: &Arc<Engine>, key: String) -> Result<String, EngineError> {
+    async fn start(&self, backend: &Backend, key: String) -> Result<String, EngineError> {
         let ScheduleConfig { name, pipeline, message, agent, .. } = self.config.clone();
         let request = RunRequest {
             message: message.unwrap_or_else(|| {
                 format!("The schedule {name} has fired. It is {}.", self.timing.spell(now()))
             }),
-            skill: self.target(engine.world().catalog()).map_err(EngineError::Invalid)?,
+            skill: self.target(backend.state.snapshot().catalog()).map_err(EngineError::Invalid)?,
             pipeline,
             agent: Some(agent),
             channel: Some(SCHEDULE_CHANNEL.into()),
@@ -126,33 +126,33 @@ impl Schedule {
             idempotency_key: Some(key),
             ..RunRequest::default()
         };
-        Ok(engine.start(request, None).await?.accepted().await?.id)
+        Ok(backend.engine.start(request, None).await?.accepted().await?.id)
     }
 
-    async fn read(&self, engine: &Engine) -> Result<(Bookmark<Standing>, Standing), EngineError> {
-        let mut bookmark = engine.store().bookmark(&format!("schedule:{}", self.config.name)).await?;
+    async fn read(&self, backend: &Backend) -> Result<(Bookmark<Standing>, Standing), EngineError> {
+        let mut bookmark = backend.store.bookmark(&format!("schedule:{}", self.config.name)).await?;
         let standing = bookmark.value.take().unwrap_or_else(|| Standing::default().under(self, now()));
-        Ok((bookmark, standing.after_restore(self, engine.store().restored_at().await?, now())))
+        Ok((bookmark, standing.after_restore(self, backend.store.restored_at().await?, now())))
     }
 
     /// False if another task or server has changed the standing since it was read.
     async fn write(
         &self,
-        engine: &Engine,
+        backend: &Backend,
         read: &Bookmark<Standing>,
         to: &Standing,
     ) -> Result<bool, EngineError> {
-        let written = engine.store().move_bookmark(read, to).await?;
+        let written = backend.store.move_bookmark(read, to).await?;
         if written && to.claimed.is_none() {
-            engine.announce_everywhere(StateEvent::SchedulesChanged);
+            backend.announce_everywhere(StateEvent::SchedulesChanged);
         }
         Ok(written)
     }
 }
 
-async fn last_run(engine: &Engine, standing: &Standing) -> Result<Option<Run>, EngineError> {
+async fn last_run(backend: &Backend, standing: &Standing) -> Result<Option<Run>, EngineError> {
     let Some(id) = &standing.run else { return Ok(None) };
-    Ok(engine.store().run(id).await?)
+    Ok(backend.store.run(id).await?)
 }
 
 fn is_busy(run: Option<Run>) -> bool {
@@ -161,13 +161,13 @@ fn is_busy(run: Option<Run>) -> bool {
 
 impl Channels {
     pub async fn schedules(&self) -> Result<Vec<ScheduleInfo>, EngineError> {
-        let (world, mut infos) = (self.engine.world(), Vec::new());
+        let (snapshot, mut infos) = (self.backend.state.snapshot(), Vec::new());
         for schedule in self.config().all_schedules().collect::<Vec<_>>() {
-            let standing = schedule.read(&self.engine).await?.1.under(&schedule, now());
-            let (target, next) = (schedule.target(world.catalog()), standing.next(&schedule));
+            let standing = schedule.read(&self.backend).await?.1.under(&schedule, now());
+            let (target, next) = (schedule.target(snapshot.catalog()), standing.next(&schedule));
             let ScheduleConfig { name, schedule: written, enabled, agent, skill, pipeline, channel, .. } =
                 schedule.config;
-            let obstacle = target.iter().flatten().find_map(|id| world.runnable(&agent, id).err());
+            let obstacle = target.iter().flatten().find_map(|id| snapshot.runnable(&agent, id).err());
             infos.push(ScheduleInfo {
                 name,
                 schedule: written,
@@ -178,7 +178,7 @@ impl Channels {
                 pipeline,
                 channel,
                 next,
-                last: last_run(&self.engine, &standing).await?,
+                last: last_run(&self.backend, &standing).await?,
                 problem: target.err().or(obstacle).or(standing.problem),
             });
         }
@@ -187,17 +187,17 @@ impl Channels {
 
     /// Fires a schedule out of turn. Its next time stays as it is.
     pub async fn run_schedule(&self, name: &str) -> Result<Run, EngineError> {
-        let (engine, schedule) =
-            (&self.engine, self.config().all_schedules().find(|it| it.config.name == name));
+        let (backend, schedule) =
+            (&self.backend, self.config().all_schedules().find(|it| it.config.name == name));
         let schedule = schedule.ok_or_else(|| EngineError::not_found("schedule", name))?;
         loop {
-            let (bookmark, standing) = schedule.read(engine).await?;
-            if standing.claimed.is_some() || is_busy(last_run(engine, &standing).await?) {
+            let (bookmark, standing) = schedule.read(backend).await?;
+            if standing.claimed.is_some() || is_busy(last_run(backend, &standing).await?) {
                 return Err(EngineError::Conflict(format!("the last run of {name} has not ended")));
             }
-            if schedule.write(engine, &bookmark, &standing.claim()).await? {
-                let after = schedule.launch(engine).await?;
-                let run = last_run(engine, &after).await?.filter(|_| after.run != standing.run);
+            if schedule.write(backend, &bookmark, &standing.claim()).await? {
+                let after = schedule.launch(backend).await?;
+                let run = last_run(backend, &after).await?.filter(|_| after.run != standing.run);
                 return run.ok_or_else(|| EngineError::Invalid(after.problem.unwrap_or_default()));
             }
         }

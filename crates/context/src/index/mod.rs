@@ -237,7 +237,7 @@ impl Index {
 
 /// Ends when the work is done, or the index is dropped.
 fn work(index: &Weak<Index>) {
-    skillwire_plumbing::threads::lower_priority();
+    skillwire_common::threads::lower_priority();
     while index.upgrade().is_some_and(|index| index.step()) {}
 }
 

@@ -1,16 +1,16 @@
 //! Cancelling and resuming runs, and recovering those of a process that died.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use skillwire_protocol::{Run, RunEvent, RunStatus};
-use skillwire_store::{Note, StoreError};
+use skillwire_store::{Note, RunFilter, StoreError};
 
-use super::{Active, POLL_EVERY, Started};
+use super::{Active, Engine, POLL_EVERY, Started, Versions};
+use crate::error::EngineError;
 use crate::plan;
-use crate::record::Past;
-use crate::run::Versions;
-use crate::{Engine, EngineError};
+use crate::record::RunHistory;
 
 /// Long enough for a paused server's lease to lapse.
 const CANCEL_PATIENCE: Duration = Duration::from_secs(15);
@@ -39,14 +39,39 @@ impl Engine {
         .await
     }
 
+    /// Cancels the conversation's runs that have one of these statuses, from the run `from` on.
+    pub async fn cancel_turns(
+        self: &Arc<Self>,
+        conversation: &str,
+        from: &str,
+        statuses: &[RunStatus],
+    ) -> Result<(), EngineError> {
+        // A run that has only just started is not in the store yet.
+        let active: Vec<_> = self.active.lock().values().cloned().collect();
+        let mut runs: Vec<_> = active.iter().map(|active| active.log.run()).collect();
+        runs.retain(|run| run.conversation == conversation);
+        for &status in statuses {
+            let filter = RunFilter {
+                conversation: Some(conversation),
+                status: Some(status),
+                limit: u32::MAX,
+                ..RunFilter::default()
+            };
+            runs.extend(self.store.runs(&filter).await?);
+        }
+        let ids: BTreeSet<&str> = runs.iter().map(|run| run.id.as_str()).filter(|id| *id >= from).collect();
+        let results = futures_util::future::join_all(ids.into_iter().map(|id| self.cancel(id))).await;
+        results.into_iter().try_for_each(|result| result.map(drop))
+    }
+
     async fn cancel_here(self: &Arc<Self>, id: &str) -> Result<Run, EngineError> {
         if let Some(active) = self.active(id) {
             active.cancel.cancel();
-            active.rested.cancelled().await;
+            active.stopped.cancelled().await;
         }
         let started = {
             let _alone = self.reopening.lock().await;
-            let run = self.stored_run(id).await?;
+            let run = self.resources.stored_run(id).await?;
             if matches!(run.status, RunStatus::Done | RunStatus::Failed | RunStatus::Cancelled) {
                 return Ok(run);
             }
@@ -55,9 +80,9 @@ impl Engine {
                 .await?;
             self.parked.lock().remove(id);
             active.cancel.cancel();
-            self.spawn(self.world(), active, Versions::Recorded)
+            self.spawn(self.state.snapshot(), active, Versions::Recorded)
         };
-        started.rested().await
+        started.stopped().await
     }
 
     /// Goes on from where a run failed, was interrupted or was cancelled, or a chat ran out of rounds.
@@ -66,7 +91,7 @@ impl Engine {
         self.unless_outage("the resumption", async move {
             // Its process may have died a moment ago.
             if engine.active(&id).is_none()
-                && engine.stored_run(&id).await?.status == RunStatus::Running
+                && engine.resources.stored_run(&id).await?.status == RunStatus::Running
                 && engine.recover().await?.contains(&id)
             {
                 return Ok(Started { active: engine.active(&id), engine, id });
@@ -76,18 +101,19 @@ impl Engine {
                 return Err(EngineError::Conflict(cause));
             }
             let _alone = engine.reopening.lock().await;
-            engine.let_rest(&id).await;
-            let run = engine.stored_run(&id).await?;
+            engine.let_stop(&id).await;
+            let run = engine.resources.stored_run(&id).await?;
             let mut stopped = vec![RunStatus::Failed, RunStatus::Interrupted, RunStatus::Cancelled];
             let mut reopened = Vec::new();
             if run.status == RunStatus::Done {
-                reopened = plan::going_on(&Past::of(engine.store.with_events(run.clone()).await?.events));
+                reopened =
+                    plan::going_on(&RunHistory::of(engine.store.with_events(run.clone()).await?.events));
                 stopped.extend((!reopened.is_empty()).then_some(RunStatus::Done));
             }
             let active = engine.reopen(run, &stopped, "resumed").await?;
             active.log.post([RunEvent::Resumed].into_iter().chain(reopened), []);
             Ok(engine.spawn(
-                engine.world(),
+                engine.state.snapshot(),
                 active,
                 if latest { Versions::Latest } else { Versions::Recorded },
             ))
@@ -96,19 +122,21 @@ impl Engine {
     }
 
     /// Continues the runs that dead processes left unfinished, and gives their ids.
-    pub(crate) async fn recover(self: &Arc<Self>) -> Result<Vec<String>, EngineError> {
+    pub(super) async fn recover(self: &Arc<Self>) -> Result<Vec<String>, EngineError> {
         let _alone = self.reopening.lock().await;
         let orphans = self.store.adopt_orphans().await?;
         // One that is still active here was taken from this process while it was paused, and given up again.
         for id in orphans.iter().filter(|id| self.active(id).is_none()) {
-            match async { Ok::<_, EngineError>(self.store.with_events(self.stored_run(id).await?).await?) }
-                .await
+            match async {
+                Ok::<_, EngineError>(self.store.with_events(self.resources.stored_run(id).await?).await?)
+            }
+            .await
             {
                 Ok(detail) => {
                     tracing::info!(target: "runs", "Resuming run {id}");
-                    let active = self.activate(&self.world(), detail, None);
+                    let active = self.activate(&self.state.snapshot(), detail, None);
                     active.log.record(RunEvent::Resumed);
-                    self.spawn(self.world(), active, Versions::Recorded);
+                    self.spawn(self.state.snapshot(), active, Versions::Recorded);
                 }
                 Err(error) => {
                     tracing::error!(target: "runs", "Cannot resume run {id}: {error}");
@@ -124,14 +152,14 @@ impl Engine {
     }
 
     /// Clients hear that a run has stopped a moment before its task is gone.
-    pub(crate) async fn let_rest(&self, id: &str) {
+    pub(super) async fn let_stop(&self, id: &str) {
         if let Some(active) = self.active(id).filter(|active| active.log.run().status != RunStatus::Running) {
-            active.rested.cancelled().await;
+            active.stopped.cancelled().await;
         }
     }
 
-    /// Claims a resting run and loads its log. The caller holds `reopening`.
-    pub(crate) async fn reopen(
+    /// Claims a stopped run and loads its log. The caller holds `reopening`.
+    pub(super) async fn reopen(
         &self,
         run: Run,
         from: &[RunStatus],
@@ -147,6 +175,6 @@ impl Engine {
         if !self.store.claim(&id, status).await? {
             return Err(refusal("was just continued by another process"));
         }
-        Ok(self.activate(&self.world(), detail, None))
+        Ok(self.activate(&self.state.snapshot(), detail, None))
     }
 }

@@ -1,44 +1,118 @@
 //! A run's life: starting it, the task that drives it, and stopping and continuing it.
 
+mod answers;
+mod client_call;
+mod connect;
 mod control;
+mod peers;
+mod prepare;
 mod readiness;
+mod replacing;
 mod start;
 mod task;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use skillwire_protocol::{Run, RunDetail, RunEvent, RunExport, RunStatus};
+use skillwire_state::chats::ChatAddress;
+use skillwire_state::management::SkillManager;
+use skillwire_state::{Library, LiveState};
+use skillwire_store::Store;
+use tokio_util::task::TaskTracker;
 
-pub use start::Started;
-pub(crate) use start::{check_size, conversation_of, title_of};
-pub(crate) use task::Active;
-
-use crate::record::Redactor;
-use crate::{Engine, EngineError, Watcher};
+pub use self::client_call::Managed;
+use self::prepare::Versions;
+pub use self::start::Started;
+pub(crate) use self::start::check_size;
+use self::task::Active;
+use crate::error::EngineError;
+use crate::record::{LiveRuns, Observer, Opening, Redactor, Watcher};
+use crate::run::Resources;
 
 /// How often the store is asked about a run that another process executes.
 const POLL_EVERY: Duration = Duration::from_millis(50);
 /// A command gets this long to answer for itself before it is told of an outage.
 const OUTAGE_GRACE: Duration = Duration::from_secs(1);
 
+/// Starts, stops and continues runs.
+pub struct Engine {
+    pub(crate) resources: Arc<Resources>,
+    store: Store,
+    state: Arc<LiveState>,
+    active: Mutex<HashMap<String, Arc<Active>>>,
+    /// The files as each waiting run saw them. A waiting run holds nothing else.
+    parked: Mutex<HashMap<String, Arc<Library>>>,
+    /// Held while a stopped run is claimed and loaded.
+    reopening: tokio::sync::Mutex<()>,
+    /// Held while an idempotency key is looked up and taken.
+    taking_key: tokio::sync::Mutex<()>,
+    tasks: TaskTracker,
+}
+
 impl Engine {
+    pub fn new(store: Store, state: Arc<LiveState>, manager: Arc<dyn SkillManager>) -> Arc<Self> {
+        let resources = Resources {
+            store: store.clone(),
+            state: Arc::clone(&state),
+            live_runs: Arc::new(LiveRuns::new(Arc::clone(&state.feed))),
+            loader: Arc::default(),
+            manager,
+            daily_tokens: Default::default(),
+        };
+        Arc::new(Self {
+            resources: Arc::new(resources),
+            store,
+            state,
+            active: Mutex::default(),
+            parked: Mutex::default(),
+            reopening: tokio::sync::Mutex::default(),
+            taking_key: tokio::sync::Mutex::default(),
+            tasks: TaskTracker::new(),
+        })
+    }
+
+    /// Tells the observer of each run that this process executes.
+    pub fn observe(&self, observer: Observer) {
+        self.resources.live_runs.observe(observer);
+    }
+
     /// The run with its events so far. If it is in progress, the watcher gets the rest.
     pub async fn follow(&self, id: &str, watcher: Option<Watcher>) -> Result<RunDetail, EngineError> {
-        match self.hub.follow(id, watcher) {
-            Some(detail) => Ok(detail),
-            None => Ok(self.store.with_events(self.stored_run(id).await?).await?),
+        self.resources.follow(id, watcher).await
+    }
+
+    /// As [`Self::follow`], for a run that was just read from the store.
+    pub async fn with_events(&self, run: Run) -> Result<RunDetail, EngineError> {
+        match self.resources.live_runs.follow(&run.id, None) {
+            Some(live) => Ok(live),
+            None => Ok(self.store.with_events(run).await?),
         }
     }
 
+    /// The run as it is now, also if it has only just started and is not stored yet.
+    pub async fn run(&self, id: &str) -> Result<Run, EngineError> {
+        match self.active(id) {
+            Some(active) => Ok(active.log.run()),
+            None => self.resources.stored_run(id).await,
+        }
+    }
+
+    /// The chat that gets the run's approvals and its result.
+    pub async fn reply_address(&self, run: &str) -> Result<Option<ChatAddress>, EngineError> {
+        let events = self.follow(run, None).await?.events;
+        Ok(Opening::of(events.first()).reply_to.and_then(|chat| ChatAddress::parse(chat)))
+    }
+
     /// The run once it has ended or waits for a person, whichever process executes it.
-    pub async fn rested(&self, id: &str) -> Result<Run, EngineError> {
+    pub async fn stopped(&self, id: &str) -> Result<Run, EngineError> {
         loop {
             if let Some(active) = self.active(id) {
-                active.rested.cancelled().await;
+                active.stopped.cancelled().await;
             }
-            let run = self.stored_run(id).await?;
+            let run = self.resources.stored_run(id).await?;
             if run.status != RunStatus::Running {
                 return Ok(run);
             }
@@ -84,7 +158,7 @@ impl Engine {
 
     /// Does a command's work to its end, and waits for that only while the database takes writes. `what` names
     /// the command for its caller.
-    pub(crate) async fn unless_outage<T: Send + 'static>(
+    async fn unless_outage<T: Send + 'static>(
         &self,
         what: &str,
         work: impl Future<Output = Result<T, EngineError>> + Send + 'static,
@@ -95,18 +169,14 @@ impl Engine {
         };
         tokio::select! {
             biased;
-            result = crate::detached(work) => result,
+            result = skillwire_common::threads::detached(work) => result,
             cause = outage => Err(EngineError::Unavailable(format!(
                 "{what} is waiting to be stored, because the database is not taking writes: {cause}"
             ))),
         }
     }
 
-    pub(crate) fn active(&self, id: &str) -> Option<Arc<Active>> {
+    fn active(&self, id: &str) -> Option<Arc<Active>> {
         self.active.lock().get(id).cloned()
-    }
-
-    pub(crate) async fn stored_run(&self, id: &str) -> Result<Run, EngineError> {
-        self.store.run(id).await?.ok_or_else(|| EngineError::not_found("run", id))
     }
 }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use skillwire_protocol::RunEvent;
+use skillwire_state::StateSnapshot;
+use skillwire_state::describe::listed_tools;
 
-use crate::describe::listed_tools;
+use super::Engine;
 use crate::plan::activation::{self, Plan, Situation};
 use crate::record::Log;
-use crate::{Engine, World};
 
 /// After this the run goes on, and is told which tools it lacks.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -16,32 +17,36 @@ const LOOK_EVERY: Duration = Duration::from_millis(20);
 
 impl Engine {
     /// The same files and settings, with the tools as they are once the run's servers have started.
-    pub(super) async fn with_started_tools(&self, world: Arc<World>, log: &Log) -> Arc<World> {
-        if !world.tools.is_starting() {
-            return world;
+    pub(super) async fn with_started_tools(
+        &self,
+        snapshot: Arc<StateSnapshot>,
+        log: &Log,
+    ) -> Arc<StateSnapshot> {
+        if !snapshot.tools.is_starting() {
+            return snapshot;
         }
-        let wanted = wanted_tools(&world, log).await;
+        let wanted = wanted_tools(&snapshot, log).await;
         let started = async {
-            while self.world().tools.awaits(&wanted) {
+            while self.state.snapshot().tools.awaits(&wanted) {
                 tokio::time::sleep(LOOK_EVERY).await;
             }
         };
         let _ = tokio::time::timeout(PATIENCE, started).await;
-        let World { tools, redactor, .. } = &*self.world();
-        Arc::new(World { tools: Arc::clone(tools), redactor: redactor.clone(), ..World::clone(&world) })
+        snapshot.with_tools_of(&self.state.snapshot())
     }
 }
 
 /// The tools that the run has had, and those that its skills and stages name.
-async fn wanted_tools(world: &Arc<World>, log: &Log) -> Vec<String> {
-    let (run, mut wanted) = (log.run(), Vec::new());
-    let skill = log.past(|past| {
-        for record in &past.records {
+async fn wanted_tools(snapshot: &Arc<StateSnapshot>, log: &Log) -> Vec<String> {
+    let run = log.run();
+    let mut wanted = Vec::new();
+    let skill = log.history(|history| {
+        for record in &history.records {
             if let RunEvent::StepStarted { call: Some(setup), .. } = &record.event {
                 wanted.extend(setup.tools.iter().cloned());
             }
         }
-        past.opening().skill.cloned()
+        history.opening().skill.cloned()
     });
     let situation = Situation {
         agent: &run.agent,
@@ -51,12 +56,12 @@ async fn wanted_tools(world: &Arc<World>, log: &Log) -> Vec<String> {
         pinned: None,
         turns: &[],
     };
-    let Plan { routing, rewrite, .. } = activation::plan(world, situation).await;
+    let Plan { routing, rewrite, .. } = activation::plan(snapshot, situation).await;
     wanted.extend(
         rewrite.and_then(|rewrite| rewrite.limits).into_iter().flat_map(|limits| limits.allowed).flatten(),
     );
     let mut skills = routing.skills;
-    let pipeline = routing.pipeline.and_then(|id| world.catalog().pipelines.get(&id));
+    let pipeline = routing.pipeline.and_then(|id| snapshot.catalog().pipelines.get(&id));
     for stage in pipeline.iter().flat_map(|entry| &entry.pipeline.file.stages) {
         skills.extend(stage.skill.clone());
         wanted.extend(stage.tool.iter().chain(stage.tools.iter().flatten()).cloned());
@@ -64,7 +69,7 @@ async fn wanted_tools(world: &Arc<World>, log: &Log) -> Vec<String> {
     wanted.extend(
         skills
             .iter()
-            .filter_map(|name| world.library.find(&run.agent, name))
+            .filter_map(|name| snapshot.library.find(&run.agent, name))
             .flat_map(|entry| listed_tools(&entry.skill)),
     );
     wanted

@@ -5,17 +5,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use skillwire_catalog::{Catalog, parse_skill};
-use skillwire_protocol::{Conversation, Draft, Run, RunDetail, RunEvent, RunRequest, RunStatus, Usage};
+use skillwire_protocol::{Draft, Run, RunDetail, RunEvent, RunRequest, RunStatus, Usage};
 
-use super::Active;
+use skillwire_state::{StateSnapshot, put_skill};
+
+use super::{Active, Engine, Versions};
+use crate::error::EngineError;
 use crate::people::{self, OWNER};
-use crate::run::Versions;
-use crate::world::put_skill;
-use crate::{DEFAULT_AGENT, Engine, EngineError, Watcher, World, pipeline, plan};
+use crate::record::{Watcher, conversation_of};
+use crate::{pipeline, plan};
 
 const LONGEST_CONVERSATION_ID: usize = 128;
 const LONGEST_KEY: usize = 512;
-const TITLE_CHARS: usize = 80;
 /// How long a command waits for the database before it gives up.
 const STORE_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -39,17 +40,17 @@ impl Started {
 
     /// The run, once it is on disk and so sure to be carried out.
     pub async fn accepted(&self) -> Result<Run, EngineError> {
-        let Some(active) = &self.active else { return self.engine.stored_run(&self.id).await };
+        let Some(active) = &self.active else { return self.engine.resources.stored_run(&self.id).await };
         active.stored().await?;
         Ok(active.log.run())
     }
 
     /// The run, once it has ended or waits for a person.
-    pub async fn rested(&self) -> Result<Run, EngineError> {
+    pub async fn stopped(&self) -> Result<Run, EngineError> {
         if let Some(active) = &self.active {
             tokio::select! {
                 biased;
-                () = active.rested.cancelled() => {}
+                () = active.stopped.cancelled() => {}
                 // Most runs end sooner, and need not be woken to hear of their first commit.
                 Err(error) = async { tokio::time::sleep(Duration::from_secs(1)).await; active.stored().await } => return Err(error),
             }
@@ -57,12 +58,12 @@ impl Started {
                 return Ok(active.log.run());
             }
         }
-        self.engine.rested(&self.id).await
+        self.engine.stopped(&self.id).await
     }
 
     /// One of the two, as a request's `wait` asks.
     pub async fn answer(&self, wait: bool) -> Result<Run, EngineError> {
-        if wait { self.rested().await } else { self.accepted().await }
+        if wait { self.stopped().await } else { self.accepted().await }
     }
 }
 
@@ -88,8 +89,8 @@ impl Engine {
         watcher: Option<Watcher>,
     ) -> Result<Started, EngineError> {
         let Some(key) = request.idempotency_key.clone() else {
-            let (world, active) = self.open(request, watcher).await?;
-            return Ok(self.spawn(world, active, Versions::New));
+            let (snapshot, active) = self.open(request, watcher).await?;
+            return Ok(self.spawn(snapshot, active, Versions::New));
         };
         check_name("an idempotency key", &key, LONGEST_KEY)?;
         let key = people::own_key(request.started_by.as_deref(), key);
@@ -102,10 +103,10 @@ impl Engine {
                     return Ok(Started { engine: Arc::clone(&engine), id, active: None });
                 }
                 // Nothing is done before the key is known to be this run's: another server may have the same request.
-                let (world, active) = engine.open(request.clone(), watcher.clone()).await?;
+                let (snapshot, active) = engine.open(request.clone(), watcher.clone()).await?;
                 let _ = active.log.stored_up_to(1).await;
                 if !active.log.is_superseded() {
-                    return Ok(engine.spawn(world, active, Versions::New));
+                    return Ok(engine.spawn(snapshot, active, Versions::New));
                 }
                 engine.retire(&active);
             }
@@ -114,12 +115,12 @@ impl Engine {
     }
 
     /// Checks the request and opens its run's log.
-    pub(crate) async fn open(
+    pub(super) async fn open(
         self: &Arc<Self>,
         request: RunRequest,
         watcher: Option<Watcher>,
-    ) -> Result<(Arc<World>, Arc<Active>), EngineError> {
-        let world = self.world();
+    ) -> Result<(Arc<StateSnapshot>, Arc<Active>), EngineError> {
+        let snapshot = self.state.snapshot();
         let RunRequest {
             mut message,
             pipeline,
@@ -136,37 +137,40 @@ impl Engine {
             started_by,
             ..
         } = request;
-        let agent = self.agent_for(agent, conversation.as_deref()).await?;
+        let agent = self.resources.agent_for(agent, conversation.as_deref()).await?;
         conversation
             .iter()
             .try_for_each(|id| check_name("a conversation's id", id, LONGEST_CONVERSATION_ID))?;
-        world.settings().agent(&agent).ok_or_else(|| EngineError::not_found("agent", &agent))?;
-        let (world, skill) = match draft {
-            Some(draft) => with_draft(&world, &agent, skill.as_deref(), &draft)?,
-            None => (world, skill),
+        snapshot.settings().agent(&agent).ok_or_else(|| EngineError::not_found("agent", &agent))?;
+        let (snapshot, skill) = match draft {
+            Some(draft) => with_draft(&snapshot, &agent, skill.as_deref(), &draft)?,
+            None => (snapshot, skill),
         };
-        let (pipeline, skill) = plan::requested(&world, &agent, pipeline, skill)?;
-        self.check_daily_tokens(&world.settings().limits).await?;
+        let (pipeline, skill) = plan::requested(&snapshot, &agent, pipeline, skill)?;
+        self.resources.daily_tokens.check(&self.store, &snapshot.settings().limits).await?;
         let reused = match &editor {
             Some(editor) => {
-                pipeline::partial::prepare(self, &world, &agent, pipeline.as_deref(), editor).await?
+                pipeline::partial::prepare(&self.resources, &snapshot, &agent, pipeline.as_deref(), editor)
+                    .await?
             }
             None => Vec::new(),
         };
-        self.admit(&world, &message)?;
+        self.admit(&snapshot, &message)?;
         let started_by = started_by.unwrap_or_else(|| OWNER.into());
         if let Some(replaced) = &replaces {
             let conversation = conversation.as_deref().unwrap_or_default();
-            self.replace_turns(&world, conversation, replaced, &message).await?;
+            self.replace_turns(&snapshot, conversation, replaced, &message).await?;
             message = self.with_keys_of(replaced, &started_by, message).await?;
         }
 
-        let (id, now, listed) = (skillwire_store::new_id(), skillwire_store::now(), conversation.is_some());
+        let id = skillwire_store::new_id();
+        let now = skillwire_store::now();
+        let listed = conversation.is_some();
         let run = Run {
             conversation: conversation.unwrap_or_else(|| id.clone()),
             id,
             status: RunStatus::Running,
-            message: world.redactor.text(message.clone()),
+            message: snapshot.redactor.text(message.clone()),
             started_by,
             output: None,
             error: None,
@@ -179,11 +183,11 @@ impl Engine {
         };
         let Run { conversation, agent, channel, started_by, .. } = run.clone();
         let listed = listed.then(|| conversation_of(&run));
-        let active = self.activate(&world, RunDetail { run, events: Vec::new() }, watcher);
+        let active = self.activate(&snapshot, RunDetail { run, events: Vec::new() }, watcher);
         listed.into_iter().for_each(|conversation| active.log.keep_conversation(conversation));
         idempotency_key.into_iter().for_each(|key| active.log.keep_key(key));
         active.log.record(RunEvent::Started {
-            workspace: world.settings().chosen_workspace(),
+            workspace: snapshot.settings().chosen_workspace(),
             started_by: Some(started_by),
             message,
             conversation,
@@ -197,25 +201,11 @@ impl Engine {
             context,
         });
         reused.into_iter().for_each(|event| active.log.record(event));
-        Ok((world, active))
+        Ok((snapshot, active))
     }
 
-    /// A conversation stays with the agent that it began with, unless the request names another.
-    pub(crate) async fn agent_for(
-        &self,
-        named: Option<String>,
-        conversation: Option<&str>,
-    ) -> Result<String, EngineError> {
-        let agent =
-            match conversation.filter(|_| named.is_none() && !self.world().settings().agents.is_empty()) {
-                Some(id) => self.store.conversation(id).await?.map(|conversation| conversation.agent),
-                None => named,
-            };
-        Ok(agent.unwrap_or_else(|| DEFAULT_AGENT.into()))
-    }
-
-    fn admit(&self, world: &World, message: &str) -> Result<(), EngineError> {
-        let most = world.settings().limits.concurrent_runs;
+    fn admit(&self, snapshot: &StateSnapshot, message: &str) -> Result<(), EngineError> {
+        let most = snapshot.settings().limits.concurrent_runs;
         if message.trim().is_empty() {
             Err(EngineError::Invalid("the message is empty".into()))
         } else if self.tasks.is_closed() {
@@ -227,33 +217,31 @@ impl Engine {
                 "{most} runs are in progress. Try again, or raise `limits.concurrent_runs`"
             )))
         } else {
-            check_size(world, message)
+            check_size(snapshot, message)
         }
     }
 }
 
-/// A world of its own, in which the draft is a skill, and that skill's id.
+/// A snapshot of its own, in which the draft is a skill, and that skill's id.
 fn with_draft(
-    world: &World,
+    snapshot: &StateSnapshot,
     agent: &str,
     skill: Option<&str>,
     draft: &Draft,
-) -> Result<(Arc<World>, Option<String>), EngineError> {
+) -> Result<(Arc<StateSnapshot>, Option<String>), EngineError> {
     let name = Path::new(&draft.file).file_name().unwrap_or_default();
-    let path = match skill.and_then(|id| world.library.find(agent, id)) {
+    let path = match skill.and_then(|id| snapshot.library.find(agent, id)) {
         Some(entry) => entry.skill.path.clone(),
-        None => Path::new(&world.settings().skills_dir).join("draft").join(name),
+        None => Path::new(&snapshot.settings().skills_dir).join("draft").join(name),
     };
     let parsed = parse_skill(&path, draft.content.as_bytes());
     let cause = parsed.diagnostics.last().map_or("it is not a skill", |diagnostic| &diagnostic.message);
     let skill =
         parsed.value.ok_or_else(|| EngineError::Invalid(format!("the draft does not load: {cause}")))?;
-    let (id, mut catalog) = (skill.id.clone(), Catalog::clone(world.catalog()));
+    let id = skill.id.clone();
+    let mut catalog = Catalog::clone(snapshot.catalog());
     put_skill(&mut catalog, agent, skill);
-    Ok((
-        Arc::new(World { library: Arc::new(world.library.updated(catalog.into())), ..world.clone() }),
-        Some(id),
-    ))
+    Ok((snapshot.with_library(Arc::new(snapshot.library.updated(catalog.into()))), Some(id)))
 }
 
 fn check_name(what: &str, name: &str, longest: usize) -> Result<(), EngineError> {
@@ -263,27 +251,12 @@ fn check_name(what: &str, name: &str, longest: usize) -> Result<(), EngineError>
     Ok(())
 }
 
-pub(crate) fn check_size(world: &World, message: &str) -> Result<(), EngineError> {
-    let most = world.settings().limits.message_bytes;
+pub(crate) fn check_size(snapshot: &StateSnapshot, message: &str) -> Result<(), EngineError> {
+    let most = snapshot.settings().limits.message_bytes;
     if message.len() > most as usize {
         return Err(EngineError::Invalid(format!(
             "the message is longer than `limits.message_bytes`, which is {most}"
         )));
     }
     Ok(())
-}
-
-/// The conversation as it is listed if this run is its first.
-pub(crate) fn conversation_of(run: &Run) -> Conversation {
-    Conversation {
-        id: run.conversation.clone(),
-        title: title_of(&run.message),
-        agent: run.agent.clone(),
-        pinned: None,
-        updated_at: run.created_at,
-    }
-}
-
-pub(crate) fn title_of(message: &str) -> String {
-    message.trim().lines().next().unwrap_or_default().chars().take(TITLE_CHARS).collect()
 }

@@ -8,50 +8,59 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use skillwire_protocol::{Run, RunDetail, RunEvent, RunStatus};
-use tokio::sync::watch;
+use skillwire_state::StateSnapshot;
 use tokio_util::sync::CancellationToken;
 
-use super::Started;
-use crate::record::{Log, Past};
-use crate::run::{Context, Halt, Versions};
-use crate::{Engine, Watcher, World, plan};
+use super::{Engine, Started, Versions};
+use crate::plan;
+use crate::record::{Log, RunHistory, Watcher};
+use crate::run::{Halt, delivery};
 
 /// A run that has a task in this process.
-pub(crate) struct Active {
+pub(super) struct Active {
     pub id: String,
     pub log: Arc<Log>,
-    /// Tells the run that a person has answered one of its approvals.
-    pub answered: watch::Sender<()>,
     pub cancel: CancellationToken,
-    pub(super) rested: CancellationToken,
+    pub(super) stopped: CancellationToken,
     /// The count of events up to the one that started or resumed it.
     pub(super) opening_events: u32,
 }
 
 impl Engine {
-    pub(super) fn activate(&self, world: &World, detail: RunDetail, watcher: Option<Watcher>) -> Arc<Active> {
-        let (RunDetail { run, events }, hub) = (detail, Arc::clone(&self.hub));
+    pub(super) fn activate(
+        &self,
+        snapshot: &StateSnapshot,
+        detail: RunDetail,
+        watcher: Option<Watcher>,
+    ) -> Arc<Active> {
+        let RunDetail { run, events } = detail;
         let active = Arc::new(Active {
             id: run.id.clone(),
             opening_events: events.len() as u32 + 1,
-            log: Log::open(self.store.clone(), hub, world, run, events, watcher),
-            answered: watch::Sender::new(()),
+            log: Log::open(
+                self.store.clone(),
+                Arc::clone(&self.resources.live_runs),
+                snapshot,
+                run,
+                events,
+                watcher,
+            ),
             cancel: CancellationToken::new(),
-            rested: CancellationToken::new(),
+            stopped: CancellationToken::new(),
         });
         self.active.lock().insert(active.id.clone(), Arc::clone(&active));
         active
     }
 
     pub(super) fn retire(&self, active: &Active) {
-        self.hub.close(&active.id);
+        self.resources.live_runs.close(&active.id);
         self.active.lock().remove(&active.id);
-        active.rested.cancel();
+        active.stopped.cancel();
     }
 
-    pub(crate) fn spawn(
+    pub(super) fn spawn(
         self: &Arc<Self>,
-        world: Arc<World>,
+        snapshot: Arc<StateSnapshot>,
         active: Arc<Active>,
         versions: Versions,
     ) -> Started {
@@ -59,14 +68,14 @@ impl Engine {
             Started { engine: Arc::clone(self), id: active.id.clone(), active: Some(Arc::clone(&active)) };
         let engine = Arc::clone(self);
         self.tasks.spawn(async move {
-            let work = AssertUnwindSafe(Box::pin(engine.work(Arc::clone(&world), &active, versions))).catch_unwind();
+            let work = AssertUnwindSafe(Box::pin(engine.work(Arc::clone(&snapshot), &active, versions))).catch_unwind();
             let result = tokio::select! {
                 biased;
                 () = active.cancel.cancelled() => Err(Halt::Cancelled),
                 result = flushing(&active.log, work) => result.unwrap_or_else(|_| Err(Halt::Failed(BUG.into()))),
             };
             let waits = matches!(result, Err(Halt::Waiting));
-            conclude(&world, &active.log, result);
+            conclude(&snapshot, &active.log, result);
             let superseded = active.log.settle().await.is_err();
             engine.retire(&active);
             if superseded {
@@ -83,7 +92,7 @@ impl Engine {
     /// Drives the run until it ends or can only wait.
     async fn work(
         self: &Arc<Self>,
-        world: Arc<World>,
+        snapshot: Arc<StateSnapshot>,
         active: &Arc<Active>,
         versions: Versions,
     ) -> Result<String, Halt> {
@@ -91,9 +100,9 @@ impl Engine {
         if versions != Versions::New && self.store.is_replaced(&active.id).await? {
             return Err(Halt::Cancelled);
         }
-        let world = Box::pin(self.with_started_tools(world, &active.log)).await;
-        let run = Context::new(Arc::clone(self), world, Arc::clone(active), versions).await?;
-        let cut = run.log.past(Past::cut_calls);
+        let snapshot = Box::pin(self.with_started_tools(snapshot, &active.log)).await;
+        let run = self.context(snapshot, Arc::clone(&active.log), versions).await?;
+        let cut = run.log.history(RunHistory::cut_calls);
         if !cut.is_empty() {
             let calls: Vec<String> =
                 cut.iter().map(|(step, _, tool)| format!("step {step} was running {tool}")).collect();
@@ -107,7 +116,7 @@ impl Engine {
             match plan::execute(&run).await {
                 Err(Halt::Waiting) if !run.log.wait_unless_answered(answers) => {}
                 Err(Halt::Waiting) => {
-                    self.parked.lock().insert(run.info.id.clone(), Arc::clone(&run.world.library));
+                    self.parked.lock().insert(run.info.id.clone(), Arc::clone(&run.snapshot.library));
                     return Err(Halt::Waiting);
                 }
                 ended => return ended,
@@ -136,7 +145,7 @@ async fn flushing<T>(log: &Arc<Log>, work: impl Future<Output = T>) -> T {
     .await
 }
 
-fn conclude(world: &World, log: &Log, result: Result<String, Halt>) {
+fn conclude(snapshot: &StateSnapshot, log: &Log, result: Result<String, Halt>) {
     let (status, output, error) = match result {
         Ok(output) => (RunStatus::Done, Some(output), None),
         Err(Halt::Failed(cause)) => (RunStatus::Failed, None, Some(cause)),
@@ -144,7 +153,7 @@ fn conclude(world: &World, log: &Log, result: Result<String, Halt>) {
         Err(Halt::Cancelled) => (RunStatus::Cancelled, None, None),
         Err(Halt::Waiting | Halt::Superseded) => return,
     };
-    crate::delivery::finish(world, log, RunEvent::Finished { status, output, error, usage: log.run().usage });
+    delivery::finish(snapshot, log, RunEvent::Finished { status, output, error, usage: log.run().usage });
     if status != RunStatus::Done
         && let Run { id, error: Some(error), .. } = log.run()
     {

@@ -6,13 +6,12 @@ use skillwire_catalog::{Action, MAX_NESTING, OutputSchema, action, as_member, ho
 use skillwire_protocol::{
     ApprovalKind, Branch, JoinFormat, Preview, PreviewFormat, RunEvent, ToolCall, Verdict,
 };
+use skillwire_state::describe;
 use skillwire_tools::{GrantRequest, Scope};
 
 use super::stage::Unit;
 use super::{Frame, graph};
-use crate::approvals::Question;
-use crate::describe;
-use crate::run::{Halt, Output};
+use crate::run::{Halt, Output, Question, delivery};
 use crate::step::{self, Contract, Labels, Step};
 
 const OTHERWISE_PORT: &str = "otherwise";
@@ -47,7 +46,7 @@ pub(super) async fn perform(unit: &Unit<'_>) -> Result<Output, Halt> {
         }
         Action::Approval(question) => Box::pin(review(unit, question, text)).await?,
         Action::To(channel) => {
-            crate::delivery::send(run, &unit.key, channel, &text)?;
+            delivery::send(run, &unit.key, channel, &text)?;
             text.into()
         }
         Action::Join(_) | Action::From(_) => text.into(),
@@ -89,7 +88,7 @@ impl Unit<'_> {
 
 async fn call_tool(unit: &Unit<'_>, tool: &str) -> Result<String, Halt> {
     let run = unit.frame.run;
-    let earlier: Vec<_> = run.log.past(|past| past.step(&unit.key).to_vec());
+    let earlier: Vec<_> = run.log.history(|history| history.step(&unit.key).to_vec());
     let mut attempt = 0;
     for record in &earlier {
         match &record.event {
@@ -104,11 +103,11 @@ async fn call_tool(unit: &Unit<'_>, tool: &str) -> Result<String, Halt> {
         }
     }
     let only = [tool.to_owned()];
-    let operator = describe::operator(run.world.settings(), &run.info.agent);
+    let operator = describe::operator(run.snapshot.settings(), &run.info.agent);
     let grant =
-        run.world.tools.grant(&GrantRequest { scope: Scope::Stage { tools: Some(&only) }, ..operator });
+        run.snapshot.tools.grant(&GrantRequest { scope: Scope::Stage { tools: Some(&only) }, ..operator });
     let limits = unit.frame.tool_limits.iter().copied().chain(unit.stage.tools.as_deref());
-    let grant = step::limited(&run.world, &run.info.agent, grant.map_err(Halt::failed)?, limits)?;
+    let grant = step::limited(&run.snapshot, &run.info.agent, grant.map_err(Halt::failed)?, limits)?;
     let call = ToolCall {
         id: format!("call_{attempt}"),
         name: tool.to_owned(),
@@ -132,7 +131,7 @@ async fn sub_pipeline(unit: &Unit<'_>, name: &str, message: &str) -> Result<Stri
     }
     let frame = Frame {
         run: outer.run,
-        pipeline: super::find(outer.run.world.catalog(), name).map_err(Halt::failed)?,
+        pipeline: super::find(outer.run.snapshot.catalog(), name).map_err(Halt::failed)?,
         prefix: format!("{}/", unit.key),
         message,
         tool_limits: outer.tool_limits.iter().copied().chain(unit.stage.tools.as_deref()).collect(),

@@ -36,7 +36,7 @@ struct Schedule<'a> {
 pub(super) fn run<'a>(frame: &'a Frame<'a>) -> BoxFuture<'a, Result<String, Halt>> {
     Box::pin(async move {
         let mut schedule = Schedule::new(frame);
-        let mut answers = frame.run.active.answered.subscribe();
+        let mut answers = frame.run.log.answer_signal();
         let mut running = FuturesUnordered::new();
         let (mut waiting, mut stop) = (Vec::new(), None);
         loop {
@@ -119,7 +119,7 @@ impl<'a> Schedule<'a> {
         let unreached = stage.unwired == Some(true) || (taken.is_empty() && !incoming.is_empty());
         let pin = self.frame.pins.as_ref().and_then(|pins| pins.get(&stage.id));
 
-        let outcome = match run.log.past(|past| past.settled(&key)) {
+        let outcome = match run.log.history(|history| history.settled(&key)) {
             Some(settled) if settled.status == StepStatus::Skipped => Outcome::Skipped,
             Some(settled) => Outcome::Gave { text: settled.output.into(), port: settled.port },
             None if other_channel || unreached => {

@@ -11,15 +11,15 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use skillwire_catalog::{Catalog, Pipeline};
 use skillwire_protocol::Severity;
+use skillwire_state::{did_not_load, find_pipeline};
 
 pub(crate) use self::revise::{Files, revise};
-use crate::EngineError;
-use crate::run::{Context, Halt};
-use crate::world::did_not_load;
+use crate::error::EngineError;
+use crate::run::{Halt, RunContext};
 
 /// One execution of a pipeline: the run's own, or a sub-pipeline's.
 struct Frame<'a> {
-    run: &'a Context,
+    run: &'a RunContext,
     pipeline: &'a Pipeline,
     /// What the keys of its steps begin with.
     prefix: String,
@@ -33,23 +33,16 @@ struct Frame<'a> {
     depth: usize,
 }
 
-/// By the file's stem, or else by its `name`.
-pub fn find<'c>(catalog: &'c Catalog, name: &str) -> Result<&'c Pipeline, EngineError> {
-    let by_name =
-        || catalog.pipelines.values().find(|entry| entry.pipeline.file.name.as_deref() == Some(name));
-    let entry = catalog
-        .pipelines
-        .get(name)
-        .or_else(by_name)
-        .ok_or_else(|| EngineError::not_found("pipeline", name))?;
-    Ok(&entry.pipeline)
+pub(crate) fn find<'c>(catalog: &'c Catalog, name: &str) -> Result<&'c Pipeline, EngineError> {
+    find_pipeline(catalog, name).ok_or_else(|| EngineError::not_found("pipeline", name))
 }
 
-pub(crate) async fn execute(run: &Context, id: &str, message: &str) -> Result<String, Halt> {
-    let pipeline = find(run.world.catalog(), id).map_err(Halt::failed)?;
+pub(crate) async fn execute(run: &RunContext, id: &str, message: &str) -> Result<String, Halt> {
+    let pipeline = find(run.snapshot.catalog(), id).map_err(Halt::failed)?;
     note_files(run, pipeline)?;
-    let pins =
-        run.log.past(|past| past.opening().editor.map(|editor| editor.pins.clone().unwrap_or_default()));
+    let pins = run
+        .log
+        .history(|history| history.opening().editor.map(|editor| editor.pins.clone().unwrap_or_default()));
     let frame = Frame {
         run,
         pipeline,
@@ -64,14 +57,14 @@ pub(crate) async fn execute(run: &Context, id: &str, message: &str) -> Result<St
 }
 
 /// Records the version of every file that the run may need. A missing one fails the run before it costs anything.
-fn note_files(run: &Context, top: &Pipeline) -> Result<(), Halt> {
+fn note_files(run: &RunContext, top: &Pipeline) -> Result<(), Halt> {
     let mut pipelines = IndexMap::from([(top.id.as_str(), top)]);
     let mut skills = Vec::new();
     let mut next = 0;
     while let Some((_, &pipeline)) = pipelines.get_index(next) {
         next += 1;
         if pipeline.file.stages.is_empty() {
-            let mut found = run.world.catalog().diagnostics.get(&pipeline.path).into_iter().flatten();
+            let mut found = run.snapshot.catalog().diagnostics.get(&pipeline.path).into_iter().flatten();
             let error = found.find(|found| found.severity == Severity::Error);
             return Err(Halt::Failed(
                 error.map_or_else(|| format!("{} has no stages.", pipeline.id), did_not_load),
@@ -86,11 +79,11 @@ fn note_files(run: &Context, top: &Pipeline) -> Result<(), Halt> {
             };
             if let Some(name) = &stage.skill {
                 skills.push(
-                    run.world.library.find(&run.info.agent, name).ok_or_else(|| missing("skill", name))?,
+                    run.snapshot.library.find(&run.info.agent, name).ok_or_else(|| missing("skill", name))?,
                 );
             }
             if let Some(name) = &stage.pipeline {
-                let inner = find(run.world.catalog(), name).map_err(|_| missing("pipeline", name))?;
+                let inner = find(run.snapshot.catalog(), name).map_err(|_| missing("pipeline", name))?;
                 pipelines.insert(&inner.id, inner);
             }
         }

@@ -4,10 +4,12 @@ use std::collections::HashSet;
 
 use skillwire_catalog::{Edge, Pipeline};
 use skillwire_protocol::{EditorRun, RunEvent, StepStatus};
+use skillwire_state::StateSnapshot;
 
 use super::revise::{Change, Files, changes};
-use crate::record::{Past, Settled};
-use crate::{Engine, EngineError, World, run};
+use crate::error::EngineError;
+use crate::record::{RunHistory, Settled};
+use crate::run::Resources;
 
 /// How many partial runs back an output is looked for.
 const LONGEST_REUSE: usize = 64;
@@ -18,14 +20,14 @@ fn settled(status: StepStatus, output: &str) -> Settled {
 
 /// The events that settle the stages which are not to run.
 pub(crate) async fn prepare(
-    engine: &Engine,
-    world: &World,
+    resources: &Resources,
+    snapshot: &StateSnapshot,
     agent: &str,
     pipeline: Option<&str>,
     editor: &EditorRun,
 ) -> Result<Vec<RunEvent>, EngineError> {
     let id = pipeline.ok_or_else(|| EngineError::Invalid("`editor` needs a `pipeline`".into()))?;
-    let pipeline = super::find(world.catalog(), id)?;
+    let pipeline = super::find(snapshot.catalog(), id)?;
     let Some(name) = editor.only.as_ref().or(editor.from.as_ref()) else { return Ok(Vec::new()) };
     let stages = &pipeline.file.stages;
     let target = stages
@@ -43,8 +45,8 @@ pub(crate) async fn prepare(
         sources.for_each(|source| is_read[source] = true);
     }
 
-    let today = Files { library: &world.library, agent };
-    let earlier = earlier_results(engine, today, pipeline, editor.reuse.clone()).await?;
+    let today = Files { library: &snapshot.library, agent };
+    let earlier = earlier_results(resources, today, pipeline, editor.reuse.clone()).await?;
     let mut events = Vec::new();
     for (index, (stage, earlier)) in
         stages.iter().zip(earlier).enumerate().filter(|(index, _)| !to_run[*index])
@@ -113,7 +115,7 @@ enum Earlier {
 
 /// Each stage's latest result in this run or, where that was partial too, in the runs that it reused.
 async fn earlier_results(
-    engine: &Engine,
+    resources: &Resources,
     today: Files<'_>,
     pipeline: &Pipeline,
     mut run: Option<String>,
@@ -122,17 +124,20 @@ async fn earlier_results(
     let mut results: Vec<Earlier> = stages.iter().map(|_| Earlier::Nothing).collect();
     for _ in 0..LONGEST_REUSE {
         let Some(id) = run.take() else { break };
-        let past = Past::of(engine.exact_events(&id).await?);
-        run = past.opening().editor.and_then(|editor| editor.reuse.clone());
-        let versions: Vec<_> = past.versions().cloned().collect();
-        let Some(name) = past.routing().and_then(|(routing, _)| routing.pipeline) else { continue };
-        let library = run::restore(engine, today.library, today.agent, &versions)
+        let history = RunHistory::of(resources.exact_events(&id).await?);
+        run = history.opening().editor.and_then(|editor| editor.reuse.clone());
+        let versions: Vec<_> = history.versions().cloned().collect();
+        let Some(name) = history.routing().and_then(|(routing, _)| routing.pipeline) else { continue };
+        let library = resources
+            .restore_files(today.library, today.agent, &versions)
             .await
             .map_err(EngineError::Invalid)?;
         let then = Files { library: &library, ..today };
         let changes = changes((&then, &name), (&today, &pipeline.id)).unwrap_or_default();
         let result_of = |id: &str| {
-            past.settled(id).filter(|result| result.status != StepStatus::Skipped || !past.was_left_out(id))
+            history
+                .settled(id)
+                .filter(|result| result.status != StepStatus::Skipped || !history.was_left_out(id))
         };
         for ((result, stage), change) in results.iter_mut().zip(stages).zip(changes) {
             *result = match (&*result, change) {

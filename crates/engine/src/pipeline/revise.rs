@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use skillwire_catalog::{Fingerprint, MAX_NESTING, Pipeline, StageFiles, counterparts, fingerprints};
 use skillwire_protocol::{RunEvent, Stage, StepStatus};
+use skillwire_state::Library;
 
-use crate::record::{Past, Settled};
-use crate::world::Library;
+use crate::record::{RunHistory, Settled};
 
 /// The skills and pipelines of one moment, as one agent has them.
 #[derive(Clone, Copy)]
@@ -56,14 +56,14 @@ pub(super) fn changes<'a>(
 }
 
 /// The events that take back what the edits have outdated.
-pub(crate) fn revise(past: &Past, pipeline: &str, old: Files<'_>, new: Files<'_>) -> Vec<RunEvent> {
-    let mut revision = Revision { past, old, new, events: Vec::new() };
+pub(crate) fn revise(history: &RunHistory, pipeline: &str, old: Files<'_>, new: Files<'_>) -> Vec<RunEvent> {
+    let mut revision = Revision { history, old, new, events: Vec::new() };
     revision.pipeline(pipeline, "", 0);
     revision.events
 }
 
 struct Revision<'a> {
-    past: &'a Past,
+    history: &'a RunHistory,
     old: Files<'a>,
     new: Files<'a>,
     events: Vec<RunEvent>,
@@ -79,10 +79,10 @@ impl Revision<'_> {
         for (stage, change) in stages.iter().zip(changes) {
             let key = format!("{prefix}{}", stage.id);
             match change {
-                _ if self.past.was_left_out(&key) => {}
+                _ if self.history.was_left_out(&key) => {}
                 Change::None(id) if id == stage.id => {}
                 Change::None(id) => {
-                    let result = self.past.settled(&format!("{prefix}{id}"));
+                    let result = self.history.settled(&format!("{prefix}{id}"));
                     self.events.extend(result.map(|result| result.reused_as(key)));
                 }
                 Change::Method => self.method(stage, &key, depth),
@@ -103,9 +103,10 @@ impl Revision<'_> {
         }
         self.reopen(key, false);
         let first = usize::from(stage.r#loop.is_some());
-        let past = self.past;
-        let parts =
-            (first..).map(|number| format!("{key}/{number}")).take_while(|part| !past.step(part).is_empty());
+        let history = self.history;
+        let parts = (first..)
+            .map(|number| format!("{key}/{number}"))
+            .take_while(|part| !history.step(part).is_empty());
         for (place, part) in parts.enumerate() {
             // A later round's input came from a round that is now done again.
             if place > 0 && stage.r#loop.is_some() {
@@ -120,12 +121,13 @@ impl Revision<'_> {
         if let Some(inner) = &stage.pipeline {
             self.pipeline(inner, &format!("{key}/"), depth + 1);
         }
-        let was_answered = matches!(self.past.settled(key), Some(Settled { status: StepStatus::Done, .. }));
+        let was_answered =
+            matches!(self.history.settled(key), Some(Settled { status: StepStatus::Done, .. }));
         self.reopen(key, was_answered && stage.pipeline.is_none() && stage.tool.is_none());
     }
 
     fn reopen(&mut self, key: &str, afresh: bool) {
-        if !self.past.step(key).is_empty() {
+        if !self.history.step(key).is_empty() {
             self.events.push(RunEvent::StepReopened { step: key.to_owned(), afresh });
         }
     }

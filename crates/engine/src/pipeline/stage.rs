@@ -10,8 +10,7 @@ use skillwire_protocol::{ForEach, Loop, RunEvent, Stage, StepStatus};
 use skillwire_tools::Grant;
 
 use super::{Frame, actions};
-use crate::fan_out::{Width, fan_out};
-use crate::run::{ERROR_PORT, Halt, Output};
+use crate::run::{ERROR_PORT, Halt, Output, Width, fan_out};
 
 const DEFAULT_CONCURRENCY: u32 = 4;
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
@@ -97,7 +96,7 @@ impl<'a> Unit<'a> {
 
     pub fn arguments(&self, tool: &str, grant: &Grant) -> Result<Value, Halt> {
         let Some(args) = &self.stage.args else { return Ok(Value::Object(serde_json::Map::new())) };
-        let tool = self.frame.run.world.tools.resolve(tool).unwrap_or(tool);
+        let tool = self.frame.run.snapshot.tools.resolve(tool).unwrap_or(tool);
         let schema =
             grant.specs().iter().find(|spec| spec.name == tool).map_or(&Value::Null, |spec| &spec.parameters);
         fill_call(tool, schema, args, &|name| self.lookup(name)).map_err(Halt::failed)
@@ -151,15 +150,18 @@ impl<'a> Unit<'a> {
             let result = self.within_timeout().await;
             let Err(Halt::Failed(cause)) = result else { return result };
             // Counted in the log, because a stage that waited for a person is entered anew.
-            let (failures, refused) =
-                self.frame.run.log.past(|past| (past.failures(&self.key), past.ends_refused(&self.key)));
+            let (failures, refused) = self
+                .frame
+                .run
+                .log
+                .history(|history| (history.failures(&self.key), history.ends_refused(&self.key)));
             if failures >= self.stage.retries.unwrap_or(0)
                 || (refused && self.stage.tool.is_some())
                 || self.stage.approval.is_some()
             {
                 return Err(Halt::Failed(cause));
             }
-            if self.frame.run.log.past(|past| past.ends_in_doubt(&self.key)) {
+            if self.frame.run.log.history(|history| history.ends_in_doubt(&self.key)) {
                 return Err(Halt::Failed(format!(
                     "{cause} It was not retried, since that could repeat an effect."
                 )));
@@ -184,7 +186,7 @@ impl<'a> Unit<'a> {
     /// Gives the calls and steps that a timeout dropped an end, so that none looks as if a crash had cut it.
     fn close_what_was_cut(&self, cause: &str) {
         let (run, below) = (self.frame.run, format!("{}/", self.key));
-        let (calls, steps) = run.log.past(|past| (past.cut_calls(), past.open_steps(&below)));
+        let (calls, steps) = run.log.history(|history| (history.cut_calls(), history.open_steps(&below)));
         for (step, call, tool) in
             calls.into_iter().filter(|(step, ..)| *step == self.key || step.starts_with(&below))
         {

@@ -5,11 +5,10 @@ use std::sync::Arc;
 use skillwire_catalog::{Command, Entry, Skill};
 use skillwire_protocol::{Rewrite, RoutedBy, Routing};
 use skillwire_router::{Builtin, Explicit, Shortlist};
+use skillwire_state::{Ranking, StateSnapshot};
 use skillwire_store::Turn;
 
-use super::builtin::PINNED;
-use super::ranking::Ranking;
-use crate::World;
+use crate::client_history::PINNED;
 use crate::step::{Step, model_for};
 
 pub(crate) struct Situation<'a> {
@@ -49,7 +48,7 @@ fn routing(by: RoutedBy, skill: Option<&str>, reason: String) -> Routing {
     Routing { by, skills, pipeline: None, trigger: None, shortlist: Vec::new(), left_out: 0, reason }
 }
 
-pub(crate) async fn plan(world: &Arc<World>, situation: Situation<'_>) -> Plan {
+pub(crate) async fn plan(snapshot: &Arc<StateSnapshot>, situation: Situation<'_>) -> Plan {
     let Situation { agent, message, .. } = situation;
     if let Some(id) = situation.pipeline {
         let reason = format!("The request named the pipeline {id}.");
@@ -58,12 +57,12 @@ pub(crate) async fn plan(world: &Arc<World>, situation: Situation<'_>) -> Plan {
     if let Some(id) = &situation.skill {
         return Plan::new(routing(RoutedBy::Request, Some(id), format!("The request named the skill {id}.")));
     }
-    let library = &world.library;
-    let usable = |entry: &Entry| world.usable(entry);
+    let library = &snapshot.library;
+    let usable = |entry: &Entry| snapshot.usable(entry);
     match library.triggers(agent).resolve(&library.catalog, library.skills(agent), &usable, message) {
-        Some(Explicit::Builtin(command)) => builtin(world, agent, command),
+        Some(Explicit::Builtin(command)) => builtin(snapshot, agent, command),
         Some(Explicit::Command { command, arguments }) => {
-            user_command(world, &situation, &command, &arguments).await
+            user_command(snapshot, &situation, &command, &arguments).await
         }
         Some(Explicit::Skill { id, trigger, arguments, captures, expects_arguments }) => {
             let input = library.find(agent, &id).map(|entry| {
@@ -88,20 +87,20 @@ pub(crate) async fn plan(world: &Arc<World>, situation: Situation<'_>) -> Plan {
             };
             Plan::new(routing).with_input(input)
         }
-        None => match meant_skill(world, &situation) {
+        None => match meant_skill(snapshot, &situation) {
             Some(routing) => Plan::new(routing),
-            None => untriggered(world, &situation, None).await,
+            None => untriggered(snapshot, &situation, None).await,
         },
     }
 }
 
 /// A skill that the message is plainly meant for, though no trigger matches. The fallback must not get it.
-fn meant_skill(world: &World, situation: &Situation<'_>) -> Option<Routing> {
+fn meant_skill(snapshot: &StateSnapshot, situation: &Situation<'_>) -> Option<Routing> {
     if let Some(command) = situation.message.trim_start().strip_prefix(['/', '!']) {
-        let name = command.split_whitespace().next().filter(|name| world.broken_file(name).is_some())?;
+        let name = command.split_whitespace().next().filter(|name| snapshot.broken_file(name).is_some())?;
         return Some(routing(RoutedBy::Trigger, Some(name), format!("The message calls {name} by name.")));
     }
-    let (library, agent) = (&world.library, situation.agent);
+    let (library, agent) = (&snapshot.library, situation.agent);
     let question = situation.turns.last().filter(|turn| turn.output.contains(['?', '？']))?;
     match library.triggers(agent).resolve(
         &library.catalog,
@@ -154,11 +153,11 @@ impl Invocation<'_> {
     }
 }
 
-fn builtin(world: &World, agent: &str, command: Builtin) -> Plan {
+fn builtin(snapshot: &StateSnapshot, agent: &str, command: Builtin) -> Plan {
     let plan = match &command {
         Builtin::Pin { name, rest }
             if !rest.is_empty()
-                && let Some(entry) = world.library.find(agent, name) =>
+                && let Some(entry) = snapshot.library.find(agent, name) =>
         {
             let id = &entry.skill.id;
             Plan::new(routing(RoutedBy::Pin, Some(id), format!("The message pins {id}.")))
@@ -171,7 +170,7 @@ fn builtin(world: &World, agent: &str, command: Builtin) -> Plan {
 
 /// A command's `agent` may name a skill to run, or an agent whose persona answers. It never changes permissions.
 async fn user_command(
-    world: &Arc<World>,
+    snapshot: &Arc<StateSnapshot>,
     situation: &Situation<'_>,
     command: &Command,
     arguments: &str,
@@ -181,18 +180,18 @@ async fn user_command(
         input: command.expand(arguments),
         model: command.model.clone(),
         limits: command.limits.clone(),
-        persona: handler.filter(|name| world.settings().agents.contains_key(*name)).map(str::to_owned),
+        persona: handler.filter(|name| snapshot.settings().agents.contains_key(*name)).map(str::to_owned),
     };
     let expanded = format!("The user command /{} was expanded.", command.name);
     let skill = handler
         .filter(|_| rewrite.persona.is_none())
-        .and_then(|name| world.library.find(situation.agent, name));
+        .and_then(|name| snapshot.library.find(situation.agent, name));
     let mut plan = match skill {
         Some(Entry { skill, .. }) => {
             let routing = routing(RoutedBy::Command, Some(&skill.id), format!("It names {}.", skill.id));
             Plan { rewrite: Some(rewrite), ..Plan::new(routing) }
         }
-        None => untriggered(world, situation, Some(rewrite)).await,
+        None => untriggered(snapshot, situation, Some(rewrite)).await,
     };
     plan.routing.trigger = Some(format!("/{}", command.name));
     plan.routing.reason = format!("{expanded} {}", plan.routing.reason);
@@ -200,7 +199,11 @@ async fn user_command(
 }
 
 /// The pinned skill, else the model's choice, with the fallback behind it.
-async fn untriggered(world: &Arc<World>, situation: &Situation<'_>, rewrite: Option<Rewrite>) -> Plan {
+async fn untriggered(
+    snapshot: &Arc<StateSnapshot>,
+    situation: &Situation<'_>,
+    rewrite: Option<Rewrite>,
+) -> Plan {
     let Situation { agent, turns, .. } = *situation;
     let message = rewrite.as_ref().map_or(situation.message, |rewrite| &rewrite.input);
     // A pinned skill that can no longer run fails the turn. Dropping the pin would widen the grant unasked.
@@ -208,15 +211,16 @@ async fn untriggered(world: &Arc<World>, situation: &Situation<'_>, rewrite: Opt
         let reason = format!("{id} {PINNED} /session --new starts one without it.");
         return Plan { rewrite, ..Plan::new(routing(RoutedBy::Pin, Some(id), reason)) };
     }
-    let fallback = world.library.triggers(agent).fallbacks().find_map(|id| world.runnable(agent, id).ok());
+    let fallback =
+        snapshot.library.triggers(agent).fallbacks().find_map(|id| snapshot.runnable(agent, id).ok());
     // A user command is its own instructions, and needs no stock persona. A user's fallback may hold limits.
     let fallback = fallback.filter(|entry| rewrite.is_none() || !entry.bundled);
     let fallback_id = fallback.map(|entry| entry.skill.id.as_str());
     let answers = format!("{} answers", fallback_id.unwrap_or("the model"));
-    let ranking = Ranking::new(world, agent, message, turns);
+    let ranking = Ranking::new(snapshot, agent, message, turns);
 
     let first_call = Step { skill: fallback, rewrite: rewrite.as_ref(), ..Step::default() };
-    if model_for(world, agent, &first_call).is_ok_and(|model| !model.calls_tools()) {
+    if model_for(snapshot, agent, &first_call).is_ok_and(|model| !model.calls_tools()) {
         let routing = match ranking.ask(|router, query| router.confident(query)).await {
             Some(best) => {
                 let reason = format!("The model cannot call tools, and the ranker was sure of {}.", best.id);
@@ -232,7 +236,8 @@ async fn untriggered(world: &Arc<World>, situation: &Situation<'_>, rewrite: Opt
         return Plan { rewrite, ..Plan::new(routing) };
     }
 
-    let whole = world.services.router.whole(world.library.skills(agent), &|entry| world.usable(entry));
+    let whole =
+        snapshot.services.router.whole(snapshot.library.skills(agent), &|entry| snapshot.usable(entry));
     let shortlist = match whole {
         Some(shortlist) => shortlist,
         None => ranking.ask(|router, query| router.shortlist(query)).await,

@@ -5,21 +5,21 @@ use skillwire_protocol::{Cut, Rewrite, RoutedBy, Routing, RunEvent};
 
 use super::activation::Plan;
 use crate::pipeline::Files;
-use crate::record::{Past, Settled};
-use crate::run::{Context, Halt, Output};
+use crate::record::{RunHistory, Settled};
+use crate::run::{Halt, Output, RunContext};
 use crate::step::{self, Ending, Step};
 
 /// The first model call, in which the model answers or chooses.
 pub(crate) const ROUTE_STEP: &str = "route";
 
-pub async fn offer_choice(run: &Context, plan: &Plan) -> Result<String, Halt> {
+pub async fn offer_choice(run: &RunContext, plan: &Plan) -> Result<String, Halt> {
     let (input, rewrite) = (plan.input(&run.info.message), plan.rewrite.as_ref());
     let step = Step {
         key: ROUTE_STEP,
         skill: plan.routing.skills.first().map(|id| run.skill(id)).transpose()?,
         input,
         history: run.turns().await?,
-        instructions: run.given_instructions(),
+        instructions: run.client_instructions(),
         rewrite,
         catalogue: plan.catalogue.as_ref(),
         ..Step::default()
@@ -47,17 +47,17 @@ pub async fn offer_choice(run: &Context, plan: &Plan) -> Result<String, Halt> {
 }
 
 /// The steps of a chat that have a result, in order, each with its skill. A pipeline's run has none.
-fn finished_steps(past: &Past) -> Vec<(String, Option<String>, Settled)> {
-    let routing = past.routing().map(|(routing, _)| routing).filter(|routing| routing.pipeline.is_none());
+fn finished_steps(history: &RunHistory) -> Vec<(String, Option<String>, Settled)> {
+    let routing = history.routing().map(|(routing, _)| routing).filter(|routing| routing.pipeline.is_none());
     let Some(routing) = routing else { return Vec::new() };
     let chain = (1u32..).zip(routing.skills).map(|(place, skill)| (place.to_string(), Some(skill)));
     let steps = [(ROUTE_STEP.to_owned(), None)].into_iter().chain(chain);
-    steps.filter_map(|(step, skill)| past.settled(&step).map(|result| (step, skill, result))).collect()
+    steps.filter_map(|(step, skill)| history.settled(&step).map(|result| (step, skill, result))).collect()
 }
 
 /// The events that let a finished chat go on from the step that lost its tools. There are none if no step did.
-pub(crate) fn going_on(past: &Past) -> Vec<RunEvent> {
-    let steps = finished_steps(past).into_iter();
+pub(crate) fn going_on(history: &RunHistory) -> Vec<RunEvent> {
+    let steps = finished_steps(history).into_iter();
     let from_the_cut =
         steps.skip_while(|(.., result)| !matches!(result.cut, Some(Cut::Rounds | Cut::Repeats)));
     // The later steps of a chain went on from an unfinished result.
@@ -68,18 +68,18 @@ pub(crate) fn going_on(past: &Past) -> Vec<RunEvent> {
 }
 
 /// The events that take back a chain's work from the first finished step whose skill was edited.
-pub(crate) fn revise_chain(past: &Past, old: Files<'_>, new: Files<'_>) -> Vec<RunEvent> {
+pub(crate) fn revise_chain(history: &RunHistory, old: Files<'_>, new: Files<'_>) -> Vec<RunEvent> {
     let is_edited =
         |skill: &Option<String>| skill.as_deref().is_some_and(|id| old.skill(id) != new.skill(id));
-    let edited = finished_steps(past).into_iter().find(|(_, skill, _)| is_edited(skill));
+    let edited = finished_steps(history).into_iter().find(|(_, skill, _)| is_edited(skill));
     let Some(first) = edited.and_then(|(step, ..)| step.parse::<u32>().ok()) else { return Vec::new() };
-    let begun = (first..).map(|place| place.to_string()).take_while(|step| !past.step(step).is_empty());
+    let begun = (first..).map(|place| place.to_string()).take_while(|step| !history.step(step).is_empty());
     begun.map(|step| RunEvent::StepReopened { step, afresh: true }).collect()
 }
 
 /// Runs each skill as a fresh step with its own persona, model and grant.
 pub async fn chain(
-    run: &Context,
+    run: &RunContext,
     skills: &[String],
     request: &str,
     rewrite: Option<&Rewrite>,
@@ -95,7 +95,7 @@ pub async fn chain(
             skill: Some(entry),
             input: &input,
             history,
-            instructions: run.given_instructions(),
+            instructions: run.client_instructions(),
             rewrite,
             ..Step::default()
         };

@@ -4,7 +4,7 @@ use serde_json::Value;
 use skillwire_protocol::{Memory, MemoryKind, RunEvent, RunRecord};
 use skillwire_store::RunRow;
 
-use super::{Past, Redactor};
+use super::{Redactor, RunHistory};
 
 const TEXT_BYTES: usize = 6000;
 const TITLE_BYTES: usize = 1000;
@@ -19,7 +19,12 @@ const BYSTANDERS: [&str; 20] = [
 ];
 
 /// What is worth remembering of this event, if it ends a call.
-pub fn artifact(row: &RunRow, past: &Past, record: &RunRecord, redactor: &Redactor) -> Option<Memory> {
+pub fn artifact(
+    row: &RunRow,
+    history: &RunHistory,
+    record: &RunRecord,
+    redactor: &Redactor,
+) -> Option<Memory> {
     let RunEvent::ToolFinished { step, call, tool, output, ok, .. } = &record.event else { return None };
     let (kind, title_key, text_key) = match tool.as_str() {
         "write_file" if *ok => (MemoryKind::File, "path", Some("content")),
@@ -28,7 +33,7 @@ pub fn artifact(row: &RunRow, past: &Past, record: &RunRecord, redactor: &Redact
         "execute_code" => (MemoryKind::Test, "code", None),
         _ => return None,
     };
-    let arguments: Value = past.step(step).iter().rev().find_map(|record| match &record.event {
+    let arguments: Value = history.step(step).iter().rev().find_map(|record| match &record.event {
         RunEvent::ToolCalled { call: id, arguments, effects: true, .. } if id == call => {
             serde_json::from_str(&redactor.text(arguments.clone())).ok()
         }

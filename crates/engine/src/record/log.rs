@@ -7,23 +7,24 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use skillwire_plumbing::keys::holds_mark;
-use skillwire_protocol::{Conversation, Decision, RoutedBy, Run, RunEvent, RunRecord, Usage};
-use skillwire_store::{LARGEST_NOTE_TEXT, Letter, Note, RunRow, RunWrite, Store, StoreError};
+use skillwire_common::keys::holds_mark;
+use skillwire_protocol::{Conversation, Decision, RoutedBy, Run, RunEvent, RunRecord, Usage, to_json};
+use skillwire_state::StateSnapshot;
+use skillwire_store::{LARGEST_NOTE_TEXT, Note, OutboxMessage, RunRow, RunWrite, Store, StoreError};
 use tokio::sync::watch;
 
 use super::keeping::{Keeping, keeping};
 use super::redact::{self, Marks, Revealed};
 use super::replies::Replies;
-use super::{Hub, Past, Redactor, Watcher, advance, artifacts, replayed, to_json};
-use crate::World;
+use super::{LiveRuns, Redactor, RunHistory, Watcher, advance, artifacts, replayed};
 
 pub(crate) struct Log {
     store: Store,
-    hub: Arc<Hub>,
+    live_runs: Arc<LiveRuns>,
     redactor: Redactor,
     state: Mutex<State>,
     stored: watch::Sender<Stored>,
+    answered: watch::Sender<()>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,7 +43,7 @@ struct State {
     /// As clients see it, with keys hidden.
     row: RunRow,
     /// As it happened, with its keys.
-    past: Past,
+    history: RunHistory,
     marks: Marks,
     replies: Replies,
     write: RunWrite,
@@ -62,8 +63,8 @@ impl Log {
     /// Opens the log of a new run, or of a stored one with its events.
     pub fn open(
         store: Store,
-        hub: Arc<Hub>,
-        world: &World,
+        live_runs: Arc<LiveRuns>,
+        snapshot: &StateSnapshot,
         run: Run,
         events: Vec<RunRecord>,
         watcher: Option<Watcher>,
@@ -77,9 +78,9 @@ impl Log {
                 key: None,
                 skills: Vec::new(),
                 builtin: false,
-                workspace: world.settings().workspace.clone(),
+                workspace: snapshot.settings().workspace.clone(),
             },
-            past: Past::default(),
+            history: RunHistory::default(),
             marks: Marks::default(),
             replies: Replies::default(),
             row_changed: false,
@@ -92,15 +93,16 @@ impl Log {
         };
         for record in events {
             note_skills(&mut state.row, &record.event);
-            state.past.push(Arc::new(record));
+            state.history.push(Arc::new(record));
         }
-        hub.open(state.row.run.clone(), state.past.records.clone(), watcher);
+        live_runs.open(state.row.run.clone(), state.history.records.clone(), watcher);
         Arc::new(Self {
             store,
-            hub,
-            redactor: world.redactor.clone(),
+            live_runs,
+            redactor: snapshot.redactor.clone(),
             state: state.into(),
             stored: watch::Sender::new(Stored::Count(count)),
+            answered: watch::Sender::default(),
         })
     }
 
@@ -120,8 +122,8 @@ impl Log {
         matches!(*self.stored.borrow(), Stored::Superseded)
     }
 
-    pub fn past<T>(&self, read: impl FnOnce(&Past) -> T) -> T {
-        read(&self.state.lock().past)
+    pub fn history<T>(&self, read: impl FnOnce(&RunHistory) -> T) -> T {
+        read(&self.state.lock().history)
     }
 
     /// Puts the keys back into the events that the log was opened with.
@@ -132,10 +134,10 @@ impl Log {
         let mut state = self.state.lock();
         state.marks.hides_keys = true;
         state.marks.lacks_keys |= revealed.lacks_keys;
-        let past = std::mem::take(&mut state.past);
-        let mut records: Vec<RunRecord> = past.records.into_iter().map(Arc::unwrap_or_clone).collect();
+        let history = std::mem::take(&mut state.history);
+        let mut records: Vec<RunRecord> = history.records.into_iter().map(Arc::unwrap_or_clone).collect();
         revealed.put_into(&mut records);
-        state.past = Past::of(records);
+        state.history = RunHistory::of(records);
     }
 
     /// A file that the run works from has the mark in the place of a key.
@@ -147,7 +149,7 @@ impl Log {
     pub fn would_pass_on_mark(&self, arguments: &str, by_model: bool) -> bool {
         holds_mark(arguments) && {
             let state = self.state.lock();
-            state.marks.may_stand_for_key(&state.past, by_model)
+            state.marks.may_stand_for_key(&state.history, by_model)
         }
     }
 
@@ -155,14 +157,14 @@ impl Log {
         self.append(&mut self.state.lock(), event);
     }
 
-    /// Records events and puts letters in the outbox, all in one commit.
+    /// Records events and puts messages in the outbox, all in one commit.
     pub fn post(
         &self,
         events: impl IntoIterator<Item = RunEvent>,
-        letters: impl IntoIterator<Item = Letter>,
+        messages: impl IntoIterator<Item = OutboxMessage>,
     ) {
         let mut state = self.state.lock();
-        state.write.letters.extend(letters);
+        state.write.outbox.extend(messages);
         events.into_iter().for_each(|event| self.append(&mut state, event));
     }
 
@@ -196,12 +198,18 @@ impl Log {
     /// Records a person's answer. False if the approval no longer waits in this log.
     pub fn answer(&self, id: &str, decision: Decision, answered_by: Option<String>) -> bool {
         let mut state = self.state.lock();
-        let waits = !state.closed && state.past.open.contains_key(id);
+        let waits = !state.closed && state.history.open.contains_key(id);
         if waits {
             state.answers += 1;
             self.append(&mut state, RunEvent::ApprovalResolved { id: id.to_owned(), decision, answered_by });
+            self.answered.send_replace(());
         }
         waits
+    }
+
+    /// Is marked whenever a person answers one of the run's approvals.
+    pub fn answer_signal(&self) -> watch::Receiver<()> {
+        self.answered.subscribe()
     }
 
     pub fn answers(&self) -> u32 {
@@ -224,7 +232,7 @@ impl Log {
         if !std::mem::take(&mut state.write_due) {
             return;
         }
-        let count = state.past.records.len() as u32;
+        let count = state.history.records.len() as u32;
         let superseded = Arc::clone(&state.write.superseded);
         let next = RunWrite { run: state.write.run.clone(), first: count, superseded, ..RunWrite::default() };
         let mut write = std::mem::replace(&mut state.write, next);
@@ -282,7 +290,7 @@ impl Log {
             self.append(state, stopped);
         }
         state.replies.apply(&event);
-        let n = state.past.records.len() as u32;
+        let n = state.history.records.len() as u32;
         let exact =
             Arc::new(RunRecord { run: state.write.run.clone(), n, at: skillwire_store::now(), event });
         let mut record = Arc::clone(&exact);
@@ -300,12 +308,12 @@ impl Log {
         if is_kept {
             // Other servers read events from the store, so there every one is stored before it is shown.
             let keeping = if self.store.is_shared() { Keeping::BeforeShown } else { keeping(&record.event) };
-            if let Some(artifact) = artifacts::artifact(&state.row, &state.past, &record, &self.redactor) {
+            if let Some(artifact) = artifacts::artifact(&state.row, &state.history, &record, &self.redactor) {
                 state.write.keepsakes.artifacts.push(artifact);
                 state.row_changed = true;
             }
             state.keep(&record, stored.as_ref().unwrap_or(&json), keeping);
-            state.past.push(exact);
+            state.history.push(exact);
         }
         let needed = state.promised;
         state.outbox.push_back((record, json, needed));
@@ -315,7 +323,7 @@ impl Log {
     fn release(&self, state: &mut State) {
         let stored = state.stored;
         while let Some((record, json, _)) = state.outbox.pop_front_if(|(.., needed)| *needed <= stored) {
-            self.hub.publish(&record, &json);
+            self.live_runs.publish(&record, &json);
             if self.store.is_shared() {
                 self.tell_peers(&record);
             }
@@ -348,7 +356,7 @@ impl State {
         match event {
             RunEvent::ApprovalRequested { approval } => self.write.opened.push(approval.clone()),
             RunEvent::ApprovalResolved { id, .. } => self.write.closed.push(id.clone()),
-            RunEvent::Finished { .. } => self.write.closed.extend(self.past.open.keys().cloned()),
+            RunEvent::Finished { .. } => self.write.closed.extend(self.history.open.keys().cloned()),
             _ => {}
         }
         self.closed |= matches!(event, RunEvent::Waiting | RunEvent::Finished { .. });

@@ -2,20 +2,24 @@
 
 mod activity;
 mod artifacts;
-mod hub;
+mod history;
 mod keeping;
+mod live;
 mod log;
-mod past;
 mod redact;
 mod replies;
 
 pub use activity::{Activity, Observer, Operation, OperationKind};
-pub use hub::{Hub, Published, Watcher};
+pub(crate) use history::{Opening, RunHistory, Settled};
+pub(crate) use live::LiveRuns;
+pub use live::Watcher;
 pub(crate) use log::{Log, Superseded};
-pub(crate) use past::{Opening, Past, Settled};
-pub(crate) use skillwire_plumbing::keys::Redactor;
+pub(crate) use redact::Revealed;
+pub(crate) use skillwire_common::keys::Redactor;
 
-use skillwire_protocol::{Run, RunEvent, RunRecord, RunStatus, Usage};
+use skillwire_protocol::{Conversation, Run, RunEvent, RunRecord, RunStatus, Usage};
+
+const TITLE_CHARS: usize = 80;
 
 /// Brings a run's summary up to date with one more event.
 fn advance(run: &mut Run, record: &RunRecord) {
@@ -39,7 +43,17 @@ fn replayed(mut run: Run, events: &[RunRecord]) -> Run {
     run
 }
 
-/// Protocol types have string keys and no custom serialisers, so this cannot fail.
-fn to_json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_default()
+/// The conversation as it is listed if this run is its first.
+pub fn conversation_of(run: &Run) -> Conversation {
+    Conversation {
+        id: run.conversation.clone(),
+        title: title_of(&run.message),
+        agent: run.agent.clone(),
+        pinned: None,
+        updated_at: run.created_at,
+    }
+}
+
+pub(crate) fn title_of(message: &str) -> String {
+    message.trim().lines().next().unwrap_or_default().chars().take(TITLE_CHARS).collect()
 }

@@ -4,12 +4,11 @@
 //! the store. The store also gets a sealed copy of each event that held a key, from which a process that has the
 //! same keys gets the exact event back.
 
-use serde_json::Value;
-use skillwire_plumbing::keys::{Redactor, holds_mark};
+use skillwire_common::keys::{Redactor, holds_mark};
 use skillwire_protocol::{RunEvent, RunRecord, StepStatus};
+use skillwire_store::{Store, StoreError};
 
-use super::{Opening, Past};
-use crate::{Engine, EngineError};
+use super::RunHistory;
 
 /// An event that holds a key, in the two forms that may leave the run.
 pub(super) struct Hidden {
@@ -39,6 +38,19 @@ pub(crate) struct Revealed {
 }
 
 impl Revealed {
+    pub async fn read(store: &Store, redactor: &Redactor, run: &str) -> Result<Self, StoreError> {
+        let mut revealed = Self::default();
+        for (n, mut event) in store.sealed_events(run).await? {
+            Redactor::each_string(&mut event, &mut |text| {
+                let unsealed = redactor.unseal(text, run);
+                revealed.lacks_keys |= !unsealed.is_whole;
+                *text = unsealed.text;
+            });
+            revealed.events.push((n, serde_json::from_value(event)?));
+        }
+        Ok(revealed)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.events.is_empty()
     }
@@ -49,55 +61,6 @@ impl Revealed {
                 record.event = event;
             }
         }
-    }
-}
-
-impl Engine {
-    pub(crate) async fn reveal(&self, run: &str) -> Result<Revealed, skillwire_store::StoreError> {
-        let world = self.world();
-        let mut revealed = Revealed::default();
-        for (n, mut event) in self.store.sealed_events(run).await? {
-            Redactor::each_string(&mut event, &mut |text| {
-                let unsealed = world.redactor.unseal(text, run);
-                revealed.lacks_keys |= !unsealed.is_whole;
-                *text = unsealed.text;
-            });
-            revealed.events.push((n, serde_json::from_value(event)?));
-        }
-        Ok(revealed)
-    }
-
-    /// A run's events with their keys, for another run to build on. No client may be given them.
-    pub(crate) async fn exact_events(&self, run: &str) -> Result<Vec<RunRecord>, EngineError> {
-        let mut events = self.follow(run, None).await?.events;
-        self.reveal(run).await?.put_into(&mut events);
-        Ok(events)
-    }
-
-    /// A retry or an edit sends the message back as it was shown. Whoever wrote it gets its keys in it again.
-    pub(crate) async fn with_keys_of(
-        &self,
-        run: &str,
-        asker: &str,
-        message: String,
-    ) -> Result<String, EngineError> {
-        if !holds_mark(&message) || self.starter(run).await? != asker {
-            return Ok(message);
-        }
-        let events = self.exact_events(run).await?;
-        Ok(self.world().redactor.carry_over(Opening::of(events.first()).message, message))
-    }
-}
-
-impl crate::World {
-    /// The JSON without the keys in its strings, or `None` if it holds none.
-    pub fn json_without_keys(&self, json: &[u8]) -> Option<String> {
-        if !self.redactor.finds(json) {
-            return None;
-        }
-        let mut value: Value = serde_json::from_slice(json).unwrap_or_default();
-        self.redactor.value(&mut value);
-        Some(value.to_string())
     }
 }
 
@@ -115,10 +78,11 @@ pub(super) struct Marks {
 impl Marks {
     /// Whether a call that holds the mark might put it where a key belongs. A model only ever sees marks. A tool
     /// stage has exact data, unless a model or a person has handed it on.
-    pub fn may_stand_for_key(&self, past: &Past, by_model: bool) -> bool {
-        let events = || past.records.iter().map(|record| &record.event);
+    pub fn may_stand_for_key(&self, history: &RunHistory, by_model: bool) -> bool {
+        let events = || history.records.iter().map(|record| &record.event);
         let asked_model = |step: &str| {
-            past.step(step)
+            history
+                .step(step)
                 .iter()
                 .any(|record| matches!(record.event, RunEvent::StepStarted { call: Some(_), .. }))
         };
@@ -133,7 +97,7 @@ impl Marks {
             && events()
                 .any(|event| matches!(event, RunEvent::ToolFinished { output, .. } if holds_mark(output)));
         // Runs from before starters were recorded have no sealed events either.
-        let is_unsealed = past.opening().started_by.is_none();
+        let is_unsealed = history.opening().started_by.is_none();
         self.lacks_keys || is_unsealed || ((by_model || is_handed_on) && !was_read_as_text)
     }
 }

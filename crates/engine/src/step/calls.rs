@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use skillwire_protocol::{ApprovalKind, Preview, RunEvent, RunRecord, ToolCall, Verdict};
+use skillwire_state::management::is_management;
 use skillwire_tools::{Call, Grant, Rejection, ToolOutput};
 
 use super::{Setup, Step, host};
-use crate::approvals::Question;
-use crate::management::is_management;
-use crate::run::{Context, Halt};
+use crate::run::{Halt, Question, RunContext};
 
 pub(crate) const HOLDS_MARK: &str = "The call holds `[redacted key]`, which stands for a key that is hidden. It would \
     put that mark in the key's place, so it was not made. Change only the parts around the key, as an edit does.";
@@ -39,7 +38,7 @@ pub struct Dispatcher<'a> {
 /// Whose calls these are.
 #[derive(Clone, Copy)]
 pub(super) struct Caller<'a> {
-    pub run: &'a Context,
+    pub run: &'a RunContext,
     pub step: &'a str,
     pub skill: Option<&'a str>,
     /// A tool stage's results are data, and are never cut.
@@ -49,9 +48,9 @@ pub(super) struct Caller<'a> {
 }
 
 impl<'a> Dispatcher<'a> {
-    pub fn new(run: &'a Context, step: &'a Step<'a>, setup: &'a Setup<'a>) -> Self {
+    pub fn new(run: &'a RunContext, step: &'a Step<'a>, setup: &'a Setup<'a>) -> Self {
         let (mut grant, mut recorded) = (setup.grant.clone(), HashMap::new());
-        for record in run.log.past(|past| past.step(step.key).to_vec()) {
+        for record in run.log.history(|history| history.step(step.key).to_vec()) {
             match &record.event {
                 RunEvent::ToolFinished { call, output, ok, .. } => {
                     recorded.insert(call.clone(), ToolOutput { text: output.clone(), ok: *ok });
@@ -175,7 +174,7 @@ async fn read_together(
 
 /// Calls a tool for a pipeline's `tool:` stage, under the same grant, approval and record as a model's call.
 pub(crate) async fn call_directly(
-    run: &Context,
+    run: &RunContext,
     step: &str,
     grant: &Grant,
     call: &ToolCall,
@@ -242,7 +241,7 @@ impl Caller<'_> {
     pub fn called(self, call: &ToolCall, effects: bool) {
         // A hand-off or a question that waited for a person is entered again, and is still the same call.
         let announced = |record: &Arc<RunRecord>| matches!(&record.event, RunEvent::ToolCalled { call: id, .. } if *id == call.id);
-        if !effects && self.run.log.past(|past| past.step(self.step).iter().any(announced)) {
+        if !effects && self.run.log.history(|history| history.step(self.step).iter().any(announced)) {
             return;
         }
         let ToolCall { id, name, arguments, .. } = call.clone();

@@ -1,7 +1,5 @@
 //! The tools that the engine runs itself: choosing skills, handing work to them, and asking the user.
 
-use std::sync::Arc;
-
 use serde::Deserialize;
 use serde_json::{Value, json};
 use skillwire_catalog::Entry;
@@ -11,14 +9,11 @@ use skillwire_protocol::{
 use skillwire_tools::{HostTool, READ_RESULT, Reach, ToolOutput};
 
 use super::calls::{Dispatcher, failure};
-use super::loading::{expose, has_strategy};
+use super::loading::has_strategy;
 use super::long_results::{self, ReadResult};
 use super::workers::{self, RUN_WORKERS, Split};
-use super::{Step, handed_on, prompt};
-use crate::World;
-use crate::approvals::Question;
-use crate::plan::ranking::Ranking;
-use crate::run::Halt;
+use super::{Step, handed_on};
+use crate::run::{Halt, Question, expose};
 
 pub const FIND_SKILLS: &str = "find_skills";
 pub const ACTIVATE_SKILL: &str = "activate_skill";
@@ -26,7 +21,6 @@ pub const DELEGATE: &str = "delegate";
 const ASK_USER: &str = "ask_user";
 
 const LONGEST_CHAIN: usize = 8;
-const MOST_FOUND: usize = 25;
 
 pub fn is_for_choosing(tool: &str) -> bool {
     tool == FIND_SKILLS || tool == ACTIVATE_SKILL
@@ -77,7 +71,7 @@ pub fn host_tools() -> Vec<HostTool> {
         workers::tool(),
         long_results::tool(),
     ];
-    own.into_iter().chain(crate::management::tools()).collect()
+    own.into_iter().chain(skillwire_state::management::tools()).collect()
 }
 
 #[derive(Deserialize)]
@@ -110,22 +104,6 @@ struct Delegate {
 struct Ask {
     question: String,
     options: Option<Vec<String>>,
-}
-
-/// The skills that fit best, one a line.
-pub(crate) async fn find_skills(
-    world: &Arc<World>,
-    agent: &str,
-    query: &str,
-    limit: Option<usize>,
-) -> String {
-    let limit = limit.unwrap_or(10).clamp(1, MOST_FOUND);
-    let found =
-        Ranking::new(world, agent, query, &[]).ask(move |router, query| router.search(query, limit)).await;
-    let skills = world.library.skills(agent);
-    let lines: String =
-        found.iter().filter_map(|hit| skills.get(&hit.id)).map(|entry| prompt::line(&entry.skill)).collect();
-    if lines.is_empty() { "No skill matches.".into() } else { lines }
 }
 
 fn success(text: impl Into<String>) -> ToolOutput {
@@ -182,7 +160,7 @@ impl<'a> Dispatcher<'a> {
         };
         let names = std::iter::once(name).chain(later.into_iter().filter(|name| !name.trim().is_empty()));
         let run = self.caller.run;
-        let choose = |name: String| match run.world.runnable(&run.info.agent, name.trim()) {
+        let choose = |name: String| match run.snapshot.runnable(&run.info.agent, name.trim()) {
             Ok(entry) if entry.skill.auto => Ok(entry),
             Ok(entry) => Err(format!("Only the user can start {0}, with /{0}.", entry.skill.id)),
             Err(cause) => Err(format!("{cause} Use find_skills, or answer without a skill.")),
@@ -234,7 +212,7 @@ impl<'a> Dispatcher<'a> {
 
     async fn find(&self, Find { query, limit }: Find) -> ToolOutput {
         let run = self.caller.run;
-        success(find_skills(&run.world, &run.info.agent, &query, limit).await)
+        success(run.snapshot.find_skills(&run.info.agent, &query, limit).await)
     }
 
     /// Activation after the step has begun to act: the skill's text joins the step, and the grant narrows.
@@ -245,7 +223,7 @@ impl<'a> Dispatcher<'a> {
             Err(cause) => return Ok(failure(cause)),
         };
         for skill in entries.iter().map(|entry| &entry.skill).filter(|skill| skill.model.is_some()) {
-            let own = run.world.services.models.resolve(skill.model.as_deref());
+            let own = run.snapshot.services.models.resolve(skill.model.as_deref());
             if !own.is_ok_and(|model| model.name() == self.setup.model.name()) {
                 return Ok(failure(format!(
                     "{0} runs on a model of its own. The user can start it with /{0}.",
@@ -256,13 +234,14 @@ impl<'a> Dispatcher<'a> {
         run.note_versions(entries.iter().copied(), []);
         // All of them narrow the grant before any loads, so that none loads what another forbids.
         self.grant = entries.iter().fold(self.grant.clone(), |grant, entry| grant.narrow(entry));
-        let mut text: String = entries.iter().map(|entry| prompt::skill(&entry.skill)).collect();
+        let mut text: String =
+            entries.iter().map(|entry| skillwire_state::skill_text::instructions(&entry.skill)).collect();
         let mut loaded = Vec::new();
         if entries.iter().any(|entry| has_strategy(entry)) {
             let (more, parts) = self
                 .setup
                 .loading(
-                    &run.engine,
+                    &run.resources,
                     &run.info.agent,
                     &crate::people::rememberer(&run.info),
                     self.step,

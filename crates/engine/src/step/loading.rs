@@ -6,12 +6,12 @@ use std::sync::Arc;
 use skillwire_catalog::{ContextStrategy, Entry, MemoryStrategy};
 use skillwire_context::{Page, Recall, Request};
 use skillwire_protocol::{Loaded, LoadedKind};
-use skillwire_store::MemoryFilter;
-use skillwire_tools::{Exposure, Grant};
+use skillwire_state::StateSnapshot;
+use skillwire_store::{MemoryFilter, MemoryScope};
+use skillwire_tools::Grant;
 
 use super::transcript::{BYTES_PER_TOKEN, estimate};
-use crate::run::Halt;
-use crate::{Engine, World};
+use crate::run::{Halt, Resources};
 
 const TASKS_RECALLED: u32 = 20;
 const ARTIFACTS_CONSIDERED: u32 = 300;
@@ -28,8 +28,8 @@ enum Strategy {
 
 /// What is loaded, and for whom.
 pub(crate) struct Loading<'a> {
-    pub engine: &'a Engine,
-    pub world: &'a World,
+    pub resources: &'a Resources,
+    pub snapshot: &'a StateSnapshot,
     pub agent: &'a str,
     /// Whose memory is recalled.
     pub person: &'a str,
@@ -41,13 +41,6 @@ pub(crate) struct Loading<'a> {
 
 pub fn has_strategy(entry: &Entry) -> bool {
     entry.skill.context_strategy.is_some() || entry.skill.memory_strategy.is_some()
-}
-
-/// What was loaded counts as local files that the run has read.
-pub(crate) fn expose(loaded: Option<&[Loaded]>, exposure: &Exposure) {
-    if loaded.is_some_and(|loaded| loaded.iter().any(|part| part.bytes > 0)) {
-        exposure.read_local_files();
-    }
 }
 
 impl Loading<'_> {
@@ -66,7 +59,7 @@ impl Loading<'_> {
             }
         }
         // The other half is for the conversation and the tools' results.
-        let mut tokens = (self.world.settings().context.tokens as usize).min(self.room / 2);
+        let mut tokens = (self.snapshot.settings().context.tokens as usize).min(self.room / 2);
         let mut parts = Vec::new();
         for (left, (strategy, entry)) in (1..=wanted.len()).rev().zip(wanted) {
             let (text, loaded) = self.one(strategy, entry, (tokens / left).saturating_sub(FRAMING)).await?;
@@ -102,7 +95,7 @@ impl Loading<'_> {
             let _ = write!(
                 text,
                 "# {heading}: {name}\n\n{PREFACE}\n\n{}\n\n",
-                self.world.redactor.text(body).trim_end()
+                self.snapshot.redactor.text(body).trim_end()
             );
             if let Some(note) = note.as_ref().filter(|note| estimate(note) < FRAMING / 2) {
                 let _ = write!(text, "{note}\n\n");
@@ -124,8 +117,12 @@ impl Loading<'_> {
 
     /// Artifacts are the text of files, or quote it. Earlier runs are not.
     async fn recall(&self, strategy: MemoryStrategy, may_read_files: bool) -> Result<Recall, Halt> {
-        let (store, scope) =
-            (&self.engine.store, self.world.memory_scope(Some(self.agent), Some(self.person)));
+        let store = &self.resources.store;
+        let scope = MemoryScope {
+            workspace: &self.snapshot.settings().workspace,
+            agent: self.agent,
+            person: Some(self.person),
+        };
         let latest = |limit| MemoryFilter { limit, ..MemoryFilter::default() };
         let mut recall = Recall { strategy, may_read_files, tasks: Vec::new(), artifacts: Vec::new() };
         if matches!(strategy, MemoryStrategy::HistoricalTasks | MemoryStrategy::Combined) {
@@ -143,10 +140,10 @@ impl Loading<'_> {
         tokens: usize,
         load: impl FnOnce(&skillwire_context::Loader, Request<'_>) -> Page + Send + 'static,
     ) -> Page {
-        let (loader, skill) = (Arc::clone(&self.engine.loader), Arc::clone(&entry.skill));
-        let (tools, services) = (Arc::clone(&self.world.tools), Arc::clone(&self.world.services));
-        let message = self.world.redactor.text(self.message.to_owned());
-        crate::blocking(move || {
+        let (loader, skill) = (Arc::clone(&self.resources.loader), Arc::clone(&entry.skill));
+        let (tools, services) = (Arc::clone(&self.snapshot.tools), Arc::clone(&self.snapshot.services));
+        let message = self.snapshot.redactor.text(self.message.to_owned());
+        skillwire_common::threads::blocking(move || {
             let request = Request {
                 workspace: &tools.workspace(),
                 router: (services.settings.context.semantic == Some(true)).then_some(&services.router),

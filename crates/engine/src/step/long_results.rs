@@ -70,7 +70,7 @@ impl Caller<'_> {
             return text;
         };
         // Before it is cut, since half a key would not be recognised.
-        let text = self.run.world.redactor.text(text);
+        let text = self.run.snapshot.redactor.text(text);
         // Programs print the cause first and the summary last.
         let (from, to) =
             (text.floor_char_boundary(share / 4), text.ceil_char_boundary(text.len() - share / 4));
@@ -90,8 +90,8 @@ impl Caller<'_> {
         ReadResult { call, offset }: ReadResult,
     ) -> Result<ToolOutput, Halt> {
         let log = &self.run.log;
-        log.stored_up_to(log.past(|past| past.records.len() as u32)).await?;
-        let Some(text) = self.run.engine.store.text(&self.key_of(&call)).await? else {
+        log.stored_up_to(log.history(|history| history.records.len() as u32)).await?;
+        let Some(text) = self.run.resources.store.text(&self.key_of(&call)).await? else {
             return Ok(failure(
                 "This step keeps no result of that call. Copy `call` from the note in the result.",
             ));

@@ -5,8 +5,8 @@ use skillwire_protocol::{ApprovalKind, JournalSource, RunEvent, ToolCall};
 use skillwire_tools::{Call, ToolOutput};
 
 use super::calls::{Caller, failure};
-use crate::management::{Management, ManagementCall};
-use crate::run::{Context, Halt};
+use crate::run::{Halt, RunContext};
+use skillwire_state::management::{Management, ManagementCall};
 
 /// The one step of a client's run. No stage can have this id.
 pub(crate) const CLIENT_STEP: &str = "$call";
@@ -24,9 +24,10 @@ impl Caller<'_> {
             self.called(call, false);
             Ok(self.finish(call, name, failure(cause)))
         };
-        let (manager, tool) = match (run.engine.manager(), Management::parse(name, arguments)) {
-            (Ok(manager), Ok(tool)) => (manager, tool),
-            (Err(cause), _) | (_, Err(cause)) => return fail(cause),
+        let manager = run.resources.manager.clone();
+        let tool = match Management::parse(name, arguments) {
+            Ok(tool) => tool,
+            Err(cause) => return fail(cause),
         };
         let source = if self.step == CLIENT_STEP { JournalSource::Mcp } else { JournalSource::Agent };
         let request =
@@ -54,19 +55,19 @@ impl Caller<'_> {
 }
 
 /// The call that this run was started for, if a client started it for one.
-pub(crate) fn client_call(run: &Context) -> Option<ToolCall> {
-    run.log.past(|past| {
-        past.step(CLIENT_STEP).iter().find_map(|record| match &record.event {
+pub(crate) fn client_call(run: &RunContext) -> Option<ToolCall> {
+    run.log.history(|history| {
+        history.step(CLIENT_STEP).iter().find_map(|record| match &record.event {
             RunEvent::Replied { calls, .. } => calls.first().cloned(),
             _ => None,
         })
     })
 }
 
-pub(crate) async fn answer_client(run: &Context, call: ToolCall) -> Result<String, Halt> {
+pub(crate) async fn answer_client(run: &RunContext, call: ToolCall) -> Result<String, Halt> {
     let work = async {
-        let done = run.log.past(|past| {
-            past.step(CLIENT_STEP).iter().find_map(|record| match &record.event {
+        let done = run.log.history(|history| {
+            history.step(CLIENT_STEP).iter().find_map(|record| match &record.event {
                 RunEvent::ToolFinished { ok: true, output, .. } => Some(output.clone()),
                 _ => None,
             })
@@ -76,7 +77,7 @@ pub(crate) async fn answer_client(run: &Context, call: ToolCall) -> Result<Strin
         }
         run.begin(CLIENT_STEP, None, &run.info.message, None).await?;
         let caller = Caller { run, step: CLIENT_STEP, skill: None, verbatim: false, share: None };
-        let grant = run.world.client_grant().map_err(Halt::Failed)?;
+        let grant = run.snapshot.client_grant().map_err(Halt::Failed)?;
         let output = match grant.prepare(&call.name, &call.arguments, &run.exposure) {
             Ok(prepared) => {
                 caller.manage(&call, &prepared, prepared.host_arguments().unwrap_or(&Value::Null)).await?

@@ -22,16 +22,13 @@ use skillwire_store::Turn;
 use skillwire_tools::{Grant, Scope};
 
 pub(crate) use calls::{HOLDS_MARK, call_directly};
-pub(crate) use host::find_skills;
 pub use host::host_tools;
 pub(crate) use labels::Labels;
-pub(crate) use loading::expose;
 pub(crate) use manage::{CLIENT_STEP, answer_client, client_call};
 pub(crate) use output::{Contract, handed_on};
-pub(crate) use prompt::{line as skill_line, skill as skill_prompt};
 pub(crate) use setup::{Setup, limited, model_for};
 
-use crate::run::{Context, Halt, Output};
+use crate::run::{Halt, Output, RunContext};
 use calls::Dispatcher;
 use output::Fault;
 use transcript::Transcript;
@@ -74,7 +71,7 @@ pub(crate) enum Ending {
 }
 
 /// Runs a step in which the model has no choice of skill. It is boxed because hand-offs make it recursive.
-pub(crate) fn answer<'a>(run: &'a Context, step: &'a Step<'a>) -> BoxFuture<'a, Result<Output, Halt>> {
+pub(crate) fn answer<'a>(run: &'a RunContext, step: &'a Step<'a>) -> BoxFuture<'a, Result<Output, Halt>> {
     Box::pin(async move {
         match drive(run, step).await? {
             Ending::Answered(output) => Ok(output),
@@ -85,8 +82,8 @@ pub(crate) fn answer<'a>(run: &'a Context, step: &'a Step<'a>) -> BoxFuture<'a, 
     })
 }
 
-pub(crate) async fn drive(run: &Context, step: &Step<'_>) -> Result<Ending, Halt> {
-    let mut setup = Setup::new(&run.world, &run.info.agent, step)?;
+pub(crate) async fn drive(run: &RunContext, step: &Step<'_>) -> Result<Ending, Halt> {
+    let mut setup = Setup::new(&run.snapshot, &run.info.agent, step)?;
     setup.open(run, step).await?;
     let contract = Contract::of(step);
     let mut transcript = Transcript::new(step.history, step.input);
@@ -160,12 +157,12 @@ pub(crate) async fn drive(run: &Context, step: &Step<'_>) -> Result<Ending, Halt
 /// Replays the rounds that the step has on record, and says how many of them count against its limit.
 /// A person who resumes a run gives each step all its rounds anew.
 async fn catch_up(
-    run: &Context,
+    run: &RunContext,
     step: &Step<'_>,
     dispatcher: &mut Dispatcher<'_>,
     transcript: &mut Transcript,
 ) -> Result<u32, Halt> {
-    let (records, ended_at) = run.log.past(|past| (past.step(step.key).to_vec(), past.ended_at));
+    let (records, ended_at) = run.log.history(|history| (history.step(step.key).to_vec(), history.ended_at));
     let mut rounds = 0;
     for record in records {
         let RunEvent::Replied { text, calls, .. } = &record.event else { continue };

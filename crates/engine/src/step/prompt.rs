@@ -2,13 +2,11 @@
 
 use std::fmt::Write;
 
-use skillwire_catalog::{Catalog, Entry, OutputFormat, Skill};
+use skillwire_catalog::{Catalog, Entry};
 use skillwire_router::Shortlist;
+use skillwire_state::skill_text::{instructions, line, section};
 
 use super::Step;
-
-/// Enough of a description to choose by.
-const DESCRIPTION_CHARS: usize = 300;
 
 pub fn system(
     catalog: &Catalog,
@@ -23,7 +21,7 @@ pub fn system(
     section(&mut prompt, "# Who you are", persona.unwrap_or_default());
     section(&mut prompt, "# This workspace's AGENTS.md", &catalog.workspace_instructions);
     for entry in ambient.iter().copied().chain(step.skill) {
-        prompt.push_str(&skill(&entry.skill));
+        prompt.push_str(&instructions(&entry.skill));
     }
     section(&mut prompt, "# Task", step.instructions.unwrap_or_default());
     if !hand_offs.is_empty() {
@@ -42,32 +40,6 @@ pub fn system(
     prompt
 }
 
-/// Everything that the model is told of an active skill.
-pub fn skill(skill: &Skill) -> String {
-    let location = skill.dir.as_ref().unwrap_or(&skill.path).display();
-    let mut text =
-        format!("# Skill: {}\nLocation: {location}\n\n{}\n\n", skill.name, skill.instructions.trim());
-    let rules = skill.rules.iter().fold(String::new(), |mut list, rule| {
-        let _ = writeln!(list, "- {rule}");
-        list
-    });
-    section(&mut text, "## Rules", &rules);
-    let format = match skill.output_format {
-        OutputFormat::Unspecified => "",
-        OutputFormat::Markdown => "Reply in Markdown.",
-        OutputFormat::Json => "Reply with only valid JSON: no code fence, and no text around it.",
-        OutputFormat::Plain => "Reply in plain text, with no Markdown.",
-    };
-    section(&mut text, "## Output format", format);
-    text
-}
-
-/// A skill as one line of a list.
-pub fn line(skill: &Skill) -> String {
-    let description: String = skill.description.chars().take(DESCRIPTION_CHARS).collect();
-    format!("- {}: {}\n", skill.id, description.split_whitespace().collect::<Vec<_>>().join(" "))
-}
-
 fn catalogue(shortlist: &Shortlist) -> String {
     let mut text = format!(
         "If one of the skills below fits the request, call `activate_skill` with its name before you do anything \
@@ -83,10 +55,4 @@ fn catalogue(shortlist: &Shortlist) -> String {
         );
     }
     text
-}
-
-fn section(prompt: &mut String, heading: &str, body: &str) {
-    if !body.trim().is_empty() {
-        let _ = write!(prompt, "{heading}\n\n{}\n\n", body.trim());
-    }
 }

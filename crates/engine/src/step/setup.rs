@@ -5,14 +5,15 @@ use std::sync::Arc;
 use skillwire_catalog::Entry;
 use skillwire_models::{ChatRequest, Model};
 use skillwire_protocol::{Loaded, RunEvent, StepSetup, Withheld};
+use skillwire_state::{AgentConfig, StateSnapshot, describe};
 use skillwire_tools::{Grant, GrantRequest, Scope};
 
-use super::loading::{Loading, expose, has_strategy};
+use super::loading::{Loading, has_strategy};
 use super::transcript::estimate;
 use super::workers::RUN_WORKERS;
 use super::{Step, host, prompt, stream};
-use crate::run::{Context, Halt};
-use crate::{AgentConfig, Engine, World, describe, people};
+use crate::people;
+use crate::run::{Halt, Resources, RunContext, expose};
 
 pub(crate) struct Setup<'w> {
     pub model: Model,
@@ -25,26 +26,26 @@ pub(crate) struct Setup<'w> {
     /// Present once the strategies of the active skills have been loaded, if they have any.
     pub loaded: Option<Vec<Loaded>>,
     ambient: Vec<&'w Entry>,
-    world: &'w World,
+    snapshot: &'w StateSnapshot,
 }
 
 /// The agent whose persona and model answer.
-fn speaker<'w>(world: &'w World, agent: &str, step: &Step<'_>) -> Option<&'w AgentConfig> {
-    world.settings().agent(step.rewrite.and_then(|rewrite| rewrite.persona.as_deref()).unwrap_or(agent))
+fn speaker<'w>(snapshot: &'w StateSnapshot, agent: &str, step: &Step<'_>) -> Option<&'w AgentConfig> {
+    snapshot.settings().agent(step.rewrite.and_then(|rewrite| rewrite.persona.as_deref()).unwrap_or(agent))
 }
 
 /// The stage's model, else the skill's, the user command's, the agent's or the default.
-pub(crate) fn model_for(world: &World, agent: &str, step: &Step<'_>) -> Result<Model, Halt> {
+pub(crate) fn model_for(snapshot: &StateSnapshot, agent: &str, step: &Step<'_>) -> Result<Model, Halt> {
     let name = (step.model)
         .or(step.skill.and_then(|entry| entry.skill.model.as_deref()))
         .or(step.rewrite.and_then(|rewrite| rewrite.model.as_deref()))
-        .or(speaker(world, agent, step).and_then(|agent| agent.model.as_deref()));
-    world.services.models.resolve(name).map_err(Halt::failed)
+        .or(speaker(snapshot, agent, step).and_then(|agent| agent.model.as_deref()));
+    snapshot.services.models.resolve(name).map_err(Halt::failed)
 }
 
 /// The grant, cut down to what each of these lists allows.
 pub(crate) fn limited<'a>(
-    world: &World,
+    snapshot: &StateSnapshot,
     agent: &str,
     grant: Grant,
     limits: impl IntoIterator<Item = &'a [String]>,
@@ -52,22 +53,22 @@ pub(crate) fn limited<'a>(
     limits.into_iter().try_fold(grant, |grant, tools| {
         let request = GrantRequest {
             scope: Scope::Stage { tools: Some(tools) },
-            ..describe::operator(world.settings(), agent)
+            ..describe::operator(snapshot.settings(), agent)
         };
-        Ok(grant.within(&world.tools.grant(&request).map_err(Halt::failed)?))
+        Ok(grant.within(&snapshot.tools.grant(&request).map_err(Halt::failed)?))
     })
 }
 
 impl<'w> Setup<'w> {
-    pub fn new(world: &'w World, agent: &str, step: &Step<'_>) -> Result<Self, Halt> {
-        let (settings, library) = (world.settings(), &world.library);
+    pub fn new(snapshot: &'w StateSnapshot, agent: &str, step: &Step<'_>) -> Result<Self, Halt> {
+        let (settings, library) = (snapshot.settings(), &snapshot.library);
         let (skills, triggers) = (library.skills(agent), library.triggers(agent));
         let skill = step.skill.map(|entry| &*entry.skill);
         let usable = |id: &str| {
-            skills.get(id).filter(|entry| world.usable(entry) && skill.is_none_or(|own| own.id != id))
+            skills.get(id).filter(|entry| snapshot.usable(entry) && skill.is_none_or(|own| own.id != id))
         };
 
-        let model = model_for(world, agent, step)?;
+        let model = model_for(snapshot, agent, step)?;
         // A hand-off has a grant of its own, which could exceed that of a worker's parent.
         let may_start_steps = matches!(step.scope, Scope::Chat) && step.assignment.is_none();
         let may_hand_off = may_start_steps && step.depth < settings.limits.hand_off_depth;
@@ -92,8 +93,8 @@ impl<'w> Setup<'w> {
             host: &host,
             ..describe::operator(settings, agent)
         };
-        let grant = world.tools.grant(&request).map_err(Halt::failed)?;
-        let mut grant = limited(world, agent, grant, step.outer_limits.iter().copied())?;
+        let grant = snapshot.tools.grant(&request).map_err(Halt::failed)?;
+        let mut grant = limited(snapshot, agent, grant, step.outer_limits.iter().copied())?;
         if !may_start_steps {
             grant = grant.without(RUN_WORKERS, "Pipeline stages and workers cannot start workers.");
         }
@@ -127,23 +128,23 @@ impl<'w> Setup<'w> {
             rounds,
             loaded: None,
             ambient,
-            world,
+            snapshot,
         };
         setup.write_prompt(agent, step, "");
         Ok(setup)
     }
 
     fn write_prompt(&mut self, agent: &str, step: &Step<'_>, loaded: &str) {
-        let persona = speaker(self.world, agent, step).and_then(|agent| agent.persona.as_deref());
+        let persona = speaker(self.snapshot, agent, step).and_then(|agent| agent.persona.as_deref());
         let system =
-            prompt::system(self.world.catalog(), persona, &self.ambient, &self.hand_offs, step, loaded);
-        self.system = self.world.redactor.text(system).into();
+            prompt::system(self.snapshot.catalog(), persona, &self.ambient, &self.hand_offs, step, loaded);
+        self.system = self.snapshot.redactor.text(system).into();
     }
 
     /// Puts the context and memory that the active skills ask for into the prompt.
     pub async fn load(
         &mut self,
-        engine: &Engine,
+        resources: &Resources,
         agent: &str,
         person: &str,
         step: &Step<'_>,
@@ -153,7 +154,7 @@ impl<'w> Setup<'w> {
         if !asking.is_empty() {
             // Boxed, so that steps with no strategy do not carry its state.
             let (text, loaded) =
-                Box::pin(self.loading(engine, agent, person, step, &self.grant).load(&asking)).await?;
+                Box::pin(self.loading(resources, agent, person, step, &self.grant).load(&asking)).await?;
             self.write_prompt(agent, step, &text);
             self.loaded = Some(loaded);
         }
@@ -162,7 +163,7 @@ impl<'w> Setup<'w> {
 
     pub fn loading<'a>(
         &'a self,
-        engine: &'a Engine,
+        resources: &'a Resources,
         agent: &'a str,
         person: &'a str,
         step: &Step<'a>,
@@ -170,26 +171,27 @@ impl<'w> Setup<'w> {
     ) -> Loading<'a> {
         let request = ChatRequest { tools: grant.specs(), ..self.request(step) };
         let room = stream::room(&self.model, &request).saturating_sub(estimate(step.input));
-        Loading { engine, world: self.world, agent, person, grant, message: step.input, room }
+        Loading { resources, snapshot: self.snapshot, agent, person, grant, message: step.input, room }
     }
 
     /// Records the start of the step. One that is already open keeps its model and prompt, and gains no tool.
-    pub async fn open(&mut self, run: &Context, step: &Step<'_>) -> Result<(), Halt> {
-        if let Some(begun) = run.log.past(|past| past.begun(step.key).cloned())
+    pub async fn open(&mut self, run: &RunContext, step: &Step<'_>) -> Result<(), Halt> {
+        if let Some(begun) = run.log.history(|history| history.begun(step.key).cloned())
             && let RunEvent::StepStarted { call: Some(earlier), .. } = &begun.event
         {
             self.grant = self.grant.keep(&earlier.tools);
             if earlier.model != self.model.name() {
-                self.model = run.world.services.models.resolve(Some(&earlier.model)).map_err(Halt::failed)?;
+                self.model =
+                    run.snapshot.services.models.resolve(Some(&earlier.model)).map_err(Halt::failed)?;
             }
             if earlier.prompt != skillwire_catalog::hash(self.system.as_bytes())
-                && let Some(text) = run.engine.store.text(&earlier.prompt).await?
+                && let Some(text) = run.resources.store.text(&earlier.prompt).await?
             {
                 self.system = text.into();
             }
             return Ok(());
         }
-        self.load(&run.engine, &run.info.agent, &people::rememberer(&run.info), step).await?;
+        self.load(&run.resources, &run.info.agent, &people::rememberer(&run.info), step).await?;
         expose(self.loaded.as_deref(), &run.exposure);
         run.note_versions(
             step.skill.into_iter().chain(self.ambient.iter().chain(&self.hand_offs).copied()),

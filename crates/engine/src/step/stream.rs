@@ -10,7 +10,7 @@ use skillwire_protocol::RunEvent;
 use tokio::time::{Instant, Sleep, sleep_until};
 
 use super::transcript::{Transcript, estimate};
-use crate::run::Context;
+use crate::run::RunContext;
 
 /// The first text goes out at once, and the rest at most this often: about once a screen refresh.
 const TOKEN_INTERVAL: Duration = Duration::from_millis(16);
@@ -18,23 +18,23 @@ const MOST_RESERVED_FOR_REPLY: u32 = 4096;
 
 /// Asks the model, with as much of the transcript as its context holds.
 pub async fn ask(
-    run: &Context,
+    run: &RunContext,
     step: &str,
     model: &Model,
     request: ChatRequest<'_>,
     transcript: &mut Transcript,
 ) -> Result<Reply, ModelError> {
     // Before anything is cut, since half a key would not be recognised.
-    transcript.hide_keys(&run.world.redactor);
+    transcript.hide_keys(&run.snapshot.redactor);
     transcript.fit(room(model, &request));
     loop {
         let result =
             stream(run, step, model, &ChatRequest { messages: transcript.messages(), ..request }).await;
         match &result {
-            Ok(reply) => run.engine.today.add(reply.usage),
+            Ok(reply) => run.resources.daily_tokens.add(reply.usage),
             // A refusal is billed like any other reply.
             &Err(ModelError::Declined { usage, .. }) => {
-                run.engine.today.add(usage);
+                run.resources.daily_tokens.add(usage);
                 run.log.record(RunEvent::Replied {
                     step: step.to_owned(),
                     text: String::new(),
@@ -73,7 +73,7 @@ fn schema_size(schema: &serde_json::Value) -> usize {
 }
 
 async fn stream(
-    run: &Context,
+    run: &RunContext,
     step: &str,
     model: &Model,
     request: &ChatRequest<'_>,
@@ -97,7 +97,7 @@ async fn stream(
                 return poll;
             }
         }
-        let redactor = &run.world.redactor;
+        let redactor = &run.snapshot.redactor;
         let mut text = redactor.text(std::mem::take(&mut unsent));
         if poll.is_pending() {
             *unsent = text.split_off(redactor.safe_length(&text));

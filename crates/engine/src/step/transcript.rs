@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use skillwire_common::keys::Redactor;
 use skillwire_models::Message;
-use skillwire_plumbing::keys::Redactor;
 use skillwire_protocol::ToolCall;
 use skillwire_store::Turn;
 use skillwire_tools::ToolOutput;

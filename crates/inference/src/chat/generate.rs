@@ -30,12 +30,12 @@ pub(super) struct Generator {
     end_tokens: Vec<u32>,
     window: usize,
     /// What the last answer left behind. The next turn of its conversation starts with the same tokens.
-    previous: Option<Context>,
+    previous: Option<PromptCache>,
 }
 
 /// The tokens that the model has read, and its state after them.
 #[derive(Default)]
-struct Context {
+struct PromptCache {
     tokens: Vec<u32>,
     cache: Cache,
 }
@@ -70,7 +70,7 @@ impl Generator {
         let input = self.encode(prompt)?;
         let limit = prompt.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS).min(self.window - input.len());
         let continues =
-            |context: &Context| context.tokens.len() < input.len() && input.starts_with(&context.tokens);
+            |context: &PromptCache| context.tokens.len() < input.len() && input.starts_with(&context.tokens);
         let mut context = self.previous.take().filter(continues).unwrap_or_default();
 
         let temperature = prompt.temperature.unwrap_or(DEFAULT_TEMPERATURE) as f32;

@@ -72,7 +72,7 @@ struct Listed<'a> {
 impl<'a> Download<'a> {
     fn new(job: &'a Job, cached: &'a Cached) -> Result<Self, Failure> {
         let client = |policy| {
-            skillwire_plumbing::http::client()
+            skillwire_common::http::client()
                 .redirect(policy)
                 .no_gzip()
                 .connect_timeout(job.hub.stall)

@@ -21,18 +21,18 @@ pub(crate) struct Connection(OnceCell<Clients>);
 pub(crate) struct Clients {
     pub http: reqwest::Client,
     /// Its calls go through [`response`].
-    pub openai: Client<Address>,
+    pub openai: Client<ClientConfig>,
 }
 
 /// Stands in for async-openai's own configuration, which reads `OPENAI_*` variables whatever the server is.
-pub(crate) struct Address {
+pub(crate) struct ClientConfig {
     base: String,
     query: Vec<(String, String)>,
     headers: HeaderMap,
     key: SecretString,
 }
 
-impl Config for Address {
+impl Config for ClientConfig {
     fn headers(&self) -> HeaderMap {
         self.headers.clone()
     }
@@ -72,7 +72,7 @@ impl Provider {
     }
 
     async fn connect(&self) -> Result<Clients, Fault> {
-        let builder = skillwire_plumbing::http::client()
+        let builder = skillwire_common::http::client()
             // A redirect would take the key, or at least the conversation, to another server.
             .redirect(redirect::Policy::none())
             .connect_timeout(self.limits.connect)
@@ -85,11 +85,12 @@ impl Provider {
             let built = tokio::task::spawn_blocking(move || builder.build()).await;
             built.map_err(|error| Fault::Unreachable(error.to_string()))??
         };
-        let openai = Client::build(http.clone(), self.address()?).with_http_service(hand_over(http.clone()));
+        let openai =
+            Client::build(http.clone(), self.client_config()?).with_http_service(hand_over(http.clone()));
         Ok(Clients { http, openai })
     }
 
-    fn address(&self) -> Result<Address, Fault> {
+    fn client_config(&self) -> Result<ClientConfig, Fault> {
         let anthropic = self.kind == ProviderKind::Anthropic;
         let mut headers = HeaderMap::new();
         if anthropic {
@@ -105,7 +106,7 @@ impl Provider {
             value.set_sensitive(true);
             headers.insert(name, value);
         }
-        Ok(Address {
+        Ok(ClientConfig {
             base: self.shown_url().trim_end_matches('/').to_owned(),
             query: self.base_url.query_pairs().into_owned().collect(),
             headers,

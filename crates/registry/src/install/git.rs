@@ -87,7 +87,7 @@ fn run(folder: &Path, arguments: &[&str], url: &str, address: &str) -> Result<St
     command.current_dir(folder).stdin(Stdio::null());
     // Other transports, such as `ext`, run a program that the address names.
     command.env("GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file").env("GIT_TERMINAL_PROMPT", "0");
-    if matches!(url.parse(), Ok(url) if skillwire_plumbing::http::is_local(&url)) {
+    if matches!(url.parse(), Ok(url) if skillwire_common::http::is_local(&url)) {
         command.env("no_proxy", "*").env("NO_PROXY", "*");
     }
     for variable in INHERITED {

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use skillwire_catalog::Catalog;
-use skillwire_plumbing::paths::{real_entry, real_path};
+use skillwire_common::paths::{real_entry, real_path};
 
 use self::index::{Index, TreeId};
 pub(crate) use self::index::{Key, Outcome};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use skillwire_plumbing::paths::Resolver;
+use skillwire_common::paths::Resolver;
 
 use crate::watcher::Watcher;
 

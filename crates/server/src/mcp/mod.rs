@@ -13,7 +13,7 @@ use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{RoleServer, ServerHandler};
-use skillwire_engine::World;
+use skillwire_state::StateSnapshot;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -63,20 +63,20 @@ fn caller(extensions: &Extensions) -> Answer<&Caller> {
 
 impl Session {
     /// The skills of this moment, for a caller who may read them.
-    fn world(&self, request: &Request) -> Answer<Arc<World>> {
+    fn snapshot(&self, request: &Request) -> Answer<Arc<StateSnapshot>> {
         match caller(&request.extensions)?.lacks(Need::Read) {
             Some(cause) => Err(ErrorData::invalid_request(cause, None)),
-            None => Ok(self.server.engine.world()),
+            None => Ok(self.server.state.snapshot()),
         }
     }
 
     async fn read_files<T: Send + 'static>(
         &self,
         request: &Request,
-        read: impl FnOnce(&World) -> Answer<T> + Send + 'static,
+        read: impl FnOnce(&StateSnapshot) -> Answer<T> + Send + 'static,
     ) -> Answer<T> {
-        let world = self.world(request)?;
-        let answer = tokio::task::spawn_blocking(move || read(&world)).await;
+        let snapshot = self.snapshot(request)?;
+        let answer = tokio::task::spawn_blocking(move || read(&snapshot)).await;
         answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))?
     }
 }
@@ -85,22 +85,26 @@ impl Session {
 struct Lists {
     server: Arc<Server>,
     changes: watch::Receiver<()>,
-    world: Arc<World>,
+    snapshot: Arc<StateSnapshot>,
 }
 
 impl Lists {
     fn new(server: &Arc<Server>) -> Self {
-        Self { changes: server.engine.changes(), world: server.engine.world(), server: Arc::clone(server) }
+        Self {
+            changes: server.state.changes(),
+            snapshot: server.state.snapshot(),
+            server: Arc::clone(server),
+        }
     }
 
     /// Waits, and tells whether the skills and whether the tools have changed.
     async fn changed(&mut self) -> Option<(bool, bool)> {
         self.changes.changed().await.ok()?;
-        let before = std::mem::replace(&mut self.world, self.server.engine.world());
-        let skills = before.catalog().skills.diff(&self.world.catalog().skills).next().is_some();
-        let rules = !Arc::ptr_eq(&before.tools, &self.world.tools)
-            || !Arc::ptr_eq(&before.services, &self.world.services);
-        Some((skills || rules, rules && before.management_tools() != self.world.management_tools()))
+        let before = std::mem::replace(&mut self.snapshot, self.server.state.snapshot());
+        let skills = before.catalog().skills.diff(&self.snapshot.catalog().skills).next().is_some();
+        let rules = !Arc::ptr_eq(&before.tools, &self.snapshot.tools)
+            || !Arc::ptr_eq(&before.services, &self.snapshot.services);
+        Some((skills || rules, rules && before.management_tools() != self.snapshot.management_tools()))
     }
 }
 
@@ -129,7 +133,7 @@ impl ServerHandler for Session {
         request: Request,
     ) -> Answer<ListToolsResult> {
         Ok(ListToolsResult::with_all_items(tools::list(
-            &self.server.engine.world(),
+            &self.server.state.snapshot(),
             caller(&request.extensions)?,
         )))
     }
@@ -144,7 +148,7 @@ impl ServerHandler for Session {
         page: Option<PaginatedRequestParams>,
         request: Request,
     ) -> Answer<ListPromptsResult> {
-        Ok(prompts::list(&*self.world(&request)?, cursor(page)))
+        Ok(prompts::list(&*self.snapshot(&request)?, cursor(page)))
     }
 
     async fn get_prompt(
@@ -152,7 +156,7 @@ impl ServerHandler for Session {
         prompt: GetPromptRequestParams,
         request: Request,
     ) -> Answer<GetPromptResponse> {
-        let result = prompts::get(&*self.world(&request)?, &prompt)?;
+        let result = prompts::get(&*self.snapshot(&request)?, &prompt)?;
         *self.active.lock() = Some(prompt.name);
         Ok(result.into())
     }
@@ -162,11 +166,11 @@ impl ServerHandler for Session {
         page: Option<PaginatedRequestParams>,
         request: Request,
     ) -> Answer<ListSkillsResult> {
-        self.read_files(&request, |world| Ok(skills::list(world, cursor(page)))).await
+        self.read_files(&request, |snapshot| Ok(skills::list(snapshot, cursor(page)))).await
     }
 
     async fn get_skill(&self, skill: GetSkillRequestParams, request: Request) -> Answer<GetSkillResult> {
-        self.read_files(&request, move |world| skills::get(world, &skill.uri)).await
+        self.read_files(&request, move |snapshot| skills::get(snapshot, &skill.uri)).await
     }
 
     async fn list_resources(
@@ -174,7 +178,7 @@ impl ServerHandler for Session {
         page: Option<PaginatedRequestParams>,
         request: Request,
     ) -> Answer<ListResourcesResult> {
-        Ok(skills::resources(&*self.world(&request)?, cursor(page)))
+        Ok(skills::resources(&*self.snapshot(&request)?, cursor(page)))
     }
 
     async fn read_resource(
@@ -182,7 +186,7 @@ impl ServerHandler for Session {
         resource: ReadResourceRequestParams,
         request: Request,
     ) -> Answer<ReadResourceResponse> {
-        Ok(self.read_files(&request, move |world| skills::read(world, &resource.uri)).await?.into())
+        Ok(self.read_files(&request, move |snapshot| skills::read(snapshot, &resource.uri)).await?.into())
     }
 
     /// Notices for a client with a session.
@@ -232,11 +236,11 @@ impl ServerHandler for Session {
 
 /// Up to `size` usable skills, and the cursor of the next page if there is one.
 fn page(
-    world: &World,
+    snapshot: &StateSnapshot,
     cursor: Option<String>,
     size: usize,
 ) -> (Vec<&skillwire_catalog::Entry>, Option<String>) {
-    let mut skills = world.usable_skills(cursor);
+    let mut skills = snapshot.usable_skills(cursor);
     let page: Vec<_> = skills.by_ref().take(size).collect();
     let next = skills.next().and(page.last()).map(|last| last.skill.id.clone());
     (page, next)

@@ -6,8 +6,10 @@ use rmcp::model::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use skillwire_catalog::Entry;
-use skillwire_engine::{Managed, World, from_client};
+use skillwire_engine::{EngineError, Managed};
 use skillwire_protocol::{Run, RunRequest, RunStatus, ToolInfo};
+use skillwire_state::chats::MCP_CHANNEL;
+use skillwire_state::{DEFAULT_AGENT, StateSnapshot};
 
 use super::{Answer, Request, Session, caller};
 use crate::Caller;
@@ -16,6 +18,8 @@ use crate::error::Failure;
 
 /// Clients give up on a call after a minute.
 const LONGEST_WAIT: Duration = Duration::from_secs(45);
+
+const POLL_EVERY: Duration = Duration::from_millis(100);
 
 /// The server's own tools. The management tools come from the engine.
 #[derive(Deserialize)]
@@ -137,14 +141,14 @@ fn management(ToolInfo { name, description, effects, parameters, .. }: ToolInfo)
     offer(name, description, parameters, if effects { &[Need::Manage] } else { &[Need::Read] }, !effects)
 }
 
-pub fn list(world: &World, caller: &Caller) -> Vec<Tool> {
-    let all = own_tools().into_iter().chain(world.management_tools().into_iter().map(management));
+pub fn list(snapshot: &StateSnapshot, caller: &Caller) -> Vec<Tool> {
+    let all = own_tools().into_iter().chain(snapshot.management_tools().into_iter().map(management));
     all.filter(|offer| offer.scopes.iter().any(|scope| caller.may(*scope))).map(|offer| offer.tool).collect()
 }
 
 /// A skill's instructions, and where its files are to be had.
-pub fn activation(world: &World, entry: &Entry) -> String {
-    let mut text = world.instructions(entry).trim_end().to_owned();
+pub fn activation(snapshot: &StateSnapshot, entry: &Entry) -> String {
+    let mut text = snapshot.instructions(entry).trim_end().to_owned();
     if entry.bundles_files {
         text += &format!(
             "\n\nRead this skill's other files with read_skill_file and the skill {:?}.",
@@ -188,8 +192,10 @@ impl Session {
         let is_own = own.is_some();
         // A tool that the tier withholds is found too, so that the engine can say why.
         let managing = || {
-            let mut tools = self.server.engine.world().tools.infos().into_iter();
-            tools.find(|tool| tool.name == name && skillwire_engine::is_management(name)).map(management)
+            let mut tools = self.server.state.snapshot().tools.infos().into_iter();
+            tools
+                .find(|tool| tool.name == name && skillwire_state::management::is_management(name))
+                .map(management)
         };
         let offer = own.or_else(managing);
         let offer = offer
@@ -218,27 +224,32 @@ impl Session {
         caller: &Caller,
         request: &Request,
     ) -> Result<CallToolResult, String> {
-        let (engine, world) = (&self.server.engine, self.server.engine.world());
-        let choose = |name: &str| match world.usable_skill(name)? {
+        let snapshot = self.server.state.snapshot();
+        let choose = |name: &str| match snapshot.usable_skill(name)? {
             entry if entry.skill.auto => Ok(entry),
             entry => Err(format!("Only the user can start {}, with its prompt.", entry.skill.id)),
         };
         let run = match call {
-            Call::FindSkills { query, limit } => return Ok(success(engine.find_skills(&query, limit).await)),
+            Call::FindSkills { query, limit } => {
+                return Ok(success(snapshot.find_skills(DEFAULT_AGENT, &query, limit).await));
+            }
             Call::ActivateSkill { name } => {
                 let entry = choose(&name)?;
                 *self.active.lock() = Some(entry.skill.id.clone());
-                return Ok(success(activation(&world, entry)));
+                return Ok(success(activation(&snapshot, entry)));
             }
             Call::ReadSkillFile { path, skill, offset, limit, column } => {
                 let skill = skill
                     .or_else(|| self.active.lock().clone())
                     .ok_or("Name the `skill` that has the file.")?;
                 let arguments = json!({ "path": path, "offset": offset, "limit": limit, "column": column });
-                return world.read_skill_file(world.usable_skill(&skill)?, &arguments).await.map(success);
+                return snapshot
+                    .read_skill_file(snapshot.usable_skill(&skill)?, &arguments)
+                    .await
+                    .map(success);
             }
             Call::ListPipelines {} => {
-                let lines = world.pipelines.values().map(|pipeline| {
+                let lines = snapshot.pipelines.values().map(|pipeline| {
                     format!(
                         "- {}: {}\n",
                         pipeline.id,
@@ -266,7 +277,7 @@ impl Session {
             }
             Call::GetRun { id, wait_seconds } => {
                 caller.reach_run(&self.server, &id).await.map_err(|error| error.to_string())?;
-                let wait = engine.clients_run(
+                let wait = self.wait_for_run(
                     &id,
                     wait_seconds.map_or(LONGEST_WAIT, Duration::from_secs).min(LONGEST_WAIT),
                 );
@@ -281,11 +292,27 @@ impl Session {
         run.map(report).map_err(|failure| failure.body.error)
     }
 
+    /// A run that a client started, once it has ended or the time is up. Any process may be executing it.
+    async fn wait_for_run(&self, id: &str, wait: Duration) -> Result<Run, EngineError> {
+        let began = std::time::Instant::now();
+        loop {
+            let run = self.server.store.run(id).await?.filter(|run| run.channel == MCP_CHANNEL);
+            let run = run.ok_or_else(|| EngineError::not_found("run", id))?;
+            if !matches!(run.status, RunStatus::Running | RunStatus::Waiting) || began.elapsed() >= wait {
+                return Ok(run);
+            }
+            tokio::time::sleep(POLL_EVERY).await;
+        }
+    }
+
     async fn run(&self, run: RunRequest, caller: &Caller, request: &Request) -> Result<Run, Failure> {
         let engine = &self.server.engine;
-        let started = engine.start(caller.admit(&self.server, from_client(run)).await?, None).await?;
+        // The prefix keeps a client out of the user's conversations, and their standing approvals.
+        let conversation = run.conversation.map(|id| format!("{MCP_CHANNEL}:{id}"));
+        let run = RunRequest { channel: Some(MCP_CHANNEL.into()), conversation, ..run };
+        let started = engine.start(caller.admit(&self.server, run).await?, None).await?;
         let run = tokio::select! {
-            run = started.rested() => run,
+            run = started.stopped() => run,
             () = tokio::time::sleep(LONGEST_WAIT) => started.accepted().await,
             () = request.ct.cancelled() => engine.cancel(started.id()).await,
         };

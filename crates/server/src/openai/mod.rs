@@ -33,10 +33,10 @@ pub fn error_body(status: StatusCode, error: &ApiError) -> Value {
 /// `constellation`, and each usable skill and pipeline.
 #[utoipa::path(get, path = "/v1/models", responses((status = OK, body = Object)))]
 async fn list_models(server: State) -> Json<Value> {
-    let world = server.engine.world();
+    let snapshot = server.state.snapshot();
     let ids = std::iter::once("constellation".to_owned())
-        .chain(world.pipelines.keys().map(|id| format!("pipeline/{id}")))
-        .chain(world.usable_skills(None).map(|entry| format!("skill/{}", entry.skill.id)));
+        .chain(snapshot.pipelines.keys().map(|id| format!("pipeline/{id}")))
+        .chain(snapshot.usable_skills(None).map(|entry| format!("skill/{}", entry.skill.id)));
     let models = ids.map(|id| json!({ "id": id, "object": "model", "created": 0, "owned_by": "skillwire" }));
     Json(json!({ "object": "list", "data": models.collect::<Value>() }))
 }
@@ -56,10 +56,11 @@ async fn complete(
     let started = server.engine.start(request, Some(watcher)).await?;
     let completion = Completion {
         engine: Arc::clone(&server.engine),
+        snapshot: server.state.snapshot(),
         started,
         model,
         created: skillwire_store::now() / 1000,
-        rested: false,
+        stopped: false,
     };
     if streamed {
         let chunks =
@@ -71,16 +72,17 @@ async fn complete(
 
 struct Completion {
     engine: Arc<Engine>,
+    snapshot: Arc<skillwire_state::StateSnapshot>,
     started: Started,
     model: String,
     created: u64,
-    rested: bool,
+    stopped: bool,
 }
 
 impl Drop for Completion {
     /// Hanging up is how these clients say "stop".
     fn drop(&mut self) {
-        if !self.rested && self.engine.is_accepting() {
+        if !self.stopped && self.engine.is_accepting() {
             let (engine, id) = (Arc::clone(&self.engine), self.started.id().to_owned());
             tokio::spawn(async move { drop(engine.cancel(&id).await) });
         }
@@ -106,8 +108,8 @@ impl Completion {
     }
 
     async fn outcome(&mut self) -> Result<Run, Failure> {
-        let run = self.started.rested().await?;
-        self.rested = true;
+        let run = self.started.stopped().await?;
+        self.stopped = true;
         if matches!(run.status, RunStatus::Done | RunStatus::Waiting) {
             return Ok(run);
         }
@@ -119,7 +121,7 @@ impl Completion {
     }
 
     async fn whole(mut self, mut events: mpsc::UnboundedReceiver<Arc<RunRecord>>) -> Response {
-        let mut answer = AnswerStream::new(self.engine.world());
+        let mut answer = AnswerStream::new(self.snapshot.clone());
         let run = match self.outcome().await {
             Ok(run) => run,
             // The official clients repeat a request after a 5xx, and the run may have had effects.
@@ -149,7 +151,7 @@ impl Completion {
         mut events: mpsc::UnboundedReceiver<Arc<RunRecord>>,
         wants_usage: bool,
     ) -> impl futures_util::Stream<Item = Result<Event, Infallible>> {
-        let mut answer = AnswerStream::new(self.engine.world());
+        let mut answer = AnswerStream::new(self.snapshot.clone());
         let chunks = async_stream::stream! {
             yield self.chunk(json!({ "role": "assistant", "content": "" }), None);
             while let Some(record) = events.recv().await {

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use skillwire_engine::EngineError;
-use skillwire_protocol::{Exchange, GivenContext, RunRequest};
+use skillwire_protocol::{ClientContext, Exchange, RunRequest};
 use utoipa::ToSchema;
 
 /// Sampling settings and `tools` are accepted and ignored: each skill brings its own.
@@ -84,7 +84,7 @@ impl CompletionRequest {
         if self.n.is_some_and(|n| n != 1) {
             return Err(invalid("`n` can only be 1"));
         }
-        let (mut context, mut message) = (GivenContext::default(), String::new());
+        let (mut context, mut message) = (ClientContext::default(), String::new());
         for entry in self.messages {
             match (entry.role.clone().as_str(), entry.text()?) {
                 ("system" | "developer", text) => append(&mut context.instructions, &text),
@@ -103,7 +103,7 @@ impl CompletionRequest {
         if message.is_empty() {
             return Err(invalid("`messages` must end with one from the user"));
         }
-        let context = (context != GivenContext::default()).then_some(context);
+        let context = (context != ClientContext::default()).then_some(context);
         Ok(RunRequest { message, skill, pipeline, agent: self.agent, context, ..RunRequest::default() })
     }
 }

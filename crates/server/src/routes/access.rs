@@ -28,7 +28,7 @@ pub fn routes() -> Routes {
 
 #[utoipa::path(get, path = "/api/tokens", responses((status = OK, body = TokenList)))]
 async fn list_tokens(server: State) -> Answer<TokenList> {
-    Ok(Json(TokenList { tokens: server.engine.store().tokens().await? }))
+    Ok(Json(TokenList { tokens: server.store.tokens().await? }))
 }
 
 #[utoipa::path(post, path = "/api/tokens", responses((status = OK, body = CreatedToken)))]
@@ -42,9 +42,9 @@ async fn create_token(
             format!("a token needs a scope, and a name of up to {LONGEST_NAME} letters, digits, - and _");
         return Err(EngineError::Invalid(cause).into());
     }
-    let token = format!("{}{}", auth::NAMED_PREFIX, auth::random_secret());
+    let token = format!("{}{}", auth::NAMED_PREFIX, skillwire_common::keys::random_secret());
     let info = TokenInfo { name, scopes, created_at: skillwire_store::now() };
-    if !server.engine.store().add_token(&auth::token_hash(&token), &info).await? {
+    if !server.store.add_token(&auth::token_hash(&token), &info).await? {
         return Err(
             EngineError::Conflict(format!("a token named {} exists. Revoke it first", info.name)).into()
         );
@@ -55,7 +55,7 @@ async fn create_token(
 /// Revokes the token, and closes its sockets and streams.
 #[utoipa::path(delete, path = "/api/tokens/{name}", responses((status = NO_CONTENT)))]
 async fn revoke_token(server: State, Path(name): Path<String>) -> Result<StatusCode, Failure> {
-    if !server.engine.store().revoke_token(&name).await? {
+    if !server.store.revoke_token(&name).await? {
         return Err(EngineError::not_found("token", &name).into());
     }
     server.auth.revocations.send_replace(());
@@ -84,7 +84,7 @@ async fn offers(server: State) -> Json<SetupOffers> {
 #[utoipa::path(post, path = "/api/setup", responses((status = OK, body = Status)))]
 async fn choose_model(server: State, Json(choice): Json<SetupChoice>) -> Answer<Status> {
     server.configuration.choose(choice).await?;
-    Ok(Json(server.engine.world().status()))
+    Ok(Json(server.state.snapshot().status()))
 }
 
 /// Tests a search service, and makes it the one behind `web_search` if it answers.

@@ -17,7 +17,7 @@ pub fn routes() -> Routes {
 /// Everything that waits for a person, oldest first.
 #[utoipa::path(get, path = "/api/approvals", responses((status = OK, body = ApprovalList)))]
 async fn list_approvals(server: State) -> Answer<ApprovalList> {
-    Ok(Json(ApprovalList { approvals: server.engine.store().approvals().await? }))
+    Ok(Json(ApprovalList { approvals: server.store.approvals().await? }))
 }
 
 /// Answers an approval, and its run goes on. A token that may not read the run gets it without its texts.
@@ -37,12 +37,12 @@ async fn decide(
 
 #[utoipa::path(get, path = "/api/standing-approvals", responses((status = OK, body = StandingApprovalList)))]
 async fn list_standing(server: State) -> Answer<StandingApprovalList> {
-    Ok(Json(StandingApprovalList { standing: server.engine.store().standing_approvals().await? }))
+    Ok(Json(StandingApprovalList { standing: server.store.standing_approvals().await? }))
 }
 
 #[utoipa::path(delete, path = "/api/standing-approvals/{id}", responses((status = NO_CONTENT)))]
 async fn revoke(server: State, Path(id): Path<String>) -> Result<StatusCode, Failure> {
-    let revoked = server.engine.store().revoke_standing_approval(&id).await?;
+    let revoked = server.store.revoke_standing_approval(&id).await?;
     revoked
         .then_some(StatusCode::NO_CONTENT)
         .ok_or_else(|| EngineError::not_found("standing approval", &id).into())

@@ -100,7 +100,7 @@ async fn call_webhook(
         Some(secret) if hook.has_secret(secret) => None,
         _ => Some(header("x-hub-signature-256").ok_or_else(refused)?),
     };
-    let most = server.engine.world().settings().limits.message_bytes;
+    let most = server.state.snapshot().settings().limits.message_bytes;
     let body = axum::body::to_bytes(body, most as usize).await.map_err(|_| {
         Failure::plain(
             StatusCode::PAYLOAD_TOO_LARGE,

@@ -32,7 +32,7 @@ struct Search {
 
 #[utoipa::path(get, path = "/api/conversations", params(Search), responses((status = OK, body = ConversationList)))]
 async fn list_conversations(server: State, Query(search): Query<Search>) -> Answer<ConversationList> {
-    let conversations = server.engine.store().conversations(search.q.as_deref(), search.before, PAGE).await?;
+    let conversations = server.store.conversations(search.q.as_deref(), search.before, PAGE).await?;
     Ok(Json(ConversationList { conversations }))
 }
 
@@ -48,7 +48,7 @@ async fn get_conversation(
     Path(id): Path<String>,
     Query(page): Query<Earlier>,
 ) -> Answer<ConversationDetail> {
-    Ok(Json(server.engine.conversation(&id, page.before.as_deref()).await?))
+    Ok(Json(server.conversations.get(&id, page.before.as_deref()).await?))
 }
 
 #[utoipa::path(patch, path = "/api/conversations/{id}", responses((status = OK, body = Conversation)))]
@@ -57,12 +57,12 @@ async fn rename_conversation(
     Path(id): Path<String>,
     Json(change): Json<ConversationChange>,
 ) -> Answer<Conversation> {
-    Ok(Json(server.engine.rename_conversation(&id, &change.title).await?))
+    Ok(Json(server.conversations.rename(&id, &change.title).await?))
 }
 
 /// Deletes the conversation and its runs.
 #[utoipa::path(delete, path = "/api/conversations/{id}", responses((status = NO_CONTENT)))]
 async fn delete_conversation(server: State, Path(id): Path<String>) -> Result<StatusCode, Failure> {
-    server.engine.delete_conversation(&id).await?;
+    server.conversations.delete(&id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

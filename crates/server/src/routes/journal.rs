@@ -106,7 +106,7 @@ async fn restore(
 /// The entry's number, if the caller may repeat or undo all that it did.
 async fn changeable(server: &State, caller: &Caller, id: String) -> Result<u64, Failure> {
     let id = number(id)?;
-    let record = server.engine.store().journal_record(id).await?;
+    let record = server.store.journal_record(id).await?;
     check_may_relink(caller, record.is_some_and(|record| !record.entry.relinked.is_empty()))?;
     Ok(id)
 }

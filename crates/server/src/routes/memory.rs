@@ -4,12 +4,13 @@ use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::StatusCode;
 use serde::Deserialize;
+use skillwire_conversations::Memories;
 use skillwire_protocol::MemoryList;
 use utoipa::IntoParams;
 
 use super::{Routes, routes};
-use crate::State;
 use crate::error::{Answer, Failure};
+use crate::{Server, State};
 
 pub fn routes() -> Routes {
     routes![list_memory: Read, forget_all: Manage, forget_one: Manage]
@@ -37,25 +38,27 @@ struct Whose {
     person: Option<String>,
 }
 
+impl Whose {
+    fn memories<'a>(&'a self, server: &'a Server) -> Memories<'a> {
+        Memories {
+            store: &server.store,
+            snapshot: server.state.snapshot(),
+            agent: self.agent.as_deref(),
+            person: self.person.as_deref(),
+        }
+    }
+}
+
 #[utoipa::path(get, path = "/api/memory", params(Search), responses((status = OK, body = MemoryList)))]
 async fn list_memory(server: State, Query(search): Query<Search>) -> Answer<MemoryList> {
-    Ok(Json(
-        server
-            .engine
-            .memories(
-                search.agent.as_deref(),
-                search.person.as_deref(),
-                search.q.as_deref(),
-                search.before.as_deref(),
-            )
-            .await?,
-    ))
+    let whose = Whose { agent: search.agent, person: search.person };
+    Ok(Json(whose.memories(&server).list(search.q.as_deref(), search.before.as_deref()).await?))
 }
 
 /// Forgets everything. The runs stay in their conversations.
 #[utoipa::path(delete, path = "/api/memory", params(Whose), responses((status = NO_CONTENT)))]
 async fn forget_all(server: State, Query(whose): Query<Whose>) -> Result<StatusCode, Failure> {
-    server.engine.forget(whose.agent.as_deref(), whose.person.as_deref(), None).await?;
+    whose.memories(&server).forget(None).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -65,6 +68,6 @@ async fn forget_one(
     Path(id): Path<String>,
     Query(whose): Query<Whose>,
 ) -> Result<StatusCode, Failure> {
-    server.engine.forget(whose.agent.as_deref(), whose.person.as_deref(), Some(&id)).await?;
+    whose.memories(&server).forget(Some(&id)).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -25,7 +25,7 @@ pub fn routes() -> Routes {
 
 #[utoipa::path(get, path = "/api/pipelines", responses((status = OK, body = PipelineList)))]
 async fn list_pipelines(server: State) -> Json<PipelineList> {
-    Json(PipelineList { pipelines: server.engine.world().pipelines.values().cloned().collect() })
+    Json(PipelineList { pipelines: server.state.snapshot().pipelines.values().cloned().collect() })
 }
 
 #[utoipa::path(get, path = "/api/pipelines/{id}", responses((status = OK, body = PipelineInfo)))]

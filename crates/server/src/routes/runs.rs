@@ -8,11 +8,12 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use serde::Deserialize;
-use skillwire_engine::{EngineError, is_direct_channel};
+use skillwire_engine::{EngineError, Explainer};
 use skillwire_protocol::{
     Explanation, Progress, ResumeRequest, Run, RunDetail, RunExport, RunList, RunRecord, RunRequest,
     RunStatus, SkillUsage, StateEvent,
 };
+use skillwire_state::chats::is_direct_channel;
 use skillwire_store::RunFilter;
 use tokio::sync::{broadcast, mpsc};
 use utoipa::IntoParams;
@@ -49,7 +50,8 @@ async fn start_run(
     }
     let request = caller.admit(&server, request).await?;
     if request.stream == Some(true) {
-        let (progress, (watcher, events)) = (server.engine.hub().progress(), mpsc::unbounded_channel());
+        let progress = server.state.feed.progress();
+        let (watcher, events) = mpsc::unbounded_channel();
         let started = server.engine.start(request, Some(watcher.clone())).await?;
         let so_far = if started.is_repeat() {
             server.engine.follow(started.id(), Some(watcher)).await?.events
@@ -116,7 +118,7 @@ async fn list_runs(server: State, Query(search): Query<Search>) -> Answer<RunLis
         limit: search.limit.unwrap_or(50).min(500),
         ..RunFilter::default()
     };
-    Ok(Json(RunList { runs: server.engine.store().runs(&filter).await? }))
+    Ok(Json(RunList { runs: server.store.runs(&filter).await? }))
 }
 
 #[utoipa::path(get, path = "/api/runs/{id}", responses((status = OK, body = RunDetail)))]
@@ -143,7 +145,7 @@ async fn follow_run(
     let (watcher, events) = mpsc::unbounded_channel();
     let mut so_far = server.engine.follow(&id, Some(watcher)).await?.events;
     so_far.retain(|record| Some(record.n) >= position.from);
-    let progress = server.engine.hub().progress();
+    let progress = server.state.feed.progress();
     Ok(stream(server, caller, so_far, events, progress))
 }
 
@@ -156,13 +158,13 @@ async fn export_run(server: State, Path(id): Path<String>) -> Answer<RunExport> 
 /// Why the run used this skill, or why not.
 #[utoipa::path(get, path = "/api/runs/{id}/why/{skill}", responses((status = OK, body = Explanation)))]
 async fn why(server: State, Path((id, skill)): Path<(String, String)>) -> Answer<Explanation> {
-    Ok(Json(server.engine.why(&id, &skill).await?))
+    Ok(Json(Explainer::new(&server.engine).why(&id, &skill).await?))
 }
 
 /// How much the skill has been used.
 #[utoipa::path(get, path = "/api/skills/{id}/usage", responses((status = OK, body = SkillUsage)))]
 async fn skill_usage(server: State, Path(id): Path<String>) -> Answer<SkillUsage> {
-    Ok(Json(server.engine.store().skill_usage(&id).await?))
+    Ok(Json(server.store.skill_usage(&id).await?))
 }
 
 /// Stops the run. One that has ended stays as it is.

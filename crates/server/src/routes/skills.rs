@@ -5,8 +5,9 @@ use axum::http::StatusCode;
 use axum::{Extension, Json};
 use serde::Deserialize;
 use skillwire_authoring::SkillRef;
-use skillwire_engine::DEFAULT_AGENT;
+use skillwire_engine::Explainer;
 use skillwire_protocol::{FileContent, NewExample, RouteAnswer, RouteRequest, SkillDetail, SkillList};
+use skillwire_state::{DEFAULT_AGENT, describe};
 use utoipa::IntoParams;
 
 use super::dependents::{Successor, check_may_relink};
@@ -46,7 +47,8 @@ impl Whose {
 /// The winning skills, usable now or not, and the diagnostics of every file.
 #[utoipa::path(get, path = "/api/skills", responses((status = OK, body = SkillList)))]
 async fn list_skills(server: State) -> Json<SkillList> {
-    Json(server.engine.skill_list().await)
+    let snapshot = server.state.snapshot();
+    Json(skillwire_common::threads::blocking(move || describe::skill_list(&snapshot)).await)
 }
 
 #[utoipa::path(get, path = "/api/skills/{id}", params(Whose), responses((status = OK, body = SkillDetail)))]
@@ -121,5 +123,5 @@ async fn add_example(
 /// What a message would set off, and why. No model is called.
 #[utoipa::path(post, path = "/api/route", responses((status = OK, body = RouteAnswer)))]
 async fn route(server: State, Json(request): Json<RouteRequest>) -> Answer<RouteAnswer> {
-    Ok(Json(server.engine.route(request).await?))
+    Ok(Json(Explainer::new(&server.engine).route(request).await?))
 }

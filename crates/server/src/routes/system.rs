@@ -32,7 +32,7 @@ pub fn routes() -> Routes {
     (status = SERVICE_UNAVAILABLE, body = Health)
 ))]
 async fn health(server: State) -> (StatusCode, Json<Health>) {
-    let trouble = match server.engine.store().fault().await {
+    let trouble = match server.store.fault().await {
         _ if !server.engine.is_accepting() => Some("stopping"),
         Some(Fault::DiskFull) => Some("disk-full"),
         Some(Fault::NoWrites) => Some("database-down"),
@@ -82,18 +82,18 @@ async fn login_link(server: State) -> Json<LoginLink> {
 
 #[utoipa::path(get, path = "/api/status", responses((status = OK, body = Status)))]
 async fn status(server: State) -> Json<Status> {
-    Json(server.engine.world().status())
+    Json(server.state.snapshot().status())
 }
 
 /// Every tool, available or not.
 #[utoipa::path(get, path = "/api/tools", responses((status = OK, body = ToolList)))]
 async fn tools(server: State) -> Json<ToolList> {
-    Json(ToolList { tools: server.engine.world().tools.infos() })
+    Json(ToolList { tools: server.state.snapshot().tools.infos() })
 }
 
 #[utoipa::path(get, path = "/api/agents", responses((status = OK, body = AgentList)))]
 async fn agents(server: State) -> Json<AgentList> {
-    Json(AgentList { agents: skillwire_engine::describe::agents(&server.engine.world()) })
+    Json(AgentList { agents: skillwire_state::describe::agents(&server.state.snapshot()) })
 }
 
 /// The rules that hold over all skills.

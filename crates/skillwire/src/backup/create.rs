@@ -11,9 +11,10 @@ use flate2::write::GzEncoder;
 use tar::{EntryType, Header};
 use tempfile::{NamedTempFile, SpooledTempFile};
 
-use super::{DATABASE, FILES, FORMAT, MANIFEST, Manifest, stays};
-use crate::context::{Context, Flags};
+use super::{DATABASE, FILES, FORMAT, MANIFEST, Manifest};
 use crate::terminal;
+use skillwire_app::home_swap::stays;
+use skillwire_app::{Environment, Flags};
 
 const HELD_IN_MEMORY: usize = 8 << 20;
 /// These are of no use as links, and must be there for a home to start.
@@ -27,26 +28,26 @@ pub struct Args {
 
 pub async fn execute(flags: &Flags, Args { file }: Args) -> Result<ExitCode> {
     // Opening would make one, and a mistyped path would give an empty backup every night.
-    let home = Context::locate_home(flags)?;
-    super::swap::settle(&home).context("cannot finish restoring the home")?;
+    let home = Environment::locate_home(flags)?;
+    skillwire_app::home_swap::settle(&home).context("cannot finish restoring the home")?;
     ensure!(super::is_home(&home), "there is no Skillwire home at {}", home.display());
-    let context = Context::open(flags)?;
+    let environment = Environment::open(flags)?;
     let file = skillwire_registry::real_path(&file);
     ensure!(!file.exists(), "{} exists. Name a new file", file.display());
     ensure!(
-        !file.starts_with(&context.workspace) && !file.starts_with(&context.home),
+        !file.starts_with(&environment.workspace) && !file.starts_with(&environment.home),
         "a backup holds your token and keys. Write it outside the home and the workspace"
     );
-    let written = write(&context.home, context.config.database_url.as_deref(), &file).await;
+    let written = write(&environment.home, environment.config.database_url.as_deref(), &file).await;
     let links = written.with_context(|| format!("cannot write {}", file.display()))?;
     for link in links {
         terminal::print(&format!("{} is saved as a link, without what it points to\n", link.display()));
     }
-    if !context.workspace.starts_with(&context.home) {
-        let workspace = context.workspace.display();
+    if !environment.workspace.starts_with(&environment.home) {
+        let workspace = environment.workspace.display();
         terminal::print(&format!("The workspace {workspace} is outside the home, and is not saved\n"));
     }
-    terminal::print(&format!("Backed up {} to {}\n", context.home.display(), file.display()));
+    terminal::print(&format!("Backed up {} to {}\n", environment.home.display(), file.display()));
     Ok(ExitCode::SUCCESS)
 }
 
@@ -54,7 +55,7 @@ pub async fn execute(flags: &Flags, Args { file }: Args) -> Result<ExitCode> {
 pub(super) async fn write(home: &Path, database_url: Option<&str>, file: &Path) -> Result<Vec<PathBuf>> {
     let folder = file.parent().unwrap_or(file);
     // A restore writes its backup into the home, where the prefix keeps the draft from being saved into itself.
-    let draft = NamedTempFile::with_prefix_in(super::swap::WORKING, folder)?;
+    let draft = NamedTempFile::with_prefix_in(skillwire_app::home_swap::WORKING, folder)?;
     let tar = tar::Builder::new(GzEncoder::new(BufWriter::new(draft.reopen()?), Compression::fast()));
     let mut archive = Archive { tar, folder };
 

@@ -4,9 +4,7 @@
 
 pub mod create;
 pub mod restore;
-pub mod swap;
 
-use std::ffi::OsStr;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -21,13 +19,6 @@ struct Manifest {
     format: u32,
     version: String,
     home: String,
-}
-
-/// Whether this entry of a home belongs to the machine. It is neither backed up nor replaced by a restore.
-fn stays(name: &OsStr) -> bool {
-    let name = name.to_string_lossy();
-    matches!(&*name, "logs" | "cache" | "lost+found")
-        || [swap::WORKING, swap::REPLACED].iter().any(|prefix| name.starts_with(prefix))
 }
 
 fn is_home(folder: &Path) -> bool {

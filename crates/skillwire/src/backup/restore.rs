@@ -11,12 +11,13 @@ use flate2::read::GzDecoder;
 use serde_json::{Map, Value};
 use skillwire_store::{Loading, Stopped, StoreError};
 
-use super::swap::{self, Restoring};
-use super::{DATABASE, FILES, FORMAT, MANIFEST, Manifest, stays};
-use crate::config::{self, Config};
-use crate::context::{self, Context, Flags};
-use crate::home::{self, Advert, STOP_PATIENCE};
+use super::{DATABASE, FILES, FORMAT, MANIFEST, Manifest};
 use crate::terminal;
+use skillwire_app::config::{self, Config};
+use skillwire_app::environment::{self, Environment, Flags};
+use skillwire_app::home::{self, Advert, STOP_PATIENCE};
+use skillwire_app::home_swap::Restoring;
+use skillwire_app::home_swap::stays;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,7 +33,7 @@ pub struct Args {
 
 pub async fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
     let backup = File::open(&args.file).with_context(|| format!("cannot read {}", args.file.display()))?;
-    let home = Context::locate_home(flags)?;
+    let home = Environment::locate_home(flags)?;
     home::create_folder(&home).with_context(|| format!("cannot create the home {}", home.display()))?;
     let home = home.canonicalize()?;
     let mut restoring = Restoring::begin(&home)?;
@@ -47,7 +48,7 @@ pub async fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
                 .database_url
         }
     };
-    let url = args.database_url.or_else(context::database_variable).or(configured.clone());
+    let url = args.database_url.or_else(environment::database_variable).or(configured.clone());
 
     let unpacked = restoring.scratch()?;
     let manifest = unpack(backup, unpacked.path())
@@ -88,7 +89,7 @@ pub async fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
 
 /// The home's own database moves aside with its files. Any other is replaced where it is, so it is backed up first.
 async fn keep_database(home: &Path, url: Option<&str>) -> Result<()> {
-    let copy = home.join(format!("{}.tar.gz", swap::name_for_replaced()));
+    let copy = home.join(format!("{}.tar.gz", skillwire_app::home_swap::name_for_replaced()));
     let written = super::create::write(home, url, &copy).await;
     written.context("cannot keep a copy of the database, and nothing was changed")?;
     #[cfg(unix)]
@@ -113,7 +114,7 @@ fn report(&Stopped { runs, approvals, chats }: &Stopped) {
 }
 
 fn check_replaceable(home: &Path, force: bool) -> Result<()> {
-    if swap::contents(home)?.is_empty() {
+    if skillwire_app::home_swap::contents(home)?.is_empty() {
         return Ok(());
     }
     ensure!(

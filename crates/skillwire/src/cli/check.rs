@@ -9,16 +9,18 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use skillwire_authoring::may_be_skill;
 use skillwire_catalog::{Catalog, SkillFile, check_strict, parse_skill};
-use skillwire_engine::{Warnings, describe, host_tools};
+use skillwire_engine::host_tools;
 use skillwire_models::Models;
 use skillwire_protocol::{Diagnostic, Severity};
 use skillwire_registry::{Sources, is_bundled_pipeline, read_bounded, real_path, scan};
+use skillwire_state::{Warnings, describe};
 use skillwire_tools::Toolset;
 
 use super::render::{self, count};
-use crate::config::{self, Config};
-use crate::context::{Context, Flags};
-use crate::{roots, terminal};
+use crate::terminal;
+use skillwire_app::config::{self, Config};
+use skillwire_app::roots;
+use skillwire_app::{Environment, Flags};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,24 +41,24 @@ pub fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
     }
     let is_checked = |path: &Path| only.as_ref().is_none_or(|only| path.starts_with(only));
 
-    let home = Context::prepare_home(flags)?;
+    let home = Environment::prepare_home(flags)?;
     let named_config = only
         .iter()
         .flat_map(|only| [only.clone(), only.join("config.yaml")])
         .find(|path| is_config(path, &only));
     let config_path = named_config.unwrap_or_else(|| home.join("config.yaml"));
-    let (context, tools, config_problem) = match configure(&config_path, &home, flags) {
-        Ok((context, tools)) => (context, tools, None),
+    let (environment, tools, config_problem) = match configure(&config_path, &home, flags) {
+        Ok((environment, tools)) => (environment, tools, None),
         // The other files can still be checked, against the defaults.
         Err(problem) => {
-            let context = Context::with_config(Config::default(), home, flags);
-            let tools = Toolset::offline(context.tools_config(), context.places(), host_tools())?;
-            (context, tools, Some(*problem))
+            let environment = Environment::with_config(Config::default(), home, flags);
+            let tools = Toolset::offline(environment.tools_config(), environment.places(), host_tools())?;
+            (environment, tools, Some(*problem))
         }
     };
     let config_problem = config_problem.filter(|_| is_checked(&config_path));
 
-    let sources = roots::sources(&context);
+    let sources = roots::sources(&environment);
     let catalog = match &only {
         Some(path) => scan_with(path, sources, &config_path),
         None => scan(&sources),
@@ -67,18 +69,18 @@ pub fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
     let pipelines: Vec<_> = pipelines.filter(|it| !it.nodes.is_empty()).collect();
     for pipeline in &pipelines {
         let mut problems =
-            describe::pipeline_report(pipeline, &catalog, &tools, &context.settings()).diagnostics;
+            describe::pipeline_report(pipeline, &catalog, &tools, &environment.settings()).diagnostics;
         // The user is free to delete a skill that only an example uses.
         if is_bundled_pipeline(pipeline) {
             problems.iter_mut().for_each(|problem| problem.severity = Severity::Warning);
         }
         found.extend(problems);
     }
-    let unready = context.config.channels().problems(&catalog).into_iter();
+    let unready = environment.config.channels().problems(&catalog).into_iter();
     found.extend(
         unready.map(|(severity, cause)| Diagnostic { severity, ..config::problem(&config_path, cause) }),
     );
-    found.extend(Warnings::new(&catalog, &tools, &context.settings()).all().cloned());
+    found.extend(Warnings::new(&catalog, &tools, &environment.settings()).all().cloned());
     let mut skills = every_skill(&catalog);
     skills.retain(|path, _| is_checked(path));
     if args.strict {
@@ -117,11 +119,11 @@ pub fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
 }
 
 /// Goes as far with the configuration as a start does, short of connecting to anything.
-pub fn configure(path: &Path, home: &Path, flags: &Flags) -> Result<(Context, Toolset), Box<Diagnostic>> {
-    let context = Context::with_config(Config::load(path)?, home.to_owned(), flags);
-    Models::new(context.models_config(), Arc::new(drop)).map_err(|cause| config::problem(path, cause))?;
-    let tools = Toolset::offline(context.tools_config(), context.places(), host_tools());
-    Ok((context, tools.map_err(|cause| config::problem(path, cause))?))
+pub fn configure(path: &Path, home: &Path, flags: &Flags) -> Result<(Environment, Toolset), Box<Diagnostic>> {
+    let environment = Environment::with_config(Config::load(path)?, home.to_owned(), flags);
+    Models::new(environment.models_config(), Arc::new(drop)).map_err(|cause| config::problem(path, cause))?;
+    let tools = Toolset::offline(environment.tools_config(), environment.places(), host_tools());
+    Ok((environment, tools.map_err(|cause| config::problem(path, cause))?))
 }
 
 /// What would be loaded with `path` above all other sources, each file in it taken for what it looks like.

@@ -17,9 +17,10 @@ use skillwire_registry::Registry;
 use skillwire_tools::{Exposure, GrantRequest, Toolbox, Toolset};
 
 use super::render::count;
-use crate::context::{Context, Flags};
-use crate::traces::Collector;
-use crate::{config, config_editor, home, roots, terminal};
+use crate::{config_editor, terminal};
+use skillwire_app::traces::Collector;
+use skillwire_app::{Environment, Flags};
+use skillwire_app::{config, home, roots};
 
 /// A local server may have to load the model first.
 const MODEL_PATIENCE: Duration = Duration::from_secs(120);
@@ -49,7 +50,7 @@ struct Finding {
 }
 
 fn finding(check: &str, status: Status, message: impl ToString) -> Finding {
-    Finding { check: check.into(), status, message: crate::secrets::hide(message.to_string()) }
+    Finding { check: check.into(), status, message: skillwire_app::secrets::hide(message.to_string()) }
 }
 
 fn outcome(check: &str, result: Result<String, impl ToString>) -> Finding {
@@ -79,13 +80,13 @@ pub async fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
 }
 
 async fn examine(flags: &Flags) -> Result<Vec<Finding>> {
-    let home = match Context::prepare_home(flags) {
+    let home = match Environment::prepare_home(flags) {
         Ok(home) => home,
         Err(error) => return Ok(vec![finding("home", Status::Fault, format!("{error:#}"))]),
     };
     let (path, mut findings) = (home.join("config.yaml"), vec![check_home(&home)]);
-    let context = match super::check::configure(&path, &home, flags) {
-        Ok((context, _)) => context,
+    let environment = match super::check::configure(&path, &home, flags) {
+        Ok((environment, _)) => environment,
         Err(problem) => {
             let message = format!("{} (the other checks need it)", config::sentence(&problem));
             findings.push(finding("configuration", Status::Fault, message));
@@ -93,18 +94,18 @@ async fn examine(flags: &Flags) -> Result<Vec<Finding>> {
         }
     };
     findings.push(finding("configuration", Status::Ok, path.display()));
-    if !context.workspace.is_dir() {
+    if !environment.workspace.is_dir() {
         let message =
-            format!("{} is not a folder. Make it, or change `workspace`", context.workspace.display());
+            format!("{} is not a folder. Make it, or change `workspace`", environment.workspace.display());
         findings.push(finding("workspace", Status::Fault, message));
     }
-    findings.extend(check_skills(&context)?);
+    findings.extend(check_skills(&environment)?);
     let (database, models, tools, bots, traces) = tokio::join!(
-        check_database(&context),
-        check_models(&context),
-        check_tools(&context),
-        check_bots(&context),
-        check_traces(&context)
+        check_database(&environment),
+        check_models(&environment),
+        check_tools(&environment),
+        check_bots(&environment),
+        check_traces(&environment)
     );
     findings.extend([database].into_iter().chain(models?).chain(tools?).chain(bots).chain(traces));
     Ok(findings)
@@ -133,8 +134,8 @@ fn check_home(home: &std::path::Path) -> Finding {
     finding("home", Status::Ok, home.display())
 }
 
-fn check_skills(context: &Context) -> Result<[Finding; 2]> {
-    let registry = Registry::start(roots::sources(context), drop)?;
+fn check_skills(environment: &Environment) -> Result<[Finding; 2]> {
+    let registry = Registry::start(roots::sources(environment), drop)?;
     let catalog = registry.catalog();
     let errors = catalog.diagnostics.values().flatten().filter(|it| it.severity == Severity::Error).count();
     let loaded = format!("{} loaded", catalog.skills.len());
@@ -156,9 +157,10 @@ fn check_skills(context: &Context) -> Result<[Finding; 2]> {
     Ok([skills, watcher])
 }
 
-async fn check_database(context: &Context) -> Finding {
+async fn check_database(environment: &Environment) -> Finding {
     let found =
-        skillwire_store::inspect(&context.home.join("db"), context.config.database_url.as_deref()).await;
+        skillwire_store::inspect(&environment.home.join("db"), environment.config.database_url.as_deref())
+            .await;
     let described = found.map_err(|error| error.to_string()).and_then(|found| {
         let Some(database) = found else { return Ok("SQLite, to be made at the first start".into()) };
         match database.damage {
@@ -171,8 +173,8 @@ async fn check_database(context: &Context) -> Finding {
 }
 
 /// Asks every model that the configuration names, and each other provider's usual one.
-async fn check_models(context: &Context) -> Result<Vec<Finding>> {
-    let (config, models) = (&context.config, Models::new(context.models_config(), Arc::new(drop))?);
+async fn check_models(environment: &Environment) -> Result<Vec<Finding>> {
+    let (config, models) = (&environment.config, Models::new(environment.models_config(), Arc::new(drop))?);
     let agents = config.agents.values().filter_map(|agent| agent.model.as_deref());
     let named = config.model_aliases.keys().map(String::as_str).chain(agents).map(Some);
     let (mut findings, mut chosen) = (Vec::new(), IndexMap::new());
@@ -212,12 +214,12 @@ async fn check_models(context: &Context) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-async fn check_tools(context: &Context) -> Result<Vec<Finding>> {
-    let toolbox = Toolbox::start(context.tools_config(), context.places(), host_tools())?;
+async fn check_tools(environment: &Environment) -> Result<Vec<Finding>> {
+    let toolbox = Toolbox::start(environment.tools_config(), environment.places(), host_tools())?;
     toolbox.settled().await;
     let tools = Arc::clone(&toolbox.subscribe().borrow());
     let (infos, mut findings) = (tools.infos(), vec![check_sandbox(&tools).await]);
-    for (name, _) in context.config.mcp_servers.iter().filter(|(_, server)| !server.disabled) {
+    for (name, _) in environment.config.mcp_servers.iter().filter(|(_, server)| !server.disabled) {
         let own: Vec<_> = infos.iter().filter(|tool| tool.group.strip_prefix("mcp:") == Some(name)).collect();
         // Until a server has connected, one stand-in with its group's name holds its place.
         let absent =
@@ -247,8 +249,8 @@ async fn check_sandbox(tools: &Toolset) -> Finding {
     )
 }
 
-async fn check_bots(context: &Context) -> Vec<Finding> {
-    let checks = context.config.channels.iter().map(async |(name, channel)| {
+async fn check_bots(environment: &Environment) -> Vec<Finding> {
+    let checks = environment.config.channels.iter().map(async |(name, channel)| {
         let account = channel.try_token(name).await.map(|account| format!("the token is that of {account}"));
         outcome(
             &format!("channel {name}"),
@@ -258,8 +260,8 @@ async fn check_bots(context: &Context) -> Vec<Finding> {
     join_all(checks).await
 }
 
-async fn check_traces(context: &Context) -> Option<Finding> {
-    let config = context.config.traces.as_ref()?;
+async fn check_traces(environment: &Environment) -> Option<Finding> {
+    let config = environment.config.traces.as_ref()?;
     let sent: Result<()> = async { Ok(Collector::new(config)?.send(&[]).await?) }.await;
     let fix = "Check `traces`. The collector must take OTLP as JSON over HTTP, usually on port 4318";
     Some(outcome(

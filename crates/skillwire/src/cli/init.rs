@@ -4,12 +4,13 @@ use std::fmt::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
-use skillwire_plumbing::paths::expand_tilde;
+use skillwire_common::paths::expand_tilde;
 use skillwire_registry::{real_path, scan, write_atomically};
 
 use super::render::count;
-use crate::context::{Context, Flags};
-use crate::{home, roots, terminal};
+use crate::terminal;
+use skillwire_app::{Environment, Flags};
+use skillwire_app::{home, roots};
 
 /// A README is never loaded, and lets git keep a folder that is otherwise empty.
 const SCAFFOLD: &[(&str, &str)] = &[
@@ -44,14 +45,14 @@ pub fn execute(flags: &Flags) -> Result<ExitCode> {
             writeln!(text, "Created .skillwire/{name}")?;
         }
     }
-    let context = Context::open(&Flags { workspace: Some(folder.clone()), ..flags.clone() })?;
-    home::add_workspace(&context.home, &folder)?;
+    let environment = Environment::open(&Flags { workspace: Some(folder.clone()), ..flags.clone() })?;
+    home::add_workspace(&environment.home, &folder)?;
 
-    let catalog = scan(&roots::sources(&context));
-    let is_own = |root: &std::path::Path| root.starts_with(&folder) && !root.starts_with(&context.home);
+    let catalog = scan(&roots::sources(&environment));
+    let is_own = |root: &std::path::Path| root.starts_with(&folder) && !root.starts_with(&environment.home);
     let skills = count(catalog.skills.values().filter(|entry| is_own(&entry.root)).count(), "skill");
     writeln!(text, "{} is a workspace, with {skills} of its own.", folder.display())?;
-    text.push_str(match context.config.workspace {
+    text.push_str(match environment.config.workspace {
         Some(_) => "config.yaml names a workspace, which comes first. Remove `workspace` there, or pass --workspace.\n",
         None => "Started there, Skillwire loads its skills, commands, pipelines and AGENTS.md, and tools work in it.\n",
     });

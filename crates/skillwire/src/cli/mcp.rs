@@ -15,16 +15,16 @@ use rmcp::{RoleClient, RoleServer};
 
 use super::serve::stop_signal;
 use crate::client::Client;
-use crate::context::Context;
+use skillwire_app::Environment;
 
 /// How long requests that were sent before the input ended may take to be answered.
 const LAST_ANSWERS: Duration = Duration::from_secs(10);
 
-pub async fn execute(context: Context) -> Result<ExitCode> {
+pub async fn execute(environment: Environment) -> Result<ExitCode> {
     let stop = stop_signal()?;
-    let client = Client::connect(context).await?;
-    if let Some(app) = &client.own {
-        app.core.watch_config();
+    let client = Client::connect_over_http(environment).await?;
+    if let Some(own) = &client.own {
+        own.app.watch_config();
     }
     let stdio = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout());
     let result = tokio::select! {

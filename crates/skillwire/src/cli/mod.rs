@@ -21,8 +21,8 @@ use skillwire_protocol::{ApiError, LoginLink};
 use skillwire_registry::InstallError;
 
 use crate::client::{Client, Refusal};
-use crate::context::{Context, Flags};
 use crate::{backup, terminal};
+use skillwire_app::{Environment, Flags};
 
 /// A live canvas, router and pipeline runner for agent skills. With no command, it serves.
 #[derive(Parser)]
@@ -111,21 +111,21 @@ impl Cli {
 
     fn dispatch(mut self) -> Result<ExitCode> {
         self.flags.skills_dir = every_skills_dir().unwrap_or(self.flags.skills_dir);
-        let context = || Context::open(&self.flags);
+        let environment = || Environment::open(&self.flags);
         match self.command.unwrap_or(Command::Serve(serve::Args::default())) {
-            Command::Serve(args) => block_on(serve::execute(context()?, args.or(self.serve))),
-            Command::Run(args) => block_on(run::execute(context()?, args)),
-            Command::Route(args) => block_on(route::execute(context()?, args)),
+            Command::Serve(args) => block_on(serve::execute(environment()?, args.or(self.serve))),
+            Command::Run(args) => block_on(run::execute(environment()?, args)),
+            Command::Route(args) => block_on(route::execute(environment()?, args)),
             Command::Check(args) => check::execute(&self.flags, args),
-            Command::Skills(args) => skills::execute(context()?, args),
-            Command::Mcp => block_on(mcp::execute(context()?)),
+            Command::Skills(args) => skills::execute(environment()?, args),
+            Command::Mcp => block_on(mcp::execute(environment()?)),
             Command::Init => init::execute(&self.flags),
-            Command::Tokens(action) => block_on(tokens::execute(context()?, action)),
-            Command::Test(args) => block_on(test::execute(context()?, args)),
+            Command::Tokens(action) => block_on(tokens::execute(environment()?, action)),
+            Command::Test(args) => block_on(test::execute(environment()?, args)),
             Command::Doctor(args) => block_on(doctor::execute(&self.flags, args)),
             Command::Backup(args) => block_on(backup::create::execute(&self.flags, args)),
             Command::Restore(args) => block_on(backup::restore::execute(&self.flags, args)),
-            Command::Login => block_on(login(context()?)),
+            Command::Login => block_on(login(environment()?)),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "skillwire", &mut script);
@@ -162,8 +162,8 @@ fn block_on(command: impl Future<Output = Result<ExitCode>>) -> Result<ExitCode>
     result
 }
 
-async fn login(context: Context) -> Result<ExitCode> {
-    let link: LoginLink = Client::to_running_server(&context)?.post("/api/login-links", &()).await?;
+async fn login(environment: Environment) -> Result<ExitCode> {
+    let link: LoginLink = Client::to_running_server(&environment)?.post("/api/login-links", &()).await?;
     terminal::print(&format!("{}\n", link.url));
     Ok(ExitCode::SUCCESS)
 }

@@ -7,8 +7,8 @@ use anyhow::Result;
 use skillwire_protocol::{IndexState, PromptPreview, RouteAnswer, RouteRequest, RoutedBy};
 
 use crate::client::Client;
-use crate::context::Context;
 use crate::terminal;
+use skillwire_app::Environment;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,11 +27,11 @@ pub struct Args {
     pub json: bool,
 }
 
-pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
+pub async fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
     let Args { message, limit, prompt, agent, json } = args;
     let request =
         RouteRequest { message, limit: Some(limit), conversation: None, agent, prompt: Some(prompt) };
-    let client = Client::connect(context).await?;
+    let client = Client::connect(environment).await?;
     let answer = ask(&client, &request).await;
     client.close().await;
     if json {
@@ -44,15 +44,15 @@ pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
 
 /// A server of this command's own finishes its index first, so that the ranking is the one that a run would get.
 async fn ask(client: &Client, request: &RouteRequest) -> Result<RouteAnswer> {
-    let progress = client.own.as_ref().map(|app| app.core.engine.hub().progress());
+    let progress = client.own.as_ref().map(|own| own.app.state.feed.progress());
     let answer: RouteAnswer = client.post("/api/route", request).await?;
 
-    let Some((app, progress)) = client.own.as_ref().zip(progress).filter(|_| ranking_decides(&answer)) else {
+    let Some((own, progress)) = client.own.as_ref().zip(progress).filter(|_| ranking_decides(&answer)) else {
         return Ok(answer);
     };
     if answer.index == IndexState::Building {
         tokio::spawn(super::serve::show_progress(progress));
-        let router = app.core.engine.world().services.router.clone();
+        let router = own.app.state.snapshot().services.router.clone();
         tokio::task::spawn_blocking(move || router.wait_until_indexed()).await?;
     }
     client.post("/api/route", request).await

@@ -13,9 +13,9 @@ use skillwire_protocol::{
 
 use super::approve;
 use super::serve::stop_signal;
-use crate::client::{self, Client};
-use crate::context::Context;
+use crate::client::Client;
 use crate::terminal::{self, ProgressDisplay, harmless};
+use skillwire_app::Environment;
 
 /// The run waits for a person, and there is no terminal to ask at.
 const EXIT_WAITING: u8 = 3;
@@ -41,7 +41,7 @@ pub struct Args {
     pub json: bool,
 }
 
-pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
+pub async fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
     let Args { message, pipeline, skill, conversation, agent, json } = args;
     let message = if message == "-" { piped_text().context("cannot read the message")? } else { message };
     let channel = Some("cli".into());
@@ -55,7 +55,7 @@ pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
         stream: Some(true),
         ..Default::default()
     };
-    let client = Client::connect(context).await?;
+    let client = Client::connect(environment).await?;
     let mut view = View { live: !json && std::io::stdout().is_terminal(), ..View::default() };
     let result = async {
         tokio::select! {
@@ -81,7 +81,7 @@ fn piped_text() -> Result<String> {
 
 /// Follows the run to its end, asking at the terminal whenever it waits.
 async fn converse(client: &Client, request: &RunRequest, view: &mut View) -> Result<()> {
-    view.follow(client.request(Method::POST, "/api/runs").json(request)).await?;
+    view.follow(client, client.request(Method::POST, "/api/runs").json(request)).await?;
     while view.waiting && std::io::stdin().is_terminal() {
         let waiting: ApprovalList = client.get("/api/approvals").await?;
         if let Some(approval) =
@@ -96,8 +96,11 @@ async fn converse(client: &Client, request: &RunRequest, view: &mut View) -> Res
                 eprintln!("{}", harmless(&error.to_string()));
             }
         }
-        view.follow(client.request(Method::GET, &format!("{}/events?from={}", view.path()?, view.seen)))
-            .await?;
+        view.follow(
+            client,
+            client.request(Method::GET, &format!("{}/events?from={}", view.path()?, view.seen)),
+        )
+        .await?;
     }
     Ok(())
 }
@@ -124,8 +127,8 @@ impl View {
         Ok(format!("/api/runs/{}", self.run.as_ref().context("the run did not start")?))
     }
 
-    async fn follow(&mut self, request: RequestBuilder) -> Result<()> {
-        let mut events = pin!(client::events(request).await?);
+    async fn follow(&mut self, client: &Client, request: RequestBuilder) -> Result<()> {
+        let mut events = pin!(client.events(request).await?);
         while let Some(event) = events.next().await {
             match event? {
                 Event::Run(record) => self.show(record),

@@ -12,11 +12,12 @@ use anyhow::{Result, anyhow};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::task::JoinSet;
 
-use crate::app::App;
-use crate::context::Context;
-use crate::home::{Advert, Published, STOP_PATIENCE};
+use crate::http_server::HttpServer;
 use crate::logging;
 use crate::terminal::{self, ProgressDisplay};
+use skillwire_app::App;
+use skillwire_app::Environment;
+use skillwire_app::home::{Advert, Published, STOP_PATIENCE};
 
 /// Connections that may wait to be accepted. The usual 128 is too few for a burst of runs.
 const BACKLOG: u32 = 4096;
@@ -47,41 +48,43 @@ impl Args {
     }
 }
 
-pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
+pub async fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
     let mut stop = pin!(stop_signal()?);
-    let config = context.config.server.clone();
+    let config = environment.config.server.clone();
     let host = args.host.as_ref().unwrap_or(&config.host);
     let listener = tokio::select! {
-        listener = listen(&context.home, host, args.port.unwrap_or(config.port)) => listener?,
+        listener = listen(&environment.home, host, args.port.unwrap_or(config.port)) => listener?,
         () = &mut stop => return Ok(ExitCode::SUCCESS),
     };
     // Each run in flight holds two connections, and the usual soft limit is 1,024 files.
     let _ = rlimit::increase_nofile_limit(65_536);
-    logging::start(&context.home, &context.config.log);
-    let (home, overrides) = (context.home.clone(), context.overrides());
-    let app = App::start(context, listener, config.public_url).await?;
-    let advert = Advert { url: app.server.address.local_url(), overrides };
+    logging::start(&environment.home, &environment.config.log);
+    let (home, overrides) = (environment.home.clone(), environment.overrides());
+    let app = App::start(environment).await?;
+    let http = HttpServer::start(Arc::clone(&app), Some(listener), config.public_url)?;
+    let advert = Advert { url: http.server.address.local_url(), overrides };
     let mut published = advert.publish(&home)?;
-    app.core.engine.follow_peers().await?;
-    app.core.watch_config();
-    let (restore, program) = (app.core.watch_for_restore(), std::env::current_exe());
+    app.engine.follow_peers().await?;
+    app.watch_config();
+    let restore = app.watch_for_restore();
+    let program = std::env::current_exe();
     let mut background = JoinSet::new();
-    background.spawn(Arc::clone(&app.core.engine).expire_runs());
-    background.spawn(recover(Arc::clone(&app.core)));
-    tokio::spawn(show_progress(app.core.engine.hub().progress()));
+    background.spawn(skillwire_conversations::expire_runs(app.store.clone(), Arc::clone(&app.state)));
+    background.spawn(recover(Arc::clone(&app)));
+    tokio::spawn(show_progress(app.state.feed.progress()));
 
-    let status = app.core.engine.world().status();
-    tracing::info!(target: "server", "Listening on {}", app.server.address.bound);
+    let status = app.state.snapshot().status();
+    tracing::info!(target: "server", "Listening on {}", http.server.address.bound);
     terminal::print(&format!(
         "Skillwire {} has {} skills. Add yours to {}\nOpen this link, which works once:\n\n  {}\n\n",
         status.version,
         status.skills,
         status.skills_dir,
-        app.server.login_link()
+        http.server.login_link()
     ));
     if !args.no_open {
         // A link of its own, so that the printed one stays good for another browser.
-        let _ = open::that_detached(app.server.login_link());
+        let _ = open::that_detached(http.server.login_link());
     }
     let restoring = tokio::select! {
         () = restore.cancelled() => true,
@@ -94,7 +97,7 @@ pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
     // Left going, these would start bots and runs, or use the database, while it is being closed.
     background.shutdown().await;
     tokio::select! {
-        () = app.stop() => {}
+        () = http.stop() => {}
         // A second signal does not wait. Runs in progress resume at the next start.
         () = stop_signal()? => return Ok(ExitCode::SUCCESS),
     }
@@ -171,13 +174,10 @@ async fn listen(home: &Path, host: &str, port: u16) -> Result<TcpListener> {
 }
 
 /// Resumed runs may need MCP tools, so those get to connect first.
-async fn recover(core: Arc<crate::app::Core>) {
-    core.toolbox.settled().await;
-    // It describes every skill anew, and waits for any reload of them.
-    let taker = Arc::clone(&core);
-    let _ = tokio::task::spawn_blocking(move || taker.take_tools()).await;
-    core.channels.start();
-    Arc::clone(&core.engine).attend().await;
+async fn recover(app: Arc<App>) {
+    app.wait_for_tools().await;
+    app.channels.start();
+    Arc::clone(&app.engine).attend().await;
 }
 
 pub async fn show_progress(mut updates: tokio::sync::broadcast::Receiver<skillwire_protocol::Progress>) {

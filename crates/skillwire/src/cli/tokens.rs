@@ -7,9 +7,9 @@ use reqwest::Method;
 use serde_json::json;
 use skillwire_protocol::{CreatedToken, TokenList};
 
-use crate::client::{self, Client};
-use crate::context::Context;
+use crate::client::Client;
 use crate::terminal;
+use skillwire_app::Environment;
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -26,8 +26,8 @@ pub enum Action {
     Revoke { name: String },
 }
 
-pub async fn execute(context: Context, action: Action) -> Result<ExitCode> {
-    let client = Client::connect(context).await?;
+pub async fn execute(environment: Environment, action: Action) -> Result<ExitCode> {
+    let client = Client::connect(environment).await?;
     let printed = perform(&client, action).await;
     client.close().await;
     terminal::print(&printed?);
@@ -50,7 +50,7 @@ async fn perform(client: &Client, action: Action) -> Result<String> {
         }
         Action::Revoke { name } => {
             let escaped: String = url::form_urlencoded::byte_serialize(name.as_bytes()).collect();
-            client::send(client.request(Method::DELETE, &format!("/api/tokens/{escaped}"))).await?;
+            client.send(client.request(Method::DELETE, &format!("/api/tokens/{escaped}"))).await?;
             format!("Revoked {name}\n")
         }
     })

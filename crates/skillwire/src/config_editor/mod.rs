@@ -14,14 +14,14 @@ use skillwire_server::{Configuration, ConfigurationError};
 
 use self::secrets::{hide, unhide};
 pub use self::setup::say_hello;
-use crate::app::Core;
-use crate::config::Config;
+use skillwire_app::App;
+use skillwire_app::config::Config;
 
 type Outcome<T> = Result<T, ConfigurationError>;
 
 #[derive(Clone)]
 pub struct ConfigEditor {
-    core: Arc<Core>,
+    app: Arc<App>,
     editing: Arc<Mutex<()>>,
 }
 
@@ -46,8 +46,8 @@ fn broken(problem: &Diagnostic) -> ConfigurationError {
 }
 
 impl ConfigEditor {
-    pub fn new(core: Arc<Core>) -> Self {
-        Self { core, editing: Arc::default() }
+    pub fn new(app: Arc<App>) -> Self {
+        Self { app, editing: Arc::default() }
     }
 
     fn blocking<T: Send + 'static>(
@@ -59,15 +59,15 @@ impl ConfigEditor {
     }
 
     fn current(&self) -> Outcome<(String, Map<String, Value>)> {
-        let path = self.core.context().config_path();
+        let path = self.app.environment().config_path();
         let text = Config::read_text(&path).map_err(|problem| broken(&problem))?;
         let keys = skillwire_catalog::from_yaml(&path, &text).map_err(|problem| broken(&problem))?;
         Ok((text, keys))
     }
 
     fn without_secrets(&self, mut config: Value) -> Value {
-        let world = self.core.engine.world();
-        hide(&mut config, false, &|text| world.holds_secret(text));
+        let snapshot = self.app.state.snapshot();
+        hide(&mut config, false, &|text| snapshot.holds_secret(text));
         config
     }
 
@@ -77,15 +77,15 @@ impl ConfigEditor {
         change: impl FnOnce(&str, Map<String, Value>) -> Outcome<Map<String, Value>>,
     ) -> Outcome<()> {
         let _alone = self.editing.lock();
-        let ((text, keys), path) = (self.current()?, self.core.context().config_path());
+        let ((text, keys), path) = (self.current()?, self.app.environment().config_path());
         let edited = skillwire_catalog::edit_yaml(&text, &change(&text, keys)?.into()).map_err(refused)?;
         let config = Config::parse(&path, &edited).map_err(|problem| invalid(&problem))?;
-        self.core.apply(config).map_err(|problem| invalid(&problem))?;
+        self.app.apply(config).map_err(|problem| invalid(&problem))?;
         // It may hold a key now.
         #[cfg(unix)]
         let _ = std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o600));
         skillwire_registry::write_atomically(&path, edited.as_bytes()).map_err(|error| {
-            let _back_to_the_file = self.core.reload();
+            let _back_to_the_file = self.app.reload();
             refused(format!("cannot write {}: {error}", path.display()))
         })
     }

@@ -20,10 +20,10 @@ type Keys = Map<String, Value>;
 
 impl ConfigEditor {
     pub(super) async fn provider_offers(&self) -> Vec<ProviderOffer> {
-        let world = self.core.engine.world();
-        let mut offers = skillwire_models::offers(&self.core.context().config.providers).await;
+        let snapshot = self.app.state.snapshot();
+        let mut offers = skillwire_models::offers(&self.app.environment().config.providers).await;
         for address in offers.iter_mut().filter_map(|offer| offer.saved.as_mut()?.base_url.as_mut()) {
-            if world.holds_secret(address) {
+            if snapshot.holds_secret(address) {
                 *address = HIDDEN.into();
             }
         }

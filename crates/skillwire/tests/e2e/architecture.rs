@@ -1,26 +1,29 @@
-//! The directions in which the crates may depend on each other. docs/architecture.md says why.
+//! The directions in which the crates, and the modules of the engine, may depend on each other. docs/architecture.md says why.
 
 use std::path::Path;
 
 /// Each crate, and all the others that it may use.
 const MAY_USE: &[(&str, &str)] = &[
     ("protocol", ""),
-    ("plumbing", ""),
+    ("common", ""),
     ("catalog", "protocol"),
-    ("registry", "catalog plumbing protocol"),
-    ("inference", "plumbing protocol"),
-    ("models", "inference plumbing protocol"),
+    ("registry", "catalog common protocol"),
+    ("inference", "common protocol"),
+    ("models", "inference common protocol"),
     ("router", "catalog protocol"),
-    ("tools", "catalog plumbing protocol"),
-    ("context", "catalog plumbing protocol router tools"),
+    ("tools", "catalog common protocol"),
+    ("context", "catalog common protocol router tools"),
     ("store", "protocol"),
-    ("engine", "catalog context models plumbing protocol router store tools"),
-    ("authoring", "catalog engine protocol registry router store tools"),
-    ("channels", "catalog engine plumbing protocol store"),
-    ("server", "authoring catalog channels engine protocol store"),
+    ("state", "catalog common context models protocol router store tools"),
+    ("engine", "catalog common context models protocol router state store tools"),
+    ("authoring", "catalog common protocol registry router state store"),
+    ("conversations", "engine protocol state store"),
+    ("channels", "catalog common engine protocol state store"),
+    ("server", "authoring catalog channels common conversations engine protocol state store"),
+    ("app", "authoring catalog channels common engine models protocol registry router state store tools"),
     (
         "skillwire",
-        "authoring catalog channels context engine models plumbing protocol registry router server store tools",
+        "app authoring catalog common conversations engine models protocol registry router server state store tools",
     ),
     ("testkit", ""),
     ("bench", "testkit"),
@@ -32,7 +35,7 @@ const KEPT_IN: &[(&str, &str)] = &[
     ("sqlx", "store"),
     ("notify", "registry"),
     ("async-openai", "models"),
-    ("rustls", "plumbing"),
+    ("rustls", "common"),
     ("candle-core", "inference"),
 ];
 
@@ -55,4 +58,48 @@ fn dependencies_point_one_way() {
             }
         }
     }
+}
+
+/// The engine's modules. Each may import only those before it.
+const ENGINE_LAYERS: [&str; 12] = [
+    "error",
+    "people",
+    "budget",
+    "client_history",
+    "record",
+    "run",
+    "step",
+    "pipeline",
+    "plan",
+    "lifecycle",
+    "explain",
+    "answer",
+];
+
+#[test]
+fn the_engines_modules_import_one_way() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../engine/src");
+    let layer = |name: &str| ENGINE_LAYERS.iter().position(|known| *known == name);
+    let mut imports = 0;
+    for file in walkdir::WalkDir::new(&source).into_iter().map(Result::unwrap) {
+        let path = file.path().strip_prefix(&source).unwrap();
+        if !file.file_type().is_file() || path == Path::new("lib.rs") {
+            continue;
+        }
+        let module = Path::new(path.iter().next().unwrap()).file_stem().unwrap().to_str().unwrap();
+        let own = layer(module).unwrap_or_else(|| panic!("{module} is not listed"));
+        let text = std::fs::read_to_string(file.path()).unwrap();
+        for rest in text.split("crate::").skip(1) {
+            // The crate's root offers everything, so an import names its module.
+            let names = match rest.strip_prefix('{') {
+                Some(group) => group.split('}').next().unwrap(),
+                None => rest.split([':', ';']).next().unwrap(),
+            };
+            for name in names.split(',').map(str::trim) {
+                assert!(layer(name).is_some_and(|used| used <= own), "{} may not use {name}", path.display());
+                imports += 1;
+            }
+        }
+    }
+    assert!(imports > 0);
 }

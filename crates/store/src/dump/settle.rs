@@ -9,7 +9,7 @@ use skillwire_protocol::{RunEvent, RunRecord, RunStatus, Usage};
 use sqlx::AnyConnection;
 
 use crate::sql::Statement;
-use crate::{Body, Letter, StoreError, bookmarks, outbox};
+use crate::{Body, OutboxMessage, StoreError, bookmarks, outbox};
 
 const INTERRUPTED: &str = "The run was in progress when the backup was made, and may have gone on since. \
                            Resuming can repeat what it did then.";
@@ -64,9 +64,9 @@ async fn clear_chat_queues(connection: &mut AnyConnection) -> Result<usize, Stor
     let close = "UPDATE inbox SET message = NULL WHERE message IS NOT NULL RETURNING channel, chat";
     let mut chats: BTreeSet<(String, String)> =
         sqlx::query_as(close).fetch_all(&mut *connection).await?.into_iter().collect();
-    let letters: Vec<(String, String, String, String)> =
+    let messages: Vec<(String, String, String, String)> =
         sqlx::query_as("SELECT id, channel, chat, body FROM outbox").fetch_all(&mut *connection).await?;
-    for (id, channel, chat, body) in letters {
+    for (id, channel, chat, body) in messages {
         if !matches!(serde_json::from_str(&body)?, Body::Approval(_)) {
             sqlx::query("DELETE FROM outbox WHERE id = $1").bind(id).execute(&mut *connection).await?;
             chats.insert((channel, chat));
@@ -74,7 +74,7 @@ async fn clear_chat_queues(connection: &mut AnyConnection) -> Result<usize, Stor
     }
     for (channel, chat) in &chats {
         let mut insert = Statement::default();
-        outbox::insert(&mut insert, &Letter::new(channel, chat, Body::Plain(NOTICE.into())))?;
+        outbox::insert(&mut insert, &OutboxMessage::new(channel, chat, Body::Plain(NOTICE.into())))?;
         insert.build().execute(&mut *connection).await?;
     }
     Ok(chats.len())

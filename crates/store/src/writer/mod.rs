@@ -15,7 +15,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 
 use crate::dialect::{Batch, Dialect};
-use crate::{Keepsakes, Letter, RunRow, Store, StoreError};
+use crate::{Keepsakes, OutboxMessage, RunRow, Store, StoreError};
 
 const MAX_BATCH: usize = 512;
 const REMEMBERED_TEXTS: usize = 4096;
@@ -41,7 +41,7 @@ pub struct RunWrite {
     pub opened: Vec<Approval>,
     /// The ids of approvals that no longer wait.
     pub closed: Vec<String>,
-    pub letters: Vec<Letter>,
+    pub outbox: Vec<OutboxMessage>,
     /// Shared by a run's writes. Once one has conflicted, those queued behind it must not land either.
     pub superseded: Arc<AtomicBool>,
 }
@@ -236,7 +236,7 @@ impl Committer {
         let new_texts = rows::add(&mut batch, writes, &self.owner, &self.texts)?;
         batch.commit(&mut connection).await?;
         self.connection = Some(connection);
-        self.posted.send_if_modified(|()| writes.iter().any(|write| !write.letters.is_empty()));
+        self.posted.send_if_modified(|()| writes.iter().any(|write| !write.outbox.is_empty()));
         if self.texts.len() > REMEMBERED_TEXTS {
             self.texts.clear();
         }

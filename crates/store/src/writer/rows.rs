@@ -34,8 +34,8 @@ pub fn add(
             crate::memory::keep(batch, row, &write.keepsakes);
         }
         crate::approvals::apply(batch, &write.opened, &write.closed)?;
-        for letter in &write.letters {
-            crate::outbox::insert(batch.add(""), letter)?;
+        for message in &write.outbox {
+            crate::outbox::insert(batch.add(""), message)?;
         }
     }
     Ok(new_texts)

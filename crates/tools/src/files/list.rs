@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use skillwire_plumbing::paths::real_path;
+use skillwire_common::paths::real_path;
 
 use super::pages::{self, Listing};
 use super::target::Target;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use skillwire_plumbing::paths::{Resolver, expand_tilde, real_path};
+use skillwire_common::paths::{Resolver, expand_tilde, real_path};
 
 use super::survey::{Found, Surveyor};
 use crate::grant::Access;

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, File, Metadata, OpenOptions};
-use skillwire_plumbing::paths::{real_entry, real_path};
+use skillwire_common::paths::{real_entry, real_path};
 
 use super::rules::{Denial, Rules};
 use crate::grant::Access;

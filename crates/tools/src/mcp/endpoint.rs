@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use reqwest::header::{HeaderName, HeaderValue};
-use skillwire_plumbing::keys::{in_header, in_setting, in_url};
-use skillwire_plumbing::paths::expand_tilde;
+use skillwire_common::keys::{in_header, in_setting, in_url};
+use skillwire_common::paths::expand_tilde;
 use tokio::process::Command;
 use url::Url;
 

@@ -8,7 +8,7 @@ use futures_util::future::BoxFuture;
 use rmcp::ServiceError;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult, JsonObject};
 use serde_json::{Value, json};
-use skillwire_plumbing::http::with_causes;
+use skillwire_common::http::with_causes;
 use skillwire_protocol::ToolSpec;
 
 use super::server::{Link, Shared};

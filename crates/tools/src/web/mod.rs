@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::{Client, ClientBuilder, Response};
-use skillwire_plumbing::http::{self, with_causes};
+use skillwire_common::http::{self, with_causes};
 use tokio::sync::OnceCell;
 use url::Url;
 

@@ -120,7 +120,7 @@ fn key(config: &SearchConfig) -> Option<String> {
 }
 
 pub fn secrets(config: &SearchConfig) -> Vec<String> {
-    let in_address = endpoint(config).map(|url| skillwire_plumbing::keys::in_url(&url));
+    let in_address = endpoint(config).map(|url| skillwire_common::keys::in_url(&url));
     in_address.into_iter().flatten().chain(key(config)).collect()
 }
 

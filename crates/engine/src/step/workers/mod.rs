@@ -11,8 +11,7 @@ use skillwire_tools::{Grant, HostTool, Reach, ToolOutput};
 
 use super::calls::{Dispatcher, failure};
 use super::{Step, handed_on};
-use crate::fan_out::{Width, fan_out};
-use crate::run::{ERROR_PORT, Halt, Output};
+use crate::run::{ERROR_PORT, Halt, Output, Width, fan_out};
 
 pub const RUN_WORKERS: &str = "run_workers";
 
@@ -74,7 +73,7 @@ impl Dispatcher<'_> {
         Split { tasks }: Split,
     ) -> Result<ToolOutput, Halt> {
         let run = self.caller.run;
-        let config = &run.world.settings().workers;
+        let config = &run.snapshot.settings().workers;
         if !(1..=config.tasks.get() as usize).contains(&tasks.len()) {
             return Ok(failure(format!("Give from 1 to {} tasks, not {}.", config.tasks, tasks.len())));
         }
@@ -131,7 +130,7 @@ impl Dispatcher<'_> {
     /// A worker that has begun keeps its skill, whatever has been added since.
     async fn skill_for(&self, key: &str, task: &str, role: Option<&str>) -> (Option<String>, PickedBy) {
         let run = self.caller.run;
-        let recorded = run.log.past(|past| match &past.step(key).first()?.event {
+        let recorded = run.log.history(|history| match &history.step(key).first()?.event {
             RunEvent::StepStarted { skill, call: Some(StepSetup { worker: Some(worker), .. }), .. } => {
                 Some((skill.clone(), worker.picked_by))
             }
@@ -140,8 +139,9 @@ impl Dispatcher<'_> {
         if let Some(recorded) = recorded {
             return recorded;
         }
-        let (world, agent) = (Arc::clone(&run.world), run.info.agent.clone());
+        let (snapshot, agent) = (Arc::clone(&run.snapshot), run.info.agent.clone());
         let (task, role) = (task.to_owned(), role.map(str::to_owned));
-        crate::blocking(move || pick::pick(&world, &agent, &task, role.as_deref())).await
+        skillwire_common::threads::blocking(move || pick::pick(&snapshot, &agent, &task, role.as_deref()))
+            .await
     }
 }

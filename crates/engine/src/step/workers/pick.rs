@@ -6,30 +6,36 @@ use skillwire_catalog::{Entry, slug};
 use skillwire_protocol::PickedBy;
 use skillwire_router::words::{Term, distinct_words};
 
-use crate::World;
+use skillwire_state::StateSnapshot;
 
 /// The bundled skills that stand in for roles.
 const BUILT_IN_ROLES: [(&str, &str); 4] =
     [("coding", "coder"), ("research", "researcher"), ("planning", "planner"), ("summary", "summarizer")];
 const MOST_WORDS_IN_A_NAME: usize = 4;
 
-pub fn pick(world: &World, agent: &str, task: &str, role: Option<&str>) -> (Option<String>, PickedBy) {
+pub fn pick(
+    snapshot: &StateSnapshot,
+    agent: &str,
+    task: &str,
+    role: Option<&str>,
+) -> (Option<String>, PickedBy) {
     // A model wrote the task, so it reaches only the skills that a model may choose.
-    let may_choose = |entry: &&Entry| entry.skill.auto && !entry.skill.ambient && world.usable(entry);
-    let named = |name: &str| world.library.find(agent, name).filter(may_choose);
+    let may_choose = |entry: &&Entry| entry.skill.auto && !entry.skill.ambient && snapshot.usable(entry);
+    let named = |name: &str| snapshot.library.find(agent, name).filter(may_choose);
     let by_tags = || {
         let words: HashSet<Term> = distinct_words(task).into_iter().map(|(_, term)| term).collect();
-        let scored = world.library.skills(agent).values().map(|entry| (matching_tags(entry, &words), entry));
+        let scored =
+            snapshot.library.skills(agent).values().map(|entry| (matching_tags(entry, &words), entry));
         let scored = scored.filter(|(count, entry)| *count > 0 && may_choose(entry));
         scored.min_by_key(|(count, entry)| (std::cmp::Reverse(*count), entry.bundled)).map(|(_, entry)| entry)
     };
     let by_role = || {
         let role = slug(role?);
-        let configured = world.settings().workers.roles.iter().find(|(name, _)| slug(name) == role);
+        let configured = snapshot.settings().workers.roles.iter().find(|(name, _)| slug(name) == role);
         let built_in =
             BUILT_IN_ROLES.iter().find(|(name, _)| *name == role).map_or(&*role, |(_, skill)| skill);
         match configured {
-            Some((_, skill)) => world.runnable(agent, skill).ok(),
+            Some((_, skill)) => snapshot.runnable(agent, skill).ok(),
             None => named(&format!("{role}-agent")).or_else(|| named(built_in)),
         }
     };

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use skillwire_authoring::Subject;
-use skillwire_engine::DEFAULT_AGENT;
 use skillwire_protocol::JournalKind;
+use skillwire_state::DEFAULT_AGENT;
 
 use super::Skills;
 
@@ -21,7 +21,7 @@ pub struct Relink {
 impl Skills {
     /// The default agent's skill of this id, or else any agent's.
     pub(super) fn subject(&self, id: &str) -> Subject<'_> {
-        Subject::new(&self.context.home, &self.catalog, self.agent_with(id), JournalKind::Skill, id)
+        Subject::new(&self.environment.home, &self.catalog, self.agent_with(id), JournalKind::Skill, id)
     }
 
     fn agent_with(&self, id: &str) -> &str {
@@ -31,7 +31,7 @@ impl Skills {
 
     pub(super) fn relink(&self, Relink { from, to, pipeline }: Relink) -> Result<()> {
         let kind = if pipeline { JournalKind::Pipeline } else { JournalKind::Skill };
-        let subject = Subject::new(&self.context.home, &self.catalog, self.agent_with(&to), kind, &from);
+        let subject = Subject::new(&self.environment.home, &self.catalog, self.agent_with(&to), kind, &from);
         let entry = self.with_journal(|journal| Ok(journal.relink(&subject, &to)?))?;
         let updated: String = entry.relinked.iter().map(|what| format!("Updated {what}\n")).collect();
         self.print(&entry, &format!("{updated}`skillwire skills revert {}` undoes it.\n", entry.id))

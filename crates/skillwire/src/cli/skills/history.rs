@@ -43,10 +43,12 @@ pub struct Revert {
 impl Skills {
     /// Only the commands that use the journal pay for opening the database.
     pub(super) fn with_journal<T>(&self, work: impl FnOnce(&Journal) -> Result<T>) -> Result<T> {
-        let (runtime, context) = (tokio::runtime::Runtime::new()?, &self.context);
-        let store = runtime
-            .block_on(Store::open(&context.home.join("db"), context.config.database_url.as_deref()))?;
-        let journal = Journal::new(store.clone(), context.home.clone(), runtime.handle().clone());
+        let (runtime, environment) = (tokio::runtime::Runtime::new()?, &self.environment);
+        let store = runtime.block_on(Store::open(
+            &environment.home.join("db"),
+            environment.config.database_url.as_deref(),
+        ))?;
+        let journal = Journal::new(store.clone(), environment.home.clone(), runtime.handle().clone());
         let result = journal.repair().map_err(Into::into).and_then(|()| work(&journal));
         runtime.block_on(store.close());
         result
@@ -107,7 +109,7 @@ impl Skills {
     }
 
     fn owner(&self, entry: &JournalEntry) -> Option<String> {
-        owner_of(entry.path.as_ref(), &self.context.home, &self.catalog)
+        owner_of(entry.path.as_ref(), &self.environment.home, &self.catalog)
     }
 
     fn line(&self, entry: &JournalEntry) -> String {

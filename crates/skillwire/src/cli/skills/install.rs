@@ -55,7 +55,7 @@ struct Consent {
 
 impl Skills {
     pub(super) fn add(&self, args: Add) -> Result<bool> {
-        let home = &self.context.home;
+        let home = &self.environment.home;
         let Some(source) = &args.source else {
             return self.carry_out(&plan_restore(home)?, &args.consent, false);
         };
@@ -66,7 +66,7 @@ impl Skills {
 
     pub(super) fn update(&self, args: Update) -> Result<bool> {
         let ids: Vec<_> = args.names.iter().map(|name| slug(name)).collect();
-        self.carry_out(&plan_update(&self.context.home, &ids)?, &args.consent, false)
+        self.carry_out(&plan_update(&self.environment.home, &ids)?, &args.consent, false)
     }
 
     /// Tells whether all went as asked. With `all_or_none`, one objection stops every step.

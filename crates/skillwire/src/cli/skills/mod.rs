@@ -13,8 +13,9 @@ use skillwire_catalog::{Catalog, Entry, slug};
 use skillwire_registry::install::{Lock, removal_extent};
 use skillwire_registry::{Sources, real_path, scan};
 
-use crate::context::Context;
-use crate::{roots, terminal};
+use crate::terminal;
+use skillwire_app::Environment;
+use skillwire_app::roots;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -58,15 +59,15 @@ enum Command {
 
 /// What every subcommand works with.
 struct Skills {
-    context: Context,
+    environment: Environment,
     sources: Sources,
     catalog: Catalog,
     json: bool,
 }
 
-pub fn execute(context: Context, args: Args) -> Result<ExitCode> {
-    let sources = roots::sources(&context);
-    let skills = Skills { catalog: scan(&sources), sources, context, json: args.json };
+pub fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
+    let sources = roots::sources(&environment);
+    let skills = Skills { catalog: scan(&sources), sources, environment, json: args.json };
     let succeeded = match args.command {
         Command::List => skills.list().map(|()| true),
         Command::Info { name } => skills.info(&name).map(|()| true),
@@ -104,7 +105,7 @@ impl Skills {
     }
 
     fn remove(&self, name: &str, force: bool) -> Result<()> {
-        let (home, id) = (&self.context.home, slug(name));
+        let (home, id) = (&self.environment.home, slug(name));
         let (path, entry) = if let Some(path) = Lock::of_home(home)?.location(&id) {
             (path, self.with_journal(|journal| Ok(journal.uninstall(&id, &self.catalog)?))?)
         } else {

@@ -7,15 +7,16 @@ use serde::Serialize;
 use serde_json::json;
 use skillwire_authoring::provenance;
 use skillwire_catalog::{Skill, slug};
-use skillwire_engine::{Warnings, describe, host_tools};
+use skillwire_engine::host_tools;
 use skillwire_protocol::{Diagnostic, Severity, SkillInfo, SkillStatus};
 use skillwire_registry::InstallError;
 use skillwire_registry::install::{Integrity, Lock, Verified};
+use skillwire_state::{Warnings, describe};
 use skillwire_tools::Toolset;
 
 use super::{Skills, facts, one_line};
 use crate::cli::render::{self, count, word};
-use crate::roots;
+use skillwire_app::roots;
 
 const PREVIEW_LINES: usize = 12;
 
@@ -33,11 +34,11 @@ struct Info<'a> {
 
 impl Skills {
     fn tools(&self) -> Result<Toolset> {
-        Ok(Toolset::offline(self.context.tools_config(), self.context.places(), host_tools())?)
+        Ok(Toolset::offline(self.environment.tools_config(), self.environment.places(), host_tools())?)
     }
 
     pub(super) fn list(&self) -> Result<()> {
-        let (catalog, tools, settings) = (&self.catalog, self.tools()?, self.context.settings());
+        let (catalog, tools, settings) = (&self.catalog, self.tools()?, self.environment.settings());
         let list = describe::skills(catalog, &tools, &settings, &Warnings::new(catalog, &tools, &settings));
         let width = list.skills.iter().map(|skill| skill.id.chars().count()).max().unwrap_or(0).min(32);
         let mut text = String::new();
@@ -55,9 +56,9 @@ impl Skills {
 
     pub(super) fn info(&self, name: &str) -> Result<()> {
         let entry = self.entry(name)?;
-        let (tools, settings) = (self.tools()?, self.context.settings());
+        let (tools, settings) = (self.tools()?, self.environment.settings());
         let skill = describe::skill(entry, &tools, &settings);
-        let installed = provenance(&self.context.home, entry)?;
+        let installed = provenance(&self.environment.home, entry)?;
         let locked = installed.as_ref().map(|installed| &installed.locked);
         let lines = entry.skill.instructions.trim().lines().take(PREVIEW_LINES);
         let preview =
@@ -98,10 +99,10 @@ impl Skills {
     }
 
     pub(super) fn verify(&self, names: &[String]) -> Result<bool> {
-        let mut roots: Vec<_> = roots::sources(&self.context).skills;
+        let mut roots: Vec<_> = roots::sources(&self.environment).skills;
         roots.sort();
         roots.dedup();
-        let mut locks = vec![Lock::of_home(&self.context.home)?];
+        let mut locks = vec![Lock::of_home(&self.environment.home)?];
         for root in &roots {
             locks.push(Lock::in_root(root)?);
         }

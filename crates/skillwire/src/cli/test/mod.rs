@@ -15,9 +15,9 @@ use skillwire_protocol::Progress;
 use skillwire_registry::{real_path, scan};
 use skillwire_router::{Notice, Router};
 
-use crate::context::Context;
 use crate::terminal::{self, ProgressDisplay};
-use crate::{ranking, roots};
+use skillwire_app::Environment;
+use skillwire_app::{ranking, roots};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,13 +31,13 @@ pub struct Args {
     pub json: bool,
 }
 
-pub async fn execute(context: Context, args: Args) -> Result<ExitCode> {
-    tokio::task::spawn_blocking(move || test(&context, &args)).await?
+pub async fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
+    tokio::task::spawn_blocking(move || test(&environment, &args)).await?
 }
 
-fn test(context: &Context, args: &Args) -> Result<ExitCode> {
+fn test(environment: &Environment, args: &Args) -> Result<ExitCode> {
     let only = args.path.as_deref().map(real_path);
-    let mut sources = roots::sources(context);
+    let mut sources = roots::sources(environment);
     if let Some(path) = &only {
         ensure!(path.exists(), "there is no file or folder {}", path.display());
         sources.skills.insert(0, path.clone());
@@ -46,13 +46,13 @@ fn test(context: &Context, args: &Args) -> Result<ExitCode> {
 
     let display = Mutex::new(ProgressDisplay::default());
     let show = Arc::new(move |progress: Progress| display.lock().show(&progress));
-    let models = Arc::new(Models::new(context.models_config(), show.clone())?);
+    let models = Arc::new(Models::new(environment.models_config(), show.clone())?);
     let notify = move |notice| {
         if let Notice::Progress(progress) = notice {
             show(progress);
         }
     };
-    let router = ranking::router(context, &models, Arc::new(notify));
+    let router = ranking::router(environment, &models, Arc::new(notify));
     router.update(Arc::clone(&catalog));
     let tester = Tester { router, catalog, json: args.json };
     match &args.queries {

@@ -7,7 +7,7 @@ use std::iter::Peekable;
 use std::path::{Path, PathBuf};
 use std::str::Chars;
 
-use skillwire_plumbing::paths::{expand_tilde, real_path};
+use skillwire_common::paths::{expand_tilde, real_path};
 
 const MAX_CONFIG_BYTES: u64 = 4 << 20;
 /// It ends a circle of includes.

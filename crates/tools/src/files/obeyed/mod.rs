@@ -7,7 +7,7 @@ pub(super) mod names;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use skillwire_plumbing::paths::Resolver;
+use skillwire_common::paths::Resolver;
 
 use super::rules::{Rules, is_within};
 use super::survey::Found;

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, open, openat2, readlink, readlinkat};
 use rustix::io::{Errno, Result};
-use skillwire_plumbing::paths::MAX_LINKS;
+use skillwire_common::paths::MAX_LINKS;
 
 const HANDLE: OFlags = OFlags::PATH.union(OFlags::CLOEXEC);
 

@@ -1,0 +1,9 @@
+//! Reading and deleting what is kept of runs: conversations, memory and retention.
+
+mod conversations;
+mod memory;
+mod retention;
+
+pub use conversations::Conversations;
+pub use memory::Memories;
+pub use retention::expire_runs;

@@ -1,0 +1,252 @@
+//! What a run has done so far, indexed for the questions that driving it again asks.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use skillwire_protocol::{
+    Approval, ClientContext, Cut, Decision, EditorRun, FileVersion, Rewrite, Routing, RunEvent, RunRecord,
+    StepStatus, Usage, Verdict,
+};
+
+#[derive(Default)]
+pub(crate) struct RunHistory {
+    pub records: Vec<Arc<RunRecord>>,
+    /// In order, so that the steps inside one lie together: `0` is the character after `/`.
+    by_step: BTreeMap<String, Vec<Arc<RunRecord>>>,
+    /// The latest approval for each call, or for each step that is itself a review.
+    approvals: HashMap<String, HashMap<Option<String>, Approval>>,
+    /// The approvals that wait, by id.
+    pub open: HashMap<String, Approval>,
+    decisions: HashMap<String, Decision>,
+    /// The number of the event with which the run last ended. Only a person starts it again after that.
+    pub ended_at: Option<u32>,
+    routed_at: Option<u32>,
+}
+
+/// A stage or step that needs no more work.
+pub(crate) struct Settled {
+    pub status: StepStatus,
+    pub output: String,
+    pub port: Option<String>,
+    pub cut: Option<Cut>,
+}
+
+impl Settled {
+    /// The event that gives this result to a stage without running it.
+    pub fn reused_as(self, step: String) -> RunEvent {
+        let Self { status, output, port, cut } = self;
+        let status = if status == StepStatus::Skipped { status } else { StepStatus::Reused };
+        RunEvent::StepFinished {
+            step,
+            status,
+            output,
+            port,
+            usage: Usage::default(),
+            truncated: cut.is_some(),
+            cut,
+        }
+    }
+}
+
+/// What the request asked for, from the run's first event.
+#[derive(Default)]
+pub(crate) struct Opening<'a> {
+    pub message: &'a str,
+    pub started_by: Option<&'a String>,
+    pub pipeline: Option<&'a String>,
+    pub skill: Option<&'a String>,
+    pub editor: Option<&'a EditorRun>,
+    pub workspace: Option<&'a String>,
+    pub reply_to: Option<&'a String>,
+    pub context: Option<&'a ClientContext>,
+}
+
+impl<'a> Opening<'a> {
+    pub fn of(first: Option<&'a RunRecord>) -> Self {
+        match first.map(|record| &record.event) {
+            Some(RunEvent::Started {
+                message,
+                started_by,
+                pipeline,
+                skill,
+                editor,
+                workspace,
+                reply_to,
+                context,
+                ..
+            }) => Self {
+                message,
+                started_by: started_by.as_ref(),
+                pipeline: pipeline.as_ref(),
+                skill: skill.as_ref(),
+                editor: editor.as_ref(),
+                workspace: workspace.as_ref(),
+                reply_to: reply_to.as_ref(),
+                context: context.as_ref(),
+            },
+            _ => Self::default(),
+        }
+    }
+}
+
+impl RunHistory {
+    pub fn of(records: Vec<RunRecord>) -> Self {
+        let mut history = Self::default();
+        records.into_iter().for_each(|record| history.push(record.into()));
+        history
+    }
+
+    pub fn opening(&self) -> Opening<'_> {
+        Opening::of(self.records.first().map(Arc::as_ref))
+    }
+
+    pub fn push(&mut self, record: Arc<RunRecord>) {
+        match &record.event {
+            RunEvent::StepReopened { step, afresh: true } => self.forget(step),
+            RunEvent::StepReopened { step, .. }
+            | RunEvent::StepStarted { step, .. }
+            | RunEvent::Replied { step, .. }
+            | RunEvent::ToolCalled { step, .. }
+            | RunEvent::ToolFinished { step, .. }
+            | RunEvent::ToolRefused { step, .. }
+            | RunEvent::Activated { step, .. }
+            | RunEvent::StepFinished { step, .. } => {
+                self.by_step.entry(step.clone()).or_default().push(Arc::clone(&record))
+            }
+            RunEvent::Routed { .. } => _ = self.routed_at.get_or_insert(record.n),
+            RunEvent::ApprovalRequested { approval } => {
+                self.approvals
+                    .entry(approval.step.clone())
+                    .or_default()
+                    .insert(approval.call.clone(), approval.clone());
+                self.open.insert(approval.id.clone(), approval.clone());
+            }
+            RunEvent::ApprovalResolved { id, decision, .. } => {
+                self.open.remove(id);
+                self.decisions.insert(id.clone(), decision.clone());
+            }
+            RunEvent::Finished { .. } => {
+                // A resumed run asks again whatever was unanswered or denied.
+                self.ended_at = Some(record.n);
+                self.open.clear();
+                self.decisions.retain(|_, decision| decision.decision == Verdict::Approve);
+            }
+            _ => {}
+        }
+        self.records.push(record);
+    }
+
+    /// Makes it as if the step, and those inside it, had never begun. An approval of their work goes with them.
+    fn forget(&mut self, key: &str) {
+        let inside = self.by_step.range(format!("{key}/")..format!("{key}0")).map(|(step, _)| step.clone());
+        for step in inside.chain([key.to_owned()]).collect::<Vec<_>>() {
+            self.by_step.remove(&step);
+            self.approvals.remove(&step);
+        }
+    }
+
+    pub fn step(&self, key: &str) -> &[Arc<RunRecord>] {
+        self.by_step.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    /// A failure counts only when an error edge took it. Any other is tried again.
+    pub fn settled(&self, key: &str) -> Option<Settled> {
+        match &self.step(key).last()?.event {
+            RunEvent::StepFinished { status, output, port, truncated, cut, .. }
+                if *status != StepStatus::Failed || port.is_some() =>
+            {
+                Some(Settled {
+                    status: *status,
+                    output: output.clone(),
+                    port: port.clone(),
+                    cut: truncated.then(|| cut.unwrap_or(Cut::Tokens)),
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// A run of part of a pipeline settles the other stages before it is routed.
+    pub fn was_left_out(&self, key: &str) -> bool {
+        self.step(key).first().is_some_and(|first| self.routed_at.is_none_or(|routed_at| first.n < routed_at))
+    }
+
+    /// The event that began the step, if that attempt is still going on.
+    pub fn begun(&self, key: &str) -> Option<&Arc<RunRecord>> {
+        let mut newest_first = self.step(key).iter().rev();
+        let edge = newest_first.find(|record| {
+            matches!(record.event, RunEvent::StepStarted { .. } | RunEvent::StepFinished { .. })
+        })?;
+        (matches!(edge.event, RunEvent::StepStarted { .. }) && self.ended_at < Some(edge.n)).then_some(edge)
+    }
+
+    /// How many attempts at the step have failed since the run last ended.
+    pub fn failures(&self, key: &str) -> u32 {
+        let recent = self.step(key).iter().filter(|record| self.ended_at < Some(record.n));
+        recent
+            .filter(|record| {
+                matches!(record.event, RunEvent::StepFinished { status: StepStatus::Failed, .. })
+            })
+            .count() as u32
+    }
+
+    pub fn ends_refused(&self, key: &str) -> bool {
+        self.step(key).last().is_some_and(|record| matches!(record.event, RunEvent::ToolRefused { .. }))
+    }
+
+    /// Whether the step, or one inside it, last made a call that may or may not have taken effect.
+    pub fn ends_in_doubt(&self, key: &str) -> bool {
+        let inside = self.by_step.range(format!("{key}/")..format!("{key}0")).map(|(step, _)| step.as_str());
+        inside.chain([key]).filter(|step| self.settled(step).is_none()).any(|step| {
+            let mut recent = self.step(step).iter().rev().take_while(|record| self.ended_at < Some(record.n));
+            let last = recent.find(|record| !matches!(record.event, RunEvent::StepFinished { .. }));
+            last.is_some_and(|record| matches!(record.event, RunEvent::ToolFinished { in_doubt: true, .. }))
+        })
+    }
+
+    /// The steps with this prefix that have begun and not ended.
+    pub fn open_steps(&self, prefix: &str) -> Vec<String> {
+        self.by_step
+            .keys()
+            .filter(|key| key.starts_with(prefix) && self.begun(key).is_some())
+            .cloned()
+            .collect()
+    }
+
+    /// The approval asked for this call, and its answer unless it still waits.
+    pub fn approval(&self, step: &str, call: Option<&str>) -> Option<(&Approval, Option<&Decision>)> {
+        let approval = self.approvals.get(step)?.get(&call.map(str::to_owned))?;
+        let decision = self.decisions.get(&approval.id);
+        (decision.is_some() || self.open.contains_key(&approval.id)).then_some((approval, decision))
+    }
+
+    /// Calls with effects that began since the run last ended and have no result, as (step, call, tool).
+    pub fn cut_calls(&self) -> Vec<(String, String, String)> {
+        let mut cut = indexmap::IndexMap::new();
+        for record in self.records.iter().filter(|record| self.ended_at < Some(record.n)) {
+            match &record.event {
+                RunEvent::ToolCalled { step, call, tool, effects: true, .. } => {
+                    _ = cut.insert((step, call), tool)
+                }
+                RunEvent::ToolFinished { step, call, .. } => _ = cut.swap_remove(&(step, call)),
+                _ => {}
+            }
+        }
+        cut.into_iter().map(|((step, call), tool)| (step.clone(), call.clone(), tool.clone())).collect()
+    }
+
+    pub fn routing(&self) -> Option<(Routing, Option<Rewrite>)> {
+        self.records.iter().rev().find_map(|record| match &record.event {
+            RunEvent::Routed { routing, rewrite } => Some((routing.clone(), rewrite.clone())),
+            _ => None,
+        })
+    }
+
+    /// Oldest first, so a later version of a file replaces an earlier one.
+    pub fn versions(&self) -> impl Iterator<Item = &FileVersion> {
+        self.records.iter().flat_map(|record| match &record.event {
+            RunEvent::Versions { files } => files.as_slice(),
+            _ => &[],
+        })
+    }
+}

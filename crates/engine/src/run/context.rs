@@ -1,0 +1,221 @@
+//! What the steps of one run share, and how a step is begun and finished.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use skillwire_catalog::{Entry, Pipeline};
+use skillwire_protocol::{
+    ClientContext, Exchange, FileKind, FileVersion, Loaded, Run, RunEvent, StepSetup, StepStatus,
+};
+use skillwire_state::StateSnapshot;
+use skillwire_store::Turn;
+use skillwire_tools::Exposure;
+use tokio::sync::OnceCell;
+
+use super::{ERROR_PORT, Halt, Output, Resources};
+use crate::client_history;
+use crate::record::{Log, RunHistory, Settled};
+
+/// The most earlier turns that are read. The model's context decides how many of them it sees.
+pub(crate) const HISTORY_TURNS: u32 = 100;
+
+pub(crate) struct RunContext {
+    pub resources: Arc<Resources>,
+    pub snapshot: Arc<StateSnapshot>,
+    pub log: Arc<Log>,
+    /// The run as it was when this task began. Its message is the exact one, with any keys.
+    pub info: Run,
+    pub exposure: Exposure,
+    client_context: Option<ClientContext>,
+    turns: OnceCell<Vec<Turn>>,
+    /// The hashes of the files that the log already names.
+    noted: Mutex<HashSet<String>>,
+}
+
+impl RunContext {
+    /// `noted` has the hashes of the files that the log names already.
+    pub fn new(
+        resources: Arc<Resources>,
+        snapshot: Arc<StateSnapshot>,
+        log: Arc<Log>,
+        noted: HashSet<String>,
+    ) -> Self {
+        let mut info = log.run();
+        let exposure = Exposure::default();
+        let client_context = log.history(|history| {
+            history.opening().message.clone_into(&mut info.message);
+            exposure.user_said(&info.message);
+            replay_exposure(history, &exposure);
+            history.opening().context.cloned()
+        });
+        Self {
+            resources,
+            snapshot,
+            log,
+            info,
+            exposure,
+            client_context,
+            turns: OnceCell::new(),
+            noted: noted.into(),
+        }
+    }
+
+    /// Before each model call.
+    pub async fn check_tokens(&self) -> Result<(), Halt> {
+        let limits = &self.snapshot.settings().limits;
+        if self.log.usage().total() >= limits.tokens_per_run {
+            let most = limits.tokens_per_run;
+            return Err(Halt::Failed(format!(
+                "The run has spent its {most} tokens. Raise `limits.tokens_per_run` to resume it."
+            )));
+        }
+        self.resources.daily_tokens.check(&self.resources.store, limits).await.map_err(Halt::failed)
+    }
+
+    /// A run that named no conversation has one of its own, with nothing before it.
+    pub fn continues_conversation(&self) -> bool {
+        self.info.conversation != self.info.id
+    }
+
+    pub async fn turns(&self) -> Result<&[Turn], Halt> {
+        let load = || async {
+            let mut turns = Vec::new();
+            if self.continues_conversation() {
+                turns = self
+                    .resources
+                    .store
+                    .turns(&self.info.conversation, &self.info.agent, &self.info.id, HISTORY_TURNS)
+                    .await?;
+            }
+            let turn = |exchange: &Exchange| Turn {
+                message: exchange.message.clone(),
+                output: exchange.answer.clone(),
+                skills: Vec::new(),
+            };
+            turns.extend(self.client_context.iter().flat_map(client_history::turns).map(turn));
+            turns.iter().for_each(|turn| self.exposure.user_said(&turn.message));
+            Ok::<_, Halt>(turns)
+        };
+        Ok(self.turns.get_or_try_init(load).await?)
+    }
+
+    pub fn client_instructions(&self) -> Option<&str> {
+        self.client_context.as_ref().map(|context| context.instructions.as_str())
+    }
+
+    /// The skill, if it can run now.
+    pub fn skill(&self, name: &str) -> Result<&Entry, Halt> {
+        self.snapshot.runnable(&self.info.agent, name).map_err(Halt::Failed)
+    }
+
+    /// Records the exact versions of these files, once each.
+    pub fn note_versions<'a>(
+        &self,
+        skills: impl IntoIterator<Item = &'a Entry>,
+        pipelines: impl IntoIterator<Item = &'a Pipeline>,
+    ) {
+        let skills = skills
+            .into_iter()
+            .map(|entry| &entry.skill)
+            .map(|s| (FileKind::Skill, &s.id, &s.path, &s.hash, s.source.text()));
+        let pipelines = pipelines
+            .into_iter()
+            .map(|p| (FileKind::Pipeline, &p.id, &p.path, &p.hash, Arc::clone(&p.source)));
+        let mut noted = self.noted.lock();
+        let mut files = Vec::new();
+        for (kind, id, path, hash, source) in pipelines.chain(skills) {
+            if !noted.contains(hash) {
+                noted.insert(hash.clone());
+                self.log.keep_text(hash, &source);
+                files.push(FileVersion {
+                    kind,
+                    id: id.clone(),
+                    path: path.display().to_string(),
+                    hash: hash.clone(),
+                });
+            }
+        }
+        if !files.is_empty() {
+            self.log.record(RunEvent::Versions { files });
+        }
+    }
+
+    /// Opens a step, unless it is open already. Whatever finished before it is on disk first.
+    pub async fn begin(
+        &self,
+        key: &str,
+        skill: Option<&str>,
+        input: &str,
+        call: Option<StepSetup>,
+    ) -> Result<(), Halt> {
+        self.log.settle().await?;
+        if self.log.history(|history| history.begun(key).is_none()) {
+            self.log.record(RunEvent::StepStarted {
+                step: key.to_owned(),
+                parent: key.rsplit_once('/').map(|(parent, _)| parent.to_owned()),
+                skill: skill.map(str::to_owned),
+                input: input.to_owned(),
+                call,
+            });
+        }
+        Ok(())
+    }
+
+    /// Does the work of a step and records how it ended, unless the log already has its result.
+    pub async fn once(
+        &self,
+        key: &str,
+        work: impl Future<Output = Result<Output, Halt>>,
+    ) -> Result<Output, Halt> {
+        if let Some(Settled { output: text, port, cut, .. }) =
+            self.log.history(|history| history.settled(key))
+        {
+            return Ok(Output { text, port, cut, ..Output::default() });
+        }
+        let result = work.await;
+        match &result {
+            Ok(output) if output.port.as_deref() == Some(ERROR_PORT) => {
+                self.finish(key, StepStatus::Failed, output)
+            }
+            Ok(output) => self.finish(key, StepStatus::Done, output),
+            Err(Halt::Failed(cause)) => self.finish(key, StepStatus::Failed, &cause.clone().into()),
+            Err(_) => {}
+        }
+        result
+    }
+
+    pub fn finish(&self, key: &str, status: StepStatus, output: &Output) {
+        let Output { text, port, usage, cut } = output;
+        let step = key.to_owned();
+        self.log.record(RunEvent::StepFinished {
+            step,
+            status,
+            output: text.clone(),
+            port: port.clone(),
+            usage: *usage,
+            truncated: cut.is_some(),
+            cut: *cut,
+        });
+    }
+}
+
+fn replay_exposure(history: &RunHistory, exposure: &Exposure) {
+    for record in &history.records {
+        match &record.event {
+            RunEvent::ToolFinished { tool, output, .. } => exposure.observe(tool, output),
+            RunEvent::StepStarted { call: Some(StepSetup { loaded, .. }), .. }
+            | RunEvent::Activated { loaded, .. } => {
+                expose(loaded.as_deref(), exposure);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// What was loaded counts as local files that the run has read.
+pub(crate) fn expose(loaded: Option<&[Loaded]>, exposure: &Exposure) {
+    if loaded.is_some_and(|loaded| loaded.iter().any(|part| part.bytes > 0)) {
+        exposure.read_local_files();
+    }
+}

@@ -1,0 +1,152 @@
+//! Where a run's results go. A message is committed together with the event that causes it, so that a restart
+//! neither loses it nor writes it twice. The channels do the sending.
+
+use serde_json::json;
+use skillwire_protocol::{Approval, Run, RunEvent, RunStatus, StepStatus};
+use skillwire_state::StateSnapshot;
+use skillwire_state::chats::{ChatAddress, REPLY, resolve};
+use skillwire_store::Body;
+
+use super::{Halt, RunContext};
+use crate::record::{Log, RunHistory};
+
+/// What the call of a `to:` stage is recorded as.
+const SEND: &str = "send";
+
+fn asker(log: &Log) -> Option<ChatAddress> {
+    log.history(|history| ChatAddress::parse(history.opening().reply_to?))
+}
+
+/// Records that a person is asked, and asks in the run's chat if it has one.
+pub(crate) fn request_approval(run: &RunContext, mut approval: Approval) {
+    approval.options =
+        approval.options.into_iter().map(|option| run.snapshot.redactor.text(option)).collect();
+    let message = asker(&run.log).map(|chat| chat.message(Body::Approval(approval.clone().into())));
+    run.log.post([RunEvent::ApprovalRequested { approval }], message);
+}
+
+/// The work of a `to:` stage.
+pub(crate) fn send(run: &RunContext, step: &str, name: &str, text: &str) -> Result<(), Halt> {
+    let resolved = resolve(run.snapshot.settings(), name, asker(&run.log).as_ref());
+    let Some(address) = resolved.map_err(Halt::Failed)? else { return Ok(()) };
+    let sent_before = run.log.history(|history| {
+        history.step(step).iter().any(|record| matches!(record.event, RunEvent::ToolFinished { .. }))
+    });
+    if sent_before || text.trim().is_empty() {
+        return Ok(());
+    }
+    let text = run.snapshot.redactor.text(text.to_owned());
+    let (step, call, tool) = (step.to_owned(), SEND.to_owned(), SEND.to_owned());
+    let called = RunEvent::ToolCalled {
+        step: step.clone(),
+        call: call.clone(),
+        tool: tool.clone(),
+        arguments: send_arguments(&address, &text),
+        effects: true,
+    };
+    let finished = RunEvent::ToolFinished {
+        step,
+        call,
+        tool,
+        output: format!("Queued for {address}."),
+        ok: true,
+        in_doubt: false,
+    };
+    run.log.post([called, finished], [address.message(Body::Markdown(text))]);
+    Ok(())
+}
+
+fn send_arguments(address: &ChatAddress, text: &str) -> String {
+    json!({ "to": address.to_string(), "text": text }).to_string()
+}
+
+/// Records the end of a run, with a message to each chat that is to hear of it.
+pub(crate) fn finish(snapshot: &StateSnapshot, log: &Log, finished: RunEvent) {
+    let (asker, redact) = (asker(log), |text: &str| snapshot.redactor.text(text.to_owned()));
+    let (mut events, mut messages) = (Vec::new(), Vec::new());
+    let mut post = |address: &ChatAddress, body| {
+        messages.push(address.message(body));
+        RunEvent::Sent { channel: address.channel.clone(), chat: Some(address.chat.clone()), problem: None }
+    };
+    match &finished {
+        RunEvent::Finished { output: Some(output), .. } => {
+            let run = log.run();
+            let mut wanted: Vec<_> = asker.iter().map(|_| (REPLY.to_owned(), output.clone())).collect();
+            wanted.extend(log.history(|history| named_by_files(snapshot, &run, history, output)));
+            let mut sent = if wanted.is_empty() { Vec::new() } else { log.history(sent_by_stages) };
+            for (name, text) in wanted {
+                match resolve(snapshot.settings(), &name, asker.as_ref()) {
+                    Ok(Some(address)) => {
+                        let mark = log.history(|history| cut_mark(history, &text)).unwrap_or_default();
+                        let text = redact(&text);
+                        let arguments = send_arguments(&address, &text);
+                        if !text.trim().is_empty() && !sent.contains(&arguments) {
+                            sent.push(arguments);
+                            events.push(post(&address, Body::Markdown(text + &mark)));
+                        }
+                    }
+                    Ok(None) => {}
+                    Err(problem) => {
+                        tracing::warn!(target: "channels", "The result of run {} was not sent: {problem}", run.id);
+                        events.push(RunEvent::Sent { channel: name, chat: None, problem: Some(problem) });
+                    }
+                }
+            }
+        }
+        RunEvent::Finished { status, error, .. } => {
+            let what = match status {
+                RunStatus::Cancelled => "was cancelled",
+                RunStatus::Interrupted => "was interrupted, and can be resumed from the page",
+                _ => "failed",
+            };
+            let notice = || redact(&format!("The run {what}. {}", error.as_deref().unwrap_or_default()));
+            events.extend(asker.iter().map(|address| post(address, Body::Plain(notice()))));
+        }
+        _ => {}
+    }
+    log.post(events.into_iter().chain([finished]), messages);
+}
+
+/// A chat shows no events, so its message has to say so.
+fn cut_mark(history: &RunHistory, text: &str) -> Option<String> {
+    history.records.iter().find_map(|record| {
+        let RunEvent::StepFinished { step, truncated: true, .. } = &record.event else { return None };
+        let cut = history.settled(step).filter(|result| text.contains(&result.output))?.cut?;
+        Some(format!("\n\n(Cut short at {cut}.)"))
+    })
+}
+
+fn sent_by_stages(history: &RunHistory) -> Vec<String> {
+    let calls = history.records.iter().filter_map(|record| match &record.event {
+        RunEvent::ToolCalled { tool, arguments, .. } if tool == SEND => Some(arguments.clone()),
+        _ => None,
+    });
+    calls.collect()
+}
+
+/// The `channel` of the run's pipeline, or else of each skill in its chain, with the text that goes there.
+fn named_by_files(
+    snapshot: &StateSnapshot,
+    run: &Run,
+    history: &RunHistory,
+    output: &str,
+) -> Vec<(String, String)> {
+    if let Some(id) = &run.pipeline {
+        let one_stage = history.opening().editor.is_some_and(|editor| editor.only.is_some());
+        let channel =
+            snapshot.catalog().pipelines.get(id).and_then(|entry| entry.pipeline.file.channel.clone());
+        return channel
+            .filter(|_| !one_stage)
+            .map(|channel| (channel, output.to_owned()))
+            .into_iter()
+            .collect();
+    }
+    let results = history.records.iter().filter_map(|record| {
+        let RunEvent::StepStarted { step, parent: None, skill: Some(skill), .. } = &record.event else {
+            return None;
+        };
+        let channel = snapshot.library.find(&run.agent, skill)?.skill.channel.clone()?;
+        Some((channel, history.settled(step).filter(|step| step.status == StepStatus::Done)?.output))
+    });
+    results.collect()
+}
