@@ -1,4 +1,4 @@
-//! Built-in tools, the sandbox and the MCP client, behind grants.
+//! Built-in tools and the MCP client, behind grants.
 //!
 //! A [`Toolbox`] hands out immutable [`Toolset`]s. A toolset gives a [`Grant`], and only a grant makes a [`Call`].
 

@@ -11,7 +11,8 @@ const MAY_USE: &[(&str, &str)] = &[
     ("inference", "common protocol"),
     ("models", "inference common protocol"),
     ("router", "catalog protocol"),
-    ("tools", "catalog common protocol"),
+    ("sandbox", "common"),
+    ("tools", "catalog common protocol sandbox"),
     ("context", "catalog common protocol router tools"),
     ("store", "protocol"),
     ("state", "catalog common context models protocol router store tools"),
@@ -36,6 +37,7 @@ const KEPT_IN: &[(&str, &str)] = &[
     ("notify", "registry"),
     ("async-openai", "models"),
     ("rustls", "common"),
+    ("landlock", "sandbox"),
     ("candle-core", "inference"),
 ];
 
@@ -49,7 +51,10 @@ fn dependencies_point_one_way() {
             .unwrap_or_else(|| panic!("{name} is not listed"));
         let manifest: toml_edit::DocumentMut =
             std::fs::read_to_string(folder.path().join("Cargo.toml")).unwrap().parse().unwrap();
-        for (dependency, _) in manifest["dependencies"].as_table().unwrap() {
+        let systems = manifest.get("target").and_then(|target| target.as_table()).into_iter().flatten();
+        let lists =
+            systems.filter_map(|(_, system)| system.get("dependencies")).chain([&manifest["dependencies"]]);
+        for (dependency, _) in lists.flat_map(|list| list.as_table().unwrap()) {
             if let Some(own) = dependency.strip_prefix("skillwire-") {
                 assert!(allowed.split(' ').any(|allowed| allowed == own), "{name} may not use {own}");
             }

@@ -93,14 +93,14 @@ struct Plan {
 
 impl Change {
     pub fn new(jail: &Jail, path: &str, action: Action) -> Result<Self, Rejection> {
-        let rules = jail.rules(Access::Write);
+        let (rules, found) = jail.survey(Access::Write);
         let path = jail.places.locate(Path::new(path));
         let resolve = if matches!(action, Action::Delete) { Target::entry } else { Target::followed };
         let target = resolve(&rules, &path, Access::Write).map_err(Rejection::Refused)?;
         if rules.leads_to_protected(&target.path) {
             return Err(Rejection::Refused(format!("{} is a folder that Skillwire needs.", target.shown)));
         }
-        let obeyed = Obeyed::find(&rules);
+        let obeyed = Obeyed::find(&rules, &found);
         let is_obeyed =
             obeyed.covers(&target.path) || obeyed.lies_behind(&target.path) || obeyed.covers(&path);
         Ok(Self { target, action: Arc::new(action), is_obeyed })

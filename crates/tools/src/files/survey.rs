@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
-use super::obeyed::names;
+use super::obeyed::names::NAMES;
 use super::rules::{Denial, Rules};
 use crate::grant::Access;
 
@@ -93,7 +93,7 @@ impl Folder {
         let mut folder = Self::default();
         // Skill folders are read-only, and there may be thousands.
         let goes_deeper = rules.check(path, Access::Write).is_ok();
-        let is_obeyed = names::is_obeyed(&path.join("any"), &rules.workspace);
+        let is_obeyed = NAMES.cover(&path.join("any"), &rules.workspace);
         for entry in path.read_dir().into_iter().flatten().flatten() {
             let Ok(kind) = entry.file_type() else { continue };
             let name = entry.file_name();
@@ -113,7 +113,7 @@ impl Folder {
                 {
                     folder.below.push(inner);
                 }
-            } else if is_obeyed || names::is_obeyed_file(&name) {
+            } else if is_obeyed || NAMES.is_file(&name) {
                 folder.found.push(Found::Obeyed(entry.path()));
             }
         }

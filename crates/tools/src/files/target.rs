@@ -13,7 +13,7 @@ use cap_std::ambient_authority;
 use cap_std::fs::{Dir, File, Metadata, OpenOptions};
 use skillwire_common::paths::{real_entry, real_path};
 
-use super::rules::{Denial, Rules};
+use super::rules::{Denial, Rules, explain};
 use crate::grant::Access;
 
 pub const MAX_FILE_BYTES: u64 = 16 * 1024 * 1024;
@@ -34,7 +34,7 @@ impl Target {
         match rules.check(&entry, wanted) {
             // A link's own name counts too: `.env` stays denied when it links to a file of another name.
             Err(denial @ (Denial::Pattern | Denial::Protected)) => {
-                Err(format!("{} {denial}.", show(rules, &entry)))
+                Err(format!("{} {}.", show(rules, &entry), explain(denial)))
             }
             _ => Self::checked(rules, real_path(&entry), &entry, wanted),
         }
@@ -51,8 +51,9 @@ impl Target {
     }
 
     fn checked(rules: &Rules, path: PathBuf, named: &Path, wanted: Access) -> Result<Self, String> {
-        let root =
-            rules.check(&path, wanted).map_err(|denial| format!("{} {denial}.", show(rules, named)))?;
+        let root = rules
+            .check(&path, wanted)
+            .map_err(|denial| format!("{} {}.", show(rules, named), explain(denial)))?;
         Ok(Self { root: root.to_owned(), shown: show(rules, &path), path })
     }
 

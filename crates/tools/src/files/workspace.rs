@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use skillwire_common::paths::real_path;
+
 use super::read::text_of;
 use super::rules::{Jail, Opened, Rules};
 use super::target::Target;
@@ -39,10 +41,10 @@ impl Workspace {
 
     /// The files and folders below the root that instruct the agent, and are not what it works on.
     pub fn instruction_places(&self) -> Vec<String> {
-        let inside = self
-            .rules
-            .instruction_places()
-            .filter_map(|place| place.strip_prefix(self.root()).ok()?.to_str());
+        let agents = self.root().join("AGENTS.md");
+        let instructions = [real_path(&agents), agents];
+        let places = self.rules.protected.iter().chain(&instructions);
+        let inside = places.filter_map(|place| place.strip_prefix(self.root()).ok()?.to_str());
         inside
             .filter(|path| !path.is_empty())
             .map(|path| path.replace(std::path::MAIN_SEPARATOR, "/"))

@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 use skillwire_catalog::{Entry, Skill};
 use skillwire_protocol::{Tier, ToolLimits, ToolSpec, Withheld};
+pub(crate) use skillwire_sandbox::paths::Access;
 
 use self::commands::CommandLimits;
 pub(crate) use self::commands::CommandPattern;
@@ -43,19 +44,11 @@ pub enum Scope<'a> {
     },
 }
 
-/// How much of the workspace code gets: no more than the step's file tools would.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Access {
-    None,
-    Read,
-    #[default]
-    Write,
-}
-
 /// What a grant says about the arguments of calls.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Bounds {
     pub commands: CommandLimits,
+    /// How much of the workspace code gets: no more than the step's file tools would.
     pub disk: Access,
     /// The directories of the active skills that bundle files, the driving one first.
     pub bundles: Vec<PathBuf>,

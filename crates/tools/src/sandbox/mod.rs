@@ -2,22 +2,11 @@
 
 mod interpreters;
 mod output;
-
-cfg_select! {
-    all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")) => {
-        mod linux;
-        use linux as system;
-    }
-    _ => {
-        mod unsupported;
-        use unsupported as system;
-    }
-}
+mod policy;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -29,7 +18,7 @@ use skillwire_protocol::{Preview, PreviewFormat};
 
 use self::interpreters::{Interpreters, Language};
 use crate::SandboxConfig;
-use crate::call::{Caution, Job, Outcome, Rejection};
+use crate::call::{Caution, Job, Outcome, Rejection, blocking};
 use crate::files::Jail;
 use crate::grant::{Bounds, Variables};
 use crate::names::{EXECUTE_CODE, RUN_COMMAND};
@@ -43,20 +32,6 @@ struct Sandbox {
     config: SandboxConfig,
     jail: Arc<Jail>,
     interpreters: Interpreters,
-}
-
-impl Sandbox {
-    fn timeout(&self) -> Duration {
-        Duration::from_secs(self.config.timeout_seconds.unwrap_or(120))
-    }
-
-    fn memory_bytes(&self) -> u64 {
-        self.config.memory_mb.unwrap_or(4096).saturating_mul(1 << 20)
-    }
-
-    fn max_processes(&self) -> u64 {
-        self.config.max_processes.unwrap_or(512).into()
-    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -87,7 +62,7 @@ pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> [Tool; 2] {
         jail: Arc::clone(jail),
         interpreters: Interpreters::find(),
     });
-    let unavailable = system::why_unavailable();
+    let unavailable = skillwire_sandbox::why_unavailable();
     let network = if config.network { "" } else { " with no network" };
     let terms = format!("in the workspace, in a sandbox{network}. Temporary files go in $TMPDIR.");
     let languages = sandbox.interpreters.names();
@@ -201,7 +176,16 @@ enum Form {
 
 impl Job for Launch {
     fn run(self: Box<Self>) -> BoxFuture<'static, Outcome> {
-        system::run(*self).boxed()
+        async move {
+            let verbatim = self.bounds.verbatim;
+            let prepared = blocking(move || self.prepare().map_err(output::not_started));
+            let (program, policy) = prepared.await?;
+            let executable = program.executable.clone();
+            let limits = policy.limits;
+            let report = skillwire_sandbox::run(program, policy).await;
+            output::describe(report.map_err(|error| output::explain(error, &executable))?, limits, verbatim)
+        }
+        .boxed()
     }
 
     fn preview(&self) -> BoxFuture<'_, Option<Preview>> {

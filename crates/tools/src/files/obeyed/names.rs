@@ -1,9 +1,18 @@
 //! The names under which other programs look for what to run or obey.
 
-use std::ffi::OsStr;
-use std::path::Path;
+use skillwire_sandbox::guarded::Names;
 
-pub const FILES: &[&str] = &[
+pub const NAMES: Names = Names {
+    files: FILES,
+    folders: FOLDERS,
+    // Where agents keep their work.
+    except_in_folders: &["plans", "tasks", "worktrees"],
+    // Copilot's part of that folder.
+    partly: (".github", &["agents", "copilot-instructions.md", "hooks", "instructions", "prompts", "skills"]),
+    package_folders: PACKAGE_FOLDERS,
+};
+
+const FILES: &[&str] = &[
     // Instructions for agents
     "AGENTS.md",
     "AGENTS.override.md",
@@ -39,7 +48,7 @@ pub const FILES: &[&str] = &[
 ];
 
 /// Of agents, editors and hook managers. All that they hold counts, since settings name the scripts beside them.
-pub const FOLDERS: &[&str] = &[
+const FOLDERS: &[&str] = &[
     ".agent",
     ".agents",
     ".chvor",
@@ -64,15 +73,6 @@ pub const FOLDERS: &[&str] = &[
     ".zed",
 ];
 
-/// Where agents keep their work inside those folders.
-const WORK_FOLDERS: &[&str] = &["plans", "tasks", "worktrees"];
-
-const GITHUB: &str = ".github";
-/// Copilot's part of that folder.
-const IN_GITHUB: &[&str] =
-    &["agents", "copilot-instructions.md", "hooks", "instructions", "prompts", "skills"];
-
-/// Where package managers unpack what they download.
 const PACKAGE_FOLDERS: &[&[&str]] = &[
     &["node_modules"],
     &["site-packages"],
@@ -81,36 +81,3 @@ const PACKAGE_FOLDERS: &[&[&str]] = &[
     &["pkg", "mod"],
     &[".cache"],
 ];
-
-fn is_among(names: &[&str], name: &OsStr) -> bool {
-    names.iter().any(|known| name.eq_ignore_ascii_case(known))
-}
-
-pub fn is_obeyed_file(name: &OsStr) -> bool {
-    is_among(FILES, name)
-}
-
-pub fn is_obeyed(path: &Path, workspace: &Path) -> bool {
-    let parts = judged_parts(path, workspace);
-    let is_inside = |folder: &OsStr, inner: &OsStr| {
-        (is_among(FOLDERS, folder) && !is_among(WORK_FOLDERS, inner))
-            || (folder.eq_ignore_ascii_case(GITHUB) && is_among(IN_GITHUB, inner))
-    };
-    parts.iter().any(|part| is_obeyed_file(part)) || parts.windows(2).any(|pair| is_inside(pair[0], pair[1]))
-}
-
-/// A link or a folder that is given this name brings obeyed files with it.
-pub fn is_obeyed_folder(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| is_among(FOLDERS, name) || name.eq_ignore_ascii_case(GITHUB))
-}
-
-pub fn is_in_package(path: &Path, workspace: &Path) -> bool {
-    let parts = judged_parts(path, workspace);
-    PACKAGE_FOLDERS.iter().any(|folder| parts.windows(folder.len()).any(|window| window == *folder))
-}
-
-/// The folders above the workspace say nothing about the files in it.
-fn judged_parts<'a>(path: &'a Path, workspace: &Path) -> Vec<&'a OsStr> {
-    let above = if path.starts_with(workspace) { workspace.iter().count().saturating_sub(1) } else { 0 };
-    path.iter().skip(above).collect()
-}

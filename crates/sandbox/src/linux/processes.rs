@@ -56,7 +56,7 @@ impl Process {
     }
 }
 
-/// The processes of one call. Orphans pass to its supervisor, so none can leave.
+/// The processes of one program. Orphans pass to its supervisor, so none can leave.
 #[derive(Clone, Copy)]
 pub struct Tree {
     supervisor: i32,

@@ -6,20 +6,20 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RenameFlags, Timespec, Timestamps};
 use rustix::io::{Errno, Result};
 
-use super::caller::{At, Caller, Place, path_of, through};
+use super::thread::{At, Thread, Place, path_of, through};
 use super::listener::Reply;
 use super::processes::Tree;
 use super::view::{DEVICES, View};
 
-/// Facts about the machine that runtimes read. The rest of /proc is closed, but for the call's own processes.
+/// Facts about the machine that runtimes read. The rest of /proc is closed, but for the program's own processes.
 const PUBLIC_IN_PROC: &[&str] =
     &["cpuinfo", "meminfo", "stat", "uptime", "loadavg", "version", "filesystems"];
 
 pub struct Files<'a> {
-    pub caller: &'a Caller<'a>,
+    pub thread: &'a Thread<'a>,
     pub view: &'a View,
     pub tree: Tree,
-    /// The path that was refused, to tell the model.
+    /// The path that was refused, for the report.
     pub refused: Option<PathBuf>,
 }
 
@@ -29,12 +29,12 @@ impl Files<'_> {
         if flags.contains(OFlags::TMPFILE) {
             return Err(Errno::OPNOTSUPP);
         }
-        let path = self.caller.text(at.1)?;
+        let path = self.thread.text(at.1)?;
         if path.as_os_str().as_bytes().ends_with(b"/") {
             flags = (flags | OFlags::DIRECTORY) - OFlags::NOFOLLOW;
         }
         let follow = !flags.contains(OFlags::NOFOLLOW) && !flags.contains(OFlags::CREATE | OFlags::EXCL);
-        let place = self.caller.resolve(at.0, path, follow)?;
+        let place = self.thread.resolve(at.0, path, follow)?;
         let reply = |file| Reply::File { file, close_on_exec: flags.contains(OFlags::CLOEXEC) };
         // The broker serves the whole tree, so it must never wait in `open`.
         let own_flags = flags | OFlags::CLOEXEC | OFlags::NOCTTY | OFlags::NONBLOCK;
@@ -79,7 +79,7 @@ impl Files<'_> {
         let mut parts = inside.iter().filter_map(|part| part.to_str());
         let Some(first) = parts.next() else { return true };
         match first.parse() {
-            Ok(id) => (id == self.caller.id || self.tree.contains(id)) && !parts.any(|part| part == "net"),
+            Ok(id) => (id == self.thread.id || self.tree.contains(id)) && !parts.any(|part| part == "net"),
             Err(_) => PUBLIC_IN_PROC.contains(&first),
         }
     }
@@ -92,7 +92,7 @@ impl Files<'_> {
     }
 
     pub fn make_folder(&mut self, at: At, mode: u64) -> Result<()> {
-        let place = self.caller.place(at, false)?;
+        let place = self.thread.place(at, false)?;
         // `mkdir -p` walks through folders that it could not have made.
         if kind(&place).is_ok() {
             return Err(Errno::EXIST);
@@ -102,7 +102,7 @@ impl Files<'_> {
     }
 
     pub fn remove(&mut self, at: At, flags: u64) -> Result<()> {
-        let place = self.caller.place(at, false)?;
+        let place = self.thread.place(at, false)?;
         kind(&place)?;
         self.require(&place, self.view.can_replace(&place.path))?;
         fs::unlinkat(place.folder, place.name, AtFlags::from_bits_retain(flags as u32))
@@ -113,7 +113,7 @@ impl Files<'_> {
         if flags.contains(RenameFlags::WHITEOUT) {
             return Err(Errno::INVAL);
         }
-        let (from, to) = (self.caller.place(from, false)?, self.caller.place(to, false)?);
+        let (from, to) = (self.thread.place(from, false)?, self.thread.place(to, false)?);
         self.require_movable(&from, &to)?;
         if flags.contains(RenameFlags::EXCHANGE) {
             self.require_movable(&to, &from)?;
@@ -140,17 +140,17 @@ impl Files<'_> {
 
     /// A second name for a file gives all rights to it, so the first must give them too.
     pub fn link(&mut self, from: At, to: At, flags: u64) -> Result<()> {
-        let from = self.caller.place(from, flags & libc::AT_SYMLINK_FOLLOW as u64 != 0)?;
-        let to = self.caller.place(to, false)?;
+        let from = self.thread.place(from, flags & libc::AT_SYMLINK_FOLLOW as u64 != 0)?;
+        let to = self.thread.place(to, false)?;
         self.require(&from, self.view.can_replace(&from.path))?;
         self.require(&to, self.view.can_replace(&to.path))?;
         fs::linkat(from.folder, from.name, to.folder, to.name, AtFlags::empty())
     }
 
     pub fn symlink(&mut self, target: u64, at: At) -> Result<()> {
-        let place = self.caller.place(at, false)?;
+        let place = self.thread.place(at, false)?;
         self.require(&place, self.view.can_replace(&place.path))?;
-        fs::symlinkat(self.caller.text(target)?, place.folder, place.name)
+        fs::symlinkat(self.thread.text(target)?, place.folder, place.name)
     }
 
     pub fn set_mode(&mut self, place: &Place, mode: u64) -> Result<()> {
@@ -169,12 +169,12 @@ impl Files<'_> {
 
     pub fn set_times(&mut self, at: At, times: u64, flags: u64) -> Result<()> {
         let place = match at.1 {
-            0 => self.caller.place_of(at.0)?,
-            _ => self.caller.place(at, flags & libc::AT_SYMLINK_NOFOLLOW as u64 == 0)?,
+            0 => self.thread.place_of(at.0)?,
+            _ => self.thread.place(at, flags & libc::AT_SYMLINK_NOFOLLOW as u64 == 0)?,
         };
         self.require(&place, self.view.can_write(&place.path))?;
         let now = [0, libc::UTIME_NOW, 0, libc::UTIME_NOW];
-        let times = if times == 0 { now } else { self.caller.words(times)? };
+        let times = if times == 0 { now } else { self.thread.words(times)? };
         let time = |at: usize| Timespec { tv_sec: times[at], tv_nsec: times[at + 1] };
         let times = Timestamps { last_access: time(0), last_modification: time(2) };
         fs::utimensat(place.folder, place.name, &times, AtFlags::SYMLINK_NOFOLLOW)
@@ -193,7 +193,7 @@ fn kind(place: &Place) -> Result<FileType> {
     Ok(FileType::from_raw_mode(fs::statat(&place.folder, &place.name, AtFlags::SYMLINK_NOFOLLOW)?.st_mode))
 }
 
-/// No setuid bits, and no folder that locks its owner out, which would hide the skills in it or defeat the clean-up.
+/// No setuid bits, and no folder that locks its owner out, which would hide the files in it or defeat the clean-up.
 fn permissions(mode: u64, is_folder: bool) -> Mode {
     Mode::from_raw_mode((mode as u32 & 0o777) | if is_folder { 0o700 } else { 0 })
 }

@@ -1,4 +1,4 @@
-//! Reads a waiting system call's arguments, and resolves its paths as the caller would see them.
+//! A sandboxed thread that waits in a system call: reads its arguments, and resolves paths as it would see them.
 
 use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
@@ -14,7 +14,7 @@ use skillwire_common::paths::MAX_LINKS;
 
 const HANDLE: OFlags = OFlags::PATH.union(OFlags::CLOEXEC);
 
-pub struct Caller<'a> {
+pub struct Thread<'a> {
     pub id: i32,
     scratch: &'a Path,
     memory: OnceCell<Option<File>>,
@@ -29,7 +29,7 @@ pub struct Place {
     pub links: Vec<PathBuf>,
 }
 
-/// A path argument: the folder that it starts from, and its address in the caller's memory.
+/// A path argument: the folder that it starts from, and its address in the thread's memory.
 #[derive(Clone, Copy)]
 pub struct At(pub u64, pub u64);
 
@@ -39,7 +39,7 @@ impl At {
     }
 }
 
-impl<'a> Caller<'a> {
+impl<'a> Thread<'a> {
     pub fn new(id: u32, scratch: &'a Path) -> Self {
         Self { id: id as i32, scratch, memory: OnceCell::new() }
     }
@@ -66,7 +66,7 @@ impl<'a> Caller<'a> {
         self.resolve(at.0, self.text(at.1)?, follow)
     }
 
-    /// The place of a file that the caller has open.
+    /// The place of a file that the thread has open.
     pub fn place_of(&self, descriptor: u64) -> Result<Place> {
         self.resolve(descriptor, format!("/proc/self/fd/{}", descriptor as i32).into(), true)
     }
@@ -79,7 +79,7 @@ impl<'a> Caller<'a> {
         let mut base = path.is_relative().then(|| self.start(start as i32)).transpose()?;
         let mut links = Vec::new();
         for _ in 0..MAX_LINKS {
-            let place = locate(base.as_ref(), &self.as_seen_by_caller(path))?;
+            let place = locate(base.as_ref(), &self.as_seen_by_thread(path))?;
             let target = follow.then(|| readlinkat(&place.folder, &place.name, Vec::new()).ok()).flatten();
             match target {
                 Some(target)
@@ -103,7 +103,7 @@ impl<'a> Caller<'a> {
         }
     }
 
-    fn as_seen_by_caller(&self, path: PathBuf) -> PathBuf {
+    fn as_seen_by_thread(&self, path: PathBuf) -> PathBuf {
         let below = |folder: &str| path.strip_prefix(folder).ok();
         if let Some(rest) = below("/proc/self").or(below("/proc/thread-self")) {
             Path::new(&format!("/proc/{}", self.id)).join(rest)

@@ -11,9 +11,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::view::View;
 use super::{checked, filter, listener};
-use crate::sandbox::Sandbox;
-
-const MAX_FILE_BYTES: u64 = 4 << 30;
+use crate::Limits;
 
 /// A few system calls, so that it can run at every start.
 pub fn why_unavailable() -> Option<String> {
@@ -48,11 +46,11 @@ pub fn why_unavailable() -> Option<String> {
 pub struct Confinement {
     ruleset: OwnedFd,
     filter: Vec<libc::sock_filter>,
-    memory_bytes: u64,
+    limits: Limits,
 }
 
 impl Confinement {
-    pub fn new(sandbox: &Sandbox, view: &View) -> io::Result<Self> {
+    pub fn new(view: &View) -> io::Result<Self> {
         let ruleset = Ruleset::default()
             .handle_access(AccessFs::from_all(ABI::V6))
             .and_then(|ruleset| ruleset.scope(Scope::from_all(ABI::V6)))
@@ -63,15 +61,15 @@ impl Confinement {
             .map_err(io::Error::other)?;
         Ok(Self {
             ruleset: Option::<OwnedFd>::from(ruleset).ok_or_else(|| io::Error::other("Landlock is off"))?,
-            filter: filter::program(sandbox.config.network),
-            memory_bytes: sandbox.memory_bytes(),
+            filter: filter::program(view.policy.network),
+            limits: view.policy.limits,
         })
     }
 
     /// Confines the calling process, and sends the filter's listener to the server.
     pub fn enter(&self, server: BorrowedFd) -> io::Result<()> {
         for (resource, wanted) in
-            [(Resource::Core, 0), (Resource::Data, self.memory_bytes), (Resource::Fsize, MAX_FILE_BYTES)]
+            [(Resource::Core, 0), (Resource::Data, self.limits.memory_bytes), (Resource::Fsize, self.limits.file_bytes)]
         {
             let limit = Some(getrlimit(resource).maximum.map_or(wanted, |maximum| maximum.min(wanted)));
             setrlimit(resource, Rlimit { current: limit, maximum: limit })?;

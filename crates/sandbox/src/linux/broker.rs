@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use indexmap::IndexSet;
 use rustix::io::{Errno, Result};
 
-use super::caller::{At, Caller};
+use super::thread::{At, Thread};
 use super::files::Files;
 use super::filter::AIMED_AT_PROCESS;
 use super::listener::{Listener, Reply, Request};
@@ -23,20 +23,18 @@ pub struct Broker {
     pub refused: IndexSet<PathBuf>,
     pub reached_process_limit: bool,
     pub view: View,
-    max_processes: u64,
     /// Never below the true number of processes and threads, which is counted only when this reaches the limit.
     at_most_running: u64,
 }
 
 impl Broker {
-    pub fn new(listener: Listener, view: View, tree: Tree, max_processes: u64) -> Self {
+    pub fn new(listener: Listener, view: View, tree: Tree) -> Self {
         Self {
             listener,
             tree,
             refused: IndexSet::new(),
             reached_process_limit: false,
             view,
-            max_processes,
             at_most_running: 1,
         }
     }
@@ -50,8 +48,8 @@ impl Broker {
             libc::SYS_rt_sigaction => Ok(self.restart_after_sigchld(&request)),
             call if AIMED_AT_PROCESS.contains(&call) => self.aim(request.data.args[0] as i32),
             call => {
-                let caller = Caller::new(request.pid, &self.view.scratch);
-                let mut files = Files { caller: &caller, view: &self.view, tree: self.tree, refused: None };
+                let thread = Thread::new(request.pid, &self.view.scratch);
+                let mut files = Files { thread: &thread, view: &self.view, tree: self.tree, refused: None };
                 let reply = file_call(&mut files, call, request.data.args);
                 // Runtimes probe these at every start, and do without.
                 let is_probe =
@@ -66,10 +64,10 @@ impl Broker {
 
     /// The kernel's own limit counts all of a user's processes, and does not bind root.
     fn start_process(&mut self) -> Result<Reply> {
-        if self.at_most_running >= self.max_processes {
+        if self.at_most_running >= self.view.policy.limits.processes {
             self.at_most_running = self.tree.members().iter().map(|process| process.threads).sum();
         }
-        if self.at_most_running >= self.max_processes {
+        if self.at_most_running >= self.view.policy.limits.processes {
             self.reached_process_limit = true;
             return Err(Errno::AGAIN);
         }
@@ -91,10 +89,10 @@ impl Broker {
     /// A signal interrupts a call that waits for the broker, and programs such as dash do not expect that of
     /// `fork`. The signal that they meet there is SIGCHLD, so its handler is made to restart calls.
     fn restart_after_sigchld(&self, request: &Request) -> Reply {
-        let (caller, action) = (Caller::new(request.pid, &self.view.scratch), request.data.args[1]);
+        let (thread, action) = (Thread::new(request.pid, &self.view.scratch), request.data.args[1]);
         if action != 0
-            && let Ok([_handler, flags]) = caller.words(action)
-            && let Ok(memory) = File::options().write(true).open(format!("/proc/{}/mem", caller.id))
+            && let Ok([_handler, flags]) = thread.words(action)
+            && let Ok(memory) = File::options().write(true).open(format!("/proc/{}/mem", thread.id))
             && self.listener.is_waiting(request)
         {
             // Without it the program still runs, as it would have.
@@ -105,7 +103,7 @@ impl Broker {
 }
 
 fn file_call(files: &mut Files, call: i64, [a, b, c, d, e, _]: [u64; 6]) -> Result<Reply> {
-    let caller = files.caller;
+    let thread = files.thread;
     match call {
         libc::SYS_openat => return files.open(At(a, b), c, d),
         libc::SYS_mkdirat => files.make_folder(At(a, b), c),
@@ -115,8 +113,8 @@ fn file_call(files: &mut Files, call: i64, [a, b, c, d, e, _]: [u64; 6]) -> Resu
         libc::SYS_linkat => files.link(At(a, b), At(c, d), e),
         libc::SYS_symlinkat => files.symlink(a, At(b, c)),
         libc::SYS_truncate => files.truncate(At::cwd(a), b),
-        libc::SYS_fchmod => files.set_mode(&caller.place_of(a)?, b),
-        libc::SYS_fchmodat => files.set_mode(&caller.place(At(a, b), true)?, c),
+        libc::SYS_fchmod => files.set_mode(&thread.place_of(a)?, b),
+        libc::SYS_fchmodat => files.set_mode(&thread.place(At(a, b), true)?, c),
         libc::SYS_utimensat => files.set_times(At(a, b), c, d),
         _ => {
             let (call, arguments) = modern_form(call, [a, b, c]).ok_or(Errno::NOSYS)?;

@@ -1,0 +1,74 @@
+//! The Linux sandbox. It needs no namespaces and no privileges.
+//!
+//! Landlock can allow a folder but cannot take a path out of it, and it does not see `chmod`. So code gets no
+//! right to write from Landlock, and a seccomp filter hands every call that opens or changes a file to a broker
+//! in the server. The broker checks the real path against the policy, makes the call itself, and
+//! passes the open file back. Landlock still decides what can be run, and shields other processes.
+
+mod broker;
+mod thread;
+mod confine;
+mod files;
+mod filter;
+mod listener;
+mod processes;
+mod supervisor;
+mod view;
+mod watch;
+
+use std::io::{self, ErrorKind};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+
+use self::broker::Broker;
+use self::confine::Confinement;
+pub use self::confine::why_unavailable;
+use self::listener::Listener;
+use self::processes::Tree;
+use self::view::View;
+use crate::{Policy, Program, Report, RunError};
+
+/// The supervisor ends the process tree when this end of its socket shuts.
+struct Lifeline(UnixStream);
+
+impl Lifeline {
+    fn cut(&self) {
+        // It fails only when the supervisor is gone already.
+        let _ = self.0.shutdown(Shutdown::Write);
+    }
+}
+
+impl Drop for Lifeline {
+    fn drop(&mut self) {
+        self.cut();
+    }
+}
+
+/// Dropping the future ends every process that the program started.
+pub async fn run(program: Program, policy: Policy) -> Result<Report, RunError> {
+    let (ours, theirs) = UnixStream::pair()?;
+    let _ends_on_cancel = Lifeline(ours.try_clone()?);
+    let running = tokio::task::spawn_blocking(move || execute(program, policy, &Lifeline(ours), theirs));
+    running.await.map_err(io::Error::other)?
+}
+
+fn execute(mut program: Program, policy: Policy, lifeline: &Lifeline, theirs: UnixStream) -> Result<Report, RunError> {
+    let Policy { confined, limits, .. } = policy;
+    let command = program.command(&policy);
+    let view = View::new(policy, &program.scratch.path);
+    let confinement = confined.then(|| Confinement::new(&view)).transpose()?;
+    let supervisor = supervisor::spawn(command, theirs, confinement).map_err(|error| match error.kind() {
+        ErrorKind::NotFound => RunError::NotFound,
+        ErrorKind::PermissionDenied => RunError::NotExecutable(error),
+        _ => RunError::Io(error),
+    })?;
+    let tree = Tree::below(supervisor.id());
+    let listener = confined.then(|| Listener::receive(&lifeline.0)).transpose()?;
+    let broker = listener.map(|listener| Broker::new(listener, view, tree));
+    Ok(watch::watch(limits, supervisor, lifeline, broker)?)
+}
+
+/// The result of a C call that gives -1 on failure.
+fn checked<T: PartialEq + From<i8>>(result: T) -> io::Result<T> {
+    if result == T::from(-1) { Err(io::Error::last_os_error()) } else { Ok(result) }
+}

@@ -1,0 +1,104 @@
+//! Watches a running program: serves its calls, collects its output and holds it to its limits.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::path::PathBuf;
+use std::process::Child;
+use std::time::{Duration, Instant};
+
+use super::broker::Broker;
+use super::processes::Process;
+use super::{Lifeline, checked};
+use crate::{Ending, Limits, Refusal, Report};
+
+const CHECK_EVERY: Duration = Duration::from_millis(200);
+
+pub fn watch(
+    limits: Limits,
+    mut supervisor: Child,
+    lifeline: &Lifeline,
+    mut broker: Option<Broker>,
+) -> io::Result<Report> {
+    let pipes = [supervisor.stdout.take().map(OwnedFd::from), supervisor.stderr.take().map(OwnedFd::from)];
+    let mut streams = pipes.map(|pipe| (pipe.map(File::from), Vec::new()));
+    let started = Instant::now();
+    let mut next_check = started + CHECK_EVERY;
+    let mut stopped = None;
+    let mut buffer = vec![0; 64 * 1024];
+    let mut serving = true;
+let mut running = true;
+
+    loop {
+        let pipe = |index: usize| streams[index].0.as_ref().map(File::as_raw_fd);
+        let listener = broker.as_ref().filter(|_| serving).map(|broker| broker.listener.0.as_raw_fd());
+        let patience = if running { CHECK_EVERY } else { Duration::ZERO };
+        let [out, err, calls, ended] =
+            poll([pipe(0), pipe(1), listener, running.then(|| lifeline.0.as_raw_fd())], patience)?;
+        if !running && out == 0 && err == 0 {
+            break;
+        }
+        running &= ended == 0;
+        for ((pipe, capture), events) in streams.iter_mut().zip([out, err]) {
+            match pipe.as_mut().filter(|_| events != 0).map(|pipe| pipe.read(&mut buffer)) {
+                Some(Ok(0) | Err(_)) => *pipe = None,
+                Some(Ok(length)) => capture.extend_from_slice(&buffer[..length]),
+                None => {}
+            }
+        }
+        match &mut broker {
+            Some(broker) if calls & libc::POLLIN != 0 => broker.answer_next(),
+            _ => serving &= calls == 0,
+        }
+
+        if stopped.is_none() && running {
+            if streams.iter().any(|(_, capture)| capture.len() > limits.output_bytes) {
+                stopped = Some(Ending::OverOutput);
+            } else if Instant::now() >= next_check {
+                stopped = exceeded(limits, started, broker.as_ref());
+                next_check = Instant::now() + CHECK_EVERY;
+            }
+            if stopped.is_some() {
+                // With no answers, nothing in the tree can fork while it is ended.
+                serving = false;
+                lifeline.cut();
+            }
+        }
+    }
+
+    let exit = supervisor.wait()?.code().map_or(Ending::Killed, Ending::Exited);
+    let [(_, stdout), (_, stderr)] = streams;
+    let ending = stopped.unwrap_or(exit);
+    // Refusals only serve to explain a failure, and telling the guarded ones apart reads the disk.
+    let refused = broker.iter().filter(|_| ending != Ending::Exited(0)).flat_map(|broker| {
+        let refusal = |path: &PathBuf| Refusal { path: path.clone(), is_guarded: broker.view.is_writable_but_guarded(path) };
+        broker.refused.iter().map(refusal)
+    });
+    let reached_process_limit = broker.as_ref().is_some_and(|broker| broker.reached_process_limit);
+    Ok(Report { stdout, stderr, ending, reached_process_limit, refused: refused.collect() })
+}
+
+fn exceeded(limits: Limits, started: Instant, broker: Option<&Broker>) -> Option<Ending> {
+    if started.elapsed() >= limits.time {
+        return Some(Ending::OverTime);
+    }
+    // The kernel limits each process. This is for their sum, and for shared mappings.
+    let used: u64 = broker?.tree.members().iter().map(Process::resident_bytes).sum();
+    (used > limits.memory_bytes).then_some(Ending::OverMemory)
+}
+
+/// The events of each descriptor.
+#[allow(unsafe_code, reason = "poll skips absent descriptors, which its safe wrappers cannot express")]
+fn poll<const N: usize>(descriptors: [Option<i32>; N], patience: Duration) -> io::Result<[i16; N]> {
+    let mut entries =
+        descriptors.map(|fd| libc::pollfd { fd: fd.unwrap_or(-1), events: libc::POLLIN, revents: 0 });
+    loop {
+        // SAFETY: the pointer and the length are those of `entries`.
+        match checked(unsafe {
+            libc::poll(entries.as_mut_ptr(), N as libc::nfds_t, patience.as_millis() as i32)
+        }) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            result => return result.map(|_| entries.map(|entry| entry.revents)),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! What a program may reach, and how much it may use.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use crate::guarded::Guarded;
+use crate::paths::Rules;
+
+pub struct Policy {
+    /// If false, the program has the user's own rights. Only the variables and the limits on time and output apply.
+    pub confined: bool,
+    pub paths: Rules,
+    /// Exceptions to what `paths` lets the program write. Finding them takes time, and many programs never write.
+    pub guarded: LazyLock<Guarded, Box<dyn FnOnce() -> Guarded + Send>>,
+    /// Installed software that can be read and run, besides the system's own.
+    pub software: Vec<PathBuf>,
+    pub network: bool,
+    /// The program's whole environment, except that `HOME` and `TMPDIR` default to its scratch folder.
+    pub variables: BTreeMap<OsString, OsString>,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub time: Duration,
+    /// For all of the program's processes together.
+    pub memory_bytes: u64,
+    /// Processes and threads at one time.
+    pub processes: u64,
+    /// For each of standard output and standard error.
+    pub output_bytes: usize,
+    /// For each file that it writes.
+    pub file_bytes: u64,
+}

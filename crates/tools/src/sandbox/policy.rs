@@ -1,0 +1,98 @@
+//! Turns a call, its grant and the operator's settings into a program and a policy for the sandbox.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use skillwire_sandbox::{Limits, Policy, Program, Scratch};
+
+use super::interpreters::Language;
+use super::{Form, Launch, Sandbox};
+use crate::files::{Obeyed, Opened};
+use crate::grant::{Access, Variables};
+
+const FIXED: [(&str, &str); 4] =
+    [("LANG", "C.UTF-8"), ("TERM", "dumb"), ("PYTHONUNBUFFERED", "1"), ("PYTHONDONTWRITEBYTECODE", "1")];
+/// Variables that say where toolchains are. None of them holds a secret.
+const PASSED: &[&str] = &["TZ", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "PYENV_VERSION"];
+/// What a command needs to act as the user, once a person has approved that.
+const PASSED_OUTSIDE: &[&str] =
+    &["HOME", "USER", "LOGNAME", "SSH_AUTH_SOCK", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"];
+
+impl Launch {
+    pub(super) fn prepare(&self) -> io::Result<(Program, Policy)> {
+        let Sandbox { config, jail, interpreters } = &*self.sandbox;
+        let (mut paths, found) = jail.survey(self.bounds.disk);
+        for bundle in &self.bounds.bundles {
+            paths.open(bundle, Access::Read, Opened::ForWork);
+        }
+        let mut widened = Vec::new();
+        for (named, access) in [(&config.read, Access::Read), (&config.write, Access::Write)] {
+            for path in named.iter().map(|path| jail.places.locate(path)) {
+                paths.open(&path, access, Opened::ByName);
+                widened.push(path);
+            }
+        }
+        let policy = Policy {
+            confined: self.confined,
+            paths: paths.clone(),
+            // Such a file changes only with a person's approval of the new text, which code cannot ask for.
+            guarded: LazyLock::new(Box::new(move || Obeyed::find(&paths, &found))),
+            software: interpreters.installations(),
+            network: config.network,
+            variables: self.variables()?,
+            limits: Limits {
+                time: Duration::from_secs(config.timeout_seconds.unwrap_or(120)),
+                memory_bytes: config.memory_mb.unwrap_or(4096).saturating_mul(1 << 20),
+                processes: config.max_processes.unwrap_or(512).into(),
+                output_bytes: 16 << 20,
+                file_bytes: 4 << 30,
+            },
+        };
+        Ok((self.program(Scratch::new(widened)?)?, policy))
+    }
+
+    fn program(&self, scratch: Scratch) -> io::Result<Program> {
+        let interpreter = |language| self.sandbox.interpreters.get(language).unwrap_or(Path::new("sh"));
+        let mut input = None;
+        let mut words: Vec<OsString> = match &self.form {
+            Form::Words(words) => words.iter().map(OsString::from).collect(),
+            Form::Shell => vec![interpreter(Language::Bash).into(), "-c".into(), self.text.as_str().into()],
+            Form::Code(language) => {
+                let script = scratch.path.join(".script");
+                std::fs::write(&script, &self.text)?;
+                if *language == Language::Bash {
+                    vec![interpreter(*language).into(), script.into()]
+                } else {
+                    // A program on standard input finds its modules from the working directory.
+                    input = Some(File::open(script)?);
+                    vec![interpreter(*language).into(), "-".into()]
+                }
+            }
+        };
+        let workspace = &self.sandbox.jail.places.workspace;
+        std::fs::create_dir_all(workspace)?;
+        let sees_workspace = self.bounds.disk != Access::None || !self.confined;
+        let directory = if sees_workspace { workspace } else { &scratch.path }.clone();
+        Ok(Program { executable: words.remove(0), arguments: words, input, directory, scratch })
+    }
+
+    /// Later ones replace earlier ones.
+    fn variables(&self) -> io::Result<BTreeMap<OsString, OsString>> {
+        let path = std::env::join_paths(&self.sandbox.interpreters.path).map_err(io::Error::other)?;
+        let mut all = BTreeMap::from([("PATH".into(), path)]);
+        all.extend(FIXED.map(|(name, value)| (name.into(), value.into())));
+        let passed = PASSED.iter().chain(if self.confined { &[] } else { PASSED_OUTSIDE });
+        all.extend(passed.filter_map(|name| Some((name.into(), std::env::var_os(name)?))));
+        let configured =
+            self.sandbox.config.env.iter().map(|(name, value)| (name.clone(), value.to_string()));
+        let own =
+            Variables::of_skill(&self.bounds.bundles).0.into_iter().chain(configured).chain(self.env.clone());
+        all.extend(own.map(|(name, value)| (name.into(), value.into())));
+        Ok(all)
+    }
+}
