@@ -90,6 +90,19 @@ problem: string | null, bot?: BotInfo, };
 export type ChatService = "telegram" | "discord";
 
 /**
+ * What a client that keeps its own conversation sends with each message. Pipelines ignore it.
+ */
+export type ClientContext = { 
+/**
+ * Added to the prompt, after the skill.
+ */
+instructions: string, 
+/**
+ * Oldest first.
+ */
+history: Array<Exchange>, };
+
+/**
  * Something to type after `/` that is not a skill.
  */
 export type CommandInfo = { 
@@ -295,19 +308,6 @@ export type Frame = {
  * Grows with every event, across restarts too. Reconnect with `/ws?since=SEQ`.
  */
 seq: number, } & (RunRecord | StateEvent);
-
-/**
- * What a client that keeps its own conversation sends with each message. Pipelines ignore it.
- */
-export type ClientContext = { 
-/**
- * Added to the prompt, after the skill.
- */
-instructions: string, 
-/**
- * Oldest first.
- */
-history: Array<Exchange>, };
 
 export type IndexState = "lexical" | "building" | "ready";
 
