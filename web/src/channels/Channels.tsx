@@ -17,14 +17,15 @@ import {
 } from "../settings/config";
 import { Adder, AgentField, ChoiceField, TextField, useField, type Values } from "../settings/EntryForm";
 import { type Editing, Item, Remove } from "../settings/parts";
+import { useResource } from "../state/cache";
 import { DEFAULT_AGENT } from "../state/reducer";
-import { useEvents, useLive } from "../state/store";
+import { useLive } from "../state/store";
 import { Button } from "../ui/Button";
 import { Badge, Failure } from "../ui/basics";
 import { ago, unmask } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
-import { useLoaded, useTask } from "../ui/requests";
+import { useTask } from "../ui/requests";
 import { describeChannel } from "./describe";
 
 function addBot({ name, kind = "", ...bot }: Values): Promise<void> {
@@ -124,8 +125,7 @@ const ACCESS: Record<Access, ReactNode> = {
 };
 
 function People(): ReactNode {
-  const { value, error, reload } = useLoaded("people", api.people);
-  useEvents(({ type }) => ["people.changed", "channels", "snapshot"].includes(type) && reload());
+  const { value, error, reload } = useResource("people");
   const task = useTask();
   const button = (label: string, change: () => Promise<void>): ReactNode => (
     <Button compact disabled={task.busy} onClick={() => task.run(() => change().then(reload))}>

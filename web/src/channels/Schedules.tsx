@@ -22,21 +22,21 @@ import {
   type Values,
 } from "../settings/EntryForm";
 import { type Editing, Item, Remove } from "../settings/parts";
+import { useResource } from "../state/cache";
 import { isActive } from "../state/run";
-import { useEvents, useLive } from "../state/store";
+import { useLive } from "../state/store";
 import { Button } from "../ui/Button";
 import { Failure } from "../ui/basics";
 import { dateAndTime } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
-import { useLoaded, useTask } from "../ui/requests";
-import { LastRun, LIST_EVENTS, QUIET_MS } from "./LastRun";
+import { useTask } from "../ui/requests";
+import { LastRun } from "./LastRun";
 
 const FIELDS = ["name", "schedule", "skill", "pipeline", "message", "timezone", "agent", "channel"];
 
 export function Schedules(): ReactNode {
-  const { value, error, reload } = useLoaded("schedules", api.schedules, QUIET_MS);
-  useEvents(({ type }) => LIST_EVENTS.includes(type) && reload());
+  const { value, error } = useResource("schedules");
   const config = useConfig();
   const entries = schedulesIn(config.value);
   const initial = { kind: "skill", timezone: Intl.DateTimeFormat().resolvedOptions().timeZone };

@@ -1,6 +1,5 @@
 import { Webhook } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { api } from "../api/client";
 import type { WebhookInfo } from "../api/types.gen";
 import { changeConfig, changeEntry, withChanges, withEntry, withoutEntry } from "../settings/config";
 import {
@@ -14,20 +13,19 @@ import {
   type Values,
 } from "../settings/EntryForm";
 import { type Editing, Item, Remove, ShownOnce } from "../settings/parts";
-import { useEvents, useLive } from "../state/store";
+import { useResource } from "../state/cache";
+import { useLive } from "../state/store";
 import { Failure } from "../ui/basics";
 import { CopyButton } from "../ui/Code";
 import { randomId } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
-import { useLoaded } from "../ui/requests";
-import { LastRun, LIST_EVENTS, QUIET_MS } from "./LastRun";
+import { LastRun } from "./LastRun";
 
 const newSecret = (): string => randomId() + randomId();
 
 export function Webhooks(): ReactNode {
-  const { value, error, reload } = useLoaded("webhooks", api.webhooks, QUIET_MS);
-  useEvents(({ type }) => LIST_EVENTS.includes(type) && reload());
+  const { value, error } = useResource("webhooks");
   const pipelines = [...useLive((state) => state.pipelines).keys()];
   const [created, setCreated] = useState<{ name: string; secret: string }>();
   const fields = (

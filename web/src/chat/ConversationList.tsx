@@ -3,14 +3,13 @@ import { type ReactNode, useState } from "react";
 import { api } from "../api/client";
 import type { Conversation } from "../api/types.gen";
 import { readDraft } from "../state/drafts";
-import { useEvents } from "../state/store";
+import { usePages } from "../state/usePages";
 import { Button, IconButton } from "../ui/Button";
 import { Empty, Failure } from "../ui/basics";
 import { Confirm } from "../ui/Confirm";
 import { ago } from "../ui/format";
 import { Rename } from "../ui/Rename";
 import { SearchField } from "../ui/SearchField";
-import { usePages } from "../ui/usePages";
 import { messageKey } from "./draft";
 import { openConversation, useSession } from "./session";
 
@@ -19,14 +18,10 @@ export default function ConversationList(): ReactNode {
   const [renaming, setRenaming] = useState<Conversation>();
   const [deleting, setDeleting] = useState<Conversation>();
   const current = useSession((session) => session.conversation);
-  const { items, error, reload, showMore } = usePages(
-    q,
+  const { items, error, showMore } = usePages(
+    ["conversations", q],
     async (before) => (await api.conversations({ q, before })).conversations,
     ({ updated_at }) => String(updated_at),
-  );
-  useEvents(
-    ({ type }) =>
-      (type.startsWith("conversation.") || type === "run.finished" || type === "snapshot") && reload(),
   );
 
   return (

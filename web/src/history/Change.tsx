@@ -5,12 +5,13 @@ import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { api, hasStatus, path } from "../api/client";
 import type { JournalEntry, JournalSide } from "../api/types.gen";
-import { useEvents, useLive } from "../state/store";
+import { useResource } from "../state/cache";
+import { useLive } from "../state/store";
 import { Button } from "../ui/Button";
 import { Failure, Notice } from "../ui/basics";
 import { Code } from "../ui/Code";
 import { useArmed } from "../ui/once";
-import { useLoaded, useTask } from "../ui/requests";
+import { useTask } from "../ui/requests";
 import { toast } from "../ui/toasts";
 import { placeOf } from "./undo";
 
@@ -23,7 +24,7 @@ type Props = {
 };
 
 export function Change({ entry, id, onChanged }: Props): ReactNode {
-  const { value: detail, error } = useLoaded(String(entry.id), () => api.journalEntry(entry.id));
+  const { value: detail, error } = useResource("journalEntry", entry.id);
   const task = useTask();
   const [outdated, setOutdated] = useState(false);
   const now = id ?? entry.target;
@@ -102,8 +103,7 @@ export function Change({ entry, id, onChanged }: Props): ReactNode {
 
 /** Shows what undoing an entry would do to the edits that came after it. */
 function UndoAnyway({ entry, onUndo }: { entry: number; onUndo: () => void }): ReactNode {
-  const { value: preview, error, reload } = useLoaded(String(entry), () => api.previewRevert(entry));
-  useEvents(({ type }) => (type === "journal.added" || type === "snapshot") && reload());
+  const { value: preview, error } = useResource("previewRevert", entry);
   const armed = useArmed(preview?.diff);
   if (!preview) return <Failure error={error} />;
   return (

@@ -2,16 +2,12 @@
 
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { api, path } from "../api/client";
+import { path } from "../api/client";
 import type { Dependent, DependentKind } from "../api/types.gen";
-import { useEvents } from "../state/store";
-import { type Loaded, useLoaded } from "../ui/requests";
+import { type Loaded, useResource } from "../state/cache";
 
 /** `agent` is given only for a named agent's own skill. */
 export type Subject = { kind: "skill" | "pipeline"; id: string; agent?: string };
-
-/** A checkout brings many entries at once, and each search reads every skill. */
-const QUIET_MS = 50;
 
 const PLACES: Record<DependentKind, (name: string) => string | undefined> = {
   pipeline: (name) => path`/pipelines/${name}`,
@@ -23,13 +19,8 @@ const PLACES: Record<DependentKind, (name: string) => string | undefined> = {
 };
 
 export function useDependents({ kind, id, agent }: Subject): Loaded<Dependent[]> {
-  const loaded = useLoaded(
-    `${kind} ${id} ${agent}`,
-    async () => (await api.dependents({ kind, target: id, agent })).dependents,
-    QUIET_MS,
-  );
-  useEvents(({ type }) => (type === "journal.added" || type === "snapshot") && loaded.reload());
-  return loaded;
+  const loaded = useResource("dependents", { kind, target: id, agent });
+  return { ...loaded, value: loaded.value?.dependents };
 }
 
 export const canRelink = (dependents: Dependent[] = []): boolean =>

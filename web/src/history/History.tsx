@@ -4,12 +4,11 @@ import type { ReactNode } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { api } from "../api/client";
 import type { JournalAction, JournalEntry, JournalKind, JournalSource } from "../api/types.gen";
-import { useEvents } from "../state/store";
+import { type Pages, usePages } from "../state/usePages";
 import { Button } from "../ui/Button";
 import { Badge, Failure } from "../ui/basics";
 import { Fold } from "../ui/Fold";
 import { ago, dateAndTime } from "../ui/format";
-import { type Pages, usePages } from "../ui/usePages";
 import { Change } from "./Change";
 import { placeOf } from "./undo";
 
@@ -40,12 +39,8 @@ export function describeEntry({ action, source }: JournalEntry): string {
 
 /** Newest first, and also from when the target had other names. With no target, every change. */
 export function useJournal(kind?: JournalKind, target?: string, agent?: string): Pages<JournalEntry> {
-  const pages = usePages(
-    `${kind} ${target} ${agent}`,
-    async (before) => (await api.journal({ kind, target, agent, before })).entries,
-  );
-  useEvents(({ type }) => (type === "journal.added" || type === "snapshot") && pages.reload());
-  return pages;
+  const filter = { kind, target, agent };
+  return usePages(["journal", filter], async (before) => (await api.journal({ ...filter, before })).entries);
 }
 
 /** `agent` tells an agent's own skill from others with its id. */

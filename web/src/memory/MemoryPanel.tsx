@@ -4,7 +4,8 @@ import { Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { api, path } from "../api/client";
-import { useEvents, useLive } from "../state/store";
+import { useLive } from "../state/store";
+import { usePages } from "../state/usePages";
 import { Button, IconButton } from "../ui/Button";
 import { Badge, Empty, Failure } from "../ui/basics";
 import { Code } from "../ui/Code";
@@ -13,9 +14,8 @@ import { Fold } from "../ui/Fold";
 import { ago } from "../ui/format";
 import { KINDS, KindIcon } from "../ui/kinds";
 import { Panel } from "../ui/Panel";
-import { useReloadOnReturn, useTask } from "../ui/requests";
+import { useTask } from "../ui/requests";
 import { SearchField } from "../ui/SearchField";
-import { usePages } from "../ui/usePages";
 
 export default function MemoryPanel(): ReactNode {
   const [q, setQuery] = useState("");
@@ -23,11 +23,9 @@ export default function MemoryPanel(): ReactNode {
   const agent = useLive((state) => state.agent);
   const task = useTask();
   const { items, error, reload, showMore } = usePages(
-    `${agent} ${q}`,
+    ["memories", agent, q],
     async (before) => (await api.memories({ agent, q, before })).memories,
   );
-  useEvents(({ type }) => ["run.finished", "conversation.removed", "snapshot"].includes(type) && reload());
-  useReloadOnReturn(reload);
 
   return (
     <Panel

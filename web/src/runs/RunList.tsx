@@ -2,29 +2,17 @@ import { Activity } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { api, path, type RunFilter } from "../api/client";
-
-import { useEvents } from "../state/store";
+import { usePages } from "../state/usePages";
 import { Button } from "../ui/Button";
 import { Empty, Failure } from "../ui/basics";
 import { ago, tokens } from "../ui/format";
 import { StatusIcon } from "../ui/status";
-import { usePages } from "../ui/usePages";
-
-const RELOAD_ON = [
-  "run.started",
-  "run.waiting",
-  "run.resumed",
-  "run.finished",
-  "conversation.removed",
-  "snapshot",
-];
 
 export function RunList({ filter }: { filter: RunFilter }): ReactNode {
-  const { items, error, reload, showMore } = usePages(
-    JSON.stringify(filter),
+  const { items, error, showMore } = usePages(
+    ["runs", filter],
     async (before) => (await api.runs({ ...filter, before })).runs,
   );
-  useEvents(({ type }) => RELOAD_ON.includes(type) && reload());
   if (items?.length === 0) {
     return (
       <Empty icon={Activity} title="No runs">

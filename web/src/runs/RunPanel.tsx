@@ -10,6 +10,7 @@ import { ApprovalCard } from "../approvals/ApprovalCard";
 import { replay } from "../canvas/signals";
 import { openConversation } from "../chat/session";
 import { Ending } from "../chat/Turn";
+import { useResource } from "../state/cache";
 import { foldRun, isActive, type RunView } from "../state/run";
 import { useRun } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
@@ -17,7 +18,6 @@ import { Failure } from "../ui/basics";
 import { dateAndTime, duration, tokens } from "../ui/format";
 import { Facts, Panel, Section } from "../ui/Panel";
 import { Result } from "../ui/Result";
-import { useLoaded } from "../ui/requests";
 import { StatusBadge } from "../ui/status";
 import { toastError } from "../ui/toasts";
 import { Timeline } from "./Timeline";
@@ -26,12 +26,7 @@ const REPLAY_STEP_MS = 600;
 
 export default function RunPanel({ id }: { id: string }): ReactNode {
   const run = useRun(id);
-  // Each step that starts may bring a prompt that the last export did not have.
-  const { value: record, error } = useLoaded(
-    `${run?.status} ${run?.steps.size}`,
-    () => api.exportRun(id),
-    50,
-  );
+  const { value: record, error } = useResource("exportRun", id);
   const back = (
     <Link href="/runs" className="button ghost compact square" aria-label="All runs">
       <ArrowLeft />

@@ -2,42 +2,37 @@ import { type ReactNode, useState } from "react";
 import { api, hasStatus } from "../api/client";
 import type { FileContent } from "../api/types.gen";
 import { History } from "../history/History";
+import { useResource } from "../state/cache";
 import { setAside, useDraft } from "../state/drafts";
-import { useEvents } from "../state/store";
 import { Button } from "../ui/Button";
 import { Failure, Field } from "../ui/basics";
 import { Conflict } from "../ui/Conflict";
 import { Fold } from "../ui/Fold";
-import { useLoaded, useTask } from "../ui/requests";
+import { useTask } from "../ui/requests";
 import { SetAside } from "../ui/SetAside";
 
 /** The edited text, with the hash of the version that it began from. */
 const DRAFT = "directives";
 
 export function Directives(): ReactNode {
-  const loaded = useLoaded("directives", api.directives);
+  const { value: onDisk, error, reload } = useResource("directives");
   const [draft, setDraft] = useDraft<FileContent>(DRAFT);
-  /** What a save here wrote. It stands in for the loaded version until a newer one has come. */
-  const [written, setWritten] = useState<{ file: FileContent; over: FileContent | undefined }>();
+  const [saved, setSaved] = useState<FileContent>();
   const task = useTask();
-  useEvents((event) => {
-    const journalled = event.type === "journal.added" && event.entry.kind === "directives";
-    if (journalled || event.type === "directives.changed" || event.type === "snapshot") loaded.reload();
-  });
-  const onDisk = written && written.over === loaded.value ? written.file : loaded.value;
   const shown = draft ?? onDisk;
-  if (!shown) return <Failure error={loaded.error} />;
+  if (!shown) return <Failure error={error} />;
   const outdated =
     draft && onDisk && draft.hash !== onDisk.hash && draft.content !== onDisk.content && !task.busy;
 
   const save = (version: FileContent): Promise<void> =>
     task.run(async () => {
       try {
-        setWritten({ file: await api.saveDirectives(version), over: loaded.value });
+        setSaved(await api.saveDirectives(version));
+        await reload();
         setDraft(undefined);
-      } catch (error) {
-        if (!hasStatus(error, 409)) throw error;
-        loaded.reload();
+      } catch (refusal) {
+        if (!hasStatus(refusal, 409)) throw refusal;
+        await reload();
       }
     });
 
@@ -66,10 +61,10 @@ export function Directives(): ReactNode {
         />
       )}
       <SetAside draftKey={DRAFT} />
-      <Failure error={task.error ?? loaded.error} />
+      <Failure error={task.error ?? error} />
       <div className="row">
         <span className="grow small muted" role="status">
-          {draft ? "Not saved yet" : written?.file.hash === shown.hash && "Saved"}
+          {draft ? "Not saved yet" : saved?.hash === shown.hash && "Saved"}
         </span>
         <Button
           variant="primary"

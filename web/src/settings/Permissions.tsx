@@ -2,13 +2,14 @@ import { ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "../api/client";
 import type { Tier } from "../api/types.gen";
-import { useEvents, useLive } from "../state/store";
+import { useResource } from "../state/cache";
+import { useLive } from "../state/store";
 import { Button } from "../ui/Button";
 import { Empty, Failure } from "../ui/basics";
 import { ago } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
-import { useLoaded, useReloadOnReturn, useTask } from "../ui/requests";
+import { useTask } from "../ui/requests";
 import { changeConfig } from "./config";
 
 const TIERS: Record<Tier, string> = {
@@ -19,9 +20,7 @@ const TIERS: Record<Tier, string> = {
 
 export function Permissions(): ReactNode {
   const tier = useLive((state) => state.status?.permissions);
-  const { value, error, reload } = useLoaded("standing", api.standingApprovals);
-  useEvents(({ type }) => ["run.finished", "run.waiting", "snapshot"].includes(type) && reload());
-  useReloadOnReturn(reload);
+  const { value, error, reload } = useResource("standingApprovals");
   const task = useTask();
   return (
     <>

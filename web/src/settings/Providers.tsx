@@ -5,11 +5,12 @@ import { Cloud, HardDrive } from "lucide-react";
 import { type ReactNode, useId, useState } from "react";
 import { api } from "../api/client";
 import type { ProviderOffer } from "../api/types.gen";
-import { useEvents, useLive } from "../state/store";
+import { useResource } from "../state/cache";
+import { useLive } from "../state/store";
 import { Button } from "../ui/Button";
 import { Badge, Failure, Spinner } from "../ui/basics";
 import { KindIcon } from "../ui/kinds";
-import { submitting, useLoaded } from "../ui/requests";
+import { submitting } from "../ui/requests";
 import { toast } from "../ui/toasts";
 import { type Form, FormContext, focusFirstField, TextField, useForm, useOpener } from "./EntryForm";
 import { KEY_KEPT, KEY_LEFT_BEHIND, TestButtons, useTest } from "./testing";
@@ -28,8 +29,7 @@ function situation({ local, running, models, key_env, key_env_set, saved }: Prov
 }
 
 export function Providers({ onChosen }: { onChosen?: () => void }): ReactNode {
-  const { value, error, reload } = useLoaded("offers", api.setupOffers);
-  useEvents(({ type }) => (type === "status" || type === "snapshot") && reload());
+  const { value, error, reload } = useResource("setupOffers");
   const [expanded, setExpanded] = useState<string>();
   if (!value)
     return error ? (
@@ -49,7 +49,7 @@ export function Providers({ onChosen }: { onChosen?: () => void }): ReactNode {
           expanded={expanded === offer.id}
           onExpand={(open) => setExpanded(open ? offer.id : undefined)}
           onChosen={() => {
-            reload();
+            void reload();
             onChosen?.();
           }}
         />

@@ -2,11 +2,11 @@ import { KeyRound } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "../api/client";
 import type { CreatedToken, Scope } from "../api/types.gen";
+import { useResource } from "../state/cache";
 import { Failure } from "../ui/basics";
 import { ago } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
-import { useLoaded, useReloadOnReturn } from "../ui/requests";
 import { Adder, CheckField, TextField, TICKED } from "./EntryForm";
 import { Item, Remove, ShownOnce } from "./parts";
 
@@ -18,20 +18,19 @@ const SCOPES: { scope: Scope; allows: string }[] = [
 ];
 
 export function Tokens(): ReactNode {
-  const { value, error, reload } = useLoaded("tokens", api.tokens);
-  useReloadOnReturn(reload);
+  const { value, error, reload } = useResource("tokens");
   const [created, setCreated] = useState<CreatedToken>();
 
   async function create(values: Record<string, string>): Promise<void> {
     const scopes = SCOPES.map(({ scope }) => scope).filter((scope) => values[scope]);
     setCreated(await api.createToken({ name: values.name ?? "", scopes }));
-    reload();
+    await reload();
   }
 
   async function revoke(name: string): Promise<void> {
     await api.revokeToken(name);
     if (created?.name === name) setCreated(undefined);
-    reload();
+    await reload();
   }
 
   return (

@@ -1,8 +1,7 @@
 import { api, hasStatus } from "../api/client";
 import type { ConfigFile, JsonValue } from "../api/types.gen";
-import { useEvents } from "../state/store";
+import { type Loaded, useResource } from "../state/cache";
 import { parseJson } from "../ui/errors";
-import { type Loaded, useLoaded } from "../ui/requests";
 import type { Values } from "./EntryForm";
 
 export type Table = ConfigFile["config"];
@@ -13,15 +12,10 @@ export const isTable = (value: unknown): value is Table =>
 export const tableAt = (table: Table | undefined, key: string): Table =>
   isTable(table?.[key]) ? table[key] : {};
 
-/** What follows a reload of config.yaml, or may have hidden one. */
-const RELOAD_ON = ["schedules.changed", "channels", "tools", "status", "snapshot"];
-const QUIET_MS = 50;
-
 /** config.yaml as it is now, with `[hidden]` in place of each secret. */
 export function useConfig(): Loaded<Table> {
-  const loaded = useLoaded("config", async () => (await api.config()).config, QUIET_MS);
-  useEvents(({ type }) => RELOAD_ON.includes(type) && loaded.reload());
-  return loaded;
+  const loaded = useResource("config");
+  return { ...loaded, value: loaded.value?.config };
 }
 
 /** The section and the entry that the server names before a cause, as in `schedules.daily: `. */

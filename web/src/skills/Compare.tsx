@@ -6,13 +6,13 @@ import { navigate, useSearch } from "wouter/use-browser-location";
 import { api, path } from "../api/client";
 import type { JournalEntry, SkillInfo } from "../api/types.gen";
 import { describeEntry, useJournal } from "../history/History";
+import { useCached } from "../state/cache";
 import { useDraft } from "../state/drafts";
 import { DEFAULT_AGENT, ownerOf } from "../state/reducer";
 import { useLive, useSkill } from "../state/store";
 import { Failure } from "../ui/basics";
 import { Dialog } from "../ui/Dialog";
 import { ago } from "../ui/format";
-import { useLoaded } from "../ui/requests";
 import { createComparison } from "./codemirror";
 import { draftOf, type Edit, editKey, editOf } from "./drafts";
 import { Trial } from "./Trial";
@@ -57,7 +57,7 @@ function Sides({ skill }: { skill: SkillInfo }): ReactNode {
   const versions = versionsOf(skill.path, useJournal("skill", skill.id, agent).items ?? []);
   const chosen = { left: asked.get("left") ?? "saved", right: asked.get("right") ?? "saved" };
   const [edit] = useDraft<Edit>(editKey(skill.path));
-  const { value: texts, error } = useLoaded(`${asked} ${skill.hash} ${edit?.content}`, async () => ({
+  const { value: texts, error } = useCached(["skillFile", skill.path, chosen, edit], async () => ({
     left: await textOf(chosen.left, skill.path),
     right: await textOf(chosen.right, skill.path),
   }));

@@ -1,14 +1,14 @@
 // One skill of a source: what it asks for, what it would replace, and every file that comes with it.
 
-import { type ReactNode, useRef } from "react";
+import { type ReactNode, useId, useRef } from "react";
 import { api } from "../api/client";
 import type { InstallItem, OfferedFile, OfferedSkill } from "../api/types.gen";
+import { useCached } from "../state/cache";
 import { Badge, Failure, Notice, Spinner } from "../ui/basics";
 import { Code } from "../ui/Code";
 import { Diagnostics, Sentence } from "../ui/Diagnostics";
 import { Fold } from "../ui/Fold";
 import { count, unmask } from "../ui/format";
-import { useLoaded } from "../ui/requests";
 
 /** Installing it would change no file. */
 const isCurrent = (skill: InstallItem): boolean => skill.diff === "";
@@ -133,7 +133,7 @@ function Resource({ file, read }: { file: OfferedFile; read: Read }): ReactNode 
 }
 
 function Text({ read }: { read: Read }): ReactNode {
-  const { value: text, error } = useLoaded("", read);
+  const { value: text, error } = useCached(["previewInstall", useId()], read);
   if (text === undefined) return error ? <Failure error={error} /> : <Spinner />;
   return text === null ? <p className="small muted">It is not text.</p> : <Code text={unmask(text)} />;
 }

@@ -1,14 +1,14 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { api, path } from "../api/client";
+import { path } from "../api/client";
 import type { SkillDetail, SkillInfo, SkillUsage } from "../api/types.gen";
 import { SetUpLink } from "../settings/SetUpLink";
-import { useEvents, useLive } from "../state/store";
+import { useResource } from "../state/cache";
+import { useLive } from "../state/store";
 import { Badge, Notice } from "../ui/basics";
 import { Sentence } from "../ui/Diagnostics";
 import { ago, count } from "../ui/format";
 import { Facts, Section } from "../ui/Panel";
-import { useLoaded } from "../ui/requests";
 import { reachOf, SKILL_STATES } from "./describe";
 import { Provenance } from "./Provenance";
 import { RoutingMisses } from "./RoutingMisses";
@@ -32,8 +32,7 @@ export function Overview({ skill, agent, detail }: Props): ReactNode {
     useLive((state) => state.tools),
   );
   const tests = useLive((state) => state.tests.get(skill.id));
-  const usage = useLoaded(skill.id, () => api.skillUsage(skill.id), 200);
-  useEvents(({ type }) => type === "run.finished" && usage.reload());
+  const usage = useResource("skillUsage", skill.id);
   const state = SKILL_STATES[skill.status];
   const facts = {
     State: <Badge tone={state.tone}>{state.label}</Badge>,

@@ -1,12 +1,11 @@
 import type { ReactNode } from "react";
-import { api } from "../api/client";
 import type { SkillInfo } from "../api/types.gen";
+import { useResource } from "../state/cache";
 import { Badge } from "../ui/basics";
-import { useLoaded } from "../ui/requests";
 
 /** Where a skill came from. */
 export function Provenance({ skill, agent }: { skill: SkillInfo; agent: string | undefined }): ReactNode {
-  const { value, error } = useLoaded(`${skill.hash} ${agent}`, () => api.provenance({ id: skill.id, agent }));
+  const { value, error } = useResource("provenance", { id: skill.id, agent });
   if (!value) return error;
   if (!value.installed) return value.bundled ? "Ships with Skillwire" : "A local file";
   const { source, ref, commit, intact } = value.installed;

@@ -4,6 +4,7 @@ import { Link } from "wouter";
 import { navigate, useSearch } from "wouter/use-browser-location";
 import { api, path } from "../api/client";
 import type { SkillInfo } from "../api/types.gen";
+import { useResource } from "../state/cache";
 import { setAside, useDraft } from "../state/drafts";
 import type { State } from "../state/reducer";
 import { useLive } from "../state/store";
@@ -12,7 +13,7 @@ import { Failure, Notice } from "../ui/basics";
 import { Conflict } from "../ui/Conflict";
 import { Dialog } from "../ui/Dialog";
 import { fileName } from "../ui/format";
-import { useLoaded, useTask } from "../ui/requests";
+import { useTask } from "../ui/requests";
 import { SetAside } from "../ui/SetAside";
 import { toast } from "../ui/toasts";
 import { createSkill } from "./create";
@@ -66,15 +67,8 @@ function Editor({ file, onClose }: { file: string; onClose: (saved?: string | nu
     [skills, file],
   );
   const gone = useLive((state) => !skill && !isOnDisk(state, file));
-  // A broken save changes the file and its diagnostics, but not the version that is loaded.
-  const problems = useLive((state) => state.diagnostics.get(file));
-  const {
-    value: onDisk,
-    error,
-    reload,
-  } = useLoaded(JSON.stringify([skill?.hash, problems, gone]), async () =>
-    gone ? undefined : api.skillFile(file),
-  );
+  const { value, error, reload } = useResource("skillFile", file, { enabled: !gone });
+  const onDisk = gone ? undefined : value;
   const key = editKey(file);
   const [draft, setDraft] = useDraft<Edit>(key);
   const overwriting = useTask();
@@ -95,7 +89,7 @@ function Editor({ file, onClose }: { file: string; onClose: (saved?: string | nu
     const { id } = await api.checkSkill({ content, path: file });
     // One broken version can follow another with no event, and then only the refusal tells of it.
     const saved = await api.saveSkillFile(file, { content, hash }).catch((refusal: unknown) => {
-      reload();
+      void reload();
       throw refusal;
     });
     const latest = editOf(file);
@@ -114,7 +108,7 @@ function Editor({ file, onClose }: { file: string; onClose: (saved?: string | nu
 
   return (
     <Dialog title={`Edit ${name}`} wide onClose={() => onClose()}>
-      <Failure error={error ?? overwriting.error} />
+      <Failure error={gone ? undefined : (error ?? overwriting.error)} />
       {gone && (
         <Notice tone="warn">
           The file was deleted or moved. {draft && "Your text is kept, and you can save it as a new skill. "}

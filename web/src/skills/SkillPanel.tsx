@@ -15,6 +15,7 @@ import { History } from "../history/History";
 import { FormerNames, LeftBehind } from "../history/LeftBehind";
 import { RenameDialog } from "../history/RenameDialog";
 import { RunList } from "../runs/RunList";
+import { useResource } from "../state/cache";
 import { useDraft } from "../state/drafts";
 import { DEFAULT_AGENT, ownerOf } from "../state/reducer";
 import { useLive, useSkill } from "../state/store";
@@ -25,7 +26,7 @@ import { Diagnostics } from "../ui/Diagnostics";
 import { KindIcon } from "../ui/kinds";
 import { Markdown } from "../ui/Markdown";
 import { Panel, Section } from "../ui/Panel";
-import { useLoaded, useTask } from "../ui/requests";
+import { useTask } from "../ui/requests";
 import { type Edit, editKey, moveEdit } from "./drafts";
 import { OpenInEditor } from "./OpenInEditor";
 import { Overview } from "./Overview";
@@ -70,7 +71,7 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
   const [deleting, setDeleting] = useState(false);
   const [renaming, setRenaming] = useState(false);
   const agent = useLive((state) => ownerOf(state, id));
-  const { value: detail, error } = useLoaded(`${skill.hash} ${agent}`, () => api.skill({ id, agent }));
+  const { value: detail, error } = useResource("skill", { id, agent });
   const diagnostics = useLive((state) => state.diagnostics.get(skill.path)) ?? [];
   const approvals = useLive(
     useShallow((state) => [...state.approvals.values()].filter((approval) => approval.skill === id)),

@@ -3,14 +3,14 @@
 import "./skills.css";
 import type { EditorView } from "@codemirror/view";
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
-import { api } from "../api/client";
+import { useResource } from "../state/cache";
 import { Button } from "../ui/Button";
 import { Failure } from "../ui/basics";
 import { Diagnostics } from "../ui/Diagnostics";
-import { useLoaded, useTask } from "../ui/requests";
+import { useTask } from "../ui/requests";
 import { createEditor, markLines, showText } from "./codemirror";
 
-const QUIET_MS = 300;
+const TYPING_MS = 300;
 
 type Props = {
   /** The file that the text is to replace. */
@@ -26,7 +26,7 @@ type Props = {
 export function SourceForm({ path, text, onChange, action, onSave, children }: Props): ReactNode {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
-  const diagnostics = useLoaded(text, () => api.checkSkill({ content: text, path }), QUIET_MS).value
+  const diagnostics = useResource("checkSkill", { content: text, path }, { debounceMs: TYPING_MS }).value
     ?.diagnostics;
   const task = useTask();
 

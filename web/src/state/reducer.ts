@@ -154,7 +154,7 @@ function apply(draft: Draft, action: Action): void {
       break;
     }
     default: {
-      // The other events concern lists that are not held here. Whatever shows such a list subscribes itself.
+      // The other events concern lists that are not held here. `cache.ts` reloads those.
       if (!("n" in action)) break;
       const run = applyToRun(state.runs.get(action.run), action);
       if (run) putRun(draft, run);

@@ -36,16 +36,6 @@ export function useLoaded<Value>(key: string, load: () => Promise<Value>, delayM
   return { value: result.value, error: result.error, reload };
 }
 
-/** For a list of whose changes no event tells: they may have been made in another tab or program. */
-export function useReloadOnReturn(reload: () => void): void {
-  const onFocus = useEffectEvent(reload);
-  useEffect(() => {
-    const listener = (): void => onFocus();
-    addEventListener("focus", listener);
-    return () => removeEventListener("focus", listener);
-  }, []);
-}
-
 export type Task = {
   busy: boolean;
   error: string | undefined;
