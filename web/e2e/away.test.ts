@@ -1,7 +1,8 @@
 // The page while the server is away, and with a link that no longer logs in.
 
+import type { Route } from "playwright-core";
 import { expect, test } from "vitest";
-import { expectText, node, openApp } from "./harness";
+import { expectAttribute, expectText, gate, node, openApp } from "./harness";
 import { clickOn, expectValue, typeInto } from "./pointer";
 
 const expectedErrors = /net::ERR_|WebSocket/;
@@ -74,4 +75,24 @@ test("a login link that was used says so in the page", async () => {
   await page.goto(server.url + answer.headers.get("location"));
   await expectText(page.getByRole("main"), /This link was used already[\s\S]+skillwire login/);
   expect((await fetch(server.loginLink)).status).toBe(401);
+});
+
+test("a list shows a change that is made while its first answer is on the way", async () => {
+  const { page, server } = await openApp();
+  const asked = gate();
+  const changed = gate();
+  // The list asks for no second page after an empty one, so this answer alone would leave it empty.
+  async function answerLate(route: Route): Promise<void> {
+    const response = await route.fetch();
+    asked.open();
+    await changed.opened;
+    await route.fulfill({ response });
+  }
+  await page.route("**/api/runs?*", answerLate, { times: 1 });
+  await clickOn(page.getByRole("link", { name: "Runs" }));
+  await asked.opened;
+  await server.api("POST", "/runs", { message: "Meanwhile", wait: true });
+  await expectAttribute(node(page, "brain"), "data-light", "used");
+  changed.open();
+  await expectText(page.getByRole("region", { name: "Runs" }), "Meanwhile");
 });

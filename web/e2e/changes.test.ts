@@ -1,10 +1,10 @@
 // The ways back from a deletion, a rename and an edit, and what becomes of the things that use a skill.
 
 import { existsSync } from "node:fs";
-import type { Locator, Page } from "playwright-core";
+import type { Locator } from "playwright-core";
 import { expect, test } from "vitest";
 import { digest } from "./demo";
-import { type App, expectText, node, openApp } from "./harness";
+import { type App, button, expectText, node, openApp } from "./harness";
 import { clickOn, doubleClick, secondTab, typeInto } from "./pointer";
 
 const FILE = "skills/digest.yaml";
@@ -13,9 +13,6 @@ const CONFIG = `schedules:
   - { name: morning, schedule: "@daily", skill: daily-digest }
 webhooks:
   hook: { pipeline: flow, secret: a-secret-of-some-length }`;
-
-const button = (within: Page | Locator, name: string): Locator =>
-  within.getByRole("button", { name, exact: true });
 
 async function openSkill(expectedErrors?: RegExp): Promise<App> {
   const files = { [FILE]: digest("first"), "pipelines/flow.yaml": FLOW };

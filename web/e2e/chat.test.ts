@@ -244,3 +244,17 @@ test("the canvas follows the agent, and a conversation stays with the one that i
   await node(page, "skill:diary").waitFor();
   await expectText(page.getByRole("log"), "Ask for anything");
 });
+
+test("a for-each's result is a list of its items, each drawn as Markdown", async () => {
+  const { page } = await openApp({
+    files: {
+      "pipelines/each.yaml": 'trigger: "/each *"\nstages: [{ id: all, skill: planner, for_each: {} }]\n',
+    },
+    script: ({ lastUser }) => ({ text: `A plan for\n\n**${lastUser.includes("Oslo") ? "Oslo" : "Rome"}**` }),
+  });
+  const items = (await say(page, "/each Oslo\nRome"))
+    .getByRole("list", { name: "Items" })
+    .getByRole("listitem");
+  await expect.poll(() => items.locator("strong").allInnerTexts()).toEqual(["Oslo", "Rome"]);
+  expect(await items.first().innerText()).toBe("A plan for\n\nOslo");
+});

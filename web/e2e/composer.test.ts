@@ -3,11 +3,10 @@
 import type { Locator, Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { chain, manySkills } from "./demo";
-import { expectAttribute, expectText, gate, node, openApp, say, visit } from "./harness";
+import { button, expectAttribute, expectText, gate, node, openApp, say, visit } from "./harness";
 import { clickOn, expectValue, holdKey, secondTab, typeInto } from "./pointer";
 
 const composerOf = (page: Page): Locator => page.getByRole("textbox", { name: "Message" });
-const button = (page: Page, name: string): Locator => page.getByRole("button", { name, exact: true });
 
 test("the draft outlasts a reload, Use, a suggestion and an edit that is cancelled", async () => {
   const { page } = await openApp();

@@ -139,6 +139,16 @@ export async function say(page: Page, message: string): Promise<Locator> {
   return turn;
 }
 
+/** All that the page has put in the browser's storage. */
+export function storageOf(page: Page): Promise<string> {
+  return page.evaluate(() => JSON.stringify([localStorage, sessionStorage]));
+}
+
+/** A button by its whole name. */
+export function button(within: Page | Locator, name: string): Locator {
+  return within.getByRole("button", { name, exact: true });
+}
+
 /** Waits until the element has the attribute with this value. */
 export async function expectAttribute(element: Locator, name: string, value: string | null): Promise<void> {
   await expect.poll(() => element.getAttribute(name)).toBe(value);

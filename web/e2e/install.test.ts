@@ -3,13 +3,12 @@
 import { existsSync } from "node:fs";
 import type { Locator, Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { type App, expectText, node, openApp } from "./harness";
-import { clickOn, doubleClick, typeInto } from "./pointer";
+import { type App, button, expectText, node, openApp, storageOf } from "./harness";
+import { clickOn, doubleClick, expectValue, typeInto } from "./pointer";
 
 const skill = (name: string, words = "Help."): string =>
   `---\nname: ${name}\ndescription: About ${name}\nallowed-tools: Read\n---\n${words}\n`;
 const box = (page: Page, name: string): Locator => page.getByRole("checkbox", { name, exact: true });
-const button = (page: Page, name: string): Locator => page.getByRole("button", { name, exact: true });
 
 function openCollection(expectedErrors?: RegExp): Promise<App> {
   const files = Object.fromEntries(
@@ -30,14 +29,15 @@ test("only the chosen skills are installed, and their scripts can be read first"
   const app = await openCollection();
   const { page, server } = app;
   await preview(app);
-  await page.reload();
-  await clickOn(button(page, "Preview"));
   await button(page, "Install 4 skills").waitFor();
   await clickOn(button(page, "List them too"));
   await button(page, "Install 5 skills").waitFor();
   await clickOn(button(page, "Choose none"));
   await clickOn(box(page, "Install tides"));
   await box(page, "Install loose").press("Space");
+  await page.reload();
+  await clickOn(button(page, "Preview"));
+  await clickOn(button(page, "List them too"));
 
   const tides = page.getByRole("region", { name: "tides" });
   await clickOn(tides.getByText("1 script"));
@@ -82,4 +82,16 @@ test("each conflict is decided by itself, and local edits are named before they 
   expect(server.read("skills/tides/SKILL.md")).toBe(skill("tides"));
   expect(server.read("skills/moon/SKILL.md")).toBe(skill("moon", "My own."));
   expect(existsSync(server.path("skills/wind/SKILL.md"))).toBe(false);
+});
+
+test("a source with a password is kept in the tab, and not in the browser's storage", async () => {
+  const { page } = await openApp();
+  const source = page.getByRole("textbox", { name: "Where to install from" });
+  const address = "https://me:a-password@git.invalid/kit";
+  await clickOn(page.getByRole("link", { name: "New skill" }));
+  await typeInto(source, address);
+  await page.keyboard.press("Escape");
+  await clickOn(page.getByRole("link", { name: "New skill" }));
+  await expectValue(source, address);
+  expect(await storageOf(page)).not.toContain("a-password");
 });

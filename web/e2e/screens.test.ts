@@ -3,7 +3,7 @@
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { expectText, node, openApp, say, visit } from "./harness";
-import { clickOn, doubleClick, holdKey, secondTab } from "./pointer";
+import { clickOn, doubleClick, holdKey, secondTab, typeInto } from "./pointer";
 
 /** Presses Tab until the focus is on the control with this name. */
 async function tabTo(page: Page, name: string): Promise<void> {
@@ -104,4 +104,52 @@ test("the keyboard alone sets up search, adds a token and answers an approval", 
   await page.keyboard.press("Space");
   await expectText(page.getByRole("log"), "Written.");
   expect(server.read("workspace/a.md")).toBe("new");
+});
+
+test("when a control goes with the focus, no key acts behind its dialog, and Escape closes its panel", async () => {
+  const { page, server } = await openApp();
+  await visit(page, "/settings/directives");
+  await typeInto(page.getByRole("textbox", { name: "Directives" }), "Mine");
+  server.write("directives.md", "Theirs");
+  await clickOn(page.getByRole("button", { name: "Take that version" }));
+  await page.getByRole("button", { name: "Bring it back" }).waitFor();
+  await page.keyboard.press("n");
+  expect(new URL(page.url()).pathname).toBe("/settings/directives");
+  await page.keyboard.press("Escape");
+
+  await server.api("DELETE", "/skills/planner");
+  await clickOn(page.getByRole("link", { name: "Changes" }));
+  await clickOn(page.getByText("Deleted in the page"));
+  await clickOn(page.getByRole("button", { name: "Undo" }));
+  await page.getByText("Undone", { exact: true }).waitFor();
+  await page.keyboard.press("Escape");
+  await page.locator(".panel").waitFor({ state: "detached" });
+});
+
+test("in a low window, a form's error comes into view, and a toast can be used over a dialog", async () => {
+  const { page, server } = await openApp({
+    browser: { viewport: { width: 1200, height: 480 } },
+    expectedErrors: /status of 422/,
+  });
+  await visit(page, "/skills/planner");
+  await clickOn(page.getByRole("button", { name: "Delete the skill" }));
+  await clickOn(page.getByRole("button", { name: "Delete", exact: true }));
+  const undo = page.getByRole("button", { name: "Undo" });
+  await undo.waitFor();
+  await clickOn(page.getByRole("link", { name: "Settings" }));
+  await page.getByRole("dialog").waitFor();
+  await clickOn(undo);
+  await page.getByRole("region", { name: "planner" }).waitFor();
+  expect(server.read("skills/planner.yaml")).toContain("name: planner");
+
+  await visit(page, "/settings/schedules");
+  await clickOn(page.getByRole("button", { name: "Add a schedule" }));
+  await typeInto(page.getByLabel("Skill", { exact: true }), "planner");
+  await typeInto(page.getByLabel("Name"), "weekly");
+  await typeInto(page.getByLabel("When", { exact: true }), "mondays\n");
+  const isInView = (alert: Element): boolean => {
+    const { x, y, width, height } = alert.getBoundingClientRect();
+    return alert.contains(document.elementFromPoint(x + width / 2, y + height - 2));
+  };
+  await expect.poll(() => page.getByRole("alert").evaluate(isInView)).toBe(true);
 });

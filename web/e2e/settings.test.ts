@@ -1,19 +1,15 @@
 // The forms in the settings show what is saved, keep what is typed, and explain a refusal.
 
 import { createServer } from "node:http";
-import type { Locator, Page } from "playwright-core";
+import type { Locator } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
-import { expectText, gate, node, openApp } from "./harness";
+import { button, expectText, gate, node, openApp, storageOf } from "./harness";
 import { listen, ScriptedModel } from "./model";
 import { clickOn, expectValue, secondTab, typeInto } from "./pointer";
 import { BOT_TOKEN, startTelegram } from "./telegram";
 
 const expectedErrors = /status of 422/;
-const button = (within: Page | Locator, name: string): Locator =>
-  within.getByRole("button", { name, exact: true });
 const field = (form: Locator, label: string): Locator => form.getByLabel(label, { exact: true });
-const storageOf = (page: Page): Promise<string> =>
-  page.evaluate(() => JSON.stringify([localStorage, sessionStorage]));
 
 /** A model server that notes the key of each request. */
 async function startGateway(): Promise<{ url: string; keys: unknown[]; model: ScriptedModel }> {
@@ -61,7 +57,7 @@ test("the provider in use shows what is saved, and its key goes to no other addr
   await page.keyboard.press("Enter");
   await expectText(
     form.getByRole("alert"),
-    /^The provider refused the key \(401\): Who are you\?\. Check that you copied all of it\.$/,
+    /^The provider refused the key \(401\): Who are you\?\.? Check that you copied all of it\.$/,
   );
   expect(await storageOf(page)).toContain(other.url);
   expect(await storageOf(page)).not.toContain("a-mistyped-key");

@@ -4,12 +4,11 @@ import { renameSync } from "node:fs";
 import type { Locator, Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { digest } from "./demo";
-import { type App, expectText, node, type Options, openApp } from "./harness";
+import { type App, button, expectText, gate, node, type Options, openApp } from "./harness";
 import { clickOn, doubleClick, secondTab, typeInto } from "./pointer";
 
 const FILE = "skills/digest.yaml";
 const source = (page: Page): Locator => page.getByRole("textbox", { name: "The skill's file" });
-const button = (page: Page, name: string): Locator => page.getByRole("button", { name, exact: true });
 
 async function append(page: Page, text: string): Promise<void> {
   await clickOn(source(page));
@@ -161,4 +160,55 @@ test("the edit of a file that never loaded outlasts a reload, and is compared an
   await tab.keyboard.press("Escape");
   await append(tab, "2.");
   await expectText(right, "# 1.2.");
+});
+
+test("a refused save or rename says why once, with no folders, and until the text changes", async () => {
+  const { page, server } = await editing({ expectedErrors: /status of 4(09|22)/ });
+  const alert = page.getByRole("alert");
+  await page.keyboard.type("\noops");
+  await expectText(page.getByRole("dialog").getByRole("status"), "Line 7");
+  await page.keyboard.press("Control+s");
+  await expectText(alert, /^Not saved\. Mend the errors above first\.$/);
+  await typeInto(source(page), "");
+  await page.keyboard.type("name: coder\npersonality: Help.");
+  expect(await alert.count()).toBe(0);
+  await page.keyboard.press("Control+s");
+  await expectText(alert, /^coder\.yaml has the name "coder" already/);
+
+  server.write(FILE, digest("theirs"));
+  await button(page, "Take that version").waitFor();
+  await clickOn(button(page, "Save"));
+  await expectText(alert, /^Not saved, because the file was changed elsewhere/);
+
+  await page.keyboard.press("Escape");
+  await clickOn(button(page, "Rename the skill"));
+  await typeInto(page.getByRole("textbox", { name: "Name" }), "coder\n");
+  await expectText(alert, /^coder\.yaml has the name "coder" already/);
+});
+
+test("a skill that the model is writing arrives after a reload, and Start over does not bring it again", async () => {
+  const written = gate();
+  const { page } = await openApp({ script: () => ({ text: ["# Soon\n", written.opened, digest("new")] }) });
+  await clickOn(page.getByRole("link", { name: "New skill" }));
+  await typeInto(page.getByRole("textbox", { name: "What the skill should do" }), "Sum up my day\n");
+  await button(page.getByRole("dialog"), "Stop").waitFor();
+  await page.reload();
+  await expectText(page.getByRole("dialog"), "# Soon");
+  written.open();
+  await expectText(source(page), "description: new");
+  await clickOn(button(page, "Start over"));
+  await page.reload();
+  await button(page, "Write it").waitFor();
+  await button(page, "Bring it back").waitFor();
+});
+
+test("the editor completes a tool's name, but not in a comment, and spells it as it is", async () => {
+  const { page } = await editing();
+  await expectText(page.getByRole("dialog").getByRole("status"), /^mcp:mail/);
+  await page.keyboard.type(" read");
+  // A completion would have shown before the server has checked the text.
+  await page.waitForResponse("**/api/check/skill");
+  expect(await page.getByRole("listbox").count()).toBe(0);
+  await page.keyboard.type("\n  - read_f");
+  await page.getByRole("option", { name: "read_file" }).waitFor();
 });

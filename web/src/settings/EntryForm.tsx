@@ -2,7 +2,7 @@
 
 import { Plus } from "lucide-react";
 import { type ComponentProps, createContext, type ReactNode, use, useRef } from "react";
-import { useDraft } from "../state/drafts";
+import { mayHoldKey, useDraft } from "../state/drafts";
 import { useLive } from "../state/store";
 import { Button } from "../ui/Button";
 import { Failure, Field } from "../ui/basics";
@@ -26,9 +26,8 @@ export type Form = {
 };
 
 const SECRET_FIELDS = ["api_key", "token", "json"];
-/** An address with a login or a query may hold a key. */
 const mayHoldSecret = (name: string, value: string): boolean =>
-  (SECRET_FIELDS.includes(name) && value !== "") || (name.endsWith("url") && /[@?]/.test(value));
+  (SECRET_FIELDS.includes(name) && value !== "") || (name.endsWith("url") && mayHoldKey(value));
 
 const without = (values: Values | undefined, name: string): Values =>
   Object.fromEntries(Object.entries(values ?? {}).filter(([key]) => key !== name));
@@ -108,6 +107,7 @@ export function EntryForm({ title, action, form, onSubmit, onEnd, children }: Fo
 
 export function focusFirstField(form: HTMLElement | null): void {
   form?.querySelector<HTMLElement>("input, select, textarea")?.focus();
+  form?.scrollIntoView({ block: "nearest" });
 }
 
 /** For the button that opens a form, which gets the focus back when the form ends. */

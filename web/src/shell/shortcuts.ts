@@ -2,6 +2,7 @@ import { useEffect } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { create } from "zustand";
 import { compose } from "../chat/session";
+import { isDialogOpen } from "../ui/Dialog";
 
 type Overlay = "palette" | "shortcuts" | null;
 
@@ -18,15 +19,16 @@ const PLAIN_KEYS = new Map<string, () => void>([
   ["/", () => compose()],
   ["f", () => document.querySelector<HTMLElement>(".toolbar input")?.focus()],
   ["n", () => navigate("/new")],
+  ["Escape", () => location.pathname !== "/" && navigate("/")],
 ]);
 
 function onKey(event: KeyboardEvent): void {
   const modified = event.ctrlKey || event.metaKey;
-  const busy = event.target instanceof Element && event.target.closest("input, textarea, select, dialog");
+  const typing = event.target instanceof Element && event.target.closest("input, textarea, select");
   const plain = location.pathname.startsWith("/pipelines") ? undefined : PLAIN_KEYS.get(event.key);
   if (modified && event.key.toLowerCase() === "k")
     showOverlay(useOverlay.getState() === "palette" ? null : "palette");
-  else if (modified || event.altKey || busy || event.defaultPrevented) return;
+  else if (modified || event.altKey || typing || isDialogOpen() || event.defaultPrevented) return;
   else if (event.key === "?") showOverlay("shortcuts");
   else if (plain) plain();
   else return;

@@ -1,7 +1,7 @@
 // Has the model write a skill from a description. The text goes to the editor, and nothing is saved.
 
 import { Square, WandSparkles } from "lucide-react";
-import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent } from "react";
 import { api } from "../api/client";
 import { useDraft } from "../state/drafts";
 import { isActive } from "../state/run";
@@ -13,10 +13,12 @@ import { submitting, useTask } from "../ui/requests";
 import { fileIn, writerFor } from "./writer";
 
 export const DESCRIPTION_KEY = "new-skill-description";
+export const WRITER_RUN_KEY = "new-skill-run";
 
 export function FromDescription({ onWritten }: { onWritten: (text: string) => void }): ReactNode {
   const [description = "", setDescription] = useDraft<string>(DESCRIPTION_KEY);
-  const [id, setId] = useState<string>();
+  // The model goes on writing through a reload, or while the dialog is closed.
+  const [id, setId] = useDraft<string>(WRITER_RUN_KEY);
   const starter = useLive((state) => state.status?.starter);
   const run = useRun(id);
   const task = useTask();
@@ -24,7 +26,10 @@ export function FromDescription({ onWritten }: { onWritten: (text: string) => vo
   const output = typeof run?.output === "string" ? run.output : undefined;
   const file = output === undefined ? undefined : fileIn(output);
 
-  const written = useEffectEvent(onWritten);
+  const written = useEffectEvent((text: string) => {
+    setId(undefined);
+    onWritten(text);
+  });
   useEffect(() => {
     if (file !== undefined) written(file);
   }, [file]);

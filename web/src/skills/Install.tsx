@@ -4,7 +4,7 @@ import { type ReactNode, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { api } from "../api/client";
 import type { InstallItem, InstallPreview } from "../api/types.gen";
-import { useDraft } from "../state/drafts";
+import { mayHoldKey, useDraft, writeDraft } from "../state/drafts";
 import { Button } from "../ui/Button";
 import { Failure, Notice, Spinner } from "../ui/basics";
 import { Diagnostics, Sentence } from "../ui/Diagnostics";
@@ -16,9 +16,10 @@ import { isOpen, Offered } from "./Offered";
 
 /** A longer list gets a search field. */
 const FEW = 8;
+const SOURCE_KEY = "install-source";
 
 export function Install(): ReactNode {
-  const [typed = "", setTyped] = useDraft<string>("install-source");
+  const [typed = ""] = useDraft<string>(SOURCE_KEY);
   const [offer, setOffer] = useState<{ source: string; preview: InstallPreview }>();
   const task = useTask();
   const source = typed.trim();
@@ -35,7 +36,9 @@ export function Install(): ReactNode {
           aria-label="Where to install from"
           placeholder="A git URL, owner/repo, or a folder on the server"
           value={typed}
-          onChange={(event) => setTyped(event.target.value || undefined)}
+          onChange={({ target: { value } }) =>
+            writeDraft(SOURCE_KEY, value || undefined, { secret: mayHoldKey(value) })
+          }
         />
         <Button type="submit">
           {task.busy && <Spinner />}
@@ -44,7 +47,7 @@ export function Install(): ReactNode {
       </form>
       <Failure error={task.error} />
       {preview && (
-        <Choice key={source} source={source} preview={preview} onInstalled={() => setTyped(undefined)}>
+        <Choice key={source} source={source} preview={preview}>
           {preview.passed_over.length > 0 && (
             <div className="row">
               <p className="grow small muted">
@@ -68,11 +71,11 @@ export function Install(): ReactNode {
   );
 }
 
-type ChoiceProps = { source: string; preview: InstallPreview; onInstalled: () => void; children: ReactNode };
+type ChoiceProps = { source: string; preview: InstallPreview; children: ReactNode };
 
-function Choice({ source, preview, onInstalled, children }: ChoiceProps): ReactNode {
+function Choice({ source, preview, children }: ChoiceProps): ReactNode {
   // By fingerprint, so that consent to one replacement does not hold for another that a new preview shows.
-  const [decided, setDecided] = useState<Record<string, boolean>>({});
+  const [decided = {}, setDecided] = useDraft<Record<string, boolean>>("install-choices");
   const [search, setSearch] = useState("");
   const task = useTask();
   const isChosen = (skill: InstallItem): boolean => decided[skill.fingerprint] ?? skill.objection === null;
@@ -92,7 +95,8 @@ function Choice({ source, preview, onInstalled, children }: ChoiceProps): ReactN
       force: replaced > 0,
     });
     toast(`Installed ${count(chosen.length, "skill")}.`);
-    onInstalled();
+    writeDraft(SOURCE_KEY, undefined);
+    setDecided(undefined);
     navigate("/");
   }
 
@@ -107,7 +111,7 @@ function Choice({ source, preview, onInstalled, children }: ChoiceProps): ReactN
           </div>
           <Button
             compact
-            title="A skill that would replace another is chosen by itself"
+            title="A skill that would replace another stays as it is. Tick it yourself."
             onClick={() =>
               decide(
                 shown.filter(({ objection }) => objection === null),

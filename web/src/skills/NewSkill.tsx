@@ -9,7 +9,7 @@ import { Dialog } from "../ui/Dialog";
 import { Section } from "../ui/Panel";
 import { SetAside } from "../ui/SetAside";
 import { createSkill, hasFrontmatter } from "./create";
-import { DESCRIPTION_KEY, FromDescription } from "./FromDescription";
+import { DESCRIPTION_KEY, FromDescription, WRITER_RUN_KEY } from "./FromDescription";
 import { Install } from "./Install";
 import { SourceForm } from "./SourceForm";
 import { Trial } from "./Trial";
@@ -44,7 +44,7 @@ export default function NewSkill(): ReactNode {
     // What was typed while it was on its way is not in the file.
     if (readDraft(KEY) === content) setDraft(undefined);
     else setAside(KEY);
-    writeDraft(DESCRIPTION_KEY, undefined);
+    for (const key of [DESCRIPTION_KEY, WRITER_RUN_KEY]) writeDraft(key, undefined);
     navigate(path`/skills/${id}`);
   }
 

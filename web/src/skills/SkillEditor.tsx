@@ -2,7 +2,7 @@ import { Columns2 } from "lucide-react";
 import { type ReactNode, useEffect, useLayoutEffect, useMemo, useState } from "react";
 import { Link } from "wouter";
 import { navigate, useSearch } from "wouter/use-browser-location";
-import { api, path } from "../api/client";
+import { api, hasStatus, path } from "../api/client";
 import type { SkillInfo } from "../api/types.gen";
 import { useResource } from "../state/cache";
 import { setAside, useDraft } from "../state/drafts";
@@ -88,9 +88,11 @@ function Editor({ file, onClose }: { file: string; onClose: (saved?: string | nu
   async function save({ content, hash }: Edit): Promise<void> {
     const { id } = await api.checkSkill({ content, path: file });
     // One broken version can follow another with no event, and then only the refusal tells of it.
-    const saved = await api.saveSkillFile(file, { content, hash }).catch((refusal: unknown) => {
-      void reload();
-      throw refusal;
+    const saved = await api.saveSkillFile(file, { content, hash }).catch(async (refusal: unknown) => {
+      // A name that is taken is a conflict too.
+      if (!hasStatus(refusal, 409) || (await api.skillFile(file)).hash === hash) throw refusal;
+      await reload();
+      throw new Error("Not saved, because the file was changed elsewhere. Choose a version above.");
     });
     const latest = editOf(file);
     // What was typed while the save was on its way stays, as an edit of the saved version.

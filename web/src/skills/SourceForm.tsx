@@ -2,7 +2,8 @@
 
 import "./skills.css";
 import type { EditorView } from "@codemirror/view";
-import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
+import { hasStatus } from "../api/client";
 import { useResource } from "../state/cache";
 import { Button } from "../ui/Button";
 import { Failure } from "../ui/basics";
@@ -29,6 +30,8 @@ export function SourceForm({ path, text, onChange, action, onSave, children }: P
   const diagnostics = useResource("checkSkill", { content: text, path }, { debounceMs: TYPING_MS }).value
     ?.diagnostics;
   const task = useTask();
+  /** The text of the last attempt to save. Its failure says nothing of a later one. */
+  const [attempted, setAttempted] = useState<string>();
 
   const changed = useEffectEvent(onChange);
   const create = useEffectEvent((element: HTMLElement) =>
@@ -51,7 +54,17 @@ export function SourceForm({ path, text, onChange, action, onSave, children }: P
     if (view.current && diagnostics) markLines(view.current, diagnostics);
   }, [diagnostics]);
 
-  const save = (): Promise<void> => task.run(onSave);
+  function save(): Promise<void> {
+    setAttempted(text);
+    const showsErrors = diagnostics?.some(({ severity }) => severity === "error");
+    return task.run(() =>
+      onSave().catch((refusal: unknown) => {
+        throw showsErrors && hasStatus(refusal, 422)
+          ? new Error("Not saved. Mend the errors above first.")
+          : refusal;
+      }),
+    );
+  }
 
   return (
     <fieldset
@@ -66,7 +79,7 @@ export function SourceForm({ path, text, onChange, action, onSave, children }: P
       <div className="stack" role="status">
         <Diagnostics diagnostics={diagnostics ?? []} />
       </div>
-      <Failure error={task.error} />
+      {attempted === text && <Failure error={task.error} />}
       <div className="row">
         <div className="grow wrap small muted">{children}</div>
         <Button variant="primary" onClick={save}>

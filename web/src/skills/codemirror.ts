@@ -35,7 +35,10 @@ function complete(context: CompletionContext): CompletionResult | null {
   const word = context.matchBefore(/\w[\w:-]*/);
   if (!word) return null;
   const { doc } = context.state;
-  if (word.from === doc.lineAt(word.from).from) {
+  const line = doc.lineAt(word.from);
+  // In a comment, Enter would swap the last word for a name.
+  if (/(^|\s)#/.test(doc.sliceString(line.from, word.from))) return null;
+  if (word.from === line.from) {
     const options = Object.entries(KEYS).map(([label, detail]) => ({ label, detail, apply: `${label}: ` }));
     return { from: word.from, options };
   }

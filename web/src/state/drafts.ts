@@ -24,10 +24,14 @@ export function readDraft<Value>(key: string): Value | undefined {
 /** A `secret` may hold a key or a password. It is never stored, so it lasts only as long as the tab. */
 type Options = { secret?: boolean };
 
+/** An address with a login or a query may hold a key. */
+export const mayHoldKey = (address: string): boolean => /(?:^|\/\/)(?!git@)[^/]*@|\?/.test(address);
+
 /** `undefined` ends the draft. */
 export function writeDraft(key: string, value: unknown, { secret = false }: Options = {}): void {
   const wasStored = !unstored.has(key);
-  const stored = !secret && remember(PREFIX + key, value);
+  // A text can turn secret while it is typed, and its beginning must then leave the storage.
+  const stored = remember(PREFIX + key, secret ? undefined : value) && !secret;
   known.set(key, value);
   if (stored || value === undefined) unstored.delete(key);
   else unstored.add(key);

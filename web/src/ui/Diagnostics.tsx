@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { Diagnostic } from "../api/types.gen";
 import { Notice, WithCode } from "./basics";
+import { capitalised } from "./format";
 
 export const SEVERITY_TONES = { error: "danger", warning: "warn", info: "neutral" } as const;
 
@@ -10,7 +11,7 @@ export function withLine({ line, message }: Diagnostic): string {
 
 /** A message of the server's, with what it has between backticks as code. */
 export function Sentence({ text }: { text: string }): ReactNode {
-  return <WithCode text={text.charAt(0).toUpperCase() + text.slice(1)} />;
+  return <WithCode text={capitalised(text)} />;
 }
 
 export function Diagnostics({ diagnostics }: { diagnostics: readonly Diagnostic[] }): ReactNode {

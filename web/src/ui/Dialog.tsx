@@ -1,6 +1,13 @@
 import { X } from "lucide-react";
 import { type ReactNode, useLayoutEffect, useRef } from "react";
+import { create } from "zustand";
 import { IconButton } from "./Button";
+
+/** The dialogs that are open, the topmost last. */
+export const useOpenDialogs = create<HTMLDialogElement[]>(() => []);
+
+/** For shortcuts. A key's target does not tell, because the focus falls to the body when its button goes. */
+export const isDialogOpen = (): boolean => useOpenDialogs.getState().length > 0;
 
 type Props = { title: string; onClose: () => void; wide?: boolean; children: ReactNode };
 
@@ -9,11 +16,15 @@ export function Dialog({ title, onClose, wide, children }: Props): ReactNode {
   const ref = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const dialog = ref.current;
-    dialog?.showModal();
-    const first =
-      dialog?.querySelector<HTMLElement>("[data-autofocus]") ?? dialog?.querySelector("input, textarea");
+    if (!dialog) return;
+    dialog.showModal();
+    useOpenDialogs.setState((open) => [...open, dialog], true);
+    const first = dialog.querySelector("[data-autofocus]") ?? dialog.querySelector("input, textarea");
     if (first instanceof HTMLElement) first.focus();
-    return () => dialog?.close();
+    return () => {
+      dialog.close();
+      useOpenDialogs.setState((open) => open.filter((other) => other !== dialog), true);
+    };
   }, []);
   return (
     <dialog

@@ -42,11 +42,16 @@ export function WithCode({ text }: { text: string }): ReactNode {
   return parts.map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
 }
 
+/** A dialog's form can be taller than the window, and would then seem to do nothing. */
+function revealInDialog(element: HTMLElement | null): void {
+  if (element?.closest("dialog")) element.scrollIntoView({ block: "nearest" });
+}
+
 /** Says why a request failed, if it did. */
 export function Failure({ error }: { error: string | null | undefined }): ReactNode {
   if (!error) return null;
   return (
-    <div role="alert">
+    <div role="alert" ref={revealInDialog}>
       <Notice tone="danger">
         <p className="verbatim">
           <WithCode text={error} />

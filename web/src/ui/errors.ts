@@ -3,12 +3,20 @@
 import { messageOf } from "../api/client";
 import { parseExact } from "../api/json";
 import type { Diagnostic } from "../api/types.gen";
-import { fileName } from "./format";
+import { capitalised, fileName } from "./format";
 
 /** With a capital and a full stop. The server's messages have neither, so that they can be joined. */
 function sentence(text: string): string {
   const trimmed = text.trim();
-  return trimmed.charAt(0).toUpperCase() + trimmed.slice(1) + (/[.!?…]$/.test(trimmed) ? "" : ".");
+  return capitalised(trimmed) + (/[.!?…]$/.test(trimmed) ? "" : ".");
+}
+
+const FILE_PATH = /(?<!\S)\/\S+\.(?:ya?ml|md)(?=[.,:]?(?:\s|$))/g;
+
+/** Names a file without its folders, unless they are what tells it from another. */
+function withShortPath(message: string): string {
+  const paths = new Set(message.match(FILE_PATH));
+  return paths.size === 1 ? message.replace(FILE_PATH, (path) => `\`${fileName(path)}\``) : message;
 }
 
 function errorsIn(error: unknown): Diagnostic[] {
@@ -19,7 +27,7 @@ function errorsIn(error: unknown): Diagnostic[] {
 /** A refused file gives one line for each cause, with its fix. Files are named only to tell several apart. */
 export function readable(error: unknown): string {
   const found = errorsIn(error);
-  if (found.length === 0) return sentence(messageOf(error));
+  if (found.length === 0) return sentence(withShortPath(messageOf(error)));
   const several = new Set(found.map(({ path }) => path)).size > 1;
   const lines = found.map(({ path, message, fix }) =>
     [several && `${fileName(path)}:`, sentence(message), fix && sentence(fix)].filter(Boolean).join(" "),

@@ -33,6 +33,11 @@ export function fileName(path: string): string {
   return parts.slice(parts.at(-1)?.toLowerCase() === "skill.md" ? -2 : -1).join("/");
 }
 
+/** Leaves a first word that is a name, such as `web_search` or `mcp:mail`, as it is. */
+export function capitalised(text: string): string {
+  return text.replace(/^\p{Ll}(?![\p{L}-]*[_:./]\w)/u, (first) => first.toUpperCase());
+}
+
 /** Indents JSON for reading, and leaves other text as it is. */
 export function indentJson(text: string): string {
   try {

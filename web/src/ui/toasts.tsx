@@ -1,8 +1,10 @@
 import { Undo2, X } from "lucide-react";
 import type { ReactNode } from "react";
+import { createPortal } from "react-dom";
 import { create } from "zustand";
 import { Button, IconButton } from "./Button";
-import { NOTICE_ICONS } from "./basics";
+import { NOTICE_ICONS, WithCode } from "./basics";
+import { useOpenDialogs } from "./Dialog";
 import { readable } from "./errors";
 
 type Toast = { text: string; tone: "ok" | "danger"; undo?: () => Promise<unknown> };
@@ -45,12 +47,16 @@ export function Toasts(): ReactNode {
   const shown = useToast((state) => state.toast);
   const Icon = NOTICE_ICONS[shown?.tone ?? "ok"];
   const undo = shown?.undo;
-  return (
-    <div className="toasts" role="status">
+  // Whatever is outside a modal dialog is covered by it, and takes no clicks.
+  const parent = useOpenDialogs((open) => open.at(-1)) ?? document.body;
+  return createPortal(
+    <div className="toasts" aria-live="polite">
       {shown && (
         <div className="card row" data-tone={shown.tone}>
           <Icon className="toned" />
-          <span className="grow verbatim">{shown.text}</span>
+          <span className="grow verbatim">
+            <WithCode text={shown.text} />
+          </span>
           {undo && (
             <Button compact className="undo" icon={Undo2} onClick={() => takeBack(undo)}>
               Undo
@@ -59,6 +65,7 @@ export function Toasts(): ReactNode {
           <IconButton icon={X} label="Dismiss" compact onClick={dismiss} />
         </div>
       )}
-    </div>
+    </div>,
+    parent,
   );
 }
