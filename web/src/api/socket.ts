@@ -1,4 +1,4 @@
-// The event socket. It mends itself, and asks for what it missed.
+// The event socket. It reconnects by itself, and asks for the events that it missed.
 
 import { api, hasStatus } from "./client";
 import { parseExact } from "./json";
@@ -7,7 +7,7 @@ import type { Frame } from "./types.gen";
 export type Connection = "connecting" | "live" | "lost" | "logged-out";
 
 const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 4000;
+const MAX_RETRY_MS = 4000;
 /** Frames that arrive within this time reach the page as one update, so that half a change is not drawn. */
 const BATCH_MS = 8;
 /** Streamed text is drawn less often than the screen is, which leaves the time for panning. */
@@ -35,7 +35,7 @@ export function openSocket(
   function delayOf({ type }: Frame): number {
     if (type === "token") return TEXT_BATCH_MS;
     if (type !== "skill.added" && type !== "skill.modified") return BATCH_MS;
-    // A saved skill is whole in its one frame, and its author is watching. It waits only in a burst.
+    // A saved skill needs no other frame and its author is watching, so it is delayed only in a burst.
     return Math.max(flushedAt + BATCH_MS - performance.now(), 0);
   }
 
@@ -61,7 +61,7 @@ export function openSocket(
     const failure: unknown = await api.status().catch((error: unknown) => error);
     onConnection(hasStatus(failure, 401) ? "logged-out" : "lost");
     setTimeout(failure instanceof Error ? retry : open, retryMs);
-    retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);
+    retryMs = Math.min(retryMs * 2, MAX_RETRY_MS);
   }
 
   open();

@@ -7,7 +7,7 @@ import { useLive, useSkill } from "../state/store";
 import { Button } from "../ui/Button";
 import { Failure } from "../ui/basics";
 import { Code } from "../ui/Code";
-import { unmask } from "../ui/format";
+import { showInvisible } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { useArmed } from "../ui/once";
 import { submitting, useTask } from "../ui/requests";
@@ -48,7 +48,7 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
       <header className="row">
         <KindIcon kind="approval" />
         <div className="grow">
-          <h3 className="verbatim">{unmask(preview.title)}</h3>
+          <h3 className="verbatim">{showInvisible(preview.title)}</h3>
           <p className="small muted">
             {skill ?? (kind === "review" ? "The pipeline" : "The model")}{" "}
             {kind === "question" || kind === "review" ? "asks you" : `wants to use ${approval.tool}`}
@@ -57,7 +57,7 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
       </header>
       {kind === "question" && preview.text !== preview.title && <p className="verbatim">{preview.text}</p>}
       {(kind === "call" || kind === "single_call") && preview.text && (
-        <Code text={unmask(preview.text)} language={preview.format === "diff" ? "diff" : undefined} />
+        <Code text={showInvisible(preview.text)} language={preview.format === "diff" ? "diff" : undefined} />
       )}
       <fieldset className="stack" disabled={task.busy}>
         {approval.options.length > 0 && (

@@ -14,7 +14,6 @@ import {
 import { navigate } from "wouter/use-browser-location";
 import { path } from "../api/client";
 import { settingsOf } from "../channels/describe";
-import { BrainNode, ChannelNode, MemoryNode, ToolNode } from "./AvenueNodes";
 import { moveCard, useBoard } from "./board";
 import { CardNode } from "./CardNode";
 import { ClusterNode, FrameNode } from "./ClusterNodes";
@@ -22,8 +21,9 @@ import { type Camera, firstView, MAX_ZOOM, MIN_ZOOM, useCamera, wholeBoard } fro
 import { CORE, filledBox } from "./geometry";
 import { Hud } from "./Hud";
 import { MEMORY_KEY, nameIn } from "./keys";
+import { BrainNode, ChannelNode, MemoryNode, ToolNode } from "./MiddleRowNodes";
 import { DetailContext, SelectionContext } from "./NodeShell";
-import type { Stage } from "./scene";
+import type { SceneInput } from "./scene";
 import { Toolbar } from "./Toolbar";
 import { useReplayView } from "./useReplayView";
 import { useScene } from "./useScene";
@@ -70,7 +70,7 @@ export function Canvas({ selection }: { selection: string | null }): ReactNode {
 }
 
 /** The first click of a double click can move the view, and the second then lands on something else. */
-const isSecond = (click: MouseEvent): boolean => click.detail > 1;
+const isSecondClick = (click: MouseEvent): boolean => click.detail > 1;
 
 function open(key: string, camera: Camera): void {
   const name = nameIn(key);
@@ -80,7 +80,8 @@ function open(key: string, camera: Camera): void {
   else if (key.startsWith("file:")) navigate("/problems");
   else if (key.startsWith("channel:")) navigate(settingsOf(name));
   else if (key.startsWith("cluster:")) {
-    const [{ grid, clusters }, index] = [useBoard.getState().layout, Number(name)];
+    const { grid, clusters } = useBoard.getState().layout;
+    const index = Number(name);
     const box = index === 0 ? CORE : filledBox(grid, index, clusters[index]?.slots.length ?? 0);
     camera.enter(box);
   } else navigate("/settings/model");
@@ -108,23 +109,25 @@ function onKey(event: KeyboardEvent, camera: Camera): void {
 }
 
 function Flow({ selection, viewport }: { selection: string | null; viewport: Viewport }): ReactNode {
-  const [dragged, setDragged] = useState<Stage["dragged"]>(null);
+  const [dragged, setDragged] = useState<SceneInput["dragged"]>(null);
   const [ready, setReady] = useState(false);
-  const { nodes, edges, detail, avenue } = useScene(selection, dragged);
+  const { nodes, edges, detail, middleRow } = useScene(selection, dragged);
   const camera = useCamera();
-  useReplayView(camera, avenue, ready);
+  useReplayView(camera, middleRow, ready);
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: only a new selection may move the view
   useEffect(() => {
     const box =
-      selection === null ? undefined : (avenue.get(selection) ?? useBoard.getState().places.get(selection));
+      selection === null
+        ? undefined
+        : (middleRow.get(selection) ?? useBoard.getState().places.get(selection));
     if (box && ready) camera.reveal(box);
   }, [selection, ready]);
 
   // Handlers keep their identity, or else React Flow renders every node again.
   const onNodeClick = useCallback(
     (click: MouseEvent, { id, type }: { id: string; type?: string }) =>
-      type === "frame" || isSecond(click) ? undefined : open(id, camera),
+      type === "frame" || isSecondClick(click) ? undefined : open(id, camera),
     [camera],
   );
 
@@ -156,7 +159,7 @@ function Flow({ selection, viewport }: { selection: string | null; viewport: Vie
           onInit={() => setReady(true)}
           onKeyDown={(event) => onKey(event, camera)}
           onNodeClick={onNodeClick}
-          onPaneClick={(click) => selection !== null && !isSecond(click) && navigate("/")}
+          onPaneClick={(click) => selection !== null && !isSecondClick(click) && navigate("/")}
           onNodeDrag={(_, { id, position }) => setDragged({ key: id, ...position })}
           onNodeDragStop={(_, { id, position }) => {
             moveCard(id, position);

@@ -3,7 +3,7 @@ import { FileX, FlaskConical } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import type { SkillInfo } from "../api/types.gen";
 import { SEARCH_TOOL, SetUpLink } from "../settings/SetUpLink";
-import { describeGroup, groupsOf, reachOf, SKILL_STATES, triggerOf } from "../skills/describe";
+import { describeGroup, groupsOf, SKILL_STATES, triggerOf, usableTools } from "../skills/describe";
 import { useLive } from "../state/store";
 import { Badge } from "../ui/basics";
 import { withLine } from "../ui/Diagnostics";
@@ -12,16 +12,16 @@ import { KindIcon, type Tone } from "../ui/kinds";
 import { StatusBadge } from "../ui/status";
 import { type Card, useBoard } from "./board";
 import { lengthsOf } from "./fit";
+import { useHighlights } from "./highlights";
 import { LIGHT_TONES, NodeShell, useDetail, useMark } from "./NodeShell";
-import { useSignals } from "./signals";
 import { type Mark, REFUSED } from "./trace";
 
 /** A skill, or a file that never loaded. */
 export const CardNode = memo(function CardNode({ id }: NodeProps): ReactNode {
   const card = useBoard((board) => board.cards.get(id));
   const mark = useMark(id);
-  const likely = useSignals(({ likely }) => (card?.skill ? likely.indexOf(card.skill.id) : -1));
-  const dimmed = useSignals(({ matches }) => matches !== null && !matches.has(id));
+  const likely = useHighlights(({ likely }) => (card?.skill ? likely.indexOf(card.skill.id) : -1));
+  const dimmed = useHighlights(({ matches }) => matches !== null && !matches.has(id));
   const whole = useDetail() === "cards";
   if (!card) return null;
   const { skill, change } = card;
@@ -93,7 +93,7 @@ function showsTrigger(skill: SkillInfo): boolean {
   return triggerOf(skill) !== `/${skill.id}` || skill.id.length <= 12;
 }
 
-/** The one thing that most needs saying. */
+/** A card has room for one note: that of a run, else a load error, else a missing tool. */
 function noteOf(
   { error, skill }: Card,
   mark: Mark | undefined,
@@ -110,7 +110,7 @@ function noteOf(
 function Tools({ skill }: { skill: SkillInfo }): ReactNode {
   const tools = useLive((state) => state.tools);
   if (skill.tools === null) return <Badge tone="tool">All tools</Badge>;
-  const reach = reachOf(skill, tools);
+  const reach = usableTools(skill, tools);
   if (reach.length === 0) return <Badge>No tools</Badge>;
   const groups = groupsOf(reach);
   return groups.map((group) => {

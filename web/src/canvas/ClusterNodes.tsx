@@ -4,8 +4,8 @@ import { type CSSProperties, memo, type ReactNode } from "react";
 import { count } from "../ui/format";
 import { useBoard } from "./board";
 import { lengthsOf } from "./fit";
+import { useHighlights } from "./highlights";
 import { BRAIN_KEY, nameIn, skillKey } from "./keys";
-import { useSignals } from "./signals";
 
 type About = { name: string; part?: string; keys: string[]; style: CSSProperties };
 
@@ -36,9 +36,13 @@ export const ClusterNode = memo(function ClusterNode({ id }: NodeProps): ReactNo
   const { name, part, keys, style } = useCluster(id);
   const core = nameIn(id) === "0";
   const broken = useBoard(({ cards }) => keys.filter((key) => cards.get(key)?.error).length);
-  const found = useSignals(({ matches }) => (matches ? keys.filter((key) => matches.has(key)).length : null));
-  const likely = useSignals((signals) => signals.likely.some((skill) => keys.includes(skillKey(skill))));
-  const running = useSignals(({ trace }) =>
+  const found = useHighlights(({ matches }) =>
+    matches ? keys.filter((key) => matches.has(key)).length : null,
+  );
+  const likely = useHighlights((highlights) =>
+    highlights.likely.some((skill) => keys.includes(skillKey(skill))),
+  );
+  const running = useHighlights(({ trace }) =>
     (core ? [BRAIN_KEY] : keys).some((key) =>
       ["running", "waiting"].includes(trace.marks.get(key)?.light ?? ""),
     ),

@@ -10,11 +10,11 @@ import { StatusIcon } from "../ui/status";
 import { tidyBoard, useBoard } from "./board";
 import { type Camera, wholeBoard } from "./camera";
 import { CORE } from "./geometry";
+import { useHighlights } from "./highlights";
 import { skillKey } from "./keys";
-import { useSignals } from "./signals";
 
-const NEWS_MS = 5000;
-const MOST_CHIPS = 3;
+const LATEST_CHANGE_MS = 5000;
+const MAX_CHIPS = 3;
 
 export function Hud({ camera }: { camera: Camera }): ReactNode {
   const large = useBoard((board) => board.layout.clusters.length > 1);
@@ -41,7 +41,7 @@ export function Hud({ camera }: { camera: Camera }): ReactNode {
         <div className="hud-chips wrap">
           <Running reveal={reveal} />
           <Broken reveal={reveal} />
-          <News reveal={reveal} />
+          <LatestChange reveal={reveal} />
         </div>
       )}
       <div className="card hud-zoom">
@@ -65,13 +65,13 @@ export function Hud({ camera }: { camera: Camera }): ReactNode {
 type ChipProps = { reveal: (key: string | undefined) => void };
 
 function Running({ reveal }: ChipProps): ReactNode {
-  const marks = useSignals((signals) => signals.trace.marks);
+  const marks = useHighlights((highlights) => highlights.trace.marks);
   const { cards } = useBoard.getState();
   const busy = [...marks].flatMap(([key, { light }]) => {
     const name = cards.get(key)?.skill?.name;
     return name !== undefined && (light === "running" || light === "waiting") ? [{ key, light, name }] : [];
   });
-  return busy.slice(0, MOST_CHIPS).map(({ key, light, name }) => (
+  return busy.slice(0, MAX_CHIPS).map(({ key, light, name }) => (
     <Button key={key} compact onClick={() => reveal(key)}>
       <StatusIcon status={light} />
       <span className="truncate">{name}</span>
@@ -103,24 +103,24 @@ function Broken({ reveal }: ChipProps): ReactNode {
   );
 }
 
-function News({ reveal }: ChipProps): ReactNode {
-  const [news, setNews] = useState<{ key: string; text: string }>();
+function LatestChange({ reveal }: ChipProps): ReactNode {
+  const [latest, setLatest] = useState<{ key: string; text: string }>();
   useEvents((event) => {
     if (event.type !== "skill.added" && event.type !== "skill.modified") return;
-    setNews({
+    setLatest({
       key: skillKey(event.id),
       text: `${event.type === "skill.added" ? "Added" : "Reloaded"} ${event.skill.name}`,
     });
   });
   useEffect(() => {
-    if (!news) return;
-    const timer = setTimeout(() => setNews(undefined), NEWS_MS);
+    if (!latest) return;
+    const timer = setTimeout(() => setLatest(undefined), LATEST_CHANGE_MS);
     return () => clearTimeout(timer);
-  }, [news]);
-  if (!news) return null;
+  }, [latest]);
+  if (!latest) return null;
   return (
-    <Button compact icon={Sparkles} onClick={() => reveal(news.key)}>
-      <span className="truncate">{news.text}</span>
+    <Button compact icon={Sparkles} onClick={() => reveal(latest.key)}>
+      <span className="truncate">{latest.text}</span>
     </Button>
   );
 }

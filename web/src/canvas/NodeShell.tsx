@@ -4,8 +4,8 @@ import { Handle, Position } from "@xyflow/react";
 import { type ComponentProps, createContext, type ReactNode, use } from "react";
 import { useShallow } from "zustand/react/shallow";
 import type { Tone } from "../ui/kinds";
+import { useHighlights } from "./highlights";
 import type { Detail } from "./scene";
-import { useSignals } from "./signals";
 import type { Light, Mark } from "./trace";
 
 export const DetailContext = createContext<Detail>("cards");
@@ -25,7 +25,7 @@ export function useDetail(): Detail {
 }
 
 export function useMark(key: string): Mark | undefined {
-  return useSignals(useShallow((signals) => signals.trace.marks.get(key)));
+  return useHighlights(useShallow((highlights) => highlights.trace.marks.get(key)));
 }
 
 export function NodeShell({

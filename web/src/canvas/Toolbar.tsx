@@ -9,11 +9,11 @@ import { IconButton } from "../ui/Button";
 import { useBoard } from "./board";
 import type { Camera } from "./camera";
 import { type Filter, filterCards, NO_FILTER } from "./filter";
-import { around, type Box } from "./geometry";
-import { useSignals } from "./signals";
+import { type Box, boundingBox } from "./geometry";
+import { useHighlights } from "./highlights";
 
 const SETTLE_MS = 250;
-const MOST_OPTIONS = 200;
+const MAX_OPTIONS = 200;
 
 export function Toolbar({ camera }: { camera: Camera }): ReactNode {
   const [filter, setFilter] = useState(NO_FILTER);
@@ -26,10 +26,10 @@ export function Toolbar({ camera }: { camera: Camera }): ReactNode {
   const found = (): Box[] => [...(matches ?? [])].flatMap((key) => useBoard.getState().places.get(key) ?? []);
 
   useEffect(() => {
-    useSignals.setState({ matches });
+    useHighlights.setState({ matches });
   }, [matches]);
 
-  const showFound = useEffectEvent(() => found().length > 0 && camera.frame(around(found())));
+  const showFound = useEffectEvent(() => found().length > 0 && camera.frame(boundingBox(found())));
   useEffect(() => {
     if (applied === NO_FILTER) return;
     const timer = setTimeout(showFound, SETTLE_MS);
@@ -122,6 +122,6 @@ function Filters({ filter, onChange }: { filter: Filter; onChange: (filter: Filt
 function commonest(values: string[]): string[] {
   const uses = new Map<string, number>();
   for (const value of values) uses.set(value, (uses.get(value) ?? 0) + 1);
-  const top = [...uses].sort(([, a], [, b]) => b - a).slice(0, MOST_OPTIONS);
+  const top = [...uses].sort(([, a], [, b]) => b - a).slice(0, MAX_OPTIONS);
   return top.map(([value]) => value).sort();
 }

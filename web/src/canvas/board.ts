@@ -7,7 +7,7 @@ import { useLive } from "../state/store";
 import { onChangedElsewhere, recall, remember } from "../state/stored";
 import { gridFor, type Point } from "./geometry";
 import { fileKey, skillKey } from "./keys";
-import { arrange, drop, type Layout, type Place, type Placeable, placesOf, settle } from "./layout";
+import { arrange, drop, type Layout, type Place, type Placeable, placesOf, updateLayout } from "./layout";
 
 export type Card = Placeable & {
   /** Why the file on disk did not load. */
@@ -19,9 +19,9 @@ export type Card = Placeable & {
 type Board = { cards: ReadonlyMap<string, Card>; layout: Layout; places: ReadonlyMap<string, Place> };
 
 const CHANGE_MS = 1400;
-/** So many skills at once are a new catalogue, which may need clusters of another size. */
+/** When this many skills arrive at once, the layout is made anew if it needs clusters of another size. */
 const BULK = 100;
-const STORED = "layout.1";
+const LAYOUT_KEY = "layout.1";
 
 export const useBoard = create<Board>(() => ({
   cards: new Map(),
@@ -29,7 +29,7 @@ export const useBoard = create<Board>(() => ({
   places: new Map(),
 }));
 
-/** The cards that the state calls for. Pipelines show their problems in their own mode. */
+/** A card for each skill, and for each file that did not load. Pipelines show their problems in their own mode. */
 function cardsOf({ skills, diagnostics, pipelines }: State): Map<string, Card> {
   const errors = new Map<string, Diagnostic>();
   for (const [path, found] of diagnostics) {
@@ -47,9 +47,9 @@ function cardsOf({ skills, diagnostics, pipelines }: State): Map<string, Card> {
   return cards;
 }
 
-function begin(state: State): void {
+function initBoard(state: State): void {
   const cards = cardsOf(state);
-  const stored = recall<Layout>(STORED);
+  const stored = recall<Layout>(LAYOUT_KEY);
   const known =
     stored?.clusters.reduce(
       (sum, { slots }) => sum + slots.filter((key) => key && cards.has(key)).length,
@@ -57,27 +57,27 @@ function begin(state: State): void {
     ) ?? 0;
   const fits =
     stored && known > 0 && cards.size - known < BULK && stored.grid.columns === gridFor(cards.size).columns;
-  show(cards, fits ? settle(stored, [...cards.values()]) : fresh(cards));
+  setBoard(cards, fits ? updateLayout(stored, [...cards.values()]) : newLayout(cards));
 }
 
 /** The skills that differ, if none has come, gone or moved and nothing else has changed that cards show. */
-function revisions(state: State, before: State): SkillInfo[] | undefined {
+function editedSkills(state: State, before: State): SkillInfo[] | undefined {
   const { skills, diagnostics, pipelines } = before;
   if (state.skills.size !== skills.size || state.diagnostics !== diagnostics || state.pipelines !== pipelines)
     return undefined;
-  const revised = [...state.skills.values()].filter((skill) => skill !== skills.get(skill.id));
-  return revised.every(({ id, path }) => path === skills.get(id)?.path) ? revised : undefined;
+  const edited = [...state.skills.values()].filter((skill) => skill !== skills.get(skill.id));
+  return edited.every(({ id, path }) => path === skills.get(id)?.path) ? edited : undefined;
 }
 
-/** An ordinary save. It needs no look at the other cards or the layout, which takes long among thousands. */
-function revise(skills: readonly SkillInfo[]): void {
+/** The fast path for an ordinary save. It skips the other cards and the layout, which are slow among thousands. */
+function updateEditedCards(skills: readonly SkillInfo[]): void {
   const cards = new Map(useBoard.getState().cards);
   const changed = skills.flatMap((skill): Card[] => {
     const old = cards.get(skillKey(skill.id));
     return old ? [{ ...old, skill, change: changeOf(old, skill) }] : [];
   });
   for (const card of changed) cards.set(card.key, card);
-  calmLater(changed);
+  clearChangesLater(changed);
   useBoard.setState({ cards });
 }
 
@@ -97,24 +97,24 @@ function update(state: State): void {
     if (!old) added.set(card.path, card);
   }
   // A file that is mended, or whose skill is renamed, keeps its place.
-  const heirs = new Map<string, string>();
+  const successors = new Map<string, string>();
   for (const old of before.values()) {
     if (cards.has(old.key)) continue;
-    const heir = added.get(old.path);
-    if (heir) heirs.set(old.key, heir.key);
+    const successor = added.get(old.path);
+    if (successor) successors.set(old.key, successor.key);
     else cards.set(old.key, old.change === "removed" ? old : { ...old, change: "removed" });
   }
-  calmLater([...cards.values()].filter((card) => card !== before.get(card.key)));
+  clearChangesLater([...cards.values()].filter((card) => card !== before.get(card.key)));
   const outgrown = added.size >= BULK && layout.grid.columns !== gridFor(cards.size).columns;
-  show(cards, outgrown ? fresh(cards) : settle(layout, [...cards.values()], heirs));
+  setBoard(cards, outgrown ? newLayout(cards) : updateLayout(layout, [...cards.values()], successors));
 }
 
-function calmLater(cards: readonly Card[]): void {
+function clearChangesLater(cards: readonly Card[]): void {
   const changed = cards.filter((card) => card.change);
-  if (changed.length > 0) setTimeout(calm, CHANGE_MS, changed);
+  if (changed.length > 0) setTimeout(clearChanges, CHANGE_MS, changed);
 }
 
-function calm(changed: readonly Card[]): void {
+function clearChanges(changed: readonly Card[]): void {
   const { cards: before, layout } = useBoard.getState();
   const cards = new Map(before);
   for (const card of changed) {
@@ -122,49 +122,49 @@ function calm(changed: readonly Card[]): void {
     if (card.change === "removed") cards.delete(card.key);
     else cards.set(card.key, { ...card, change: undefined });
   }
-  show(cards, cards.size === before.size ? layout : settle(layout, [...cards.values()]));
+  setBoard(cards, cards.size === before.size ? layout : updateLayout(layout, [...cards.values()]));
 }
 
-function fresh(cards: Board["cards"]): Layout {
+function newLayout(cards: Board["cards"]): Layout {
   return arrange([...cards.values()], useLive.getState().status?.skills_dir ?? "");
 }
 
 let saving: ReturnType<typeof setTimeout> | undefined;
 
-function show(cards: Board["cards"], layout: Layout): void {
+function setBoard(cards: Board["cards"], layout: Layout): void {
   if (layout === useBoard.getState().layout) {
     useBoard.setState({ cards });
     return;
   }
   useBoard.setState({ cards, layout, places: placesOf(layout) });
   clearTimeout(saving);
-  saving = setTimeout(remember, 0, STORED, layout);
+  saving = setTimeout(remember, 0, LAYOUT_KEY, layout);
 }
 
 export function moveCard(key: string, to: Point): void {
   const { cards, layout } = useBoard.getState();
-  show(cards, drop(layout, key, to));
+  setBoard(cards, drop(layout, key, to));
 }
 
 /** Groups everything anew, and forgets what was dragged. */
 export function tidyBoard(): void {
   const { cards } = useBoard.getState();
-  show(cards, fresh(cards));
+  setBoard(cards, newLayout(cards));
 }
 
 useLive.subscribe((state, before) => {
   if (state.status === null) return;
-  if (before.status === null) return begin(state);
+  if (before.status === null) return initBoard(state);
   if ((["skills", "diagnostics", "pipelines"] as const).every((name) => state[name] === before[name])) return;
-  const revised = revisions(state, before);
-  if (revised) revise(revised);
+  const edited = editedSkills(state, before);
+  if (edited) updateEditedCards(edited);
   else update(state);
 });
 
-// It is not stored again, or two tabs that knew different skills would answer each other for ever.
-onChangedElsewhere(STORED, () => {
-  const stored = recall<Layout>(STORED);
+// Follows another tab's layout without storing it again: two tabs with different skills would overwrite it in turn.
+onChangedElsewhere(LAYOUT_KEY, () => {
+  const stored = recall<Layout>(LAYOUT_KEY);
   if (!stored) return;
-  const layout = settle(stored, [...useBoard.getState().cards.values()]);
+  const layout = updateLayout(stored, [...useBoard.getState().cards.values()]);
   useBoard.setState({ layout, places: placesOf(layout) });
 });

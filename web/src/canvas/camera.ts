@@ -5,8 +5,8 @@ import { useMemo } from "react";
 import { groupsOf } from "../skills/describe";
 import { useLive } from "../state/store";
 import { useBoard } from "./board";
-import { around, type Box, CORE_SIZE, clusterBox, GUTTER, grow, middle, slotBox } from "./geometry";
-import { avenueOf, detailAt, NAMES_ZOOM } from "./scene";
+import { type Box, boundingBox, CORE_SIZE, centreOf, clusterBox, GUTTER, grow, slotBox } from "./geometry";
+import { detailAt, middleRowBoxes, NAMES_ZOOM } from "./scene";
 
 export const MIN_ZOOM = 0.008;
 export const MAX_ZOOM = 1.6;
@@ -16,7 +16,7 @@ const TOOLBAR = 52;
 const HUD = 60;
 const MARGIN = 16;
 const READABLE_ZOOM = 0.85;
-/** The view has room for so many more skills, so that a new file appears where it can be seen. */
+/** The view leaves room for this many more skills, so that a new file appears where it can be seen. */
 const SPARE_CELLS = 3;
 /** The least width, in pixels, at which a closed cluster's name can be read. */
 const READABLE_CLUSTER = 64;
@@ -42,16 +42,16 @@ export function wholeBoard(): Box {
     return Array.from({ length: cells }, (_, slot) => grow(slotBox(grid, 0, slot), GUTTER / 2));
   });
   const { tools, channels } = useLive.getState();
-  const avenue = avenueOf({ toolGroups: groupsOf(tools), channels: channels.map(({ id }) => id) });
-  return around([
-    ...avenue.values(),
+  const middleRow = middleRowBoxes({ toolGroups: groupsOf(tools), channels: channels.map(({ id }) => id) });
+  return boundingBox([
+    ...middleRow.values(),
     ...clusters,
     ...Object.keys(layout.moved).flatMap((key) => places.get(key) ?? []),
   ]);
 }
 
 /** `left` pixels of the canvas are covered by a panel. */
-function framing(box: Box, width: number, height: number, left = 0): Viewport {
+function viewportFor(box: Box, width: number, height: number, left = 0): Viewport {
   const padding = {
     top: `${TOOLBAR}px`,
     right: `${MARGIN}px`,
@@ -63,7 +63,7 @@ function framing(box: Box, width: number, height: number, left = 0): Viewport {
 
 /** The whole board or, where that would be too small to read, its middle. */
 export function firstView(width: number, height: number): Viewport {
-  const whole = framing(wholeBoard(), width, height);
+  const whole = viewportFor(wholeBoard(), width, height);
   const zoom = READABLE_CLUSTER / clusterBox(useBoard.getState().layout.grid, 1).width;
   return whole.zoom >= zoom ? whole : { x: width / 2, y: (height + TOOLBAR) / 2, zoom };
 }
@@ -86,11 +86,11 @@ export function useCamera(): Camera {
       go,
       frame(box) {
         const { width, height, left } = space();
-        go(framing(box, width, height, left));
+        go(viewportFor(box, width, height, left));
       },
       enter(box) {
         const { width, height, left } = space();
-        const whole = framing(box, width, height, left);
+        const whole = viewportFor(box, width, height, left);
         const zoom = NAMES_ZOOM * 1.1;
         go(
           whole.zoom > NAMES_ZOOM
@@ -105,7 +105,7 @@ export function useCamera(): Camera {
           Math.max(min + MARGIN - start, 0) + Math.min(max - MARGIN - start - size, 0);
         const dx = shift(x + box.x * zoom, box.width * zoom, left, width);
         const dy = shift(y + box.y * zoom, box.height * zoom, TOOLBAR - MARGIN, height);
-        const centre = middle(box);
+        const centre = centreOf(box);
         const readable = detailAt(zoom, useBoard.getState().cards.size) === "cards";
         if (readable && Math.hypot(dx, dy) < width / 2) go({ x: x + dx, y: y + dy, zoom });
         else

@@ -1,5 +1,5 @@
 import type { ToolInfo } from "../api/types.gen";
-import { reachOf } from "../skills/describe";
+import { usableTools } from "../skills/describe";
 import type { Card } from "./board";
 
 /** An empty value picks everything. */
@@ -24,7 +24,7 @@ export function filterCards(
       words.every((word) => text.includes(word)) &&
       (!filter.root || skill?.root === filter.root) &&
       (!filter.tag || Boolean(skill?.tags.includes(filter.tag))) &&
-      (!filter.tool || (skill !== undefined && reachOf(skill, group).length > 0)) &&
+      (!filter.tool || (skill !== undefined && usableTools(skill, group).length > 0)) &&
       (!filter.state || filter.state === (error ? "broken" : skill?.status))
     );
   };

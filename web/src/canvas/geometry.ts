@@ -1,5 +1,6 @@
-// Where things are on the canvas. The brain is at the origin, on a horizontal avenue that holds channels to
-// its left and tools to its right. Skills sit in cells above and below: first in the core, then in clusters.
+// Where things are on the canvas. The brain is at the origin, on a middle row that holds channels to
+// its left and tools to its right. Skills sit in cells above and below: first in the core, which is
+// the 16 cells around the brain, and then in clusters.
 
 export type Point = { x: number; y: number };
 export type Box = Point & { width: number; height: number };
@@ -8,8 +9,8 @@ export type Grid = { columns: number; rows: number };
 
 export const CARD = { width: 244, height: 130 };
 export const GUTTER = 28;
-/** From the middle of the avenue to its edge. */
-export const AVENUE = 128;
+/** From the centre line of the middle row to its edge. */
+export const MIDDLE_ROW_EDGE = 128;
 export const BRAIN: Box = { x: -84, y: -64, width: 168, height: 128 };
 
 const CELL = { width: CARD.width + GUTTER, height: CARD.height + GUTTER };
@@ -24,7 +25,7 @@ const CORE_CELLS = [1, 2].flatMap((row) =>
   [0.5, 1.5].flatMap((column) => [-row, row].flatMap((y) => [-column, column].map((x) => ({ x, y })))),
 );
 export const CORE_SIZE = CORE_CELLS.length;
-const CORE_REACH = AVENUE + 2 * CELL.height;
+const CORE_REACH = MIDDLE_ROW_EDGE + 2 * CELL.height;
 export const CORE: Box = {
   x: -2 * CELL.width,
   y: -CORE_REACH,
@@ -42,40 +43,43 @@ export function capacity(grid: Grid, cluster: number): number {
   return cluster === 0 ? CORE_SIZE : grid.columns * grid.rows;
 }
 
-/** Sites for clusters, nearest first. A site's row is never 0, which is the avenue. */
-const sites: Point[] = [];
+/** Grid positions for clusters, nearest to the brain first. Row 0 is left to the middle row. */
+const clusterCells: Point[] = [];
 
-function site(index: number): Point {
-  for (let reach = Math.ceil(Math.sqrt(index + 1)) + 2; index >= sites.length; reach *= 2) {
-    // The sites within one distance fill a rounded rectangle, wider than it is high, as a screen is.
+function clusterCell(index: number): Point {
+  for (let reach = Math.ceil(Math.sqrt(index + 1)) + 2; index >= clusterCells.length; reach *= 2) {
+    // The positions within one distance fill a rounded rectangle, wider than it is high, as a screen is.
     const distance = ({ x, y }: Point): number =>
       Math.sqrt(Math.hypot(x ** 2, ((Math.abs(y) - 0.35) * 1.2) ** 2));
     const span = Array.from({ length: 4 * reach + 1 }, (_, step) => step - 2 * reach);
     const near = span
       .flatMap((y) => span.map((x) => ({ x, y })))
       .filter((at) => at.y !== 0 && distance(at) <= reach);
-    sites.length = 0;
-    for (const at of near.sort((a, b) => distance(a) - distance(b))) sites.push(at);
+    clusterCells.length = 0;
+    for (const at of near.sort((a, b) => distance(a) - distance(b))) clusterCells.push(at);
   }
-  return sites[index] as Point;
+  return clusterCells[index] as Point;
 }
 
 /** Clusters 1 to `count`, in reading order. */
-export function tour(count: number): number[] {
-  const stops = Array.from({ length: count }, (_, index) => ({ cluster: index + 1, ...site(index) }));
+export function clustersInReadingOrder(count: number): number[] {
+  const inOrder = Array.from({ length: count }, (_, index) => ({
+    cluster: index + 1,
+    ...clusterCell(index),
+  }));
 
-  return stops.sort((a, b) => a.y - b.y || a.x - b.x).map(({ cluster }) => cluster);
+  return inOrder.sort((a, b) => a.y - b.y || a.x - b.x).map(({ cluster }) => cluster);
 }
 
 /** Cluster 0 is the core. */
 export function clusterBox(grid: Grid, cluster: number): Box {
   if (cluster === 0) return CORE;
-  const { x, y } = site(cluster - 1);
+  const { x, y } = clusterCell(cluster - 1);
   const width = grid.columns * CELL.width + GUTTER;
   const height = grid.rows * CELL.height + GUTTER + CLUSTER_TITLE;
   const gap = Math.round(width / 14);
   // Small clusters close in around the core. Large ones line up, because they are mostly seen from afar.
-  const first = x === 0 || width > CORE.width + GUTTER ? CORE_REACH + gap : AVENUE + GUTTER;
+  const first = x === 0 || width > CORE.width + GUTTER ? CORE_REACH + gap : MIDDLE_ROW_EDGE + GUTTER;
   const near = first + (Math.abs(y) - 1) * (height + gap);
   return { x: x * (width + gap) - width / 2, y: y > 0 ? near : -near - height, width, height };
 }
@@ -83,7 +87,7 @@ export function clusterBox(grid: Grid, cluster: number): Box {
 export function slotBox(grid: Grid, cluster: number, slot: number): Box {
   const cell = CORE_CELLS[slot];
   if (cluster === 0 && cell) {
-    const near = AVENUE + GUTTER + (Math.abs(cell.y) - 1) * CELL.height;
+    const near = MIDDLE_ROW_EDGE + GUTTER + (Math.abs(cell.y) - 1) * CELL.height;
     return { x: cell.x * CELL.width - CARD.width / 2, y: cell.y > 0 ? near : -near - CARD.height, ...CARD };
   }
   const { x, y } = clusterBox(grid, cluster);
@@ -101,7 +105,7 @@ export function filledBox(grid: Grid, cluster: number, slots: number): Box {
 }
 
 /** The place of one of `total` tool groups or channels, in columns that grow away from the brain. */
-export function avenueBox(kind: "tool" | "channel", index: number, total: number): Box {
+export function middleRowBox(kind: "tool" | "channel", index: number, total: number): Box {
   const size = kind === "tool" ? TOOL : CHANNEL;
   const column = Math.floor(index / PER_COLUMN);
   const inColumn = Math.min(total - column * PER_COLUMN, PER_COLUMN);
@@ -118,17 +122,16 @@ export function grow({ x, y, width, height }: Box, margin: number): Box {
   return { x: x - margin, y: y - margin, width: width + 2 * margin, height: height + 2 * margin };
 }
 
-export function around(boxes: readonly Box[]): Box {
+export function boundingBox(boxes: readonly Box[]): Box {
   return boxes.reduce((a, b) => {
-    const [x, y] = [Math.min(a.x, b.x), Math.min(a.y, b.y)];
-    const [right, bottom] = [
-      Math.max(a.x + a.width, b.x + b.width),
-      Math.max(a.y + a.height, b.y + b.height),
-    ];
+    const x = Math.min(a.x, b.x);
+    const y = Math.min(a.y, b.y);
+    const right = Math.max(a.x + a.width, b.x + b.width);
+    const bottom = Math.max(a.y + a.height, b.y + b.height);
     return { x, y, width: right - x, height: bottom - y };
   });
 }
 
-export function middle({ x, y, width, height }: Box): Point {
+export function centreOf({ x, y, width, height }: Box): Point {
   return { x: x + width / 2, y: y + height / 2 };
 }

@@ -2,10 +2,10 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { skillNamed } from "../skills/fixture";
 import { type Box, clusterBox, overlaps } from "./geometry";
-import { arrange, drop, type Layout, type Placeable, placesOf, settle } from "./layout";
-import { avenueOf, sceneOf } from "./scene";
+import { arrange, drop, type Layout, type Placeable, placesOf, updateLayout } from "./layout";
+import { middleRowBoxes, sceneOf } from "./scene";
 
-const AVENUE = { toolGroups: [..."abcdefghijklmnopqrst"], channels: [..."abcdefghi"] };
+const MIDDLE_ROW_EDGE = { toolGroups: [..."abcdefghijklmnopqrst"], channels: [..."abcdefghi"] };
 
 function item(index: number, topics = 7): Placeable {
   const skill = skillNamed(`s${index}`, { tags: index % 5 === 0 ? [] : [`topic${index % topics}`] });
@@ -28,7 +28,10 @@ function overlapping(boxes: Box[]): [Box, Box] | undefined {
   }
 }
 
-const everything = (layout: Layout): Box[] => [...placesOf(layout).values(), ...avenueOf(AVENUE).values()];
+const everything = (layout: Layout): Box[] => [
+  ...placesOf(layout).values(),
+  ...middleRowBoxes(MIDDLE_ROW_EDGE).values(),
+];
 
 test.each([0, 5, 16, 17, 50, 1000, 10_000])("%i skills each get a place, and nothing overlaps", (count) => {
   const layout = arrange(items(count, 40), "/skills");
@@ -55,7 +58,7 @@ test("whatever is added, removed or dragged, no other card moves and none overla
         if (to && present.has(key)) layout = drop(layout, key, to);
         else {
           if (!present.delete(key)) present.set(key, item(index));
-          layout = settle(layout, [...present.values()]);
+          layout = updateLayout(layout, [...present.values()]);
         }
         const after = placesOf(layout);
         expect(new Set(after.keys())).toEqual(new Set(present.keys()));
@@ -70,7 +73,7 @@ test("whatever is added, removed or dragged, no other card moves and none overla
 
 test("a cluster is named for its topic, and a newcomer joins its relatives", () => {
   const all = items(90);
-  const layout = settle(arrange(all, "/skills"), [...all, item(94)]);
+  const layout = updateLayout(arrange(all, "/skills"), [...all, item(94)]);
   const cluster = layout.clusters.find(({ slots }) => slots.includes("skill:s94"));
   expect(cluster?.name).toBe("topic3");
   expect(cluster?.slots).toContain("skill:s3");
@@ -78,15 +81,21 @@ test("a cluster is named for its topic, and a newcomer joins its relatives", () 
 
 test("what is drawn follows the view, but a running skill is drawn wherever it is", () => {
   const layout = arrange(items(10_000), "/skills");
-  const stage = { ...AVENUE, layout, places: placesOf(layout), dragged: null, detail: "cards" as const };
+  const input = {
+    ...MIDDLE_ROW_EDGE,
+    layout,
+    places: placesOf(layout),
+    dragged: null,
+    detail: "cards" as const,
+  };
   const view = { x: 2000, y: 1000, width: 1800, height: 1500 };
-  const idle = sceneOf({ ...stage, view, wires: [] }).nodes.filter(({ type }) => type === "card");
+  const idle = sceneOf({ ...input, view, wires: [] }).nodes.filter(({ type }) => type === "card");
   expect(idle.length).toBeGreaterThan(20);
   expect(idle.length).toBeLessThan(120);
 
-  const far = [...stage.places].find(([, place]) => !overlaps(place, view))?.[0] ?? "";
+  const far = [...input.places].find(([, place]) => !overlaps(place, view))?.[0] ?? "";
   const { nodes, edges } = sceneOf({
-    ...stage,
+    ...input,
     view,
     wires: [{ source: "brain", target: far, look: "running" }],
   });

@@ -2,18 +2,18 @@
 
 import type { SkillInfo } from "../api/types.gen";
 import {
-  AVENUE,
   type Box,
   CARD,
   CORE_SIZE,
   capacity,
+  clustersInReadingOrder,
   type Grid,
   gridFor,
   grow,
+  MIDDLE_ROW_EDGE,
   overlaps,
   type Point,
   slotBox,
-  tour,
 } from "./geometry";
 import { byTopic, termsOf } from "./topics";
 
@@ -50,24 +50,24 @@ export function arrange(items: readonly Placeable[], homeFolder: string): Layout
   const grid = gridFor(items.length);
   const keys = new Map(items.flatMap(({ skill, key }) => (skill ? [[skill, key] as const] : [])));
   const keysOf = (skills: SkillInfo[]): (string | null)[] => skills.map((skill) => keys.get(skill) ?? null);
-  const nearness = (skill: SkillInfo): number =>
+  const centrality = (skill: SkillInfo): number =>
     4 * Number(skill.fallback || skill.ambient) +
     2 * Number(skill.triggers.length > 0) +
     Number(skill.root === homeFolder);
 
-  const skills = [...keys.keys()].sort((a, b) => nearness(b) - nearness(a) || alphabetical(a, b));
+  const skills = [...keys.keys()].sort((a, b) => centrality(b) - centrality(a) || alphabetical(a, b));
 
-  const called = skills.filter((skill) => nearness(skill) > 1).length;
-  const core = skills.splice(0, skills.length <= CORE_SIZE ? CORE_SIZE : Math.min(called, CORE_FILL));
+  const triggered = skills.filter((skill) => centrality(skill) > 1).length;
+  const core = skills.splice(0, skills.length <= CORE_SIZE ? CORE_SIZE : Math.min(triggered, CORE_FILL));
   const clusters: Cluster[] = [{ name: "Brain", topics: [], slots: keysOf(core) }];
   const packed = pack(byTopic(skills), Math.floor(capacity(grid, 1) * FILL));
-  const stops = tour(packed.length);
+  const inOrder = clustersInReadingOrder(packed.length);
   packed.forEach(({ topics, members, part }, index) => {
     const [first, ...more] = topics.map((topic) => topic || "others");
     const name = [first, more.length > 1 ? "others" : more[0]].filter(Boolean).join(", ");
-    clusters[stops[index] as number] = { name, part, topics, slots: keysOf(members) };
+    clusters[inOrder[index] as number] = { name, part, topics, slots: keysOf(members) };
   });
-  return settle({ grid, clusters, moved: {} }, items);
+  return updateLayout({ grid, clusters, moved: {} }, items);
 }
 
 type Bin = { topics: string[]; members: SkillInfo[]; part?: string };
@@ -87,7 +87,8 @@ function pack(topics: [string, SkillInfo[]][], size: number): Bin[] {
     const parts = Math.ceil(members.length / size);
     for (let index = 0; index < parts; index++) {
       const some = members.slice((index * members.length) / parts, ((index + 1) * members.length) / parts);
-      const [first, last] = [initial(some[0]), initial(some.at(-1))];
+      const first = initial(some[0]);
+      const last = initial(some.at(-1));
       const range = first === last ? first : `${first}–${last}`;
       const part = initial(members[0]) === initial(members.at(-1)) ? String(index + 1) : range;
       bins.push({ topics: [topic], members: some, part: parts > 1 ? part : undefined });
@@ -97,30 +98,30 @@ function pack(topics: [string, SkillInfo[]][], size: number): Bin[] {
 }
 
 /**
- * Frees the cells of what has gone and gives cells to what is new. Nothing else moves. `heirs` names, for a
+ * Frees the cells of what has gone and gives cells to what is new. Nothing else moves. `successors` names, for a
  * key that has gone, the new key that takes its place.
  */
-export function settle(
+export function updateLayout(
   layout: Layout,
   items: readonly Placeable[],
-  heirs: ReadonlyMap<string, string> = new Map(),
+  successors: ReadonlyMap<string, string> = new Map(),
 ): Layout {
-  const homeless = new Map(items.map((item) => [item.key, item]));
+  const unplaced = new Map(items.map((item) => [item.key, item]));
   const moved: Record<string, Point> = {};
   let changed = false;
   const clusters = layout.clusters.map((cluster) => ({
     ...cluster,
     slots: cluster.slots.map((old) => {
       if (old === null) return null;
-      const key = heirs.get(old) ?? old;
-      const kept = homeless.delete(key) ? key : null;
+      const key = successors.get(old) ?? old;
+      const kept = unplaced.delete(key) ? key : null;
       const dragged = layout.moved[old];
       if (kept !== null && dragged) moved[kept] = dragged;
       changed ||= kept !== old;
       return kept;
     }),
   }));
-  if (!changed && homeless.size === 0) return layout;
+  if (!changed && unplaced.size === 0) return layout;
 
   const { grid } = layout;
   const covered = Object.values(moved).map((at) => ({ ...at, ...CARD }));
@@ -137,7 +138,7 @@ export function settle(
     return false;
   }
 
-  for (const { key, skill } of homeless.values()) {
+  for (const { key, skill } of unplaced.values()) {
     const terms = skill ? termsOf(skill) : [];
     const joins = (topics: string[]): boolean =>
       clusters.some(
@@ -176,8 +177,8 @@ export function drop(layout: Layout, key: string, to: Point): Layout {
     .map(({ x, y }) => ({ x: Math.round(to.x + x), y: Math.round(to.y + y) }))
     .find((at) => {
       const box = grow({ ...at, ...CARD }, DROP_STEP / 2);
-      const offAvenue = box.y >= AVENUE || box.y + box.height <= -AVENUE;
-      return offAvenue && !others.some(([, other]) => overlaps(box, other));
+      const outsideMiddleRow = box.y >= MIDDLE_ROW_EDGE || box.y + box.height <= -MIDDLE_ROW_EDGE;
+      return outsideMiddleRow && !others.some(([, other]) => overlaps(box, other));
     });
   return spot ? { ...layout, moved: { ...layout.moved, [key]: spot } } : layout;
 }

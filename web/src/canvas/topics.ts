@@ -8,18 +8,18 @@ const FILLER = new Set(
   ),
 );
 
-const telling = (terms: string[]): string[] =>
+const withoutFiller = (terms: string[]): string[] =>
   terms.map((term) => term.toLowerCase()).filter((term) => !FILLER.has(term));
-const words = (text: string): string[] => telling(text.match(/\p{L}[\p{L}\p{M}\p{N}]{2,}/gu) ?? []);
+const words = (text: string): string[] => withoutFiller(text.match(/\p{L}[\p{L}\p{M}\p{N}]{2,}/gu) ?? []);
 
 function folders({ path, root }: SkillInfo): string[] {
   const inRoot = path.slice(root.length + 1).split(/[\\/]/);
-  return telling(inRoot.slice(0, inRoot.at(-1)?.toLowerCase() === "skill.md" ? -2 : -1));
+  return withoutFiller(inRoot.slice(0, inRoot.at(-1)?.toLowerCase() === "skill.md" ? -2 : -1));
 }
 
 /** What a skill could be grouped by, from the most deliberate to the least. */
 const TERMS: ((skill: SkillInfo) => string[])[] = [
-  ({ tags }) => telling(tags),
+  ({ tags }) => withoutFiller(tags),
   folders,
   ({ name }) => words(name),
 ];
@@ -29,7 +29,7 @@ export function termsOf(skill: SkillInfo): string[] {
 }
 
 /** Gives each skill the commonest of its terms. */
-function gather(
+function groupByCommonestTerm(
   skills: readonly SkillInfo[],
   terms: (skill: SkillInfo) => string[],
   most: number,
@@ -50,11 +50,12 @@ function gather(
 /** Skills by topic, the largest topic first. Those with none come last, under the empty name. */
 export function byTopic(skills: readonly SkillInfo[]): [string, SkillInfo[]][] {
   // A term that few skills share makes no cluster, and one that most share tells none of them apart.
-  const [least, most] = [Math.min(Math.max(skills.length / 100, 3), 12), Math.max(skills.length / 2, 16)];
+  const least = Math.min(Math.max(skills.length / 100, 3), 12);
+  const most = Math.max(skills.length / 2, 16);
   const topics = new Map<string, SkillInfo[]>();
   const rest = new Set(skills);
   for (const terms of TERMS) {
-    for (const [topic, members] of gather([...rest], terms, most)) {
+    for (const [topic, members] of groupByCommonestTerm([...rest], terms, most)) {
       if (members.length < least && !topics.has(topic)) continue;
       topics.set(topic, [...(topics.get(topic) ?? []), ...members]);
       for (const skill of members) rest.delete(skill);

@@ -4,7 +4,7 @@ import type { ToolInfo } from "../api/types.gen";
 import { isOpen, type RunView, type StepView, shownSteps } from "../state/run";
 import { BRAIN_KEY, channelKey, MEMORY_KEY, skillKey, toolKey } from "./keys";
 
-/** From the least pressing to the most. Where several meet, the most pressing shows. */
+/** From the least urgent to the most. A node that several runs light shows the most urgent. */
 const LIGHTS = ["used", "failed", "refused", "running", "waiting"] as const;
 export type Light = (typeof LIGHTS)[number];
 
@@ -17,7 +17,7 @@ export const REFUSED = "Refused: ";
 
 export const linkId = (source: string, target: string): string => `${source}>${target}`;
 
-function keepPressing<Lit extends { light: Light }>(all: Map<string, Lit>, key: string, next: Lit): void {
+function keepMostUrgent<Lit extends { light: Light }>(all: Map<string, Lit>, key: string, next: Lit): void {
   const before = all.get(key);
   if (!before || LIGHTS.indexOf(next.light) >= LIGHTS.indexOf(before.light)) all.set(key, next);
 }
@@ -37,9 +37,10 @@ export function traceOf(runs: readonly RunView[], tools: readonly ToolInfo[]): T
   const marks = new Map<string, Mark>();
   const links = new Map<string, Link>();
   const groups = new Map(tools.map((tool) => [tool.name, tool.group]));
-  const mark = (key: string, light: Light, note?: string): void => keepPressing(marks, key, { light, note });
+  const mark = (key: string, light: Light, note?: string): void =>
+    keepMostUrgent(marks, key, { light, note });
   const link = (source: string, target: string, light: Light, label?: Link["label"]): void => {
-    if (source !== target) keepPressing(links, linkId(source, target), { source, target, light, label });
+    if (source !== target) keepMostUrgent(links, linkId(source, target), { source, target, light, label });
   };
   const nodeOf = (step: StepView | undefined): string => (step?.skill ? skillKey(step.skill) : BRAIN_KEY);
 

@@ -2,19 +2,27 @@ import { type Node, useViewportStore } from "@xyflow/react";
 import { useMemo, useRef } from "react";
 import { useShallow } from "zustand/react/shallow";
 import type { SkillInfo, ToolInfo } from "../api/types.gen";
-import { groupsOf, reachOf } from "../skills/describe";
+import { groupsOf, usableTools } from "../skills/describe";
 import { useLive, useSkill } from "../state/store";
 import { useBoard } from "./board";
 import { type Box, overlaps } from "./geometry";
+import { useHighlights } from "./highlights";
 import { BRAIN_KEY, nameIn, skillKey, toolKey } from "./keys";
-import { avenueOf, type Detail, detailAt, reuse, type Stage, sceneOf, type WireEdge } from "./scene";
-import { useSignals } from "./signals";
+import {
+  type Detail,
+  detailAt,
+  keepUnchanged,
+  middleRowBoxes,
+  type SceneInput,
+  sceneOf,
+  type WireEdge,
+} from "./scene";
 
 /** The view grows outwards to multiples of this, so that panning seldom changes what is drawn. */
 const VIEW_STEP = { cards: 200, names: 200, clusters: 4000 };
-const MOST_REACH_WIRES = 40;
+const MAX_REACH_WIRES = 40;
 
-type Scene = { nodes: Node[]; edges: WireEdge[]; detail: Detail; avenue: ReadonlyMap<string, Box> };
+type Scene = { nodes: Node[]; edges: WireEdge[]; detail: Detail; middleRow: ReadonlyMap<string, Box> };
 
 function useView(): Box & { detail: Detail } {
   const cards = useBoard((board) => board.cards.size);
@@ -26,15 +34,16 @@ function useView(): Box & { detail: Detail } {
         Math.floor(-start / zoom / step) * step,
         (Math.ceil(size / zoom / step) + 1) * step,
       ];
-      const [[x, across], [y, down]] = [span(left, width), span(top, height)];
+      const [x, across] = span(left, width);
+      const [y, down] = span(top, height);
       return { x, y, width: across, height: down, detail };
     }),
   );
 }
 
-function reachWires(skills: readonly SkillInfo[], tools: readonly ToolInfo[]): Stage["wires"] {
+function reachWires(skills: readonly SkillInfo[], tools: readonly ToolInfo[]): SceneInput["wires"] {
   return skills.flatMap((skill) =>
-    groupsOf(reachOf(skill, tools)).map((group) => ({
+    groupsOf(usableTools(skill, tools)).map((group) => ({
       source: skillKey(skill.id),
       target: toolKey(group),
       look: "reach" as const,
@@ -42,12 +51,12 @@ function reachWires(skills: readonly SkillInfo[], tools: readonly ToolInfo[]): S
   );
 }
 
-export function useScene(selection: string | null, dragged: Stage["dragged"]): Scene {
+export function useScene(selection: string | null, dragged: SceneInput["dragged"]): Scene {
   const { layout, places } = useBoard(useShallow(({ layout, places }) => ({ layout, places })));
   const tools = useLive((state) => state.tools);
   const channels = useLive(useShallow((state) => state.channels.map(({ id }) => id)));
-  const links = useSignals((signals) => signals.trace.links);
-  const likely = useSignals((signals) => signals.likely);
+  const links = useHighlights((highlights) => highlights.trace.links);
+  const likely = useHighlights((highlights) => highlights.likely);
   const selectedSkill = useSkill(selection?.startsWith(skillKey("")) ? nameIn(selection) : null);
   const view = useView();
   const last = useRef<Pick<Scene, "nodes" | "edges">>({ nodes: [], edges: [] });
@@ -64,8 +73,8 @@ export function useScene(selection: string | null, dragged: Stage["dragged"]): S
       selectedTools.length > 0 && detail === "cards"
         ? [...useLive.getState().skills.values()].filter(seen)
         : [];
-    const wires: Stage["wires"] = [
-      ...reachWires(users, selectedTools).slice(0, MOST_REACH_WIRES),
+    const wires: SceneInput["wires"] = [
+      ...reachWires(users, selectedTools).slice(0, MAX_REACH_WIRES),
       ...reachWires(selectedSkill ? [selectedSkill] : [], tools),
       ...likely
         .slice(0, 1)
@@ -74,7 +83,7 @@ export function useScene(selection: string | null, dragged: Stage["dragged"]): S
     ];
     const { nodes, edges } = sceneOf({ layout, places, toolGroups, channels, view, detail, wires, dragged });
     last.current = {
-      nodes: reuse(
+      nodes: keepUnchanged(
         last.current.nodes,
         nodes,
         (a, b) =>
@@ -83,12 +92,12 @@ export function useScene(selection: string | null, dragged: Stage["dragged"]): S
           a.position.x === b.position.x &&
           a.position.y === b.position.y,
       ),
-      edges: reuse(
+      edges: keepUnchanged(
         last.current.edges,
         edges,
         ({ data: a }, { data: b }) => a?.path === b?.path && a?.look === b?.look && a?.label === b?.label,
       ),
     };
-    return { ...last.current, detail, avenue: avenueOf({ toolGroups, channels }) };
+    return { ...last.current, detail, middleRow: middleRowBoxes({ toolGroups, channels }) };
   }, [layout, places, tools, channels, links, likely, selection, selectedSkill, view, dragged]);
 }

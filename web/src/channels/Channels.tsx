@@ -15,14 +15,14 @@ import {
   withEntry,
   withoutEntry,
 } from "../settings/config";
-import { Adder, AgentField, ChoiceField, TextField, useField, type Values } from "../settings/EntryForm";
-import { type Editing, Item, Remove } from "../settings/parts";
+import { AddForm, AgentField, ChoiceField, TextField, useField, type Values } from "../settings/EntryForm";
+import { type EditForm, Item, Remove } from "../settings/ListItem";
 import { useResource } from "../state/cache";
 import { DEFAULT_AGENT } from "../state/reducer";
 import { useLive } from "../state/store";
 import { Button } from "../ui/Button";
 import { Badge, Failure } from "../ui/basics";
-import { ago, unmask } from "../ui/format";
+import { ago, showInvisible } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
 import { useTask } from "../ui/requests";
@@ -32,7 +32,7 @@ function addBot({ name, kind = "", ...bot }: Values): Promise<void> {
   return changeConfig((config) => withEntry(config, "channels", name ?? kind, { kind, ...bot }));
 }
 
-function editingOf(id: string, name: string, entry: Table): Editing {
+function editFormOf(id: string, name: string, entry: Table): EditForm {
   const initial = valuesOf(entry, ["agent", "api_url"]);
   return {
     key: `bot.${id}`,
@@ -95,7 +95,9 @@ export function Channels(): ReactNode {
                   .filter(Boolean)
                   .join(" · ")}
                 problem={problem}
-                editing={config.value && editingOf(id, label, tableAt(tableAt(config.value, "channels"), id))}
+                editing={
+                  config.value && editFormOf(id, label, tableAt(tableAt(config.value, "channels"), id))
+                }
               >
                 <Remove
                   name={label}
@@ -107,11 +109,11 @@ export function Channels(): ReactNode {
             );
           })}
         </ul>
-        <Adder title="Add a bot" initial={{ kind: "telegram" }} onAdd={addBot}>
+        <AddForm title="Add a bot" initial={{ kind: "telegram" }} onAdd={addBot}>
           <ChoiceField label="Service" name="kind" choices={{ telegram: "Telegram", discord: "Discord" }} />
           <TextField label="Name" name="name" placeholder="Needed only for a second bot" />
           <BotFields />
-        </Adder>
+        </AddForm>
       </Section>
       {bots.length > 0 && <People />}
     </>
@@ -146,7 +148,7 @@ function People(): ReactNode {
           <Item
             key={`${person.channel} ${person.id}`}
             icon={<KindIcon kind="channel" icon={UserRound} tone="neutral" />}
-            title={unmask(person.name ?? person.id)}
+            title={showInvisible(person.name ?? person.id)}
             detail={about(person)}
           >
             {ACCESS[person.access]}

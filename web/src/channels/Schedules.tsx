@@ -12,7 +12,7 @@ import {
   withChanges,
 } from "../settings/config";
 import {
-  Adder,
+  AddForm,
   AgentField,
   AreaField,
   ChoiceField,
@@ -21,7 +21,7 @@ import {
   useField,
   type Values,
 } from "../settings/EntryForm";
-import { type Editing, Item, Remove } from "../settings/parts";
+import { type EditForm, Item, Remove } from "../settings/ListItem";
 import { useResource } from "../state/cache";
 import { isActive } from "../state/run";
 import { useLive } from "../state/store";
@@ -51,13 +51,13 @@ export function Schedules(): ReactNode {
           <Schedule key={info.name} info={info} entry={entries.find(({ name }) => name === info.name)} />
         ))}
       </ul>
-      <Adder
+      <AddForm
         title="Add a schedule"
         initial={initial}
-        onAdd={(values) => changeSchedules((all) => [...all, applied({}, values)])}
+        onAdd={(values) => changeSchedules((all) => [...all, withFormValues({}, values)])}
       >
         <Fields needsTarget />
-      </Adder>
+      </AddForm>
     </Section>
   );
 }
@@ -65,7 +65,7 @@ export function Schedules(): ReactNode {
 const kindOf = (entry: Table): string => (entry.pipeline ? "pipeline" : "skill");
 
 /** The form holds both a skill and a pipeline, and `kind` says which of them counts. */
-function applied(entry: Table, { kind = kindOf(entry), ...changes }: Values): Table {
+function withFormValues(entry: Table, { kind = kindOf(entry), ...changes }: Values): Table {
   return withChanges(entry, { ...changes, [kind === "skill" ? "pipeline" : "skill"]: "" });
 }
 
@@ -76,12 +76,12 @@ function changeSchedule(name: string, change: (entry: Table) => Table): Promise<
   });
 }
 
-function editingOf(name: string, entry: Table): Editing {
+function editFormOf(name: string, entry: Table): EditForm {
   return {
     key: `schedule.${name}`,
     name,
     initial: { ...valuesOf(entry, FIELDS), kind: kindOf(entry) },
-    onSave: (changes) => changeSchedule(name, (current) => applied(current, changes)),
+    onSave: (changes) => changeSchedule(name, (current) => withFormValues(current, changes)),
     // One that names nothing runs the skill with its trigger, or routes its message.
     fields: <Fields needsTarget={Boolean(entry.skill ?? entry.pipeline)} />,
   };
@@ -137,7 +137,7 @@ function Schedule({ info, entry }: { info: ScheduleInfo; entry: Table | undefine
       title={name}
       detail={detail}
       problem={task.error ?? problem}
-      editing={entry && editingOf(name, entry)}
+      editing={entry && editFormOf(name, entry)}
     >
       <Button
         compact

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import type { WebhookInfo } from "../api/types.gen";
 import { changeConfig, changeEntry, withChanges, withEntry, withoutEntry } from "../settings/config";
 import {
-  Adder,
+  AddForm,
   AgentField,
   CheckField,
   ChoiceField,
@@ -12,7 +12,7 @@ import {
   TextField,
   type Values,
 } from "../settings/EntryForm";
-import { type Editing, Item, Remove, ShownOnce } from "../settings/parts";
+import { type EditForm, Item, Remove, ShownOnce } from "../settings/ListItem";
 import { useResource } from "../state/cache";
 import { useLive } from "../state/store";
 import { Failure } from "../ui/basics";
@@ -51,7 +51,7 @@ export function Webhooks(): ReactNode {
     if (renew) setCreated({ name, secret });
   }
 
-  const editingOf = ({ name, pipeline, agent, channel }: WebhookInfo): Editing => ({
+  const editFormOf = ({ name, pipeline, agent, channel }: WebhookInfo): EditForm => ({
     key: `webhook.${name}`,
     name,
     initial: { pipeline, agent, channel: channel ?? "" },
@@ -78,7 +78,7 @@ export function Webhooks(): ReactNode {
             title={hook.name}
             detail={<Detail hook={hook} />}
             problem={hook.problem}
-            editing={editingOf(hook)}
+            editing={editFormOf(hook)}
           >
             <CopyButton text={location.origin + hook.path} label="Copy its address" />
             <Remove
@@ -95,10 +95,10 @@ export function Webhooks(): ReactNode {
           Callers of {created.name} send this secret as <code>Authorization: Bearer SECRET</code>.
         </ShownOnce>
       )}
-      <Adder title="Add a webhook" initial={{ pipeline: pipelines[0] ?? "" }} onAdd={add}>
+      <AddForm title="Add a webhook" initial={{ pipeline: pipelines[0] ?? "" }} onAdd={add}>
         <TextField label="Name" name="name" required placeholder="deploy" />
         {fields}
-      </Adder>
+      </AddForm>
     </Section>
   );
 }

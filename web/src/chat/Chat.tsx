@@ -8,11 +8,11 @@ import { Badge, Empty, Failure } from "../ui/basics";
 import { onDemand } from "../ui/onDemand";
 import { Composer } from "./Composer";
 import { commandFor, useCatalog } from "./commands";
-import { addressTo, useComposed } from "./draft";
-import { compose, newConversation, useSession } from "./session";
+import { addressToSkill, useComposed } from "./draft";
+import { focusComposer, newConversation, useSession } from "./session";
 import { type OpenConversation, useConversation } from "./useConversation";
 
-/** With the Markdown parser, it is loaded while the first message is typed. */
+/** It brings the Markdown parser, so it loads only once the first message is being typed. */
 const Turns = onDemand(() => import("./Turn"));
 const ConversationList = onDemand(() => import("./ConversationList"));
 /** Within this many pixels of the end, the transcript follows new text. */
@@ -21,7 +21,7 @@ const SUGGESTIONS = 4;
 
 export function Chat(): ReactNode {
   const conversation = useSession((session) => session.conversation);
-  const listing = useSession((session) => session.listing);
+  const showsList = useSession((session) => session.showsList);
   const running = useLive(
     (state) =>
       [...state.runs.values()].findLast((run) => run.conversation === conversation && isActive(run))?.id,
@@ -31,15 +31,15 @@ export function Chat(): ReactNode {
       <IconButton
         icon={History}
         label="Conversations"
-        aria-pressed={listing}
-        onClick={() => useSession.setState({ listing: !listing })}
+        aria-pressed={showsList}
+        onClick={() => useSession.setState({ showsList: !showsList })}
       />
       <IconButton
         icon={SquarePen}
         label="New conversation"
         onClick={() => {
           newConversation();
-          compose();
+          focusComposer();
         }}
       />
     </>
@@ -47,7 +47,7 @@ export function Chat(): ReactNode {
   return (
     <aside className="chat" aria-label="Chat">
       <div className="chat-buttons">{buttons}</div>
-      {listing ? (
+      {showsList ? (
         <>
           <header className="row">
             <h2>Conversations</h2>
@@ -140,7 +140,7 @@ function Transcript({ runs, loading, error, loadEarlier }: OpenConversation): Re
 }
 
 function Welcome(): ReactNode {
-  // Among thousands, the search would hold up the card of a skill that was just saved.
+  // Deferred, because filtering thousands of skills would delay the card of one that was just saved.
   const catalog = useDeferredValue(useCatalog());
   const skills = useMemo(
     () =>
@@ -155,7 +155,7 @@ function Welcome(): ReactNode {
         <p>The brain picks a skill for your message. To pick one yourself, start with its trigger.</p>
       </Empty>
       {skills.map((skill) => (
-        <button type="button" key={skill.id} className="suggestion row" onClick={() => addressTo(skill)}>
+        <button type="button" key={skill.id} className="suggestion row" onClick={() => addressToSkill(skill)}>
           <code>{commandFor(skill, catalog)}</code>
           <span className="truncate muted small">{skill.description}</span>
         </button>

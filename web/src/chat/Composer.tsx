@@ -2,7 +2,7 @@ import { ArrowUp, Sparkles, Square } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { Link } from "wouter";
 import { api } from "../api/client";
-import { useSignals } from "../canvas/signals";
+import { useHighlights } from "../canvas/highlights";
 import { SkillPicker } from "../skills/SkillPicker";
 import { useLive, useSkill } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
@@ -12,8 +12,8 @@ import { readable } from "../ui/errors";
 import { useListBox } from "../ui/Picker";
 import { useCatalog } from "./commands";
 import { completions, pickerFilter } from "./completions";
-import { addressTo, cancelEdit, sendComposed, setComposed, useComposed } from "./draft";
-import { COMPOSER_ID, chooseAgent, compose } from "./session";
+import { addressToSkill, cancelEdit, sendComposed, setComposed, useComposed } from "./draft";
+import { COMPOSER_ID, chooseAgent, focusComposer } from "./session";
 import { useLikely } from "./useLikely";
 
 /** `running` is the conversation's run that can be stopped. */
@@ -21,7 +21,7 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
   const { text: draft, editing } = useComposed();
   const catalog = useCatalog();
   const starter = useLive((state) => state.status?.starter);
-  const likely = useSkill(useSignals((signals) => signals.likely[0]));
+  const likely = useSkill(useHighlights((highlights) => highlights.likely[0]));
   const [dismissed, setDismissed] = useState<string>();
   const [picking, setPicking] = useState<string>();
   const [error, setError] = useState<string>();
@@ -51,7 +51,7 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
     setPicking(filter);
     setError(undefined);
     if (filter !== undefined) setComposed("");
-    // Not a task: the next message must not wait for the answer to this one.
+    // Without `useTask`, because the next message must not wait for the answer to this one.
     else sendComposed(message).catch((failure: unknown) => setError(readable(failure)));
   }
 
@@ -78,7 +78,7 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
             compact
             onClick={() => {
               cancelEdit();
-              compose();
+              focusComposer();
             }}
           >
             Cancel
@@ -141,7 +141,7 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
             initial={picking}
             onPick={(skill) => {
               setPicking(undefined);
-              addressTo(skill);
+              addressToSkill(skill);
             }}
           />
         </Dialog>

@@ -1,7 +1,7 @@
 import { Fragment, type ReactNode } from "react";
 import { Link } from "wouter";
 import { path } from "../api/client";
-import { Loads } from "../memory/Loads";
+import { LoadedContext } from "../memory/LoadedContext";
 import { isOpen, type RunView, type StepView } from "../state/run";
 import { useSkill } from "../state/store";
 import { Badge } from "../ui/basics";
@@ -14,7 +14,8 @@ import { Call } from "./Call";
 
 type Props = {
   run: RunView;
-  step: StepView /** Once it has ended, only its heading shows. */;
+  step: StepView;
+  /** Once it has ended, only its heading shows. */
   folded: boolean;
 };
 
@@ -39,7 +40,7 @@ export function Step({ run, step, folded }: Props): ReactNode {
 
   const body = (
     <>
-      <Loads loaded={step.loaded} />
+      <LoadedContext loaded={step.loaded} />
       {step.calls.map((call, index) => {
         const made = madeBy(call.id);
         return (

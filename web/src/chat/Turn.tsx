@@ -1,11 +1,11 @@
-// One message and all that came of it.
+// One turn of a conversation: the message, its steps and approvals, and the answer.
 
 import { CircleQuestionMark, ListTree, Pencil, Play, RotateCcw, Workflow } from "lucide-react";
 import { memo, type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { api, path } from "../api/client";
 import { ApprovalCard } from "../approvals/ApprovalCard";
-import { isActive, lostItsTools, type RunView, shownSteps } from "../state/run";
+import { hitToolLimit, isActive, type RunView, shownSteps } from "../state/run";
 import { useLive, useRun } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
 import { Failure, Notice, Spinner } from "../ui/basics";
@@ -68,7 +68,7 @@ const Turn = memo(function Turn({ id, last }: { id: string; last: boolean }): Re
 /** Offers more rounds to a chat that stopped at its limit of tool calls. */
 function GoOn({ run }: { run: RunView }): ReactNode {
   const task = useTask();
-  const cut = shownSteps(run).find((step) => step.parent === null && lostItsTools(step))?.cut;
+  const cut = shownSteps(run).find((step) => step.parent === null && hitToolLimit(step))?.cut;
   if (!cut || run.status !== "done" || run.pipeline !== null) return null;
   return (
     <Notice tone="warn">

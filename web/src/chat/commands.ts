@@ -1,4 +1,4 @@
-// What to type to reach one skill and no other.
+// Finds the slash command that runs a given skill, also where several skills share a trigger.
 
 import { useShallow } from "zustand/react/shallow";
 import type { SkillInfo } from "../api/types.gen";
@@ -15,21 +15,22 @@ export function useCatalog(): Catalog {
 /** Stands for a command or a pipeline. No skill has this id. */
 const NO_SKILL = "";
 
-/** As the server compares triggers. */
-const folded = (command: string): string => `/${command.slice(1).toLowerCase()}`;
+/** The server ignores letter case, and takes `!` for `/`. */
+const normalised = (command: string): string => `/${command.slice(1).toLowerCase()}`;
 
 const declaredBy = (skill: SkillInfo): string[] =>
   skill.triggers.flatMap((trigger) => commandIn(trigger) ?? []);
 
-let known: (Catalog & { claims: Map<string, Set<string>> }) | undefined;
+let cached: (Catalog & { claims: Map<string, Set<string>> }) | undefined;
 
 /** For each command, the ids of the usable skills that answer to it. */
 function claimsIn({ commands, skills, pipelines }: Catalog): Map<string, Set<string>> {
-  if (known?.commands === commands && known.skills === skills && known.pipelines === pipelines)
-    return known.claims;
+  if (cached?.commands === commands && cached.skills === skills && cached.pipelines === pipelines)
+    return cached.claims;
   const claims = new Map<string, Set<string>>();
   function claim(command: string | undefined, id: string): void {
-    if (command) claims.set(folded(command), (claims.get(folded(command)) ?? new Set<string>()).add(id));
+    if (command)
+      claims.set(normalised(command), (claims.get(normalised(command)) ?? new Set<string>()).add(id));
   }
   for (const { name } of commands) claim(`/${name}`, NO_SKILL);
   for (const { file } of pipelines.values()) claim(commandIn(file.trigger ?? ""), NO_SKILL);
@@ -37,15 +38,15 @@ function claimsIn({ commands, skills, pipelines }: Catalog): Map<string, Set<str
     if (skill.status !== "ready" && skill.status !== "stale") continue;
     for (const command of [...declaredBy(skill), `/${skill.id}`]) claim(command, skill.id);
   }
-  known = { commands, skills, pipelines, claims };
+  cached = { commands, skills, pipelines, claims };
   return claims;
 }
 
-/** A trigger that nothing else shares, or else the skill's id. If that is taken too, only pinning is sure. */
+/** A trigger that nothing else shares, or else the skill's id. If that is taken too, only `/skill ID` reaches it. */
 export function commandFor(skill: SkillInfo, catalog: Catalog): string {
   const claims = claimsIn(catalog);
   const isOwn = (command: string): boolean =>
-    [...(claims.get(folded(command)) ?? [])].every((id) => id === skill.id);
+    [...(claims.get(normalised(command)) ?? [])].every((id) => id === skill.id);
   return [...declaredBy(skill), `/${skill.id}`].find(isOwn) ?? `/skill ${skill.id}`;
 }
 
@@ -54,7 +55,7 @@ export function withoutCommand(message: string, catalog: Catalog): string {
   const [start = "", pinned, command = ""] = /^(?:[/!]skill (\S+)|([/!]\S*))\s*/i.exec(message) ?? [];
   const isCommand =
     pinned === undefined
-      ? command.length === 1 || claimsIn(catalog).has(folded(command))
+      ? command.length === 1 || claimsIn(catalog).has(normalised(command))
       : catalog.skills.has(pinned);
   return isCommand ? message.slice(start.length) : message;
 }

@@ -5,38 +5,38 @@ import { draftKeys, readDraft, useDraft, writeDraft } from "../state/drafts";
 import { subscribe, useLive } from "../state/store";
 import { randomId } from "../ui/format";
 import { commandFor, withoutCommand } from "./commands";
-import { compose, type Session, send, useSession } from "./session";
+import { focusComposer, type Session, send, useSession } from "./session";
 
 export const messageKey = (conversation: string): string => `message.${conversation}`;
 /** Conversations that have not started share one, so that a reload finds it. */
 const NEW_MESSAGE = "message";
 const SENDING = "sending.";
 
-const keyIn = ({ conversation, started }: Session): string =>
+const draftKeyOf = ({ conversation, started }: Session): string =>
   started ? messageKey(conversation) : NEW_MESSAGE;
 /** Holds the id of the run whose message is being edited. */
 const editingKey = ({ conversation }: Session): string => `editing.${conversation}`;
 const editKey = (run: string): string => `edit.${run}`;
 
 /** The draft that this tab typed in last. */
-let typedIn: string | undefined;
+let lastTypedKey: string | undefined;
 
 /** `editing` is the run whose message `text` is to replace. */
 export function useComposed(): { text: string; editing: string | undefined } {
   const [editing] = useDraft<string>(useSession(editingKey));
-  const ownKey = useSession(keyIn);
+  const ownKey = useSession(draftKeyOf);
   const [text = ""] = useDraft<string>(editing === undefined ? ownKey : editKey(editing));
   return { text, editing };
 }
 
 function shownKey(): string {
   const editing = readDraft<string>(editingKey(useSession.getState()));
-  return editing === undefined ? keyIn(useSession.getState()) : editKey(editing);
+  return editing === undefined ? draftKeyOf(useSession.getState()) : editKey(editing);
 }
 
 export function setComposed(text: string): void {
-  typedIn = shownKey();
-  writeDraft(typedIn, text || undefined);
+  lastTypedKey = shownKey();
+  writeDraft(lastTypedKey, text || undefined);
 }
 
 /** Puts `text` before whatever the draft holds. */
@@ -47,23 +47,23 @@ function prepend(key: string, text: string | undefined): void {
 function move(from: string, to: string): void {
   prepend(to, readDraft<string>(from));
   writeDraft(from, undefined);
-  if (typedIn === from) typedIn = to;
+  if (lastTypedKey === from) lastTypedKey = to;
 }
 
-/** Addresses what is typed to this skill. */
-export function addressTo(skill: SkillInfo): void {
+/** Puts this skill's command before the draft, in place of any other. */
+export function addressToSkill(skill: SkillInfo): void {
   const catalog = useLive.getState();
   setComposed(
     `${commandFor(skill, catalog)} ${withoutCommand(readDraft<string>(shownKey()) ?? "", catalog)}`,
   );
-  compose();
+  focusComposer();
 }
 
-/** The conversation's own draft waits meanwhile. */
+/** Shows a sent message in the composer. The conversation's own draft comes back when the edit ends. */
 export function beginEdit(run: string, message: string): void {
   writeDraft(editKey(run), readDraft(editKey(run)) ?? message);
   writeDraft(editingKey(useSession.getState()), run);
-  compose();
+  focusComposer();
 }
 
 export function cancelEdit(): void {
@@ -85,7 +85,7 @@ export async function sendComposed(text: string): Promise<void> {
     await send(text.trim(), replaces);
     if (replaces === undefined) return;
     writeDraft(editing, undefined);
-    move(key, keyIn(useSession.getState()));
+    move(key, draftKeyOf(useSession.getState()));
   } catch (error) {
     // A tab that was opened meanwhile has put it back already.
     if (readDraft(sending)) prepend(key, text);
@@ -95,20 +95,20 @@ export async function sendComposed(text: string): Promise<void> {
   }
 }
 
-// The page was closed before the server had answered.
+// Puts back any message that the server had not accepted when the page was closed.
 for (const sending of draftKeys(SENDING)) {
   const unsent = readDraft<Sending>(sending);
   if (unsent) prepend(unsent.key, unsent.text);
   writeDraft(sending, undefined);
 }
 
-// Text follows its writer to a conversation that has no draft. What another tab typed stays where that tab shows it.
+// What this tab typed moves along to a conversation that has no draft. What another tab typed stays where it is.
 useSession.subscribe((session, before) => {
-  const from = keyIn(before);
-  const to = keyIn(session);
+  const from = draftKeyOf(before);
+  const to = draftKeyOf(session);
   if (from === to) return;
   const isSame = session.conversation === before.conversation;
-  if (isSame || (typedIn === from && readDraft(to) === undefined)) move(from, to);
+  if (isSame || (lastTypedKey === from && readDraft(to) === undefined)) move(from, to);
 });
 
 subscribe((event) => {

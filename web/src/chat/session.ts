@@ -10,12 +10,12 @@ export type Session = {
   conversation: string;
   /** The server knows of it, which it does from the first message on. */
   started: boolean;
-  /** The last run that was started while the socket was down, and of which no event may tell. */
-  unheard?: string;
+  /** The last run that was started while the socket was down, whose events may never arrive. */
+  startedOffline?: string;
   /** The list of conversations shows instead of the open one. */
-  listing: boolean;
+  showsList: boolean;
   /** At phone width, the chat shows instead of the canvas. */
-  inFront: boolean;
+  chatInFront: boolean;
 };
 
 /** A reloaded tab stays where it was, and a new one opens the conversation that any tab opened last. */
@@ -26,8 +26,8 @@ const stored = (
 export const useSession = create<Session>(() => ({
   conversation: stored ?? randomId(),
   started: stored !== undefined,
-  listing: false,
-  inFront: false,
+  showsList: false,
+  chatInFront: false,
 }));
 
 remember("conversation", { id: stored }, "sessionStorage");
@@ -39,7 +39,7 @@ useSession.subscribe(({ conversation, started }, before) => {
 });
 
 export function openConversation(conversation: string): void {
-  useSession.setState({ conversation, started: true, listing: false, inFront: true });
+  useSession.setState({ conversation, started: true, showsList: false, chatInFront: true });
 }
 
 export function newConversation(conversation = randomId()): void {
@@ -49,13 +49,13 @@ export function newConversation(conversation = randomId()): void {
 export const COMPOSER_ID = "composer";
 
 /** Puts the cursor in the composer. */
-export function compose(): void {
-  useSession.setState({ listing: false, inFront: true });
+export function focusComposer(): void {
+  useSession.setState({ showsList: false, chatInFront: true });
   // A dialog that is closing holds the focus until the next frame.
   requestAnimationFrame(() => document.getElementById(COMPOSER_ID)?.focus());
 }
 
-/** A conversation keeps its agent, so a turn to another one starts a new conversation. */
+/** A conversation keeps its agent, so choosing another one starts a new conversation. */
 export function chooseAgent(agent: string): void {
   newConversation();
   dispatch([{ type: "agent.chosen", agent }]);
@@ -68,7 +68,7 @@ export async function send(message: string, replaces?: string): Promise<void> {
   const run = await api.startRun({ message, replaces, conversation, agent: useLive.getState().agent });
   if (useSession.getState().conversation !== conversation) return;
   const heard = wasLive && useConnection.getState() === "live";
-  useSession.setState(heard ? { started: true } : { started: true, unheard: run.id });
+  useSession.setState(heard ? { started: true } : { started: true, startedOffline: run.id });
 }
 
 subscribe((event) => {

@@ -16,7 +16,7 @@ export type OpenConversation = {
 };
 
 /** As new runs come, older ones leave the page, so that a long conversation costs no more than a short one. */
-const MOST_LIVE_RUNS = 60;
+const MAX_LIVE_RUNS = 60;
 
 /** Use it in a component that has the conversation's id as its key. */
 export function useConversation(id: string): OpenConversation {
@@ -24,11 +24,11 @@ export function useConversation(id: string): OpenConversation {
   const [shown, setShown] = useState<{ runs: string[]; more: boolean }>({ runs: [], more: false });
   const [loading, setLoading] = useState(useSession.getState().started);
   const [error, setError] = useState<string>();
-  const unheard = useSession((session) => session.unheard);
+  const startedOffline = useSession((session) => session.startedOffline);
 
   async function load(before?: string): Promise<void> {
     try {
-      take(await api.conversation(id, before), before !== undefined);
+      showPage(await api.conversation(id, before), before !== undefined);
       setError(undefined);
     } catch (failure) {
       // A conversation that is gone is an empty one, and its next message starts it again.
@@ -38,7 +38,7 @@ export function useConversation(id: string): OpenConversation {
     setLoading(false);
   }
 
-  function take({ runs: details, more, ...conversation }: ConversationDetail, earlier: boolean): void {
+  function showPage({ runs: details, more, ...conversation }: ConversationDetail, earlier: boolean): void {
     dispatch(details.map((detail) => ({ type: "run.loaded", detail })));
     if (useSession.getState().conversation === id)
       dispatch([{ type: "agent.chosen", agent: conversation.agent }]);
@@ -53,8 +53,8 @@ export function useConversation(id: string): OpenConversation {
   }
 
   const loadLatest = useEffectEvent(() => useSession.getState().started && void load());
-  // biome-ignore lint/correctness/useExhaustiveDependencies: no event tells of that run, so it is fetched
-  useEffect(() => void loadLatest(), [unheard]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: that run's events may be missed, so it is fetched
+  useEffect(() => void loadLatest(), [startedOffline]);
 
   useEvents((event) => {
     if (event.type === "snapshot" && useSession.getState().started) void load();
@@ -63,7 +63,7 @@ export function useConversation(id: string): OpenConversation {
     setShown(({ runs, more }) => {
       const replaced = runs.indexOf(event.replaces ?? "");
       const all = [...new Set([...(replaced < 0 ? runs : runs.slice(0, replaced)), event.run])];
-      return { runs: all.slice(-MOST_LIVE_RUNS), more: more || all.length > MOST_LIVE_RUNS };
+      return { runs: all.slice(-MAX_LIVE_RUNS), more: more || all.length > MAX_LIVE_RUNS };
     });
   });
 

@@ -1,12 +1,12 @@
 import { useEffect } from "react";
 import { api } from "../api/client";
 import type { RouteAnswer } from "../api/types.gen";
-import { useSignals } from "../canvas/signals";
+import { useHighlights } from "../canvas/highlights";
 import { useLive } from "../state/store";
 import { useSession } from "./session";
 
-const QUIET_MS = 180;
-const MOST_LIKELY = 3;
+const DEBOUNCE_MS = 180;
+const MAX_LIKELY = 3;
 /** A skill glows only when its score is at least this share of the best. */
 const CLOSE_ENOUGH = 0.7;
 
@@ -21,7 +21,7 @@ export function useLikely(draft: string): void {
   const message = draft.trim();
   useEffect(() => {
     if (message.length < 3) {
-      if (useSignals.getState().likely.length > 0) useSignals.setState({ likely: [] });
+      if (useHighlights.getState().likely.length > 0) useHighlights.setState({ likely: [] });
       return;
     }
     let wanted = true;
@@ -29,14 +29,14 @@ export function useLikely(draft: string): void {
       const { conversation, started } = useSession.getState();
       const question = {
         message,
-        limit: MOST_LIKELY,
+        limit: MAX_LIKELY,
         agent: useLive.getState().agent,
         conversation: started ? conversation : undefined,
       };
       // The glow is only a hint. If the message itself is at fault, sending it says why.
       const likely = await api.route(question).then(likelyIn, () => []);
-      if (wanted) useSignals.setState({ likely });
-    }, QUIET_MS);
+      if (wanted) useHighlights.setState({ likely });
+    }, DEBOUNCE_MS);
     return () => {
       wanted = false;
       clearTimeout(timer);

@@ -1,4 +1,4 @@
-// One entry of the journal: its diff, and the ways back.
+// One entry of the journal: its diff, and buttons to undo it or restore a version.
 
 import { Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
@@ -13,7 +13,7 @@ import { Code } from "../ui/Code";
 import { useArmed } from "../ui/once";
 import { useTask } from "../ui/requests";
 import { toast } from "../ui/toasts";
-import { placeOf } from "./undo";
+import { pageOf } from "./undo";
 
 type Props = {
   entry: JournalEntry;
@@ -85,7 +85,7 @@ export function Change({ entry, id, onChanged }: Props): ReactNode {
           </Link>
         )}
         {id === undefined && (exists || entry.kind === "directives") && (
-          <Link href={placeOf(entry)} className="button ghost compact">
+          <Link href={pageOf(entry)} className="button ghost compact">
             Open
           </Link>
         )}

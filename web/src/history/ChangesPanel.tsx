@@ -1,4 +1,4 @@
-// Every recent change to a skill, a pipeline or the directives. It is the way to what was deleted.
+// Every recent change to a skill, a pipeline or the directives. Deleted ones are restored from here.
 
 import { History as HistoryIcon } from "lucide-react";
 import type { ReactNode } from "react";

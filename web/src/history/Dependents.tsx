@@ -9,7 +9,7 @@ import { type Loaded, useResource } from "../state/cache";
 /** `agent` is given only for a named agent's own skill. */
 export type Subject = { kind: "skill" | "pipeline"; id: string; agent?: string };
 
-const PLACES: Record<DependentKind, (name: string) => string | undefined> = {
+const PAGES: Record<DependentKind, (name: string) => string | undefined> = {
   pipeline: (name) => path`/pipelines/${name}`,
   skill: (name) => path`/skills/${name}`,
   schedule: () => "/settings/schedules",
@@ -31,7 +31,7 @@ export function DependentList({ dependents = [] }: { dependents?: Dependent[] })
   return (
     <ul className="stack" aria-label="What uses it">
       {dependents.map(({ kind, name, relation, relinkable }) => {
-        const href = PLACES[kind](name);
+        const href = PAGES[kind](name);
         return (
           <li key={`${kind} ${name}`} className="verbatim">
             The {kind} {href ? <Link href={href}>{name}</Link> : <strong>{name}</strong>} {relation}.

@@ -10,7 +10,7 @@ import { Badge, Failure } from "../ui/basics";
 import { Fold } from "../ui/Fold";
 import { ago, dateAndTime } from "../ui/format";
 import { Change } from "./Change";
-import { placeOf } from "./undo";
+import { pageOf } from "./undo";
 
 const ACTIONS: Record<JournalAction, string> = {
   create: "Created",
@@ -63,7 +63,7 @@ type EntriesProps = { journal: Pages<JournalEntry>; id?: string; unfolded?: numb
 
 export function Entries({ journal: { items, error, showMore }, id, unfolded }: EntriesProps): ReactNode {
   function follow(made: JournalEntry): void {
-    if (id !== undefined && made.target !== id) navigate(placeOf(made), { replace: true });
+    if (id !== undefined && made.target !== id) navigate(pageOf(made), { replace: true });
   }
   if (!error && !items?.length && !showMore) return null;
   return (

@@ -1,4 +1,4 @@
-// What still names a skill or a pipeline that an editor, a model or a terminal has renamed or deleted.
+// Warns of what still uses a skill or a pipeline that was renamed or deleted outside the page, and offers to update it.
 
 import { type ReactNode, useState } from "react";
 import { api } from "../api/client";
@@ -18,17 +18,17 @@ export function FormerNames({ subject }: { subject: Subject }): ReactNode {
   const names = new Set(items.flatMap((entry) => entry.renamed_from ?? []));
   return [...names]
     .filter((id) => !existing.has(id))
-    .map((id) => <LeftBehind key={id} subject={{ ...subject, id }} heir={subject.id} />);
+    .map((id) => <LeftBehind key={id} subject={{ ...subject, id }} successor={subject.id} />);
 }
 
-/** The subject does not exist. Without an `heir`, the person chooses one. */
-export function LeftBehind({ subject, heir }: { subject: Subject; heir?: string }): ReactNode {
+/** The subject does not exist. Without a `successor`, the person chooses one. */
+export function LeftBehind({ subject, successor }: { subject: Subject; successor?: string }): ReactNode {
   const { value: dependents } = useDependents(subject);
   const [chosen, setChosen] = useState("");
   const task = useTask();
   if (!canRelink(dependents)) return null;
   const { kind, id, agent } = subject;
-  const to = heir ?? chosen;
+  const to = successor ?? chosen;
   const relink = async (): Promise<void> =>
     offerUndoOf(`They use ${to} now.`, await api.relink({ kind, from: id, to, agent }));
   return (
@@ -38,7 +38,7 @@ export function LeftBehind({ subject, heir }: { subject: Subject; heir?: string 
           These still use the name <code>{id}</code>, which no {kind} has now.
         </p>
         <DependentList dependents={dependents} />
-        {heir === undefined && <Successor subject={subject} value={chosen} onChange={setChosen} />}
+        {successor === undefined && <Successor subject={subject} value={chosen} onChange={setChosen} />}
         <div className="wrap">
           <Button compact disabled={task.busy || to === ""} onClick={() => task.run(relink)}>
             Update them

@@ -1,4 +1,4 @@
-// The Undo that follows a deletion or a rename on the spot.
+// The toast with an Undo button that follows a deletion or a rename.
 
 import { navigate } from "wouter/use-browser-location";
 import { api, hasStatus, path } from "../api/client";
@@ -6,7 +6,7 @@ import type { JournalEntry, JournalKind } from "../api/types.gen";
 import { toast, toastWithUndo } from "../ui/toasts";
 
 /** Where the page shows what an entry is about. */
-export function placeOf({ kind, target }: Pick<JournalEntry, "kind" | "target">): string {
+export function pageOf({ kind, target }: Pick<JournalEntry, "kind" | "target">): string {
   if (kind === "directives") return "/settings/directives";
   return kind === "skill" ? path`/skills/${target}` : path`/pipelines/${target}`;
 }
@@ -26,7 +26,7 @@ export function offerUndoOf(text: string, entry: JournalEntry): void {
 
 async function undo(entry: number): Promise<void> {
   try {
-    navigate(placeOf(await api.revert(entry, {})));
+    navigate(pageOf(await api.revert(entry, {})));
     toast("The change is undone.");
   } catch (refusal) {
     if (!hasStatus(refusal, 409)) throw refusal;

@@ -45,7 +45,10 @@ export default function ProblemsPanel(): ReactNode {
       ...[...pipelines.values()].map((pipeline) => [pipeline.path, path`/pipelines/${pipeline.id}`] as const),
     ]);
     const all: Entry[] = [...diagnostics].map(([file, found]) => ({
-      ...{ key: file, title: fileName(file), href: owners.get(file), file: found[0] },
+      key: file,
+      title: fileName(file),
+      href: owners.get(file),
+      file: found[0],
       urgency: Math.min(...found.map(({ severity }) => URGENCY[severity])),
       body: <Diagnostics diagnostics={found} />,
     }));

@@ -7,7 +7,7 @@ import { Link } from "wouter";
 import { api, path } from "../api/client";
 import type { RunExport } from "../api/types.gen";
 import { ApprovalCard } from "../approvals/ApprovalCard";
-import { replay } from "../canvas/signals";
+import { replay } from "../canvas/highlights";
 import { openConversation } from "../chat/session";
 import { Ending } from "../chat/Turn";
 import { useResource } from "../state/cache";

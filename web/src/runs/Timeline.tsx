@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Call } from "../chat/Call";
-import { Loads } from "../memory/Loads";
+import { LoadedContext } from "../memory/LoadedContext";
 import type { RunView, StepView } from "../state/run";
 import { Code } from "../ui/Code";
 import { Fold } from "../ui/Fold";
@@ -9,7 +9,12 @@ import { Meter } from "../ui/Meter";
 import { Facts } from "../ui/Panel";
 import { StatusIcon } from "../ui/status";
 
-type Props = { run: RunView; end: number /** By hash. */; prompts: Record<string, string | undefined> };
+type Props = {
+  run: RunView;
+  end: number;
+  /** By hash. */
+  prompts: Record<string, string | undefined>;
+};
 
 export function Timeline({ run, end, prompts }: Props): ReactNode {
   const part = (at: number | null): number =>
@@ -74,7 +79,7 @@ function StepRecord({ step, prompt }: { step: StepView; prompt: string | undefin
           Withheld: withheld?.length ? withheld : null,
         }}
       />
-      <Loads loaded={step.loaded} />
+      <LoadedContext loaded={step.loaded} />
       {Object.entries(texts).map(
         ([name, text]) =>
           text && (

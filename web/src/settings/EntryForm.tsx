@@ -116,7 +116,7 @@ export function useOpener(): { ref: ComponentProps<"button">["ref"]; focus: () =
   return { ref, focus: () => void requestAnimationFrame(() => ref.current?.focus()) };
 }
 
-type AdderProps = {
+type AddFormProps = {
   title: string;
   initial?: Values;
   onAdd: (values: Values) => Promise<unknown>;
@@ -124,7 +124,7 @@ type AdderProps = {
 };
 
 /** A button that unfolds into a form. */
-export function Adder({ title, initial, onAdd, children }: AdderProps): ReactNode {
+export function AddForm({ title, initial, onAdd, children }: AddFormProps): ReactNode {
   const form = useForm(title, initial);
   const opener = useOpener();
   if (!form.open)

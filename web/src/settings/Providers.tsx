@@ -12,15 +12,15 @@ import { Badge, Failure, Spinner } from "../ui/basics";
 import { KindIcon } from "../ui/kinds";
 import { submitting } from "../ui/requests";
 import { toast } from "../ui/toasts";
+import { KEY_KEPT_HINT, KEY_NOT_SENT_HINT, TestButtons, useConnectionTest } from "./connectionTest";
 import { type Form, FormContext, focusFirstField, TextField, useForm, useOpener } from "./EntryForm";
-import { KEY_KEPT, KEY_LEFT_BEHIND, TestButtons, useTest } from "./testing";
 
 function isReady({ local, running, models, key_env, key_env_set, saved }: ProviderOffer): boolean {
   if (local) return running && models.length > 0;
   return key_env_set || key_env === null || Boolean(saved?.has_key || saved?.base_url);
 }
 
-function situation({ local, running, models, key_env, key_env_set, saved }: ProviderOffer): string {
+function describeOffer({ local, running, models, key_env, key_env_set, saved }: ProviderOffer): string {
   if (saved?.base_url) return `${local && !running ? "Not found at" : "At"} ${saved.base_url}`;
   if (!local && saved?.has_key) return "Has a key";
   if (!local) return key_env_set ? `${key_env} is set` : "Needs an API key";
@@ -75,10 +75,10 @@ function Provider({ offer, expanded: chosen, onExpand, onChosen }: Props): React
   const { model = "" } = form.values;
   const { api_key, base_url } = form.changes;
   const suggestions = useId();
-  const test = useTest();
+  const test = useConnectionTest();
   const opener = useOpener();
   const ready = isReady(offer) && models.length > 0;
-  // A key or an address that was typed is never sent from out of sight.
+  // It stays open while it holds a typed key or address, so that none is sent unseen.
   const expanded = chosen || Object.keys(form.typed).some((name) => name !== "model");
   const options = models.map((name) => <option key={name}>{name}</option>);
 
@@ -107,7 +107,7 @@ function Provider({ offer, expanded: chosen, onExpand, onChosen }: Props): React
             {offer.label}
             {inUse && <Badge tone="ok">In use</Badge>}
           </h3>
-          <p className="small muted">{situation(offer)}</p>
+          <p className="small muted">{describeOffer(offer)}</p>
         </div>
         {ready && !expanded && (
           <select
@@ -166,10 +166,10 @@ function keyAdvice(
   { saved, key_env, key_env_set }: ProviderOffer,
   form: Form,
 ): { hint: string; required: boolean } {
-  if (saved?.has_key && form.changes.base_url === undefined) return { hint: KEY_KEPT, required: false };
+  if (saved?.has_key && form.changes.base_url === undefined) return { hint: KEY_KEPT_HINT, required: false };
   const atUsualAddress = key_env !== null && !form.values.base_url?.trim();
   if (atUsualAddress && key_env_set) return { hint: `Leave it empty to use ${key_env}.`, required: false };
-  const hint = saved?.has_key ? KEY_LEFT_BEHIND : "It is saved in config.yaml on the server.";
+  const hint = saved?.has_key ? KEY_NOT_SENT_HINT : "It is saved in config.yaml on the server.";
   return { hint, required: atUsualAddress };
 }
 

@@ -10,9 +10,9 @@ import { submitting } from "../ui/requests";
 import { SelectField } from "../ui/SelectField";
 import { toast } from "../ui/toasts";
 import { changeConfig, type Table, tableAt, useConfig, valuesOf, withoutEntry } from "./config";
+import { KEY_KEPT_HINT, KEY_NOT_SENT_HINT, TestButtons, useConnectionTest } from "./connectionTest";
 import { FormContext, TextField, useForm, type Values } from "./EntryForm";
-import { Remove } from "./parts";
-import { KEY_KEPT, KEY_LEFT_BEHIND, TestButtons, useTest } from "./testing";
+import { Remove } from "./ListItem";
 
 const SERVICES: Values = { brave: "Brave", tavily: "Tavily", serper: "Serper", searxng: "SearXNG" };
 
@@ -54,10 +54,10 @@ function ServiceForm({ saved }: { saved: Table }): ReactNode {
   const isSaved = provider === saved.provider;
   // Each service has its own draft, so that a key typed for one is never sent to another.
   const form = useForm(`search.${provider}`, isSaved ? valuesOf(saved, ["url"]) : {});
-  const test = useTest();
+  const test = useConnectionTest();
   const ownInstance = provider === "searxng";
   const hasKey = isSaved && Boolean(saved.api_key ?? saved.api_key_env);
-  const keptKey = form.changes.url === undefined ? KEY_KEPT : KEY_LEFT_BEHIND;
+  const keptKey = form.changes.url === undefined ? KEY_KEPT_HINT : KEY_NOT_SENT_HINT;
 
   async function choose(signal: AbortSignal): Promise<void> {
     await api.chooseSearch({ provider, url: form.changes.url, api_key: form.changes.api_key }, signal);

@@ -23,7 +23,7 @@ const SECTIONS = [
   { id: "tools", label: "Tools", Content: Tools },
   { id: "search", label: "Web search", Content: Search },
   { id: "channels", label: "Channels", Content: Channels },
-  { id: "schedules", label: "Schedules", Content: Automatic },
+  { id: "schedules", label: "Schedules", Content: SchedulesAndWebhooks },
   { id: "tokens", label: "API tokens", Content: Tokens },
   { id: "general", label: "General", Content: General },
 ] as const;
@@ -68,7 +68,7 @@ function Model(): ReactNode {
   );
 }
 
-function Automatic(): ReactNode {
+function SchedulesAndWebhooks(): ReactNode {
   return (
     <>
       <Schedules />

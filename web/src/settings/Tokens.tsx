@@ -7,8 +7,8 @@ import { Failure } from "../ui/basics";
 import { ago } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
-import { Adder, CheckField, TextField, TICKED } from "./EntryForm";
-import { Item, Remove, ShownOnce } from "./parts";
+import { AddForm, CheckField, TextField, TICKED } from "./EntryForm";
+import { Item, Remove, ShownOnce } from "./ListItem";
 
 const SCOPES: { scope: Scope; allows: string }[] = [
   { scope: "read", allows: "see skills, runs and conversations" },
@@ -56,7 +56,7 @@ export function Tokens(): ReactNode {
         ))}
       </ul>
       {created && <ShownOnce secret={created.token}>This is the token {created.name}.</ShownOnce>}
-      <Adder title="Add a token" initial={{ read: TICKED, chat: TICKED }} onAdd={create}>
+      <AddForm title="Add a token" initial={{ read: TICKED, chat: TICKED }} onAdd={create}>
         <TextField label="Name" name="name" required placeholder="The program that gets it" />
         <fieldset className="field whole-width">
           <legend className="field-label">Scopes</legend>
@@ -66,7 +66,7 @@ export function Tokens(): ReactNode {
             </CheckField>
           ))}
         </fieldset>
-      </Adder>
+      </AddForm>
     </Section>
   );
 }

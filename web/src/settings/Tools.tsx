@@ -7,8 +7,8 @@ import { Failure } from "../ui/basics";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
 import { changeConfig, serversKey, tableAt, useConfig, withoutEntry, withServers } from "./config";
-import { Adder, AreaField } from "./EntryForm";
-import { type Editing, Item, Remove } from "./parts";
+import { AddForm, AreaField } from "./EntryForm";
+import { type EditForm, Item, Remove } from "./ListItem";
 
 const MCP = "mcp:";
 
@@ -39,7 +39,7 @@ export function Tools(): ReactNode {
               }
               problem={usable === 0 ? members[0]?.unavailable : null}
               editing={
-                isServer ? editingOf(label, JSON.stringify({ [label]: servers[label] }, null, 2)) : undefined
+                isServer ? editFormOf(label, JSON.stringify({ [label]: servers[label] }, null, 2)) : undefined
               }
             >
               {isServer && (
@@ -54,7 +54,7 @@ export function Tools(): ReactNode {
           );
         })}
       </ul>
-      <Adder
+      <AddForm
         title="Add an MCP server"
         onAdd={({ json = "" }) => changeConfig((config) => withServers(config, json))}
       >
@@ -62,12 +62,12 @@ export function Tools(): ReactNode {
           rows={4}
           hint="It is saved in config.yaml, and its command starts at once, outside the sandbox."
         />
-      </Adder>
+      </AddForm>
     </Section>
   );
 }
 
-function editingOf(name: string, json: string): Editing {
+function editFormOf(name: string, json: string): EditForm {
   return {
     key: MCP + name,
     name,

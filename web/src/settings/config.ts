@@ -19,7 +19,7 @@ export function useConfig(): Loaded<Table> {
 }
 
 /** The section and the entry that the server names before a cause, as in `schedules.daily: `. */
-const PLACE = /^(?:channels|schedules|webhooks|mcp_servers|mcpServers)(?:\[\d+\]|\.(.*?)): /;
+const ENTRY_PREFIX = /^(?:channels|schedules|webhooks|mcp_servers|mcpServers)(?:\[\d+\]|\.(.*?)): /;
 
 /** Changes config.yaml as it is now. The server keeps its comments, and refuses what would not load. */
 export async function changeConfig(change: (config: Table) => Table): Promise<void> {
@@ -28,7 +28,7 @@ export async function changeConfig(change: (config: Table) => Table): Promise<vo
     if (!hasStatus(error, 422)) throw error;
     // A form is about one entry, but pasted JSON can hold several, and keys of its own.
     const isPasted = error.message.startsWith("mcp");
-    throw new Error(error.message.replace(PLACE, isPasted ? "In `$1`: " : ""));
+    throw new Error(error.message.replace(ENTRY_PREFIX, isPasted ? "In `$1`: " : ""));
   });
 }
 

@@ -44,14 +44,14 @@ function panelFor(area: string | undefined, id: string | undefined): ReactNode {
 export function Constellation(): ReactNode {
   // Deferred, so that a panel shows as soon as its code has loaded, and not after React's pause for fallbacks.
   const [area, id, action] = segments(useDeferredValue(usePathname()));
-  const chatInFront = useSession((session) => session.inFront);
+  const chatInFront = useSession((session) => session.chatInFront);
   const panel = panelFor(area, id);
   const selection = id && area === "skills" ? skillKey(id) : id && area === "tools" ? toolKey(id) : null;
-  const bring = (inFront: boolean): void => useSession.setState({ inFront });
+  const showChat = (chatInFront: boolean): void => useSession.setState({ chatInFront });
 
   const opened = panel && `${area}/${id}`;
   useEffect(() => {
-    if (opened) useSession.setState({ inFront: false });
+    if (opened) useSession.setState({ chatInFront: false });
   }, [opened]);
 
   return (
@@ -62,11 +62,11 @@ export function Constellation(): ReactNode {
       </div>
       <Chat />
       <nav className="phone-tabs" aria-label="View">
-        <button type="button" aria-pressed={!chatInFront} onClick={() => bring(false)}>
+        <button type="button" aria-pressed={!chatInFront} onClick={() => showChat(false)}>
           <Orbit />
           Canvas
         </button>
-        <button type="button" aria-pressed={chatInFront} onClick={() => bring(true)}>
+        <button type="button" aria-pressed={chatInFront} onClick={() => showChat(true)}>
           <MessageSquare />
           Chat
         </button>

@@ -21,7 +21,7 @@ import {
 import { type ReactNode, useMemo } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { path } from "../api/client";
-import { compose, newConversation } from "../chat/session";
+import { focusComposer, newConversation } from "../chat/session";
 import { skillChoice } from "../skills/SkillPicker";
 import { useLive } from "../state/store";
 import type { Choice } from "../ui/choices";
@@ -31,32 +31,32 @@ import { showOverlay } from "./shortcuts";
 
 type Command = Choice & { href?: string; run?: () => void };
 
-const place = (label: string, href: string, icon: LucideIcon): Command => ({ id: href, label, href, icon });
+const goTo = (label: string, href: string, icon: LucideIcon): Command => ({ id: href, label, href, icon });
 
 const COMMANDS: Command[] = [
   {
-    ...place("New conversation", "/", SquarePen),
+    ...goTo("New conversation", "/", SquarePen),
     id: "conversation",
     run: () => {
       newConversation();
-      compose();
+      focusComposer();
     },
   },
-  place("New skill", "/new", Plus),
-  place("Constellation", "/", Orbit),
-  place("Pipelines", "/pipelines", Workflow),
-  place("Runs", "/runs", Activity),
-  { ...place("Changes", "/changes", History), keywords: "history undo deleted restore unsaved" },
-  place("Approvals", "/approvals", Inbox),
-  place("Problems", "/problems", TriangleAlert),
-  place("Memory", "/memory", Archive),
-  place("Directives", "/settings/directives", ScrollText),
-  { ...place("Channels", "/settings/channels", Send), keywords: "telegram discord bot pair people" },
-  { ...place("Schedules", "/settings/schedules", Clock), keywords: "cron webhooks" },
-  { ...place("Web search", "/settings/search", Globe), keywords: "brave tavily serper searxng" },
-  { ...place("Tools", "/settings/tools", Plug), keywords: "mcp servers" },
-  place("API tokens", "/settings/tokens", KeyRound),
-  { ...place("Settings", "/settings", Settings), keywords: "model provider theme appearance dark light" },
+  goTo("New skill", "/new", Plus),
+  goTo("Constellation", "/", Orbit),
+  goTo("Pipelines", "/pipelines", Workflow),
+  goTo("Runs", "/runs", Activity),
+  { ...goTo("Changes", "/changes", History), keywords: "history undo deleted restore unsaved" },
+  goTo("Approvals", "/approvals", Inbox),
+  goTo("Problems", "/problems", TriangleAlert),
+  goTo("Memory", "/memory", Archive),
+  goTo("Directives", "/settings/directives", ScrollText),
+  { ...goTo("Channels", "/settings/channels", Send), keywords: "telegram discord bot pair people" },
+  { ...goTo("Schedules", "/settings/schedules", Clock), keywords: "cron webhooks" },
+  { ...goTo("Web search", "/settings/search", Globe), keywords: "brave tavily serper searxng" },
+  { ...goTo("Tools", "/settings/tools", Plug), keywords: "mcp servers" },
+  goTo("API tokens", "/settings/tokens", KeyRound),
+  { ...goTo("Settings", "/settings", Settings), keywords: "model provider theme appearance dark light" },
   { id: "shortcuts", label: "Keyboard shortcuts", icon: Keyboard, run: () => showOverlay("shortcuts") },
 ];
 
@@ -67,7 +67,7 @@ export default function Palette(): ReactNode {
     (): Command[] => [
       ...COMMANDS,
       ...[...pipelines.values()].map(({ id, file }) => ({
-        ...place(file.name ?? id, path`/pipelines/${id}`, Workflow),
+        ...goTo(file.name ?? id, path`/pipelines/${id}`, Workflow),
         detail: file.description,
       })),
       ...[...skills.values()].map((skill) => ({

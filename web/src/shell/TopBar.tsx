@@ -54,25 +54,25 @@ export function TopBar({ inPipelines }: { inPipelines: boolean }): ReactNode {
         <kbd className="wide-only">{MODIFIER} K</kbd>
       </button>
       <nav className="places" aria-label="Places">
-        <Place href="/runs" icon={Activity} label="Runs" />
-        <Place href="/changes" icon={History} label="Changes" />
-        <Place href="/approvals" icon={Inbox} label="Approvals" count={approvals} tone="warn" />
-        <Place
+        <NavLink href="/runs" icon={Activity} label="Runs" />
+        <NavLink href="/changes" icon={History} label="Changes" />
+        <NavLink href="/approvals" icon={Inbox} label="Approvals" count={approvals} tone="warn" />
+        <NavLink
           href="/problems"
           icon={TriangleAlert}
           label="Problems"
           count={problems.total}
           tone={problems.errors > 0 ? "danger" : "warn"}
         />
-        <Place href="/settings" icon={Settings} label="Settings" />
+        <NavLink href="/settings" icon={Settings} label="Settings" />
       </nav>
     </header>
   );
 }
 
-type PlaceProps = { href: string; icon: LucideIcon; label: string; count?: number; tone?: Tone };
+type NavLinkProps = { href: string; icon: LucideIcon; label: string; count?: number; tone?: Tone };
 
-function Place({ href, icon: Icon, label, count = 0, tone }: PlaceProps): ReactNode {
+function NavLink({ href, icon: Icon, label, count = 0, tone }: NavLinkProps): ReactNode {
   const [location] = useLocation();
   return (
     <Link

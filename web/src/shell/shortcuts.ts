@@ -1,7 +1,7 @@
 import { useEffect } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { create } from "zustand";
-import { compose } from "../chat/session";
+import { focusComposer } from "../chat/session";
 import { isDialogOpen } from "../ui/Dialog";
 
 type Overlay = "palette" | "shortcuts" | null;
@@ -16,7 +16,7 @@ export function showOverlay(overlay: Overlay): void {
 
 /** Keys that work on the canvas while no field has the focus. */
 const PLAIN_KEYS = new Map<string, () => void>([
-  ["/", () => compose()],
+  ["/", () => focusComposer()],
   ["f", () => document.querySelector<HTMLElement>(".toolbar input")?.focus()],
   ["n", () => navigate("/new")],
   ["Escape", () => location.pathname !== "/" && navigate("/")],

@@ -14,7 +14,7 @@ import { Failure } from "../ui/basics";
 import { Dialog } from "../ui/Dialog";
 import { ago } from "../ui/format";
 import { createComparison } from "./codemirror";
-import { draftOf, type Edit, editKey, editOf } from "./drafts";
+import { asRunDraft, type Edit, editKey, editOf } from "./drafts";
 import { Trial } from "./Trial";
 
 const SIDES = ["left", "right"] as const;
@@ -99,7 +99,7 @@ function Sides({ skill }: { skill: SkillInfo }): ReactNode {
             versions={SIDES.map((side) => ({
               label: labelOf(chosen[side]),
               skill: skill.id,
-              draft: draftOf(skill.path, texts[side]),
+              draft: asRunDraft(skill.path, texts[side]),
             }))}
           />
         </>

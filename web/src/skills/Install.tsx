@@ -12,10 +12,10 @@ import { count } from "../ui/format";
 import { submitting, useTask } from "../ui/requests";
 import { SearchField } from "../ui/SearchField";
 import { toast } from "../ui/toasts";
-import { isOpen, Offered } from "./Offered";
+import { isChoosable, Offered } from "./Offered";
 
-/** A longer list gets a search field. */
-const FEW = 8;
+/** A list of more skills than this gets a search field. */
+const SEARCH_FROM = 8;
 const SOURCE_KEY = "install-source";
 
 export function Install(): ReactNode {
@@ -79,7 +79,7 @@ function Choice({ source, preview, children }: ChoiceProps): ReactNode {
   const [search, setSearch] = useState("");
   const task = useTask();
   const isChosen = (skill: InstallItem): boolean => decided[skill.fingerprint] ?? skill.objection === null;
-  const chosen = preview.skills.filter((skill) => isChosen(skill) && isOpen(skill));
+  const chosen = preview.skills.filter((skill) => isChosen(skill) && isChoosable(skill));
   const replaced = chosen.filter(({ objection }) => objection !== null).length;
   const shown = preview.skills.filter(({ name, description }) =>
     `${name} ${description}`.toLowerCase().includes(search.trim().toLowerCase()),
@@ -105,7 +105,7 @@ function Choice({ source, preview, children }: ChoiceProps): ReactNode {
       {preview.skills.length > 1 && (
         <div className="row">
           <div className="grow">
-            {preview.skills.length > FEW && (
+            {preview.skills.length > SEARCH_FROM && (
               <SearchField label="Search these skills" value={search} onChange={setSearch} />
             )}
           </div>

@@ -24,7 +24,7 @@ const asFile = (content: string): Draft => ({
 
 export default function NewSkill(): ReactNode {
   const [draft, setDraft] = useDraft<string>(KEY);
-  // A template is no one's work until it is edited.
+  // A template becomes a draft only once it is edited.
   const [template, setTemplate] = useState<string>();
   const text = draft ?? template;
   const folder = useLive((state) => state.status?.skills_dir);
@@ -41,7 +41,7 @@ export default function NewSkill(): ReactNode {
 
   async function create(content: string): Promise<void> {
     const id = await createSkill(content);
-    // What was typed while it was on its way is not in the file.
+    // What was typed during the request is not in the file.
     if (readDraft(KEY) === content) setDraft(undefined);
     else setAside(KEY);
     for (const key of [DESCRIPTION_KEY, WRITER_RUN_KEY]) writeDraft(key, undefined);

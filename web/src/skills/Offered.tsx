@@ -8,18 +8,18 @@ import { Badge, Failure, Notice, Spinner } from "../ui/basics";
 import { Code } from "../ui/Code";
 import { Diagnostics, Sentence } from "../ui/Diagnostics";
 import { Fold } from "../ui/Fold";
-import { count, unmask } from "../ui/format";
+import { count, showInvisible } from "../ui/format";
 
 /** Installing it would change no file. */
-const isCurrent = (skill: InstallItem): boolean => skill.diff === "";
+const isInstalled = (skill: InstallItem): boolean => skill.diff === "";
 
 /** Whether it can be chosen. */
-export const isOpen = (skill: InstallItem): boolean => !skill.blocked && !isCurrent(skill);
+export const isChoosable = (skill: InstallItem): boolean => !skill.blocked && !isInstalled(skill);
 
 type Props = { source: string; skill: InstallItem; chosen: boolean; onChoose: (chosen: boolean) => void };
 
 export function Offered({ source, skill, chosen, onChoose }: Props): ReactNode {
-  const current = isCurrent(skill);
+  const current = isInstalled(skill);
   const scripts = skill.resources.filter(({ script }) => script);
   const texts = useRef<Promise<OfferedFile[]>>(null);
 
@@ -43,8 +43,8 @@ export function Offered({ source, skill, chosen, onChoose }: Props): ReactNode {
       <input
         type="checkbox"
         aria-label={`${skill.objection === null ? "Install" : "Replace"} ${skill.name}`}
-        disabled={!isOpen(skill)}
-        checked={chosen && isOpen(skill)}
+        disabled={!isChoosable(skill)}
+        checked={chosen && isChoosable(skill)}
         onChange={(event) => onChoose(event.target.checked)}
       />
       <div className="stack">
@@ -59,15 +59,15 @@ export function Offered({ source, skill, chosen, onChoose }: Props): ReactNode {
           ))}
           {skill.left_out.map(({ path, reason }) => (
             <p key={path} className="small muted verbatim">
-              {unmask(path)} is left out: it is {reason}.
+              {showInvisible(path)} is left out: it is {reason}.
             </p>
           ))}
-          <Code text={unmask(skill.content)} />
+          <Code text={showInvisible(skill.content)} />
         </Fold>
         {skill.nested.map((inner) => (
           <Fold key={inner.id} summary={<Summary skill={inner} />}>
             <p className="small muted">It is inside {skill.name}, and comes with it.</p>
-            <Code text={unmask(inner.content)} />
+            <Code text={showInvisible(inner.content)} />
           </Fold>
         ))}
         {skill.blocked && (
@@ -75,7 +75,7 @@ export function Offered({ source, skill, chosen, onChoose }: Props): ReactNode {
             <Sentence text={`${skill.objection}.`} />
           </Notice>
         )}
-        {skill.objection !== null && isOpen(skill) && (
+        {skill.objection !== null && isChoosable(skill) && (
           <Notice tone={skill.replaces_edits ? "danger" : "warn"}>
             <p>
               <Sentence text={`${skill.objection}.`} />{" "}
@@ -83,7 +83,7 @@ export function Offered({ source, skill, chosen, onChoose }: Props): ReactNode {
             </p>
             {skill.diff && (
               <Fold summary="See what would change">
-                <Code text={unmask(skill.diff)} language="diff" />
+                <Code text={showInvisible(skill.diff)} language="diff" />
               </Fold>
             )}
           </Notice>
@@ -120,7 +120,7 @@ type Read = () => Promise<string | null>;
 function Resource({ file, read }: { file: OfferedFile; read: Read }): ReactNode {
   const summary = (
     <>
-      <code className="truncate">{unmask(file.path)}</code>
+      <code className="truncate">{showInvisible(file.path)}</code>
       {file.script && <Badge tone="warn">Script</Badge>}
       <span className="grow small muted">{count(file.size, "byte")}</span>
     </>
@@ -135,5 +135,5 @@ function Resource({ file, read }: { file: OfferedFile; read: Read }): ReactNode 
 function Text({ read }: { read: Read }): ReactNode {
   const { value: text, error } = useCached(["previewInstall", useId()], read);
   if (text === undefined) return error ? <Failure error={error} /> : <Spinner />;
-  return text === null ? <p className="small muted">It is not text.</p> : <Code text={unmask(text)} />;
+  return text === null ? <p className="small muted">It is not text.</p> : <Code text={showInvisible(text)} />;
 }

@@ -9,11 +9,11 @@ import { Badge, Notice } from "../ui/basics";
 import { Sentence } from "../ui/Diagnostics";
 import { ago, count } from "../ui/format";
 import { Facts, Section } from "../ui/Panel";
-import { reachOf, SKILL_STATES } from "./describe";
+import { SKILL_STATES, usableTools } from "./describe";
 import { Provenance } from "./Provenance";
 import { RoutingMisses } from "./RoutingMisses";
 
-function howChosen({ ambient, fallback, auto }: SkillInfo): string {
+function describeActivation({ ambient, fallback, auto }: SkillInfo): string {
   if (ambient) return "Always in the prompt";
   if (fallback) return "When no other skill is";
   return auto ? "By a trigger, or by the model" : "Only by a trigger";
@@ -27,7 +27,7 @@ function describeUse({ runs, failures, tokens, last_used }: SkillUsage): string 
 type Props = { skill: SkillInfo; agent: string | undefined; detail: SkillDetail | undefined };
 
 export function Overview({ skill, agent, detail }: Props): ReactNode {
-  const reach = reachOf(
+  const reach = usableTools(
     skill,
     useLive((state) => state.tools),
   );
@@ -37,7 +37,7 @@ export function Overview({ skill, agent, detail }: Props): ReactNode {
   const facts = {
     State: <Badge tone={state.tone}>{state.label}</Badge>,
     Agent: agent && `Only ${agent}`,
-    Chosen: howChosen(skill),
+    Chosen: describeActivation(skill),
     Triggers: <code>{[...new Set([...skill.triggers, `/${skill.id}`])].join(", ")}</code>,
     Tags: skill.tags.join(", "),
     Version: skill.version,

@@ -18,41 +18,43 @@ import { SetAside } from "../ui/SetAside";
 import { toast } from "../ui/toasts";
 import { createSkill } from "./create";
 import {
-  continues,
-  draftOf,
+  asRunDraft,
   type Edit,
   editedFiles,
   editKey,
   editOf,
   formerFileOf,
   isOnDisk,
+  isSameSkill,
   moveEdit,
 } from "./drafts";
 import { SourceForm } from "./SourceForm";
 import { Trial } from "./Trial";
 
 /** The skill that a file holds now, or that it was moved to. */
-function heirOf(state: State, file: string): SkillInfo | undefined {
+function currentSkillOf(state: State, file: string): SkillInfo | undefined {
   const edit = isOnDisk(state, file) ? undefined : editOf(file);
-  return [...state.skills.values()].find((skill) => skill.path === file || continues(skill, edit));
+  return [...state.skills.values()].find((skill) => skill.path === file || isSameSkill(skill, edit));
 }
 
 /** Edits a skill's file or, without an id, the file that the address names, which need never have loaded. */
 export default function SkillEditor({ id }: { id?: string }): ReactNode {
-  const named = new URLSearchParams(useSearch()).get("path");
-  const now = useLive((state) => (id === undefined ? named : state.skills.get(id)?.path));
+  const fileInAddress = new URLSearchParams(useSearch()).get("path");
+  const currentFile = useLive((state) => (id === undefined ? fileInAddress : state.skills.get(id)?.path));
   // The text stays on show when the skill goes away under it, also after a reload.
-  const [last, setLast] = useState(() => now ?? editedFiles().find((file) => editOf(file)?.id === id));
-  if (now && now !== last) setLast(now);
-  const file = now ?? last;
+  const [lastFile, setLastFile] = useState(
+    () => currentFile ?? editedFiles().find((file) => editOf(file)?.id === id),
+  );
+  if (currentFile && currentFile !== lastFile) setLastFile(currentFile);
+  const file = currentFile ?? lastFile;
 
-  const heir = useLive((state) => {
-    const isLeft = file && (id === undefined ? !isOnDisk(state, file) : !now);
-    return isLeft ? heirOf(state, file)?.id : undefined;
+  const movedTo = useLive((state) => {
+    const hasMoved = file && (id === undefined ? !isOnDisk(state, file) : !currentFile);
+    return hasMoved ? currentSkillOf(state, file)?.id : undefined;
   });
   useEffect(() => {
-    if (heir !== undefined) navigate(path`/skills/${heir}/edit`, { replace: true });
-  }, [heir]);
+    if (movedTo !== undefined) navigate(path`/skills/${movedTo}/edit`, { replace: true });
+  }, [movedTo]);
 
   const close = (saved?: string | null): void =>
     navigate(id === undefined ? "/problems" : path`/skills/${saved ?? id}`);
@@ -87,7 +89,7 @@ function Editor({ file, onClose }: { file: string; onClose: (saved?: string | nu
 
   async function save({ content, hash }: Edit): Promise<void> {
     const { id } = await api.checkSkill({ content, path: file });
-    // One broken version can follow another with no event, and then only the refusal tells of it.
+    // No event reports a broken file that is replaced by another broken one, so a refusal reloads it.
     const saved = await api.saveSkillFile(file, { content, hash }).catch(async (refusal: unknown) => {
       // A name that is taken is a conflict too.
       if (!hasStatus(refusal, 409) || (await api.skillFile(file)).hash === hash) throw refusal;
@@ -152,7 +154,7 @@ function Editor({ file, onClose }: { file: string; onClose: (saved?: string | nu
               </Link>
             )}
           </SourceForm>
-          <Trial versions={[{ label: name, skill: skill?.id, draft: draftOf(file, text.content) }]} />
+          <Trial versions={[{ label: name, skill: skill?.id, draft: asRunDraft(file, text.content) }]} />
         </>
       )}
     </Dialog>

@@ -8,7 +8,7 @@ import { useShallow } from "zustand/react/shallow";
 import { api, path } from "../api/client";
 import type { SkillDetail, SkillInfo } from "../api/types.gen";
 import { ApprovalCard } from "../approvals/ApprovalCard";
-import { addressTo } from "../chat/draft";
+import { addressToSkill } from "../chat/draft";
 import { DeleteDialog } from "../history/DeleteDialog";
 import type { Subject } from "../history/Dependents";
 import { History } from "../history/History";
@@ -93,7 +93,7 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
       <div className="stack">
         <p className="verbatim">{skill.description}</p>
         <div className="wrap">
-          <Button icon={MessageSquare} disabled={disabled} onClick={() => addressTo(skill)}>
+          <Button icon={MessageSquare} disabled={disabled} onClick={() => addressToSkill(skill)}>
             Use
           </Button>
           <Link href={path`/skills/${id}/edit`} className="button">

@@ -1,4 +1,4 @@
-// A skill's text in an editor, with what the server says of it.
+// A skill's text in an editor, with the server's diagnostics for it.
 
 import "./skills.css";
 import type { EditorView } from "@codemirror/view";
@@ -20,7 +20,7 @@ type Props = {
   onChange: (text: string) => void;
   action: string;
   onSave: () => Promise<void>;
-  /** Stands beside the button. */
+  /** Shown beside the button. */
   children?: ReactNode;
 };
 

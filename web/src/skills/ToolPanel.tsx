@@ -11,16 +11,16 @@ import { Sentence } from "../ui/Diagnostics";
 import { count } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Panel, Section } from "../ui/Panel";
-import { describeGroup, reachOf } from "./describe";
+import { describeGroup, usableTools } from "./describe";
 
-const MOST_SKILLS = 24;
+const MAX_SKILLS = 24;
 
 export default function ToolPanel({ group }: { group: string }): ReactNode {
   const all = useLive((state) => state.tools);
   const skills = useLive((state) => state.skills);
   const tools = useMemo(() => all.filter((tool) => tool.group === group), [all, group]);
   const users = useMemo(
-    () => [...skills.values()].filter((skill) => reachOf(skill, tools).length > 0),
+    () => [...skills.values()].filter((skill) => usableTools(skill, tools).length > 0),
     [skills, tools],
   );
   const { label, icon } = describeGroup(group);
@@ -30,13 +30,13 @@ export default function ToolPanel({ group }: { group: string }): ReactNode {
       {tools.length > 0 && (
         <Section title={`${count(users.length, "skill")} may use these`}>
           <div className="wrap">
-            {users.slice(0, MOST_SKILLS).map((skill) => (
+            {users.slice(0, MAX_SKILLS).map((skill) => (
               <Link
                 key={skill.id}
                 href={path`/skills/${skill.id}`}
                 className="badge"
                 data-tone="skill"
-                title={reachOf(skill, tools)
+                title={usableTools(skill, tools)
                   .map(({ name }) => name)
                   .join(", ")}
               >
@@ -44,7 +44,7 @@ export default function ToolPanel({ group }: { group: string }): ReactNode {
               </Link>
             ))}
           </div>
-          {users.length > MOST_SKILLS && (
+          {users.length > MAX_SKILLS && (
             <p className="small muted">The canvas's Tool filter finds the rest.</p>
           )}
         </Section>

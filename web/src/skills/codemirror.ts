@@ -80,19 +80,20 @@ const theme = EditorView.theme({
   "&.cm-editor .cm-tooltip-autocomplete ul li[aria-selected]": { background: "var(--accent-fill)" },
 });
 
-const wash = (colour: string, percent: number): string =>
+const tint = (colour: string, percent: number): string =>
   `color-mix(in srgb, var(--${colour}) ${percent}%, transparent)`;
 
 const comparisonTheme = EditorView.theme({
-  "&.cm-editor.cm-merge-a .cm-changedLine": { background: wash("danger", 8) },
-  "&.cm-editor.cm-merge-b .cm-changedLine": { background: wash("ok", 8) },
-  "&.cm-editor.cm-merge-a .cm-changedText": { background: wash("danger", 20) },
-  "&.cm-editor.cm-merge-b .cm-changedText": { background: wash("ok", 20) },
+  "&.cm-editor.cm-merge-a .cm-changedLine": { background: tint("danger", 8) },
+  "&.cm-editor.cm-merge-b .cm-changedLine": { background: tint("ok", 8) },
+  "&.cm-editor.cm-merge-a .cm-changedText": { background: tint("danger", 20) },
+  "&.cm-editor.cm-merge-b .cm-changedText": { background: tint("ok", 20) },
   "&.cm-editor .cm-collapsedLines": { background: "var(--hover)", color: "var(--text-muted)" },
 });
 
 /** CodeMirror adds `<style>` elements, which the page's policy forbids, unless it lives in a shadow root. */
-const rootIn = (host: HTMLElement): ShadowRoot => host.shadowRoot ?? host.attachShadow({ mode: "open" });
+const shadowRootOf = (host: HTMLElement): ShadowRoot =>
+  host.shadowRoot ?? host.attachShadow({ mode: "open" });
 
 function display(text: string, label: string): Extension {
   return [
@@ -106,7 +107,7 @@ function display(text: string, label: string): Extension {
 }
 
 export function createComparison(host: HTMLElement, left: string, right: string): MergeView {
-  const root = rootIn(host);
+  const root = shadowRootOf(host);
   const side = (doc: string, label: string): EditorStateConfig => ({
     doc,
     extensions: [display(doc, label), comparisonTheme, EditorState.readOnly.of(true)],
@@ -121,10 +122,10 @@ export function createComparison(host: HTMLElement, left: string, right: string)
 }
 
 /** Marks a change that was not typed into this editor. */
-const given = Annotation.define<true>();
+const notTyped = Annotation.define<true>();
 
 export function createEditor(host: HTMLElement, text: string, onChange: (text: string) => void): EditorView {
-  const root = rootIn(host);
+  const root = shadowRootOf(host);
   const lineEnd = text.includes("\r\n") ? "\r\n" : "\n";
   const extensions = [
     display(text, "The skill's file"),
@@ -134,7 +135,7 @@ export function createEditor(host: HTMLElement, text: string, onChange: (text: s
     yamlLanguage.data.of({ autocomplete: complete }),
     autocompletion({ icons: false }),
     EditorView.updateListener.of(({ transactions, state }) => {
-      if (transactions.some((change) => change.docChanged && !change.annotation(given)))
+      if (transactions.some((change) => change.docChanged && !change.annotation(notTyped)))
         onChange(state.doc.sliceString(0, undefined, lineEnd));
     }),
   ];
@@ -151,7 +152,7 @@ export function showText(view: EditorView, text: string): void {
     to: toA,
     insert: wanted.slice(fromB, toB),
   }));
-  view.dispatch({ changes, annotations: given.of(true) });
+  view.dispatch({ changes, annotations: notTyped.of(true) });
 }
 
 export function markLines(view: EditorView, diagnostics: readonly Diagnostic[]): void {

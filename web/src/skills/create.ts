@@ -19,7 +19,7 @@ export async function createSkill(content: string, formerId?: string): Promise<s
   // A new file would shadow a skill of this name in a lower root.
   if (useLive.getState().defaultSkills.has(id))
     throw new Error(`There is a skill called ${id} already. Give this one another name.`);
-  // Only an address can give a name to a text that has none.
+  // A text with no `name` can get its id only from the URL of a PUT.
   const saved = id === named ? api.createSkill({ content }) : api.saveSkill(id, { content });
   return (await saved).id;
 }

@@ -29,7 +29,7 @@ export function groupsOf(tools: readonly ToolInfo[]): string[] {
 }
 
 /** The available tools that the skill gets in a chat. */
-export function reachOf(skill: SkillInfo, tools: readonly ToolInfo[]): ToolInfo[] {
+export function usableTools(skill: SkillInfo, tools: readonly ToolInfo[]): ToolInfo[] {
   return tools.filter((tool) => tool.unavailable === null && (skill.tools?.includes(tool.name) ?? true));
 }
 

@@ -29,14 +29,14 @@ export function isOnDisk({ defaultSkills, agents, diagnostics }: Files, file: st
   return loaded.some((skill) => skill.path === file);
 }
 
-/** A file that was moved keeps its skill's id or, where its name gave the id, at least its text. */
-export function continues(skill: SkillInfo, edit: Edit | undefined): boolean {
+/** Whether the edit belongs to this skill. A moved file keeps its id or, if its path gave the id, its hash. */
+export function isSameSkill(skill: SkillInfo, edit: Edit | undefined): boolean {
   return edit !== undefined && (edit.id === skill.id || edit.hash === skill.hash);
 }
 
 /** The file that has gone, and whose edit belongs to this skill now. */
 export function formerFileOf(state: State, skill: SkillInfo): string | undefined {
-  return editedFiles().find((file) => continues(skill, editOf(file)) && !isOnDisk(state, file));
+  return editedFiles().find((file) => isSameSkill(skill, editOf(file)) && !isOnDisk(state, file));
 }
 
 /** Takes an edit along to its file's new place. One that is there already is set aside. */
@@ -52,6 +52,6 @@ export function moveEdit(from: string, { id, path: to }: SkillInfo): void {
 }
 
 /** Text to run in place of the file at `path`, whose name tells the syntax. */
-export function draftOf(path: string, content: string): Draft {
+export function asRunDraft(path: string, content: string): Draft {
   return { file: path.split(/[\\/]/).at(-1) ?? "", content };
 }

@@ -7,18 +7,18 @@ import { onChangedElsewhere, recall, remember, storedNames } from "./stored";
 const PREFIX = "typed.";
 
 /** The drafts that this tab has read or written. Each keeps its identity until it changes. */
-const known = new Map<string, unknown>();
+const cached = new Map<string, unknown>();
 /** The drafts that only this tab has: secrets, and what the browser refused to store. */
 const unstored = new Set<string>();
 const useChanges = create<number>(() => 0);
 
-function announce(): void {
+function notifyReaders(): void {
   useChanges.setState((count) => count + 1, true);
 }
 
 export function readDraft<Value>(key: string): Value | undefined {
-  if (!known.has(key)) known.set(key, recall(PREFIX + key));
-  return known.get(key) as Value | undefined;
+  if (!cached.has(key)) cached.set(key, recall(PREFIX + key));
+  return cached.get(key) as Value | undefined;
 }
 
 /** A `secret` may hold a key or a password. It is never stored, so it lasts only as long as the tab. */
@@ -32,7 +32,7 @@ export function writeDraft(key: string, value: unknown, { secret = false }: Opti
   const wasStored = !unstored.has(key);
   // A text can turn secret while it is typed, and its beginning must then leave the storage.
   const stored = remember(PREFIX + key, secret ? undefined : value) && !secret;
-  known.set(key, value);
+  cached.set(key, value);
   if (stored || value === undefined) unstored.delete(key);
   else unstored.add(key);
   if (!secret && wasStored && unstored.has(key))
@@ -40,7 +40,7 @@ export function writeDraft(key: string, value: unknown, { secret = false }: Opti
       "The browser's storage is full or turned off. What you type lasts only while this tab is open.",
       "danger",
     );
-  announce();
+  notifyReaders();
 }
 
 /** Like `useState`, for what a person types. The value is JSON, and `undefined` while there is no draft. */
@@ -73,7 +73,7 @@ export function setAside(key: string): void {
 export function watchDrafts(): void {
   onChangedElsewhere(PREFIX, (name) => {
     const key = name.slice(PREFIX.length);
-    if (!unstored.has(key) && known.delete(key)) announce();
+    if (!unstored.has(key) && cached.delete(key)) notifyReaders();
   });
   addEventListener("beforeunload", (event) => {
     if (unstored.size > 0) event.preventDefault();

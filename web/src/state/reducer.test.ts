@@ -7,7 +7,13 @@ import { foldRun } from "./run";
 const usage = { input_tokens: 10, output_tokens: 1 };
 const write = { step: "1", call: "a", tool: "write_file" };
 const approval: Approval = {
-  ...{ ...write, id: "ask", run: "r", kind: "call", skill: "coder", conversation: "c", options: [] },
+  ...write,
+  id: "ask",
+  run: "r",
+  kind: "call",
+  skill: "coder",
+  conversation: "c",
+  options: [],
   preview: { title: "Write x", format: "diff", text: "+x" },
 };
 const START: RunEvent = {

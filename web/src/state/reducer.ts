@@ -34,7 +34,7 @@ export type State = Maps & {
   skills: ReadonlyMap<string, T.SkillInfo>;
 };
 
-/** What the socket sends, a run that was fetched, or a turn to another agent. */
+/** What the socket sends, a run that was fetched, or a switch to another agent. */
 export type Action =
   T.Event | { type: "run.loaded"; detail: T.RunDetail } | { type: "agent.chosen"; agent: string };
 
@@ -58,7 +58,7 @@ export const EMPTY: State = {
 };
 
 /** The next state. A table is copied on its first change, so a burst of events costs one copy. */
-class Draft {
+class NextState {
   readonly state: State;
 
   constructor(private readonly before: State) {
@@ -73,12 +73,12 @@ class Draft {
 }
 
 export function reduce(state: State, actions: readonly Action[]): State {
-  const draft = new Draft(state);
-  for (const action of actions) apply(draft, action);
-  const next = draft.state;
-  if ((["defaultSkills", "agents", "agent"] as const).some((name) => next[name] !== state[name]))
-    next.skills = skillsOfAgent(next);
-  return next;
+  const next = new NextState(state);
+  for (const action of actions) apply(next, action);
+  const after = next.state;
+  if ((["defaultSkills", "agents", "agent"] as const).some((name) => after[name] !== state[name]))
+    after.skills = skillsOfAgent(after);
+  return after;
 }
 
 function skillsOfAgent({ defaultSkills, agents, agent }: State): State["skills"] {
@@ -95,37 +95,37 @@ export function ownerOf({ skills, defaultSkills, agent }: State, id: string): st
   return skills.get(id) === defaultSkills.get(id) ? undefined : agent;
 }
 
-function apply(draft: Draft, action: Action): void {
-  const { state } = draft;
+function apply(next: NextState, action: Action): void {
+  const { state } = next;
   switch (action.type) {
     case "snapshot":
-      applySnapshot(draft, action);
+      applySnapshot(next, action);
       break;
     case "skill.added":
     case "skill.modified":
     case "skill.status":
-      draft.edit("defaultSkills").set(action.id, action.skill);
+      next.edit("defaultSkills").set(action.id, action.skill);
       break;
     case "skill.removed":
-      draft.edit("defaultSkills").delete(action.id);
-      draft.edit("tests").delete(action.id);
+      next.edit("defaultSkills").delete(action.id);
+      next.edit("tests").delete(action.id);
       break;
     case "skill.tested":
-      draft.edit("tests").set(action.id, action.tests);
+      next.edit("tests").set(action.id, action.tests);
       break;
     case "diagnostics":
-      if (action.diagnostics.length > 0) draft.edit("diagnostics").set(action.path, action.diagnostics);
-      else draft.edit("diagnostics").delete(action.path);
+      if (action.diagnostics.length > 0) next.edit("diagnostics").set(action.path, action.diagnostics);
+      else next.edit("diagnostics").delete(action.path);
       break;
     case "pipeline.changed":
-      draft.edit("pipelines").set(action.id, action.pipeline);
+      next.edit("pipelines").set(action.id, action.pipeline);
       break;
     case "pipeline.removed":
-      draft.edit("pipelines").delete(action.id);
+      next.edit("pipelines").delete(action.id);
       break;
     case "progress":
-      if (action.progress.finished) draft.edit("progress").delete(action.progress.label);
-      else draft.edit("progress").set(action.progress.label, action.progress);
+      if (action.progress.finished) next.edit("progress").delete(action.progress.label);
+      else next.edit("progress").set(action.progress.label, action.progress);
       break;
     case "commands":
       state.commands = action.commands;
@@ -146,23 +146,23 @@ function apply(draft: Draft, action: Action): void {
       state.status = action.status;
       break;
     case "conversation.removed":
-      for (const run of state.runs.values()) if (run.conversation === action.id) dropRun(draft, run);
+      for (const run of state.runs.values()) if (run.conversation === action.id) dropRun(next, run);
       break;
     case "run.loaded": {
       const run = foldRun(action.detail.events);
-      if (run && run.length > (state.runs.get(run.id)?.length ?? 0)) putRun(draft, run);
+      if (run && run.length > (state.runs.get(run.id)?.length ?? 0)) putRun(next, run);
       break;
     }
     default: {
       // The other events concern lists that are not held here. `cache.ts` reloads those.
       if (!("n" in action)) break;
       const run = applyToRun(state.runs.get(action.run), action);
-      if (run) putRun(draft, run);
+      if (run) putRun(next, run);
     }
   }
 }
 
-function applySnapshot(draft: Draft, snapshot: T.Snapshot): void {
+function applySnapshot(next: NextState, snapshot: T.Snapshot): void {
   const { status, commands, tools, channels, agents = [] } = snapshot;
   const diagnostics = new Map<string, T.Diagnostic[]>();
   for (const found of snapshot.diagnostics) {
@@ -170,34 +170,40 @@ function applySnapshot(draft: Draft, snapshot: T.Snapshot): void {
   }
   const jobs = snapshot.progress.filter((job) => !job.finished);
   // The snapshot has every run that is still active, so any other that seems active is out of date.
-  const runs = new Map([...draft.state.runs].filter(([, run]) => !isActive(run)));
+  const runs = new Map([...next.state.runs].filter(([, run]) => !isActive(run)));
   for (const detail of snapshot.runs) {
     const run = foldRun(detail.events);
     if (run) runs.set(run.id, run);
   }
   const state: Omit<State, "agent" | "skills"> = {
-    ...{ status, commands, tools, channels, agents, diagnostics, runs },
+    status,
+    commands,
+    tools,
+    channels,
+    agents,
+    diagnostics,
+    runs,
     defaultSkills: byId(snapshot.skills),
     tests: byId(snapshot.tests),
     pipelines: byId(snapshot.pipelines),
     approvals: byId(snapshot.approvals),
     progress: new Map(jobs.map((job) => [job.label, job])),
   };
-  Object.assign(draft.state, state);
+  Object.assign(next.state, state);
 }
 
-function putRun(draft: Draft, run: RunView): void {
-  const before = draft.state.runs.get(run.id);
+function putRun(next: NextState, run: RunView): void {
+  const before = next.state.runs.get(run.id);
   if (before === run) return;
-  draft.edit("runs").set(run.id, run);
+  next.edit("runs").set(run.id, run);
   if (before?.approvals === run.approvals) return;
-  for (const { id } of before?.approvals ?? []) draft.edit("approvals").delete(id);
-  for (const approval of run.approvals) draft.edit("approvals").set(approval.id, approval);
+  for (const { id } of before?.approvals ?? []) next.edit("approvals").delete(id);
+  for (const approval of run.approvals) next.edit("approvals").set(approval.id, approval);
 }
 
-function dropRun(draft: Draft, run: RunView): void {
-  draft.edit("runs").delete(run.id);
-  for (const { id } of run.approvals) draft.edit("approvals").delete(id);
+function dropRun(next: NextState, run: RunView): void {
+  next.edit("runs").delete(run.id);
+  for (const { id } of run.approvals) next.edit("approvals").delete(id);
 }
 
 function byId<Item extends { id: string }>(items: readonly Item[]): Map<string, Item> {

@@ -82,8 +82,8 @@ export function isOpen({ status }: StepView | CallView): boolean {
   return status === "running" || status === "waiting" || status === "asked";
 }
 
-/** It stopped at a limit on its tool calls, and can go on from there. */
-export function lostItsTools({ cut }: StepView): boolean {
+/** Whether it stopped at a limit on its tool calls. It can go on from there. */
+export function hitToolLimit({ cut }: StepView): boolean {
   return cut === "rounds" || cut === "repeats";
 }
 
@@ -102,7 +102,14 @@ export function applyToRun(run: RunView | undefined, event: T.RunRecord): RunVie
 function startRun(event: Extract<T.RunRecord, { type: "run.started" }>): RunView {
   const { run: id, message, conversation, agent, channel, pipeline, editor, at: startedAt } = event;
   return {
-    ...{ id, message, conversation, agent, channel, pipeline, editor, startedAt },
+    id,
+    message,
+    conversation,
+    agent,
+    channel,
+    pipeline,
+    editor,
+    startedAt,
     status: "running",
     routing: null,
     versions: [],
@@ -134,7 +141,10 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
     case "run.resumed":
       // A reply that was cut short is asked for again.
       return {
-        ...{ status: "running", output: null, error: null, endedAt: null },
+        status: "running",
+        output: null,
+        error: null,
+        endedAt: null,
         steps: mapSteps(run, (step) =>
           step.status === "running" || step.status === "stopped"
             ? { ...step, text: "", unfinished: "" }
@@ -172,19 +182,23 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
 
 function newStep(id: string, startedAt: number): StepView {
   return {
-    ...{
-      id,
-      startedAt,
-      parent: null,
-      skill: null,
-      activated: [],
-      loaded: [],
-      cut: null,
-      unfinished: "",
-      input: "",
-      setup: null,
-    },
-    ...{ status: "running", attempt: 0, calls: [], text: "", port: null, usage: NO_USAGE, endedAt: null },
+    id,
+    startedAt,
+    parent: null,
+    skill: null,
+    activated: [],
+    loaded: [],
+    cut: null,
+    unfinished: "",
+    input: "",
+    setup: null,
+    status: "running",
+    attempt: 0,
+    calls: [],
+    text: "",
+    port: null,
+    usage: NO_USAGE,
+    endedAt: null,
   };
 }
 
@@ -203,7 +217,7 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
         setup,
         loaded: setup?.loaded ?? [],
         usage: step.usage,
-        ...(lostItsTools(step)
+        ...(hitToolLimit(step)
           ? { attempt: step.attempt, calls: step.calls }
           : { attempt: step.attempt + 1 }),
       };

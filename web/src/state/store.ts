@@ -30,7 +30,7 @@ export function dispatch(actions: readonly Action[]): void {
     if (action.type === "snapshot") {
       for (const id of viewers.keys()) if (!state.runs.has(id)) void fetchRun(id);
     } else if ("n" in action) {
-      // An old run was resumed, and its earlier events are not here.
+      // Fetches a run whose earlier events are missing, as when an old one is resumed.
       const needed = action.type === "token" ? action.n : action.n + 1;
       if ((state.runs.get(action.run)?.length ?? 0) < needed) void fetchRun(action.run);
     }

@@ -4,7 +4,7 @@ import { parseExact } from "../api/json";
 
 const PREFIX = "skillwire.";
 
-/** Merely naming a storage throws where it is off, so it is looked up inside each `try`. */
+/** Even reading `localStorage` throws when storage is turned off, so it is looked up inside each `try`. */
 type Place = "localStorage" | "sessionStorage";
 
 export function recall<Value>(name: string, place: Place = "localStorage"): Value | undefined {

@@ -6,7 +6,7 @@ import { onDemand } from "./onDemand";
 import { toast } from "./toasts";
 
 const Highlighted = onDemand(() => import("./Highlighted"));
-const LONGEST_HIGHLIGHTED = 20_000;
+const MAX_HIGHLIGHTED_LENGTH = 20_000;
 
 export function CopyButton({ text, label = "Copy" }: { text: string; label?: string }): ReactNode {
   const [copied, setCopied] = useState(false);
@@ -39,7 +39,7 @@ export function Code({ text, language }: { text: string; language?: string }): R
 
 function Coloured({ text, language = "text" }: { text: string; language?: string }): ReactNode {
   if (language === "diff") return diffLines(text);
-  if (language === "text" || text.length > LONGEST_HIGHLIGHTED) return text;
+  if (language === "text" || text.length > MAX_HIGHLIGHTED_LENGTH) return text;
   return (
     <Suspense fallback={text}>
       <Highlighted text={text} language={language} />
@@ -54,7 +54,7 @@ function diffLines(diff: string): ReactNode {
   const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
   return lines.map((line, index) => (
     <span
-      // biome-ignore lint/suspicious/noArrayIndexKey: a line has only its place
+      // biome-ignore lint/suspicious/noArrayIndexKey: a line has no id but its index
       key={index}
       className="diff-line"
       data-tone={index < firstHunk ? "neutral" : DIFF_TONES[line.charAt(0)]}

@@ -7,7 +7,7 @@ import { useTask } from "./requests";
 type Props = {
   title: string;
   action: string;
-  /** Stands between the question and the buttons. */
+  /** Shown between the question and the buttons. */
   details?: ReactNode;
   disabled?: boolean;
   onConfirm: () => Promise<unknown>;

@@ -3,7 +3,8 @@ import { type ReactNode, useState } from "react";
 
 type Props = {
   summary: ReactNode;
-  className?: string /** Holds until a person opens or closes it. */;
+  className?: string;
+  /** Applies until a person opens or closes it. */
   open?: boolean;
   children: ReactNode;
 };

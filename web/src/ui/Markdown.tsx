@@ -5,10 +5,10 @@ import { createElement, Fragment, memo, type ReactNode } from "react";
 import { Code } from "./Code";
 
 /** Longer text is shown as it is, because parsing it for every token would stall the page. */
-const LONGEST_MARKDOWN = 100_000;
-const DEEPEST_NESTING = 24;
-/** The parser's time grows with the depth of lists and quotes, which no real text has so much of. */
-const BOTTOMLESS = /(?:(?:[-*+>]|\d\.) ){50}/;
+const MAX_MARKDOWN_LENGTH = 100_000;
+const MAX_NESTING = 24;
+/** Lists or quotes nested 50 deep. No real text has them, and the parser would be very slow. */
+const TOO_DEEP = /(?:(?:[-*+>]|\d\.) ){50}/;
 
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
   const blocks = parse(text);
@@ -25,7 +25,7 @@ export const Markdown = memo(function Markdown({ text }: { text: string }): Reac
 
 function parse(text: string): Token[] | undefined {
   try {
-    return text.length > LONGEST_MARKDOWN || BOTTOMLESS.test(text)
+    return text.length > MAX_MARKDOWN_LENGTH || TOO_DEEP.test(text)
       ? undefined
       : lexer(text, { gfm: true, breaks: true });
   } catch {
@@ -41,7 +41,7 @@ const Block = memo(
 );
 
 function render(token: MarkedToken, depth: number): ReactNode {
-  if (depth > DEEPEST_NESTING) return token.raw;
+  if (depth > MAX_NESTING) return token.raw;
   const all = (tokens: readonly Token[]): ReactNode =>
     createElement(Fragment, null, ...tokens.map((child) => render(child as MarkedToken, depth + 1)));
   switch (token.type) {

@@ -11,7 +11,7 @@ type Props = {
   initial: string;
   onRename: (name: string) => Promise<unknown>;
   onClose: () => void;
-  /** Stands below the field. */
+  /** Shown below the field. */
   children?: ReactNode;
 };
 

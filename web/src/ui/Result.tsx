@@ -25,7 +25,7 @@ export function Result({ text }: { text: string }): ReactNode {
     const all = sections.map((section) => ({ section, value: structureOf(section) }));
     return all.some(({ value }) => value) ? all : [{ section: text, value: undefined }];
   }, [text]);
-  // biome-ignore lint/suspicious/noArrayIndexKey: a section has only its place
+  // biome-ignore lint/suspicious/noArrayIndexKey: a section has no id but its index
   return parts.map((part, index) => part.section && <Section key={index} {...part} />);
 }
 
@@ -41,7 +41,7 @@ function Items({ items }: { items: unknown[] }): ReactNode {
     <div className="stack">
       <ol className="result-items stack" aria-label="Items">
         {items.slice(0, listed).map((item, index) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: an item has only its place
+          // biome-ignore lint/suspicious/noArrayIndexKey: an item has no id but its index
           <li key={index}>
             <Result text={typeof item === "string" ? item : JSON.stringify(item)} />
           </li>

@@ -38,7 +38,7 @@ export function Notice({
 /** Shows what stands between backticks as code. */
 export function WithCode({ text }: { text: string }): ReactNode {
   const parts = text.split(/`([^`]+)`/);
-  // biome-ignore lint/suspicious/noArrayIndexKey: a part has only its place
+  // biome-ignore lint/suspicious/noArrayIndexKey: a part has no id but its index
   return parts.map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
 }
 
@@ -83,7 +83,7 @@ export function Field({
   );
 }
 
-/** Stands where there is nothing yet, and teaches the next step. */
+/** An empty state. `children` say what to do next. */
 export function Empty({
   icon: Icon,
   title,

@@ -10,7 +10,7 @@ export type Choice = {
   keywords?: string;
 };
 
-const MOST_SHOWN = 50;
+const MAX_SHOWN = 50;
 
 /** The best matches first: the label itself, labels that start with the query, labels that hold it, the rest. */
 export function search<Item extends Choice>(items: readonly Item[], query: string): Item[] {
@@ -24,5 +24,5 @@ export function search<Item extends Choice>(items: readonly Item[], query: strin
     if (label.includes(wanted)) tiers[label === wanted ? 0 : label.startsWith(wanted) ? 1 : 2]?.push(item);
     else if (words.every((word) => all().includes(word))) tiers[3]?.push(item);
   }
-  return tiers.flat().slice(0, MOST_SHOWN);
+  return tiers.flat().slice(0, MAX_SHOWN);
 }

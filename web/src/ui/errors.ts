@@ -1,4 +1,4 @@
-// Failures in words for a person who is looking at a form, and not at the file behind it.
+// Words errors for the page's forms, without the folders and parser messages that a terminal would show.
 
 import { messageOf } from "../api/client";
 import { parseExact } from "../api/json";

@@ -55,7 +55,7 @@ export function randomId(): string {
 }
 
 /** Spells out the characters that do not show, or that reorder what follows, so that a command reads as it runs. */
-export function unmask(text: string): string {
+export function showInvisible(text: string): string {
   return text.replace(/\r(?!\n)|[^\P{Cc}\t\n\r]|\p{Cf}/gu, (hidden) => {
     const code = hidden.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
     return `‹U+${code}›`;

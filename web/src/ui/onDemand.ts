@@ -37,7 +37,7 @@ export function onDemand<Props extends object>(
       .then(load)
       .catch(() => {
         usePartMissing.setState(true, true);
-        // The address and the drafts bring back what was open.
+        // The reload loses nothing: the URL says what was open, and drafts are stored.
         void reconnected().then(() => location.reload());
         return new Promise<never>(() => {});
       }),

@@ -1,4 +1,4 @@
-// One gesture acts once. The guard sees every click and key before the page does, so no control needs its own.
+// Makes a double click or a held key act once. The guard sees every click and key before the page does, so no control needs its own.
 
 import { useEffect, useState } from "react";
 
@@ -9,7 +9,7 @@ const TAP_PX = 24;
 
 const CONTROLS =
   "button, a[href], [role=option], summary, select, label, input[type=checkbox], input[type=radio]";
-/** Using these again takes a step further, or takes the first use back. */
+/** Controls whose second click is meant: it toggles back, or goes a step further. */
 const REPEATABLE = "[data-repeatable], [aria-pressed], [aria-expanded], summary, select, label, input";
 const TEXT_FIELDS = "input:not([type=checkbox], [type=radio]), textarea, select, [contenteditable=true]";
 const MOVING_KEYS = /^(Tab|Arrow.+|Page.+|Home|End)$/;

@@ -22,7 +22,7 @@ function show(shown: Toast, forMs: number): void {
   timer = setTimeout(expire, forMs);
 }
 
-/** Says something in passing. It replaces whatever was said before. */
+/** Shows a short message, in place of any earlier one. */
 export function toast(text: string, tone: Toast["tone"] = "ok"): void {
   show({ text, tone }, tone === "ok" ? 4000 : 12_000);
 }

@@ -10,7 +10,7 @@ export type Pages<Item> = {
 };
 
 const PAGE = 30;
-const QUIET_MS = 120;
+const DEBOUNCE_MS = 120;
 
 /** The newest items of a list that the server gives in pages. `fetchPage` gets the last item's cursor. */
 export function usePages<Item extends { id: string | number }>(
@@ -28,7 +28,7 @@ export function usePages<Item extends { id: string | number }>(
       }
       return items;
     },
-    QUIET_MS,
+    DEBOUNCE_MS,
   );
   const more = value !== undefined && value.length > wanted;
   return {

@@ -8,8 +8,8 @@ import { Confirm } from "../ui/Confirm";
 import { Sentence } from "../ui/Diagnostics";
 import { EntryForm, useForm, useOpener, type Values } from "./EntryForm";
 
-export type Editing = {
-  /** Tells its draft from that of every other form. */
+export type EditForm = {
+  /** The key of its draft, unique among all forms. */
   key: string;
   name: string;
   /** What is saved now. */
@@ -24,7 +24,7 @@ type ItemProps = {
   title: ReactNode;
   detail?: ReactNode;
   problem?: string | null;
-  editing?: Editing;
+  editing?: EditForm;
   children?: ReactNode;
 };
 
@@ -73,7 +73,7 @@ export function Item({ icon, title, detail, problem, editing, children }: ItemPr
 
 type RemoveProps = { name: string; action?: string; onConfirm: () => Promise<unknown>; children: ReactNode };
 
-/** `children` say what follows from it. */
+/** A button that asks before it removes. `children` explain the consequences. */
 export function Remove({ name, action = "Remove", onConfirm, children }: RemoveProps): ReactNode {
   const [asking, setAsking] = useState(false);
   return (
@@ -93,7 +93,7 @@ export function Remove({ name, action = "Remove", onConfirm, children }: RemoveP
   );
 }
 
-/** A secret that the page is never told again. */
+/** Shows a new secret, which the server never sends again. */
 export function ShownOnce({ secret, children }: { secret: string; children: ReactNode }): ReactNode {
   return (
     <div className="shown-once stack" data-tone="ok" role="status">

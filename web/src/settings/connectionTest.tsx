@@ -1,14 +1,14 @@
-// What the forms share whose choice the server tests before it saves it.
+// Shared by the forms for a model and for a search service, which the server tests before it saves them.
 
 import { type ReactNode, useRef } from "react";
 import { Button } from "../ui/Button";
 import { Spinner } from "../ui/basics";
 import { useTask } from "../ui/requests";
 
-export const KEY_KEPT = "Leave it empty to keep the saved key.";
-export const KEY_LEFT_BEHIND = "The saved key is not sent to another address. Enter the key for this one.";
+export const KEY_KEPT_HINT = "Leave it empty to keep the saved key.";
+export const KEY_NOT_SENT_HINT = "The saved key is not sent to another address. Enter the key for this one.";
 
-export type Test = {
+export type ConnectionTest = {
   busy: boolean;
   error: string | undefined;
   run: (work: (signal: AbortSignal) => Promise<unknown>) => void;
@@ -16,7 +16,7 @@ export type Test = {
   stop: () => void;
 };
 
-export function useTest(): Test {
+export function useConnectionTest(): ConnectionTest {
   const task = useTask();
   const request = useRef<AbortController>(null);
   function run(work: (signal: AbortSignal) => Promise<unknown>): void {
@@ -31,7 +31,7 @@ export function useTest(): Test {
   return { busy: task.busy, error: task.error, run, stop: () => request.current?.abort() };
 }
 
-export function TestButtons({ test, label }: { test: Test; label: string }): ReactNode {
+export function TestButtons({ test, label }: { test: ConnectionTest; label: string }): ReactNode {
   return (
     <>
       {test.busy && <Button onClick={test.stop}>Stop</Button>}

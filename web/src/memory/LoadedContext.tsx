@@ -10,7 +10,7 @@ function outcome({ bytes, tokens, truncated, withheld }: Loaded): string {
 }
 
 /** What a step's context and memory strategies put in front of the model. */
-export function Loads({ loaded }: { loaded: readonly Loaded[] }): ReactNode {
+export function LoadedContext({ loaded }: { loaded: readonly Loaded[] }): ReactNode {
   return loaded.map((load) => {
     const Icon = KINDS[load.kind].icon;
     const summary = (
