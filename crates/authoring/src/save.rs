@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use skillwire_catalog::{Skill, SkillFile, claimed_id, parse_skill};
+use skillwire_catalog::{Skill, SkillFile, claimed_id, has_frontmatter, parse_skill};
 use skillwire_protocol::{FileContent, JournalAction, JournalKind};
 use skillwire_registry::install::Lock;
 use skillwire_registry::is_clutter;
 
 use crate::journal::{LockEdit, Planned, Tree};
 use crate::planner::{Plan, SkillEditPlanner, id_for, loaded_from, parse};
-use crate::syntax::{has_frontmatter, is_yaml, loads_as_yaml, spellings};
+use crate::syntax::{is_yaml, loads_as_yaml, spellings};
 use crate::{AuthoringError, Result, check_version, decode, encoding, read};
 
 const NO_TOOLS: &str = "In frontmatter, no tools are written as `tool_policy: {allowed: []}`";

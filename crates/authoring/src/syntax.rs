@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use skillwire_catalog::{Skill, SkillFile, parse_skill};
+use skillwire_catalog::{Skill, SkillFile, has_frontmatter, parse_skill};
 
 /// For a file that has diagnostics. A link that has some may be one that the registry refused to follow.
 pub fn may_be_skill(path: &Path) -> bool {
@@ -13,15 +13,6 @@ pub fn may_be_skill(path: &Path) -> bool {
 /// The files in a folder that would be the skill of this id.
 pub(crate) fn spellings(folder: &Path, id: &str) -> [PathBuf; 4] {
     [".yaml", ".yml", ".md", "/SKILL.md"].map(|ending| folder.join(format!("{id}{ending}")))
-}
-
-pub(crate) fn has_frontmatter(text: &str) -> bool {
-    let mut lines =
-        text.trim_start_matches('\u{feff}').lines().map(str::trim_end).filter(|line| !line.is_empty());
-    match lines.next() {
-        Some("---") => lines.any(|line| line == "---"),
-        first => first == Some("+++"),
-    }
 }
 
 pub(crate) fn loads_as_yaml(text: &str) -> bool {

@@ -17,6 +17,7 @@ pub use command::*;
 pub use conflict::parse_text;
 pub use document::from_yaml;
 pub use edit::*;
+pub use frontmatter::has_frontmatter;
 pub use pipeline::*;
 pub use problem::{Parsed, diagnostic};
 pub use schema::*;

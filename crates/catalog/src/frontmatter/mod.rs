@@ -3,6 +3,7 @@
 pub(crate) mod repair;
 mod split;
 
+pub use self::split::has_frontmatter;
 pub(crate) use self::split::{Head, Parts, Syntax, has_fence, split};
 use crate::document::{Node, toml, yaml};
 use crate::keys::{Key, MAX_KEYS};

@@ -117,6 +117,15 @@ impl Parts {
     }
 }
 
+/// Whether the text starts with frontmatter. A YAML document may start with `---` too, but has no second one.
+pub fn has_frontmatter(text: &str) -> bool {
+    let mut lines = text.lines().filter(|line| !bare(line).is_empty());
+    match lines.next().and_then(fence) {
+        Some(Syntax::Yaml) => lines.any(|line| line.trim_end() == "---"),
+        syntax => syntax.is_some(),
+    }
+}
+
 /// Whether any line could open or close frontmatter.
 pub(crate) fn has_fence(text: &str) -> bool {
     text.lines().any(|line| fence(line).is_some())

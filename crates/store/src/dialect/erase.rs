@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use sqlx::{AnyConnection, AnyPool};
 
-use super::{Dialect, search};
+use super::search;
 
 /// How many pages of the index are rewritten at once, while new writes wait.
 const MERGE_STEP: &str = "INSERT INTO run_trigrams (run_trigrams, rank) VALUES ('merge', -128)";
@@ -81,7 +81,7 @@ async fn rewrite_file(connection: &mut AnyConnection) -> Result<(), sqlx::Error>
         empty_log(connection).await?;
         return Err(error);
     }
-    search::prepare(connection, Dialect::Sqlite).await
+    search::prepare(connection).await
 }
 
 /// False if a reader or another writer was in the way. Writes wait meanwhile, so it waits only briefly for those.

@@ -49,6 +49,10 @@ impl Dialect {
     pub fn of(url: Option<&str>) -> Self {
         if url.is_none_or(|url| url.starts_with("sqlite:")) { Self::Sqlite } else { Self::Postgres }
     }
+
+    fn of_connection(connection: &AnyConnection) -> Self {
+        if connection.backend_name() == "SQLite" { Self::Sqlite } else { Self::Postgres }
+    }
 }
 
 impl Store {
@@ -72,7 +76,7 @@ pub async fn connect(dir: &Path, url: Option<&str>) -> Result<AnyPool, StoreErro
     }
     let mut connection = pool.acquire().await.map_err(StoreError::Open)?;
     migrate(&mut connection, None).await?;
-    search::prepare(&mut connection, Dialect::of(url)).await.map_err(StoreError::Open)?;
+    search::prepare(&mut connection).await.map_err(StoreError::Open)?;
     Ok(pool)
 }
 
@@ -131,7 +135,7 @@ pub async fn migrate(connection: &mut AnyConnection, version: Option<i64>) -> Re
 
 /// The schema's version, which is 0 in an empty database.
 pub async fn known_version(connection: &mut AnyConnection) -> Result<i64, StoreError> {
-    let has_schema = if is_sqlite(connection) {
+    let has_schema = if Dialect::of_connection(connection) == Dialect::Sqlite {
         "SELECT 1 FROM sqlite_master WHERE name = '_sqlx_migrations'"
     } else {
         "SELECT 1 WHERE to_regclass('_sqlx_migrations') IS NOT NULL"
@@ -149,7 +153,7 @@ pub fn refuse_newer(version: i64) -> Result<i64, StoreError> {
 
 /// Lets a transaction that has just begun see one moment throughout, and pause for the disk. SQLite's always do.
 pub async fn prepare_long_transaction(connection: &mut AnyConnection) -> Result<(), sqlx::Error> {
-    if !is_sqlite(connection) {
+    if Dialect::of_connection(connection) == Dialect::Postgres {
         let setup = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; \
                      SET LOCAL idle_in_transaction_session_timeout = 0";
         sqlx::raw_sql(setup).execute(connection).await?;
@@ -159,7 +163,7 @@ pub async fn prepare_long_transaction(connection: &mut AnyConnection) -> Result<
 
 /// The first thing that is wrong with a SQLite file. PostgreSQL looks after its own.
 pub async fn damage(connection: &mut AnyConnection) -> Option<String> {
-    if !is_sqlite(connection) {
+    if Dialect::of_connection(connection) == Dialect::Postgres {
         return None;
     }
     let verdict = sqlx::query_scalar("PRAGMA quick_check(1)").fetch_one(connection).await;
@@ -168,7 +172,7 @@ pub async fn damage(connection: &mut AnyConnection) -> Option<String> {
 
 /// Tries a write that is rolled back, and waits for no other writer.
 async fn is_read_only(connection: &mut AnyConnection) -> Result<bool, sqlx::Error> {
-    if !is_sqlite(connection) {
+    if Dialect::of_connection(connection) == Dialect::Postgres {
         return Ok(false);
     }
     let attempt = sqlx::raw_sql("PRAGMA busy_timeout = 0; BEGIN; PRAGMA user_version = 0");
@@ -177,10 +181,6 @@ async fn is_read_only(connection: &mut AnyConnection) -> Result<bool, sqlx::Erro
     let code = refusal.and_then(|error| error.as_database_error()?.code()?.parse::<u32>().ok());
     // The higher bits only refine the code.
     Ok(code.is_some_and(|code| code & 0xff == SQLITE_READONLY))
-}
-
-fn is_sqlite(connection: &AnyConnection) -> bool {
-    connection.backend_name() == "SQLite"
 }
 
 pub async fn presence(dir: &Path, url: Option<&str>, id: &str) -> Result<Presence, StoreError> {
@@ -197,7 +197,8 @@ fn sqlite_url(dir: &Path) -> String {
 }
 
 async fn prepare(connection: &mut AnyConnection) -> Result<(), sqlx::Error> {
-    let setup = if is_sqlite(connection) { SQLITE_SETUP } else { POSTGRES_SETUP };
+    let setup =
+        if Dialect::of_connection(connection) == Dialect::Sqlite { SQLITE_SETUP } else { POSTGRES_SETUP };
     sqlx::query(setup).execute(connection).await?;
     Ok(())
 }

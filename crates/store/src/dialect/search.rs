@@ -31,7 +31,8 @@ const POSTGRES_INDEX: &str = "CREATE EXTENSION IF NOT EXISTS pg_trgm; \
      (lower(message) gin_trgm_ops, lower(output) gin_trgm_ops, lower(skills) gin_trgm_ops)";
 
 /// Makes the index anew if it is missing, or if `runs` was replaced or renumbered under it.
-pub async fn prepare(connection: &mut AnyConnection, dialect: Dialect) -> Result<(), sqlx::Error> {
+pub async fn prepare(connection: &mut AnyConnection) -> Result<(), sqlx::Error> {
+    let dialect = Dialect::of_connection(connection);
     let is_current = if dialect == Dialect::Sqlite { SQLITE_IS_CURRENT } else { POSTGRES_IS_CURRENT };
     if let Ok(Some(_)) = sqlx::query(is_current).fetch_optional(&mut *connection).await {
         return Ok(());
