@@ -7,6 +7,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use skillwire_authoring::{Authoring, ExternalEdits};
 use skillwire_channels::{Backend, Channels};
+use skillwire_common::HomeLayout;
 use skillwire_engine::Engine;
 use skillwire_models::Models;
 use skillwire_protocol::{Diagnostic, StateEvent};
@@ -98,8 +99,7 @@ impl Reports {
 /// An agent's folder is what gives it a view of the skills apart from the default agent's.
 fn make_agents_folders(environment: &Environment) {
     for name in environment.config.agents.keys() {
-        if let Err(error) = std::fs::create_dir_all(environment.home.join("agents").join(name).join("skills"))
-        {
+        if let Err(error) = std::fs::create_dir_all(environment.home.join(HomeLayout::agent_skills(name))) {
             tracing::warn!(target: "config", "Cannot make the skills folder of the agent {name}: {error}");
         }
     }
@@ -131,8 +131,11 @@ impl App {
         };
         let sources = roots::sources(&environment);
         let scan = tokio::task::spawn_blocking(move || Registry::start(sources, on_change));
-        let store =
-            Store::open(&environment.home.join("db"), environment.config.database_url.as_deref()).await?;
+        let store = Store::open(
+            &environment.home.join(HomeLayout::DATABASE),
+            environment.config.database_url.as_deref(),
+        )
+        .await?;
         let registry = scan.await??;
 
         let home = environment.home.clone();

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow};
 use serde::{Deserialize, Serialize};
+use skillwire_common::HomeLayout;
 use skillwire_common::paths::expand_tilde;
 use skillwire_models::ModelsConfig;
 use skillwire_protocol::Diagnostic;
@@ -90,7 +91,7 @@ impl Environment {
     }
 
     pub fn load(home: PathBuf, flags: &Flags) -> Result<Self, Box<Diagnostic>> {
-        Ok(Self::with_config(Config::load(&home.join("config.yaml"))?, home, flags))
+        Ok(Self::with_config(Config::load(&home.join(HomeLayout::CONFIG))?, home, flags))
     }
 
     pub fn with_config(mut config: Config, home: PathBuf, flags: &Flags) -> Self {
@@ -99,7 +100,7 @@ impl Environment {
             || std::env::current_dir().ok().filter(|here| home::workspaces(&home).contains(here));
         let workspace = flags.workspace.clone().or_else(|| config.workspace.clone()).or_else(initialised);
         let mut environment = Self {
-            workspace: absolute(&workspace.unwrap_or_else(|| home.join("workspace"))),
+            workspace: absolute(&workspace.unwrap_or_else(|| home.join(HomeLayout::WORKSPACE))),
             skills_dirs: flags.skills_dir.iter().map(|folder| with_links(folder)).collect(),
             home,
             config,
@@ -117,11 +118,12 @@ impl Environment {
     }
 
     pub fn config_path(&self) -> PathBuf {
-        self.home.join("config.yaml")
+        self.home.join(HomeLayout::CONFIG)
     }
 
     pub fn overrides(&self) -> Overrides {
-        let usual = absolute(&self.config.workspace.clone().unwrap_or_else(|| self.home.join("workspace")));
+        let usual =
+            absolute(&self.config.workspace.clone().unwrap_or_else(|| self.home.join(HomeLayout::WORKSPACE)));
         Overrides {
             workspace: (self.workspace != usual || self.flags.workspace.is_some())
                 .then(|| self.workspace.clone()),
@@ -147,7 +149,8 @@ impl Environment {
 
     pub fn places(&self) -> Places {
         // The configuration or the token may be a link to somewhere that tools can reach.
-        let linked = ["config.yaml", "token", "db"].map(|name| absolute(&self.home.join(name)));
+        let linked = [HomeLayout::CONFIG, HomeLayout::TOKEN, HomeLayout::DATABASE]
+            .map(|name| absolute(&self.home.join(name)));
         let sqlite = self.config.database_url.iter().filter_map(|url| url.strip_prefix("sqlite:"));
         let database = sqlite.map(|rest| rest.trim_start_matches("//").split('?').next().unwrap_or_default());
         let database = database
@@ -171,7 +174,7 @@ impl Environment {
             chats: self.config.channels().chats(),
             secrets: self.secrets.clone(),
             workspace: self.workspace.display().to_string(),
-            skills_dir: self.home.join("skills").display().to_string(),
+            skills_dir: self.home.join(HomeLayout::SKILLS).display().to_string(),
         }
     }
 }

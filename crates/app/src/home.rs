@@ -7,12 +7,20 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use serde::{Deserialize, Serialize};
+use skillwire_common::HomeLayout;
 
-const FOLDERS: &[&str] = &["skills", "commands", "pipelines", "agents", "workspace", "memory", "db", "logs"];
+const FOLDERS: &[&str] = &[
+    HomeLayout::SKILLS,
+    HomeLayout::COMMANDS,
+    HomeLayout::PIPELINES,
+    HomeLayout::AGENTS,
+    HomeLayout::WORKSPACE,
+    HomeLayout::MEMORY,
+    HomeLayout::DATABASE,
+    HomeLayout::LOGS,
+];
 /// Longer than a server takes to finish its runs and stop.
 pub const STOP_PATIENCE: Duration = Duration::from_secs(20);
-const ADVERT: &str = "db/server.json";
-const ADVERT_LOCK: &str = "db/server.lock";
 const FIRST_CONFIG: &str =
     "# Skillwire's configuration. Every key is optional, and a save takes effect at once.\n";
 
@@ -28,7 +36,7 @@ pub fn default_location() -> Result<PathBuf> {
 /// Makes whatever is missing.
 pub fn create(home: &Path) -> io::Result<()> {
     FOLDERS.iter().try_for_each(|folder| create_folder(&home.join(folder)))?;
-    create_private(&home.join("config.yaml"), FIRST_CONFIG)
+    create_private(&home.join(HomeLayout::CONFIG), FIRST_CONFIG)
 }
 
 /// The home holds keys and conversations, so only its owner may enter its folders.
@@ -57,7 +65,7 @@ pub fn token(home: &Path) -> Result<String> {
     if let Some(token) = std::env::var("SKILLWIRE_TOKEN").ok().filter(|token| !token.trim().is_empty()) {
         return Ok(token.trim().to_owned());
     }
-    let path = home.join("token");
+    let path = home.join(HomeLayout::TOKEN);
     let bytes =
         create_private(&path, &skillwire_common::keys::random_secret()).and_then(|()| fs::read(&path));
     let token = skillwire_catalog::decode(&bytes.with_context(|| format!("cannot use {}", path.display()))?)?;
@@ -67,14 +75,14 @@ pub fn token(home: &Path) -> Result<String> {
 
 /// The folders in which this user ran `skillwire init`. A folder's own files cannot make it a workspace.
 pub fn workspaces(home: &Path) -> Vec<PathBuf> {
-    fs::read(home.join("workspaces.json"))
+    fs::read(home.join(HomeLayout::KNOWN_WORKSPACES))
         .ok()
         .and_then(|json| serde_json::from_slice(&json).ok())
         .unwrap_or_default()
 }
 
 pub fn add_workspace(home: &Path, folder: &Path) -> Result<()> {
-    let (path, mut folders) = (home.join("workspaces.json"), workspaces(home));
+    let (path, mut folders) = (home.join(HomeLayout::KNOWN_WORKSPACES), workspaces(home));
     folders.retain(|known| known != folder);
     folders.push(folder.to_owned());
     skillwire_registry::write_atomically(&path, &serde_json::to_vec_pretty(&folders)?)
@@ -104,27 +112,27 @@ impl Published {
 impl Advert {
     /// `None` while another server has published its own. Commands use only one server on a home.
     pub fn publish(&self, home: &Path) -> io::Result<Option<Published>> {
-        let lock = OpenOptions::new().create(true).append(true).open(home.join(ADVERT_LOCK))?;
+        let lock = OpenOptions::new().create(true).append(true).open(home.join(HomeLayout::SERVER_LOCK))?;
         if lock.try_lock().is_err() {
             return Ok(None);
         }
-        let file = home.join(ADVERT);
+        let file = home.join(HomeLayout::SERVER_ADDRESS);
         fs::write(&file, serde_json::to_vec(self)?)?;
         Ok(Some(Published { file, _lock: lock }))
     }
 
     /// Whether a server on the home has been told to stop, and is finishing its runs.
     pub fn is_withdrawn(home: &Path) -> bool {
-        is_locked(home) && !home.join(ADVERT).exists()
+        is_locked(home) && !home.join(HomeLayout::SERVER_ADDRESS).exists()
     }
 
     /// The lock proves that the server is alive. Its port could be anyone's by now, and must not get the token.
     pub fn find(home: &Path) -> Option<Self> {
-        let json = is_locked(home).then(|| fs::read(home.join(ADVERT)))?;
+        let json = is_locked(home).then(|| fs::read(home.join(HomeLayout::SERVER_ADDRESS)))?;
         serde_json::from_slice(&json.ok()?).ok()
     }
 }
 
 fn is_locked(home: &Path) -> bool {
-    File::open(home.join(ADVERT_LOCK)).is_ok_and(|lock| lock.try_lock_shared().is_err())
+    File::open(home.join(HomeLayout::SERVER_LOCK)).is_ok_and(|lock| lock.try_lock_shared().is_err())
 }

@@ -8,12 +8,9 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use skillwire_common::HomeLayout;
 use tempfile::TempDir;
 
-/// How the names of all that a restore works with begin.
-pub const WORKING: &str = ".restore";
-/// How the names of the folder and the backup with a home's earlier contents begin.
-pub const REPLACED: &str = "before-restore-";
 const LOCK: &str = ".restore.lock";
 const SCRATCH: &str = ".restore-unpacking";
 /// The new contents are complete, and the old ones are on their way out.
@@ -25,8 +22,10 @@ const OLD: &str = ".restore-old";
 /// Whether this entry of a home belongs to the machine. It is neither backed up nor replaced by a restore.
 pub fn stays(name: &OsStr) -> bool {
     let name = name.to_string_lossy();
-    matches!(&*name, "logs" | "cache" | "lost+found")
-        || [WORKING, REPLACED].iter().any(|prefix| name.starts_with(prefix))
+    matches!(&*name, HomeLayout::LOGS | HomeLayout::CACHE | "lost+found")
+        || [HomeLayout::RESTORE_PREFIX, HomeLayout::BEFORE_RESTORE_PREFIX]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
 }
 
 /// While this lives, every command that starts on the home waits.
@@ -103,7 +102,11 @@ fn finish(home: &Path) -> io::Result<Option<PathBuf>> {
 }
 
 pub fn name_for_replaced() -> String {
-    format!("{REPLACED}{}", jiff::Timestamp::now().strftime("%Y-%m-%d-%H%M%S%.3fZ"))
+    format!(
+        "{}{}",
+        HomeLayout::BEFORE_RESTORE_PREFIX,
+        jiff::Timestamp::now().strftime("%Y-%m-%d-%H%M%S%.3fZ")
+    )
 }
 
 fn move_contents(from: &Path, to: &Path) -> io::Result<()> {

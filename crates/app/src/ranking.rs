@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use skillwire_common::HomeLayout;
 use skillwire_models::{Models, TextEncoder};
 use skillwire_router::{Encoder, EncoderError, EncoderSource, MessageVectors, Notice, Router};
 use tokio::runtime::Handle;
@@ -15,7 +16,7 @@ pub fn router(app: &Environment, models: &Arc<Models>, notify: Arc<dyn Fn(Notice
     let source = config.encoder_name().map(|name| -> Arc<dyn EncoderSource> {
         Arc::new(Source { models: Arc::clone(models), name: name.to_owned(), runtime: Handle::current() })
     });
-    Router::new(config, source, Some(app.home.join("cache").join("vectors")), notify)
+    Router::new(config, source, Some(app.home.join(HomeLayout::VECTOR_CACHE)), notify)
 }
 
 struct Source {

@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use skillwire_common::HomeLayout;
 use skillwire_common::paths::expand_tilde;
 use skillwire_registry::Sources;
 
@@ -41,13 +42,13 @@ fn find(app: &Environment, foreign: bool) -> Sources {
     );
     skills.extend(WORKSPACE_SKILLS.iter().map(|folder| app.workspace.join(folder).join("skills")));
     skills.extend_from_slice(app.config.skills_dirs());
-    skills.push(app.home.join("skills"));
+    skills.push(app.home.join(HomeLayout::SKILLS));
     skills.extend(
         [data("skillwire"), user(".agents")].into_iter().flatten().map(|folder| folder.join("skills")),
     );
 
     let mut commands = Vec::from(workspace_commands(&app.workspace));
-    commands.push(app.home.join("commands"));
+    commands.push(app.home.join(HomeLayout::COMMANDS));
     if foreign {
         skills.extend(foreign_skills());
         commands.extend(config("pvyai/commands"));
@@ -61,7 +62,7 @@ fn find(app: &Environment, foreign: bool) -> Sources {
         skills,
         by_agent: user(DENKEEPER_AGENTS).into_iter().collect(),
         commands,
-        pipelines: vec![workspace_pipelines(&app.workspace), app.home.join("pipelines")],
+        pipelines: vec![workspace_pipelines(&app.workspace), app.home.join(HomeLayout::PIPELINES)],
     }
 }
 

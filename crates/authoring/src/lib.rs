@@ -25,6 +25,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use skillwire_common::HomeLayout;
 use skillwire_protocol::{FileContent, JournalEntry, JournalKind, JournalSource};
 pub use skillwire_registry::InstallError;
 use skillwire_registry::Registry;
@@ -102,7 +103,7 @@ impl Authoring {
     }
 
     fn directives_path(&self) -> PathBuf {
-        self.journal.home.join("directives.md")
+        self.journal.home.join(HomeLayout::DIRECTIVES)
     }
 
     /// The default agent's skills, as a person may change them.

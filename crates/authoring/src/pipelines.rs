@@ -7,6 +7,7 @@ use std::sync::Arc;
 use skillwire_catalog::{
     Origin, build_pipeline, holds_stages, parse_pipeline, render_pipeline, render_stages, slug,
 };
+use skillwire_common::HomeLayout;
 use skillwire_protocol::{
     JournalAction, JournalKind, JournalSource, PipelineFile, PipelineInfo, PipelineRename, PipelineReport,
     PipelineSave, Stage,
@@ -194,6 +195,6 @@ impl Authoring {
     }
 
     fn new_pipeline_path(&self, id: &str) -> PathBuf {
-        self.journal.home.join("pipelines").join(format!("{id}.yaml"))
+        self.journal.home.join(HomeLayout::PIPELINES).join(format!("{id}.yaml"))
     }
 }

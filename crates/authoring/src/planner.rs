@@ -6,6 +6,7 @@ use std::sync::Arc;
 use skillwire_catalog::{
     Catalog, Entry, Skill, SkillFile, Skills, claimed_id, parse_skill, rename_skill, slug,
 };
+use skillwire_common::HomeLayout;
 use skillwire_protocol::{JournalAction, JournalKind, Severity, SkillDetail, SkillPatch};
 use skillwire_registry::install::removal_extent;
 use skillwire_registry::real_path;
@@ -46,7 +47,7 @@ impl SkillEditPlanner<'_> {
     pub fn own_entry(&self, name: &str) -> Result<&Entry> {
         let entry = self.entry(name)?;
         // Another product may keep a folder for the agent too.
-        let is_in_own_root = entry.root.ends_with(Path::new("agents").join(self.agent).join("skills"));
+        let is_in_own_root = entry.root.ends_with(HomeLayout::agent_skills(self.agent));
         if self.agent == DEFAULT_AGENT || is_in_own_root || self.owns(&entry.skill.path) {
             return Ok(entry);
         }
@@ -63,8 +64,8 @@ impl SkillEditPlanner<'_> {
     /// Where the agent's new skills go.
     pub fn folder(&self) -> PathBuf {
         real_path(&match self.agent {
-            DEFAULT_AGENT => self.home.join("skills"),
-            agent => self.home.join("agents").join(agent).join("skills"),
+            DEFAULT_AGENT => self.home.join(HomeLayout::SKILLS),
+            agent => self.home.join(HomeLayout::agent_skills(agent)),
         })
     }
 

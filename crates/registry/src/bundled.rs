@@ -8,6 +8,7 @@ use std::path::Path;
 
 use rust_embed::RustEmbed;
 use skillwire_catalog::{Pipeline, hash};
+use skillwire_common::HomeLayout;
 
 use crate::files::{lock_home, read_if_present, write_aside};
 use crate::{RegistryError, read_bounded};
@@ -16,9 +17,6 @@ use crate::{RegistryError, read_bounded};
 #[folder = "bundled"]
 #[allow_missing = true]
 struct Bundled;
-
-/// Holds a `Ledger`. It is how a deleted file is told from a new one, and an edited one from an old one.
-const LEDGER: &str = ".bundled.json";
 
 /// For each path in the home, the hash of the version that shipped last.
 type Ledger = BTreeMap<String, String>;
@@ -41,7 +39,7 @@ pub fn is_bundled_pipeline(pipeline: &Pipeline) -> bool {
 }
 
 fn seed(home: &Path, files: &[(&str, &[u8])]) -> Result<(), RegistryError> {
-    let ledger_path = home.join(LEDGER);
+    let ledger_path = home.join(HomeLayout::BUNDLED_FILES);
     let ledger = read_ledger(&ledger_path)?;
     if files.iter().all(|(name, bytes)| ledger.get(*name) == Some(&hash(bytes))) {
         return Ok(());

@@ -9,12 +9,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use skillwire_catalog::decode;
+use skillwire_common::HomeLayout;
 
 use crate::files::{lock_home, read_if_present};
 use crate::{RegistryError, write_atomically};
-
-/// The name of the list in the home.
-pub const FILE: &str = "disabled-skills.txt";
 
 /// One line of the list.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -58,7 +56,7 @@ fn parse(text: &str) -> BTreeSet<Line> {
 }
 
 pub fn read(home: &Path) -> Result<BTreeSet<Line>, RegistryError> {
-    let path = home.join(FILE);
+    let path = home.join(HomeLayout::DISABLED_SKILLS);
     let bytes = read_if_present(&path)?.unwrap_or_default();
     Ok(parse(&decode(&bytes).map_err(io::Error::other).map_err(RegistryError::reading(&path))?))
 }
@@ -75,7 +73,7 @@ pub fn edit(home: &Path, added: &[Line], removed: &[Line]) -> Result<(), Registr
     if after == before {
         return Ok(());
     }
-    let path = home.join(FILE);
+    let path = home.join(HomeLayout::DISABLED_SKILLS);
     let text: String = after.iter().map(Line::written).collect();
     write_atomically(&path, text.as_bytes()).map_err(RegistryError::writing(&path))
 }

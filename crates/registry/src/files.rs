@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use skillwire_catalog::MAX_FILE_BYTES;
+use skillwire_common::HomeLayout;
 use tempfile::NamedTempFile;
 
 use crate::leftovers::temporary_file;
@@ -68,7 +69,7 @@ pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, RegistryEr
 
 /// Keeps other processes from changing the home's bookkeeping files until the result is dropped.
 pub(crate) fn lock_home(home: &Path) -> Result<File, RegistryError> {
-    let path = home.join(".registry.lock");
+    let path = home.join(HomeLayout::REGISTRY_LOCK);
     let lock = || {
         fs::create_dir_all(home)?;
         let file = File::options().create(true).append(true).read(true).open(&path)?;

@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use skillwire_common::HomeLayout;
 use skillwire_context::ContextConfig;
 use skillwire_protocol::Tier;
 
@@ -103,7 +104,7 @@ impl Default for WorkersConfig {
 impl Settings {
     /// The workspace, unless it is the home's own, which moves when the home does.
     pub fn chosen_workspace(&self) -> Option<String> {
-        let own = std::path::Path::new(&self.skills_dir).with_file_name("workspace");
+        let own = std::path::Path::new(&self.skills_dir).with_file_name(HomeLayout::WORKSPACE);
         (own.as_os_str() != self.workspace.as_str()).then(|| self.workspace.clone())
     }
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillwire_catalog::{edit_yaml, from_yaml, parse_command, set_delegates, set_handler};
+use skillwire_common::HomeLayout;
 use skillwire_protocol::{DependentKind, JournalKind};
 
 use crate::planner::parse;
@@ -64,7 +65,7 @@ pub(super) fn noun(kind: DependentKind) -> &'static str {
 }
 
 pub(super) fn config_path(home: &Path) -> PathBuf {
-    home.join("config.yaml")
+    home.join(HomeLayout::CONFIG)
 }
 
 pub(super) fn yaml_in(path: &Path, text: &str) -> Result<Value> {

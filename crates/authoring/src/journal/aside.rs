@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use skillwire_common::HomeLayout;
+
 use super::Change;
 use crate::{AuthoringError, Result};
-
-const FOLDER: &str = "removed";
 
 impl Change {
     /// Chooses where each such folder will be kept.
@@ -16,7 +16,7 @@ impl Change {
         for (number, place) in large.enumerate() {
             let name = place.path.file_name().unwrap_or_default().display();
             let unique = format!("{}-{number}-{name}", skillwire_store::now());
-            place.before.set_aside_at(home.join(FOLDER).join(unique));
+            place.before.set_aside_at(home.join(HomeLayout::REMOVED).join(unique));
         }
     }
 

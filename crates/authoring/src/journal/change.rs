@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use skillwire_catalog::MAX_FILE_BYTES;
+use skillwire_common::HomeLayout;
 use skillwire_protocol::{JournalAction, JournalEntry, JournalKind, JournalSide};
 use skillwire_registry::install::Locked;
-use skillwire_registry::{disabled, real_path};
+use skillwire_registry::real_path;
 use skillwire_store::{JournalRecord, JournalWrite};
 
 use super::tree::join;
@@ -95,7 +96,7 @@ impl Change {
 
     /// What the registry must read again.
     pub fn paths(&self, home: &Path) -> Vec<PathBuf> {
-        let disabled = home.join(disabled::FILE);
+        let disabled = home.join(HomeLayout::DISABLED_SKILLS);
         self.places
             .iter()
             .map(|place| &place.path)

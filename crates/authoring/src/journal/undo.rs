@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use skillwire_catalog::Catalog;
+use skillwire_common::HomeLayout;
 use skillwire_protocol::{JournalAction, JournalEntry, JournalKind, JournalSide, JournalSource};
-use skillwire_registry::disabled;
 use skillwire_registry::install::Lock;
 use skillwire_store::JournalFilter;
 
@@ -68,7 +68,10 @@ impl Journal {
             && planned.change.switches.is_empty()
             && !force
         {
-            return Err(AuthoringError::ChangedSince { entry: id, path: self.home.join(disabled::FILE) });
+            return Err(AuthoringError::ChangedSince {
+                entry: id,
+                path: self.home.join(HomeLayout::DISABLED_SKILLS),
+            });
         }
         let mut then_and_now = change.places.iter().rev().zip(&planned.change.places);
         match then_and_now.find(|(then, now)| !force && !then.after.is_same(&now.before)) {

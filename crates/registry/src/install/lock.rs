@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use skillwire_common::HomeLayout;
 
 use super::InstallError;
 use super::contents::Contents;
@@ -13,8 +14,6 @@ use super::source::{Location, is_url};
 use crate::files::read_if_present;
 use crate::load::names;
 use crate::{RegistryError, real_path, write_atomically};
-
-const FILE: &str = "skills.lock";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Locked {
@@ -110,12 +109,12 @@ pub struct Lock {
 
 impl Lock {
     pub fn of_home(home: &Path) -> Result<Self, InstallError> {
-        Self::read(home.join(FILE), &home.join("skills"))
+        Self::read(home.join(HomeLayout::INSTALLED_SKILLS), &home.join(HomeLayout::SKILLS))
     }
 
     /// PVYai keeps its lock file among the skills.
     pub fn in_root(root: &Path) -> Result<Self, InstallError> {
-        Self::read(root.join(FILE), root)
+        Self::read(root.join(HomeLayout::INSTALLED_SKILLS), root)
     }
 
     fn read(path: PathBuf, folder: &Path) -> Result<Self, InstallError> {

@@ -5,6 +5,7 @@ use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 
 use skillwire_catalog::{Catalog, claimed_id};
+use skillwire_common::HomeLayout;
 use skillwire_protocol::{Diagnostic, Severity};
 
 use super::InstallError;
@@ -120,10 +121,10 @@ pub fn plan_add(
 
 /// By id, the files in roots that rank above `<home>/skills`. A broken one shadows too.
 fn outranking(home: &Path, roots: &Sources, catalog: &Catalog) -> BTreeMap<String, PathBuf> {
-    let own = real_path(&home.join("skills"));
+    let own = real_path(&home.join(HomeLayout::SKILLS));
     let mut higher: Vec<_> =
         roots.skills.iter().map(|root| real_path(root)).take_while(|root| *root != own).collect();
-    higher.push(real_path(&home.join("agents/default/skills")));
+    higher.push(real_path(&home.join(HomeLayout::agent_skills("default"))));
     let loaded = catalog.skills.values().filter(|entry| higher.contains(&entry.root));
     let broken = catalog.diagnostics.iter().filter(|(path, found)| {
         higher.iter().any(|root| path.starts_with(root))

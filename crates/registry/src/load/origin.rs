@@ -4,8 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use skillwire_common::HomeLayout;
+
 use super::resolve::Trail;
-use crate::{Sources, disabled};
+use crate::Sources;
 
 pub(super) const DEFAULT_AGENT: &str = "default";
 
@@ -66,9 +68,11 @@ impl Plan {
         let mut plan = Self::default();
         let mut seeded = None;
         if let Some(home) = &sources.home {
-            plan.add_agents(&home.join("agents"), trail);
-            seeded = Some(trail.resolve(&home.join("skills")));
-            for (kind, name) in [(Kind::Directives, "directives.md"), (Kind::Disabled, disabled::FILE)] {
+            plan.add_agents(&home.join(HomeLayout::AGENTS), trail);
+            seeded = Some(trail.resolve(&home.join(HomeLayout::SKILLS)));
+            for (kind, name) in
+                [(Kind::Directives, HomeLayout::DIRECTIVES), (Kind::Disabled, HomeLayout::DISABLED_SKILLS)]
+            {
                 plan.add(Origin::new(kind, trail.resolve(&home.join(name)), Links::Anywhere));
             }
         }
@@ -116,7 +120,7 @@ impl Plan {
         let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort();
         for name in names.into_iter().filter(|name| !name.starts_with('.')) {
-            let path = trail.resolve(&folder.join(&name).join("skills"));
+            let path = trail.resolve(&folder.join(&name).join(HomeLayout::SKILLS));
             if path.is_dir() {
                 self.add(Origin { agent: Some(name), ..Origin::new(Kind::Skill, path, Links::IntoRoots) });
             }

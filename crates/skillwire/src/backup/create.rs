@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result, ensure};
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use skillwire_common::HomeLayout;
 use tar::{EntryType, Header};
 use tempfile::{NamedTempFile, SpooledTempFile};
 
@@ -18,7 +19,7 @@ use skillwire_app::{Environment, Flags};
 
 const HELD_IN_MEMORY: usize = 8 << 20;
 /// These are of no use as links, and must be there for a home to start.
-const FOLLOWED: &[&str] = &["config.yaml", "token"];
+const FOLLOWED: &[&str] = &[HomeLayout::CONFIG, HomeLayout::TOKEN];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,7 +56,7 @@ pub async fn execute(flags: &Flags, Args { file }: Args) -> Result<ExitCode> {
 pub(super) async fn write(home: &Path, database_url: Option<&str>, file: &Path) -> Result<Vec<PathBuf>> {
     let folder = file.parent().unwrap_or(file);
     // A restore writes its backup into the home, where the prefix keeps the draft from being saved into itself.
-    let draft = NamedTempFile::with_prefix_in(skillwire_app::home_swap::WORKING, folder)?;
+    let draft = NamedTempFile::with_prefix_in(HomeLayout::RESTORE_PREFIX, folder)?;
     let tar = tar::Builder::new(GzEncoder::new(BufWriter::new(draft.reopen()?), Compression::fast()));
     let mut archive = Archive { tar, folder };
 
@@ -68,12 +69,12 @@ pub(super) async fn write(home: &Path, database_url: Option<&str>, file: &Path) 
     archive.add(private_file(), MANIFEST.as_ref(), manifest)?;
 
     let mut database = BufWriter::new(archive.spool());
-    skillwire_store::dump(&home.join("db"), database_url, &mut database).await?;
+    skillwire_store::dump(&home.join(HomeLayout::DATABASE), database_url, &mut database).await?;
     archive.add(private_file(), DATABASE.as_ref(), database.into_inner()?)?;
 
     let mut links = Vec::new();
     let is_saved = |entry: &walkdir::DirEntry| {
-        entry.depth() != 1 || !(stays(entry.file_name()) || entry.file_name() == "db")
+        entry.depth() != 1 || !(stays(entry.file_name()) || entry.file_name() == HomeLayout::DATABASE)
     };
     for entry in walkdir::WalkDir::new(home).sort_by_file_name().into_iter().filter_entry(is_saved) {
         let added = entry.map_err(io::Error::from).and_then(|entry| {

@@ -8,6 +8,7 @@ pub mod restore;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use skillwire_common::HomeLayout;
 
 const FORMAT: u32 = 1;
 const MANIFEST: &str = "skillwire-backup.json";
@@ -22,5 +23,5 @@ struct Manifest {
 }
 
 fn is_home(folder: &Path) -> bool {
-    folder.join("db").exists() || folder.join("config.yaml").exists()
+    folder.join(HomeLayout::DATABASE).exists() || folder.join(HomeLayout::CONFIG).exists()
 }

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result, anyhow, ensure};
 use flate2::read::GzDecoder;
 use serde_json::{Map, Value};
+use skillwire_common::HomeLayout;
 use skillwire_store::{Loading, Stopped, StoreError};
 
 use super::{DATABASE, FILES, FORMAT, MANIFEST, Manifest};
@@ -43,7 +44,7 @@ pub async fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
     let configured = match args.database_url {
         Some(ref url) => Some(url.clone()),
         None => {
-            Config::load(&home.join("config.yaml"))
+            Config::load(&home.join(HomeLayout::CONFIG))
                 .map_err(|problem| anyhow!("{}. Mend or delete the file first", config::sentence(&problem)))?
                 .database_url
         }
@@ -54,17 +55,17 @@ pub async fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
     let manifest = unpack(backup, unpacked.path())
         .with_context(|| format!("cannot restore {}, and nothing was changed", args.file.display()))?;
     let files = unpacked.path().join(FILES);
-    set_database_url(&files.join("config.yaml"), configured)?;
+    set_database_url(&files.join(HomeLayout::CONFIG), configured)?;
 
     if args.force {
         restoring.ask_servers_to_wait()?;
     }
     wait_until_unused(&home, url.as_deref(), if args.force { STOP_PATIENCE } else { Duration::ZERO }).await?;
-    home::create_folder(&files.join("db"))?;
+    home::create_folder(&files.join(HomeLayout::DATABASE))?;
     let load = async |replace: bool| {
         let dump = BufReader::new(File::open(unpacked.path().join(DATABASE)).map_err(StoreError::Dump)?);
         let loading = Loading { replace, old_home: &manifest.home, new_home: &home.to_string_lossy() };
-        skillwire_store::load(&files.join("db"), url.as_deref(), dump, &loading).await
+        skillwire_store::load(&files.join(HomeLayout::DATABASE), url.as_deref(), dump, &loading).await
     };
     let loaded = match load(false).await {
         Err(StoreError::HasData) if args.force => {
@@ -142,7 +143,8 @@ fn unpack(backup: File, folder: &Path) -> Result<Manifest> {
     ensure!(files.symlink_metadata().is_ok_and(|files| files.is_dir()), "it holds no home");
     for entry in fs::read_dir(files)? {
         let (name, is_link) = entry.map(|entry| (entry.file_name(), entry.path().is_symlink()))?;
-        let is_foreign = stays(&name) || name == "db" || (is_link && name == "config.yaml");
+        let is_foreign =
+            stays(&name) || name == HomeLayout::DATABASE || (is_link && name == HomeLayout::CONFIG);
         ensure!(!is_foreign, "it holds a {name:?}, which no backup does");
     }
     Ok(manifest)
@@ -167,7 +169,9 @@ fn set_database_url(path: &Path, url: Option<String>) -> Result<()> {
 
 async fn wait_until_unused(home: &Path, url: Option<&str>, patience: Duration) -> Result<()> {
     let began = Instant::now();
-    while Advert::find(home).is_some() || skillwire_store::is_in_use(&home.join("db"), url).await? {
+    while Advert::find(home).is_some()
+        || skillwire_store::is_in_use(&home.join(HomeLayout::DATABASE), url).await?
+    {
         ensure!(
             began.elapsed() < patience,
             "another Skillwire is using the home or the database, and nothing was changed. Stop it first"

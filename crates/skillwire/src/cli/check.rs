@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use skillwire_authoring::may_be_skill;
 use skillwire_catalog::{Catalog, SkillFile, check_strict, parse_skill};
+use skillwire_common::HomeLayout;
 use skillwire_engine::host_tools;
 use skillwire_models::Models;
 use skillwire_protocol::{Diagnostic, Severity};
@@ -44,9 +45,9 @@ pub fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
     let home = Environment::prepare_home(flags)?;
     let named_config = only
         .iter()
-        .flat_map(|only| [only.clone(), only.join("config.yaml")])
+        .flat_map(|only| [only.clone(), only.join(HomeLayout::CONFIG)])
         .find(|path| is_config(path, &only));
-    let config_path = named_config.unwrap_or_else(|| home.join("config.yaml"));
+    let config_path = named_config.unwrap_or_else(|| home.join(HomeLayout::CONFIG));
     let (environment, tools, config_problem) = match configure(&config_path, &home, flags) {
         Ok((environment, tools)) => (environment, tools, None),
         // The other files can still be checked, against the defaults.
@@ -164,8 +165,11 @@ fn scan_with(path: &Path, sources: Sources, config_path: &Path) -> Catalog {
 
 /// A `config.yaml` that was named, or one that lies in a home.
 fn is_config(path: &Path, named: &Option<PathBuf>) -> bool {
-    let is_in_home = || path.with_file_name("skills").is_dir() && path.with_file_name("pipelines").is_dir();
-    path.ends_with("config.yaml") && path.is_file() && (named.as_deref() == Some(path) || is_in_home())
+    let is_in_home = || {
+        path.with_file_name(HomeLayout::SKILLS).is_dir()
+            && path.with_file_name(HomeLayout::PIPELINES).is_dir()
+    };
+    path.ends_with(HomeLayout::CONFIG) && path.is_file() && (named.as_deref() == Some(path) || is_in_home())
 }
 
 /// CI systems' files have `stages` too, so a file that was not named must also have an `id`.

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde_json::json;
 use skillwire_app::log_config::{LogConfig, LogFormat};
+use skillwire_common::HomeLayout;
 use tracing::{Event, Subscriber};
 use tracing_subscriber::filter::{EnvFilter, LevelFilter};
 use tracing_subscriber::fmt::format::Writer;
@@ -19,7 +20,7 @@ const DEFAULT_FILTER: &str = "info,sqlx=warn,rmcp=off,hf_hub=warn,html5ever=off"
 const LONGEST_MESSAGE: usize = 16 << 10;
 
 pub fn start(home: &Path, config: &LogConfig) {
-    let file = std::sync::Arc::new(file::LogFile::new(home.join("logs/server.log"), config));
+    let file = std::sync::Arc::new(file::LogFile::new(home.join(HomeLayout::SERVER_LOG), config));
     let asked = EnvFilter::try_from_default_env().ok();
     let on_terminal = if asked.is_some() { LevelFilter::TRACE } else { LevelFilter::WARN };
     tracing_subscriber::registry()

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use skillwire_common::HomeLayout;
 use skillwire_common::paths::{Resolver, real_path};
 use skillwire_sandbox::paths::Patterns;
 pub use skillwire_sandbox::paths::{Denial, Opened, Rules};
@@ -81,7 +82,8 @@ impl Jail {
     fn closed_rules(&self) -> Rules {
         let Places { workspace, home, read_only, secret } = &self.places;
         // /proc shows the server's environment, which holds keys.
-        let own = ["config.yaml", "token", "db", "logs", "/proc"].map(|name| home.join(name));
+        let own = [HomeLayout::CONFIG, HomeLayout::TOKEN, HomeLayout::DATABASE, HomeLayout::LOGS, "/proc"]
+            .map(|name| home.join(name));
         let mut resolver = Resolver::default();
         let mut links = Vec::new();
         let mut real = |path: &PathBuf| resolver.resolve(path, &mut links);

@@ -6,6 +6,7 @@ use anyhow::{Context as _, Result, bail};
 use serde_json::json;
 use skillwire_authoring::{AuthoringError, Journal, Version, owner_of};
 use skillwire_catalog::slug;
+use skillwire_common::HomeLayout;
 use skillwire_protocol::{JournalEntry, JournalList};
 use skillwire_store::{JournalFilter, Store};
 
@@ -45,7 +46,7 @@ impl Skills {
     pub(super) fn with_journal<T>(&self, work: impl FnOnce(&Journal) -> Result<T>) -> Result<T> {
         let (runtime, environment) = (tokio::runtime::Runtime::new()?, &self.environment);
         let store = runtime.block_on(Store::open(
-            &environment.home.join("db"),
+            &environment.home.join(HomeLayout::DATABASE),
             environment.config.database_url.as_deref(),
         ))?;
         let journal = Journal::new(store.clone(), environment.home.clone(), runtime.handle().clone());

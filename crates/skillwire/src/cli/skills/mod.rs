@@ -10,6 +10,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 use skillwire_catalog::{Catalog, Entry, slug};
+use skillwire_common::HomeLayout;
 use skillwire_registry::install::{Lock, removal_extent};
 use skillwire_registry::{Sources, real_path, scan};
 
@@ -112,7 +113,10 @@ impl Skills {
             let entry = self.entry(name)?;
             let path = &entry.skill.path;
             ensure!(
-                force || ["skills", "agents"].iter().any(|own| path.starts_with(real_path(&home.join(own)))),
+                force
+                    || [HomeLayout::SKILLS, HomeLayout::AGENTS]
+                        .iter()
+                        .any(|own| path.starts_with(real_path(&home.join(own)))),
                 "{} is outside the home, and other programs may use it. Switch it off with \
                  `skillwire skills disable {id}`, or delete it with --force",
                 path.display()
