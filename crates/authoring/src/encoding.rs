@@ -1,4 +1,4 @@
-//! Writing text the way that its file was written.
+//! Keeps a file's encoding and line ends when its text is replaced.
 
 #[derive(Clone, Copy)]
 enum Encoding {
@@ -49,7 +49,8 @@ pub fn line_ends_like(old: &str, text: &str) -> String {
     }
 }
 
-/// The bytes that a loaded text came from. The hash proves them, so nobody has to keep a copy of every file.
+/// Rebuilds a file's bytes from its loaded text, and checks them against its hash, so that no copy of each file is
+/// needed.
 pub fn original(text: &str, hash: &str) -> Option<Vec<u8>> {
     [Encoding::Utf8, Encoding::MarkedUtf8, Encoding::Utf16Le, Encoding::Utf16Be]
         .into_iter()

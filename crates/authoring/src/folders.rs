@@ -46,7 +46,8 @@ impl Journal {
 
 pub(crate) fn plan_removal(home: &Path, entry: &Entry) -> Result<Planned<'static>> {
     let mut planned = plan_deletion(home, &entry.skill.id, &entry.skill.path, &removal_extent(home, entry)?)?;
-    let (home, entry) = (home.to_owned(), entry.clone());
+    let home = home.to_owned();
+    let entry = entry.clone();
     planned.apply = Some(Box::new(move || Ok(remove_skill(&home, &entry).map(drop)?)));
     Ok(planned)
 }
@@ -66,7 +67,8 @@ fn plan_deletion<'a>(home: &Path, id: &str, file: &Path, top: &Path) -> Result<P
 }
 
 fn plan_install<'a>(home: &'a Path, step: &'a Step) -> Result<Planned<'a>> {
-    let (package, lock) = (&step.package, Lock::of_home(home)?);
+    let package = &step.package;
+    let lock = Lock::of_home(home)?;
     let skill = &package.skill;
     let file_in = |top: &Path| match skill.path.file_name() {
         Some(name) if skill.dir.is_some() => top.join(name),
@@ -122,7 +124,8 @@ impl Authoring {
 
     /// One objection stops every skill, unless the request forces it.
     pub async fn install(self: &Arc<Self>, request: InstallRequest) -> Result<InstallPreview> {
-        let (force, expected) = (request.force == Some(true), request.hash.clone());
+        let force = request.force == Some(true);
+        let expected = request.hash.clone();
         let chosen = request.fingerprints.clone();
         let mut plan = self.look(move |this| this.fetch(&request)).await?;
         let shown = preview(&plan, false);

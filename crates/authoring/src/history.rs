@@ -1,4 +1,4 @@
-//! The journal of a running server: looking back, undoing, and following outside edits.
+//! The journal's API in a running server: listing entries, undoing them, and recording edits by other programs.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -65,9 +65,10 @@ impl Authoring {
         *self.turn.lock().await = true;
     }
 
-    /// Costs two small queries when there is nothing to repair.
+    /// Repairs a change that a crash cut short. It costs two small queries when there is none.
     pub(crate) async fn repair(self: &Arc<Self>) -> Result<()> {
-        let (store, newest) = (&self.store, JournalFilter { limit: 1, ..JournalFilter::default() });
+        let store = &self.store;
+        let newest = JournalFilter { limit: 1, ..JournalFilter::default() };
         let newest = store.journal(&newest).await?;
         self.announced.store(newest.first().map_or(0, |entry| entry.id), Ordering::Relaxed);
         if store.pending_journal_records().await?.is_empty() {

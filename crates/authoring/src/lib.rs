@@ -119,7 +119,7 @@ impl Authoring {
         if is_known { Ok(planner) } else { Err(AuthoringError::not_found("agent", agent)) }
     }
 
-    /// Runs what blocks and changes nothing.
+    /// Runs read-only work on a blocking thread.
     async fn look<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
@@ -146,7 +146,7 @@ impl Authoring {
         .await
     }
 
-    /// A person's change.
+    /// Makes a change on behalf of a person.
     async fn change(
         self: &Arc<Self>,
         plan: impl FnOnce(&Self) -> Result<Planned<'static>> + Send + 'static,

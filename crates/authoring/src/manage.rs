@@ -153,7 +153,8 @@ impl Authoring {
 }
 
 fn filter(name: Option<&str>) -> JournalFilter {
-    let (kind, target) = (Some(JournalKind::Skill), name.map(slug));
+    let kind = Some(JournalKind::Skill);
+    let target = name.map(slug);
     JournalFilter { kind, target, limit: LISTED_ENTRIES, ..JournalFilter::default() }
 }
 

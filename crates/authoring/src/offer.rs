@@ -1,4 +1,4 @@
-//! What an install would do, as clients see it.
+//! Turns an install's plan into the preview that clients are shown.
 
 use std::sync::Arc;
 

@@ -100,7 +100,8 @@ impl SkillEditPlanner<'_> {
 
     /// The file or folder moves too, if it is named after the skill.
     pub fn rename(&self, name: &str, new_name: &str) -> Plan {
-        let (entry, id) = (self.own_entry(name)?, id_for(new_name)?);
+        let entry = self.own_entry(name)?;
+        let id = id_for(new_name)?;
         let skill = &entry.skill;
         let current = on_disk(skill)?;
         let bytes = encoding::like(&current, &rename_skill(&parse(&skill.path, &current)?, new_name)?);
@@ -112,7 +113,8 @@ impl SkillEditPlanner<'_> {
     }
 
     fn moved(&self, entry: &Entry, id: &str, bytes: &[u8]) -> Result<Option<Planned<'static>>> {
-        let (skill, top) = (&entry.skill, removal_extent(self.home, entry)?);
+        let skill = &entry.skill;
+        let top = removal_extent(self.home, entry)?;
         let is_folder = top != skill.path;
         let (stem, new_top) = match top.extension().filter(|_| !is_folder) {
             Some(extension) => (top.file_stem(), top.with_file_name(format!("{id}.{}", extension.display()))),

@@ -1,4 +1,4 @@
-//! The one way in which a text becomes a skill's file, whether it comes from the page, REST, a model or MCP.
+//! Validates a skill's text and plans its save. The page, REST, models and MCP all save through here.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,4 @@
-//! A person's changes to skills.
+//! The operations on skills that a person uses, through the page, the CLI or REST.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -133,7 +133,8 @@ impl Authoring {
 
     /// A path from a client, if the registry has read a skill there or tried to.
     pub(crate) fn known_file(&self, written: &str) -> Result<PathBuf> {
-        let (planner, path) = (self.planner(), PathBuf::from(written));
+        let planner = self.planner();
+        let path = PathBuf::from(written);
         let is_reported = planner.snapshot.catalog().diagnostics.contains_key(&path) && may_be_skill(&path);
         if is_reported || planner.is_loaded(&path) {
             Ok(path)

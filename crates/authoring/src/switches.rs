@@ -1,4 +1,4 @@
-//! Switching skills on and off, and keeping each switch with its skill when that is renamed, deleted or created.
+//! Enables and disables skills, and keeps the list of disabled ones right when a skill is renamed, deleted or created.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -56,7 +56,8 @@ pub(crate) fn plan(
     entry: &Entry,
     enabled: bool,
 ) -> Result<Planned<'static>> {
-    let (id, file) = (&*entry.skill.id, &*entry.skill.path);
+    let id = &*entry.skill.id;
+    let file = &*entry.skill.path;
     let agent = Some(agent).filter(|agent| *agent != DEFAULT_AGENT);
     let mut list = List::read(home, catalog)?;
     if !enabled {

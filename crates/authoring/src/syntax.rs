@@ -1,10 +1,11 @@
-//! What a name or a text says about the kind of skill file that it is.
+//! Tells from a file's name or text whether it is a skill, and whether it is YAML or Markdown.
 
 use std::path::{Path, PathBuf};
 
 use skillwire_catalog::{Skill, SkillFile, has_frontmatter, parse_skill};
 
-/// For a file that has diagnostics. A link that has some may be one that the registry refused to follow.
+/// Whether a file with diagnostics may be a broken skill. A link with some may be one that the registry refused to
+/// follow.
 pub fn may_be_skill(path: &Path) -> bool {
     let is_other = |folder: &Path| folder.ends_with("commands") || folder.ends_with("pipelines");
     SkillFile::of(path).is_some() && !path.parent().is_some_and(is_other) && !path.is_symlink()

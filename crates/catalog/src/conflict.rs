@@ -1,4 +1,4 @@
-//! The markers that an unfinished merge leaves in a file.
+//! Detects the conflict markers that an unfinished git merge leaves in a file.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use crate::frontmatter::is_code_fence;
 use crate::problem::{Parsed, Problem};
 use crate::text;
 
-/// For a file that is taken whole, such as `AGENTS.md`.
+/// Reads a plain text file, such as `AGENTS.md`, and checks it for conflict markers.
 pub fn parse_text(path: &Path, bytes: &[u8]) -> Parsed<Arc<str>> {
     Parsed::by(path, |problems| {
         let source = text::read(bytes)?;

@@ -114,7 +114,7 @@ impl Key {
         SPELLINGS.iter().find(|(spelling, _)| same_name(name, spelling)).map(|(_, key)| *key)
     }
 
-    /// The key that is one slip away from an unknown name.
+    /// The known key that an unknown name is one typo away from.
     pub fn near(name: &str) -> Option<Key> {
         if LOOKALIKES.iter().any(|other| same_name(name, other)) {
             return None;
@@ -144,7 +144,7 @@ impl Key {
         SPELLINGS.iter().find(|(_, key)| *key == self).map_or("", |(spelling, _)| spelling)
     }
 
-    /// Every value that it is given counts, and none replaces another.
+    /// If the key is repeated, all of its values apply, and not only the last.
     pub fn adds_up(self) -> bool {
         use Key::*;
         matches!(self, Instructions | Rules | Trigger | Triggers | Examples | CounterExamples | Delegates)
@@ -156,7 +156,7 @@ impl Key {
         matches!(self, Key::Tools | Key::Requires) || self.is_unmistakable_policy()
     }
 
-    /// A policy key that is no ordinary word.
+    /// Whether it is a policy key whose name could not be a word of prose.
     pub fn is_unmistakable_policy(self) -> bool {
         use Key::*;
         matches!(

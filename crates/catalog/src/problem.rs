@@ -1,4 +1,4 @@
-//! What parsing gives: a value, and what is wrong with its file.
+//! The result of parsing: a value, and the diagnostics of its file.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use skillwire_protocol::{Diagnostic, Severity};
 
 use crate::document::Mark;
 
-/// More than this for one file helps nobody, and a generated file could have a million.
+/// The most diagnostics for one file. A generated file could otherwise have a million.
 const MAX_DIAGNOSTICS: usize = 100;
 
 /// With no value and no error, the file is of another kind, such as a README.
@@ -110,7 +110,7 @@ impl Problem {
     }
 }
 
-/// "Did you mean ...?" for the name that a slip of the finger most likely came from.
+/// "Did you mean ...?" with the known name that is closest to a misspelt one.
 pub(crate) fn suggestion<'a>(written: &str, names: impl IntoIterator<Item = &'a str>) -> Option<String> {
     let written = written.to_lowercase();
     let tolerance = (written.len() / 3).clamp(1, 3);

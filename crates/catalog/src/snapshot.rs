@@ -1,4 +1,4 @@
-//! Everything that was loaded, at one moment.
+//! The catalog: an immutable snapshot of all loaded skills, commands and pipelines.
 //!
 //! The maps are persistent: a copy is free, and `OrdMap::diff` costs only as much as what changed.
 
@@ -10,7 +10,7 @@ use skillwire_protocol::Diagnostic;
 
 use crate::{Command, Pipeline, Skill};
 
-/// The winning skills, by id.
+/// The skills by id, without those that a higher root shadows.
 pub type Skills = OrdMap<String, Entry>;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -21,7 +21,7 @@ pub struct Catalog {
     pub agents: OrdMap<String, Skills>,
     pub commands: OrdMap<String, Arc<Command>>,
     pub pipelines: OrdMap<String, PipelineEntry>,
-    /// Only files that have some.
+    /// Diagnostics by file. Files that have none are left out.
     pub diagnostics: OrdMap<PathBuf, Vec<Diagnostic>>,
     /// The home's `directives.md`.
     pub directives: Arc<str>,

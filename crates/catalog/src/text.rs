@@ -1,4 +1,4 @@
-//! Bytes to text, text shared between values, and the hash that names a version of it.
+//! Decoding files, sharing their text between values, and hashing it.
 
 use std::borrow::Cow;
 use std::fmt;

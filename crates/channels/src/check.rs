@@ -1,4 +1,4 @@
-//! What stands in the way of a valid configuration right now: an unset variable, a missing file, a bad token.
+//! Checks that a valid configuration can work now: its variables are set, its skills exist and its tokens are accepted.
 
 use skillwire_catalog::Catalog;
 use skillwire_engine::EngineError;

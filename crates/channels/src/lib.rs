@@ -91,7 +91,8 @@ impl Channels {
     }
 
     fn follow_config(&self, Running { runtime, statuses, bots, schedules }: &mut Running) {
-        let (config, _entered) = (self.config(), runtime.enter());
+        let config = self.config();
+        let _entered = runtime.enter();
         statuses.list(&config);
         bots.follow(config.channels.clone().into_iter().collect(), |name, config, stop| {
             let post = chat::Post { backend: self.backend.clone(), status: statuses.of(&name), name, config };
@@ -132,7 +133,8 @@ impl<C: Clone + PartialEq> Workers<C> {
             if self.0.get(&name).is_some_and(|worker| !worker.stop.is_cancelled()) {
                 continue;
             }
-            let (earlier, stop) = (self.0.remove(&name).map(|worker| worker.task), CancellationToken::new());
+            let earlier = self.0.remove(&name).map(|worker| worker.task);
+            let stop = CancellationToken::new();
             let work = work(name.clone(), config.clone(), stop.clone());
             let task = tokio::spawn(async move {
                 // A bot token takes one connection at a time.

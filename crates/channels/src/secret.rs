@@ -23,7 +23,8 @@ pub struct Source<'a> {
 impl Source<'_> {
     /// What is wrong with the keys themselves.
     pub fn check(&self) -> Result<(), String> {
-        let (key, is_name) = (self.key, |c: char| c.is_ascii_alphanumeric() || c == '_');
+        let key = self.key;
+        let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
         match (self.written, self.variable) {
             (Some(_), None) => Ok(()),
             (None, Some(name)) if name.chars().all(is_name) => Ok(()),

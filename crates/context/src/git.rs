@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 
-/// For all of one load's commands.
+/// The time limit for all the git commands of one load together.
 pub const PATIENCE: Duration = Duration::from_secs(10);
 const MAX_OUTPUT_BYTES: u64 = 8 << 20;
 const MAX_ERROR_BYTES: u64 = 4 << 10;
@@ -155,7 +155,7 @@ impl<'a> Git<'a> {
         Ok(self.run(&arguments).await?.split_terminator('\0').map(str::to_owned).collect())
     }
 
-    /// The plumbing commands never write the index, and ignore the settings that restyle a diff.
+    /// Uses git's low-level commands, which never write the index and ignore the settings that restyle a diff.
     async fn diff(&self, side: Side, options: &[&str]) -> Result<String, GitError> {
         let empty_tree;
         let command: &[&str] = match (side, &self.head) {
@@ -191,7 +191,8 @@ impl<'a> Git<'a> {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
 
         let mut child = command.spawn()?;
-        let (mut output, mut errors) = (Vec::new(), Vec::new());
+        let mut output = Vec::new();
+        let mut errors = Vec::new();
         if let (Some(stdout), Some(mut stderr)) = (child.stdout.take(), child.stderr.take()) {
             let read_output = async { stdout.take(MAX_OUTPUT_BYTES).read_to_end(&mut output).await };
             let read_errors = async {

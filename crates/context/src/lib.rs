@@ -47,7 +47,7 @@ impl Default for ContextConfig {
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub workspace: &'a Workspace,
-    /// Lends its encoder. Without one, words alone decide what is relevant.
+    /// The router, whose encoder is used. Without one, words alone decide what is relevant.
     pub router: Option<&'a Router>,
     /// The skill's description.
     pub description: &'a str,

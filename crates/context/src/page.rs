@@ -1,4 +1,4 @@
-//! Text that is written within a budget.
+//! Builds the text that a strategy adds to the prompt, within a budget of bytes.
 
 /// A shorter excerpt would say nothing.
 const SHORTEST_EXCERPT: usize = 120;
@@ -49,7 +49,8 @@ impl Page {
         lines: impl IntoIterator<Item = String>,
         most: usize,
     ) -> usize {
-        let (end, mut added) = (self.text.len() + most.min(self.room()), 0);
+        let end = self.text.len() + most.min(self.room());
+        let mut added = 0;
         for line in lines {
             let framing = if added == 0 { heading.len() + 3 } else { 2 };
             if self.text.len() + framing + line.len() > end {

@@ -1,4 +1,4 @@
-//! What a load looks for: the message and the skill's description, by words, by names and by meaning.
+//! Scores files and memories against the message and the skill's description: by words, by symbol names and by meaning.
 
 use skillwire_router::bm25::{Bm25, Document, Field};
 use skillwire_router::vectors::{CachedEncoder, Meaning, Vector};

@@ -71,7 +71,7 @@ pub struct Prompt {
 pub struct Outcome {
     pub input_tokens: usize,
     pub output_tokens: usize,
-    /// The model did not end its answer: it ran out of tokens, or went round in circles.
+    /// The answer was cut off: the model ran out of tokens, or kept repeating itself.
     pub truncated: bool,
 }
 

@@ -108,7 +108,8 @@ impl EncoderFiles {
             let path = self.0.join(file);
             json(&path, fs::read(&path))
         };
-        let (config, pooling) = (Config::read(&read(CONFIG)?)?, read(POOLING)?);
+        let config = Config::read(&read(CONFIG)?)?;
+        let pooling = read(POOLING)?;
         let path = self.0.join(TOKENIZER);
         let mut tokenizer = Tokenizer::from_file(&path).map_err(|error| unreadable(&path, error))?;
         let truncation = TruncationParams {
@@ -146,7 +147,7 @@ pub struct SentenceEncoder {
     tokenizer: Tokenizer,
     pooling: Pooling,
     background: ThreadPool,
-    /// Someone waits for a message's vector, so it does not queue behind indexing.
+    /// Messages have their own threads, so that a waiting user does not queue behind indexing.
     foreground: ThreadPool,
 }
 

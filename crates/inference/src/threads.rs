@@ -1,4 +1,4 @@
-//! Threads for heavy computation that give way to the server's own.
+//! Low-priority thread pools, so that heavy computation does not slow the server down.
 
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 use skillwire_common::threads::lower_priority;

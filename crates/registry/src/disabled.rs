@@ -32,7 +32,7 @@ impl Line {
         }
     }
 
-    /// Whether it switches off this skill. `owner` is the agent whose own skill it is.
+    /// Whether this line disables the skill. `owner` is the agent whose own skill it is.
     pub fn holds_for(&self, owner: Option<&str>, id: &str, file: &Path) -> bool {
         let is_for_owner = self.agent.is_none() || self.agent.as_deref() == owner;
         (self.id == id && is_for_owner) || self.file.as_deref() == Some(file)

@@ -1,4 +1,4 @@
-//! Reading that cannot hang, and writing that cannot leave half a file.
+//! File reads that never block on a pipe or device, and atomic writes.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};

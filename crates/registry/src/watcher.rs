@@ -1,4 +1,4 @@
-//! Watches on single folders, shared by count, so that clutter and everything beside a root stay unwatched.
+//! Reference-counted watches on single folders, so that ignored folders and those beside a root stay unwatched.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;

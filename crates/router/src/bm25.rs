@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use crate::words::{Term, for_each_word};
 
-/// How soon repeating a word stops counting.
+/// BM25's term saturation: how soon repeating a word stops raising the score.
 const K1: f32 = 1.2;
-/// How much a long field is discounted.
+/// BM25's length normalisation: how much a long field is discounted.
 const B: f32 = 0.3;
 
 #[derive(Debug, Clone, Copy)]
@@ -25,7 +25,7 @@ impl Document {
         Self::with_terms(fields, |text, each| for_each_word(text, |_, term| each(term)))
     }
 
-    /// With another way to find a text's terms than by its words.
+    /// Builds a document with a custom tokeniser.
     pub fn with_terms<'a>(
         fields: impl IntoIterator<Item = (Field, &'a str)>,
         for_each_term: impl Fn(&str, &mut dyn FnMut(Term)),
@@ -61,7 +61,7 @@ pub struct Bm25 {
 }
 
 impl Bm25 {
-    /// The number must be free.
+    /// No other document may have this number.
     pub fn insert(&mut self, number: usize, document: &Document) {
         for &(term, strength) in &document.0 {
             let list = self.postings.entry(term).or_default();

@@ -1,4 +1,4 @@
-//! The ranker as the engine uses it.
+//! `Router`, the entry point for ranking, shortlists and routing tests.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -152,7 +152,8 @@ impl Router {
         let Some(strategy) = &self.strategy else { return builtin(query, limit) };
         let usable = |entry: &Entry| self.admits(query, entry);
         let mut candidates = ask(strategy.as_ref(), &Query { usable: &usable, ..*query }, &builtin);
-        let (catalog, mut seen) = (self.shared.catalog(), HashSet::new());
+        let catalog = self.shared.catalog();
+        let mut seen = HashSet::new();
         let skills = catalog.skills_of(query.agent);
         candidates.retain(|candidate| {
             skills.get(&candidate.id).is_some_and(usable) && seen.insert(candidate.id.clone())

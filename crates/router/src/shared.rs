@@ -1,4 +1,4 @@
-//! What the router's callers and its background thread have in common.
+//! The state that the router's callers share with its background thread.
 
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -27,7 +27,7 @@ pub(crate) struct Shared {
 #[derive(Default)]
 pub(crate) struct Control {
     pub latest: Arc<Catalog>,
-    /// The first catalog, which nobody saved, until the worker takes it as the one to compare saves with.
+    /// The catalog at the start. The worker takes it as the baseline for detecting saved skills.
     pub first: Option<Arc<Catalog>>,
     /// Counts the catalogs whose skills differ from the one before.
     pub version: u64,

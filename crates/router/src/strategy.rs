@@ -1,4 +1,4 @@
-//! Where a program that embeds the crates puts its own ranking, search and narrowing.
+//! The extension point at which a program that embeds these crates replaces ranking, search or filtering.
 
 use skillwire_catalog::Entry;
 use skillwire_protocol::Candidate;

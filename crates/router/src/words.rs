@@ -1,4 +1,4 @@
-//! Text as the words that a search compares. Scripts that are written without spaces give pairs of characters.
+//! Tokenises and stems text for searches. Scripts that are written without spaces give pairs of characters.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -21,7 +21,7 @@ const STOP_WORDS: &str = "a about all also am an and any are as at be been but b
     she should so some t than that the their them then there these they this those to too us ve very was we \
     were what when where which who why will with would you your";
 
-/// Calls `each` with every word as written and its term. Words that say nothing, such as "the", are skipped.
+/// Calls `each` with every word as written and its term. Stop words, such as "the", are skipped.
 pub fn for_each_word<'a>(text: &'a str, mut each: impl FnMut(&'a str, Term)) {
     let mut found = |word: &'a str| {
         if let Some(term) = term(word) {
@@ -45,7 +45,8 @@ pub fn for_each_word<'a>(text: &'a str, mut each: impl FnMut(&'a str, Term)) {
 
 /// The text's words in order, each term once.
 pub fn distinct_words(text: &str) -> Vec<(&str, Term)> {
-    let (mut words, mut seen) = (Vec::new(), HashSet::new());
+    let mut words = Vec::new();
+    let mut seen = HashSet::new();
     for_each_word(text, |word, term| words.extend(seen.insert(term).then_some((word, term))));
     words
 }
@@ -67,7 +68,7 @@ pub fn for_each_fragment(text: &str, mut each: impl FnMut(Term)) {
     });
 }
 
-/// The runs of words between punctuation and the words that say nothing: "hotel bookings", "travel plans".
+/// The phrases between punctuation and stop words: "hotel bookings", "travel plans".
 pub fn phrases(text: &str) -> impl Iterator<Item = String> {
     const MOST_WORDS: usize = 8;
     let ends_phrase = |letter: char| !in_word(letter) && !matches!(letter, ' ' | '-' | '_' | '\'' | '’');
@@ -133,7 +134,7 @@ fn with_humps<'a>(word: &'a str, found: &mut impl FnMut(&'a str)) {
 
 fn term(word: &str) -> Option<Term> {
     thread_local! {
-        /// Stemming costs ten times as much as looking a word up.
+        /// Caches stems, since stemming costs ten times as much as looking a word up.
         static KNOWN: RefCell<HashMap<Box<str>, Option<Term>>> = RefCell::default();
     }
     if word.len() > MAX_WORD_BYTES {

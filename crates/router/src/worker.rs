@@ -20,10 +20,10 @@ const SKILLS_AT_ONCE: usize = 32;
 const PROGRESS_EVERY: Duration = Duration::from_millis(250);
 /// More changes at once are an install or a checkout, not a save. Only skills with a result are tested again.
 const MOST_SAVES_AT_ONCE: usize = 50;
-/// A saved skill can take messages from, or leave them to, so many of its nearest neighbours.
+/// How many of a saved skill's nearest neighbours are tested again, since it may win or lose their messages.
 const NEIGHBOURS: usize = 10;
 
-/// What happened in the background.
+/// An event that the background thread reports.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Notice {
     Index(IndexState),
@@ -80,7 +80,7 @@ struct Work {
 
 #[derive(Default)]
 struct Tests {
-    /// The skills as of the last look for saves.
+    /// The skills when saves were last checked for.
     seen: Skills,
     /// Old and new versions, whose neighbours are yet to be found.
     saved: Vec<Arc<Skill>>,
@@ -102,7 +102,8 @@ impl Work {
         let mut handled = (0, false);
         loop {
             let mut control = shared.control.lock();
-            let (now, state) = ((control.version, control.awake), control.state());
+            let now = (control.version, control.awake);
+            let state = control.state();
             let must_index = state == IndexState::Building || retry_is_due(&control);
             let must_test = !self.tests.saved.is_empty() || !self.tests.due.is_empty();
             if control.stopped {
@@ -152,8 +153,8 @@ impl Work {
         loop {
             let version = shared.control.lock().version;
             let index = shared.index();
-            let (left, batch) =
-                (index.unread().len(), index.unread().take(SKILLS_AT_ONCE).cloned().collect::<Vec<_>>());
+            let left = index.unread().len();
+            let batch = index.unread().take(SKILLS_AT_ONCE).cloned().collect::<Vec<_>>();
             drop(index);
             if batch.is_empty() || shared.control.lock().stopped {
                 drop(meter);

@@ -91,7 +91,8 @@ impl Rules {
         verdict
     }
 
-    /// A `!` pattern still lifts it, as for a `.env` that links to `.env.example`.
+    /// Whether a link with a denied name leads here. A `!` pattern lifts that, as for a `.env` that links to
+    /// `.env.example`.
     fn hides(&self, path: &Path, relative: &Path) -> bool {
         self.hidden.iter().any(|hidden| is_within(path, hidden))
             && !self.patterns.relative.matched(relative, false).is_whitelist()
@@ -147,7 +148,7 @@ impl Patterns {
     }
 }
 
-/// Whatever the letter case, since many disks ignore it.
+/// Whether `path` is `folder` or lies in it, whatever the letter case, since many disks ignore it.
 pub fn is_within(path: &Path, folder: &Path) -> bool {
     let (path, folder) = (path.as_os_str().as_encoded_bytes(), folder.as_os_str().as_encoded_bytes());
     let ends_name = |byte: &u8| std::path::is_separator(char::from(*byte));

@@ -1,4 +1,4 @@
-//! Small named values that say where a schedule or a gateway session stands.
+//! A small key-value table for the progress of schedules and Discord gateway sessions.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -35,7 +35,7 @@ impl Store {
         Ok(Bookmark { value, name: name.to_owned(), stored })
     }
 
-    /// Replaces the value. False if someone else has done so since it was read.
+    /// Compare and swap: false if someone else has replaced the value since it was read.
     pub async fn move_bookmark<T: Serialize>(&self, read: &Bookmark<T>, to: &T) -> Result<bool, StoreError> {
         let upsert = sqlx::query(
             "INSERT INTO bookmarks (name, value) VALUES ($1, $2) \

@@ -76,7 +76,8 @@ impl Cluster {
         sqlx::query(concat!("DELETE FROM servers WHERE alive_until < ", now_ms!())).execute(&pool).await?;
         let (outgoing, queue) = mpsc::channel(NOTES_QUEUED);
         tokio::spawn(send(pool.clone(), id.to_owned(), queue));
-        let (own_pool, own_id) = (pool.clone(), id.to_owned());
+        let own_pool = pool.clone();
+        let own_id = id.to_owned();
         let renewed = Arc::new(AtomicBool::new(true));
         let outcome = Arc::clone(&renewed);
         let renewing = tokio::spawn(async move {

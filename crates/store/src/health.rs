@@ -1,4 +1,4 @@
-//! Whether the store can take writes, known before one is tried.
+//! Health checks that tell whether writes would fail, before one is tried.
 
 use std::path::Path;
 
@@ -32,7 +32,7 @@ fn is_full(dir: &Path) -> bool {
         .is_ok_and(|disk| disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < LEAST_ROOM)
 }
 
-/// There, a full disk shows with the first write that fails.
+/// Free space is not checked on these systems. A full disk shows with the first write that fails.
 #[cfg(not(unix))]
 fn is_full(_: &Path) -> bool {
     false

@@ -16,7 +16,7 @@ const KINDS: [(MemoryKind, &str); 4] = [
     (MemoryKind::Test, "test"),
 ];
 
-/// Whose memory it is. Nothing is read or deleted across these.
+/// The workspace, agent and person that memories belong to. Nothing is read or deleted outside the scope.
 #[derive(Debug, Clone, Copy)]
 pub struct MemoryScope<'a> {
     pub workspace: &'a str,
@@ -34,7 +34,7 @@ pub struct MemoryFilter<'a> {
     pub limit: u32,
 }
 
-/// What a run leaves behind, and what goes when its conversation is deleted. It needs the run's row.
+/// The artifacts and private prompts that are stored with a run's row, and deleted with its conversation.
 #[derive(Default)]
 pub struct Keepsakes {
     pub artifacts: Vec<Memory>,
@@ -144,7 +144,8 @@ impl Store {
 
     /// Forgets one memory, or with no id all of them. Runs stay in their conversations. False if there was none.
     pub async fn forget(&self, scope: MemoryScope<'_>, id: Option<&str>) -> Result<bool, StoreError> {
-        let (mut transaction, mut forgotten) = (self.begin().await?, 0);
+        let mut transaction = self.begin().await?;
+        let mut forgotten = 0;
         for start in ["DELETE FROM artifacts", "UPDATE runs SET remembered_in = NULL"] {
             let mut statement = Statement::new(start);
             scope.write(&mut statement);

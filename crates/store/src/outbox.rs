@@ -1,4 +1,4 @@
-//! What waits to be sent to chats.
+//! The outbox: messages that wait to be sent to chats.
 
 use serde::{Deserialize, Serialize};
 use skillwire_protocol::Approval;

@@ -121,7 +121,7 @@ impl Store {
         Ok(adopted)
     }
 
-    /// Makes a resting run this process's, unless its status is no longer `from`.
+    /// Takes ownership of a run that is not running, unless its status is no longer `from`.
     pub async fn claim(&self, run: &str, from: RunStatus) -> Result<bool, StoreError> {
         let update =
             sqlx::query("UPDATE runs SET status = 'running', owner = $1 WHERE id = $2 AND status = $3");
@@ -135,7 +135,7 @@ impl Store {
             == 1)
     }
 
-    /// Leaves a run that this process owns and cannot go on with to whoever adopts it next.
+    /// Gives up a run that this process cannot continue, so that another process can adopt it.
     pub async fn disown(&self, run: &str) -> Result<(), StoreError> {
         let update = sqlx::query("UPDATE runs SET owner = $1 WHERE id = $2 AND owner = $3");
         update.bind(NOBODY).bind(run).bind(&*self.id).execute(&self.pool).await?;

@@ -1,4 +1,4 @@
-//! Those who have asked to talk to a bot, and those who were paired.
+//! People who have asked to talk to a bot, and whether each was paired (allowed).
 
 use skillwire_protocol::{Access, Person};
 

@@ -27,7 +27,7 @@ impl Statement {
         Self { unnumbered: true, ..Self::default() }
     }
 
-    /// For a start that holds names from the schema.
+    /// For a statement that begins with table or column names from the schema.
     pub fn with_names(AssertSqlSafe(sql): AssertSqlSafe<String>) -> Self {
         Self { sql, ..Self::default() }
     }

@@ -1,4 +1,4 @@
-//! What uses a skill or a pipeline, and pointing it to another when that one is renamed or deleted.
+//! Finds the dependents of a skill or a pipeline, and updates them when it is renamed or deleted.
 
 mod link;
 mod search;
@@ -50,7 +50,7 @@ impl Subject<'_> {
         Ok(relinks)
     }
 
-    /// The id and the file of another that exists, and can take its place.
+    /// The id and file of the successor, which must exist.
     fn successor(&self, name: &str) -> Result<(&str, &Path)> {
         let (id, path) = match self.kind {
             JournalKind::Skill => {
@@ -70,7 +70,7 @@ impl Subject<'_> {
         Ok((id, path))
     }
 
-    /// Makes a rename take the dependents along, if that is wanted.
+    /// Adds the edits of the dependents to a rename, if they were asked for.
     pub(crate) fn take_along<'p>(
         &self,
         mut planned: Planned<'p>,

@@ -23,7 +23,7 @@ pub struct Subject<'a> {
 
 pub(super) struct Found {
     pub dependent: Dependent,
-    /// Where it holds the name, and how it writes it there.
+    /// Each place in the dependent that holds the name, with its spelling there.
     pub links: Vec<(Link, String)>,
 }
 

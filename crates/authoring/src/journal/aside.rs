@@ -1,4 +1,4 @@
-//! Folders that are too large for the database. Before one is removed or replaced, it is kept whole in the home.
+//! Keeps a copy in the home of a folder that is too large for the database, before it is removed or replaced.
 
 use std::fs::{self, File};
 use std::io;
@@ -35,7 +35,7 @@ impl Change {
         Ok(())
     }
 
-    /// For a change that was not made after all.
+    /// Deletes the copies of a change that was not made after all.
     pub(super) fn drop_copies(&self) -> Result<()> {
         self.copies().try_for_each(|(_, kept)| Ok(skillwire_registry::install::delete(kept)?))
     }

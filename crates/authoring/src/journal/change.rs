@@ -56,7 +56,7 @@ pub struct Planned<'a> {
     pub note: Option<String>,
     pub change: Change,
     pub blobs: Blobs,
-    /// Makes the change, where writing the places one by one is not the way.
+    /// Applies the change in its own way, in place of writing each place in turn.
     pub apply: Option<Box<dyn FnOnce() -> Result<()> + 'a>>,
 }
 
@@ -168,7 +168,7 @@ impl Planned<'_> {
         self.renamed_from.as_deref().unwrap_or(&self.target)
     }
 
-    /// A revert always counts, because it spends an entry.
+    /// Whether it changes nothing. A revert always counts as a change, because it marks an entry as reverted.
     pub fn changes_nothing(&self) -> bool {
         self.reverts.is_none()
             && self.change.switches.is_empty()
@@ -201,7 +201,8 @@ impl Planned<'_> {
                 Some(format!("The earlier folder is large, and is kept in {}.", kept.display()))
             }),
         };
-        let (mut files, mut used) = (Vec::new(), BTreeSet::new());
+        let mut files = Vec::new();
+        let mut used = BTreeSet::new();
         for Place { path, before, after } in &change.places {
             used.extend(before.files().chain(after.files()).map(|(_, hash)| hash));
             for name in before.files().chain(after.files()).map(|(name, _)| name).collect::<BTreeSet<_>>() {

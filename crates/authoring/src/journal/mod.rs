@@ -52,7 +52,7 @@ impl From<JournalSource> for Author {
     }
 }
 
-/// The right to write, among processes. Threads of one process take turns by other means.
+/// The lock on the journal among processes. Threads of one process take turns by other means.
 pub(crate) struct Writer<'j> {
     journal: &'j Journal,
     /// The paths that taking the lock had to repair.
@@ -124,7 +124,7 @@ impl Journal {
         Ok((record.entry, serde_json::from_str(&record.places)?))
     }
 
-    /// From those at hand, or else from the database.
+    /// A file's bytes, from the blobs in memory or else from the database.
     fn blob(&self, at_hand: &Blobs, hash: &str) -> Result<Vec<u8>> {
         if let Some(bytes) = at_hand.get(hash) {
             return Ok(bytes.clone());
@@ -152,7 +152,7 @@ impl Journal {
         Ok(disabled::edit(&self.home, &[], &change.switches.removed)?)
     }
 
-    /// Takes back as much of a failed change as was made.
+    /// Rolls back the part of a failed change that was made.
     fn unmake(&self, change: &Change, blobs: &Blobs) -> Result<()> {
         for place in change.places.iter().rev() {
             if Tree::read(&place.path, &mut Blobs::new())?.is_same(&place.after) {
@@ -177,7 +177,8 @@ impl Writer<'_> {
         }
         switches::follow(&mut planned, &journal.home, catalog)?;
         planned.change.name_copies(&journal.home);
-        let (apply, reverts) = (planned.apply.take(), planned.reverts);
+        let apply = planned.apply.take();
+        let reverts = planned.reverts;
         let (write, change) = planned.into_write(by)?;
         let entry = journal.wait(journal.store.add_journal_entry(&write))?;
         let entry = entry.ok_or(AuthoringError::Spent(reverts.unwrap_or_default()))?;

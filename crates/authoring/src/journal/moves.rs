@@ -41,7 +41,7 @@ impl Arrivals {
         );
     }
 
-    /// Where a file that has gone turned up.
+    /// The new path of a file that has disappeared.
     pub fn take(&mut self, path: &Path, old: &Loaded) -> Option<Arrival> {
         self.0.remove(&old.hash).filter(|arrival| arrival.path != path)
     }
@@ -50,7 +50,9 @@ impl Arrivals {
 impl Writer<'_> {
     /// Only a move that the history has to follow gets an entry: one of a file with a past, or to another id.
     pub(super) fn record_move(&self, path: &Path, old: &Loaded, arrival: &Arrival) -> Result<()> {
-        let (journal, from, to) = (self.journal, real_path(path), real_path(&arrival.path));
+        let journal = self.journal;
+        let from = real_path(path);
+        let to = real_path(&arrival.path);
         let head = journal.wait(journal.store.journal_head(&from.display().to_string()))?;
         let is_recorded = head == Some(None);
         if from.exists() || is_recorded || (head.is_none() && old.id == arrival.id) {

@@ -68,7 +68,9 @@ pub(super) struct Loaded {
 
 fn skill(entry: &Entry) -> (&Path, Loaded) {
     let Entry { skill, stale, bundles_files, enabled, .. } = entry;
-    let (id, source, hash) = (skill.id.clone(), skill.source.clone(), skill.hash.clone());
+    let id = skill.id.clone();
+    let source = skill.source.clone();
+    let hash = skill.hash.clone();
     (
         &skill.path,
         Loaded {
@@ -84,8 +86,9 @@ fn skill(entry: &Entry) -> (&Path, Loaded) {
 }
 
 fn pipeline(PipelineEntry { pipeline, disk_hash }: &PipelineEntry) -> (&Path, Loaded) {
-    let (id, source, hash) =
-        (pipeline.id.clone(), Arc::clone(&pipeline.source).into(), pipeline.hash.clone());
+    let id = pipeline.id.clone();
+    let source = Arc::clone(&pipeline.source).into();
+    let hash = pipeline.hash.clone();
     let stale = hash != *disk_hash;
     (
         &pipeline.path,
@@ -292,12 +295,15 @@ impl Writer<'_> {
     }
 
     fn record(&self, Sighting { path, old, new, .. }: &Sighting) -> Result<()> {
-        let (journal, store, path) = (self.journal, &self.journal.store, real_path(path));
+        let journal = self.journal;
+        let store = &self.journal.store;
+        let path = real_path(path);
         let (Some(key), Some(latest), Ok(disk)) = (path.to_str(), new.as_ref().or(old.as_ref()), read(&path))
         else {
             return Ok(());
         };
-        let (old_hash, disk_hash) = (old.as_ref().map(|old| &old.hash), disk.as_deref().map(hash));
+        let old_hash = old.as_ref().map(|old| &old.hash);
+        let disk_hash = disk.as_deref().map(hash);
         let is_too_large = disk.as_ref().is_some_and(|bytes| bytes.len() as u64 > MAX_FILE_BYTES);
         // It was shadowed, or its root was taken away.
         if is_too_large || (new.is_none() && disk_hash.as_ref() == old_hash) {

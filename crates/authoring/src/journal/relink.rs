@@ -1,4 +1,4 @@
-//! Carrying out the part of a change that points other files to a new name.
+//! Rewrites the files that refer to a renamed skill or pipeline.
 
 use skillwire_catalog::Catalog;
 use skillwire_protocol::{JournalAction, JournalEntry};
@@ -9,7 +9,7 @@ use crate::dependents::Relink;
 use crate::{AuthoringError, Result};
 
 impl Writer<'_> {
-    /// One file that cannot be written keeps no other from it. Doing it twice does no harm.
+    /// A file that cannot be written does not stop the others. Running it twice does no harm.
     pub(super) fn relink(&self, relinks: &[Relink], entry: &JournalEntry) -> Result<()> {
         let results: Vec<Result<()>> = relinks.iter().map(|relink| self.relink_one(relink, entry)).collect();
         let result: Result<()> = results.into_iter().collect();

@@ -1,4 +1,4 @@
-//! All that is at a path: a file, a link, or a folder with everything in it.
+//! A snapshot of what is at a path: a file, a link, or a folder with everything in it.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
@@ -43,7 +43,9 @@ pub struct Tree(BTreeMap<String, Node>);
 impl Tree {
     /// Follows no link, and puts the files' bytes among `blobs`.
     pub fn read(top: &Path, blobs: &mut Blobs) -> Result<Self> {
-        let (mut tree, mut own, mut bytes) = (Self::default(), Blobs::new(), 0);
+        let mut tree = Self::default();
+        let mut own = Blobs::new();
+        let mut bytes = 0;
         let mut queue = vec![String::new()];
         while let Some(name) = queue.pop() {
             let path = join(top, &name);
@@ -82,7 +84,9 @@ impl Tree {
 
     /// Files by name, each with whether it is executable.
     pub fn of<'a>(files: impl Iterator<Item = (&'a str, &'a [u8], bool)>, blobs: &mut Blobs) -> Self {
-        let (mut tree, mut own, mut total) = (Self::default(), Blobs::new(), 0);
+        let mut tree = Self::default();
+        let mut own = Blobs::new();
+        let mut total = 0;
         let files: Vec<_> = files.collect();
         for &(name, bytes, executable) in &files {
             total += bytes.len() as u64;
@@ -199,7 +203,7 @@ fn is_manifest(name: &str) -> bool {
     !name.contains('/') && SkillFile::of(Path::new(name)) == Some(SkillFile::Directory)
 }
 
-/// `None` for what no node describes.
+/// `None` for anything that a node cannot represent.
 fn read_node(
     path: &Path,
     name: &str,

@@ -31,7 +31,7 @@ impl Journal {
             .ok_or_else(already_restored)
     }
 
-    /// The newest entry that is neither spent nor itself a revert, so that undoing again goes further back.
+    /// The newest entry that was not reverted and is no revert itself, so that undoing again goes further back.
     pub fn latest_to_undo(
         &self,
         filter: JournalFilter,
@@ -86,7 +86,7 @@ impl Journal {
         self.diff(&planned.change, &planned.blobs)
     }
 
-    /// Unlike a revert, this spends nothing and does not mind what has happened since.
+    /// Unlike a revert, this marks no entry as reverted, and ignores what has happened since.
     pub(crate) fn plan_restore(
         &self,
         id: u64,
@@ -141,7 +141,7 @@ impl Journal {
         Ok(Planned { action: JournalAction::Restore, renamed_from, ..planned })
     }
 
-    /// Takes every place of a change from what it is now to one of the change's sides.
+    /// Plans putting every path of a change back to its state before or after that change.
     fn plan_return(
         &self,
         entry: &JournalEntry,
@@ -173,8 +173,8 @@ impl Journal {
         planned.change.relinks =
             relinks.filter(|relink| !matches!(relink.edited(&self.home), Ok(None))).collect();
         for LockEdit { id, before, after } in &change.locks {
-            let (now, wanted) =
-                (Lock::of_home(&self.home)?.entry(id).cloned(), if is_back { before } else { after });
+            let now = Lock::of_home(&self.home)?.entry(id).cloned();
+            let wanted = if is_back { before } else { after };
             planned.change.locks.push(LockEdit { id: id.clone(), before: now, after: wanted.clone() });
         }
         Ok(planned)

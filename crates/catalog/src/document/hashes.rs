@@ -1,4 +1,5 @@
-//! YAML cuts `posts to #general` at the `#`. A real comment has a space after it, or more than one before.
+//! Restores text that YAML takes for a comment, as in `posts to #general`. A real comment has a space after its `#`, or
+//! more than one before.
 
 use std::collections::HashMap;
 
@@ -17,7 +18,7 @@ impl<'a> Hashes<'a> {
         Self(tails.collect())
     }
 
-    /// The value with its cut texts made whole, if it has any. `is_text` picks the keys to look under.
+    /// The value with the text after each such `#` put back, if there is any. `is_text` picks the keys to look under.
     pub fn restored(&self, node: &Node, is_text: fn(&str) -> bool) -> Option<Node> {
         let kind = match &node.kind {
             _ if node.alias || self.0.is_empty() => return None,

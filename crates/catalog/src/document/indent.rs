@@ -1,4 +1,4 @@
-//! Text that has lost its indentation and is still valid YAML: to a parser, `Tone: be brief` is one more key.
+//! Detects prose that has lost its indentation. It is still valid YAML: to a parser, `Tone: be brief` is one more key.
 
 use super::{Kind, Node, Pair, Style};
 use crate::problem::Problem;
@@ -18,7 +18,8 @@ pub(crate) fn is_block_text(value: &Node) -> bool {
 }
 
 pub(crate) fn lost_indent(line: &Pair, text: &Pair) -> Problem {
-    let (start, key) = (shortened(line.name(), 60), text.name());
+    let start = shortened(line.name(), 60);
+    let key = text.name();
     Problem::error("lost-indent", format!("`{start}:` is not indented, so it is no part of `{key}`"))
         .at(line.key.start)
         .fix(format!("Indent it under `{key}`. If it is meant as a key, put its name in quotes."))

@@ -1,4 +1,4 @@
-//! The line that a person has to change. A YAML parser reads on past a missing colon or a lost indent, and
+//! Finds the line that caused a YAML error. A parser reads on past a missing colon or a lost indent, and
 //! complains only where the text stops making sense.
 
 use saphyr_parser::{ScanError, Span};

@@ -1,4 +1,4 @@
-//! One tree for YAML and TOML. It keeps scalars as written, duplicate keys, and where everything stands.
+//! The syntax tree that YAML and TOML are both parsed into. It keeps scalars as written, duplicate keys and positions.
 
 mod hashes;
 pub(crate) mod indent;
@@ -153,7 +153,7 @@ impl Node {
             }
     }
 
-    /// The first key, at any depth, that its map has had before.
+    /// The first duplicate key, at any depth.
     pub fn repeated_key(&self) -> Option<&Pair> {
         match &self.kind {
             Kind::Scalar(_) => None,

@@ -1,4 +1,4 @@
-//! Two forms that the YAML specification forbids and nearly every reader accepts: a closing bracket at the
+//! Accepts two forms that the YAML specification forbids and nearly every reader allows: a closing bracket at the
 //! margin, and quoted text that goes on at the margin. Indenting those lines changes no value.
 
 use std::borrow::Cow;
@@ -9,7 +9,7 @@ use saphyr_parser::ScanError;
 use super::quoted_length;
 
 pub(super) const WIDTH: usize = 16;
-/// Each mend means parsing again, so all of them together get a budget in bytes.
+/// Each fix means parsing the file again, so the bytes parsed for all of them together are limited.
 const MAX_REREAD: usize = 1024 * 1024;
 
 pub(super) struct Padding<'a> {

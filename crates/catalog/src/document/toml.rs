@@ -1,4 +1,4 @@
-//! TOML to the same tree as YAML. The parser bounds nesting by itself.
+//! Parses TOML into the same tree as YAML. The parser limits nesting by itself.
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! YAML to a serde type, for files with a fixed shape: the configuration and pipelines.
+//! Deserialises YAML into a serde type, for files with a fixed shape: the configuration and pipelines.
 
 use std::path::Path;
 

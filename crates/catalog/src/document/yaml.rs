@@ -1,4 +1,4 @@
-//! YAML events to a tree, within a budget.
+//! Builds a tree from the YAML parser's events, with limits on nesting and on how far aliases may expand.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -12,7 +12,7 @@ use crate::text::line_at;
 const MAX_DEPTH: usize = 64;
 /// What all of a document's aliases may add to it, in bytes.
 const MAX_EXPANSION: usize = 1024 * 1024;
-/// What a node counts for, beside its text.
+/// The bytes that each node is charged against that limit, besides its text.
 const NODE_WEIGHT: usize = 16;
 
 /// A finished node, with what it would cost if its aliases were written out.
@@ -173,7 +173,8 @@ impl Builder {
 
     /// Turns the parser's complaint into a cause and a fix, on the line that a person has to change.
     fn explain(&self, error: &ScanError, text: &str) -> Problem {
-        let (info, at) = (error.info(), self.mark(error.marker()));
+        let info = error.info();
+        let at = self.mark(error.marker());
         if info.contains("recursion limit") {
             return too_deep(at);
         }

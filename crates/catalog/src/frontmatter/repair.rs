@@ -58,7 +58,7 @@ pub(crate) fn sections(text: &str, first_line: u32) -> Vec<Section<'_>> {
     sections
 }
 
-/// A key, and not the start of a sentence such as "Use when:".
+/// Whether this is a key, and not the start of a sentence such as "Use when:".
 fn is_written_key(name: &str) -> bool {
     name.starts_with(char::is_lowercase) && !name.contains(' ')
         || Key::meant_by(name).is_some_and(Key::is_unmistakable_policy)
@@ -154,7 +154,7 @@ fn reindented(line: &str) -> String {
     format!("{}{content}\n", " ".repeat(margin))
 }
 
-/// A quote or bracket that never closes is an edit cut short, not a way of writing.
+/// An unclosed quote or bracket means an unfinished edit, so it is an error and is not repaired.
 fn is_unclosed(text: &str) -> bool {
     [('[', ']'), ('{', '}'), ('"', '"'), ('\'', '\'')]
         .iter()

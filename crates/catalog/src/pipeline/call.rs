@@ -1,4 +1,4 @@
-//! A tool stage's arguments. Where an argument has a syntax of its own, filled text stays out of that syntax.
+//! Fills placeholders in a tool stage's commands, code and URLs, so that the filled text cannot inject syntax.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
@@ -7,7 +7,7 @@ use super::fill_args;
 use super::shell::Shell;
 use super::template::{Placeholder, TemplateError, fill_with, placeholders};
 
-/// With a number after it, the name of a variable that holds a placeholder's text.
+/// The prefix of the numbered environment variables that carry the placeholders' texts.
 pub const TEXT_VARIABLE: &str = "SKILLWIRE_TEXT_";
 
 const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -49,7 +49,7 @@ pub(super) fn check_call(tool: &str, args: &Value) -> Result<(), TemplateError> 
     named.try_for_each(|placeholder| script.reference(&placeholder, "").map(drop))
 }
 
-/// The argument that a tool runs.
+/// The argument that holds the command or code which a tool executes.
 struct Script<'a> {
     key: &'static str,
     text: &'a str,
@@ -80,7 +80,8 @@ impl<'a> Script<'a> {
 /// Before the path, a placeholder is the address or a part of it, and stays as it is.
 fn fill_url<'a>(url: &str, lookup: &dyn Fn(&str) -> Option<&'a str>) -> Result<String, TemplateError> {
     let host = url.find("://").map_or(0, |scheme| scheme + 3);
-    let (path, query) = (url[host..].find('/').map(|slash| host + slash), url.find(['?', '#']));
+    let path = url[host..].find('/').map(|slash| host + slash);
+    let query = url.find(['?', '#']);
     fill_with(url, lookup, &mut |placeholder, value| {
         let is_after = |start: Option<usize>| start.is_some_and(|start| start < placeholder.range.start);
         Ok(match (is_after(query), is_after(path)) {

@@ -9,7 +9,7 @@ use super::template::placeholders;
 use super::{MAX_NESTING, Pipeline};
 use crate::text::hash;
 
-/// Hashes of what decides a stage's result, which takes in every stage before it.
+/// Hashes of everything that decides a stage's result, including all the stages before it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Fingerprint {
     /// What the stage is asked to do, and with which input.

@@ -1,4 +1,4 @@
-//! The items that a `for_each` runs on.
+//! Splits a stage's input into the items that a `for_each` runs on.
 
 use skillwire_protocol::ForEach;
 
@@ -90,7 +90,8 @@ fn has_bullet(line: &str) -> bool {
     marks.iter().any(|mark| after_number.starts_with(mark))
 }
 
-/// A list that was cut short must not run as lines of brackets and commas. Lines that are each JSON are items.
+/// Detects a truncated JSON list, which must not be split into lines of brackets and commas. Lines that are each JSON
+/// are items.
 fn is_cut_json(text: &str) -> bool {
     let rest = text.trim_start().strip_prefix(['[', '{']);
     rest.is_some_and(|rest| rest.trim_start().starts_with(['"', '{', '[']) || rest.starts_with(['\r', '\n']))

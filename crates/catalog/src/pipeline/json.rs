@@ -1,4 +1,4 @@
-//! JSON that stays as it was written. Read into numbers, `1.10` and a 21-digit id would come out changed.
+//! JSON that keeps its original text. Parsed into numbers, `1.10` and a 21-digit id would come out changed.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;

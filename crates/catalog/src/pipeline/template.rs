@@ -10,7 +10,8 @@ use unicode_normalization::char::is_combining_mark;
 
 use super::{Json, ValueError};
 
-/// Stages that each repeat their input would otherwise double it until memory runs out.
+/// Limits a filled template's size. Stages that each repeat their input could otherwise double it until memory runs
+/// out.
 const MAX_FILLED_BYTES: usize = 16 * 1024 * 1024;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -72,7 +73,8 @@ pub(super) fn fill_with<'a>(
     lookup: &dyn Fn(&str) -> Option<&'a str>,
     write: &mut dyn FnMut(&Placeholder, &str) -> Result<String, TemplateError>,
 ) -> Result<String, TemplateError> {
-    let (mut filled, mut total) = (String::new(), 0);
+    let mut filled = String::new();
+    let mut total = 0;
     let mut parsed: HashMap<&str, Json> = HashMap::new();
     let mut copied = 0;
     for placeholder in placeholders(template) {

@@ -1,4 +1,5 @@
-//! Follows text from the web through edges, templates and sub-pipelines, up to an approval or a stage with effects.
+//! Taint analysis: follows text from the web through edges, templates and sub-pipelines, to find where it reaches a
+//! stage with effects with no approval in between.
 
 use std::collections::HashMap;
 
@@ -8,7 +9,7 @@ use super::{Edge, MAX_NESTING, Pipeline, StageFacts, template_names};
 use crate::Catalog;
 use crate::problem::Problem;
 
-/// What a text may hold that no person has approved.
+/// The sources of unapproved text that a value may contain.
 #[derive(Clone, Copy, Default)]
 struct Taint {
     /// The stage that brought it from the web.
@@ -23,7 +24,7 @@ impl Taint {
     }
 }
 
-/// What a stage, or a whole pipeline, does with text.
+/// How a stage, or a whole pipeline, passes on or acts on untrusted text.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Conduct {
     passes_input: bool,
@@ -57,7 +58,7 @@ impl<'a> Tracer<'a> {
             .collect()
     }
 
-    /// The pipeline's conduct as a whole, and its problems by stage.
+    /// How the pipeline as a whole treats untrusted text, and its problems by stage.
     pub fn trace(
         &mut self,
         pipeline: &'a Pipeline,

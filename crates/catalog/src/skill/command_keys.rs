@@ -1,4 +1,4 @@
-//! The keys that a user command shares with a skill. They are read by the same code, and so forgive the same slips.
+//! The keys that a user command shares with a skill. The same code reads them, so it tolerates the same typos.
 
 use skillwire_protocol::ToolLimits;
 

@@ -101,7 +101,7 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// A key that is one slip away from a known one is read as that, unless it would replace a value that is `given`.
+    /// A key that is one typo away from a known one is read as that, unless it would replace a value that is `given`.
     fn sort_unknown(&mut self, pair: &'a Pair, given: &[Key]) {
         let name = pair.name();
         match Key::near(name) {

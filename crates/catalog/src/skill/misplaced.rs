@@ -1,4 +1,4 @@
-//! Keys and text that stand one level too far out or in, in a file that is valid all the same.
+//! Detects keys and text that are indented one level too much or too little, in a file that still parses.
 
 use super::fields::with_hashes;
 use crate::document::indent::{is_block_text, looks_like_prose, lost_indent};
@@ -21,7 +21,7 @@ const METADATA: &[&str] = &[
     "metadata",
 ];
 
-/// The keys as their author meant them, or what stands in the way of knowing that.
+/// The keys with such mistakes corrected, or an error if the intent is unclear.
 pub(super) fn settled(
     text: &str,
     tree: &Node,

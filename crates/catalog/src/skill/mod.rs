@@ -1,4 +1,4 @@
-//! The one value that every skill syntax becomes.
+//! `Skill`, the value that YAML, Markdown and TOML skill files are all parsed into.
 
 mod command_keys;
 mod fields;
@@ -63,7 +63,8 @@ pub struct Skill {
     pub declared_tools: Option<Vec<String>>,
     pub max_tool_rounds: Option<u32>,
     pub delegates: Vec<String>,
-    /// A command that its text mentions is no hand-off, since that could lead around the limit that it sets.
+    /// It delegates only to the skills under `delegates`. Following a mention in its text could get around its tool
+    /// limit.
     pub only_listed_delegates: bool,
 
     pub context_strategy: Option<ContextStrategy>,

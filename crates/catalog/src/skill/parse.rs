@@ -1,4 +1,4 @@
-//! A file of any syntax to a `Skill`.
+//! Parses a skill file of any syntax into a `Skill`.
 
 use std::ops::Range;
 use std::path::Path;
@@ -34,7 +34,7 @@ const MEMORY_STRATEGIES: &[(&str, MemoryStrategy)] = &[
     ("Combined", MemoryStrategy::Combined),
 ];
 
-/// What the syntax contributes. Nothing else depends on it.
+/// The parts of a skill file, in a form that no longer depends on its syntax.
 struct Contents {
     tree: Node,
     body: Range<usize>,
@@ -140,7 +140,7 @@ fn contents(file: SkillFile, text: &str, problems: &mut Vec<Problem>) -> Result<
     Ok(Some(Contents { tree, syntax: parts.syntax(), body: parts.body, is_yaml: is_bare && has_tools }))
 }
 
-/// A folder of skills also holds other YAML and Markdown, such as CI workflows and pages of a site.
+/// Tells skills from the other YAML and Markdown in their folder, such as CI workflows and pages of a site.
 fn is_a_skill(file: SkillFile, body: &str, fields: &mut Fields) -> Result<bool, Problem> {
     let is_telling = |key: Key| match key {
         Key::Name => file != SkillFile::Yaml,

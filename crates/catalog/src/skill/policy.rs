@@ -167,7 +167,8 @@ fn names(pair: &Pair) -> Result<Vec<String>, Problem> {
 
 fn separate(text: &str, at_spaces: bool) -> Option<Vec<String>> {
     let mut names: Vec<String> = Vec::new();
-    let (mut depth, mut start) = (0usize, 0);
+    let mut depth = 0usize;
+    let mut start = 0;
     for (offset, c) in text.char_indices().chain([(text.len(), ',')]) {
         // An item that is indented too far runs into the one above it.
         let is_dash = c == '-' && text[..offset].ends_with(' ') && text[offset..].starts_with("- ");

@@ -57,7 +57,8 @@ fn violation(pair: &Pair, code: &'static str, rule: &str, fix: &str) -> Problem 
 }
 
 fn check_value(pair: &Pair) -> Option<Problem> {
-    let (key, value) = (pair.name(), &pair.value);
+    let key = pair.name();
+    let value = &pair.value;
     if !KEYS.contains(&key) {
         return Some(violation(
             pair,

@@ -15,10 +15,10 @@ const LONGEST_NAME: usize = 32;
 
 #[derive(Clone, PartialEq)]
 pub struct Command {
-    /// As the service knows it.
+    /// The name as Telegram or Discord lists it.
     pub name: String,
     pub description: String,
-    /// As the engine knows it.
+    /// The name that the engine matches.
     invokes: String,
 }
 
@@ -73,7 +73,7 @@ impl<S: Service> Bot<S> {
         list::<S>(&self.post.backend.state.snapshot(), &self.post.config.agent, |_| true, MOST_COMMANDS)
     }
 
-    /// Those that every Skillwire has, and that so tell a stranger nothing.
+    /// The commands that every installation has, which reveal nothing to a stranger.
     pub(super) fn built_in_commands(&self) -> Vec<Command> {
         let built_in = describe::commands(&Default::default());
         let is_built_in = |name: &str| built_in.iter().any(|command| command.name == name);

@@ -48,7 +48,8 @@ impl Http {
     pub async fn turn(&self) {
         loop {
             let free_at = {
-                let (mut next, now) = (self.next_turn.lock(), Instant::now());
+                let mut next = self.next_turn.lock();
+                let now = Instant::now();
                 if *next <= now {
                     return *next = now + self.spacing;
                 }
@@ -58,7 +59,7 @@ impl Http {
         }
     }
 
-    /// Gives nobody a turn for this long.
+    /// Holds all of the bot's requests back for this long.
     pub fn hold_all(&self, pause: Duration) {
         let mut next = self.next_turn.lock();
         *next = (*next).max(Instant::now() + pause);
@@ -71,12 +72,13 @@ impl Http {
             kind(self.without_token(&with_causes(&error.without_url())))
         };
         let response = request.send().await.map_err(fault)?;
-        let (status, headers) = (response.status(), response.headers().clone());
+        let status = response.status();
+        let headers = response.headers().clone();
         let body = serde_json::from_slice(&response.bytes().await.map_err(fault)?).unwrap_or_default();
         Ok(Reply { status, headers, body })
     }
 
-    /// What a reply that is no success means. `cause` and `retry_after` come from its body.
+    /// Turns an error response into a fault. `cause` and `retry_after` come from its body.
     pub fn fault(&self, reply: &Reply, cause: &Value, retry_after: &Value) -> Fault {
         let cause =
             self.without_token(&format!("{} ({})", cause.as_str().unwrap_or("no cause given"), reply.status));

@@ -88,7 +88,7 @@ impl<S: Service> Bot<S> {
             .collect())
     }
 
-    /// Takes the menu from those who are allowed no more. Who has one is stored, as it outlasts a restart.
+    /// Removes the menus of people who are no longer allowed. Who has a menu is stored, since menus outlast a restart.
     async fn withdraw_menus(&self, allowed: &BTreeSet<String>) -> Result<(), Fault> {
         let holders = self.store().bookmark::<BTreeSet<String>>(&format!("menus:{}", self.post.name)).await?;
         for person in holders.value.iter().flatten().filter(|person| !allowed.contains(*person)) {

@@ -57,7 +57,8 @@ pub async fn attend<S: Service>(post: Post, stop: CancellationToken) {
         Ok(token) => token,
         Err(cause) => return post.status.set(BotState::Failed, Some(cause)),
     };
-    let (duty, post) = (format!("channel:{}", post.name), Arc::new(post));
+    let duty = format!("channel:{}", post.name);
+    let post = Arc::new(post);
     let store = &post.backend.store;
     while !stop.is_cancelled() {
         match store.hold(&duty).await {
@@ -89,7 +90,8 @@ async fn serve<S: Service>(post: &Arc<Post>, token: &str, stop: &CancellationTok
         received: watch::Sender::new(()),
         stop: stop.clone(),
     });
-    let (store, name) = (bot.store(), &post.name);
+    let store = bot.store();
+    let name = &post.name;
     tokio::join!(
         stop.run_until_cancelled(persist(post, || S::listen(&bot))),
         stop.run_until_cancelled(bot.keep_menus_current()),
@@ -147,11 +149,13 @@ impl<S: Service> Bot<S> {
         Chats: Future<Output = Result<Vec<String>, StoreError>>,
         Work: Future<Output = Result<(), EngineError>> + Send + 'static,
     {
-        let (mut tasks, mut busy) = (JoinSet::new(), HashSet::new());
+        let mut tasks = JoinSet::new();
+        let mut busy = HashSet::new();
         while !self.stop.is_cancelled() {
             for chat in chats().await.unwrap_or_default().into_iter().filter(|chat| busy.insert(chat.clone()))
             {
-                let (work, stop) = (work(Arc::clone(self), chat.clone()), self.stop.clone());
+                let work = work(Arc::clone(self), chat.clone());
+                let stop = self.stop.clone();
                 tasks.spawn(async move {
                     if let Err(error) = work.await {
                         tracing::debug!(target: "channels", "Chat {chat} has to wait: {error}");

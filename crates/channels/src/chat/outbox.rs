@@ -39,7 +39,8 @@ impl<S: Service> Bot<S> {
         at: Sending,
         backoff: &mut Backoff,
     ) -> Result<Duration, EngineError> {
-        let (store, (parts, buttons)) = (self.store(), compose::<S>(&message.body));
+        let store = self.store();
+        let (parts, buttons) = compose::<S>(&message.body);
         let (asks, answered) = match &message.body {
             Body::Approval(approval) => (true, store.approval(&approval.id).await?.is_none()),
             _ => (false, false),

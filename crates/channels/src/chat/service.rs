@@ -1,4 +1,4 @@
-//! What the shared part of a bot needs from a service.
+//! The trait that Telegram and Discord implement for the shared bot code.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -28,7 +28,7 @@ pub trait Service: Sized + Send + Sync + 'static {
     /// A person can have a menu of commands that nobody else sees.
     const HAS_PERSONAL_MENUS: bool;
 
-    /// Finds out whose token it is.
+    /// Logs in, and finds out which bot the token belongs to.
     fn connect(
         http: Arc<Http>,
         url: Option<&Url>,
@@ -105,7 +105,7 @@ impl From<StoreError> for Fault {
     }
 }
 
-/// Pauses that double while a fault lasts.
+/// Exponential backoff: pauses that double while a fault lasts.
 pub struct Backoff(Duration);
 
 impl Backoff {

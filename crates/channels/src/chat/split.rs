@@ -50,7 +50,8 @@ pub fn cut(text: &str, start: usize, blocks: &[Range<usize>], limit: usize) -> u
 }
 
 fn between_letters(text: &str, start: usize, end: usize) -> usize {
-    let (rest, end) = (&text[start..], end - start);
+    let rest = &text[start..];
+    let end = end - start;
     let mut cursor = GraphemeCursor::new(end, rest.len(), true);
     let earlier =
         cursor.is_boundary(rest, 0).is_ok_and(|is| !is).then(|| cursor.prev_boundary(rest, 0).ok().flatten());

@@ -71,7 +71,8 @@ impl From<User> for Sender {
 /// On a server, only a command or a mention is meant for the bot. A reply to it counts as a mention.
 pub async fn message(bot: &Bot<Discord>, event: Value) -> Result<(), Fault> {
     let Ok(message) = Message::deserialize(event) else { return Ok(()) };
-    let (own, content) = (&bot.service.id, message.content.trim());
+    let own = &bot.service.id;
+    let content = message.content.trim();
     let after_mention =
         [format!("<@{own}>"), format!("<@!{own}>")].iter().find_map(|mention| content.strip_prefix(mention));
     let text = after_mention.unwrap_or(content).to_owned();
@@ -134,7 +135,8 @@ pub async fn interaction(bot: &Arc<Bot<Discord>>, event: Value) -> Result<(), Fa
         },
         _ => return Ok(()),
     };
-    let (bot, response) = (Arc::clone(bot), json!({ "type": kind, "data": content }));
+    let bot = Arc::clone(bot);
+    let response = json!({ "type": kind, "data": content });
     // It is outside the bot's rate limit, and what was accepted stands whether or not it arrives.
     tokio::spawn(async move {
         let _ = bot

@@ -168,7 +168,7 @@ impl Gateway<'_> {
         }
     }
 
-    /// Acts on the gateway's reason for closing. A refusal is an error unless asking for less can help.
+    /// Handles the gateway's close code. A refusal is an error, unless connecting with fewer intents can help.
     async fn heed(&mut self, CloseFrame { code, reason }: CloseFrame) -> Result<(), Fault> {
         let bot = self.bot;
         let code = u16::from(code);

@@ -36,7 +36,8 @@ fn markdown(text: &str) -> Vec<String> {
     let fences: Vec<usize> = text.match_indices(FENCE).map(|(at, _)| at).collect();
     let blocks: Vec<Range<usize>> =
         fences.chunks_exact(2).map(|pair| pair[0]..pair[1] + FENCE.len()).collect();
-    let (mut parts, mut start) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut start = 0;
     while start < text.len() {
         let mut end = cut(text, start, &blocks, LONGEST_MESSAGE - ROOM_FOR_FENCES);
         if let Some(block) = block_around(&blocks, end).filter(|block| block.end - end <= FENCE.len() + 1) {

@@ -1,4 +1,4 @@
-//! Where a schedule stands, and what is to be done at a given time. Nothing here reads a clock.
+//! A schedule's stored progress (its "standing"), and what is due at a given time. Nothing here reads a clock.
 
 use serde::{Deserialize, Serialize};
 

@@ -23,8 +23,8 @@ impl Clock {
     fn new(expression: &str, missed: &str, start: &str) -> Self {
         let config =
             json!({ "name": "s", "schedule": expression, "timezone": "Europe/Oslo", "missed": missed });
-        let (schedule, now) =
-            (Schedule::new(serde_json::from_value(config).unwrap(), None).unwrap(), time(start));
+        let schedule = Schedule::new(serde_json::from_value(config).unwrap(), None).unwrap();
+        let now = time(start);
         Self { standing: Standing::default().under(&schedule, now), schedule, now }
     }
 

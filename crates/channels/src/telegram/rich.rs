@@ -84,7 +84,9 @@ impl Rich {
             .into_offset_iter();
         // What each tag that is open adds to the text inside it.
         let mut open: Vec<Vec<Style>> = Vec::new();
-        let (mut lists, mut block, mut at_item_start) = (Vec::new(), None, false);
+        let mut lists = Vec::new();
+        let mut block = None;
+        let mut at_item_start = false;
         while let Some((event, range)) = events.next() {
             let styles = open.last().cloned().unwrap_or_default();
             let follows_marker = std::mem::take(&mut at_item_start);
@@ -187,8 +189,10 @@ impl Rich {
 
     fn part(&self, piece: Range<usize>) -> Part {
         let text = self.text[piece.clone()].trim_end();
-        let (mut entities, end) = (Vec::new(), piece.start + text.len());
-        let (mut counted, mut offset) = (piece.start, 0);
+        let mut entities = Vec::new();
+        let end = piece.start + text.len();
+        let mut counted = piece.start;
+        let mut offset = 0;
         let runs = &self.runs[self.runs.partition_point(|(range, _)| range.end <= piece.start)..];
         for (range, styles) in runs.iter().take_while(|(range, _)| range.start < end) {
             let start = range.start.max(piece.start);

@@ -1,4 +1,4 @@
-//! What Telegram sends.
+//! Polls Telegram for updates, and passes messages and button presses to the bot.
 
 use std::convert::Infallible;
 use std::sync::Arc;

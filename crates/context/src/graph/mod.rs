@@ -1,4 +1,4 @@
-//! Which source files import which, and how central that makes each.
+//! The import graph of the source files, ranked with PageRank.
 
 mod resolve;
 
@@ -47,7 +47,8 @@ impl Graph {
 
         let resolver = Resolver::new(nodes.iter().map(|(path, _)| &**path), files);
         let module = |(own, (path, file)): (usize, &(Arc<str>, Option<&File>))| {
-            let (mut imports, mut external) = (Vec::new(), Vec::new());
+            let mut imports = Vec::new();
+            let mut external = Vec::new();
             for target in file.iter().flat_map(|file| resolver.targets(file)) {
                 match target {
                     Target::Module(number) => imports.extend(Some(number).filter(|number| *number != own)),

@@ -1,4 +1,4 @@
-//! From an import as it is written to the file that it means, by each language's usual layout.
+//! Resolves an import to the file that it means, by each language's usual layout.
 
 use std::collections::HashMap;
 
@@ -44,7 +44,8 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn targets<'f>(&self, file: &'f File) -> Vec<Target<'f>> {
-        let (path, imports) = (&*file.path, file.outline.imports.iter());
+        let path = &*file.path;
+        let imports = file.outline.imports.iter();
         match Language::of(path) {
             Some(Language::Rust) => {
                 let is_root = |folder: &&str| {

@@ -27,7 +27,7 @@ pub struct File {
     pub outline: Outline,
     /// The name by which other code imports the folder of this `Cargo.toml` or `go.mod`.
     pub package: Option<Box<str>>,
-    /// What its vector is made from.
+    /// The text that is encoded into its vector.
     pub summary: Box<str>,
 }
 
@@ -54,8 +54,8 @@ impl Parsed {
         let mut outline = language.and_then(|language| Outline::read(language, &text)).unwrap_or_default();
         outline.symbols.shrink_to_fit();
         let names = || outline.symbols.iter().map(|symbol| &*symbol.name);
-        let (written, joined) =
-            (names().collect::<Vec<_>>().join(" "), names().map(as_one_word).collect::<Vec<_>>().join(" "));
+        let written = names().collect::<Vec<_>>().join(" ");
+        let joined = names().map(as_one_word).collect::<Vec<_>>().join(" ");
         let nearby = &path[path.rmatch_indices('/').nth(2).map_or(0, |(at, _)| at + 1)..];
         let summary =
             format!("{nearby}: {} {}", start(&written, SUMMARY_BYTES / 2), gist(&text, SUMMARY_BYTES));

@@ -1,4 +1,4 @@
-//! The files that have been read, in searchable form.
+//! The word, name and vector indexes of the workspace's files.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -95,7 +95,8 @@ impl Files {
         wanted: impl Fn(&str) -> bool,
         most: usize,
     ) -> Vec<(Arc<File>, f32)> {
-        let (words, names) = (search.by_words(&self.words), search.by_names(&self.names));
+        let words = search.by_words(&self.words);
+        let names = search.by_names(&self.names);
         let scored = self.entries.iter().filter(|(path, _)| wanted(path)).map(|(_, entry)| {
             let meaning = entry.vector.as_ref().map_or(0.0, |vector| search.by_meaning(vector));
             (

@@ -1,4 +1,5 @@
-//! The index of one workspace. A load reads the few files that have changed, and a thread reads the many.
+//! The index of one workspace. A load indexes a few changed files itself, and leaves larger amounts to a background
+//! thread.
 
 mod file;
 mod files;
@@ -51,7 +52,7 @@ struct State {
     unread: BTreeSet<String>,
     /// Source files that are left out for their size.
     too_large: BTreeSet<String>,
-    /// The files that are being read. A refresh that knows better takes them away.
+    /// The files that are being read. A refresh removes those that have changed again or are gone.
     reading: HashMap<ThreadId, String>,
     unencoded: BTreeSet<String>,
     /// Whose encoder makes the vectors, once a search by meaning was asked for.
@@ -156,7 +157,7 @@ impl Index {
         }
     }
 
-    /// Has the thread make the vectors that are missing.
+    /// Starts the background thread on the vectors that are missing.
     pub fn encode_with(self: &Arc<Self>, router: &Router) {
         let mut state = self.state.lock();
         if !state.router.as_ref().is_some_and(|known| known.shares_encoder_with(router)) {
@@ -180,7 +181,9 @@ impl Index {
         if for_vectors {
             self.progress.wait_while_until(&mut state, |state| state.has_thread, vectors_due);
         }
-        let (left, unencoded, done) = (state.files_left(), state.unencoded.len(), state.files.len());
+        let left = state.files_left();
+        let unencoded = state.unencoded.len();
+        let done = state.files.len();
         if left > 0 {
             Some(format!("The index is still being built: {left} files are not read yet."))
         } else if for_vectors && unencoded > 0 {
@@ -190,7 +193,8 @@ impl Index {
                 "Only {MAX_ENTRIES} files and folders are indexed. List what is not needed in .gitignore."
             ))
         } else {
-            let (count, first) = (state.too_large.len(), gist(state.too_large.first()?, LONGEST_NAMED_PATH));
+            let count = state.too_large.len();
+            let first = gist(state.too_large.first()?, LONGEST_NAMED_PATH);
             Some(format!(
                 "Source files above {} KiB were not searched: {count}, such as {first}.",
                 MAX_FILE_BYTES >> 10
@@ -212,7 +216,8 @@ impl Index {
     /// The lock is released for the slow part. False when no file is unread.
     fn read_one(&self, state: &mut MutexGuard<'_, State>) -> bool {
         let Some(path) = state.unread.pop_first() else { return false };
-        let (reader, workspace) = (thread::current().id(), Arc::clone(&state.workspace));
+        let reader = thread::current().id();
+        let workspace = Arc::clone(&state.workspace);
         state.reading.insert(reader, path.clone());
         let parsed = MutexGuard::unlocked(state, || Parsed::read(&workspace, &path));
         if state.reading.remove(&reader).is_some() {

@@ -78,7 +78,8 @@ impl Outline {
 
         let mut reader =
             Reader { language, text, outline: Self::default(), body_end: 0, group_end: 0, module_end: 0 };
-        let (mut cursor, mut depth) = (tree.walk(), 0);
+        let mut cursor = tree.walk();
+        let mut depth = 0;
         loop {
             reader.visit(cursor.node(), depth);
             if cursor.goto_first_child() {
@@ -181,7 +182,8 @@ impl<'a> Reader<'a> {
     }
 
     fn add_symbol(&mut self, node: Node<'_>, keyword: &'static str) {
-        let (name, start) = (self.field(node, "name"), node.start_byte());
+        let name = self.field(node, "name");
+        let start = node.start_byte();
         if start >= self.body_end
             && (1..=MAX_NAME_BYTES).contains(&name.len())
             && self.outline.symbols.len() < MAX_SYMBOLS
@@ -207,7 +209,8 @@ impl<'a> Reader<'a> {
     }
 
     fn import(&mut self, written: &str) {
-        let (name, imports) = (written.trim_matches(['"', '\'', '`']), &mut self.outline.imports);
+        let name = written.trim_matches(['"', '\'', '`']);
+        let imports = &mut self.outline.imports;
         if (1..=MAX_NAME_BYTES).contains(&name.len())
             && imports.len() < MAX_IMPORTS
             && !imports.iter().any(|known| **known == *name)

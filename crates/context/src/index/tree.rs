@@ -24,7 +24,7 @@ struct Stamp {
     changed: Duration,
     bytes: u64,
     inode: u64,
-    /// It was taken too soon after the change to vouch for the content.
+    /// The times were read so soon after a change that a second change could have left them the same.
     doubtful: bool,
 }
 
@@ -119,7 +119,8 @@ impl Tree {
 
     /// With `new_rules`, every path is judged again.
     pub fn sweep(&mut self, workspace: &Workspace, new_rules: bool) -> Changes {
-        let (root, now) = (workspace.root(), since_epoch(SystemTime::now()));
+        let root = workspace.root();
+        let now = since_epoch(SystemTime::now());
         let mut sweep = Sweep { workspace, now, changes: Changes::default() };
         let outer: Vec<Stamp> = outer_files(root).iter().map(|(file, _)| Stamp::of(file, now)).collect();
         if new_rules

@@ -11,7 +11,7 @@ use crate::search::{Search, best};
 const MOST_FILES: usize = 10;
 /// A passage ends where a definition begins, but not before it has the fewest lines.
 const PASSAGE_LINES: Range<usize> = 12..80;
-/// What a passage is worth for its file's sake alone.
+/// The part of a passage's score that comes from its file's score alone.
 const FILE_SHARE: f32 = 0.2;
 
 struct Passage<'a> {
@@ -72,7 +72,8 @@ fn split<'a>(file: &'a File, file_score: f32, text: &str) -> Vec<Passage<'a>> {
     {
         begins[line - lines[..line].iter().rev().take_while(is_preamble).count()] = true;
     }
-    let (mut passages, mut start) = (Vec::new(), 0);
+    let mut passages = Vec::new();
+    let mut start = 0;
     for end in 1..=lines.len() {
         let length = end - start;
         if begins

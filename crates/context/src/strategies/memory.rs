@@ -13,7 +13,7 @@ use crate::search::{Search, best};
 const TODO_FILES: [&str; 2] = [".skillwire/tasks/todo.md", ".toporic/tasks/todo.md"];
 const MAX_TODO_BYTES: u64 = 1 << 20;
 const MOST_ARTIFACTS: usize = 12;
-/// Encoding is slow, so only so many are compared by meaning: the best by words, then the newest.
+/// How many memories are compared by meaning, since encoding is slow: the best by words, then the newest.
 const MOST_ENCODED: usize = 64;
 const ENCODED_BYTES: usize = 400;
 
@@ -38,7 +38,8 @@ pub fn load<'a>(
         MemoryStrategy::RecentArtifacts => artifacts,
         MemoryStrategy::RelatedArtifacts => related(&artifacts, &search()),
         MemoryStrategy::Combined => {
-            let (related, mut seen) = (related(&artifacts, &search()), HashSet::new());
+            let related = related(&artifacts, &search());
+            let mut seen = HashSet::new();
             let in_turn = (0..MOST_ARTIFACTS).flat_map(|place| [related.get(place), artifacts.get(place)]);
             in_turn.flatten().copied().filter(|memory| seen.insert(&memory.id)).collect()
         }
@@ -82,7 +83,8 @@ fn tasks(recall: &Recall, workspace: &Workspace, page: &mut Page, kept: usize) {
 
 /// Leaves out files that are denied by now, and what a later write or test has superseded.
 fn current<'m>(artifacts: &'m [Memory], workspace: &Workspace) -> Vec<&'m Memory> {
-    let (mut settled, mut ignores) = (HashSet::new(), Ignores::new(workspace.root()));
+    let mut settled = HashSet::new();
+    let mut ignores = Ignores::new(workspace.root());
     let is_current = |memory: &&'m Memory| {
         let is_test = memory.kind == MemoryKind::Test;
         let Some(key) = (if is_test { Some(memory.title.clone()) } else { workspace.resolve(&memory.title) })

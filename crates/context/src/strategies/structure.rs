@@ -1,4 +1,4 @@
-//! RepositoryOverview and ModuleGraph: how the code is laid out, and how it hangs together.
+//! RepositoryOverview and ModuleGraph: the workspace's folders and files, and the imports between them.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use crate::page::Page;
 use crate::search::Search;
 
 const NAMES_IN_A_LINE: usize = 16;
-/// So many of the files that the message is about lead the graph.
+/// How many of the files that best match the message are listed first.
 const FILES_IN_FOCUS: usize = 10;
 
 pub fn overview(index: &Index, _: &Search<'_>, _: &Workspace, page: &mut Page) {
@@ -25,7 +25,8 @@ pub fn overview(index: &Index, _: &Search<'_>, _: &Workspace, page: &mut Page) {
 
 fn layout(index: &Index) -> Vec<String> {
     let tree = index.tree();
-    let (mut counts, mut loose) = (BTreeMap::<&str, usize>::new(), Vec::new());
+    let mut counts = BTreeMap::<&str, usize>::new();
+    let mut loose = Vec::new();
     for (folder, names) in tree.folders() {
         match folder.split('/').next().unwrap_or_default() {
             "" => loose.extend(names.map(|name| format!("- {name}"))),
@@ -47,8 +48,8 @@ fn definitions(file: &File) -> Option<String> {
 
 pub fn module_graph(index: &Index, search: &Search<'_>, _: &Workspace, page: &mut Page) {
     let mut files = index.files();
-    let (graph, matches) =
-        (files.graph(), files.search(search, |path| Language::of(path).is_some(), FILES_IN_FOCUS));
+    let graph = files.graph();
+    let matches = files.search(search, |path| Language::of(path).is_some(), FILES_IN_FOCUS);
     drop(files);
     let focus: Vec<usize> = matches.iter().filter_map(|(file, _)| graph.find(&file.path)).collect();
     let others = graph.ranked.iter().filter(|number| !focus.contains(number)).map(|number| (*number, false));

@@ -35,7 +35,8 @@ pub(super) struct Files {
 
 /// The small files come first, so that a model that cannot run is refused before its weights are downloaded.
 pub(super) async fn fetch(hub: &Hub, model: &str, progress: &ProgressSink) -> Result<Files, ChatError> {
-    let (small, optional) = ([CONFIG, TOKENIZER_CONFIG], [GENERATION_CONFIG, TEMPLATE, WEIGHTS_INDEX]);
+    let small = [CONFIG, TOKENIZER_CONFIG];
+    let optional = [GENERATION_CONFIG, TEMPLATE, WEIGHTS_INDEX];
     let folder = hub.fetch(model, &small, &optional, progress).await?;
     let config = json(&folder.join(CONFIG)).await?;
     let tokens = json(&folder.join(TOKENIZER_CONFIG)).await?;

@@ -29,7 +29,7 @@ pub(super) struct Generator {
     template: Template,
     end_tokens: Vec<u32>,
     window: usize,
-    /// What the last answer left behind. The next turn of its conversation starts with the same tokens.
+    /// The key-value cache of the last answer. The next turn of its conversation starts with the same tokens.
     previous: Option<PromptCache>,
 }
 

@@ -1,4 +1,4 @@
-//! Downloads a job's files into the cache: resumable, checked, and with a limit on silence.
+//! Downloads a model's files into the cache. Downloads resume, are verified, and time out when they stall.
 //!
 //! The `hf-hub` crate is not used because it reads a file's identity from a ranged GET, which mirrors answer
 //! without one. Hugging Face's own client asks with HEAD, as this does.
@@ -18,7 +18,7 @@ use skillwire_protocol::Progress;
 use super::{HubError, Job, cache::Cached};
 
 const REPORT_EVERY: Duration = Duration::from_millis(100);
-/// A few settings files are not worth a bar.
+/// Smaller downloads show no progress bar.
 const SMALLEST_REPORTED: u64 = 64 << 10;
 const LOCK_POLL: Duration = Duration::from_millis(200);
 const MAX_REDIRECTS: usize = 10;
@@ -85,7 +85,8 @@ impl<'a> Download<'a> {
             }
             _ => attempt.stop(),
         });
-        let (hub, content) = (client(same_origin)?, client(Policy::limited(MAX_REDIRECTS))?);
+        let hub = client(same_origin)?;
+        let content = client(Policy::limited(MAX_REDIRECTS))?;
         let label = format!("Downloading {}", job.model);
         let progress = Progress { label, done: 0, total: 0, bytes: true, finished: false };
         Ok(Self { job, cached, hub, content, progress, reported: None })
@@ -115,7 +116,7 @@ impl<'a> Download<'a> {
         Ok(self.cached.snapshot(&job.required).ok_or("the model changed during the download")?)
     }
 
-    /// The inner error is the hub's word that it does not serve this file.
+    /// The inner error means that the hub answered, and does not serve this file.
     async fn look_up(&self, name: &'a str) -> Result<Result<Listed<'a>, HubError>, Failure> {
         let Job { hub, model, .. } = self.job;
         let url = format!("{}/{model}/resolve/main/{name}", hub.endpoint.trim_end_matches('/'));
@@ -138,7 +139,8 @@ impl<'a> Download<'a> {
                 .filter(is_plain)
                 .ok_or_else(|| format!("the server does not answer as a model hub (no {})", names[0]))
         };
-        let (commit, etag) = (header(&["x-repo-commit"])?, header(&["x-linked-etag", "etag"])?);
+        let commit = header(&["x-repo-commit"])?;
+        let etag = header(&["x-linked-etag", "etag"])?;
         let size = header(&["x-linked-size", "content-length"])?.parse()?;
         Ok(Ok(Listed { name, url, commit, etag, size }))
     }
@@ -191,7 +193,8 @@ impl<'a> Download<'a> {
 }
 
 fn sha256(path: &Path) -> io::Result<String> {
-    let (mut reader, mut hash) = (BufReader::with_capacity(1 << 20, File::open(path)?), Sha256::new());
+    let mut reader = BufReader::with_capacity(1 << 20, File::open(path)?);
+    let mut hash = Sha256::new();
     while let block @ [_, ..] = reader.fill_buf()? {
         hash.update(block);
         let read = block.len();

@@ -1,4 +1,4 @@
-//! The functions that put a skill into the home, or take one away.
+//! Installs skills into the home, and removes them.
 
 use std::fs;
 use std::io;
@@ -40,7 +40,7 @@ fn put(step: &Step) -> Result<(), InstallError> {
     Ok(swap_in(earlier, &step.target, write).map_err(RegistryError::writing(&step.target))?)
 }
 
-/// Has a file or folder written out of sight, and then puts it at `target` in place of whatever is at `earlier`.
+/// Writes a file or folder under a temporary name, then renames it to `target`, replacing whatever is at `earlier`.
 pub fn swap_in(earlier: &Path, target: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
     let folder = target.parent().ok_or(io::ErrorKind::IsADirectory)?;
     fs::create_dir_all(folder)?;
@@ -91,7 +91,8 @@ pub fn remove_skill(home: &Path, entry: &Entry) -> Result<PathBuf, InstallError>
 /// What goes when a skill is deleted: its directory too, unless that is a root or holds other skills that were
 /// not installed with it.
 pub fn removal_extent(home: &Path, entry: &Entry) -> Result<PathBuf, InstallError> {
-    let (skill, whole) = (&entry.skill, extent(&entry.skill));
+    let skill = &entry.skill;
+    let whole = extent(&entry.skill);
     if Lock::of_home(home)?.location(&skill.id).is_some_and(|path| path == whole) {
         return Ok(whole.to_owned());
     }
@@ -106,7 +107,7 @@ pub fn removal_extent(home: &Path, entry: &Entry) -> Result<PathBuf, InstallErro
     Ok(path.to_owned())
 }
 
-/// Moves it out of sight first, so that nobody loads what is left of a half-deleted folder.
+/// Renames it to a temporary name first, so that a half-deleted folder is never loaded.
 pub fn delete(path: &Path) -> Result<(), RegistryError> {
     let (Some(folder), Ok(_)) = (path.parent(), fs::symlink_metadata(path)) else { return Ok(()) };
     let remove = || {

@@ -19,7 +19,7 @@ use crate::{Sources, read_bounded, real_path, scan};
 #[derive(Debug, Default)]
 pub struct Plan {
     pub steps: Vec<Step>,
-    /// The skills that are as they should be.
+    /// The skills that are up to date already.
     pub unchanged: Vec<String>,
     /// The skills for which no step could be made.
     pub failures: Vec<(String, InstallError)>,
@@ -29,12 +29,12 @@ pub struct Plan {
     pub broken: Vec<Diagnostic>,
 }
 
-/// The writing of one skill.
+/// The installation or update of one skill.
 #[derive(Debug)]
 pub struct Step {
     pub package: Package,
     pub target: PathBuf,
-    /// From what it replaces, if anything.
+    /// The diff from the version that it replaces, if there is one.
     pub diff: Option<String>,
     /// Why it may be carried out only when forced, or not at all if it [is blocked](Self::is_blocked).
     pub objection: Option<InstallError>,

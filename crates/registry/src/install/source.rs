@@ -44,7 +44,7 @@ impl Source {
 }
 
 impl Location {
-    /// Fit to be shown and stored.
+    /// Without credentials, so that it can be shown and stored.
     pub fn address(&self) -> String {
         match self {
             Self::Local(path) => path.to_string_lossy().into_owned(),

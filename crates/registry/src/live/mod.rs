@@ -1,4 +1,4 @@
-//! The registry that follows the disk: one thread that loads, and handles that talk to it.
+//! The registry with hot reload: one thread that watches and loads files, and handles that talk to it.
 
 mod log;
 mod worker;

@@ -70,7 +70,7 @@ pub(super) struct Worker {
     writing: HashSet<PathBuf>,
     /// When the first and the last event since the last load came.
     burst: Option<(Instant, Instant)>,
-    /// A request is not kept waiting for quiet.
+    /// An explicit request skips the debounce.
     requested: bool,
     urgent: Vec<Key>,
     waiting: Vec<Sender<()>>,

@@ -1,4 +1,4 @@
-//! Decides which file wins each name. A change costs only as much as the names that it touches.
+//! Decides which file is used when several claim one name. A change recomputes only the names that it affects.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -12,7 +12,7 @@ use super::origin::{DEFAULT_AGENT, Kind, Origin};
 use super::record::{Record, Value, report};
 use crate::disabled;
 
-/// Names a tree for as long as it is among the sources, whatever its rank.
+/// Identifies a tree for as long as it is among the sources, even if its precedence changes.
 pub(super) type TreeId = usize;
 
 /// A file, by its tree and its path there.
@@ -53,14 +53,14 @@ pub(super) struct Index {
     origins: HashMap<TreeId, (usize, Origin)>,
     names: HashMap<Key, Name>,
     contests: HashMap<Name, Contest>,
-    /// One file can be in several contests, such as a command in a folder that is a skill root too.
+    /// One file can compete for several names, such as a command in a folder that is a skill root too.
     reports: HashMap<PathBuf, BTreeMap<Name, Vec<Diagnostic>>>,
     disabled: disabled::Lookup,
     undecided: BTreeSet<Name>,
     changed: bool,
 }
 
-/// What a round of changes did.
+/// What applying a batch of changes did to the catalog.
 #[derive(Default)]
 pub(crate) struct Outcome {
     /// The catalog differs from the one before.

@@ -1,4 +1,4 @@
-//! From sources to a catalog, a few paths at a time.
+//! The incremental loader: it reads the paths that changed, and updates the catalog.
 
 mod copies;
 mod index;
@@ -43,7 +43,7 @@ pub(crate) struct Loader {
     plan_is_old: bool,
     trees: BTreeMap<TreeId, Tree>,
     next_tree: TreeId,
-    /// To be looked at by the next `load`.
+    /// The paths that the next `load` reads again.
     dirty: BTreeMap<TreeId, BTreeSet<PathBuf>>,
     pending: Pending,
     index: Index,
@@ -67,7 +67,8 @@ impl Loader {
         }
     }
 
-    /// Has it delete the temporary files that killed processes left, in the home and wherever it lists a folder.
+    /// Makes the loader delete the temporary files that killed processes left, in the home and in each folder that it
+    /// lists.
     pub fn sweeping(self) -> Self {
         self.sources.home.iter().for_each(|home| crate::sweep(home));
         Self { sweeps: true, ..self }
@@ -111,7 +112,7 @@ impl Loader {
         [real_entry(path), real_path(path)].iter().flat_map(|place| self.mark(place)).collect()
     }
 
-    /// Has the next `load` list every folder, and read the files that look changed.
+    /// Makes the next `load` list every folder, and read the files that look changed.
     pub fn touch_all(&mut self) {
         self.plan_is_old = true;
         for (id, tree) in &self.trees {

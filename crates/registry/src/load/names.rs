@@ -1,4 +1,4 @@
-//! What a name alone says about a file or folder.
+//! Classifies files and folders by name: skill files, and clutter to ignore.
 
 use std::ffi::OsStr;
 use std::path::Path;

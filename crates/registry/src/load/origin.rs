@@ -19,7 +19,7 @@ pub(super) enum Kind {
     Directives,
     WorkspaceInstructions,
     Disabled,
-    /// A file that someone else reads, and wants to hear about.
+    /// A file that is only watched, for a caller that reads it itself.
     Watched,
 }
 

@@ -33,7 +33,7 @@ pub(super) struct Pending {
 pub(crate) struct Patience<'a> {
     /// The files that a program has written to and not yet closed.
     pub writing: &'a HashSet<PathBuf>,
-    /// Someone waits for the changes at and around these.
+    /// A caller is waiting for these paths, so changes at, above or below them are not held.
     pub urgent: &'a [Key],
 }
 

@@ -1,4 +1,4 @@
-//! What one file holds, whatever the other files hold.
+//! The result of reading and parsing one file, before it is compared with any other.
 
 use std::fs::{self, Metadata};
 use std::io;
@@ -41,7 +41,7 @@ pub(super) struct Record {
 }
 
 impl PartialEq for Record {
-    /// The hash stands for the value.
+    /// Compares hashes, which is cheaper than comparing the parsed values.
     fn eq(&self, other: &Self) -> bool {
         (&self.hash, &self.path, &self.real, &self.diagnostics, self.bundles_files)
             == (&other.hash, &other.path, &other.real, &other.diagnostics, other.bundles_files)

@@ -1,4 +1,4 @@
-//! Resolving links in a way that tells what the answer depends on, and watches that.
+//! Resolves symlinks, and watches every path on the way, so that a changed link triggers a reload.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,4 @@
-//! The mirror of one origin: its folders, files and links, under the paths by which a walk reaches them.
+//! An in-memory copy of one origin's folders, files and links, under the paths by which a walk reaches them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -13,7 +13,7 @@ use super::record::{Reading, Record};
 use super::walk::{Visit, Walk};
 use crate::watcher::Watcher;
 
-/// What a folder's place means for its entries.
+/// The rules for a folder's entries, which follow from where the folder is.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Setting {
     /// How many folders down from the root an entry is.

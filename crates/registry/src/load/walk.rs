@@ -149,7 +149,8 @@ impl Walk<'_> {
 
     /// For an entry that is not loaded, though it looks as if it was meant to be.
     fn passed_over(&self, visit: &Visit, is_folder: bool) -> Option<Diagnostic> {
-        let (kind, name) = (self.origin.kind, visit.name());
+        let kind = self.origin.kind;
+        let name = visit.name();
         let (message, fix) = if is_folder {
             let is_hidden = name.as_encoded_bytes().starts_with(b".");
             (kind != Kind::Skill && !is_hidden).then_some(())?;
@@ -277,7 +278,8 @@ impl Walk<'_> {
         };
         let bundles_files = Some(entries.iter().any(|(name, _)| names::is_bundled_file(name)));
         for (name, file_type) in entries {
-            let (path, place) = (visit.path.join(&name), real.join(&name));
+            let path = visit.path.join(&name);
+            let place = real.join(&name);
             self.enter(Visit { path, place, setting, file_type: Some(file_type), bundles_files }, found);
         }
         found.nodes.entry(visit.path).or_default().folder = Some(Folder { real, setting, manifests });

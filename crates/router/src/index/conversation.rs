@@ -38,10 +38,10 @@ const REFERS: [&str; 12] =
     ["it", "that", "those", "these", "them", "now", "also", "too", "then", "more", "yes", "ok"];
 /// A message of so few words seldom stands by itself.
 const FEW_WORDS: usize = 3;
-/// What a skill keeps of its hold for each later turn that no skill handled.
+/// The factor by which the last skill's advantage shrinks with each later turn that no skill handled.
 const FADING: f32 = 0.8;
 
-/// How plainly a message builds on the conversation.
+/// How clearly a message is a follow-up.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum FollowUp {
     Plainly,

@@ -18,7 +18,7 @@ const FRAGMENT_WEIGHT: f32 = 0.03;
 const BODY_WEIGHT: f32 = 0.002;
 /// But one that no description and only a few bodies have, such as a product's name, is a good sign.
 const TELLING_BODY_WEIGHT: f32 = 1.2;
-/// Among few skills any word is rare. With so many, a telling word has half of its weight.
+/// Among few skills every word is rare. At this many skills, a rare body word gets half of its full weight.
 const HALF_TELLING_SKILLS: f32 = 300.0;
 const MOST_BODIES_WITH_A_TELLING_WORD: usize = 3;
 /// Most words share some fragment. With no whole word in common, it takes this score to be a match.
@@ -70,7 +70,7 @@ fn body(skill: &Skill) -> Document {
 #[derive(Clone, Copy)]
 pub(super) struct Overlap {
     pub score: f32,
-    /// The two have more in common than chance.
+    /// The skill and the message share more words than chance would explain.
     pub found: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Ranking by meaning. Three rounds look ever more closely at ever fewer skills, so that only the first, one
+//! Ranking by embeddings, in three rounds that each compare fewer skills in more detail. Only the first, one
 //! cosine for each skill, grows with the catalog.
 
 use super::Profile;
@@ -7,7 +7,7 @@ use crate::vectors::{Meaning, Vector};
 
 const SECOND_ROUND: usize = 256;
 const FINALISTS: usize = 64;
-/// The classifier tells so many of the first finalists apart.
+/// How many of the best finalists the classifier compares.
 const CLASSES: usize = 20;
 const LEADERS: usize = 5;
 /// The weight of shared words before the last round, where cosines count in full.
@@ -136,7 +136,7 @@ impl Meaning {
         (cosine - self.baseline) / self.range()
     }
 
-    /// What the skill's author has said about this very message, in an example or a counter-example.
+    /// The adjustment for a message that nearly repeats one of the skill's examples or counter-examples.
     fn correction(&self, profile: &Profile) -> f32 {
         let repeats = (self.likeness(profile.nearest_example(&self.whole)) - NEARLY_THE_SAME).max(0.0);
         let related = f32::midpoint(self.baseline, 1.0);

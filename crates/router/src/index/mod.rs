@@ -1,4 +1,4 @@
-//! The searchable form of a catalog. It follows changes one skill at a time.
+//! The search index of a catalog's skills. It is updated one skill at a time.
 
 mod conversation;
 mod lexical;
@@ -19,7 +19,7 @@ use lexical::Lexical;
 pub(crate) use profile::Profile;
 pub(crate) use rank::{CONFIDENT_SCORE, Request};
 
-/// A version of a skill's text has one slot, however many agents see it.
+/// The index's entry for one version of a skill, shared by all the agents that see it.
 struct Slot {
     skill: Arc<Skill>,
     viewers: usize,
@@ -134,7 +134,7 @@ impl Index {
         }
     }
 
-    /// With many skills unread, ranking the others by meaning would bury them, so words alone decide.
+    /// While many skills have no vectors yet, ranking by meaning would bury them, so only words are used.
     pub fn knows_meanings(&self) -> bool {
         self.unread.len() <= self.numbers.len().div_ceil(10) && self.unread.len() < self.numbers.len()
     }

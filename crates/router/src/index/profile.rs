@@ -1,4 +1,4 @@
-//! What one skill is about, as vectors.
+//! A skill's embeddings: of its name and description (its "card"), of the description's phrases, and of its examples.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -14,9 +14,9 @@ const MOST_TEXT_BYTES: usize = 1000;
 const MOST_PHRASES: usize = 12;
 /// Of a longer list, the latest examples are read.
 const MOST_EXAMPLES: usize = 100;
-/// So many are compared with a message one by one. All count towards the centre.
+/// How many examples are compared with a message one by one. All count towards the centre.
 const MOST_COMPARED_EXAMPLES: usize = 16;
-/// The card counts as so many examples.
+/// The card's weight in the centre, as a number of examples.
 const CARD_WEIGHT: f32 = 2.0;
 const RIDGE: f32 = 1.0;
 
@@ -39,7 +39,7 @@ pub(crate) struct Profile {
     pub(super) centre: Vector,
     /// How far they spread around it, from 0 to 1.
     pub(super) spread: f32,
-    /// The centre and the phrases in one.
+    /// The centre and the phrases combined into one vector.
     pub(super) gist: Vector,
     span: Factor,
 }

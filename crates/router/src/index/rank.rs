@@ -15,7 +15,7 @@ use crate::words::{Term, distinct_words};
 
 /// From this score a skill is a good match, and not merely the best of a bad lot.
 pub(crate) const CONFIDENT_SCORE: f32 = 0.4;
-/// Of a longer message, so much is read at each end: a request comes before or after what was pasted.
+/// How much of each end of a long message is read. A request comes before or after what was pasted.
 const END_BYTES: usize = 300;
 /// With no encoder, the word overlap that scores 0.5.
 const HALF_OVERLAP: f32 = 0.3;
@@ -25,7 +25,7 @@ const MOST_WORDS_SHOWN: usize = 8;
 pub(crate) struct Request<'a> {
     query: Query<'a>,
     pub text: Cow<'a, str>,
-    /// The skills that the conversation is with, and their least scores.
+    /// The skills that handled the latest turn, each with the minimum score that it gets.
     holds: Vec<(&'a str, f32)>,
     pub meaning: Option<Meaning>,
 }

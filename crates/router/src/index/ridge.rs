@@ -26,13 +26,13 @@ impl Factor {
         y
     }
 
-    /// The length of a unit vector's shadow on the span of the vectors, given its cosine with each.
+    /// The length of a unit vector's projection on the span of the vectors, given its cosine with each.
     pub fn projection(&self, cosines: impl Iterator<Item = f32>) -> f32 {
         let y = self.forward(cosines);
         dot(&y, &y).sqrt()
     }
 
-    /// How much of each vector it takes to rebuild another, given the kernel between that one and each.
+    /// The regression's coefficients for another vector, given the kernel between that one and each.
     pub fn weights(&self, kernels: impl Iterator<Item = f32>) -> Vec<f32> {
         let mut x = self.forward(kernels);
         for at in (0..x.len()).rev() {

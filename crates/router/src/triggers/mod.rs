@@ -1,4 +1,4 @@
-//! What a message selects with no model call: built-in commands, user commands and explicit triggers.
+//! Matches a message against built-in commands, user commands and explicit triggers, with no model call.
 
 mod builtin;
 mod pattern;

@@ -14,7 +14,8 @@ impl<'a> Folded<'a> {
     pub fn new(message: &'a str) -> Self {
         let original = message.trim_start_matches('\u{feff}').trim();
         let bot = bot_suffix(original);
-        let (mut text, mut places) = (String::new(), Vec::new());
+        let mut text = String::new();
+        let mut places = Vec::new();
         for (place, letter) in original.char_indices().filter(|(place, _)| !bot.contains(place)) {
             match letter {
                 '!' if place == 0 => text.push('/'),
@@ -84,7 +85,8 @@ impl Pattern {
         // A closing " *" only says that arguments may follow, so that `/plan *` also matches a bare `/plan`.
         let open = folded.text.strip_suffix(" *");
         let text = open.unwrap_or(&folded.text);
-        let (mut prefix, mut gaps) = (String::new(), Vec::<Gap>::new());
+        let mut prefix = String::new();
+        let mut gaps = Vec::<Gap>::new();
         let mut at = 0;
         while let Some(letter) = text[at..].chars().next() {
             let placeholder = placeholder_length(&text[at..]);
@@ -126,7 +128,8 @@ impl Pattern {
         if self.gaps.is_empty() && !rest.is_empty() && (self.exact || !rest.starts_with(' ')) {
             return None;
         }
-        let (mut at, mut captures) = (self.prefix.len(), Vec::new());
+        let mut at = self.prefix.len();
+        let mut captures = Vec::new();
         for (index, gap) in self.gaps.iter().enumerate() {
             let from = if gap.name.is_some() { at + text[at..].chars().next()?.len_utf8() } else { at };
             let last = index + 1 == self.gaps.len();

@@ -1,4 +1,4 @@
-//! An encoder whose answers are checked, and kept by the hash of their text.
+//! Wraps an encoder, validates its vectors, and caches them by the hash of their text.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::io;
@@ -14,7 +14,7 @@ use crate::{Encoder, EncoderError};
 pub(super) const MAX_DIMENSIONS: usize = 16_384;
 const RECENT_MESSAGES: usize = 16;
 
-/// These have nothing to do with one another, so they show what "no relation" measures with this encoder.
+/// Unrelated sentences, used to measure the cosine that this encoder gives to unrelated texts.
 const UNRELATED: [&str; 6] = [
     "The bridge was painted green last spring.",
     "How do I reverse a linked list?",
@@ -37,7 +37,7 @@ pub enum VectorError {
     Changed { given: usize, known: usize },
 }
 
-/// What a message means.
+/// A message's embeddings.
 #[derive(Debug, Clone)]
 pub struct Meaning {
     pub whole: Vector,

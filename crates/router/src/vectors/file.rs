@@ -1,4 +1,4 @@
-//! One encoder's vectors in a file that only grows.
+//! The append-only cache file of one encoder's vectors.
 //!
 //! The file holds the number of dimensions, then records of one size: key, vector, checksum. Writers take the
 //! file's lock. Every read checks the record, so a crash or another process can cost a vector but never give a

@@ -5,7 +5,7 @@ mod file;
 
 pub use cached::{CachedEncoder, Meaning, VectorError};
 
-/// A direction, in one byte for each dimension. That changes a cosine by about a thousandth.
+/// A unit vector, quantised to one byte for each dimension. That changes a cosine by about a thousandth.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Vector {
     values: Box<[i8]>,
@@ -25,7 +25,8 @@ impl Vector {
 
     /// The direction of a weighted mean, and its length: 1 when all point the same way, less as they spread.
     pub fn mean<'a>(vectors: impl IntoIterator<Item = (&'a Vector, f32)>) -> (Self, f32) {
-        let (mut sum, mut weights) = (Vec::new(), f32::MIN_POSITIVE);
+        let mut sum = Vec::new();
+        let mut weights = f32::MIN_POSITIVE;
         for (vector, weight) in vectors {
             sum.resize(vector.dimensions(), 0.0);
             let factor = weight * vector.scale;

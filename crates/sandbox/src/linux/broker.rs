@@ -1,4 +1,4 @@
-//! Answers the system calls that the filter holds back.
+//! The broker: it decides, and where needed makes, the system calls that the seccomp filter passes to the server.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
@@ -62,7 +62,8 @@ impl Broker {
         self.listener.reply(&request, reply);
     }
 
-    /// The kernel's own limit counts all of a user's processes, and does not bind root.
+    /// Enforces the limit on processes. The kernel's own limit counts all of a user's processes, and does not bind
+    /// root.
     fn start_process(&mut self) -> Result<Reply> {
         if self.at_most_running >= self.view.policy.limits.processes {
             self.at_most_running = self.tree.members().iter().map(|process| process.threads).sum();
@@ -75,7 +76,7 @@ impl Broker {
         Ok(Reply::Proceed)
     }
 
-    /// A negative target is a process group.
+    /// Allows a call that is aimed at a process only if that is in the sandbox. A negative target is a process group.
     fn aim(&self, target: i32) -> Result<Reply> {
         match target {
             -1 => Err(Errno::PERM),
@@ -89,7 +90,8 @@ impl Broker {
     /// A signal interrupts a call that waits for the broker, and programs such as dash do not expect that of
     /// `fork`. The signal that they meet there is SIGCHLD, so its handler is made to restart calls.
     fn restart_after_sigchld(&self, request: &Request) -> Reply {
-        let (thread, action) = (Thread::new(request.pid, &self.view.scratch), request.data.args[1]);
+        let thread = Thread::new(request.pid, &self.view.scratch);
+        let action = request.data.args[1];
         if action != 0
             && let Ok([_handler, flags]) = thread.words(action)
             && let Ok(memory) = File::options().write(true).open(format!("/proc/{}/mem", thread.id))

@@ -32,7 +32,7 @@ impl Process {
         Some(Self { id, parent: field(4)? as i32, group: field(5)? as i32, threads: field(20)? as u64 })
     }
 
-    /// Memory that is not merely a mapped file, which the processes would share with everyone.
+    /// Its resident memory, without mapped files, which other programs share.
     pub fn resident_bytes(&self) -> u64 {
         let status = std::fs::read(format!("/proc/{}/status", self.id)).unwrap_or_default();
         let status = String::from_utf8_lossy(&status);

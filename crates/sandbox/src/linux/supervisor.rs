@@ -91,7 +91,7 @@ fn reap(program: libc::pid_t, code: &mut Option<i32>) -> bool {
     }
 }
 
-/// Their own children then pass to this process, and go in the next round.
+/// Kills the direct children. Their own children then pass to this process, and go in the next round.
 fn kill_children() {
     let own = rustix::process::getpid().as_raw_pid();
     Process::each(|process| {

@@ -20,7 +20,8 @@ pub struct Thread<'a> {
     memory: OnceCell<Option<File>>,
 }
 
-/// A name in an open folder. What is checked is `path`, and what is used is the handle, so the two cannot part.
+/// A name in an open folder. `path` is derived from the handle that is then used, so a rename cannot redirect a checked
+/// call.
 pub struct Place {
     pub folder: OwnedFd,
     pub name: OsString,
@@ -127,7 +128,8 @@ fn locate(base: Option<&OwnedFd>, path: &Path) -> Result<Place> {
     };
     let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
     // Links in /proc would lead into the broker's own process.
-    let (flags, resolve) = (HANDLE | OFlags::DIRECTORY, ResolveFlags::NO_MAGICLINKS);
+    let flags = HANDLE | OFlags::DIRECTORY;
+    let resolve = ResolveFlags::NO_MAGICLINKS;
     let folder = openat2(base.map_or(CWD, std::os::fd::AsFd::as_fd), folder, flags, Mode::empty(), resolve)?;
     let mut path = path_of(&folder)?;
     path.extend(name);

@@ -1,4 +1,4 @@
-//! The only code that differs between databases. Here: connecting and migrating.
+//! The code that differs between SQLite and PostgreSQL. This file connects and migrates.
 
 mod batch;
 pub mod erase;
@@ -81,7 +81,8 @@ pub async fn connect(dir: &Path, url: Option<&str>) -> Result<AnyPool, StoreErro
 }
 
 pub fn pool(dir: &Path, url: Option<&str>) -> Result<AnyPool, StoreError> {
-    let (dialect, url) = (Dialect::of(url), url.map_or_else(|| sqlite_url(dir), str::to_owned));
+    let dialect = Dialect::of(url);
+    let url = url.map_or_else(|| sqlite_url(dir), str::to_owned);
     // SQLite opens a file that it may not write for reading, and stays that way. Such a connection is used once.
     let met_read_only = Arc::new(AtomicBool::new(false));
     let suspects = Arc::clone(&met_read_only);
@@ -151,7 +152,7 @@ pub fn refuse_newer(version: i64) -> Result<i64, StoreError> {
     if version > LATEST { Err(StoreError::Newer(version)) } else { Ok(version) }
 }
 
-/// Lets a transaction that has just begun see one moment throughout, and pause for the disk. SQLite's always do.
+/// Gives a new transaction one consistent snapshot and no idle timeout. SQLite's transactions always have both.
 pub async fn prepare_long_transaction(connection: &mut AnyConnection) -> Result<(), sqlx::Error> {
     if Dialect::of_connection(connection) == Dialect::Postgres {
         let setup = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; \

@@ -1,4 +1,4 @@
-//! Putting a dump in the place of whatever a database holds, in one transaction.
+//! Replaces a database's contents with a dump, in one transaction.
 
 use std::io::BufRead;
 use std::path::{MAIN_SEPARATOR, Path};
@@ -69,7 +69,8 @@ async fn fill(
     dump: impl BufRead,
     loading: &Loading<'_>,
 ) -> Result<(), StoreError> {
-    let (mut table, mut rows) = (None::<&Table>, Vec::new());
+    let mut table = None::<&Table>;
+    let mut rows = Vec::new();
     for line in dump.lines() {
         let line: Value = serde_json::from_str(&line.map_err(StoreError::Dump)?)?;
         if let Some(table) = table.filter(|_| line.is_string() || rows.len() == ROWS_PER_STATEMENT) {
@@ -125,7 +126,8 @@ async fn insert(
 }
 
 impl Loading<'_> {
-    /// Otherwise a home that has moved would lose its memory, and revert changes in the old place.
+    /// Rewrites stored paths for a home that has moved. It would otherwise lose its memory, and revert changes in the
+    /// old place.
     fn relocate(&self, table: &str, column: &str, text: String) -> String {
         let [old, new] = [self.old_home, self.new_home].map(|home| format!("{home}{MAIN_SEPARATOR}"));
         let in_json = |lead: &str| {

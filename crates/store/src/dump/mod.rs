@@ -18,7 +18,7 @@ pub use settle::Stopped;
 
 use crate::{StoreError, dialect};
 
-/// What these hold is true only of the processes that run now.
+/// Tables that are left out, because they describe only the processes that are running now.
 const TRANSIENT: &[&str] = &["servers", "duties"];
 
 /// Writes the database as it is at one moment. It neither changes the database nor holds up its writers.

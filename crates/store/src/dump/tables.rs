@@ -1,4 +1,4 @@
-//! The tables of a version of the schema.
+//! Lists the tables and columns that a version of the schema has.
 
 use sqlx::{AnyConnection, Connection};
 
@@ -11,7 +11,7 @@ pub struct Table {
 
 pub struct Column {
     pub name: String,
-    /// Or else an integer.
+    /// False for an integer column.
     pub is_text: bool,
 }
 

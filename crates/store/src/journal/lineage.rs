@@ -39,7 +39,7 @@ impl Store {
         Ok(ids)
     }
 
-    /// How the one that had this name just before an entry came by it.
+    /// The entries by which the skill or pipeline that had this name just before an entry got it.
     async fn bearing(&self, filter: &JournalFilter, name: &str, before: u64) -> Result<Bearing, StoreError> {
         let select = sqlx::query_scalar::<_, String>(
             "SELECT entry FROM journal WHERE pending = 0 AND id < $1 \
@@ -76,6 +76,6 @@ impl Store {
 struct Bearing {
     /// The entries that gave it the name.
     renames: Vec<JournalEntry>,
-    /// The entry in which another gave the name up. What is older belongs to that one.
+    /// The entry in which another skill or pipeline gave the name up. Older entries belong to that one.
     since: Option<u64>,
 }

@@ -1,4 +1,4 @@
-//! The undo journal. Those who write to it hold its duty, so they never meet here.
+//! The undo journal's tables. A writer must hold the journal's duty (a lock among processes), so writes never race.
 
 mod lineage;
 
@@ -122,7 +122,8 @@ impl Store {
         Ok(content.and_then(|content| BASE64.decode(content).ok()))
     }
 
-    /// Stores an entry under the next id, and spends the entry that it reverts. `None` if that one is spent.
+    /// Stores an entry under the next id, and marks the entry that it reverts as reverted. `None` if that one was
+    /// reverted already.
     /// An outside edit has happened already. Any other entry is pending until it is finished or dropped.
     pub async fn add_journal_entry(&self, write: &JournalWrite) -> Result<Option<JournalEntry>, StoreError> {
         let mut entry = write.record.entry.clone();
@@ -189,7 +190,8 @@ impl Store {
         Ok(())
     }
 
-    /// Forgets a change that never reached the files. The entry that it was to revert is unspent again.
+    /// Deletes the entry of a change that never reached the files. The entry that it was to revert can be reverted
+    /// again.
     pub async fn drop_journal_entry(&self, entry: &JournalEntry) -> Result<(), StoreError> {
         let mut transaction = self.begin().await?;
         let unspend = sqlx::query("UPDATE journal SET reverted_by = NULL WHERE id = $1");

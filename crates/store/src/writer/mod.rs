@@ -64,7 +64,8 @@ pub struct Writer {
 impl Writer {
     pub fn start(pool: AnyPool, dialect: Dialect, owner: String) -> Self {
         let (queue, jobs) = mpsc::unbounded_channel();
-        let (outage, posted) = (watch::Sender::default(), watch::Sender::default());
+        let outage = watch::Sender::default();
+        let posted = watch::Sender::default();
         tokio::spawn(
             Committer {
                 pool,
@@ -125,7 +126,8 @@ impl Store {
 struct Committer {
     pool: AnyPool,
     dialect: Dialect,
-    /// Its own, because SQLite drops a connection's cache whenever another connection has written.
+    /// The writer has a connection of its own, because SQLite drops a connection's cache whenever another one has
+    /// written.
     connection: Option<AnyConnection>,
     owner: String,
     outage: watch::Sender<Option<String>>,
@@ -138,7 +140,8 @@ struct Committer {
 
 impl Committer {
     async fn run(mut self, mut queue: mpsc::UnboundedReceiver<Job>) {
-        let (mut jobs, mut is_busy) = (Vec::new(), false);
+        let mut jobs = Vec::new();
+        let mut is_busy = false;
         loop {
             if timeout(QUIET, queue.recv_many(&mut jobs, MAX_BATCH)).await.is_err() {
                 self.idle(&mut queue, &mut jobs).await;
