@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::outline::Entry;
 use super::render::{entries, flow};
-use crate::document::{Kind, Node};
+use crate::document::{Kind, Node, Style};
 
 /// One entry of the new collection.
 pub(super) struct Slot<'a> {
@@ -28,10 +28,19 @@ pub(super) fn same(node: &Node, wanted: &Value) -> bool {
                     .iter()
                     .all(|pair| wanted.get(pair.name()).is_some_and(|wanted| same(&pair.value, wanted)))
         }
-        (Kind::Scalar(_), Value::Number(_)) => flow(&node.to_json()) == flow(wanted),
+        (Kind::Scalar(text), Value::Number(wanted)) => node.style == Style::Plain && spells(text, wanted),
         (Kind::Scalar(_), _) => node.to_json() == *wanted,
         _ => false,
     }
+}
+
+/// Reads the text as a pipeline is read, so `0x1F` and `.5` are numbers too. A browser sends `2.0` back as `2`.
+fn spells(text: &str, wanted: &Number) -> bool {
+    let written = text.parse::<Number>().or_else(|_| serde_yaml::from_str(text));
+    written.is_ok_and(|written| match written.is_f64() || wanted.is_f64() {
+        true => written.as_f64() == wanted.as_f64(),
+        false => written == *wanted,
+    })
 }
 
 pub(super) fn slots<'a>(old: &[Entry], wanted: &'a Value) -> Vec<Slot<'a>> {

@@ -99,6 +99,15 @@ fn a_stage_that_comes_back_brings_its_comments_and_takes_back_those_that_it_left
 }
 
 #[test]
+fn a_number_keeps_its_spelling_until_its_value_changes() {
+    let text = "n: [1.10, 2.0, 1e16, 0x1F, .5, +7, 9007199254740993]\nm: 1\n";
+    let wanted = |last: u64| json!({"n": [1.1, 2, 10_u64.pow(16), 31, 0.5, 7, last], "m": 2});
+    let changed = text.replace("m: 1", "m: 2");
+    assert_eq!(edit_yaml(text, &wanted(9_007_199_254_740_993)).unwrap(), changed);
+    assert_eq!(edit_yaml(text, &wanted(9_007_199_254_740_992)).unwrap(), changed.replace("993", "992"));
+}
+
+#[test]
 fn the_comments_under_the_last_stage_stay_with_it() {
     let text = "stages:\n  - id: a\n    skill: x\n    # tools: [y]\n# end\n";
     let mut file: PipelineFile = read(text);
