@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import type { PipelineInfo, Stage } from "../src/api/types.gen";
 import { type App, expectAttribute, expectText, type Options, openApp } from "./harness";
 import type { Recorded } from "./model";
-import { typeInto } from "./pointer";
+import { clickOn, secondTab, typeInto } from "./pointer";
 import type { Skillwire } from "./server";
 
 export const FILE = "pipelines/flow.yaml";
@@ -53,7 +53,7 @@ export class Board {
   readonly inspector: Locator;
   readonly runBar: Locator;
 
-  constructor(private readonly page: Page) {
+  constructor(readonly page: Page) {
     this.area = page.getByRole("application", { name: "Pipeline board" });
     this.inspector = page.getByRole("complementary", { name: "Inspector" });
     this.runBar = page.getByRole("region", { name: "Run", exact: true });
@@ -84,6 +84,28 @@ export class Board {
   field(label: string): Locator {
     const named = { name: label, exact: true };
     return this.inspector.getByRole("textbox", named).or(this.inspector.getByRole("combobox", named));
+  }
+
+  /** Clicks a button of the inspector. */
+  press(name: string): Promise<void> {
+    return clickOn(this.inspector.getByRole("button", { name, exact: true }));
+  }
+
+  /** Clicks the empty board, after which the inspector shows the pipeline as a whole. */
+  async deselect(): Promise<void> {
+    const { x, y } = await this.pointIn(this.area, 0.5, 0.03);
+    await this.page.mouse.click(x, y);
+  }
+
+  async reload(): Promise<void> {
+    await this.page.reload();
+    await this.ready();
+  }
+
+  async inSecondTab(): Promise<Board> {
+    const board = new Board(await secondTab(this.page));
+    await board.ready();
+    return board;
   }
 
   /** The point that far across and down the element, once the camera has come to rest. */

@@ -8,7 +8,7 @@ import { useCamera } from "./board/view";
 import { EditorContext, useEditor, useEditorState } from "./context";
 import { FileBanner } from "./FileBanner";
 import { Inspector } from "./inspector/Inspector";
-import { handleKey, onBoard } from "./keys";
+import { handleKey, isBoard, onBoard } from "./keys";
 import type { Editor } from "./model/editor";
 import { same } from "./model/values";
 import { Palette } from "./Palette";
@@ -103,8 +103,10 @@ function useKeys(): void {
   const camera = useCamera();
   useEffect(() => {
     function onClipboard(event: ClipboardEvent): void {
-      if (!onBoard(document.activeElement) || !event.clipboardData) return;
+      const allowed = event.type === "cut" ? isBoard : onBoard;
+      if (!allowed(document.activeElement) || !event.clipboardData) return;
       if (event.type === "paste") {
+        camera.focusBoard();
         editor.paste(event.clipboardData.getData("text/plain"));
         return;
       }

@@ -1,5 +1,4 @@
-import { type ReactNode, useEffect, useMemo } from "react";
-import { useJournal } from "../history/History";
+import { type ReactNode, useMemo } from "react";
 import { usePipeline } from "../state/store";
 import { Button } from "../ui/Button";
 import { Notice } from "../ui/basics";
@@ -8,7 +7,8 @@ import { fileName } from "../ui/format";
 import { useEditor, useEditorState } from "./context";
 import { discarded, EMPTY, inConflict, type Version, withBoth } from "./model/draft";
 import { describeChanges } from "./model/merge";
-import { followRename, save } from "./session";
+import { useRenamed } from "./renames";
+import { canFollow, save } from "./session";
 
 const LISTED = 4;
 
@@ -37,18 +37,15 @@ export function FileBanner(): ReactNode {
   return disk ? <Conflict name={name} disk={disk} /> : <Gone name={name} />;
 }
 
-/** A file that was renamed, in any tab or by an undo, is followed. */
 function Gone({ name }: { name: string }): ReactNode {
   const editor = useEditor();
-  const { items, error } = useJournal("pipeline", editor.id);
-  const last = items?.find(({ target, renamed_from }) => [target, renamed_from].includes(editor.id));
-  const renamed = usePipeline(last?.renamed_from === editor.id ? last.target : undefined);
-  useEffect(() => {
-    if (renamed) followRename(editor, renamed.id, renamed);
-  }, [editor, renamed]);
-  if (renamed || !(items || error)) return null;
+  const renamed = useRenamed(editor.id);
+  if (renamed === undefined || (renamed && canFollow(editor, renamed.id))) return null;
+  const title = renamed
+    ? `${name} is now ${fileName(renamed.path)}, which has other unsaved edits.`
+    : `${name} was deleted.`;
   return (
-    <Banner title={`${name} was deleted.`} detail="The canvas still has it.">
+    <Banner title={title} detail="The canvas still has it.">
       <Button compact onClick={() => save(editor, true)}>
         Save it again
       </Button>

@@ -27,7 +27,6 @@ export function RenamePipeline({ onClose }: Props): ReactNode {
     return renamed.id;
   }
   function renameDraft(newId: string, name: string): void {
-    onClose();
     editor.configure({ name });
     followRename(editor, newId, null);
   }
@@ -48,7 +47,6 @@ export function RenamePipeline({ onClose }: Props): ReactNode {
 export function DuplicatePipeline({ onClose }: Props): ReactNode {
   const { id: source, file, state } = useEditor();
   function duplicate(id: string, name: string): void {
-    onClose();
     const copy = createEditor(id, copyOf(state.draft, patched(file, { name, trigger: undefined })));
     navigate(path`/pipelines/${id}`);
     if (file.stages.length > 0) void save(copy);

@@ -20,7 +20,7 @@ import { sceneOf } from "./model/scene";
 import { freeName, idFor, kindOf } from "./model/stage";
 import { NameDialog } from "./NameDialog";
 import { createEditor, pipelineIds } from "./session";
-import { storedDraft } from "./storage";
+import { storedDraft, storeMessage } from "./storage";
 
 export function Gallery(): ReactNode {
   const pipelines = useLive((state) => state.pipelines);
@@ -76,7 +76,7 @@ export function Gallery(): ReactNode {
 
 function Card({ id }: { id: string }): ReactNode {
   const info = usePipeline(id);
-  const draft = useMemo(() => storedDraft(id), [id]);
+  const draft = storedDraft(id);
   const active = useLive(
     ({ runs }) => [...runs.values()].find((run) => run.pipeline === id && isActive(run))?.status,
   );
@@ -139,7 +139,8 @@ function FromChat({ run: id, taken }: { run: string; taken: string[] }): null {
   const open = useEffectEvent((chat: RunView) => {
     const skills = skillsOf(chat);
     const name = freeName(idFor(skills.join("-")), new Set(taken));
-    createEditor(name, openDraft(null, chainOf(skills))).set({ message: chat.message });
+    createEditor(name, openDraft(null, chainOf(skills)));
+    storeMessage(name, chat.message);
     navigate(path`/pipelines/${name}`, { replace: true });
   });
   useEffect(() => {

@@ -1,4 +1,5 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
+import { useDraft } from "../state/drafts";
 import { Button } from "../ui/Button";
 import { Field } from "../ui/basics";
 import { Dialog } from "../ui/Dialog";
@@ -27,7 +28,7 @@ export function NameDialog({
   onClose,
   children,
 }: Props): ReactNode {
-  const [name, setName] = useState(initial);
+  const [name = initial, setName] = useDraft<string>(`pipeline-name.${title}`);
   const id = idFor(name);
   const problem =
     id === "" && name.trim() !== ""
@@ -36,9 +37,17 @@ export function NameDialog({
         ? `There is a pipeline called ${id} already.`
         : null;
   const hint = id ? `It is saved as pipelines/${id}.yaml.` : "The name also gives the file its name.";
+  function close(): void {
+    setName(undefined);
+    onClose();
+  }
+  function submit(): void {
+    close();
+    onName(id, name.trim());
+  }
   return (
-    <Dialog title={title} onClose={onClose}>
-      <form className="stack" onSubmit={submitting(() => onName(id, name.trim()))}>
+    <Dialog title={title} onClose={close}>
+      <form className="stack" onSubmit={submitting(submit)}>
         <Field label="Name" hint={problem ?? hint}>
           <input
             className="input"

@@ -1,17 +1,25 @@
 import "./pipelines.css";
 import { Workflow } from "lucide-react";
-import { type ReactNode, useMemo } from "react";
+import { type ReactNode, useMemo, useReducer } from "react";
 import { Link, useRoute } from "wouter";
 import { LeftBehind } from "../history/LeftBehind";
 import { useLive } from "../state/store";
 import { Empty } from "../ui/basics";
 import { EditorView } from "./EditorView";
 import { Gallery } from "./Gallery";
+import { FollowRenames } from "./renames";
 import { editorFor } from "./session";
 
 export default function PipelineMode(): ReactNode {
   const [, route] = useRoute("/pipelines/:id");
-  return route ? <Opened key={route.id} id={route.id} /> : <Gallery />;
+  // The gallery reads the stored drafts as it is drawn.
+  const [, redraw] = useReducer((count: number) => count + 1, 0);
+  return (
+    <>
+      {route ? <Opened key={route.id} id={route.id} /> : <Gallery />}
+      <FollowRenames onFollowed={redraw} />
+    </>
+  );
 }
 
 function Opened({ id }: { id: string }): ReactNode {

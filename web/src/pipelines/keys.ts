@@ -19,8 +19,11 @@ export interface Shortcut {
   /** Alternatives such as `Mod+Shift+Z`, where `Mod` is Ctrl or ⌘ and `Arrow` is any of the four. The first is listed. */
   keys: string[];
   label: string;
-  /** `board` needs the focus there; `editor` works anywhere but in a field; `anywhere` in fields too. */
-  scope: "board" | "editor" | "anywhere";
+  /**
+   * `focused` needs the focus on the board, and `board` there or nowhere. `editor` works anywhere but in a field,
+   * and `anywhere` in fields too.
+   */
+  scope: "focused" | "board" | "editor" | "anywhere";
   /** Absent for keys that are handled elsewhere, such as those that arrive as clipboard events. */
   act?: (editor: Editor, view: View, direction: Direction) => void;
 }
@@ -66,7 +69,12 @@ export const SHORTCUTS: Record<string, Shortcut[]> = {
       scope: "board",
       act: (_, view) => view.focusInspector(),
     },
-    { keys: ["Escape"], label: "Back to the board, then deselect", scope: "board", act: (e) => e.select([]) },
+    {
+      keys: ["Escape"],
+      label: "Back to the board, then deselect",
+      scope: "focused",
+      act: (e) => e.select([]),
+    },
     { keys: ["Escape"], label: "", scope: "anywhere", act: (_, view) => view.focusBoard() },
   ],
   Edit: [
@@ -78,9 +86,9 @@ export const SHORTCUTS: Record<string, Shortcut[]> = {
     },
     { keys: ["C"], label: "Connect to another stage", scope: "editor", act: chooseTarget },
     { keys: ["Alt+Arrow"], label: "Move", scope: "board", act: (e, _, way) => e.nudge(way) },
-    { keys: ["Delete", "Backspace"], label: "Delete", scope: "board", act: (e) => e.remove() },
+    { keys: ["Delete", "Backspace"], label: "Delete", scope: "focused", act: (e) => e.remove() },
     { keys: ["Mod+C"], label: "Copy", scope: "board" },
-    { keys: ["Mod+X"], label: "Cut", scope: "board" },
+    { keys: ["Mod+X"], label: "Cut", scope: "focused" },
     { keys: ["Mod+V"], label: "Paste", scope: "board" },
     { keys: ["Mod+D"], label: "Duplicate", scope: "editor", act: (e) => e.duplicate() },
     { keys: ["Mod+Z"], label: "Undo", scope: "editor", act: (e) => e.undo() },
@@ -135,8 +143,13 @@ export const BOARD = "pipeline-board";
 /** The focus falls to the body when a dialog's button is disabled or removed, so its place does not tell. */
 const isCovered = (): boolean => document.querySelector("dialog[open]") !== null;
 
+/** What removes stages needs this: the focus also falls to the body when a button of the inspector goes away. */
+export function isBoard(target: EventTarget | null): boolean {
+  return target instanceof HTMLElement && target.id === BOARD;
+}
+
 export function onBoard(target: EventTarget | null): boolean {
-  return !isCovered() && (target === document.body || (target instanceof HTMLElement && target.id === BOARD));
+  return !isCovered() && (target === document.body || isBoard(target));
 }
 
 export function handleKey(event: KeyboardEvent, editor: Editor, view: View): void {
@@ -146,12 +159,13 @@ export function handleKey(event: KeyboardEvent, editor: Editor, view: View): voi
   const held = [(event.ctrlKey || event.metaKey) && "Mod", event.altKey && "Alt", event.shiftKey && "Shift"];
   const pressed = [...held.filter(Boolean), name].join("+");
   const typing = target.matches("input:not([type=checkbox]), textarea, select");
-  const allowed = { board: onBoard(target), editor: !typing, anywhere: true };
+  const allowed = { focused: isBoard(target), board: onBoard(target), editor: !typing, anywhere: true };
   const shortcut = Object.values(SHORTCUTS)
     .flat()
     .find(({ keys, scope }) => keys.includes(pressed) && allowed[scope]);
   if (!shortcut?.act) return;
   event.preventDefault();
+  if (target === document.body) view.focusBoard();
   if (typing) {
     // Some fields commit when they lose the focus.
     target.blur();

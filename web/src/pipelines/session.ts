@@ -18,12 +18,14 @@ import {
 } from "./model/draft";
 import { Editor, type EditorState } from "./model/editor";
 import { boundsOf } from "./model/geometry";
+import { roundedIn } from "./model/numbers";
 import { stageWith } from "./model/unread";
 import {
   dropDrafts,
   hasOwnDraft,
   PINS,
   storeDraft,
+  storedDraft,
   storedDraftIds,
   storedMessage,
   storedPins,
@@ -43,6 +45,12 @@ let saves: Promise<unknown> = Promise.resolve();
 /** The pipelines that have a file or an unsaved draft. */
 export function pipelineIds(): string[] {
   return [...new Set([...useLive.getState().pipelines.keys(), ...storedDraftIds()])].sort();
+}
+
+/** The pipelines with an editor or a draft that had a file, and are not among those that have one now. */
+export function idsOfLostFiles(files: ReadonlyMap<string, unknown>): string[] {
+  const ids = [...new Set([...editors.keys(), ...storedDraftIds()])];
+  return ids.filter((id) => !files.has(id) && (editors.get(id)?.state.draft ?? storedDraft(id))?.base);
 }
 
 /** The editor of a pipeline that has a file or an unsaved draft. */
@@ -66,7 +74,6 @@ export function createEditor(id: string, draft: Draft): Editor {
   const inspector = window.innerWidth >= 2 * PANELS_WIDTH;
   editor.set({
     pins: storedPins(id),
-    message: storedMessage(id),
     inspector,
     palette: inspector && window.innerWidth - PANELS_WIDTH >= drawn,
   });
@@ -76,7 +83,6 @@ export function createEditor(id: string, draft: Draft): Editor {
     const changed =
       now.scene !== before.scene || draft.base !== earlier.base || draft.unread !== earlier.unread;
     if (changed && (now.dirty || before.dirty)) keep(editor);
-    if (now.message !== before.message) storeMessage(id, now.message);
     if (now.pins !== before.pins && !storePins(id, now.pins))
       editor.refuse("The browser has no room for this pin. It lasts only while this tab is open.");
   });
@@ -86,10 +92,13 @@ export function createEditor(id: string, draft: Draft): Editor {
   return editor;
 }
 
-/** An editor that goes on where another left off. */
-export function reopen(id: string, { draft, pins, message, run }: EditorState): Editor {
-  const editor = createEditor(id, draft);
-  editor.set({ pins, message, run });
+/** An editor that goes on where another left off. One that has unsaved edits of its own keeps those. */
+export function reopen(id: string, { draft, pins, run }: EditorState): Editor {
+  const open = editors.get(id);
+  if (open && !open.state.dirty) open.setDraft(draft);
+  const editor = open ?? createEditor(id, draft);
+  // A tab that followed a rename before this one has moved the pins already.
+  editor.set({ pins: new Map([...editor.state.pins, ...pins]), run });
   return editor;
 }
 
@@ -119,7 +128,6 @@ useLive.subscribe((now, before) => {
 function forget(id: string): void {
   editors.delete(id);
   storeDraft(id, null);
-  storeMessage(id, "");
   storePins(id, new Map());
 }
 
@@ -130,9 +138,14 @@ export function close(id: string, state: EditorState): void {
   deleted.set(id, state);
 }
 
+/** One editor cannot hold the unsaved edits of two. */
+export function canFollow(editor: Editor, id: string): boolean {
+  return id === editor.id || !(editor.state.dirty && editors.get(id)?.state.dirty);
+}
+
 /** Goes on under the pipeline's new id, with all that is unsaved. `disk` is its file there. */
 export function followRename(editor: Editor, id: string, disk: Version | null): void {
-  if (editors.get(editor.id) !== editor) return;
+  if (editors.get(editor.id) !== editor || !canFollow(editor, id)) return;
   const draft = synced(editor.state.draft, disk);
   const next = disk ? (inConflict(draft) && withBoth(draft)) || draft : { ...draft, base: null };
   if (id === editor.id) {
@@ -140,8 +153,11 @@ export function followRename(editor: Editor, id: string, disk: Version | null): 
     return;
   }
   forget(editor.id);
+  storeMessage(id, storedMessage(editor.id) || storedMessage(id));
+  storeMessage(editor.id, "");
   reopen(id, { ...editor.state, draft: next });
-  navigate(path`/pipelines/${id}`, { replace: true });
+  if (decodeURIComponent(location.pathname) === `/pipelines/${editor.id}`)
+    navigate(path`/pipelines/${id}`, { replace: true });
 }
 
 /** Writes the canvas to the file, and says whether they now agree. `replace` is the person's choice to overwrite. */
@@ -165,6 +181,12 @@ async function write(editor: Editor, replace: boolean): Promise<boolean> {
   if (!replace && !state.dirty && !inConflict(state.draft)) return true;
   if (!replace && (inConflict(state.draft) || state.draft.disk?.stale)) {
     editor.refuse("The file differs from what you edited. Choose above which version to keep.");
+    return false;
+  }
+  if (roundedIn(JSON.stringify(file))) {
+    editor.refuse(
+      "Nothing was saved, because this browser would round a long number in the pipeline. Use a newer one, or edit the file.",
+    );
     return false;
   }
   editor.set({ saving: file });

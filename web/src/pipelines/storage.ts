@@ -70,13 +70,15 @@ export function storedDraftIds(): string[] {
   return draftKeys(PREFIX).map(idIn);
 }
 
-/** The message that was typed for a run, until it is run. */
+/** The draft of the message under the board, which all tabs share. */
+export const messageKey = (id: string): string => `pipeline-message.${id}`;
+
 export function storeMessage(id: string, message: string): void {
-  writeDraft(`pipeline-message.${id}`, message || undefined);
+  writeDraft(messageKey(id), message || undefined);
 }
 
 export function storedMessage(id: string): string {
-  return readDraft<string>(`pipeline-message.${id}`) ?? "";
+  return readDraft<string>(messageKey(id)) ?? "";
 }
 
 export const PINS = "pins.";

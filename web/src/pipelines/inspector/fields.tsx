@@ -1,6 +1,6 @@
 // The inspector's controls. An empty one means that the key is left out of the file.
 
-import { type ReactNode, type Ref, useId, useState } from "react";
+import { type ReactNode, type Ref, useEffect, useEffectEvent, useId, useState } from "react";
 import type { JsonValue } from "../../api/types.gen";
 import { Field } from "../../ui/basics";
 import { useEditor, useEditorState } from "../context";
@@ -151,6 +151,13 @@ function ParsedField<T>({
     if (at) editor.setUnread(stage, path);
     onChange(reading.value);
   }
+  // A page that is closed or reloaded takes the focus from no field.
+  const onPageHide = useEffectEvent(leave);
+  useEffect(() => {
+    const listener = (): void => onPageHide();
+    addEventListener("pagehide", listener);
+    return () => removeEventListener("pagehide", listener);
+  }, []);
   const control = {
     ...{ placeholder, value: text, spellCheck: false, "aria-invalid": error !== undefined, onBlur: leave },
     onChange: ({ target }: { target: { value: string } }) => change(target.value),
@@ -210,7 +217,7 @@ export function JsonField(props: Props<JsonValue> & Setting): ReactNode {
   return <ParsedField {...props} multiline read={read} write={(value) => JSON.stringify(value, null, 2)} />;
 }
 
-/** `3` and `true` are JSON values, and whatever is not JSON is text. */
+/** `3` and `true` are JSON values, and whatever is not JSON is text, as is a number that would be rounded. */
 export function ValueField(props: Props<JsonValue>): ReactNode {
   function read(text: string): { value: JsonValue | undefined } {
     const parsed = readJson(text);

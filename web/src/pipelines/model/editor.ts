@@ -54,7 +54,6 @@ export interface EditorState {
   starting: boolean;
   /** The run that the board shows. */
   run: string | undefined;
-  message: string;
   pins: ReadonlyMap<string, string>;
   /** The stage whose pin is being written. It has none for as long as the text is empty. */
   pinning: string | null;
@@ -99,7 +98,6 @@ export class Editor {
       saving: undefined,
       starting: false,
       run: undefined,
-      message: "",
       pins: new Map(),
       pinning: null,
       tab: "settings",

@@ -4,64 +4,17 @@ import "./equality";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { PipelineFile } from "../../api/types.gen";
-import { copy, isPipelineFile, paste } from "./clipboard";
+import { isPipelineFile } from "./clipboard";
 import { EMPTY, edited, openDraft } from "./draft";
-import * as edit from "./edit";
 import { overlaps } from "./geometry";
-import { findStage, INPUT, idsOf, isChannel, OUTPUT, type Port, wiresOf } from "./graph";
+import { gesture, perform } from "./gestures";
+import { findStage, INPUT, idsOf, isChannel, wiresOf } from "./graph";
 import { redo, undo } from "./history";
-import { withIdentities } from "./identity";
-import { boxesOf, move, tidy } from "./layout";
+import { boxesOf, tidy } from "./layout";
 import { merge } from "./merge";
-import { type Blueprint, freeName, waysOf } from "./stage";
+import { waysOf } from "./stage";
 
-const BLUEPRINTS: Blueprint[] = [
-  { id: "work", skill: "coder" },
-  { id: "constructor", tool: "read_file", args: { path: "{{input}}" } },
-  { id: "__proto__", join: "text" },
-  { id: "pick", branch: { ask: "Which?", cases: [{ label: "yes" }, { label: "no" }] } },
-  { id: "review", approval: "Go on?" },
-  { id: "input", from: "webhook" },
-  { id: "send", to: "reply" },
-];
-
-type Pick = <T>(items: T[]) => T;
-type Gesture = (file: PipelineFile, pick: Pick) => PipelineFile;
-
-const ids = (file: PipelineFile): string[] => [...idsOf(file)];
-const ports = (file: PipelineFile): Port[] => [
-  { from: INPUT, way: null },
-  ...file.stages.flatMap((stage) => waysOf(stage).map((way) => ({ from: stage.id, way }))),
-];
-const some = (file: PipelineFile, pick: Pick): Set<string> =>
-  new Set(ids(file).filter(() => pick([true, false, false])));
-
-const add: Gesture = (file, pick) => edit.addStage(file, pick(BLUEPRINTS)).file;
-const GESTURES: Gesture[] = [
-  add,
-  (file, pick) => edit.addAfter(file, pick(BLUEPRINTS), pick(ports(file))).file,
-  (file, pick) => edit.insertOnWire(file, pick(BLUEPRINTS), pick(wiresOf(file))).file,
-  (file, pick) => edit.connect(file, pick(ports(file)), pick([...ids(file), INPUT, OUTPUT])),
-  (file, pick) => edit.disconnect(file, [pick(wiresOf(file))]),
-  (file, pick) => edit.removeStages(file, some(file, pick)),
-  (file, pick) => edit.renameStages(file, new Map([[pick(ids(file)), freeName("named", idsOf(file))]])),
-  (file, pick) => edit.relabelCase(file, pick(ids(file)), "yes", pick(["maybe", null])),
-  (file, pick) => {
-    const stage = pick(file.stages);
-    return stage.from === undefined ? edit.approveBefore(file, stage.id).file : file;
-  },
-  (file, pick) => paste(file, copy(file, some(file, pick)) ?? "")?.file ?? file,
-  (file, pick) => move(file, new Map([[pick([...ids(file), INPUT]), [pick([-500, 3, 900]), pick([0, 77])]]])),
-  tidy,
-];
-
-const gestures = fc.array(fc.array(fc.nat(), { minLength: 8, maxLength: 8 }), { maxLength: 30, size: "max" });
-
-function perform(file: PipelineFile, numbers: number[]): PipelineFile {
-  let next = 0;
-  const pick: Pick = <T>(items: T[]) => items[(numbers[next++ % numbers.length] ?? 0) % items.length] as T;
-  return withIdentities((file.stages.length === 0 ? add : pick(GESTURES))(file, pick));
-}
+const gestures = fc.array(gesture, { maxLength: 30, size: "max" });
 
 function faults(file: PipelineFile): string[] {
   const wires = wiresOf(file);
@@ -74,7 +27,7 @@ function faults(file: PipelineFile): string[] {
   for (const { id, unwired, after } of file.stages) if (unwired && after) found.push(`${id} has wires`);
   const ran = new Set([INPUT]);
   for (const _ of file.stages) {
-    for (const id of ids(file)) if (wires.every(({ from, to }) => to !== id || ran.has(from))) ran.add(id);
+    for (const id of idsOf(file)) if (wires.every(({ from, to }) => to !== id || ran.has(from))) ran.add(id);
   }
   if (ran.size <= file.stages.length) found.push("a cycle");
   const strays = Object.keys(file.layout ?? {}).filter((id) => !isChannel(id) && !findStage(file, id));

@@ -1,12 +1,14 @@
 import "./runs.css";
 import { Play, X } from "lucide-react";
 import type { ReactNode } from "react";
+import { useDraft } from "../../state/drafts";
 import { isActive } from "../../state/run";
 import { Button, IconButton } from "../../ui/Button";
 import { count, tokens } from "../../ui/format";
 import { StatusBadge } from "../../ui/status";
 import { useEditor, useEditorState, useShownRun } from "../context";
 import { stageOf } from "../model/progress";
+import { messageKey, storeMessage } from "../storage";
 import { Elapsed } from "./Figures";
 import { RunControls } from "./RunControls";
 import { MESSAGE_FIELD, startRun, unpin } from "./start";
@@ -15,7 +17,7 @@ import { MESSAGE_FIELD, startRun, unpin } from "./start";
 export function RunBar(): ReactNode {
   const editor = useEditor();
   const starting = useEditorState((state) => state.starting);
-  const message = useEditorState((state) => state.message);
+  const [message = ""] = useDraft<string>(messageKey(editor.id));
   const dirty = useEditorState((state) => state.dirty);
   const empty = useEditorState(({ scene }) => scene.nodes.size === 2);
   const pins = useEditorState(
@@ -34,11 +36,12 @@ export function RunBar(): ReactNode {
           aria-label="Message"
           placeholder={last ? `Again: ${last.slice(0, 80)}` : "A message to run the pipeline with"}
           value={message}
-          onChange={(event) => editor.set({ message: event.target.value })}
+          onChange={(event) => storeMessage(editor.id, event.target.value)}
           onKeyDown={(event) => {
             if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
             event.preventDefault();
-            run();
+            // In a text area a held Enter repeats, as it would for new lines.
+            if (!event.repeat) run();
           }}
         />
         {pins > 0 && (

@@ -15,6 +15,7 @@ import { StatusIcon } from "../../ui/status";
 import { usePages } from "../../ui/usePages";
 import { useEditor, useEditorState, useShownRun } from "../context";
 import { Section } from "../inspector/fields";
+import { storedMessage, storeMessage } from "../storage";
 
 export function RunPanel(): ReactNode {
   const run = useShownRun((shown) => shown);
@@ -103,8 +104,8 @@ function History(): ReactNode {
   );
   function show(run: string): void {
     // A message that has been run would now pass for one that was typed for this run.
-    const typed = editor.state.message;
-    editor.set({ run, message: runs.some(({ message }) => message === typed) ? "" : typed });
+    if (runs.some(({ message }) => message === storedMessage(editor.id))) storeMessage(editor.id, "");
+    editor.set({ run });
   }
   if (runs.length === 0 && !error) return null;
   return (

@@ -1,8 +1,8 @@
-import { useEffect } from "react";
+import { useEffect, useRef } from "react";
 import { useSearchParams } from "wouter";
 import { api } from "../../api/client";
 import { isActive } from "../../state/run";
-import { useEvents, useKeptRun, useLive } from "../../state/store";
+import { useConnection, useEvents, useKeptRun, useLive } from "../../state/store";
 import { toastError } from "../../ui/toasts";
 import { useEditor, useEditorState } from "../context";
 
@@ -13,15 +13,20 @@ export function useFollowedRuns(): void {
   useKeptRun(useEditorState((state) => state.run));
 
   useEffect(() => {
-    if (linked) {
-      editor.set({ run: linked, tab: "run" });
-      return;
-    }
+    if (linked) editor.set({ run: linked, tab: "run" });
+  }, [editor, linked]);
+
+  // A board that was opened while the server was away asks when it is back.
+  const live = useConnection((connection) => connection === "live");
+  const answered = useRef(false);
+  useEffect(() => {
+    if (linked || !live || answered.current) return;
     const before = editor.state.run;
     api.runs({ pipeline: editor.id, limit: 1 }).then(({ runs: [newest] }) => {
+      answered.current = true;
       if (newest && editor.state.run === before) editor.set({ run: newest.id });
     }, toastError);
-  }, [editor, linked]);
+  }, [editor, linked, live]);
 
   useEvents((event) => {
     const { runs } = useLive.getState();

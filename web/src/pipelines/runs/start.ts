@@ -7,7 +7,7 @@ import { toast, toastError, toastWithUndo } from "../../ui/toasts";
 import type { Editor } from "../model/editor";
 import { sourcesOfPart } from "../model/graph";
 import { save } from "../session";
-import { storeMessage } from "../storage";
+import { storedMessage } from "../storage";
 
 export const MESSAGE_FIELD = "pipeline-message";
 
@@ -22,7 +22,8 @@ export async function startRun(editor: Editor, part: Part = {}): Promise<void> {
 }
 
 async function start(editor: Editor, part: Part): Promise<void> {
-  const { run: shown, pins, message: typed } = editor.state;
+  const { run: shown, pins } = editor.state;
+  const typed = storedMessage(editor.id);
   const stage = part.only ?? part.from;
   const earlier = shown && (useLive.getState().runs.get(shown) ?? (await api.run(shown))).message;
   // Outputs that are taken from the run on show answer its message, so the rest must answer the same.
@@ -39,8 +40,7 @@ async function start(editor: Editor, part: Part): Promise<void> {
   const request = { ...part, reuse, pins: Object.fromEntries(used) };
   const { id } = await api.startRun({ message, pipeline: editor.id, editor: request });
   editor.set({ run: id, tab: "run", ...(stage ? {} : { selection: new Set() }) });
-  if (message === editor.state.message) storeMessage(editor.id, "");
-  else if (reuses && typed.trim() !== "")
+  if (message !== typed && typed.trim() !== "")
     toast("It goes on from the run on the board, with that run's message. Run uses the one that you typed.");
 }
 
