@@ -17,6 +17,10 @@ use skillwire_state::describe;
 use crate::journal::{Planned, Tree};
 use crate::{Authoring, AuthoringError, check_version, decode, encoding, read};
 
+fn has_stages(text: &str) -> bool {
+    holds_stages(text, &PipelineFile::default())
+}
+
 impl Authoring {
     pub fn pipeline(&self, id: &str) -> Result<PipelineInfo, AuthoringError> {
         let found = self.state.snapshot().pipelines.get(id).cloned();
@@ -77,7 +81,8 @@ impl Authoring {
     }
 
     /// The new text, made from the nearest one that has the comments: the file's, its last valid version's if
-    /// the file is broken, and that of the version which most stages come from if it is gone.
+    /// the file is broken, and else that of the version which most stages come from. A restart forgets the
+    /// last valid version.
     fn text_for(
         &self,
         id: &str,
@@ -109,9 +114,10 @@ impl Authoring {
         for &hash in counts.keys().filter(|hash| Some(**hash) != base) {
             versions.extend(self.pipeline_version(hash)?.map(|text| (hash, text)));
         }
-        if current.is_none() {
-            base = versions.keys().copied().max_by_key(|hash| counts[hash]);
-            existing = base.and_then(|hash| versions.remove(hash));
+        if let Some(hash) = versions.keys().copied().max_by_key(|hash| counts[hash])
+            && !existing.as_deref().is_some_and(has_stages)
+        {
+            (base, existing) = (Some(hash), versions.remove(hash));
         }
         let origins = save.file.stages.iter().map(origin_of).map(|origin| {
             let (hash, id) = origin.map(|origin| (origin.hash.as_str(), origin.id.as_str()))?;
@@ -131,7 +137,7 @@ impl Authoring {
         }
         let stored = tokio::runtime::Handle::current().block_on(self.store.blob(hash))?;
         let text = stored.and_then(|bytes| decode(&bytes).ok());
-        Ok(text.filter(|text| holds_stages(text, &PipelineFile::default())))
+        Ok(text.filter(|text| has_stages(text)))
     }
 
     /// Changes the pipeline's `name`, and with it its id and the name of its file.
