@@ -151,12 +151,13 @@ function ParsedField<T>({
     if (at) editor.setUnread(stage, path);
     onChange(reading.value);
   }
-  // A page that is closed or reloaded takes the focus from no field.
-  const onPageHide = useEffectEvent(leave);
+  // A page that is closed or reloaded takes the focus from no field. `pagehide` would be too late, since the
+  // next page may have read the draft by then.
+  const onUnload = useEffectEvent(leave);
   useEffect(() => {
-    const listener = (): void => onPageHide();
-    addEventListener("pagehide", listener);
-    return () => removeEventListener("pagehide", listener);
+    const listener = (): void => onUnload();
+    addEventListener("beforeunload", listener);
+    return () => removeEventListener("beforeunload", listener);
   }, []);
   const control = {
     ...{ placeholder, value: text, spellCheck: false, "aria-invalid": error !== undefined, onBlur: leave },
