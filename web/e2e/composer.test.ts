@@ -170,3 +170,34 @@ test("a run from the API opens in the chat, and the conversation goes on from it
   await page.reload();
   await expect.poll(() => page.locator(".bubble").allInnerTexts()).toEqual(["From a script", "And then?"]);
 });
+
+test("Retry and Edit keep the skill or the pipeline that a run's request named", async () => {
+  const { page, server, model } = await openApp({
+    files: { "pipelines/flow.yaml": "stages: [{ id: sum, skill: summarizer }]\n" },
+  });
+  async function open(target: object): Promise<void> {
+    const run = await server.api<{ id: string }>("POST", "/runs", {
+      message: "A shed",
+      wait: true,
+      ...target,
+    });
+    await visit(page, `/runs/${run.id}`);
+    await clickOn(button(page, "Open the conversation"));
+    await page.locator(`.turn a[href="/runs/${run.id}"]`).waitFor();
+  }
+  async function expectSameSkillAgain(requests: number): Promise<void> {
+    await expect.poll(() => model.requests).toHaveLength(requests);
+    expect(model.requests.at(-1)?.system).toBe(model.requests.at(-2)?.system);
+  }
+  await open({ skill: "planner" });
+  await clickOn(button(page, "Retry"));
+  await expectSameSkillAgain(2);
+
+  await open({ pipeline: "flow" });
+  await clickOn(button(page, "Edit the message"));
+  await typeInto(composerOf(page), "A barn\n");
+  await expectSameSkillAgain(4);
+
+  await open({ pipeline: "flow", editor: { pins: { sum: "Pinned" } } });
+  expect(await button(page, "Retry").or(button(page, "Edit the message")).count()).toBe(0);
+});

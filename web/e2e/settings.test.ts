@@ -247,3 +247,15 @@ test("an MCP server is edited without showing its secrets, and mistakes are put 
   await expectText(node(page, "tool:mcp:notes"), "still-missing");
   expect(server.read("config.yaml")).toContain("the-notes-key");
 });
+
+test("the tier that the arrow keys end on is the one that is saved", async () => {
+  const { page, server } = await openApp();
+  const pressed = gate();
+  await page.goto(`${server.url}/settings/approvals`);
+  await page.route("**/api/config", (route) => pressed.opened.then(() => route.continue()));
+  await page.getByRole("radio", { name: "Supervised", checked: true }).focus();
+  for (const key of ["ArrowDown", "ArrowUp", "ArrowUp"]) await page.keyboard.press(key);
+  pressed.open();
+  await expect.poll(() => server.read("config.yaml")).toContain("permissions: restricted");
+  await page.getByRole("radio", { name: "Restricted", checked: true }).waitFor();
+});

@@ -211,4 +211,11 @@ test("the editor completes a tool's name, but not in a comment, and spells it as
   expect(await page.getByRole("listbox").count()).toBe(0);
   await page.keyboard.type("\n  - read_f");
   await page.getByRole("option", { name: "read_file" }).waitFor();
+
+  await page.keyboard.press("Control+Home");
+  await page.keyboard.press("End");
+  await page.keyboard.type("s");
+  await page.waitForResponse((response) => response.request().postData()?.includes("digests") ?? false);
+  await page.keyboard.press("Escape");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
 });

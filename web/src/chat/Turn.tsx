@@ -134,6 +134,8 @@ function Footer({ run, last, chain }: { run: RunView; last: boolean; chain: bool
   const retry = useTask();
   const { routing } = run;
   const explainable = routing !== null && routing.by !== "builtin";
+  // A run from the pipeline board may have pins or be partial, and is repeated there.
+  const repeatable = run.editor === null;
   return (
     <>
       <footer className="turn-foot">
@@ -156,7 +158,7 @@ function Footer({ run, last, chain }: { run: RunView; last: boolean; chain: bool
         )}
         <span className="grow" />
         {run.output && <CopyButton text={run.output} label="Copy the answer" />}
-        {last && (
+        {repeatable && last && (
           <IconButton
             icon={RotateCcw}
             label="Retry"
@@ -164,12 +166,14 @@ function Footer({ run, last, chain }: { run: RunView; last: boolean; chain: bool
             onClick={() => retry.run(() => send(run.message, run.id))}
           />
         )}
-        <IconButton
-          icon={Pencil}
-          label="Edit the message"
-          compact
-          onClick={() => beginEdit(run.id, run.message)}
-        />
+        {repeatable && (
+          <IconButton
+            icon={Pencil}
+            label="Edit the message"
+            compact
+            onClick={() => beginEdit(run.id, run.message)}
+          />
+        )}
         <Link
           href={path`/runs/${run.id}`}
           className="button ghost compact square"

@@ -61,11 +61,19 @@ export function chooseAgent(agent: string): void {
   dispatch([{ type: "agent.chosen", agent }]);
 }
 
-/** The run that it `replaces` leaves the conversation, with all that came after it. */
+/**
+ * The run that it `replaces` leaves the conversation, with all that came after it. If that run's request named a
+ * skill or a pipeline, this one names the same.
+ */
 export async function send(message: string, replaces?: string): Promise<void> {
   const { conversation } = useSession.getState();
   const wasLive = useConnection.getState() === "live";
-  const run = await api.startRun({ message, replaces, conversation, agent: useLive.getState().agent });
+  const { agent, runs } = useLive.getState();
+  const { routing } = runs.get(replaces ?? "") ?? {};
+  const target =
+    routing?.by === "request" &&
+    (routing.pipeline ? { pipeline: routing.pipeline } : { skill: routing.skills[0] });
+  const run = await api.startRun({ message, replaces, conversation, agent, ...target });
   if (useSession.getState().conversation !== conversation) return;
   const heard = wasLive && useConnection.getState() === "live";
   useSession.setState(heard ? { started: true } : { started: true, startedOffline: run.id });

@@ -1,5 +1,5 @@
 import { ShieldCheck } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { api } from "../api/client";
 import type { Tier } from "../api/types.gen";
 import { useResource } from "../state/cache";
@@ -18,25 +18,49 @@ const TIERS: Record<Tier, string> = {
   autonomous: "Autonomous: tools with effects run without asking.",
 };
 
-export function Permissions(): ReactNode {
+function TierChoice(): ReactNode {
   const tier = useLive((state) => state.status?.permissions);
+  const [pending, setPending] = useState<string>();
+  const latest = useRef("");
+  const task = useTask();
+
+  /** Arrow keys choose faster than the server saves, and the last choice must be the one that holds. */
+  async function saveLatest(): Promise<void> {
+    const permissions = latest.current;
+    await changeConfig((config) => ({ ...config, permissions }));
+    if (latest.current !== permissions) await saveLatest();
+  }
+
+  function choose(permissions: string): void {
+    latest.current = permissions;
+    setPending(permissions);
+    void task.run(() => saveLatest().finally(() => setPending(undefined)));
+  }
+
+  return (
+    <Section title="Tier">
+      {Object.entries(TIERS).map(([name, text]) => (
+        <label key={name} className="row">
+          <input
+            type="radio"
+            name="tier"
+            checked={name === (pending ?? tier)}
+            onChange={() => choose(name)}
+          />
+          {text}
+        </label>
+      ))}
+      <Failure error={task.error} />
+    </Section>
+  );
+}
+
+export function Permissions(): ReactNode {
   const { value, error, reload } = useResource("standingApprovals");
   const task = useTask();
   return (
     <>
-      <Section title="Tier">
-        {Object.entries(TIERS).map(([permissions, text]) => (
-          <label key={permissions} className="row">
-            <input
-              type="radio"
-              name="tier"
-              checked={permissions === tier}
-              onChange={() => task.run(() => changeConfig((config) => ({ ...config, permissions })))}
-            />
-            {text}
-          </label>
-        ))}
-      </Section>
+      <TierChoice />
       <Section title="Standing approvals">
         <Failure error={task.error ?? error} />
         <ul className="rows">

@@ -120,7 +120,7 @@ function Provider({ offer, expanded: chosen, onExpand, onChosen }: Props): React
             {!models.includes(model) && <option>{model}</option>}
           </select>
         )}
-        {!expanded && (
+        {!expanded && !test.busy && (
           <Button variant={ready ? "ghost" : "plain"} ref={opener.ref} onClick={() => onExpand(true)}>
             {ready || offer.saved ? "More" : "Set up"}
           </Button>

@@ -49,7 +49,8 @@ function complete(context: CompletionContext): CompletionResult | null {
     : key === "delegates"
       ? [...skills.keys()]
       : [];
-  return { from: word.from, options: names.map((label) => ({ label })) };
+  // An empty list shows nothing, and would still take the next Escape.
+  return names.length > 0 ? { from: word.from, options: names.map((label) => ({ label })) } : null;
 }
 
 const prose = StreamLanguage.define({
