@@ -28,6 +28,7 @@ function describeOffer({ local, running, models, key_env, key_env_set, saved }: 
   return models.length > 0 ? "Running on this machine" : "Running, but it has no model yet";
 }
 
+/** `onChosen` closes the list. Without it, the list stays and shows what was saved. */
 export function Providers({ onChosen }: { onChosen?: () => void }): ReactNode {
   const { value, error, reload } = useResource("setupOffers");
   const [expanded, setExpanded] = useState<string>();
@@ -48,10 +49,7 @@ export function Providers({ onChosen }: { onChosen?: () => void }): ReactNode {
           offer={offer}
           expanded={expanded === offer.id}
           onExpand={(open) => setExpanded(open ? offer.id : undefined)}
-          onChosen={() => {
-            void reload();
-            onChosen?.();
-          }}
+          onChosen={onChosen ?? reload}
         />
       ))}
     </div>

@@ -1,9 +1,8 @@
 // One skill of a source: what it asks for, what it would replace, and every file that comes with it.
 
-import { type ReactNode, useId, useRef } from "react";
-import { api } from "../api/client";
-import type { InstallItem, OfferedFile, OfferedSkill } from "../api/types.gen";
-import { useCached } from "../state/cache";
+import type { ReactNode } from "react";
+import type { InstallItem, InstallPreview, OfferedSkill } from "../api/types.gen";
+import { type Loaded, useResource } from "../state/cache";
 import { Badge, Failure, Notice, Spinner } from "../ui/basics";
 import { Code } from "../ui/Code";
 import { Diagnostics, Sentence } from "../ui/Diagnostics";
@@ -21,16 +20,6 @@ type Props = { source: string; skill: InstallItem; chosen: boolean; onChoose: (c
 export function Offered({ source, skill, chosen, onChoose }: Props): ReactNode {
   const current = isInstalled(skill);
   const scripts = skill.resources.filter(({ script }) => script);
-  const texts = useRef<Promise<OfferedFile[]>>(null);
-
-  /** Fetches the source once more, for this skill's texts alone. */
-  async function textOf(file: OfferedFile): Promise<string | null> {
-    texts.current ??= fetchTexts(source, skill).catch((failure: unknown) => {
-      texts.current = null;
-      throw failure;
-    });
-    return (await texts.current).find(({ path }) => path === file.path)?.text ?? null;
-  }
 
   const summary = (
     <Summary skill={skill}>
@@ -54,9 +43,7 @@ export function Offered({ source, skill, chosen, onChoose }: Props): ReactNode {
             {skill.commit && ` at commit ${skill.commit.slice(0, 12)}`}, copied to {skill.path}
           </p>
           <Diagnostics diagnostics={skill.diagnostics} />
-          {[...scripts, ...skill.resources.filter(({ script }) => !script)].map((file) => (
-            <Resource key={file.path} file={file} read={() => textOf(file)} />
-          ))}
+          <Files source={source} skill={skill} />
           {skill.left_out.map(({ path, reason }) => (
             <p key={path} className="small muted verbatim">
               {showInvisible(path)} is left out: it is {reason}.
@@ -93,12 +80,6 @@ export function Offered({ source, skill, chosen, onChoose }: Props): ReactNode {
   );
 }
 
-async function fetchTexts(source: string, { id, hash }: InstallItem): Promise<OfferedFile[]> {
-  const [again] = (await api.previewInstall({ source, skills: [id], texts: true })).skills;
-  if (again?.hash !== hash) throw new Error("The source has changed. Preview it again.");
-  return again.resources;
-}
-
 function Summary({ skill, children }: { skill: OfferedSkill; children?: ReactNode }): ReactNode {
   const tools = [...(skill.declared_tools ?? []), ...skill.required_tools].join(", ");
   return (
@@ -115,25 +96,44 @@ function Summary({ skill, children }: { skill: OfferedSkill; children?: ReactNod
   );
 }
 
-type Read = () => Promise<string | null>;
+type FilesProps = Pick<Props, "source" | "skill">;
 
-function Resource({ file, read }: { file: OfferedFile; read: Read }): ReactNode {
-  const summary = (
-    <>
-      <code className="truncate">{showInvisible(file.path)}</code>
-      {file.script && <Badge tone="warn">Script</Badge>}
-      <span className="grow small muted">{count(file.size, "byte")}</span>
-    </>
-  );
-  return (
-    <Fold summary={summary}>
-      <Text read={read} />
-    </Fold>
-  );
+/** The preview of one skill with its files' texts, for which the server fetches the source again. */
+function useTexts({ source, skill }: FilesProps, enabled: boolean): Loaded<InstallPreview> {
+  return useResource("previewInstall", { source, skills: [skill.id], texts: true }, { enabled });
 }
 
-function Text({ read }: { read: Read }): ReactNode {
-  const { value: text, error } = useCached(["previewInstall", useId()], read);
-  if (text === undefined) return error ? <Failure error={error} /> : <Spinner />;
-  return text === null ? <p className="small muted">It is not text.</p> : <Code text={showInvisible(text)} />;
+/** Scripts come first. */
+function Files(props: FilesProps): ReactNode {
+  // Keeps the texts in the cache while one file is closed and the next is opened.
+  useTexts(props, false);
+  const files = props.skill.resources.toSorted((a, b) => Number(b.script) - Number(a.script));
+  return files.map(({ path, script, size }) => {
+    const summary = (
+      <>
+        <code className="truncate">{showInvisible(path)}</code>
+        {script && <Badge tone="warn">Script</Badge>}
+        <span className="grow small muted">{count(size, "byte")}</span>
+      </>
+    );
+    return (
+      <Fold key={path} summary={summary}>
+        <Text {...props} path={path} />
+      </Fold>
+    );
+  });
+}
+
+function Text(props: FilesProps & { path: string }): ReactNode {
+  const { value, error } = useTexts(props, true);
+  if (!value) return error ? <Failure error={error} /> : <Spinner />;
+  const [fetched] = value.skills;
+  if (fetched?.hash !== props.skill.hash)
+    return <Failure error="The source has changed. Preview it again." />;
+  const text = fetched.resources.find(({ path }) => path === props.path)?.text;
+  return typeof text === "string" ? (
+    <Code text={showInvisible(text)} />
+  ) : (
+    <p className="small muted">It is not text.</p>
+  );
 }

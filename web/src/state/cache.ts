@@ -10,7 +10,7 @@ import { subscribe, useConnection } from "./store";
 /** `focus` is a return to this tab. It stands in where the server sends no event for a change. */
 type Cause = Action["type"] | "focus";
 
-const RUN_STATUS = ["run.started", "run.waiting", "run.resumed", "run.finished"] as const;
+const RUN_STATUS = ["run.started", "run.routed", "run.waiting", "run.resumed", "run.finished"] as const;
 const SKILL_FILES = ["skill.added", "skill.modified", "agents", "diagnostics"] as const;
 const SCHEDULES = ["schedules.changed", "pipeline.changed", "pipeline.removed", ...RUN_STATUS] as const;
 
@@ -99,14 +99,15 @@ export type Loaded<Value> = {
 /** `debounceMs` is for a key that changes with every keystroke. */
 type Options = { enabled?: boolean; debounceMs?: number };
 
+type Answer<Name extends Resource> = Awaited<ReturnType<(typeof api)[Name]>>;
+
 /** Reads a resource with its function in `api`, as in `useResource("skillFile", path)`. */
 export function useResource<Name extends Resource>(
   name: Name,
   argument?: Parameters<(typeof api)[Name]>[0],
   options?: Options,
-): Loaded<Awaited<ReturnType<(typeof api)[Name]>>> {
-  const read = api[name] as (argument: unknown) => Promise<Awaited<ReturnType<(typeof api)[Name]>>>;
-  return useCached([name, argument], () => read(argument), options);
+): Loaded<Answer<Name>> {
+  return useCached([name, argument], () => api[name](argument as never) as Promise<Answer<Name>>, options);
 }
 
 /** For a value that takes more than one call of `api`. It goes stale with the resource that its key starts with. */

@@ -1,40 +1,7 @@
-// Hooks for the state of a request.
+// The state of a request that a person starts. `state/cache.ts` is for those that only read.
 
-import { useEffect, useEffectEvent, useRef, useState } from "react";
-import { useConnection } from "../state/store";
+import { useRef, useState } from "react";
 import { readable } from "./errors";
-
-export type Loaded<Value> = { value: Value | undefined; error: string | undefined; reload: () => void };
-
-/**
- * Loads again when `key` changes, after `delayMs` of quiet, and when the server is back after a failure. The last
- * value stays until the next arrives.
- */
-export function useLoaded<Value>(key: string, load: () => Promise<Value>, delayMs = 0): Loaded<Value> {
-  const [result, setResult] = useState<{ value?: Value; error?: string }>({});
-  const [round, setRound] = useState(0);
-  const start = useEffectEvent(load);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: `key` and `round` say when to load
-  useEffect(() => {
-    let wanted = true;
-    const timer = setTimeout(() => {
-      start().then(
-        (value) => wanted && setResult({ value }),
-        (error: unknown) => wanted && setResult({ error: readable(error) }),
-      );
-    }, delayMs);
-    return () => {
-      wanted = false;
-      clearTimeout(timer);
-    };
-  }, [key, round, delayMs]);
-  const reload = (): void => setRound((count) => count + 1);
-  const onConnection = useEffectEvent((connection: string) => {
-    if (connection === "live" && result.error !== undefined) reload();
-  });
-  useEffect(() => useConnection.subscribe((connection) => onConnection(connection)), []);
-  return { value: result.value, error: result.error, reload };
-}
 
 export type Task = {
   busy: boolean;

@@ -5,14 +5,13 @@ import type { ReactNode } from "react";
 import { api, path } from "../../api/client";
 import { ApprovalCard } from "../../approvals/ApprovalCard";
 import type { RunView } from "../../state/run";
-import { useEvents } from "../../state/store";
+import { usePages } from "../../state/usePages";
 import { Button } from "../../ui/Button";
 import { Empty, Failure, Notice } from "../../ui/basics";
 import { CopyButton } from "../../ui/Code";
 import { ago } from "../../ui/format";
 import { Result } from "../../ui/Result";
 import { StatusIcon } from "../../ui/status";
-import { usePages } from "../../ui/usePages";
 import { useEditor, useEditorState, useShownRun } from "../context";
 import { Section } from "../inspector/fields";
 import { storedMessage, storeMessage } from "../storage";
@@ -96,12 +95,8 @@ function History(): ReactNode {
   const {
     items: runs = [],
     error,
-    reload,
     showMore,
-  } = usePages(editor.id, async (before) => (await api.runs({ pipeline: editor.id, before })).runs);
-  useEvents(
-    ({ type }) => (type === "snapshot" || (type.startsWith("run.") && type !== "run.loaded")) && reload(),
-  );
+  } = usePages(["runs", editor.id], async (before) => (await api.runs({ pipeline: editor.id, before })).runs);
   function show(run: string): void {
     // A message that has been run would now pass for one that was typed for this run.
     if (runs.some(({ message }) => message === storedMessage(editor.id))) storeMessage(editor.id, "");
