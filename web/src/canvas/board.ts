@@ -4,7 +4,7 @@ import { create } from "zustand";
 import type { Diagnostic, SkillInfo } from "../api/types.gen";
 import type { State } from "../state/reducer";
 import { useLive } from "../state/store";
-import { onChangedElsewhere, recall, remember } from "../state/stored";
+import { onChangedElsewhere, readStored, writeStored } from "../state/stored";
 import { gridFor, type Point } from "./geometry";
 import { fileKey, skillKey } from "./keys";
 import { arrange, drop, type Layout, type Place, type Placeable, placesOf, updateLayout } from "./layout";
@@ -49,7 +49,7 @@ function cardsOf({ skills, diagnostics, pipelines }: State): Map<string, Card> {
 
 function initBoard(state: State): void {
   const cards = cardsOf(state);
-  const stored = recall<Layout>(LAYOUT_KEY);
+  const stored = readStored<Layout>(LAYOUT_KEY);
   const known =
     stored?.clusters.reduce(
       (sum, { slots }) => sum + slots.filter((key) => key && cards.has(key)).length,
@@ -138,7 +138,7 @@ function setBoard(cards: Board["cards"], layout: Layout): void {
   }
   useBoard.setState({ cards, layout, places: placesOf(layout) });
   clearTimeout(saving);
-  saving = setTimeout(remember, 0, LAYOUT_KEY, layout);
+  saving = setTimeout(writeStored, 0, LAYOUT_KEY, layout);
 }
 
 export function moveCard(key: string, to: Point): void {
@@ -163,7 +163,7 @@ useLive.subscribe((state, before) => {
 
 // Follows another tab's layout without storing it again: two tabs with different skills would overwrite it in turn.
 onChangedElsewhere(LAYOUT_KEY, () => {
-  const stored = recall<Layout>(LAYOUT_KEY);
+  const stored = readStored<Layout>(LAYOUT_KEY);
   if (!stored) return;
   const layout = updateLayout(stored, [...useBoard.getState().cards.values()]);
   useBoard.setState({ layout, places: placesOf(layout) });

@@ -8,7 +8,7 @@ import { useLive, useSkill } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
 import { Failure } from "../ui/basics";
 import { Dialog } from "../ui/Dialog";
-import { readable } from "../ui/errors";
+import { errorText } from "../ui/errors";
 import { useListBox } from "../ui/Picker";
 import { useCatalog } from "./commands";
 import { completions, pickerFilter } from "./completions";
@@ -52,7 +52,7 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
     setError(undefined);
     if (filter !== undefined) setComposed("");
     // Without `useTask`, because the next message must not wait for the answer to this one.
-    else sendComposed(message).catch((failure: unknown) => setError(readable(failure)));
+    else sendComposed(message).catch((failure: unknown) => setError(errorText(failure)));
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -117,7 +117,7 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
               label="Stop"
               data-filled
               variant="plain"
-              onClick={() => api.cancelRun(running).catch((failure: unknown) => setError(readable(failure)))}
+              onClick={() => api.cancelRun(running).catch((failure: unknown) => setError(errorText(failure)))}
             />
           )}
           <IconButton

@@ -3,7 +3,7 @@
 import { create } from "zustand";
 import { api } from "../api/client";
 import { dispatch, subscribe, useConnection, useLive } from "../state/store";
-import { recall, remember } from "../state/stored";
+import { readStored, writeStored } from "../state/stored";
 import { randomId } from "../ui/format";
 
 export type Session = {
@@ -20,7 +20,7 @@ export type Session = {
 
 /** A reloaded tab stays where it was, and a new one opens the conversation that any tab opened last. */
 const stored = (
-  recall<{ id?: string }>("conversation", "sessionStorage") ?? { id: recall<string>("conversation") }
+  readStored<{ id?: string }>("conversation", "sessionStorage") ?? { id: readStored<string>("conversation") }
 ).id;
 
 export const useSession = create<Session>(() => ({
@@ -30,12 +30,12 @@ export const useSession = create<Session>(() => ({
   chatInFront: false,
 }));
 
-remember("conversation", { id: stored }, "sessionStorage");
+writeStored("conversation", { id: stored }, "sessionStorage");
 useSession.subscribe(({ conversation, started }, before) => {
   if (conversation === before.conversation && started === before.started) return;
   const id = started ? conversation : undefined;
-  remember("conversation", id);
-  remember("conversation", { id }, "sessionStorage");
+  writeStored("conversation", id);
+  writeStored("conversation", { id }, "sessionStorage");
 });
 
 export function openConversation(conversation: string): void {

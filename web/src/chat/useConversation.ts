@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { api, hasStatus } from "../api/client";
 import type { Conversation, ConversationDetail } from "../api/types.gen";
 import { dispatch, useEvents, useLive } from "../state/store";
-import { readable } from "../ui/errors";
+import { errorText } from "../ui/errors";
 import { useSession } from "./session";
 
 export type OpenConversation = {
@@ -32,7 +32,7 @@ export function useConversation(id: string): OpenConversation {
       setError(undefined);
     } catch (failure) {
       // A conversation that is gone is an empty one, and its next message starts it again.
-      if (!hasStatus(failure, 404)) setError(readable(failure));
+      if (!hasStatus(failure, 404)) setError(errorText(failure));
       else if (useSession.getState().conversation === id) useSession.setState({ started: false });
     }
     setLoading(false);

@@ -24,7 +24,7 @@ export function EditorView({ editor }: { editor: Editor }): ReactNode {
     <EditorContext value={editor}>
       <ReactFlowProvider>
         <Panes />
-        <Services />
+        <BackgroundEffects />
       </ReactFlowProvider>
     </EditorContext>
   );
@@ -50,8 +50,8 @@ function Panes(): ReactNode {
   );
 }
 
-/** What goes on while the editor is open. It is a component of its own so that its renders draw nothing. */
-function Services(): null {
+/** The editor's hooks that draw nothing. In a component of their own, they cause no render of the board. */
+function BackgroundEffects(): null {
   useChecks();
   useKeys();
   useFollowedRuns();
@@ -62,11 +62,9 @@ function Services(): null {
 function useChecks(): void {
   const editor = useEditor();
   const file = useEditorState(({ draft }) => draft.history.present);
-  const [skills, tools, pipelines] = [
-    useLive((s) => s.defaultSkills),
-    useLive((s) => s.tools),
-    useLive((s) => s.pipelines),
-  ];
+  const skills = useLive((s) => s.defaultSkills);
+  const tools = useLive((s) => s.tools);
+  const pipelines = useLive((s) => s.pipelines);
   // biome-ignore lint/correctness/useExhaustiveDependencies: the answer depends on the skills and tools too
   useEffect(() => {
     const saved = pipelines.get(editor.id);

@@ -34,10 +34,10 @@ export function FileBanner(): ReactNode {
     );
   }
   if (!inConflict(draft)) return null;
-  return disk ? <Conflict name={name} disk={disk} /> : <Gone name={name} />;
+  return disk ? <ConflictBanner name={name} disk={disk} /> : <MissingFileBanner name={name} />;
 }
 
-function Gone({ name }: { name: string }): ReactNode {
+function MissingFileBanner({ name }: { name: string }): ReactNode {
   const editor = useEditor();
   const renamed = useRenamed(editor.id);
   if (renamed === undefined || (renamed && canFollow(editor, renamed.id))) return null;
@@ -56,10 +56,11 @@ function Gone({ name }: { name: string }): ReactNode {
   );
 }
 
-function Conflict({ name, disk }: { name: string; disk: Version }): ReactNode {
+function ConflictBanner({ name, disk }: { name: string; disk: Version }): ReactNode {
   const editor = useEditor();
   const draft = useEditorState((state) => state.draft);
-  const [base, mine] = [draft.base?.file ?? EMPTY, draft.history.present];
+  const base = draft.base?.file ?? EMPTY;
+  const mine = draft.history.present;
   const merged = useMemo(() => withBoth(draft), [draft]);
   const listed = (changes: string[]): string =>
     changes.slice(0, LISTED).join("; ") +

@@ -109,9 +109,12 @@ function Thumbnail({ file }: { file: PipelineFile }): ReactNode {
   const { nodes, wires, boxes } = useMemo(() => sceneOf(file), [file]);
   const { x, y, width, height } = boundsOf(boxes.values());
   const curves = [...wires.values()].map(({ from, to }) => {
-    const [a, b] = [boxes.get(from), boxes.get(to)];
+    const a = boxes.get(from);
+    const b = boxes.get(to);
     if (!a || !b) return "";
-    const [x1, y1, y2] = [a.x + a.width, a.y + HEAD_HEIGHT / 2, b.y + HEAD_HEIGHT / 2];
+    const x1 = a.x + a.width;
+    const y1 = a.y + HEAD_HEIGHT / 2;
+    const y2 = b.y + HEAD_HEIGHT / 2;
     return `M${x1} ${y1}C${(x1 + b.x) / 2} ${y1} ${(x1 + b.x) / 2} ${y2} ${b.x} ${y2}`;
   });
   return (

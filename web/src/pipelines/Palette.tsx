@@ -7,7 +7,7 @@ import { SearchField } from "../ui/SearchField";
 import { STAGE_DRAG } from "./board/Board";
 import { useCamera } from "./board/view";
 import { useEditor } from "./context";
-import { type Offer, offersOf, shelves } from "./model/offers";
+import { groupOffers, type Offer, offersOf } from "./model/offers";
 import { kindOf } from "./model/stage";
 
 const LABEL = "Search stages";
@@ -30,7 +30,7 @@ export function Palette(): ReactNode {
   const camera = useCamera();
   const offers = useOffers();
   const [query, setQuery] = useState("");
-  const groups = useMemo(() => shelves(offers, query), [offers, query]);
+  const groups = useMemo(() => groupOffers(offers, query), [offers, query]);
   const shown = groups.flatMap((shelf) => shelf.offers);
   function add({ blueprint }: Offer): void {
     setQuery("");

@@ -2,7 +2,7 @@ import "./pipelines.css";
 import { Workflow } from "lucide-react";
 import { type ReactNode, useMemo, useReducer } from "react";
 import { Link, useRoute } from "wouter";
-import { LeftBehind } from "../history/LeftBehind";
+import { BrokenDependents } from "../history/BrokenDependents";
 import { useLive } from "../state/store";
 import { Empty } from "../ui/basics";
 import { EditorView } from "./EditorView";
@@ -16,13 +16,13 @@ export default function PipelineMode(): ReactNode {
   const [, redraw] = useReducer((count: number) => count + 1, 0);
   return (
     <>
-      {route ? <Opened key={route.id} id={route.id} /> : <Gallery />}
+      {route ? <OpenPipeline key={route.id} id={route.id} /> : <Gallery />}
       <FollowRenames onFollowed={redraw} />
     </>
   );
 }
 
-function Opened({ id }: { id: string }): ReactNode {
+function OpenPipeline({ id }: { id: string }): ReactNode {
   const exists = useLive((state) => state.pipelines.has(id));
   // biome-ignore lint/correctness/useExhaustiveDependencies: the file may appear later
   const editor = useMemo(() => editorFor(id), [id, exists]);
@@ -33,7 +33,7 @@ function Opened({ id }: { id: string }): ReactNode {
         <Link href="/pipelines">See all pipelines</Link>, or look for it in the{" "}
         <Link href="/changes">recent changes</Link>.
       </p>
-      <LeftBehind subject={{ kind: "pipeline", id }} />
+      <BrokenDependents subject={{ kind: "pipeline", id }} />
     </Empty>
   );
 }

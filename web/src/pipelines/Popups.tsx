@@ -14,8 +14,8 @@ import { useEditor, useEditorState } from "./context";
 import { nodeName, summary } from "./describe";
 import { DeletePipeline, DuplicatePipeline, RenamePipeline } from "./FileDialogs";
 import { keyCaps, SHORTCUTS } from "./keys";
-import type { Spot } from "./model/editor";
-import { refusals, wire } from "./model/graph";
+import type { Placement } from "./model/editor";
+import { wire, wireRefusal } from "./model/graph";
 
 import type { SceneNode } from "./model/scene";
 import { kindOf, reference, waysOf } from "./model/stage";
@@ -33,7 +33,7 @@ export function Popups(): ReactNode {
   };
   switch (popup?.kind) {
     case "add":
-      return <Add spot={popup.spot} onClose={close} />;
+      return <Add placement={popup.placement} onClose={close} />;
     case "connect":
       return <Connect from={popup.from} onClose={close} />;
     case "find":
@@ -76,18 +76,18 @@ function Choose<T extends Choice>({ title, label, items, onPick, onClose }: Choo
 
 const iconOf = (stage: Stage | undefined): LucideIcon => KINDS[stage ? kindOf(stage) : "channel"].icon;
 
-function Add({ spot, onClose }: Closable & { spot: Spot }): ReactNode {
+function Add({ placement, onClose }: Closable & { placement: Placement }): ReactNode {
   const editor = useEditor();
   const items = useOffers().map((offer) => ({ ...offer, icon: iconOf(offer.blueprint) }));
-  const source = spot.wire ?? spot.port;
+  const source = placement.wire ?? placement.port;
   const title = source
-    ? `${spot.wire ? "Insert" : "Add"} a stage after ${reference(nodeName(source.from), source.way)}`
+    ? `${placement.wire ? "Insert" : "Add"} a stage after ${reference(nodeName(source.from), source.way)}`
     : "Add a stage";
   return (
     <Choose
       {...{ title, items, onClose }}
       label="Search stages"
-      onPick={({ blueprint }) => editor.add(blueprint, spot)}
+      onPick={({ blueprint }) => editor.add(blueprint, placement)}
     />
   );
 }
@@ -101,7 +101,7 @@ function Connect({ from, onClose }: Closable & { from: string }): ReactNode {
   const { nodes, wires } = useEditorState((state) => state.scene);
   const stage = editor.stage(from);
   const items = (stage ? waysOf(stage) : [null]).flatMap((way) => {
-    const refusal = refusals(editor.file, { from, way });
+    const refusal = wireRefusal(editor.file, { from, way });
     return [...nodes.values()]
       .map((node) => ({
         ...nodeChoice(node),

@@ -1,6 +1,7 @@
 // The editor's keys, in the one table that both handles and lists them.
 
 import { MODIFIER } from "../shell/shortcuts";
+import { isDialogOpen } from "../ui/Dialog";
 import type { Editor } from "./model/editor";
 import type { Direction } from "./model/geometry";
 import { OUTPUT } from "./model/graph";
@@ -82,7 +83,7 @@ export const SHORTCUTS: Record<string, Shortcut[]> = {
       keys: ["A"],
       label: "Add after a stage or on a wire",
       scope: "editor",
-      act: (e) => e.set({ popup: { kind: "add", spot: e.spot() } }),
+      act: (e) => e.set({ popup: { kind: "add", placement: e.placement() } }),
     },
     { keys: ["C"], label: "Connect to another stage", scope: "editor", act: chooseTarget },
     { keys: ["Alt+Arrow"], label: "Move", scope: "board", act: (e, _, way) => e.nudge(way) },
@@ -140,21 +141,19 @@ export const SHORTCUTS: Record<string, Shortcut[]> = {
 
 export const BOARD = "pipeline-board";
 
-/** The focus falls to the body when a dialog's button is disabled or removed, so its place does not tell. */
-const isCovered = (): boolean => document.querySelector("dialog[open]") !== null;
-
-/** What removes stages needs this: the focus also falls to the body when a button of the inspector goes away. */
+/** Keys that remove stages need the focus on the board itself, because the focus also falls to the body when a button of the inspector goes away. */
 export function isBoard(target: EventTarget | null): boolean {
   return target instanceof HTMLElement && target.id === BOARD;
 }
 
 export function onBoard(target: EventTarget | null): boolean {
-  return !isCovered() && (target === document.body || isBoard(target));
+  return !isDialogOpen() && (target === document.body || isBoard(target));
 }
 
 export function handleKey(event: KeyboardEvent, editor: Editor, view: View): void {
   const { target, key } = event;
-  if (event.defaultPrevented || event.isComposing || !(target instanceof HTMLElement) || isCovered()) return;
+  if (event.defaultPrevented || event.isComposing || !(target instanceof HTMLElement) || isDialogOpen())
+    return;
   const name = key.startsWith("Arrow") ? "Arrow" : key.length === 1 ? key.toUpperCase() : key;
   const held = [(event.ctrlKey || event.metaKey) && "Mod", event.altKey && "Alt", event.shiftKey && "Shift"];
   const pressed = [...held.filter(Boolean), name].join("+");

@@ -4,9 +4,9 @@ import { type ReactNode, useEffect } from "react";
 import type { PipelineInfo } from "../api/types.gen";
 import { useJournal } from "../history/History";
 import { useLive, usePipeline } from "../state/store";
-import { editorFor, followRename, idsOfLostFiles } from "./session";
+import { editorFor, followRename, idsWithMissingFiles } from "./session";
 
-/** The pipeline that a lost file has become. Null when there is none, and undefined until that is known. */
+/** The pipeline that a missing file was renamed to. Null when there is none, and undefined until that is known. */
 export function useRenamed(id: string): PipelineInfo | null | undefined {
   const { items, error } = useJournal("pipeline", id);
   const last = items?.find(({ target, renamed_from }) => [target, renamed_from].includes(id));
@@ -18,7 +18,7 @@ type Props = { onFollowed: () => void };
 
 export function FollowRenames({ onFollowed }: Props): ReactNode {
   const pipelines = useLive((state) => state.pipelines);
-  return idsOfLostFiles(pipelines).map((id) => <Follow key={id} id={id} onFollowed={onFollowed} />);
+  return idsWithMissingFiles(pipelines).map((id) => <Follow key={id} id={id} onFollowed={onFollowed} />);
 }
 
 function Follow({ id, onFollowed }: Props & { id: string }): null {

@@ -18,8 +18,8 @@ import {
 } from "./model/draft";
 import { Editor, type EditorState } from "./model/editor";
 import { boundsOf } from "./model/geometry";
-import { roundedIn } from "./model/numbers";
-import { stageWith } from "./model/unread";
+import { firstRoundedNumber } from "./model/numbers";
+import { stageOfUnparsed } from "./model/unparsed";
 import {
   dropDrafts,
   hasOwnDraft,
@@ -48,7 +48,7 @@ export function pipelineIds(): string[] {
 }
 
 /** The pipelines with an editor or a draft that had a file, and are not among those that have one now. */
-export function idsOfLostFiles(files: ReadonlyMap<string, unknown>): string[] {
+export function idsWithMissingFiles(files: ReadonlyMap<string, unknown>): string[] {
   const ids = [...new Set([...editors.keys(), ...storedDraftIds()])];
   return ids.filter((id) => !files.has(id) && (editors.get(id)?.state.draft ?? storedDraft(id))?.base);
 }
@@ -79,16 +79,17 @@ export function createEditor(id: string, draft: Draft): Editor {
   });
   editor.store.subscribe((now, before) => {
     if (editors.get(id) !== editor) return;
-    const [draft, earlier] = [now.draft, before.draft];
+    const draft = now.draft;
+    const earlier = before.draft;
     const changed =
-      now.scene !== before.scene || draft.base !== earlier.base || draft.unread !== earlier.unread;
-    if (changed && (now.dirty || before.dirty)) keep(editor);
+      now.scene !== before.scene || draft.base !== earlier.base || draft.unparsed !== earlier.unparsed;
+    if (changed && (now.dirty || before.dirty)) storeIfUnsaved(editor);
     if (now.pins !== before.pins && !storePins(id, now.pins))
       editor.refuse("The browser has no room for this pin. It lasts only while this tab is open.");
   });
   editors.set(id, editor);
   deleted.delete(id);
-  keep(editor);
+  storeIfUnsaved(editor);
   return editor;
 }
 
@@ -102,13 +103,14 @@ export function reopen(id: string, { draft, pins, run }: EditorState): Editor {
   return editor;
 }
 
-function keep({ id, state }: Editor): void {
+function storeIfUnsaved({ id, state }: Editor): void {
   storeDraft(id, state.dirty ? state.draft : null);
 }
 
 addEventListener("storage", () => {
-  // Another tab has taken this one's draft over, in case nobody had it open.
-  for (const editor of editors.values()) if (editor.state.dirty && !hasOwnDraft(editor.id)) keep(editor);
+  // A tab that opens a pipeline takes its stored drafts out, so a tab that is still editing stores its own again.
+  for (const editor of editors.values())
+    if (editor.state.dirty && !hasOwnDraft(editor.id)) storeIfUnsaved(editor);
 });
 
 onChangedElsewhere(PINS, (name) => {
@@ -170,12 +172,12 @@ export function save(editor: Editor, replace = false): Promise<boolean> {
 
 async function write(editor: Editor, replace: boolean): Promise<boolean> {
   const { file, state } = editor;
-  const [unread] = state.draft.unread;
-  const stage = unread && stageWith(file, unread);
+  const [unparsed] = state.draft.unparsed;
+  const stage = unparsed && stageOfUnparsed(file, unparsed);
   if (stage) {
     editor.show(stage.id, "settings");
     editor.set({ inspector: true });
-    editor.refuse(`Nothing was saved, because of “${unread.label}” in ${stage.id}. ${unread.error}`);
+    editor.refuse(`Nothing was saved, because of “${unparsed.label}” in ${stage.id}. ${unparsed.error}`);
     return false;
   }
   if (!replace && !state.dirty && !inConflict(state.draft)) return true;
@@ -183,7 +185,7 @@ async function write(editor: Editor, replace: boolean): Promise<boolean> {
     editor.refuse("The file differs from what you edited. Choose above which version to keep.");
     return false;
   }
-  if (roundedIn(JSON.stringify(file))) {
+  if (firstRoundedNumber(JSON.stringify(file))) {
     editor.refuse(
       "Nothing was saved, because this browser would round a long number in the pipeline. Use a newer one, or edit the file.",
     );

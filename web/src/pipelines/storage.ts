@@ -4,15 +4,15 @@
 // A tab that opens the pipeline takes a stored draft over. If the tab that wrote it is still open, it stores it again.
 
 import { draftKeys, readDraft, writeDraft } from "../state/drafts";
-import { recall, remember, storedNames } from "../state/stored";
+import { readStored, storedNames, writeStored } from "../state/stored";
 import { type Draft, restore, type Snapshot, snapshot } from "./model/draft";
 import { isRecord, same } from "./model/values";
 
 const PREFIX = "pipeline.";
 const TAB = Math.random().toString(36).slice(2);
 /** Unlike `TAB`, it outlasts a reload, which therefore comes back to its own draft. */
-const WINDOW = recall<string>("window", "sessionStorage") ?? TAB;
-remember("window", WINDOW, "sessionStorage");
+const WINDOW = readStored<string>("window", "sessionStorage") ?? TAB;
+writeStored("window", WINDOW, "sessionStorage");
 
 type Stored = Snapshot & { window: string; at: number };
 
@@ -21,8 +21,8 @@ const idIn = (key: string): string => key.slice(key.indexOf(".", PREFIX.length) 
 
 // Version 0.1.0 kept one draft for all tabs.
 for (const name of storedNames("draft.")) {
-  const stored = recall<object>(name);
-  remember(name, null);
+  const stored = readStored<object>(name);
+  writeStored(name, null);
   writeDraft(keyOf(name.slice("draft.".length), "earlier"), { ...stored, window: "", at: 0 });
 }
 
@@ -51,12 +51,12 @@ export function storedDraft(id: string): Draft | null {
   return restore(storedOf(id)[0]);
 }
 
-/** Takes stored drafts out, each with its copies, for as long as the caller asks for another. */
+/** Yields the stored drafts in order. Each one that is yielded leaves the storage, along with its duplicates. */
 export function* takeDrafts(id: string): Generator<Draft> {
   for (let all = storedOf(id); all[0]; all = storedOf(id)) {
     const [first] = all;
-    for (const { key, file, unread } of all)
-      if (same([file, unread], [first.file, first.unread])) writeDraft(key, undefined);
+    for (const { key, file, unparsed } of all)
+      if (same([file, unparsed], [first.file, first.unparsed])) writeDraft(key, undefined);
     const draft = restore(first);
     if (draft) yield draft;
   }
@@ -84,11 +84,11 @@ export function storedMessage(id: string): string {
 export const PINS = "pins.";
 
 export function storePins(id: string, pins: ReadonlyMap<string, string>): boolean {
-  return remember(PINS + id, pins.size > 0 ? Object.fromEntries(pins) : null);
+  return writeStored(PINS + id, pins.size > 0 ? Object.fromEntries(pins) : null);
 }
 
 export function storedPins(id: string): Map<string, string> {
-  const stored = recall(PINS + id);
+  const stored = readStored(PINS + id);
   const entries = isRecord(stored) ? Object.entries(stored) : [];
   return new Map(
     entries.filter((entry): entry is [string, string] => typeof entry[1] === "string" && entry[1] !== ""),

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { EDITORS } from "../skills/OpenInEditor";
 import { useLive } from "../state/store";
-import { recall, remember } from "../state/stored";
+import { readStored, writeStored } from "../state/stored";
 import { Facts, Section } from "../ui/Panel";
 import { SelectField } from "../ui/SelectField";
 import { chooseTheme, THEMES } from "./theme";
@@ -21,7 +21,7 @@ export function General(): ReactNode {
         name="editor"
         label="Open files in"
         options={EDITORS}
-        onChange={(editor) => remember("editor", editor)}
+        onChange={(editor) => writeStored("editor", editor)}
       />
       {status && (
         <Section title="Server">
@@ -52,7 +52,7 @@ function Preference<Value extends string>({
   options,
   onChange,
 }: PreferenceProps<Value>): ReactNode {
-  const [value, setValue] = useState(() => recall<Value>(name) ?? (Object.keys(options)[0] as Value));
+  const [value, setValue] = useState(() => readStored<Value>(name) ?? (Object.keys(options)[0] as Value));
   return (
     <SelectField
       label={label}

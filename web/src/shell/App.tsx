@@ -3,7 +3,7 @@ import { CloudOff, KeyRound } from "lucide-react";
 import { type ReactNode, Suspense, useDeferredValue, useState } from "react";
 import { useRoute, useSearchParams } from "wouter";
 import { useConnection, useLive } from "../state/store";
-import { recall, remember } from "../state/stored";
+import { readStored, writeStored } from "../state/stored";
 import { Button } from "../ui/Button";
 import { Empty, Failure, Spinner } from "../ui/basics";
 import { Code } from "../ui/Code";
@@ -55,7 +55,7 @@ export function App(): ReactNode {
 function Workspace(): ReactNode {
   const [inPipelines] = useRoute("/pipelines/*?");
   const overlay = useDeferredValue(useOverlay());
-  const [welcoming, setWelcoming] = useState(useLive.getState().status?.starter && !recall("welcomed"));
+  const [welcoming, setWelcoming] = useState(useLive.getState().status?.starter && !readStored("welcomed"));
   useShortcuts();
   return (
     <div className="app">
@@ -73,7 +73,7 @@ function Workspace(): ReactNode {
           {welcoming && (
             <FirstVisit
               onClose={() => {
-                remember("welcomed", true);
+                writeStored("welcomed", true);
                 setWelcoming(false);
               }}
             />

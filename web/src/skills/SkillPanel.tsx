@@ -9,10 +9,10 @@ import { api, path } from "../api/client";
 import type { SkillDetail, SkillInfo } from "../api/types.gen";
 import { ApprovalCard } from "../approvals/ApprovalCard";
 import { addressToSkill } from "../chat/draft";
+import { BrokenDependents, FormerNameDependents } from "../history/BrokenDependents";
 import { DeleteDialog } from "../history/DeleteDialog";
 import type { Subject } from "../history/Dependents";
 import { History } from "../history/History";
-import { FormerNames, LeftBehind } from "../history/LeftBehind";
 import { RenameDialog } from "../history/RenameDialog";
 import { RunList } from "../runs/RunList";
 import { useResource } from "../state/cache";
@@ -56,7 +56,7 @@ function Missing({ id }: { id: string }): ReactNode {
         <strong>No such skill.</strong> Its file was removed or renamed, or it did not load. See{" "}
         <Link href="/problems">Problems</Link>.
       </Notice>
-      <LeftBehind subject={{ kind: "skill", id }} />
+      <BrokenDependents subject={{ kind: "skill", id }} />
       <UnsavedEdits of={id} />
       <Section title="History">
         <History kind="skill" id={id} />
@@ -114,7 +114,7 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
         )}
         <Failure error={task.error ?? error} />
         <Diagnostics diagnostics={diagnostics} />
-        <FormerNames subject={subject} />
+        <FormerNameDependents subject={subject} />
         {skill.status === "stale" && (
           <p className="small muted">The last valid version stays in use until the file is mended.</p>
         )}

@@ -3,7 +3,7 @@
 
 import { keepPreviousData, type Query, QueryClient, useQuery } from "@tanstack/react-query";
 import { api } from "../api/client";
-import { readable } from "../ui/errors";
+import { errorText } from "../ui/errors";
 import type { Action } from "./reducer";
 import { subscribe, useConnection } from "./store";
 
@@ -124,7 +124,7 @@ export function useCached<Value>(
   const { data, error } = useQuery({ queryKey, queryFn, enabled, placeholderData: keepPreviousData }, cache);
   return {
     value: data,
-    error: error ? readable(error) : undefined,
+    error: error ? errorText(error) : undefined,
     reload: () => reload(cache.getQueryCache().find({ queryKey })),
   };
 }

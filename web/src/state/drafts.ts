@@ -2,7 +2,7 @@
 
 import { create } from "zustand";
 import { toast } from "../ui/toasts";
-import { onChangedElsewhere, recall, remember, storedNames } from "./stored";
+import { onChangedElsewhere, readStored, storedNames, writeStored } from "./stored";
 
 const PREFIX = "typed.";
 
@@ -17,7 +17,7 @@ function notifyReaders(): void {
 }
 
 export function readDraft<Value>(key: string): Value | undefined {
-  if (!cached.has(key)) cached.set(key, recall(PREFIX + key));
+  if (!cached.has(key)) cached.set(key, readStored(PREFIX + key));
   return cached.get(key) as Value | undefined;
 }
 
@@ -31,7 +31,7 @@ export const mayHoldKey = (address: string): boolean => /(?:^|\/\/)(?!git@)[^/]*
 export function writeDraft(key: string, value: unknown, { secret = false }: Options = {}): void {
   const wasStored = !unstored.has(key);
   // A text can turn secret while it is typed, and its beginning must then leave the storage.
-  const stored = remember(PREFIX + key, secret ? undefined : value) && !secret;
+  const stored = writeStored(PREFIX + key, secret ? undefined : value) && !secret;
   cached.set(key, value);
   if (stored || value === undefined) unstored.delete(key);
   else unstored.add(key);

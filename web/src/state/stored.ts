@@ -7,7 +7,7 @@ const PREFIX = "skillwire.";
 /** Even reading `localStorage` throws when storage is turned off, so it is looked up inside each `try`. */
 type Place = "localStorage" | "sessionStorage";
 
-export function recall<Value>(name: string, place: Place = "localStorage"): Value | undefined {
+export function readStored<Value>(name: string, place: Place = "localStorage"): Value | undefined {
   try {
     return parseExact<Value | null>(globalThis[place].getItem(PREFIX + name) ?? "null") ?? undefined;
   } catch {
@@ -16,7 +16,7 @@ export function recall<Value>(name: string, place: Place = "localStorage"): Valu
 }
 
 /** Says whether the browser took it. `null` and `undefined` remove what was there. */
-export function remember(name: string, value: unknown, place: Place = "localStorage"): boolean {
+export function writeStored(name: string, value: unknown, place: Place = "localStorage"): boolean {
   const removing = value === undefined || value === null;
   try {
     if (removing) globalThis[place].removeItem(PREFIX + name);

@@ -25,7 +25,7 @@ function errorsIn(error: unknown): Diagnostic[] {
 }
 
 /** A refused file gives one line for each cause, with its fix. Files are named only to tell several apart. */
-export function readable(error: unknown): string {
+export function errorText(error: unknown): string {
   const found = errorsIn(error);
   if (found.length === 0) return sentence(withShortPath(messageOf(error)));
   const several = new Set(found.map(({ path }) => path)).size > 1;

@@ -1,7 +1,7 @@
 // The state of a request that a person starts. `state/cache.ts` is for those that only read.
 
 import { useRef, useState } from "react";
-import { readable } from "./errors";
+import { errorText } from "./errors";
 
 export type Task = {
   busy: boolean;
@@ -21,7 +21,7 @@ export function useTask(): Task {
       await work();
       setState({ busy: false });
     } catch (error) {
-      setState({ busy: false, error: readable(error) });
+      setState({ busy: false, error: errorText(error) });
     } finally {
       underWay.current = false;
     }

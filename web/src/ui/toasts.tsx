@@ -5,7 +5,7 @@ import { create } from "zustand";
 import { Button, IconButton } from "./Button";
 import { NOTICE_ICONS, WithCode } from "./basics";
 import { useOpenDialogs } from "./Dialog";
-import { readable } from "./errors";
+import { errorText } from "./errors";
 
 type Toast = { text: string; tone: "ok" | "danger"; undo?: () => Promise<unknown> };
 
@@ -35,12 +35,12 @@ export function toastWithUndo(text: string, undo: () => Promise<unknown>): void 
 /** The button goes while the undo runs, and comes back with the cause if that fails. */
 function takeBack(undo: () => Promise<unknown>): void {
   dismiss();
-  undo().catch((error: unknown) => show({ text: readable(error), tone: "danger", undo }, 30_000));
+  undo().catch((error: unknown) => show({ text: errorText(error), tone: "danger", undo }, 30_000));
 }
 
 /** For `.catch` on a request that has no place of its own for an error. */
 export function toastError(error: unknown): void {
-  toast(readable(error), "danger");
+  toast(errorText(error), "danger");
 }
 
 export function Toasts(): ReactNode {

@@ -141,7 +141,7 @@ export function Board(): ReactNode {
     if (other === undefined) {
       const inside = frame.current?.contains(document.elementFromPoint(pointer.clientX, pointer.clientY));
       if (inside && fromHandle.type === "source")
-        editor.set({ popup: { kind: "add", spot: { port, at: placeAt(pointer, 0) } } });
+        editor.set({ popup: { kind: "add", placement: { port, at: placeAt(pointer, 0) } } });
     } else if (fromHandle.type === "source") {
       editor.connect(port, other);
     } else {
@@ -187,7 +187,7 @@ export function Board(): ReactNode {
       onDrop={drop}
       onDoubleClick={(event) => {
         if (!(event.target instanceof Element) || !event.target.matches(".react-flow__pane")) return;
-        editor.set({ popup: { kind: "add", spot: { at: placeAt(event) } } });
+        editor.set({ popup: { kind: "add", placement: { at: placeAt(event) } } });
       }}
     >
       <ReactFlow<FlowNode, FlowEdge>
@@ -259,7 +259,8 @@ function Announcement(): ReactNode {
   const text = useEditorState(({ selection, scene }) => {
     const [id] = selection;
     if (id === undefined || selection.size > 1) return `${selection.size} selected`;
-    const [wire, stage] = [scene.wires.get(id), scene.nodes.get(id)?.stage];
+    const wire = scene.wires.get(id);
+    const stage = scene.nodes.get(id)?.stage;
     return wire ? `Wire ${wireName(wire)}` : stage ? `${id}, ${summary(stage)}` : nodeName(id);
   });
   return (

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { useEditor } from "../context";
 import { type Box, HEAD_HEIGHT } from "../model/geometry";
 
-/** Stands between Input and Output while the board is empty. */
+/** Shown between Input and Output while the board is empty. */
 export function FirstStage({ between: { x, y, width } }: { between: Box }): ReactNode {
   const editor = useEditor();
   return (
@@ -12,7 +12,7 @@ export function FirstStage({ between: { x, y, width } }: { between: Box }): Reac
         type="button"
         className="first-stage nopan"
         style={{ left: x + width / 2, top: y + HEAD_HEIGHT / 2 }}
-        onClick={() => editor.set({ popup: { kind: "add", spot: {} } })}
+        onClick={() => editor.set({ popup: { kind: "add", placement: {} } })}
       >
         <strong>Add the first stage</strong>
         <span className="muted">Drag a skill here from the palette, or press A</span>

@@ -4,7 +4,7 @@ import { CutShort, STATUSES, StatusIcon } from "../../ui/status";
 import type { Progress } from "../model/progress";
 import { Figures } from "../runs/Figures";
 
-/** More than fits, and little enough to lay out for every token. */
+/** In characters: enough to fill the card, and few enough to lay out again for every token. */
 const EXCERPT = 160;
 
 /** What a stage is doing or has done, under its node. */

@@ -22,10 +22,8 @@ function route(start: Point, end: Point, detour: Detour | undefined): [path: str
   // While a node is dragged, the detour is still the one for its old place.
   if (!detour || detour.left < start[0] || detour.right > end[0]) return curve(start, end);
   const { y } = detour;
-  const [left, right] = [
-    Math.min(detour.left, start[0] + 2 * BEND),
-    Math.max(detour.right, end[0] - 2 * BEND),
-  ];
+  const left = Math.min(detour.left, start[0] + 2 * BEND);
+  const right = Math.max(detour.right, end[0] - 2 * BEND);
   const [out] = curve(start, [left, y]);
   const [back] = curve([right, y], end);
   return [`${out} L${back.slice(1)}`, [(left + right) / 2, y]];
@@ -68,7 +66,7 @@ export const WireEdge = memo(function WireEdge(props: EdgeProps<FlowEdge>): Reac
                   icon={Plus}
                   label="Insert a stage"
                   compact
-                  onClick={() => editor.set({ popup: { kind: "add", spot: { wire } } })}
+                  onClick={() => editor.set({ popup: { kind: "add", placement: { wire } } })}
                 />
                 {wire.to !== OUTPUT && (
                   <IconButton icon={X} label="Delete the wire" compact onClick={() => editor.remove()} />

@@ -20,7 +20,7 @@ export function BranchSettings({ id, branch }: { id: string; branch: Branch }): 
     byModel ? { label } : { label, when: { contains: label } };
   function decideBy(way: "rules" | "model"): void {
     const earlier = editor.switchChoice(id, asks ? "model" : "rules", { branch }, way)?.branch;
-    // The model pays no heed to the conditions, so they stay in the file for a switch back.
+    // The model ignores the conditions, so they stay in the file for a switch back.
     const next: Branch =
       way === "model"
         ? { ask: earlier?.ask ?? "Which label fits best?", cases }

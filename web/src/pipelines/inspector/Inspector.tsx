@@ -25,19 +25,19 @@ const TABS: Record<Tab, string> = { settings: "Settings", run: "Run" };
 export function Inspector(): ReactNode {
   return (
     <aside id={INSPECTOR} className="stage-inspector" aria-label="Inspector">
-      <Subject />
+      <SelectionPanel />
     </aside>
   );
 }
 
-function Subject(): ReactNode {
+function SelectionPanel(): ReactNode {
   const { nodes, wires } = useEditorState((state) => state.scene);
   const selection = [...useEditorState((state) => state.selection)];
   const stages = selection.flatMap((id) => nodes.get(id)?.stage ?? []);
   const [id] = selection;
   if (id === undefined) {
     return (
-      <Tabbed
+      <TabbedPanel
         icon={<KindIcon kind="pipeline" />}
         title="Pipeline"
         settings={<PipelineSettings />}
@@ -45,12 +45,12 @@ function Subject(): ReactNode {
       />
     );
   }
-  if (stages.length === 1 && stages[0]) return <StageSubject stage={stages[0]} />;
-  if (selection.length > 1) return <Several stages={stages.length} />;
+  if (stages.length === 1 && stages[0]) return <StagePanel stage={stages[0]} />;
+  if (selection.length > 1) return <MultiSelectionPanel stages={stages.length} />;
   const wire = wires.get(id);
-  if (wire) return <WireSubject wire={wire} />;
+  if (wire) return <WirePanel wire={wire} />;
   return (
-    <Tabbed
+    <TabbedPanel
       icon={<KindIcon kind="channel" />}
       title={nodeName(id)}
       settings={id === INPUT ? <TriggerSettings /> : <ChannelSettings />}
@@ -59,7 +59,7 @@ function Subject(): ReactNode {
   );
 }
 
-function Tabbed({
+function TabbedPanel({
   icon,
   title,
   ...bodies
@@ -89,12 +89,12 @@ function Tabbed({
   );
 }
 
-function StageSubject({ stage }: { stage: Stage }): ReactNode {
+function StagePanel({ stage }: { stage: Stage }): ReactNode {
   // Unlike its id, its identity survives a rename, and so does the focus.
   const key = identityOf(findStage(useEditor().file, stage.id) ?? stage);
   const kind = kindOf(stage);
   return (
-    <Tabbed
+    <TabbedPanel
       key={key}
       icon={<KindIcon kind={kind} />}
       title={stage.id}
@@ -104,7 +104,7 @@ function StageSubject({ stage }: { stage: Stage }): ReactNode {
   );
 }
 
-function WireSubject({ wire }: { wire: Wire }): ReactNode {
+function WirePanel({ wire }: { wire: Wire }): ReactNode {
   const editor = useEditor();
   const text = useShownRun((run) => carried(run, wire));
   const implied =
@@ -122,7 +122,7 @@ function WireSubject({ wire }: { wire: Wire }): ReactNode {
         <div className="inspector-section stack">
           {!written && <p className="muted">{implied}</p>}
           <div className="wrap">
-            <Button icon={Plus} onClick={() => editor.set({ popup: { kind: "add", spot: { wire } } })}>
+            <Button icon={Plus} onClick={() => editor.set({ popup: { kind: "add", placement: { wire } } })}>
               Insert a stage
             </Button>
             {wire.to !== OUTPUT && (
@@ -144,7 +144,7 @@ function WireSubject({ wire }: { wire: Wire }): ReactNode {
   );
 }
 
-function Several({ stages }: { stages: number }): ReactNode {
+function MultiSelectionPanel({ stages }: { stages: number }): ReactNode {
   const editor = useEditor();
   return (
     <>

@@ -1,6 +1,6 @@
 import { CopyPlus, Pencil, RotateCcw, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
-import { FormerNames } from "../../history/LeftBehind";
+import { FormerNameDependents } from "../../history/BrokenDependents";
 import { useLive, usePipeline } from "../../state/store";
 import { Button } from "../../ui/Button";
 import { SelectField } from "../../ui/SelectField";
@@ -64,7 +64,7 @@ export function PipelineSettings(): ReactNode {
             Rename
           </Button>
         </div>
-        <FormerNames subject={{ kind: "pipeline", id: editor.id }} />
+        <FormerNameDependents subject={{ kind: "pipeline", id: editor.id }} />
         <TextField
           label="Description"
           multiline

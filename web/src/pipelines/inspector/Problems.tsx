@@ -7,7 +7,7 @@ import { SEVERITY_TONES, Sentence } from "../../ui/Diagnostics";
 import { count } from "../../ui/format";
 import { useEditor, useEditorState } from "../context";
 import { approveBefore } from "../model/edit";
-import { stageWith } from "../model/unread";
+import { stageOfUnparsed } from "../model/unparsed";
 
 const LISTED = 30;
 
@@ -49,17 +49,17 @@ export function Problems({ stage }: { stage?: string }): ReactNode {
 }
 
 /** What was typed for a stage and cannot be saved. It stands below the fields, which it would otherwise push about. */
-export function UnreadTexts({ stage }: { stage: string }): ReactNode {
+export function UnparsedTexts({ stage }: { stage: string }): ReactNode {
   const editor = useEditor();
-  const all = useEditorState(({ draft }) => draft.unread);
+  const all = useEditorState(({ draft }) => draft.unparsed);
   return all
-    .filter((typed) => stageWith(editor.file, typed)?.id === stage)
+    .filter((typed) => stageOfUnparsed(editor.file, typed)?.id === stage)
     .map(({ path, label }) => (
       <div key={path.join()} className="inspector-section">
         <Notice tone="danger">
           <p>The pipeline cannot be saved until “{label}” is corrected.</p>
           <div className="problem-actions">
-            <Button compact onClick={() => editor.setUnread(stage, path)}>
+            <Button compact onClick={() => editor.setUnparsed(stage, path)}>
               Discard what I typed
             </Button>
           </div>

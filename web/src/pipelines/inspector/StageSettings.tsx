@@ -15,7 +15,7 @@ import { type Change, patched } from "../model/values";
 import { BranchSettings } from "./BranchSettings";
 import { ConditionFields } from "./ConditionFields";
 import { JsonField, NameField, NumberField, Section, TextField } from "./fields";
-import { Problems, UnreadTexts } from "./Problems";
+import { Problems, UnparsedTexts } from "./Problems";
 import { ToolArguments } from "./ToolArguments";
 import { ToolLimit } from "./ToolLimit";
 
@@ -98,7 +98,7 @@ export function StageSettings({ stage }: { stage: Stage }): ReactNode {
           )}
         </Section>
       )}
-      <UnreadTexts stage={id} />
+      <UnparsedTexts stage={id} />
     </>
   );
 }
@@ -107,12 +107,10 @@ export function StageSettings({ stage }: { stage: Stage }): ReactNode {
 function Action({ stage, update }: Props): ReactNode {
   const editor = useEditor();
   const skill = useSkill(stage.skill);
-  const [skills, tools, pipelines, channels] = [
-    useLive((s) => s.defaultSkills),
-    useLive((s) => s.tools),
-    useLive((s) => s.pipelines),
-    useLive((s) => s.channels),
-  ];
+  const skills = useLive((s) => s.defaultSkills);
+  const tools = useLive((s) => s.tools);
+  const pipelines = useLive((s) => s.pipelines);
+  const channels = useLive((s) => s.channels);
   const listed = (names: Iterable<string>): Record<string, string> =>
     Object.fromEntries([...names].map((name) => [name, name]));
   const connected = Object.fromEntries(channels.map(({ id, label }) => [id, label]));

@@ -12,9 +12,9 @@ export function ToolArguments({ stage: { id, tool, args = {} } }: { stage: Stage
   const editor = useEditor();
   const parameters = parametersOf(useLive(({ tools }) => tools.find(({ name }) => name === tool)));
   const [wantsJson, setWantsJson] = useState(false);
-  const unread = useEditorState(() => editor.unreadAt(id, ["args"]));
+  const unparsed = useEditorState(() => editor.unreadAt(id, ["args"]));
   const fits =
-    !unread &&
+    !unparsed &&
     isRecord(args) &&
     Object.keys(args).every((key) => parameters.some(({ name }) => name === key));
   const toggle = (

@@ -4,7 +4,7 @@ import { type ReactNode, type Ref, useEffect, useEffectEvent, useId, useState } 
 import type { JsonValue } from "../../api/types.gen";
 import { Field } from "../../ui/basics";
 import { useEditor, useEditorState } from "../context";
-import type { Path } from "../model/unread";
+import type { Path } from "../model/unparsed";
 import { readJson, same } from "../model/values";
 
 type Props<T> = {
@@ -74,7 +74,10 @@ export function TextField({
 }: TextProps): ReactNode {
   const list = useId();
   const control = {
-    ...{ className: "input", placeholder, value, spellCheck: false },
+    className: "input",
+    placeholder,
+    value,
+    spellCheck: false,
     onChange: ({ target }: { target: { value: string } }) => onChange(target.value || undefined),
   };
   return (
@@ -89,14 +92,14 @@ export function TextField({
   );
 }
 
-type Reading<T> = { value: T | undefined } | { error: string };
+type Parsed<T> = { value: T | undefined } | { error: string };
 
 /** The setting that a field stands for. Text that is no value for it is kept with the draft, and holds up a save. */
 type Setting = { at?: [stage: string, ...path: Path] };
 
 type ParsedProps<T> = Props<T> &
   Setting & {
-    read: (text: string) => Reading<T>;
+    read: (text: string) => Parsed<T>;
     write: (value: T) => string;
     multiline?: boolean;
     suggestions?: readonly string[];
@@ -121,37 +124,37 @@ function ParsedField<T>({
   const list = useId();
   const editor = useEditor();
   const [stage = "", ...path] = at ?? [];
-  const unread = useEditorState(() => at && editor.unreadAt(stage, path));
-  // `over` is the value that the text belongs to. After an undo the value is another, and the text is dropped.
-  // `began` is the value from before this spell of typing.
-  const [last, setTyped] = useState<{ text: string; over: T | undefined; began: T | undefined }>();
-  const typed = last && same(last.over, value) ? last : undefined;
-  const text = unread?.text ?? typed?.text ?? (value === undefined ? "" : write(value));
-  const reading = unread || typed ? read(text) : { value };
+  const unparsed = useEditorState(() => at && editor.unreadAt(stage, path));
+  // `replaces` is the value that the text belongs to. After an undo the value is another, and the text is dropped.
+  // `valueBefore` is the value from before the typing began.
+  const [last, setTyped] = useState<{ text: string; replaces: T | undefined; valueBefore: T | undefined }>();
+  const typed = last && same(last.replaces, value) ? last : undefined;
+  const text = unparsed?.text ?? typed?.text ?? (value === undefined ? "" : write(value));
+  const reading = unparsed || typed ? read(text) : { value };
   const error = "error" in reading ? reading.error : undefined;
   function change(next: string): void {
     const result = read(next);
-    const began = typed ? typed.began : value;
+    const valueBefore = typed ? typed.valueBefore : value;
     if (at && "error" in result) {
-      // On the way to `1,5` the text was `1`, which nobody meant.
-      if (!same(began, value)) onChange(began);
+      // On the way to `1,5` the text was `1`, which must not stay as the value.
+      if (!same(valueBefore, value)) onChange(valueBefore);
       setTyped(undefined);
-      editor.setUnread(stage, path, { label, text: next, error: result.error });
+      editor.setUnparsed(stage, path, { label, text: next, error: result.error });
       return;
     }
     const taken = !onLeaving && "value" in result;
-    setTyped({ text: next, over: taken ? result.value : value, began });
-    if (at) editor.setUnread(stage, path);
+    setTyped({ text: next, replaces: taken ? result.value : value, valueBefore });
+    if (at) editor.setUnparsed(stage, path);
     if (taken) onChange(result.value);
   }
   function leave(): void {
     const due = onLeaving && "value" in reading && !same(reading.value, value);
-    setTyped(typed && !due ? { ...typed, began: value } : undefined);
+    setTyped(typed && !due ? { ...typed, valueBefore: value } : undefined);
     if (!due) return;
-    if (at) editor.setUnread(stage, path);
+    if (at) editor.setUnparsed(stage, path);
     onChange(reading.value);
   }
-  // A page that is closed or reloaded takes the focus from no field. `pagehide` would be too late, since the
+  // Closing or reloading the page fires no blur event. `pagehide` would be too late, since the
   // next page may have read the draft by then.
   const onUnload = useEffectEvent(leave);
   useEffect(() => {
@@ -160,7 +163,11 @@ function ParsedField<T>({
     return () => removeEventListener("beforeunload", listener);
   }, []);
   const control = {
-    ...{ placeholder, value: text, spellCheck: false, "aria-invalid": error !== undefined, onBlur: leave },
+    placeholder,
+    value: text,
+    spellCheck: false,
+    "aria-invalid": error !== undefined,
+    onBlur: leave,
     onChange: ({ target }: { target: { value: string } }) => change(target.value),
   };
   return (
@@ -197,7 +204,7 @@ export function NumberField({
   required,
   ...props
 }: Props<number> & Setting & { min: number; whole?: boolean; required?: boolean }): ReactNode {
-  function read(text: string): Reading<number> {
+  function read(text: string): Parsed<number> {
     if (text.trim() === "" && !required) return { value: undefined };
     const value = Number(text);
     const valid =
@@ -211,7 +218,7 @@ export function NumberField({
 }
 
 export function JsonField(props: Props<JsonValue> & Setting): ReactNode {
-  function read(text: string): Reading<JsonValue> {
+  function read(text: string): Parsed<JsonValue> {
     const parsed = text.trim() === "" ? { value: undefined } : readJson(text);
     return "error" in parsed ? parsed : { value: (parsed.value ?? undefined) as JsonValue | undefined };
   }
@@ -242,7 +249,7 @@ type NameProps = Setting & {
 
 /** A name that other things refer to, so it changes only once it is finished. */
 export function NameField({ problem, onChange, ...props }: NameProps): ReactNode {
-  function read(text: string): Reading<string> {
+  function read(text: string): Parsed<string> {
     const error = text.trim() === props.value ? null : problem(text.trim());
     return error === null ? { value: text.trim() } : { error };
   }

@@ -1,11 +1,11 @@
-// A pipeline being edited, and how it stands to its file.
+// A pipeline being edited, and how it differs from its file.
 
 import type { PipelineFile, PipelineSave, Stage, StageOrigin } from "../../api/types.gen";
 import { isPipelineFile } from "./clipboard";
 import { begin, type History, record } from "./history";
-import { identityOf, recognised, withIdentities } from "./identity";
+import { identityOf, withIdentities, withKnownIdentities } from "./identity";
 import { merge } from "./merge";
-import type { Unread } from "./unread";
+import type { Unparsed } from "./unparsed";
 import { type Change, isRecord, same } from "./values";
 
 /** One state of the file. When it is `stale` the file is broken, and `file` is its last valid content. */
@@ -23,29 +23,33 @@ export interface Draft {
   disk: Version | null;
   /** Where each stage was last written, by its identity. The server takes its comments from there. */
   origins: Readonly<Record<string, StageOrigin>>;
-  unread: Unread[];
+  unparsed: Unparsed[];
   /** The settings of the choices that a stage was switched away from, for when it is switched back. */
   aside: Readonly<Record<string, Change<Stage>>>;
 }
 
 export const EMPTY: PipelineFile = { stages: [] };
 
-const NOTHING = { base: null, disk: null, origins: {}, unread: [], aside: {} };
+const BLANK = { base: null, disk: null, origins: {}, unparsed: [], aside: {} };
 
 export function openDraft(disk: Version | null, file: PipelineFile = disk?.file ?? EMPTY): Draft {
-  const blank: Draft = { ...NOTHING, history: begin(withIdentities(file)) };
-  const draft = disk ? seen(blank, disk, [blank.history.present]) : blank;
+  const blank: Draft = { ...BLANK, history: begin(withIdentities(file)) };
+  const draft = disk ? withNewestVersion(blank, disk, [blank.history.present]) : blank;
   return { ...draft, base: draft.disk };
 }
 
 /** A new pipeline with this content, whose stages bring their comments along. */
-export function copyOf({ origins, unread }: Draft, file: PipelineFile): Draft {
-  return { ...openDraft(null, file), origins, unread };
+export function copyOf({ origins, unparsed }: Draft, file: PipelineFile): Draft {
+  return { ...openDraft(null, file), origins, unparsed };
 }
 
-/** Notes a version as the newest. Its stages are those with their ids in the `known` files. */
-function seen(draft: Draft, { hash, stale, file }: Version, known: (PipelineFile | undefined)[]): Draft {
-  const disk = { hash, stale, file: recognised(file, known) };
+/** Records the newest version of the file. Its stages get the identities that their ids have in the `known` files. */
+function withNewestVersion(
+  draft: Draft,
+  { hash, stale, file }: Version,
+  known: (PipelineFile | undefined)[],
+): Draft {
+  const disk = { hash, stale, file: withKnownIdentities(file, known) };
   const written = Object.fromEntries(
     disk.file.stages.map((stage) => [identityOf(stage), { hash, id: stage.id }]),
   );
@@ -63,7 +67,7 @@ export function isDirty({ history, base }: Draft): boolean {
 
 /** Whether it holds anything that the file does not. */
 export function isUnsaved(draft: Draft): boolean {
-  return isDirty(draft) || draft.unread.length > 0;
+  return isDirty(draft) || draft.unparsed.length > 0;
 }
 
 /** The file changed or went away under unsaved edits. Saving waits for the person to choose. */
@@ -82,9 +86,9 @@ export function rebased(draft: Draft, file: PipelineFile): Draft {
   return { ...edited(draft, file), base: draft.disk };
 }
 
-/** The file as it is now, and nothing else. */
+/** Drops all edits, and shows the file as it is now. */
 export function discarded(draft: Draft): Draft {
-  return { ...rebased(draft, draft.disk?.file ?? EMPTY), unread: [] };
+  return { ...rebased(draft, draft.disk?.file ?? EMPTY), unparsed: [] };
 }
 
 /** The file's changes and the canvas's together, or null where they collide. */
@@ -99,7 +103,7 @@ export function synced(before: Draft, version: Version | null, sent?: PipelineFi
   const { present } = before.history;
   const isNew = version.hash !== before.disk?.hash;
   const alike = [sent, present].filter((file) => isNew && same(file?.stages, version.file.stages));
-  const draft = seen(before, version, [...alike, before.disk?.file, before.base?.file, present]);
+  const draft = withNewestVersion(before, version, [...alike, before.disk?.file, before.base?.file, present]);
   const { disk } = draft;
   if (version.hash === draft.base?.hash) return { ...draft, base: disk };
   if (!isDirty(draft)) return rebased(draft, disk?.file ?? EMPTY);
@@ -124,24 +128,24 @@ export function saveRequest(draft: Draft): PipelineSave {
 
 /** Takes in the answer to a save of `sent`. Edits that were made in the meantime stay on the canvas. */
 export function saved(before: Draft, sent: PipelineFile, version: Version): Draft {
-  const draft = seen(before, version, [sent]);
+  const draft = withNewestVersion(before, version, [sent]);
   const { present } = draft.history;
   return rebased(draft, present === sent ? (draft.disk?.file ?? sent) : present);
 }
 
 /** What has to outlive the page, as JSON. */
-export interface Snapshot extends Pick<Draft, "base" | "origins" | "unread" | "aside"> {
+export interface Snapshot extends Pick<Draft, "base" | "origins" | "unparsed" | "aside"> {
   file: PipelineFile;
   identities: { file: string[]; base?: string[] };
 }
 
 export function snapshot(draft: Draft): Snapshot {
-  const { history, base, unread, aside } = draft;
+  const { history, base, unparsed, aside } = draft;
   const identities = {
     file: history.present.stages.map(identityOf),
     base: base?.file.stages.map(identityOf),
   };
-  return { file: history.present, base, identities, origins: originsOf(draft, identityOf), unread, aside };
+  return { file: history.present, base, identities, origins: originsOf(draft, identityOf), unparsed, aside };
 }
 
 function isVersion(value: unknown): value is Version {
@@ -150,10 +154,12 @@ function isVersion(value: unknown): value is Version {
 
 export function restore(stored: unknown): Draft | null {
   if (!isRecord(stored)) return null;
-  const { file, base, identities, origins, unread = [], aside = {} } = stored as Partial<Snapshot>;
+  const { file, base, identities, origins, unparsed = [], aside = {} } = stored as Partial<Snapshot>;
   if (!isPipelineFile(file) || !(base === null || isVersion(base))) return null;
   const version = base && { ...base, file: withIdentities(base.file, identities?.base) };
-  const present = identities ? withIdentities(file, identities.file) : recognised(file, [version?.file]);
+  const present = identities
+    ? withIdentities(file, identities.file)
+    : withKnownIdentities(file, [version?.file]);
   const draft = openDraft(version);
-  return { ...draft, history: begin(present), origins: { ...draft.origins, ...origins }, unread, aside };
+  return { ...draft, history: begin(present), origins: { ...draft.origins, ...origins }, unparsed, aside };
 }

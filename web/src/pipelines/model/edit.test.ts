@@ -12,7 +12,7 @@ import {
   removeStages,
   renameStages,
 } from "./edit";
-import { findStage, INPUT, OUTPUT, refusals, wire, wiresOf } from "./graph";
+import { findStage, INPUT, OUTPUT, wire, wireRefusal, wiresOf } from "./graph";
 
 const wires = (file: PipelineFile): string[] => wiresOf(file).map(({ id }) => id);
 const out = (from: string, way: string | null = null): { from: string; way: string | null } => ({
@@ -41,7 +41,7 @@ describe("wiring", () => {
   });
 
   test("a wire that would close a cycle is refused with the reason", () => {
-    expect(refusals(chain, out("c"))("a")).toContain("cycle");
+    expect(wireRefusal(chain, out("c"))("a")).toContain("cycle");
     expect(connect(chain, out("c"), "a")).toBe(chain);
   });
 

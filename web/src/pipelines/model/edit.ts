@@ -9,9 +9,9 @@ import {
   isChannel,
   OUTPUT,
   type Port,
-  refusals,
   type Wire,
   wire,
+  wireRefusal,
   wiresOf,
 } from "./graph";
 import { boxesOf, clearOf, move, placesOf, withPlaces } from "./layout";
@@ -84,12 +84,12 @@ export function addAfter(file: PipelineFile, blueprint: Blueprint, port: Port, a
 }
 
 /**
- * Wires a port to a node, unless `refusals` has a reason not to. A file implies wires to the channel nodes only for
+ * Wires a port to a node, unless `wireRefusal` has a reason not to. A file implies wires to the channel nodes only for
  * its first and last stages, so any other such wire is made with a `from` or `to` stage.
  */
 export function connect(file: PipelineFile, port: Port, to: string): PipelineFile {
   const { id } = wire(port, to);
-  if (refusals(file, port)(to) !== null || wiresOf(file).some((known) => known.id === id)) return file;
+  if (wireRefusal(file, port)(to) !== null || wiresOf(file).some((known) => known.id === id)) return file;
   const entry = reference(port.from, port.way);
   if (to === OUTPUT) {
     const sent = file.stages.some((stage) => stage.to === "reply" && stage.after?.includes(entry));
@@ -138,7 +138,8 @@ export function removeStages(file: PipelineFile, ids: ReadonlySet<string>): Pipe
 /** Puts a stage in the column after `from`, and pushes what stood there and beyond to the right. */
 function makeRoom(file: PipelineFile, id: string, from: string, to: string): PipelineFile {
   const boxes = boxesOf(file);
-  const [source, target] = [boxes.get(from), boxes.get(to)];
+  const source = boxes.get(from);
+  const target = boxes.get(to);
   if (!source || !target) return file;
   const x = source.x + source.width + COLUMN_GAP;
   const push = Math.max(0, x + COLUMN - target.x);
@@ -149,8 +150,8 @@ function makeRoom(file: PipelineFile, id: string, from: string, to: string): Pip
     moved.set(other, [box.x, box.y]);
   }
   boxes.delete(id);
-  const wish = boxOf(findStage(file, id), [x, to === OUTPUT ? source.y : target.y]);
-  return move(file, moved.set(id, clearOf(wish, [...boxes.values()])));
+  const wanted = boxOf(findStage(file, id), [x, to === OUTPUT ? source.y : target.y]);
+  return move(file, moved.set(id, clearOf(wanted, [...boxes.values()])));
 }
 
 export function fitsOnWire(stage: Stage, target: Wire): boolean {
@@ -162,7 +163,8 @@ export function splice(file: PipelineFile, id: string, target: Wire): PipelineFi
   const stage = findStage(file, id);
   if (!stage || target.from === id || target.to === id || !fitsOnWire(stage, target)) return file;
   if (findStage(file, target.to)?.from !== undefined) return file;
-  const [before, after] = [reference(target.from, target.way), reference(id, mainWay(stage))];
+  const before = reference(target.from, target.way);
+  const after = reference(id, mainWay(stage));
   const fed = setAfter(file, id, () => (target.from === INPUT ? [] : [before]));
   const wired = setAfter(fed, target.to, (entries) =>
     target.from === INPUT ? [after] : entries.map((entry) => (entry === before ? after : entry)),

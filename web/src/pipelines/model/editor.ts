@@ -17,17 +17,27 @@ import {
   updateStage,
 } from "./edit";
 import { type Direction, GRID, neighbour, type Point } from "./geometry";
-import { findStage, groupBy, INPUT, isChannel, OUTPUT, type Port, refusals, type Wire, wire } from "./graph";
+import {
+  findStage,
+  groupBy,
+  INPUT,
+  isChannel,
+  OUTPUT,
+  type Port,
+  type Wire,
+  wire,
+  wireRefusal,
+} from "./graph";
 import { redo, undo } from "./history";
 import { identityOf, renamesBetween } from "./identity";
 import { move } from "./layout";
 import { type Scene, sceneOf } from "./scene";
 import { type Blueprint, mainWay } from "./stage";
-import { type Path, stillApplies, type Unread, valueAt } from "./unread";
+import { type Path, stillApplies, type Unparsed, valueAt } from "./unparsed";
 import { type Change, patched, same } from "./values";
 
 /** Where a new stage goes. With nothing given, the selection decides. */
-export interface Spot {
+export interface Placement {
   at?: Point;
   wire?: Wire;
   port?: Port;
@@ -35,7 +45,7 @@ export interface Spot {
 
 export type Tab = "settings" | "run";
 export type Popup =
-  | { kind: "add"; spot: Spot }
+  | { kind: "add"; placement: Placement }
   | { kind: "connect"; from: string }
   | { kind: "find" | "keys" | "history" | "rename" | "duplicate" | "delete" };
 
@@ -70,7 +80,7 @@ export interface EditorState {
 const STEPS: Record<Direction, Point> = { left: [-1, 0], right: [1, 0], up: [0, -1], down: [0, 1] };
 
 /** The new entries, with the old value wherever it is equal. */
-function renewed<T>(before: ReadonlyMap<string, T>, entries: Iterable<[string, T]>): Map<string, T> {
+function keepUnchanged<T>(before: ReadonlyMap<string, T>, entries: Iterable<[string, T]>): Map<string, T> {
   return new Map(
     [...entries].map(([key, value]) => [
       key,
@@ -133,8 +143,8 @@ export class Editor {
   /** The selection and the pins follow a stage that has another id in the new draft. */
   setDraft(next: Draft, selected?: Iterable<string>): void {
     const { present } = next.history;
-    const unread = next.unread.filter((typed) => stillApplies(present, typed));
-    const draft = unread.length < next.unread.length ? { ...next, unread } : next;
+    const unparsed = next.unparsed.filter((typed) => stillApplies(present, typed));
+    const draft = unparsed.length < next.unparsed.length ? { ...next, unparsed } : next;
     const renames = renamesBetween(this.file, present);
     const follow = (id: string): string => renames.get(id) ?? id;
     const scene = present === this.file ? this.state.scene : sceneOf(present, this.state.scene);
@@ -148,16 +158,16 @@ export class Editor {
   }
 
   setReport({ diagnostics, grants }: PipelineReport): void {
-    // A node has room for one problem, so the gravest comes first.
-    const gravity = ({ severity, code }: Diagnostic): number =>
+    // A node has room for one problem, so the most severe comes first.
+    const priority = ({ severity, code }: Diagnostic): number =>
       severity === "error" ? 2 : Number(code.startsWith("untrusted"));
     const problems = groupBy(
-      diagnostics.toSorted((a, b) => gravity(b) - gravity(a)),
+      diagnostics.toSorted((a, b) => priority(b) - priority(a)),
       ({ stage }) => (stage !== null && this.stage(stage) ? stage : ""),
     );
     this.set({
-      problems: renewed(this.state.problems, problems),
-      grants: renewed(this.state.grants, Object.entries(grants)),
+      problems: keepUnchanged(this.state.problems, problems),
+      grants: keepUnchanged(this.state.grants, Object.entries(grants)),
     });
   }
 
@@ -178,19 +188,19 @@ export class Editor {
     return draft.aside[`${stage} ${to}`];
   }
 
-  unreadAt(id: string, path: Path): Unread | undefined {
-    const found = this.state.draft.unread.filter((unread) => same(unread.path, path));
+  unreadAt(id: string, path: Path): Unparsed | undefined {
+    const found = this.state.draft.unparsed.filter((unparsed) => same(unparsed.path, path));
     return found.find(({ stage }) => stage === identityOf(findStage(this.file, id) ?? { id }));
   }
 
-  /** Keeps what was typed for a setting and is not a value. With nothing given, it ends that. */
-  setUnread(id: string, path: Path, typed?: Pick<Unread, "label" | "text" | "error">): void {
+  /** Keeps what was typed for a setting and is not a value. Without `typed`, it drops that text. */
+  setUnparsed(id: string, path: Path, typed?: Pick<Unparsed, "label" | "text" | "error">): void {
     const { draft } = this.state;
     const stage = findStage(this.file, id);
     const earlier = this.unreadAt(id, path);
     if (!stage || !(typed || earlier)) return;
-    const added = typed ? [{ ...typed, path, stage: identityOf(stage), over: valueAt(stage, path) }] : [];
-    this.setDraft({ ...draft, unread: [...draft.unread.filter((other) => other !== earlier), ...added] });
+    const added = typed ? [{ ...typed, path, stage: identityOf(stage), replaces: valueAt(stage, path) }] : [];
+    this.setDraft({ ...draft, unparsed: [...draft.unparsed.filter((other) => other !== earlier), ...added] });
   }
 
   configure(change: Change<PipelineFile>): void {
@@ -216,28 +226,28 @@ export class Editor {
     this.set({ reveal: { id }, tab });
   }
 
-  /** Takes a change that brought in a stage, and turns to that stage. */
+  /** Applies a change that added a stage, and selects that stage. */
   adopt({ file, id }: Added): void {
     this.edit(file);
     this.show(id, "settings");
   }
 
-  add(blueprint: Blueprint, spot: Spot = this.spot()): void {
-    if (spot.wire && fitsOnWire(blueprint, spot.wire))
-      this.adopt(insertOnWire(this.file, blueprint, spot.wire));
-    else if (spot.port) this.adopt(addAfter(this.file, blueprint, spot.port, spot.at));
-    else this.adopt(addStage(this.file, blueprint, spot.at));
+  add(blueprint: Blueprint, placement: Placement = this.placement()): void {
+    if (placement.wire && fitsOnWire(blueprint, placement.wire))
+      this.adopt(insertOnWire(this.file, blueprint, placement.wire));
+    else if (placement.port) this.adopt(addAfter(this.file, blueprint, placement.port, placement.at));
+    else this.adopt(addStage(this.file, blueprint, placement.at));
   }
 
   /** On the selected wire, or after the selected stage. */
-  spot(): Spot {
+  placement(): Placement {
     const stage = this.stage(this.current);
     if (stage) return { port: { from: stage.id, way: mainWay(stage) } };
     return { wire: this.state.scene.wires.get(this.current ?? "") };
   }
 
   connect(port: Port, to: string): void {
-    const reason = refusals(this.file, port)(to);
+    const reason = wireRefusal(this.file, port)(to);
     if (reason === null)
       this.setDraft(edited(this.state.draft, connect(this.file, port, to)), [wire(port, to).id]);
     else this.refuse(reason);

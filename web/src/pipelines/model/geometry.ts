@@ -94,7 +94,8 @@ export function neighbour(
   const horizontal = direction === "left" || direction === "right";
   let best: { id: string; cost: number } | undefined;
   for (const [other, box] of boxes) {
-    const [dx, dy] = [box.x - origin.x, box.y - origin.y];
+    const dx = box.x - origin.x;
+    const dy = box.y - origin.y;
     const ahead = sign * (horizontal ? dx : dy);
     const cost = ahead + Math.abs(horizontal ? dy : dx) * (horizontal ? 0.9 : 3);
     if (ahead > 0 && (!best || cost < best.cost)) best = { id: other, cost };
@@ -115,9 +116,11 @@ export function detourOf([x1, y1]: Point, [x2, y2]: Point, boxes: Iterable<Box>)
   const between = [...boxes].filter((box) => box.x > x1 && box.x + box.width < x2);
   const heightAt = (x: number): number => y1 + ((y2 - y1) * (x - x1)) / (x2 - x1);
   const blocking = between.filter((box) => {
-    const [enters, leaves] = [heightAt(box.x), heightAt(box.x + box.width)];
+    const enters = heightAt(box.x);
+    const exitHeight = heightAt(box.x + box.width);
     return (
-      Math.max(enters, leaves) > box.y - margin && Math.min(enters, leaves) < box.y + box.height + margin
+      Math.max(enters, exitHeight) > box.y - margin &&
+      Math.min(enters, exitHeight) < box.y + box.height + margin
     );
   });
   if (blocking.length === 0) return undefined;
@@ -125,7 +128,8 @@ export function detourOf([x1, y1]: Point, [x2, y2]: Point, boxes: Iterable<Box>)
     between.every((box) => y <= box.y - margin || y >= box.y + box.height + margin);
   const { x, y, width, height } = boundsOf(blocking);
   const all = boundsOf(between);
-  const [above, below] = [-margin, ROW_GAP - margin];
+  const above = -margin;
+  const below = ROW_GAP - margin;
   const lanes = [y1, y2, y + above, y + height + below, all.y + above, all.y + all.height + below].filter(
     isFree,
   );

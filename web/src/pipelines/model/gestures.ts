@@ -1,4 +1,4 @@
-// For property tests: the board's edits, each chosen and aimed by a few random numbers.
+// For property tests: the board's edits, each chosen, with its targets, by a few random numbers.
 
 import fc from "fast-check";
 import type { PipelineFile } from "../../api/types.gen";
@@ -40,7 +40,8 @@ const GESTURES: Gesture[] = [
   (file, pick) => edit.removeStages(file, some(file, pick)),
   (file, pick) => edit.renameStages(file, new Map([[pick(ids(file)), freeName("named", idsOf(file))]])),
   (file, pick) => {
-    const [one, other] = [pick(ids(file)), pick(ids(file))];
+    const one = pick(ids(file));
+    const other = pick(ids(file));
     return edit.renameStages(
       file,
       new Map([

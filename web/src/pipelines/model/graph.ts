@@ -79,8 +79,8 @@ export function sourcesOfPart(
   return wires.filter((item) => part.has(item.to) && !part.has(item.from)).map((item) => item.from);
 }
 
-/** A test of where a wire from this port may end. It gives the reason for a refusal. */
-export function refusals(file: PipelineFile, port: Port): (to: string) => string | null {
+/** Gives a function that says why a wire from this port may not end at a node, or null if it may. */
+export function wireRefusal(file: PipelineFile, port: Port): (to: string) => string | null {
   const before = ancestorsOf(file, port.from);
   const inputs = new Set(file.stages.filter((stage) => stage.from !== undefined).map((stage) => stage.id));
   return (to) => {

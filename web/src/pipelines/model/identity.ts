@@ -7,30 +7,30 @@ import type { PipelineFile, Stage } from "../../api/types.gen";
 
 const IDENTITY = Symbol("identity");
 
-type Marked = Stage & { [IDENTITY]?: string };
+type Identified = Stage & { [IDENTITY]?: string };
 
-const fresh = (): string => `~${Math.random().toString(36).slice(2)}`;
+const newIdentity = (): string => `~${Math.random().toString(36).slice(2)}`;
 
-export function identityOf(stage: Marked): string {
+export function identityOf(stage: Identified): string {
   return stage[IDENTITY] ?? stage.id;
 }
 
 /** Gives the stages these identities, in order. A stage that is left out keeps its own, or gets a new one. */
 export function withIdentities(file: PipelineFile, identities: (string | undefined)[] = []): PipelineFile {
-  const stages = file.stages.map((stage: Marked, index): Marked => {
-    const identity = identities[index] ?? stage[IDENTITY] ?? fresh();
+  const stages = file.stages.map((stage: Identified, index): Identified => {
+    const identity = identities[index] ?? stage[IDENTITY] ?? newIdentity();
     return identity === stage[IDENTITY] ? stage : { ...stage, [IDENTITY]: identity };
   });
   return stages.every((stage, index) => stage === file.stages[index]) ? file : { ...file, stages };
 }
 
-/** A file from elsewhere, in which each stage is the one with its id in the first known file that has one. */
-export function recognised(file: PipelineFile, known: (PipelineFile | undefined)[]): PipelineFile {
+/** Gives each stage of a loaded file the identity that its id has in the first known file with that id. */
+export function withKnownIdentities(file: PipelineFile, known: (PipelineFile | undefined)[]): PipelineFile {
   const identities = new Map(file.stages.map(({ id }): [string, string | undefined] => [id, undefined]));
   const taken = new Set<string>();
   for (const stage of known.flatMap((other) => other?.stages ?? [])) {
-    const isOpen = identities.has(stage.id) && identities.get(stage.id) === undefined;
-    if (!isOpen || taken.has(identityOf(stage))) continue;
+    const isUnmatched = identities.has(stage.id) && identities.get(stage.id) === undefined;
+    if (!isUnmatched || taken.has(identityOf(stage))) continue;
     identities.set(stage.id, identityOf(stage));
     taken.add(identityOf(stage));
   }

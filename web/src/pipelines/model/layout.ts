@@ -44,22 +44,24 @@ function columnsOf(stages: Stage[], wires: Wire[]): Stage[][] {
   return columns;
 }
 
-/** The tops of a column's nodes: in order, apart, and as near as possible to where each wishes to be. */
-function spread(nodes: { wish: number; height: number }[]): number[] {
-  const clumps: { top: number; height: number; offsets: number[] }[] = [];
-  for (const { wish, height } of nodes) {
-    let clump = { top: wish, height: height + ROW_GAP, offsets: [0] };
-    for (let above = clumps.at(-1); above && above.top + above.height > clump.top; above = clumps.at(-1)) {
-      const [upper, lower, drop] = [above.offsets.length, clump.offsets.length, above.height];
-      above.top = (above.top * upper + (clump.top - drop) * lower) / (upper + lower);
-      above.height += clump.height;
-      above.offsets.push(...clump.offsets.map((offset) => offset + drop));
-      clump = above;
-      clumps.pop();
+/** The tops of a column's nodes: in order, apart, and as near as possible to where each is wanted. */
+function spread(nodes: { wanted: number; height: number }[]): number[] {
+  const groups: { top: number; height: number; offsets: number[] }[] = [];
+  for (const { wanted, height } of nodes) {
+    let group = { top: wanted, height: height + ROW_GAP, offsets: [0] };
+    for (let above = groups.at(-1); above && above.top + above.height > group.top; above = groups.at(-1)) {
+      const upper = above.offsets.length;
+      const lower = group.offsets.length;
+      const drop = above.height;
+      above.top = (above.top * upper + (group.top - drop) * lower) / (upper + lower);
+      above.height += group.height;
+      above.offsets.push(...group.offsets.map((offset) => offset + drop));
+      group = above;
+      groups.pop();
     }
-    clumps.push(clump);
+    groups.push(group);
   }
-  return clumps.flatMap(({ top, offsets }) => offsets.map((offset) => top + offset));
+  return groups.flatMap(({ top, offsets }) => offsets.map((offset) => top + offset));
 }
 
 function arrange(file: PipelineFile): Map<string, Point> {
@@ -68,7 +70,7 @@ function arrange(file: PipelineFile): Map<string, Point> {
   const stages = new Map(file.stages.map((stage) => [stage.id, stage]));
   const places = new Map<string, Point>();
   // Followers keep the order of the ways that they leave by, so that their wires do not cross.
-  const leaves = ({ from, way }: Wire): number => {
+  const exitHeight = ({ from, way }: Wire): number => {
     const source = stages.get(from);
     const drop = way === "error" || way === "rejected" ? 48 : source ? waysOf(source).indexOf(way) / 8 : 0;
     return (places.get(from)?.[1] ?? 0) + drop;
@@ -77,10 +79,10 @@ function arrange(file: PipelineFile): Map<string, Point> {
     const nodes = column
       .map((stage) => ({
         id: stage.id,
-        wish: mean((incoming.get(stage.id) ?? []).map(leaves)),
+        wanted: mean((incoming.get(stage.id) ?? []).map(exitHeight)),
         height: boxOf(stage, [0, 0]).height,
       }))
-      .sort((a, b) => a.wish - b.wish);
+      .sort((a, b) => a.wanted - b.wanted);
     const tops = spread(nodes);
     for (const [row, { id }] of nodes.entries()) places.set(id, snap([index * COLUMN, tops[row] ?? 0]));
   });
@@ -124,14 +126,15 @@ export function placesOf(file: PipelineFile): Map<string, Point> {
   // A stage that was typed into a file with a layout goes beside the one that it follows.
   for (const stage of settled.size > 0 ? missing : []) {
     const source = settled.get(parseReference(stage.after?.[0] ?? "").from);
-    const wish: Point = source ? [source.x + COLUMN, source.y] : (places.get(stage.id) ?? [0, 0]);
-    const place = clearOf(boxOf(stage, wish), [...settled.values()]);
+    const wanted: Point = source ? [source.x + COLUMN, source.y] : (places.get(stage.id) ?? [0, 0]);
+    const place = clearOf(boxOf(stage, wanted), [...settled.values()]);
     places.set(stage.id, place);
     settled.set(stage.id, boxOf(stage, place));
   }
   const [input, output] = channelPlaces(file, places);
-  const [left, right] = [own(file.layout, INPUT) ?? input, own(file.layout, OUTPUT) ?? output];
-  // The channel nodes give way, so that they always stand outside the stages.
+  const left = own(file.layout, INPUT) ?? input;
+  const right = own(file.layout, OUTPUT) ?? output;
+  // The channel nodes are pushed outwards, so that they always stand outside the stages.
   const any = file.stages.length > 0;
   places.set(INPUT, any ? [Math.min(left[0], input[0]), left[1]] : left);
   places.set(OUTPUT, any ? [Math.max(right[0], output[0]), right[1]] : right);

@@ -77,9 +77,11 @@ function mergeById(base: PipelineFile, mine: PipelineFile, theirs: PipelineFile)
 export function describeChanges(earlier: PipelineFile, after: PipelineFile): string[] {
   const renames = renamesBetween(earlier, after);
   const before = renameStages(earlier, renames);
-  const [old, now] = [byId(before), byId(after)];
+  const old = byId(before);
+  const now = byId(after);
   const stages = keysOf(now, old).flatMap((id) => {
-    const [was, is] = [own(old, id), own(now, id)];
+    const was = own(old, id);
+    const is = own(now, id);
     if (!was || !is) return `${was ? "removed" : "added"} ${id}`;
     const fields = (keysOf(was, is) as (keyof Stage)[]).filter((key) => !same(was[key], is[key]));
     return fields.length > 0 ? `changed ${fields.join(", ")} of ${id}` : [];

@@ -16,6 +16,6 @@ function isKept(number: string): boolean {
 }
 
 /** The first number in this JSON that has more digits than can be kept. */
-export function roundedIn(json: string): string | undefined {
+export function firstRoundedNumber(json: string): string | undefined {
   return json.match(STRINGS_AND_NUMBERS)?.find((token) => !token.startsWith('"') && !isKept(token));
 }

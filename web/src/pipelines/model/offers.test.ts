@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { ToolInfo } from "../../api/types.gen";
-import { type Offer, offersOf, shelves } from "./offers";
+import { groupOffers, type Offer, offersOf } from "./offers";
 
 const offer = (group: string, label: string, detail = ""): Offer => ({
   id: label,
@@ -16,7 +16,7 @@ test("a search puts the group with the best match first", () => {
     offer("Skills", "poet"),
     offer("Tools", "Planner"),
   ];
-  expect(shelves(offers, " PLAN ").map((shelf) => shelf.offers.map(({ label }) => label))).toEqual([
+  expect(groupOffers(offers, " PLAN ").map((shelf) => shelf.offers.map(({ label }) => label))).toEqual([
     ["Planner"],
     ["coder"],
   ]);
@@ -25,7 +25,7 @@ test("a search puts the group with the best match first", () => {
 test("ten thousand skills leave the other groups in reach", () => {
   const skills = Array.from({ length: 10_000 }, (_, i) => offer("Skills", `skill-${i}`));
   expect(
-    shelves([...skills, offer("Flow", "Join")], "").map(({ offers, more }) => [offers.length, more]),
+    groupOffers([...skills, offer("Flow", "Join")], "").map(({ offers, more }) => [offers.length, more]),
   ).toEqual([
     [20, 9980],
     [1, 0],

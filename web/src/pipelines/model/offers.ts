@@ -57,20 +57,20 @@ export function offersOf(
   ];
 }
 
-export interface Shelf {
+export interface OfferGroup {
   group: string;
   offers: Offer[];
   /** How many more the group has. */
   more: number;
 }
 
-const PER_SHELF = 20;
+const PER_GROUP = 20;
 
 /** The best matches by group or, with no query, the start of every group. */
-export function shelves(offers: Offer[], query: string): Shelf[] {
+export function groupOffers(offers: Offer[], query: string): OfferGroup[] {
   const browsing = query.trim() === "";
   return [...groupBy(browsing ? offers : search(offers, query), ({ group }) => group)].map(([group, all]) => {
-    const shown = browsing ? all.slice(0, PER_SHELF) : all;
+    const shown = browsing ? all.slice(0, PER_GROUP) : all;
     return { group, offers: shown, more: all.length - shown.length };
   });
 }

@@ -79,10 +79,8 @@ test("a merge of two edits is sound or refused, and a merge with no edit is the 
   check(
     fc.property(gestures, gestures, gestures, (start, left, right) => {
       const base = start.reduce(perform, EMPTY);
-      const [mine, theirs] = [
-        left.slice(0, 2).reduce(perform, base),
-        right.slice(0, 2).reduce(perform, base),
-      ];
+      const mine = left.slice(0, 2).reduce(perform, base);
+      const theirs = right.slice(0, 2).reduce(perform, base);
       expect(faults(merge(base, mine, theirs) ?? EMPTY)).toEqual([]);
       expect(merge(base, base, theirs)?.stages).toEqual(theirs.stages);
     }),

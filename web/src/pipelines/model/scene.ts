@@ -18,7 +18,7 @@ export type SceneNode = {
 };
 
 export type SceneWire = Wire & {
-  /** It only says what would happen to a stage that is not wired up yet. */
+  /** Drawn faintly: it is an implied wire between Input or Output and a stage that is wired to no other. */
   faint: boolean;
   detour?: Detour;
 };
@@ -29,7 +29,7 @@ export interface Scene {
   boxes: ReadonlyMap<string, Box>;
 }
 
-function kept<T extends { id: string }>(
+function keepUnchanged<T extends { id: string }>(
   items: T[],
   before: ReadonlyMap<string, T> | undefined,
 ): Map<string, T> {
@@ -55,7 +55,8 @@ export function sceneOf(file: PipelineFile, before?: Scene): Scene {
     catches: catching.has(id),
   }));
   const wires = all.flatMap((wire) => {
-    const [source, target] = [boxes.get(wire.from), boxes.get(wire.to)];
+    const source = boxes.get(wire.from);
+    const target = boxes.get(wire.to);
     if (!source || !target) return [];
     const detour = detourOf(
       [source.x + source.width, source.y + wayOffset(stages.get(wire.from), wire.way)],
@@ -68,5 +69,5 @@ export function sceneOf(file: PipelineFile, before?: Scene): Scene {
       faint: stages.size > 1 && loose.has(isChannel(wire.from) ? wire.to : wire.from),
     };
   });
-  return { boxes, nodes: kept(nodes, before?.nodes), wires: kept(wires, before?.wires) };
+  return { boxes, nodes: keepUnchanged(nodes, before?.nodes), wires: keepUnchanged(wires, before?.wires) };
 }

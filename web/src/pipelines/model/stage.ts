@@ -10,7 +10,7 @@ export type Kind = (typeof KINDS)[number];
 /** A way out of a stage. `null` is the usual one. */
 export type Way = string | null;
 
-/** A stage before it has a place in a pipeline. Its `id` is a wish. */
+/** A stage before it has a place in a pipeline. Its `id` gets a number if it is taken. */
 export type Blueprint = Stage;
 
 /** Names that templates give a meaning of their own. */
@@ -85,10 +85,10 @@ export function labelProblem(label: string, taken: ReadonlySet<string>): string 
   return taken.has(label) ? "Another case has this label." : null;
 }
 
-/** The wish as a valid name, with a number added when it is taken. */
-export function freeName(wish: string, taken: ReadonlySet<string>): string {
+/** The wanted name made valid, with a number added when it is taken. */
+export function freeName(wanted: string, taken: ReadonlySet<string>): string {
   const name =
-    wish
+    wanted
       .replace(/[^\p{L}\p{M}\p{N}_-]+/gu, "-")
       .replace(/^-|-$/g, "")
       .slice(0, 56) || "stage";

@@ -1,7 +1,7 @@
 // Helpers for the JSON values of a pipeline file, in which an absent key and `undefined` mean the same.
 
-import { parseJson, readable } from "../../ui/errors";
-import { roundedIn } from "./numbers";
+import { errorText, parseJson } from "../../ui/errors";
+import { firstRoundedNumber } from "./numbers";
 
 /** Reads a map that is keyed by stage id, where `constructor` is an id like any other. */
 export function own<T>(map: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
@@ -38,9 +38,9 @@ export function patched<T extends object>(value: T, change: Change<T>): T {
 export function readJson(text: string): { value: unknown } | { error: string } {
   try {
     const value = parseJson(text);
-    const rounded = roundedIn(text);
+    const rounded = firstRoundedNumber(text);
     return rounded ? { error: `${rounded} would be rounded. Put it in quotes to keep it.` } : { value };
   } catch (error) {
-    return { error: readable(error) };
+    return { error: errorText(error) };
   }
 }

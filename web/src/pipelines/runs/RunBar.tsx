@@ -13,7 +13,7 @@ import { Elapsed } from "./Figures";
 import { RunControls } from "./RunControls";
 import { MESSAGE_FIELD, startRun, unpin } from "./start";
 
-/** Under the board: the run on show, and the message for the next. */
+/** Under the board: the shown run, and the message for the next. */
 export function RunBar(): ReactNode {
   const editor = useEditor();
   const starting = useEditorState((state) => state.starting);

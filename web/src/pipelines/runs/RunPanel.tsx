@@ -1,4 +1,4 @@
-// The run on show as a whole, and the earlier ones.
+// The shown run as a whole, and the earlier ones.
 
 import { Download, Play } from "lucide-react";
 import type { ReactNode } from "react";
@@ -98,7 +98,7 @@ function History(): ReactNode {
     showMore,
   } = usePages(["runs", editor.id], async (before) => (await api.runs({ pipeline: editor.id, before })).runs);
   function show(run: string): void {
-    // A message that has been run would now pass for one that was typed for this run.
+    // Clears a message that was already run, or it would count as typed for the run that is now shown.
     if (runs.some(({ message }) => message === storedMessage(editor.id))) storeMessage(editor.id, "");
     editor.set({ run });
   }

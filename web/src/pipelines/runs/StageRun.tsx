@@ -1,4 +1,4 @@
-// All that one stage did in the run on show, and the ways to run it again.
+// All that one stage did in the shown run, and the ways to run it again.
 
 import { FastForward, Pin, PinOff, Play } from "lucide-react";
 import { type ReactNode, useState } from "react";

@@ -6,7 +6,7 @@ import { useConnection, useEvents, useKeptRun, useLive } from "../../state/store
 import { toastError } from "../../ui/toasts";
 import { useEditor, useEditorState } from "../context";
 
-/** Shows the run that the address names or else the newest, and then each new one unless an active one is on show. */
+/** Shows the run that the address names or else the newest, and then each new one unless an active one is shown. */
 export function useFollowedRuns(): void {
   const editor = useEditor();
   const linked = useSearchParams()[0].get("run");

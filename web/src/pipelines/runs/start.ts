@@ -26,7 +26,7 @@ async function start(editor: Editor, part: Part): Promise<void> {
   const typed = storedMessage(editor.id);
   const stage = part.only ?? part.from;
   const earlier = shown && (useLive.getState().runs.get(shown) ?? (await api.run(shown))).message;
-  // Outputs that are taken from the run on show answer its message, so the rest must answer the same.
+  // Outputs that are taken from the shown run answer its message, so the rest must answer the same.
   const reuses = earlier !== undefined && sourcesOfPart(editor.file, part).some((id) => !pins.has(id));
   const message = reuses || typed.trim() === "" ? earlier : typed;
   if (message === undefined) {
@@ -44,7 +44,7 @@ async function start(editor: Editor, part: Part): Promise<void> {
     toast("It goes on from the run on the board, with that run's message. Run uses the one that you typed.");
 }
 
-/** Pins a stage's output from the run on show, or takes its pin away. Where there is none, it asks for one. */
+/** Pins a stage's output from the shown run, or takes its pin away. Where there is none, it asks for one. */
 export function togglePin(editor: Editor, id: string): void {
   if (editor.stage(id)?.branch) {
     editor.refuse("A branch has no output of its own. Pin the stage before it.");
@@ -53,9 +53,9 @@ export function togglePin(editor: Editor, id: string): void {
   const { run = "", pins } = editor.state;
   const step = useLive.getState().runs.get(run)?.steps.get(id);
   // A rejection or a caught failure is no output: pinned, it would leave by the usual way.
-  const gave = (step?.status === "done" || step?.status === "reused") && step.port === null;
+  const hasOutput = (step?.status === "done" || step?.status === "reused") && step.port === null;
   if (pins.has(id)) unpin(editor, [id]);
-  else editor.pin(id, gave ? step.text : "");
+  else editor.pin(id, hasOutput ? step.text : "");
   editor.set({ tab: "run", inspector: true, pinning: pins.has(id) ? null : id });
 }
 

@@ -7,7 +7,7 @@ import { same } from "./values";
 /** The keys that lead from a stage to one of its settings, such as `["loop", "max"]`. */
 export type Path = (string | number)[];
 
-export interface Unread {
+export interface Unparsed {
   /** The stage's identity. */
   stage: string;
   path: Path;
@@ -15,20 +15,20 @@ export interface Unread {
   text: string;
   error: string;
   /** The value that the text is to replace. */
-  over: unknown;
+  replaces: unknown;
 }
 
 export function valueAt(stage: Stage, path: Path): unknown {
   return path.reduce<unknown>((value, key) => (value as Record<string, unknown> | undefined)?.[key], stage);
 }
 
-export function stageWith(file: PipelineFile, unread: Unread): Stage | undefined {
-  return file.stages.find((stage) => identityOf(stage) === unread.stage);
+export function stageOfUnparsed(file: PipelineFile, unparsed: Unparsed): Stage | undefined {
+  return file.stages.find((stage) => identityOf(stage) === unparsed.stage);
 }
 
 /** The text goes with its setting: when that is removed, or changed by other means such as an undo. */
-export function stillApplies(file: PipelineFile, unread: Unread): boolean {
-  const stage = stageWith(file, unread);
-  if (!stage || valueAt(stage, unread.path.slice(0, -1)) === undefined) return false;
-  return same(valueAt(stage, unread.path), unread.over);
+export function stillApplies(file: PipelineFile, unparsed: Unparsed): boolean {
+  const stage = stageOfUnparsed(file, unparsed);
+  if (!stage || valueAt(stage, unparsed.path.slice(0, -1)) === undefined) return false;
+  return same(valueAt(stage, unparsed.path), unparsed.replaces);
 }

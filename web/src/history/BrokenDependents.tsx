@@ -12,17 +12,23 @@ import { Successor } from "./Successor";
 import { offerUndoOf } from "./undo";
 
 /** A notice for each earlier name of the subject that something still uses. */
-export function FormerNames({ subject }: { subject: Subject }): ReactNode {
+export function FormerNameDependents({ subject }: { subject: Subject }): ReactNode {
   const { items = [] } = useJournal(subject.kind, subject.id);
   const existing = useLive((state) => (subject.kind === "skill" ? state.skills : state.pipelines));
   const names = new Set(items.flatMap((entry) => entry.renamed_from ?? []));
   return [...names]
     .filter((id) => !existing.has(id))
-    .map((id) => <LeftBehind key={id} subject={{ ...subject, id }} successor={subject.id} />);
+    .map((id) => <BrokenDependents key={id} subject={{ ...subject, id }} successor={subject.id} />);
 }
 
 /** The subject does not exist. Without a `successor`, the person chooses one. */
-export function LeftBehind({ subject, successor }: { subject: Subject; successor?: string }): ReactNode {
+export function BrokenDependents({
+  subject,
+  successor,
+}: {
+  subject: Subject;
+  successor?: string;
+}): ReactNode {
   const { value: dependents } = useDependents(subject);
   const [chosen, setChosen] = useState("");
   const task = useTask();
