@@ -97,7 +97,7 @@ export const api = {
   install: (wanted: T.InstallRequest) => request<T.InstallPreview>("POST", "/install", wanted),
 
   dependents: (subject: { kind: T.JournalKind; target: string; agent?: string }) =>
-    request<T.DependentList>("GET", `/dependents${query(subject)}`),
+    request<T.DependentList>("GET", `/dependents${query(subject)}`).then((list) => list.dependents),
   relink: (wanted: T.RelinkRequest) => request<T.JournalEntry>("POST", "/dependents/relink", wanted),
 
   journal: (filter: { kind?: T.JournalKind; target?: string; agent?: string; before?: string }) =>

@@ -19,8 +19,7 @@ const PAGES: Record<DependentKind, (name: string) => string | undefined> = {
 };
 
 export function useDependents({ kind, id, agent }: Subject): Loaded<Dependent[]> {
-  const loaded = useResource("dependents", { kind, target: id, agent });
-  return { ...loaded, value: loaded.value?.dependents };
+  return useResource("dependents", { kind, target: id, agent });
 }
 
 export const canRelink = (dependents: Dependent[] = []): boolean =>

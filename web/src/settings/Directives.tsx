@@ -27,12 +27,10 @@ export function Directives(): ReactNode {
   const save = (version: FileContent): Promise<void> =>
     task.run(async () => {
       try {
-        setSaved(await api.saveDirectives(version));
-        await reload();
+        setSaved(await api.saveDirectives(version).finally(reload));
         setDraft(undefined);
       } catch (refusal) {
         if (!hasStatus(refusal, 409)) throw refusal;
-        await reload();
       }
     });
 

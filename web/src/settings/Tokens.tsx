@@ -23,14 +23,12 @@ export function Tokens(): ReactNode {
 
   async function create(values: Record<string, string>): Promise<void> {
     const scopes = SCOPES.map(({ scope }) => scope).filter((scope) => values[scope]);
-    setCreated(await api.createToken({ name: values.name ?? "", scopes }));
-    await reload();
+    setCreated(await api.createToken({ name: values.name ?? "", scopes }).finally(reload));
   }
 
   async function revoke(name: string): Promise<void> {
-    await api.revokeToken(name);
+    await api.revokeToken(name).finally(reload);
     if (created?.name === name) setCreated(undefined);
-    await reload();
   }
 
   return (
