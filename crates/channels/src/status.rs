@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use skillwire_protocol::{BotInfo, BotState, ChannelInfo, ChatService};
+use skillwire_protocol::{BotInfo, BotState, ChannelInfo, ChatService, Origin};
 use skillwire_state::LiveState;
-use skillwire_state::chats::{SCHEDULE_CHANNEL, WEBHOOK_CHANNEL};
 use tokio::sync::watch;
 
 use crate::ChannelsConfig;
@@ -48,8 +47,8 @@ impl Statuses {
                 })
             });
             let others = [
-                (SCHEDULE_CHANNEL, "Schedules", config.schedules.len()),
-                (WEBHOOK_CHANNEL, "Webhooks", config.webhooks.len()),
+                (Origin::Schedule.as_str(), "Schedules", config.schedules.len()),
+                (Origin::Webhook.as_str(), "Webhooks", config.webhooks.len()),
             ];
             let others = others.into_iter().filter(|(.., count)| *count > 0).map(|(id, label, _)| {
                 ChannelInfo { id: id.into(), label: label.into(), problem: None, bot: None }

@@ -3,8 +3,7 @@
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 use skillwire_engine::{EngineError, Started};
-use skillwire_protocol::{RunRequest, StateEvent, WebhookInfo};
-use skillwire_state::chats::WEBHOOK_CHANNEL;
+use skillwire_protocol::{Actor, Origin, RunRequest, StateEvent, WebhookInfo};
 use subtle::ConstantTimeEq;
 
 use crate::check::missing_pipeline;
@@ -25,8 +24,8 @@ impl Channels {
         let request = RunRequest {
             pipeline: Some(hook.pipeline.clone()),
             agent: Some(hook.agent.clone()),
-            channel: Some(WEBHOOK_CHANNEL.into()),
-            started_by: Some(format!("{WEBHOOK_CHANNEL}:{name}")),
+            channel: Some(Origin::Webhook),
+            started_by: Actor::Webhook(name.to_owned()),
             reply_to: config.reply_to(hook.channel.as_deref()).ok()?,
             ..RunRequest::default()
         };
@@ -63,7 +62,7 @@ impl Channels {
 }
 
 fn last_run_bookmark(webhook: &str) -> String {
-    format!("{WEBHOOK_CHANNEL}:{webhook}")
+    format!("webhook:{webhook}")
 }
 
 /// Ids sort by time, so the newest run stays in whatever order calls get here.
@@ -99,7 +98,7 @@ impl Webhook {
         let text = skillwire_catalog::decode(body)
             .map_err(|cause| EngineError::Invalid(format!("the body is not text: {cause}")))?;
         let message = if text.trim().is_empty() { format!("The webhook {name} was called.") } else { text };
-        let idempotency_key = key.map(|key| format!("{WEBHOOK_CHANNEL}:{name}:{key}"));
+        let idempotency_key = key.map(|key| format!("webhook:{name}:{key}"));
         let started = backend.engine.start(RunRequest { message, idempotency_key, ..request }, None).await?;
         // The run goes on, so a failure here must not make the caller send it again.
         if let Err(error) = note_last_run(&backend, &name, &started).await {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use skillwire_engine::{Engine, EngineError, conversation_of};
-use skillwire_protocol::{Conversation, ConversationDetail, RunStatus, StateEvent};
+use skillwire_protocol::{Actor, Conversation, ConversationDetail, RunStatus, StateEvent};
 use skillwire_state::LiveState;
 use skillwire_store::{RunFilter, Store};
 
@@ -19,7 +19,7 @@ pub struct Conversations {
 
 impl Conversations {
     /// Whether the conversation is a bot's, or has a run that someone else started.
-    pub async fn is_anothers(&self, id: &str, asker: &str) -> Result<bool, EngineError> {
+    pub async fn is_anothers(&self, id: &str, asker: &Actor) -> Result<bool, EngineError> {
         let snapshot = self.state.snapshot();
         let is_bots =
             id.split_once(':').is_some_and(|(channel, _)| snapshot.settings().chats.contains_key(channel));

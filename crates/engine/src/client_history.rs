@@ -3,30 +3,35 @@
 use skillwire_catalog::{Catalog, slug};
 use skillwire_protocol::{ClientContext, Exchange};
 use skillwire_router::{Builtin, Explicit, Triggers};
+use skillwire_store::{Store, StoreError};
 
-pub const PINNED: &str = "is pinned for this conversation.";
-
-/// The skill that the latest `/skill NAME` pinned. A mistyped name pinned nothing. A skill that was pinned and has
-/// gone since is still named, because dropping the pin would widen the grant.
-pub fn pin(context: &ClientContext, exists: impl Fn(&str) -> bool) -> Option<String> {
-    session(context).iter().rev().find_map(|exchange| match command(&exchange.message)? {
-        Builtin::Pin { name, .. } if exists(&name) || exchange.answer.contains(PINNED) => Some(slug(&name)),
-        _ => None,
-    })
+/// The skill that the latest `/skill NAME` among these messages pinned. A mistyped name pinned nothing. A skill that
+/// was pinned and has gone since is still named, because dropping the pin would widen the grant.
+pub async fn pin(
+    store: &Store,
+    messages: &[&str],
+    exists: impl Fn(&str) -> bool,
+) -> Result<Option<String>, StoreError> {
+    for message in messages.iter().rev() {
+        match command(message) {
+            Some(Builtin::NewSession) => break,
+            Some(Builtin::Pin { name, .. }) if exists(&name) || store.has_done_run(message).await? => {
+                return Ok(Some(slug(&name)));
+            }
+            _ => {}
+        }
+    }
+    Ok(None)
 }
 
-/// The exchanges that a model answered.
-pub fn turns(context: &ClientContext) -> impl Iterator<Item = &Exchange> {
-    session(context).iter().filter(|exchange| match command(&exchange.message) {
+/// The exchanges since the last `/session --new` that a model answered.
+pub fn turns(ClientContext { history, .. }: &ClientContext) -> impl Iterator<Item = &Exchange> {
+    let start =
+        history.iter().rposition(|exchange| starts_session(&exchange.message)).map_or(0, |place| place + 1);
+    history[start..].iter().filter(|exchange| match command(&exchange.message) {
         Some(Builtin::Pin { rest, .. }) => !rest.is_empty(),
         other => other.is_none(),
     })
-}
-
-/// What follows the last `/session --new`.
-fn session(ClientContext { history, .. }: &ClientContext) -> &[Exchange] {
-    let last = history.iter().rposition(|exchange| starts_session(&exchange.message));
-    &history[last.map_or(0, |place| place + 1)..]
 }
 
 pub fn starts_session(message: &str) -> bool {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use skillwire_catalog::slug;
 use skillwire_protocol::{
-    Candidate, Explanation, PromptPreview, RouteAnswer, RouteRequest, RoutedBy, Routing, RunEvent, ToolSpec,
+    Actor, Candidate, Explanation, PromptPreview, RouteAnswer, RouteRequest, RoutedBy, Routing, RunEvent,
+    ToolSpec,
 };
 use skillwire_state::{Ranking, StateSnapshot, did_not_load};
 use skillwire_store::Turn;
@@ -80,7 +81,7 @@ impl<'a> Explainer<'a> {
                     joined = Some("The model activated it in mid-run.".into())
                 }
                 RunEvent::StepStarted { skill: Some(skill), step, .. }
-                    if *skill == id && step != crate::plan::ROUTE_STEP =>
+                    if *skill == id && step.as_str() != crate::plan::ROUTE_STEP =>
                 {
                     joined = Some(format!("It ran as the step {step}."));
                 }
@@ -151,10 +152,10 @@ async fn preview(
     let step = Step { skill, input, rewrite, catalogue, ..Step::default() };
     let setup = async {
         let mut setup = Setup::new(snapshot, agent, &step)?;
-        setup.load(resources, agent, crate::people::OWNER, &step).await.map(|()| setup)
+        setup.load(resources, agent, &Actor::Owner.to_string(), &step).await.map(|()| setup)
     };
     let setup = setup.await.map_err(|halt| match halt {
-        Halt::Failed(cause) => EngineError::Conflict(cause),
+        Halt::Failed(failure) => EngineError::Conflict(failure.message),
         other => EngineError::Conflict(format!("{other:?}")),
     })?;
     Ok(Some(PromptPreview {

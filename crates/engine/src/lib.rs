@@ -11,7 +11,6 @@ mod client_history;
 mod error;
 mod explain;
 mod lifecycle;
-pub mod people;
 mod pipeline;
 mod plan;
 mod record;

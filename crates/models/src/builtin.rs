@@ -59,8 +59,11 @@ impl Builtin {
             },
             error => ModelError::Builtin(error.to_string()),
         })?;
-        let usage =
-            Usage { input_tokens: outcome.input_tokens as u64, output_tokens: outcome.output_tokens as u64 };
+        let usage = Usage {
+            input_tokens: outcome.input_tokens as u64,
+            output_tokens: outcome.output_tokens as u64,
+            ..Usage::default()
+        };
         Ok(Reply { text, usage, truncated: outcome.truncated, ..Reply::default() })
     }
 }

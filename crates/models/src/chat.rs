@@ -3,7 +3,7 @@
 use std::{borrow::Cow, sync::Arc};
 
 use serde_json::Value;
-use skillwire_protocol::{ToolCall, ToolSpec, Usage};
+use skillwire_protocol::{Content, ToolCall, ToolSpec, Usage};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ChatRequest<'a> {
@@ -27,9 +27,9 @@ pub enum ReplyFormat<'a> {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Message {
-    User(String),
+    User(Content),
     Assistant { text: String, calls: Vec<ToolCall> },
-    Tool { call: String, output: String, ok: bool },
+    Tool { call: String, output: Content, ok: bool },
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -68,13 +68,14 @@ impl<'a> ChatRequest<'a> {
 }
 
 impl Message {
-    pub(crate) fn text(&self) -> &str {
+    pub fn text(&self) -> Cow<'_, str> {
         match self {
-            Self::User(text) | Self::Assistant { text, .. } | Self::Tool { output: text, .. } => text,
+            Self::User(content) | Self::Tool { output: content, .. } => content.text(),
+            Self::Assistant { text, .. } => text.into(),
         }
     }
 
-    pub(crate) fn calls(&self) -> &[ToolCall] {
+    pub fn calls(&self) -> &[ToolCall] {
         match self {
             Self::Assistant { calls, .. } => calls,
             Self::User(_) | Self::Tool { .. } => &[],
@@ -84,7 +85,7 @@ impl Message {
     /// The role and the whole message as prose, for a model that takes no tool calls.
     pub(crate) fn as_prose(&self) -> (&'static str, Cow<'_, str>) {
         match self {
-            Self::User(text) => ("user", text.into()),
+            Self::User(content) => ("user", content.text()),
             Self::Assistant { text, calls } => {
                 let mut text = Cow::from(text);
                 for call in calls {
@@ -92,7 +93,7 @@ impl Message {
                 }
                 ("assistant", text)
             }
-            Self::Tool { output, .. } => ("user", format!("[Tool result]\n{output}").into()),
+            Self::Tool { output, .. } => ("user", format!("[Tool result]\n{}", output.text()).into()),
         }
     }
 }

@@ -94,7 +94,7 @@ impl<'a> Draft<'a> {
             let prompt = request.system.len()
                 + request.messages.iter().map(|message| message.text().len()).sum::<usize>();
             let tokens = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN) as u64;
-            Usage { input_tokens: tokens(prompt), output_tokens: tokens(self.bytes) }
+            Usage { input_tokens: tokens(prompt), output_tokens: tokens(self.bytes), ..Usage::default() }
         });
         if let Some(reason) = self.declined {
             return Err(Fault::Declined(reason, usage));

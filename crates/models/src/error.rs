@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use skillwire_protocol::Usage;
+use skillwire_protocol::{FailureCode, Usage};
 
 /// `model` is always `provider:model`, and `message` the provider's own words, on one line and without the key.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -70,6 +70,33 @@ pub enum ModelError {
     /// From a model that runs in this process.
     #[error("{0}")]
     Builtin(String),
+}
+
+impl ModelError {
+    pub fn code(&self) -> FailureCode {
+        match self {
+            Self::Config { .. }
+            | Self::UnknownProvider { .. }
+            | Self::NoProvider(_)
+            | Self::MissingKey { .. }
+            | Self::BadKey { .. }
+            | Self::UnknownModel { .. }
+            | Self::WrongAddress { .. }
+            | Self::OutOfCredit { .. }
+            | Self::ToolsUnsupported { .. } => FailureCode::ModelSetup,
+            Self::Unreachable { .. }
+            | Self::RateLimited { .. }
+            | Self::Unavailable { .. }
+            | Self::Timeout { .. }
+            | Self::Cut { .. }
+            | Self::Malformed { .. }
+            | Self::Builtin(_) => FailureCode::ModelUnavailable,
+            Self::Rejected { .. } | Self::ContextOverflow { .. } | Self::Declined { .. } => {
+                FailureCode::ModelRejected
+            }
+            Self::TooLong { .. } => FailureCode::Limit,
+        }
+    }
 }
 
 fn when(wait: Option<Duration>) -> String {

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use utoipa::ToSchema;
 
+use crate::StepPath;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum ApprovalKind {
@@ -39,7 +41,7 @@ pub struct Preview {
 pub struct Approval {
     pub id: String,
     pub run: String,
-    pub step: String,
+    pub step: StepPath,
     pub kind: ApprovalKind,
     /// The tool's name, or `approval` for a pipeline's approval stage.
     pub tool: String,

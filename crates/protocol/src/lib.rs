@@ -1,15 +1,17 @@
 //! Commands, events and API types. The OpenAPI schemas and the page's TypeScript types come from here.
 //!
-//! This crate holds data only. Times are milliseconds since the Unix epoch.
+//! Times are milliseconds since the Unix epoch.
 
 mod access;
 mod approval;
 mod authoring;
 mod channel;
+mod content;
 mod context;
 mod conversation;
 mod diagnostic;
 mod journal;
+mod names;
 mod pipeline;
 mod routing;
 mod run;
@@ -23,10 +25,12 @@ pub use access::*;
 pub use approval::*;
 pub use authoring::*;
 pub use channel::*;
+pub use content::*;
 pub use context::*;
 pub use conversation::*;
 pub use diagnostic::*;
 pub use journal::*;
+pub use names::*;
 pub use pipeline::*;
 pub use routing::*;
 pub use run::*;

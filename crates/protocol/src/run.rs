@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ts_rs::TS;
 use utoipa::ToSchema;
 
-use crate::RunRecord;
+use crate::{Actor, Origin, RunRecord};
 
 /// The one command that every way in sends to the engine.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema, TS)]
@@ -18,7 +18,7 @@ pub struct RunRequest {
     pub conversation: Option<String>,
     pub agent: Option<String>,
     /// Where the message came from: `web`, `cli` or `api` (the default).
-    pub channel: Option<String>,
+    pub channel: Option<Origin>,
     /// Answer when the run ends or waits for a person.
     pub wait: Option<bool>,
     /// Answer with the run's events, as server-sent events.
@@ -30,10 +30,10 @@ pub struct RunRequest {
     #[serde(skip)]
     #[ts(skip)]
     pub reply_to: Option<String>,
-    /// Who asks, if not the home's owner. No client can set it.
+    /// No client can set it.
     #[serde(skip)]
     #[ts(skip)]
-    pub started_by: Option<String>,
+    pub started_by: Actor,
     /// Retry or edit: this run of the conversation, and all after it, leave the conversation. They stay stored.
     pub replaces: Option<String>,
     /// Runs this unsaved text as the skill. With `skill`, it stands in for that skill's file.
@@ -98,10 +98,48 @@ pub enum RunStatus {
     Interrupted,
 }
 
+/// The kind of cause for which a run failed or was interrupted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum FailureCode {
+    /// The model's name, address, key or account is wrong.
+    ModelSetup,
+    /// The provider is away, busy or slow. Trying again may help.
+    ModelUnavailable,
+    /// The provider or the model turned this request down.
+    ModelRejected,
+    /// The reply is empty, or is not in the form that was asked for.
+    NoAnswer,
+    /// A limit on tokens, rounds, size or nesting.
+    Limit,
+    /// A stage's `timeout`.
+    Timeout,
+    /// A call that a tool stage or an MCP client made failed, or was refused.
+    ToolFailed,
+    /// A reviewer rejected the text.
+    Rejected,
+    /// A skill, pipeline, tool, channel or workspace is missing, disabled or broken.
+    Unavailable,
+    /// A text does not fit a template, a condition or a schema.
+    InvalidData,
+    Interrupted,
+    /// The database failed, or Skillwire has a bug.
+    Internal,
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
 pub struct Usage {
+    /// All of them, also those that went through the provider's cache.
     pub input_tokens: u64,
     pub output_tokens: u64,
+    /// The input tokens that were read from that cache.
+    #[serde(default)]
+    #[ts(as = "Option<_>", optional)]
+    pub cached_input_tokens: u64,
+    /// The input tokens that were written to it, where the provider bills that.
+    #[serde(default)]
+    #[ts(as = "Option<_>", optional)]
+    pub cache_write_tokens: u64,
 }
 
 impl Usage {
@@ -114,6 +152,8 @@ impl std::ops::AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+        self.cached_input_tokens = self.cached_input_tokens.saturating_add(other.cached_input_tokens);
+        self.cache_write_tokens = self.cache_write_tokens.saturating_add(other.cache_write_tokens);
     }
 }
 
@@ -125,13 +165,15 @@ pub struct Run {
     /// Set when the run is done.
     pub output: Option<String>,
     pub error: Option<String>,
+    #[serde(default)]
+    #[ts(optional = nullable)]
+    pub error_code: Option<FailureCode>,
     pub conversation: String,
     pub agent: String,
-    pub channel: String,
-    /// `owner`, `token:NAME`, `person:CHANNEL:ID`, `webhook:NAME` or `schedule:NAME`.
+    pub channel: Origin,
     #[serde(default)]
     #[ts(as = "Option<_>", optional)]
-    pub started_by: String,
+    pub started_by: Actor,
     pub pipeline: Option<String>,
     pub usage: Usage,
     pub created_at: u64,

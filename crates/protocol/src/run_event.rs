@@ -5,8 +5,8 @@ use ts_rs::TS;
 use utoipa::ToSchema;
 
 use crate::{
-    Approval, ClientContext, Decision, EditorRun, Loaded, Routing, RunStatus, ToolCall, ToolLimits, Usage,
-    Withheld, Worker,
+    Actor, Approval, ClientContext, Decision, EditorRun, FailureCode, Loaded, Origin, Port, Reads, Routing,
+    RunStatus, StepPath, ToolCall, ToolLimits, Usage, Withheld, Worker,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
@@ -19,8 +19,6 @@ pub struct RunRecord {
     pub event: RunEvent,
 }
 
-/// A step is named by a path that is the same whenever the run is resumed: `1` and `2` in a chain, the
-/// stage's id in a pipeline, and `parent/child` for an item, a round, a sub-pipeline's stage or a hand-off.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
 #[serde(tag = "type")]
 pub enum RunEvent {
@@ -29,14 +27,13 @@ pub enum RunEvent {
         message: String,
         conversation: String,
         agent: String,
-        channel: String,
+        channel: Origin,
         pipeline: Option<String>,
         skill: Option<String>,
         editor: Option<EditorRun>,
-        /// As in a run's `started_by`.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
-        started_by: Option<String>,
+        started_by: Option<Actor>,
         /// Set when it is not the home's own. The run goes on in no other.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
@@ -66,8 +63,8 @@ pub enum RunEvent {
     /// Sent again for each retry.
     #[serde(rename = "step.started")]
     StepStarted {
-        step: String,
-        parent: Option<String>,
+        step: StepPath,
+        parent: Option<StepPath>,
         skill: Option<String>,
         input: String,
         /// Absent when the step calls no model.
@@ -75,18 +72,24 @@ pub enum RunEvent {
     },
     /// More of the step's current reply.
     #[serde(rename = "token")]
-    Token { step: String, text: String },
+    Token { step: StepPath, text: String },
+    /// One request to a model, which has just ended. All counts of tokens are sums of these.
+    #[serde(rename = "model.called")]
+    ModelCalled { step: StepPath, model: String, duration_ms: u64, usage: Usage, ok: bool },
     /// A reply that asks for tools, or is no answer. Its text replaces the tokens so far, and the next reply starts empty.
     #[serde(rename = "step.replied")]
-    Replied { step: String, text: String, calls: Vec<ToolCall>, usage: Usage },
+    Replied { step: StepPath, text: String, calls: Vec<ToolCall> },
     /// The step failed, or the run ended, in the middle of a reply. Its text replaces the tokens so far.
     #[serde(rename = "step.reply_stopped")]
-    ReplyStopped { step: String, text: String },
+    ReplyStopped { step: StepPath, text: String },
+    /// The one call that an MCP client started this run for.
+    #[serde(rename = "tool.requested")]
+    ToolRequested { step: StepPath, call: ToolCall },
     #[serde(rename = "tool.called")]
-    ToolCalled { step: String, call: String, tool: String, arguments: String, effects: bool },
+    ToolCalled { step: StepPath, call: String, tool: String, arguments: String, effects: bool },
     #[serde(rename = "tool.finished")]
     ToolFinished {
-        step: String,
+        step: StepPath,
         call: String,
         tool: String,
         output: String,
@@ -95,14 +98,17 @@ pub enum RunEvent {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         #[ts(as = "Option<_>", optional)]
         in_doubt: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        reads: Option<Reads>,
     },
     /// A call outside the grant, or one that a person denied. It had no effect.
     #[serde(rename = "tool.refused")]
-    ToolRefused { step: String, call: String, tool: String, reason: String },
+    ToolRefused { step: StepPath, call: String, tool: String, reason: String },
     /// A skill joined a step in progress, and narrowed its grant to `tools`.
     #[serde(rename = "skill.activated")]
     Activated {
-        step: String,
+        step: StepPath,
         skill: String,
         tools: Vec<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -115,21 +121,18 @@ pub enum RunEvent {
     ApprovalResolved {
         id: String,
         decision: Decision,
-        /// `owner`, `token:NAME` or `person:CHANNEL:ID`.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
-        answered_by: Option<String>,
+        answered_by: Option<Actor>,
     },
     #[serde(rename = "step.finished")]
     StepFinished {
-        step: String,
+        step: StepPath,
         status: StepStatus,
         /// The output, or the cause of the failure.
         output: String,
-        /// The way out that the stage took, when not its usual one: a branch's label, `rejected` or `error`.
-        port: Option<String>,
-        /// The tokens of its last reply. Earlier replies carry their own.
-        usage: Usage,
+        /// The way out that the stage took, when not its usual one.
+        port: Option<Port>,
         /// The reply stops short of a whole answer.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         #[ts(as = "Option<_>", optional)]
@@ -142,7 +145,7 @@ pub enum RunEvent {
     /// The step's result no longer holds: its files were edited, or a person let it go on.
     #[serde(rename = "step.reopened")]
     StepReopened {
-        step: String,
+        step: StepPath,
         /// Its calls, and the steps inside it, no longer count either.
         afresh: bool,
     },
@@ -160,7 +163,15 @@ pub enum RunEvent {
     Resumed,
     /// Steps still open and approvals still waiting end with it.
     #[serde(rename = "run.finished")]
-    Finished { status: RunStatus, output: Option<String>, error: Option<String>, usage: Usage },
+    Finished {
+        status: RunStatus,
+        output: Option<String>,
+        error: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        error_code: Option<FailureCode>,
+        usage: Usage,
+    },
 }
 
 /// What a trigger or a user command made of the message.
@@ -192,6 +203,10 @@ pub struct StepSetup {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub worker: Option<Worker>,
+    /// Its last reply is the run's output as it stands, so it can be passed on while it streams.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<_>", optional)]
+    pub streams_output: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]

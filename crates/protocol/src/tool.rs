@@ -45,6 +45,14 @@ pub struct ToolInfo {
     pub parameters: serde_json::Value,
 }
 
+/// What a tool's results can bring into a run. It decides which addresses may then be fetched without asking.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Reads {
+    LocalFiles,
+    SearchResults,
+}
+
 /// A tool that a skill lists and cannot have.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
 pub struct MissingTool {

@@ -77,8 +77,15 @@ impl Metrics {
             match operation.kind {
                 OperationKind::Chat { model, usage } => {
                     let model = vec![("model", self.label(model))];
-                    self.model_seconds.get_or_create(&model).observe(took);
-                    for (kind, count) in [("input", usage.input_tokens), ("output", usage.output_tokens)] {
+                    if !operation.failed {
+                        self.model_seconds.get_or_create(&model).observe(took);
+                    }
+                    for (kind, count) in [
+                        ("input", usage.input_tokens),
+                        ("output", usage.output_tokens),
+                        ("cached_input", usage.cached_input_tokens),
+                        ("cache_write", usage.cache_write_tokens),
+                    ] {
                         self.tokens
                             .get_or_create(&vec![model[0].clone(), ("type", kind.into())])
                             .inc_by(count);

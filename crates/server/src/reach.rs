@@ -1,8 +1,8 @@
 //! Which runs and conversations a named token can reach. Its own always, and those of others as far as its
 //! scopes cover what it would learn or change there. Every way to start or fetch a run goes through here.
 
-use skillwire_engine::{EngineError, people};
-use skillwire_protocol::RunRequest;
+use skillwire_engine::EngineError;
+use skillwire_protocol::{Actor, Origin, RunRequest};
 
 use crate::caller::Need;
 use crate::error::Failure;
@@ -10,10 +10,10 @@ use crate::{Caller, Server};
 
 impl Caller {
     /// How runs and approvals record the caller.
-    pub(crate) fn identity(&self) -> String {
+    pub(crate) fn identity(&self) -> Actor {
         match self {
-            Self::Owner => people::OWNER.into(),
-            Self::Named { name, .. } => people::token(name),
+            Self::Owner => Actor::Owner,
+            Self::Named { name, .. } => Actor::Token(name.clone()),
         }
     }
 
@@ -31,7 +31,7 @@ impl Caller {
             self.check_options(server, &request).await?;
             self.check_conversation(server, &request).await?;
         }
-        Ok(RunRequest { started_by: Some(self.identity()), ..request })
+        Ok(RunRequest { started_by: self.identity(), ..request })
     }
 
     async fn check_options(&self, server: &Server, request: &RunRequest) -> Result<(), Failure> {
@@ -39,7 +39,7 @@ impl Caller {
             self.require(Need::Manage, "Running a draft")?;
         }
         // A pipeline can ask for approval on one channel and not on another.
-        if matches!(request.channel.as_deref(), Some("web" | "cli")) {
+        if matches!(request.channel, Some(Origin::Web | Origin::Cli)) {
             self.require(Need::Manage, "Giving a `channel` other than `api`")?;
         }
         if let Some(editor) = &request.editor {

@@ -1,16 +1,11 @@
 //! The names of channels, and the chats that a skill or a pipeline may send to.
 
 use skillwire_catalog::{Pipeline, diagnostic};
-use skillwire_protocol::{ChannelInfo, Diagnostic, Severity};
+use skillwire_protocol::{ChannelInfo, Diagnostic, Origin, Severity};
 use skillwire_store::{Body, OutboxMessage};
 
 use crate::Settings;
 
-/// The channels whose callers read the answer from the run itself.
-const DIRECT_CHANNELS: [(&str, &str); 3] = [("web", "Web chat"), ("cli", "Terminal"), ("api", "HTTP API")];
-pub const SCHEDULE_CHANNEL: &str = "schedule";
-pub const MCP_CHANNEL: &str = "mcp";
-pub const WEBHOOK_CHANNEL: &str = "webhook";
 /// Stands for the chat that asked.
 pub const REPLY: &str = "reply";
 
@@ -37,23 +32,20 @@ impl std::fmt::Display for ChatAddress {
     }
 }
 
+/// The channels whose callers read the answer from the run itself.
 pub(crate) fn direct_channels() -> impl Iterator<Item = ChannelInfo> {
-    let info = |(id, label): (&str, &str)| ChannelInfo {
-        id: id.into(),
+    let all = [(Origin::Web, "Web chat"), (Origin::Cli, "Terminal"), (Origin::Api, "HTTP API")];
+    all.into_iter().map(|(origin, label)| ChannelInfo {
+        id: origin.to_string(),
         label: label.into(),
         problem: None,
         bot: None,
-    };
-    DIRECT_CHANNELS.into_iter().map(info)
-}
-
-pub fn is_direct_channel(name: &str) -> bool {
-    DIRECT_CHANNELS.iter().any(|(id, _)| *id == name)
+    })
 }
 
 /// What a pipeline's input may name with no bot configured.
 fn is_built_in_input(name: &str) -> bool {
-    ["any", MCP_CHANNEL, SCHEDULE_CHANNEL, WEBHOOK_CHANNEL].contains(&name) || is_direct_channel(name)
+    name == "any" || !matches!(name.into(), Origin::Bot(_))
 }
 
 /// The name means something in a pipeline already, so no bot can have it.
@@ -70,7 +62,7 @@ pub fn resolve(
 ) -> Result<Option<ChatAddress>, String> {
     if name == REPLY {
         return Ok(asker.cloned());
-    } else if is_direct_channel(name) {
+    } else if Origin::from(name).is_direct() {
         return Ok(None);
     }
     let named = ChatAddress::parse(name);

@@ -3,9 +3,8 @@
 use serde_json::Value;
 use skillwire_catalog::Entry;
 use skillwire_protocol::ToolInfo;
-use skillwire_tools::{Exposure, Grant};
+use skillwire_tools::Grant;
 
-use crate::management::is_management;
 use crate::{DEFAULT_AGENT, StateSnapshot, describe, skill_text};
 
 impl StateSnapshot {
@@ -18,8 +17,8 @@ impl StateSnapshot {
     /// The management tools that the tier and the configuration leave.
     pub fn management_tools(&self) -> Vec<ToolInfo> {
         let granted = self.client_grant().map(|grant| grant.names()).unwrap_or_default();
-        let mut tools = self.tools.infos();
-        tools.retain(|tool| is_management(&tool.name) && granted.contains(&tool.name));
+        let mut tools = self.tools.management();
+        tools.retain(|tool| granted.contains(&tool.name));
         tools
     }
 
@@ -46,8 +45,8 @@ impl StateSnapshot {
         if !entry.bundles_files {
             return Err(format!("The skill {} comes with no files.", entry.skill.id));
         }
-        let call = grant.admit("read_skill_file", &arguments.to_string(), &Exposure::default()).await;
+        let call = grant.admit("read_skill_file", &arguments.to_string()).await;
         let output = call.map_err(|rejection| rejection.to_string())?.run().await;
-        if output.ok { Ok(self.redactor.text(output.text)) } else { Err(output.text) }
+        output.into_result().map(|text| self.redactor.text(text))
     }
 }

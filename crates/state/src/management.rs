@@ -55,15 +55,9 @@ pub enum Management {
 }
 
 impl Management {
-    pub fn parse(tool: &str, arguments: &Value) -> Result<Self, String> {
+    pub fn parse(tool: &str, arguments: &Value) -> serde_json::Result<Self> {
         Self::deserialize(json!({ tool: arguments }))
-            .map_err(|error| format!("The arguments do not fit {tool}: {error}"))
     }
-}
-
-/// No other tool's name begins so: those of MCP servers begin with `mcp__`.
-pub fn is_management(tool: &str) -> bool {
-    tool.starts_with("skill_")
 }
 
 pub fn tools() -> [HostTool; 8] {

@@ -1,6 +1,6 @@
 //! Approvals that wait, and approvals that stand.
 
-use skillwire_protocol::{Approval, Decision, StandingApproval};
+use skillwire_protocol::{Actor, Approval, Decision, StandingApproval};
 
 use crate::dialect::Batch;
 use crate::sql::{integer, json, text};
@@ -12,7 +12,7 @@ pub struct Answer {
     /// The approval's.
     pub id: String,
     pub decision: Decision,
-    pub by: Option<String>,
+    pub by: Option<Actor>,
 }
 
 pub fn apply(batch: &mut Batch, opened: &[Approval], closed: &[String]) -> Result<(), sqlx::Error> {
@@ -43,13 +43,13 @@ impl Store {
     }
 
     /// False if the approval has an answer already, or is gone.
-    pub async fn answer(&self, approval: &str, decision: &Decision, by: &str) -> Result<bool, StoreError> {
+    pub async fn answer(&self, approval: &str, decision: &Decision, by: &Actor) -> Result<bool, StoreError> {
         let update = sqlx::query(
             "UPDATE approvals SET decision = $1, answered_by = $2 WHERE id = $3 AND decision IS NULL",
         );
         Ok(update
             .bind(serde_json::to_string(decision)?)
-            .bind(by)
+            .bind(by.to_string())
             .bind(approval)
             .execute(&self.pool)
             .await?
@@ -63,7 +63,9 @@ impl Store {
         );
         let rows: Vec<(String, String, Option<String>)> = select.bind(run).fetch_all(&self.pool).await?;
         rows.into_iter()
-            .map(|(id, json, by)| Ok(Answer { id, decision: serde_json::from_str(&json)?, by }))
+            .map(|(id, json, by)| {
+                Ok(Answer { id, decision: serde_json::from_str(&json)?, by: by.as_deref().map(Actor::from) })
+            })
             .collect()
     }
 

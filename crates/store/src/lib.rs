@@ -8,6 +8,7 @@ mod conversations;
 mod dialect;
 mod dump;
 mod error;
+mod events;
 mod health;
 mod inbox;
 mod inspect;

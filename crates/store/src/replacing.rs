@@ -10,8 +10,6 @@ use crate::{Store, StoreError};
 pub struct CommandTurn {
     pub id: String,
     pub message: String,
-    /// Empty unless the run is done.
-    pub output: String,
 }
 
 /// What the commands in a conversation have set.
@@ -38,12 +36,12 @@ impl Store {
     /// Oldest first, without those that were replaced.
     pub async fn command_turns(&self, conversation: &str) -> Result<Vec<CommandTurn>, StoreError> {
         let select = sqlx::query_as(
-            "SELECT id, message, COALESCE(output, '') FROM runs WHERE conversation = $1 AND replaced = 0 \
+            "SELECT id, message FROM runs WHERE conversation = $1 AND replaced = 0 \
              AND (builtin = 1 OR substr(ltrim(message, $2), 1, 1) IN ('/', '!')) ORDER BY id",
         );
-        let rows: Vec<(String, String, String)> =
+        let rows: Vec<(String, String)> =
             select.bind(conversation).bind(" \t\r\n").fetch_all(&self.pool).await?;
-        Ok(rows.into_iter().map(|(id, message, output)| CommandTurn { id, message, output }).collect())
+        Ok(rows.into_iter().map(|(id, message)| CommandTurn { id, message }).collect())
     }
 
     pub async fn is_replaced(&self, run: &str) -> Result<bool, StoreError> {

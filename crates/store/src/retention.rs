@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use futures_util::TryStreamExt;
-use skillwire_protocol::{RunEvent, RunRecord};
-use sqlx::{AnyConnection, Row};
+use skillwire_protocol::RunEvent;
+use sqlx::AnyConnection;
 
 use crate::sql::{Statement, integer};
 use crate::{Store, StoreError};
@@ -58,13 +58,14 @@ async fn drop_unused_prompts(connection: &mut AnyConnection, conversation: &str)
     let select = sqlx::query_scalar("SELECT hash FROM private_texts WHERE conversation = $1");
     let mut unused: HashSet<String> =
         select.bind(conversation).fetch_all(&mut *connection).await?.into_iter().collect();
-    let select =
-        sqlx::query("SELECT events FROM run_events JOIN runs ON runs.id = run WHERE conversation = $1");
+    let select = sqlx::query_as(
+        "SELECT version, events FROM run_events JOIN runs ON runs.id = run WHERE conversation = $1",
+    );
     let mut batches = select.bind(conversation).fetch(&mut *connection);
     while !unused.is_empty()
         && let Some(batch) = batches.try_next().await?
     {
-        for record in serde_json::from_str::<Vec<RunRecord>>(&batch.try_get::<String, _>(0)?)? {
+        for record in crate::events::decode(vec![batch])? {
             if let RunEvent::StepStarted { call: Some(setup), .. } = record.event {
                 unused.remove(&setup.prompt);
             }

@@ -1,9 +1,10 @@
 //! Reading runs, their events, and the texts that they name.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde::de::value::StrDeserializer;
 use serde_json::Value;
-use skillwire_protocol::{Run, RunDetail, RunRecord, RunStatus, SkillUsage, Usage};
+use skillwire_protocol::{Actor, Run, RunDetail, RunRecord, RunStatus, SkillUsage, Usage};
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
@@ -58,7 +59,7 @@ impl Store {
         Ok(select.bind(key).fetch_optional(&self.pool).await?)
     }
 
-    /// The tokens of the runs that have rested at this time or later.
+    /// The tokens of the runs that ended or began to wait at this time or later.
     pub async fn tokens_since(&self, time: u64) -> Result<u64, StoreError> {
         let select = sqlx::query_scalar(
             "SELECT CAST(COALESCE(SUM(input_tokens + output_tokens), 0) AS BIGINT) FROM runs \
@@ -133,14 +134,7 @@ impl Store {
 
     /// The events from number `first` on, which is a count of events that was read before.
     pub async fn events_from(&self, run: &str, first: u32) -> Result<Vec<RunRecord>, StoreError> {
-        let select =
-            sqlx::query_scalar("SELECT events FROM run_events WHERE run = $1 AND first >= $2 ORDER BY first");
-        let batches: Vec<String> = select.bind(run).bind(i64::from(first)).fetch_all(&self.pool).await?;
-        let mut events = Vec::new();
-        for batch in batches {
-            events.extend(serde_json::from_str::<Vec<RunRecord>>(&batch)?);
-        }
-        Ok(events)
+        crate::events::read(&self.pool, run, first).await
     }
 
     /// The field `sealed` of each event that was stored with its keys hidden, and the event's number.
@@ -163,9 +157,20 @@ impl Store {
     }
 
     /// Whether anyone but `starter` has started a run in the conversation.
-    pub async fn has_other_starter(&self, conversation: &str, starter: &str) -> Result<bool, StoreError> {
+    pub async fn has_other_starter(&self, conversation: &str, starter: &Actor) -> Result<bool, StoreError> {
         let select = sqlx::query("SELECT id FROM runs WHERE conversation = $1 AND started_by != $2 LIMIT 1");
-        Ok(select.bind(&*text(conversation)).bind(starter).fetch_optional(&self.pool).await?.is_some())
+        Ok(select
+            .bind(&*text(conversation))
+            .bind(starter.to_string())
+            .fetch_optional(&self.pool)
+            .await?
+            .is_some())
+    }
+
+    /// Whether a run with exactly this message has ended well. It reads all runs.
+    pub async fn has_done_run(&self, message: &str) -> Result<bool, StoreError> {
+        let select = sqlx::query("SELECT id FROM runs WHERE message = $1 AND status = 'done' LIMIT 1");
+        Ok(select.bind(&*text(message)).fetch_optional(&self.pool).await?.is_some())
     }
 
     pub async fn text(&self, hash: &str) -> Result<Option<String>, StoreError> {
@@ -176,21 +181,32 @@ impl Store {
     }
 }
 
+fn from_name<T: DeserializeOwned>(name: &str) -> serde_json::Result<T> {
+    T::deserialize(StrDeserializer::new(name))
+}
+
 fn read_run(row: &AnyRow) -> Result<Run, StoreError> {
     let number = |column: &str| row.try_get::<i64, _>(column).map(i64::unsigned_abs);
     let status: String = row.try_get("status")?;
+    let error_code: Option<String> = row.try_get("error_code")?;
     Ok(Run {
         id: row.try_get("id")?,
-        status: RunStatus::deserialize(StrDeserializer::<serde_json::Error>::new(&status))?,
+        status: from_name(&status)?,
         message: row.try_get("message")?,
         output: row.try_get("output")?,
         error: row.try_get("error")?,
+        error_code: error_code.as_deref().map(from_name).transpose()?,
         conversation: row.try_get("conversation")?,
         agent: row.try_get("agent")?,
-        channel: row.try_get("channel")?,
-        started_by: row.try_get("started_by")?,
+        channel: row.try_get::<String, _>("channel")?.as_str().into(),
+        started_by: row.try_get::<String, _>("started_by")?.as_str().into(),
         pipeline: row.try_get("pipeline")?,
-        usage: Usage { input_tokens: number("input_tokens")?, output_tokens: number("output_tokens")? },
+        usage: Usage {
+            input_tokens: number("input_tokens")?,
+            output_tokens: number("output_tokens")?,
+            cached_input_tokens: number("cached_input_tokens")?,
+            cache_write_tokens: number("cache_write_tokens")?,
+        },
         created_at: number("created_at")?,
         updated_at: number("updated_at")?,
     })

@@ -1,14 +1,16 @@
 //! A call that passed its grant and has not run yet.
 
+use std::sync::Arc;
+
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
-use skillwire_protocol::{ApprovalKind, Preview, PreviewFormat, Tier};
+use skillwire_protocol::{ApprovalKind, Content, Preview, PreviewFormat, Tier, ToolSpec};
 use url::Url;
 
 use crate::Exposure;
 use crate::text::one_line;
-use crate::tool::Tool;
+use crate::tool::{Reach, ToolFacts};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Rejection {
@@ -29,15 +31,42 @@ impl Rejection {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ToolOutput {
-    pub text: String,
+    pub content: Content,
     pub ok: bool,
+    /// The call was cut off or its result was lost, so it may or may not have had its effects.
+    pub in_doubt: bool,
+}
+
+impl ToolOutput {
+    pub fn success(content: impl Into<Content>) -> Self {
+        Self { content: content.into(), ok: true, in_doubt: false }
+    }
+
+    pub fn failure(content: impl Into<Content>) -> Self {
+        Self { ok: false, ..Self::success(content) }
+    }
+
+    pub fn in_doubt(content: impl Into<Content>) -> Self {
+        Self { in_doubt: true, ..Self::failure(content) }
+    }
+
+    pub fn into_result(self) -> Result<String, String> {
+        let text = self.content.into_text();
+        if self.ok { Ok(text) } else { Err(text) }
+    }
+}
+
+impl From<Outcome> for ToolOutput {
+    fn from(outcome: Outcome) -> Self {
+        outcome.map_or_else(Self::failure, Self::success)
+    }
 }
 
 /// What the model is told: the result, or why there is none.
 pub(crate) type Outcome = Result<String, String>;
 
 pub(crate) trait Job: Send + Sync {
-    fn run(self: Box<Self>) -> BoxFuture<'static, Outcome>;
+    fn run(self: Box<Self>) -> BoxFuture<'static, ToolOutput>;
 
     /// None shows the arguments.
     fn preview(&self) -> BoxFuture<'_, Option<Preview>> {
@@ -59,41 +88,35 @@ pub(crate) enum Caution<'a> {
 }
 
 pub struct Call {
-    tool: String,
-    effects: bool,
-    approval: Option<ApprovalKind>,
-    arguments: Value,
-    job: Option<Box<dyn Job>>,
+    pub(crate) tool: Arc<ToolSpec>,
+    pub(crate) facts: ToolFacts,
+    pub(crate) tier: Tier,
+    pub(crate) arguments: Value,
+    /// None for a tool that the engine runs.
+    pub(crate) job: Option<Box<dyn Job>>,
 }
 
 impl Call {
-    pub(crate) fn new(
-        tool: &Tool,
-        arguments: Value,
-        job: Option<Box<dyn Job>>,
-        tier: Tier,
-        exposure: &Exposure,
-    ) -> Self {
-        let waits = |needed: bool| (needed && tier == Tier::Supervised).then_some(ApprovalKind::Call);
-        let approval = match job.as_ref().map_or(Caution::None, |job| job.caution()) {
-            Caution::Always => Some(ApprovalKind::SingleCall),
-            Caution::Fetches(url) => waits(exposure.could_leak_to(url)),
-            Caution::None => waits(tool.effects),
-        };
-        Self { tool: tool.name().to_owned(), effects: tool.effects, approval, arguments, job }
-    }
-
+    /// The tool's own name, however the call spelt it.
     pub fn tool(&self) -> &str {
-        &self.tool
+        &self.tool.name
     }
 
-    pub fn effects(&self) -> bool {
-        self.effects
+    pub fn facts(&self) -> ToolFacts {
+        self.facts
     }
 
-    /// The approval that must come before [`Call::run`].
-    pub fn approval(&self) -> Option<ApprovalKind> {
-        self.approval
+    /// The approval that must come before [`Call::run`], in a run that has seen this much.
+    pub fn approval(&self, exposure: &Exposure) -> Option<ApprovalKind> {
+        let needed = match self.job.as_ref().map_or(Caution::None, |job| job.caution()) {
+            Caution::Always => return Some(ApprovalKind::SingleCall),
+            Caution::Fetches(url) => exposure.could_leak_to(url),
+            Caution::None => self.facts.effects,
+        };
+        // What is approved of a change to a skill is its diff, so no approval stands for later ones.
+        let kind =
+            if self.facts.reach == Reach::Management { ApprovalKind::SingleCall } else { ApprovalKind::Call };
+        (needed && self.tier == Tier::Supervised).then_some(kind)
     }
 
     pub async fn preview(&self) -> Preview {
@@ -103,7 +126,7 @@ impl Call {
             return preview;
         }
         let text = format!("{:#}", self.arguments);
-        Preview { title: format!("Call {}", self.tool), format: PreviewFormat::Json, text }
+        Preview { title: format!("Call {}", self.tool()), format: PreviewFormat::Json, text }
     }
 
     /// Some for a host tool, which the engine then runs.
@@ -113,17 +136,16 @@ impl Call {
 
     /// Bounded in time and size. Dropping the future ends every process that the call started.
     pub async fn run(self) -> ToolOutput {
-        let outcome = match self.job {
+        match self.job {
             Some(job) => job.run().await,
-            None => Err(format!("{} cannot be called from here.", self.tool)),
-        };
-        ToolOutput { ok: outcome.is_ok(), text: outcome.unwrap_or_else(|problem| problem) }
+            None => ToolOutput::failure(format!("{} cannot be called from here.", self.tool.name)),
+        }
     }
 }
 
 impl std::fmt::Debug for Call {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}({})", self.tool, self.arguments)
+        write!(f, "{}({})", self.tool(), self.arguments)
     }
 }
 

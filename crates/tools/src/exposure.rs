@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
+use skillwire_protocol::Reads;
 use url::{Position, Url};
 
 use crate::web::{RESULT_URL_PREFIX, parse_url};
@@ -28,19 +29,14 @@ impl Exposure {
         }
     }
 
-    pub fn observe(&self, tool: &str, output: &str) {
-        match tool {
-            "web_search" => {
-                output
-                    .lines()
-                    .filter_map(|line| line.strip_prefix(RESULT_URL_PREFIX))
-                    .for_each(|url| self.supply(url));
-            }
-            "read_file" | "edit_file" | "list_directory" | "search_files" | "file_info"
-            | "read_skill_file" | "execute_code" | "run_command" => self.read_local_files(),
-            // What an MCP server reads is not known.
-            _ if tool.starts_with("mcp__") => self.read_local_files(),
-            _ => {}
+    /// Takes note of a tool's result.
+    pub fn observe(&self, reads: Reads, output: &str) {
+        match reads {
+            Reads::LocalFiles => self.read_local_files(),
+            Reads::SearchResults => output
+                .lines()
+                .filter_map(|line| line.strip_prefix(RESULT_URL_PREFIX))
+                .for_each(|url| self.supply(url)),
         }
     }
 

@@ -7,7 +7,7 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use skillwire_protocol::ToolSpec;
+use skillwire_protocol::{MemoryKind, Reads, ToolSpec};
 
 use crate::call::{Job, Rejection};
 use crate::grant::Bounds;
@@ -20,8 +20,30 @@ pub struct HostTool {
     pub reach: Reach,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// All that the rest of Skillwire has to know of a tool, so that nothing goes by its name.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct ToolFacts {
+    pub effects: bool,
+    pub reach: Reach,
+    pub reads: Option<Reads>,
+    pub artifact: Option<Artifact>,
+    /// A result may fill the model's context. Those of other tools are cut to one page.
+    pub long_results: bool,
+}
+
+/// What later runs can recall of a call.
+#[derive(Debug, Clone, Copy)]
+pub struct Artifact {
+    pub kind: MemoryKind,
+    /// The argument that names it.
+    pub title: &'static str,
+    /// The argument that has its text. With none, that is the call's result.
+    pub text: Option<&'static str>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Reach {
+    #[default]
     /// Obeys allow lists.
     Listed,
     /// Obeys allow lists, but `requires.tools` does not hide it in chat.
@@ -36,8 +58,7 @@ pub(crate) type Prepare = Arc<dyn Fn(Value, &Bounds) -> Result<Box<dyn Job>, Rej
 pub(crate) struct Tool {
     pub spec: Arc<ToolSpec>,
     pub group: String,
-    pub effects: bool,
-    pub reach: Reach,
+    pub facts: ToolFacts,
     /// Checking its arguments looks at the disk.
     pub takes_paths: bool,
     /// Why it cannot be used now, and how to connect it.
@@ -68,8 +89,7 @@ impl Tool {
         Self {
             spec: Arc::new(spec),
             group: group.into(),
-            effects: false,
-            reach: Reach::Listed,
+            facts: ToolFacts::default(),
             takes_paths: false,
             unavailable: None,
             origin: None,
@@ -81,8 +101,29 @@ impl Tool {
         }
     }
 
-    pub fn with_effects(self) -> Self {
-        Self { effects: true, ..self }
+    pub fn with_effects(mut self) -> Self {
+        self.facts.effects = true;
+        self
+    }
+
+    pub fn reading(mut self, reads: Reads) -> Self {
+        self.facts.reads = Some(reads);
+        self
+    }
+
+    pub fn with_long_results(mut self) -> Self {
+        self.facts.long_results = true;
+        self
+    }
+
+    pub fn remembered_as(
+        mut self,
+        kind: MemoryKind,
+        title: &'static str,
+        text: Option<&'static str>,
+    ) -> Self {
+        self.facts.artifact = Some(Artifact { kind, title, text });
+        self
     }
 
     /// Whether it only holds the place of an MCP server whose tools are not known.
@@ -104,8 +145,12 @@ impl From<HostTool> for Tool {
         Self {
             spec: Arc::new(host.spec),
             group: "agent".into(),
-            effects: host.effects,
-            reach: host.reach,
+            facts: ToolFacts {
+                effects: host.effects,
+                reach: host.reach,
+                long_results: true,
+                ..ToolFacts::default()
+            },
             takes_paths: false,
             unavailable: None,
             origin: None,

@@ -83,15 +83,24 @@ impl Toolset {
     }
 
     pub fn infos(&self) -> Vec<ToolInfo> {
+        self.describe(|_| true)
+    }
+
+    /// The tools that manage skills.
+    pub fn management(&self) -> Vec<ToolInfo> {
+        self.describe(|tool| tool.facts.reach == crate::Reach::Management)
+    }
+
+    fn describe(&self, wanted: fn(&&Tool) -> bool) -> Vec<ToolInfo> {
         let info = |tool: &Tool| ToolInfo {
             name: tool.spec.name.clone(),
             description: tool.spec.description.clone(),
             group: tool.group.clone(),
-            effects: tool.effects,
+            effects: tool.facts.effects,
             unavailable: tool.unavailable.clone(),
             parameters: tool.spec.parameters.clone(),
         };
-        self.tools.iter().map(info).collect()
+        self.tools.iter().filter(wanted).map(info).collect()
     }
 
     /// The entries of a tool list that give no available tool.

@@ -39,8 +39,8 @@ const ASK: RunEvent = {
   step: "1",
   text: "Let me write.",
   calls: [{ id: "a", name: "write_file", arguments: "{}" }],
-  usage,
 };
+const CALLED: RunEvent = { type: "model.called", step: "1", model: "m", duration_ms: 1, usage, ok: true };
 const END: RunEvent = { type: "run.finished", status: "cancelled", output: null, error: null, usage };
 const token = (text: string): RunEvent => ({ type: "token", step: "1", text });
 
@@ -57,7 +57,7 @@ const STORY: RunEvent[] = [
   { type: "tool.finished", ...write, output: "Written", ok: true },
   token("All "),
   token("done"),
-  { type: "step.finished", step: "1", status: "done", output: "All done.", port: null, usage },
+  { type: "step.finished", step: "1", status: "done", output: "All done.", port: null },
   { type: "run.finished", status: "done", output: "All done.", error: null, usage },
 ];
 
@@ -84,7 +84,12 @@ function snapshotAfter(events: RunRecord[]): Action {
 
 const upTo = (count: number): State => reduce(EMPTY, recorded(STORY).slice(0, count));
 
-test("a run folds into steps, calls, text, usage and times", () => {
+test("a step and its run count the tokens of every model call", () => {
+  const run = foldRun(recorded([START, STEP, CALLED, ASK, CALLED]));
+  expect([run?.usage.input_tokens, run?.steps.get("1")?.usage.input_tokens]).toEqual([20, 20]);
+});
+
+test("a run folds into steps, calls, text and times", () => {
   expect(upTo(6).approvals.get("ask")).toEqual(approval);
   expect(upTo(6).runs.get("r")?.steps.get("1")).toMatchObject({
     status: "waiting",
@@ -94,7 +99,7 @@ test("a run folds into steps, calls, text, usage and times", () => {
   expect(upTo(12).runs.get("r")?.steps.get("1")).toMatchObject({ status: "running", text: "All done" });
   expect(upTo(14).approvals.size).toBe(0);
   expect(upTo(14).runs.get("r")?.steps.get("1")).toMatchObject({
-    ...{ status: "done", text: "All done.", startedAt: 1, endedAt: 12, usage: { input_tokens: 20 } },
+    ...{ status: "done", text: "All done.", startedAt: 1, endedAt: 12 },
     calls: [{ status: "done", preface: "Let me write.", output: "Written", startedAt: 8, endedAt: 9 }],
   });
 });

@@ -174,7 +174,7 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
     default: {
       if (!("step" in event)) return {};
       const step = applyToStep(run.steps.get(event.step) ?? newStep(event.step, event.at), event);
-      const usage = "usage" in event ? add(run.usage, event.usage) : run.usage;
+      const usage = event.type === "model.called" ? add(run.usage, event.usage) : run.usage;
       return { steps: new Map(run.steps).set(step.id, step), usage };
     }
   }
@@ -223,7 +223,10 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
       };
     }
     case "step.reopened":
+    case "tool.requested":
       return before;
+    case "model.called":
+      return { ...step, usage: add(step.usage, event.usage) };
     case "token":
       return { ...step, text: step.text + event.text };
     case "step.reply_stopped":
@@ -234,7 +237,7 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
         arguments: call.arguments,
         preface: index === 0 ? event.text : "",
       }));
-      return { ...step, text: "", calls: [...step.calls, ...asked], usage: add(step.usage, event.usage) };
+      return { ...step, text: "", calls: [...step.calls, ...asked] };
     }
     case "tool.called":
       return changeCall(step, event, {
@@ -259,8 +262,7 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
       };
     case "step.finished": {
       const { status, output: text, port } = event;
-      const cut = event.truncated ? (event.cut ?? "tokens") : null;
-      return { ...closeStep(step, status, at), text, port, cut, usage: add(step.usage, event.usage) };
+      return { ...closeStep(step, status, at), text, port, cut: event.cut ?? null };
     }
   }
 }

@@ -85,12 +85,17 @@ fn operation_span(activity: &Activity<'_>, operation: &Operation<'_>) -> Option<
             None => Span { name: "step".into(), kind: INTERNAL, attributes: Vec::new() },
         }
         .with("skillwire.step", path),
-        OperationKind::Chat { model, usage: Usage { input_tokens, output_tokens } } => {
+        OperationKind::Chat {
+            model,
+            usage: Usage { input_tokens, output_tokens, cached_input_tokens, cache_write_tokens },
+        } => {
             let (provider, model) = model.split_once(':').unwrap_or(("", model));
             Span { kind: CLIENT, ..Span::new("chat", "gen_ai.request.model", model) }
                 .with("gen_ai.provider.name", if provider == "gemini" { "gcp.gemini" } else { provider })
                 .with("gen_ai.usage.input_tokens", input_tokens)
                 .with("gen_ai.usage.output_tokens", output_tokens)
+                .with("gen_ai.usage.cache_read.input_tokens", cached_input_tokens)
+                .with("gen_ai.usage.cache_creation.input_tokens", cache_write_tokens)
         }
         OperationKind::Tool { name, call } => {
             Span::new("execute_tool", "gen_ai.tool.name", name).with("gen_ai.tool.call.id", call)

@@ -66,6 +66,9 @@ fn describe(message: &str) -> Problem {
         "" if message.contains("missing key") => {
             return Problem::error("missing-key", message).fix("Add it.");
         }
+        "" if message.contains("number out of range") => {
+            return Problem::error("invalid-value", message).fix("Put so long a number in quotes.");
+        }
         "" => return Problem::error("invalid-value", message).fix("Correct the value."),
         "a sequence" => ("a list", "Write it in brackets, as in `[a, b]`."),
         "a string" => ("text", "Put the text in quotes."),

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use skillwire_protocol::{Branch, Diagnostic, MissingTool, Severity, Stage};
 
 use super::call::check_call;
+use super::parse::cut_text;
 use super::trust::Tracer;
 use super::{Edge, Pipeline};
 use crate::problem::{Problem, suggestion};
@@ -42,6 +43,8 @@ pub fn check_pipeline(
             let fix = "Pass it in `args.env`, as in `env: { TEXT: \"{{input}}\" }`, and read that variable in the program.";
             found.push((index, Problem::error("template-in-code", error.to_string()).fix(fix)));
         }
+        found
+            .extend(pipeline.nodes[index].cut_text.iter().map(|key| (index, cut_text(Severity::Error, key))));
         // A skill runs without the tool. A call to it cannot.
         let severity = if stage.tool.is_some() { Severity::Error } else { Severity::Warning };
         found.extend(facts.missing_tools.iter().map(|tool| {
@@ -102,7 +105,8 @@ fn unreachable(pipeline: &Pipeline) -> Vec<(usize, Problem)> {
         }
         wired[index] = incoming.is_empty() || incoming.iter().any(|edge| wired[edge.from]);
         let is_live = |edge: &Edge| {
-            reachable[edge.from] && edge.port.as_deref().is_none_or(|port| !dead[edge.from].contains(port))
+            reachable[edge.from]
+                && edge.port.as_ref().is_none_or(|port| !dead[edge.from].contains(port.as_str()))
         };
         reachable[index] = incoming.is_empty() || incoming.iter().any(is_live);
         let (message, fix) = if !wired[index] {

@@ -69,7 +69,7 @@ impl<'a> Graph<'a> {
                 format!("`{id}` is a branch, and the edge names none of its ways out")
             }
             Some(port) if !ways_out[from].contains(port) => format!("`{id}` has no way out called `{port}`"),
-            _ => return Ok(Edge { from, port: port.map(String::from) }),
+            _ => return Ok(Edge { from, port: port.map(Into::into) }),
         };
         let plain = self.stages[from].branch.is_none().then(|| id.to_owned());
         let ways: Vec<String> = plain

@@ -65,6 +65,8 @@ pub struct Node {
     /// The earlier stages that its templates name.
     pub references: Vec<usize>,
     pub schema: Option<Arc<OutputSchema>>,
+    /// The key of a text that the stage works with, and that YAML has cut short at a `#`. The stage cannot run.
+    pub cut_text: Option<String>,
     /// The line on which the stage begins.
     pub line: Option<u32>,
 }
@@ -72,6 +74,6 @@ pub struct Node {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Edge {
     pub from: usize,
-    /// A branch's label, `otherwise`, `rejected` or `error`. `None` is the usual way out.
-    pub port: Option<String>,
+    /// `None` is the usual way out.
+    pub port: Option<skillwire_protocol::Port>,
 }

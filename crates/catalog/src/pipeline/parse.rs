@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use skillwire_protocol::PipelineFile;
+use skillwire_protocol::{PipelineFile, Severity};
 
 use super::graph::Graph;
 use super::{MAX_STAGES, OutputSchema, Pipeline, stage};
@@ -17,9 +17,20 @@ pub fn parse_pipeline(path: &Path, bytes: &[u8]) -> Parsed<Pipeline> {
         let (file, tree): (PipelineFile, Node) =
             document::typed(&source).map_err(|problem| on_its_stage(problem, &source))?;
         let written = tree.pair("stages").map(|pair| pair.value.items()).unwrap_or_default();
-        problems.extend(cut_texts(&text::with_unix_line_ends(&source), &tree, written));
-        let pipeline = build(path, file, written, problems)?;
-        Ok(Some(Pipeline { source, hash: text::hash(bytes), ..pipeline }))
+        let lines = text::with_unix_line_ends(&source);
+        let hashes = Hashes::of(&lines);
+        let shown = written
+            .iter()
+            .chain([&tree])
+            .flat_map(|node| cut_pairs(&hashes, node, &["name", "description", "trigger", "approval"]));
+        problems.extend(shown.map(|pair| cut_text(Severity::Warning, pair.name()).at(pair.key.start)));
+        let mut pipeline = build(path, file, written, problems)?;
+        for (node, stage) in pipeline.nodes.iter_mut().zip(written) {
+            node.cut_text = cut_pairs(&hashes, stage, &["input", "args", "branch", "loop"])
+                .next()
+                .map(|pair| pair.name().to_owned());
+        }
+        Ok(Some(Pipeline { source: Arc::clone(&source), hash: text::hash(bytes), ..pipeline }))
     })
 }
 
@@ -66,21 +77,20 @@ fn build(
     })
 }
 
-/// The texts that end early, at a `#` that does not look like a comment.
-fn cut_texts(source: &str, tree: &Node, stages: &[Node]) -> Vec<Problem> {
-    let hashes = Hashes::of(source);
-    let pairs = stages.iter().chain([tree]).flat_map(Node::pairs).filter(|pair| {
-        matches!(
-            pair.name(),
-            "name" | "description" | "trigger" | "input" | "approval" | "args" | "branch" | "loop"
-        ) && hashes.restored(&pair.value, |_| true).is_some()
-    });
-    let warning = |pair: &document::Pair| {
-        Problem::warning("cut-text", format!("`{}` ends at a `#`, which starts a comment", pair.name()))
-            .at(pair.key.start)
-            .fix("Put the text in quotes, or a space after the `#` of a comment.")
-    };
-    pairs.map(warning).collect()
+/// Those of these keys whose text ends early, at a `#` that does not look like a comment.
+fn cut_pairs<'a>(
+    hashes: &Hashes<'_>,
+    node: &'a Node,
+    keys: &[&str],
+) -> impl Iterator<Item = &'a document::Pair> {
+    node.pairs()
+        .iter()
+        .filter(|pair| keys.contains(&pair.name()) && hashes.restored(&pair.value, |_| true).is_some())
+}
+
+pub(super) fn cut_text(severity: Severity, key: &str) -> Problem {
+    Problem::new(severity, "cut-text", format!("`{key}` ends at a `#`, which starts a comment"))
+        .fix("Put the text in quotes, or a space after the `#` of a comment.")
 }
 
 /// serde names the place of a wrong key or type as `stages[2].after`.

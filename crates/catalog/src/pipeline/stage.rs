@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use skillwire_protocol::{Branch, Condition, JoinFormat, Stage};
+use skillwire_protocol::{Branch, Condition, JoinFormat, Port, Stage};
 
 use super::template::{is_name, placeholders, templates};
 use super::{MAX_CONCURRENCY, MAX_LOOP_ROUNDS, MAX_RETRIES, MAX_TIMEOUT_SECONDS};
@@ -47,11 +47,10 @@ fn actions(stage: &Stage) -> impl Iterator<Item = Action<'_>> {
 
 /// The named ways out of a stage.
 pub(super) fn ports(stage: &Stage) -> impl Iterator<Item = &str> {
-    let labels = stage
-        .branch
-        .iter()
-        .flat_map(|branch| branch.cases.iter().map(|case| case.label.as_str()).chain(["otherwise"]));
-    labels.chain(stage.approval.as_ref().map(|_| "rejected")).chain(["error"])
+    let labels = stage.branch.iter().flat_map(|branch| {
+        branch.cases.iter().map(|case| case.label.as_str()).chain([Port::Otherwise.as_str()])
+    });
+    labels.chain(stage.approval.as_ref().map(|_| Port::Rejected.as_str())).chain([Port::Error.as_str()])
 }
 
 /// Problems, each with the key that it is about.
@@ -142,7 +141,8 @@ fn check_branch(branch: &Branch, found: &mut Findings) {
     if branch.cases.is_empty() {
         found.push(invalid("branch", "the branch has no cases", "Add one, with a `label`."));
     }
-    let mut taken: HashSet<String> = ["", "otherwise", "error"].map(String::from).into();
+    let mut taken: HashSet<String> =
+        ["", Port::Otherwise.as_str(), Port::Error.as_str()].map(String::from).into();
     for case in &branch.cases {
         let label = &case.label;
         if !taken.insert(label.trim().to_lowercase()) {

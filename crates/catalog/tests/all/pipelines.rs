@@ -102,10 +102,11 @@ fn the_largest_pipeline_loads_and_a_larger_one_is_refused() {
 
 #[test]
 fn lists_need_no_brackets_and_a_text_cut_at_a_hash_is_reported() {
-    let text = "stages:\n  - { id: a, skill: a }\n  - id: b\n    skill: b\n    after: a\n    tools: Read, Grep\n    input: Post to #news\n";
+    let text = "stages:\n  - { id: a, skill: a }\n  - id: b\n    skill: b\n    after: a\n    tools: Read, Grep\n    input: Post to #news\ndescription: For #news\n";
     let parsed = parse_pipeline(Path::new("/p.yaml"), text.as_bytes());
-    assert_eq!((codes(&parsed.diagnostics), parsed.diagnostics[0].line), (vec!["cut-text"], Some(7)));
+    assert_eq!((codes(&parsed.diagnostics), parsed.diagnostics[0].line), (vec!["cut-text"], Some(8)));
     let pipeline = value(parsed);
+    assert_eq!(pipeline.nodes[1].cut_text.as_deref(), Some("input"));
     assert_eq!(pipeline.nodes[0].followers, [1]);
     assert_eq!(pipeline.file.stages[1].tools.as_ref().unwrap(), &["Read", "Grep"]);
 }

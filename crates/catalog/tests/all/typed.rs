@@ -40,3 +40,10 @@ fn a_mistake_is_named_with_its_line_and_fix() {
         assert!(error.fix.as_ref().is_some_and(|text| text.contains(fix)), "{error:?}");
     }
 }
+
+#[test]
+fn a_number_beyond_64_bits_is_told_to_be_quoted() {
+    let error =
+        from_yaml::<serde_json::Value>(Path::new("/p.yaml"), "id: 123456789012345678901").unwrap_err();
+    assert!(error.fix.unwrap().contains("quotes"));
+}

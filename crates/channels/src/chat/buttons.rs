@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use skillwire_engine::{EngineError, people};
+use skillwire_engine::EngineError;
 use skillwire_protocol::{Access, Approval, ApprovalKind, Decision, Verdict};
 
 use super::split::shortened;
@@ -71,7 +71,7 @@ impl<S: Service> Bot<S> {
             _ => return Ok(Pressed::Forbidden),
         };
         let decision = Decision { decision, scope: None, reason: None, text: option.cloned() };
-        match self.post.backend.engine.decide(id, decision, people::person(&self.post.name, person)).await {
+        match self.post.backend.engine.decide(id, decision, self.actor(person)).await {
             Err(EngineError::NotFound { .. }) => over(),
             decided => {
                 let (bot, chat, run) = (Arc::clone(self), chat.to_owned(), decided?.id);

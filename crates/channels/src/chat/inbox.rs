@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use skillwire_engine::{EngineError, people};
-use skillwire_protocol::{Access, ApprovalKind, Decision, RunRequest, StateEvent, Verdict};
+use skillwire_engine::EngineError;
+use skillwire_protocol::{Access, Actor, ApprovalKind, Decision, Origin, RunRequest, StateEvent, Verdict};
 use skillwire_state::chats::ChatAddress;
 use skillwire_store::{Body, OutboxMessage, Received, StoreError};
 
@@ -89,7 +89,7 @@ impl<S: Service> Bot<S> {
     async fn act_on(&self, chat: &str, received: &Received) -> Result<(), EngineError> {
         let (engine, address) = (&self.post.backend.engine, self.address(chat).to_string());
         let key = format!("{}:{}", self.post.name, received.origin);
-        let sender = people::person(&self.post.name, &received.sender);
+        let sender = self.actor(&received.sender);
         let run = if let Some(run) = self.store().run_with_key(&key).await? {
             run
         } else if received.message.is_empty() {
@@ -112,15 +112,19 @@ impl<S: Service> Bot<S> {
                 message: received.message.clone(),
                 conversation: Some(address.clone()),
                 agent: Some(self.post.config.agent.clone()),
-                channel: Some(self.post.name.clone()),
+                channel: Some(Origin::Bot(self.post.name.clone())),
                 reply_to: Some(address),
                 idempotency_key: Some(key),
-                started_by: Some(sender),
+                started_by: sender,
                 ..RunRequest::default()
             };
             engine.start(request, None).await?.id().to_owned()
         };
         self.type_during(chat, &run).await
+    }
+
+    pub(super) fn actor(&self, person: &str) -> Actor {
+        Actor::Person { channel: self.post.name.clone(), id: person.to_owned() }
     }
 
     /// A question that was waiting in the chat when the message came. A command answers none.

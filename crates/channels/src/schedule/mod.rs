@@ -10,8 +10,7 @@ use std::time::Duration;
 
 use skillwire_catalog::{Catalog, slug};
 use skillwire_engine::EngineError;
-use skillwire_protocol::{Run, RunRequest, RunStatus, ScheduleInfo, StateEvent};
-use skillwire_state::chats::SCHEDULE_CHANNEL;
+use skillwire_protocol::{Actor, Origin, Run, RunRequest, RunStatus, ScheduleInfo, StateEvent};
 use skillwire_store::{Bookmark, now};
 use tokio_util::sync::CancellationToken;
 
@@ -120,8 +119,8 @@ impl Schedule {
             skill: self.target(backend.state.snapshot().catalog()).map_err(EngineError::Invalid)?,
             pipeline,
             agent: Some(agent),
-            channel: Some(SCHEDULE_CHANNEL.into()),
-            started_by: Some(format!("{SCHEDULE_CHANNEL}:{name}")),
+            channel: Some(Origin::Schedule),
+            started_by: Actor::Schedule(name),
             reply_to: self.reply_to.clone(),
             idempotency_key: Some(key),
             ..RunRequest::default()

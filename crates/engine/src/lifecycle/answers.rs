@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use skillwire_protocol::{
-    Approval, ApprovalKind, ApprovalScope, Decision, Run, RunEvent, RunStatus, StandingApproval, Verdict,
+    Actor, Approval, ApprovalKind, ApprovalScope, Decision, Run, RunEvent, RunStatus, StandingApproval,
+    Verdict,
 };
 use skillwire_store::Note;
 
@@ -17,10 +18,10 @@ impl Engine {
         self: &Arc<Self>,
         id: &str,
         mut decision: Decision,
-        by: String,
+        by: Actor,
     ) -> Result<Run, EngineError> {
-        let (engine, id, redactor) =
-            (Arc::clone(self), id.to_owned(), self.state.snapshot().redactor.clone());
+        let (engine, id) = (Arc::clone(self), id.to_owned());
+        let redactor = &self.state.snapshot().redactor;
         decision.reason = decision.reason.map(|reason| redactor.text(reason));
         decision.text = decision.text.map(|text| redactor.seal(&text, &id));
         self.unless_outage("the answer", async move {

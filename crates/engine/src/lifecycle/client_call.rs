@@ -3,14 +3,12 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use skillwire_protocol::{JournalSource, Run, RunEvent, RunRequest, ToolCall, Usage};
+use skillwire_protocol::{Actor, JournalSource, Origin, Run, RunEvent, RunRequest, ToolCall};
 use skillwire_state::DEFAULT_AGENT;
-use skillwire_state::chats::MCP_CHANNEL;
 use skillwire_state::management::{Management, ManagementCall};
-use skillwire_tools::Exposure;
 
 use super::{Engine, Versions};
-use crate::step::{self, CLIENT_STEP};
+use crate::plan::client_call;
 
 pub enum Managed {
     /// What a reading tool found.
@@ -25,12 +23,14 @@ impl Engine {
         self: &Arc<Self>,
         tool: &str,
         arguments: &Value,
-        by: String,
+        by: Actor,
     ) -> Result<Managed, String> {
-        let (snapshot, text) = (self.state.snapshot(), arguments.to_string());
-        let prepared = snapshot.client_grant()?.prepare(tool, &text, &Exposure::default());
-        let effects = prepared.map_err(|rejection| rejection.to_string())?.effects();
-        let parsed = Management::parse(tool, arguments)?;
+        let snapshot = self.state.snapshot();
+        let text = arguments.to_string();
+        let prepared = snapshot.client_grant()?.prepare(tool, &text);
+        let effects = prepared.map_err(|rejection| rejection.to_string())?.facts().effects;
+        let parsed = Management::parse(tool, arguments)
+            .map_err(|error| format!("The arguments do not fit {tool}: {error}"))?;
         if !effects {
             let call = ManagementCall {
                 tool: parsed,
@@ -42,35 +42,13 @@ impl Engine {
                 snapshot.redactor.text(Arc::clone(&self.resources.manager).perform(call, None).await?),
             ));
         }
-        if skillwire_common::keys::holds_mark(&text) {
-            return Err(step::HOLDS_MARK.into());
-        }
         let name: String = arguments["name"].as_str().unwrap_or_default().chars().take(200).collect();
         let message = format!("{tool} {name}").trim_end().to_owned();
-        let request = RunRequest {
-            message: message.clone(),
-            channel: Some(MCP_CHANNEL.into()),
-            started_by: Some(by),
-            ..RunRequest::default()
-        };
+        let request =
+            RunRequest { message, channel: Some(Origin::Mcp), started_by: by, ..RunRequest::default() };
         let (snapshot, active) = self.open(request, None).await.map_err(|error| error.to_string())?;
-        let (step, call) = (
-            CLIENT_STEP.to_owned(),
-            ToolCall { id: "call".into(), name: tool.into(), arguments: text, echo: None },
-        );
-        active.log.record(RunEvent::StepStarted {
-            step: step.clone(),
-            parent: None,
-            skill: None,
-            input: message,
-            call: None,
-        });
-        active.log.record(RunEvent::Replied {
-            step,
-            text: String::new(),
-            calls: vec![call],
-            usage: Usage::default(),
-        });
+        let call = ToolCall { id: "call".into(), name: tool.into(), arguments: text, echo: None };
+        active.log.record(RunEvent::ToolRequested { step: client_call::STEP.into(), call });
         let run = self.spawn(snapshot, active, Versions::New).stopped().await;
         run.map(|run| Managed::Change(run.into())).map_err(|error| error.to_string())
     }

@@ -18,7 +18,8 @@ const CANCEL_PATIENCE: Duration = Duration::from_secs(15);
 impl Engine {
     /// Stops a run, wherever it is. One that has ended stays as it is.
     pub async fn cancel(self: &Arc<Self>, id: &str) -> Result<Run, EngineError> {
-        let (engine, id, began) = (Arc::clone(self), id.to_owned(), Instant::now());
+        let (engine, id) = (Arc::clone(self), id.to_owned());
+        let began = Instant::now();
         self.unless_outage("the cancellation", async move {
             loop {
                 match engine.cancel_here(&id).await {

@@ -77,7 +77,7 @@ impl Mirror {
             Note::Stored { run, n } => self.show(&run, n + 1).await?,
             Note::Token { run, n, step, text } => {
                 self.show(&run, n).await?;
-                let event = RunEvent::Token { step, text };
+                let event = RunEvent::Token { step: step.as_str().into(), text };
                 self.engine.resources.live_runs.mirror(RunRecord {
                     run,
                     n,

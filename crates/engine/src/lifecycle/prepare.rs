@@ -43,7 +43,7 @@ impl Engine {
                     self.resources
                         .restore_files(&snapshot.library, &run.agent, &files)
                         .await
-                        .map_err(Halt::Failed)?,
+                        .map_err(Halt::unavailable)?,
                 ),
             };
             if versions == Versions::Latest {
@@ -73,7 +73,7 @@ fn check_workspace(snapshot: &StateSnapshot, log: &Log) -> Result<(), Halt> {
     if workspace == snapshot.settings().chosen_workspace() {
         return Ok(());
     }
-    Err(Halt::Failed(format!(
+    Err(Halt::unavailable(format!(
         "The run began in the workspace {}, and this server works in {}. Resume it on a server that was started with \
          that workspace.",
         workspace.as_deref().unwrap_or("the home's own"),

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use skillwire_common::keys::holds_mark;
-use skillwire_protocol::{ClientContext, Exchange, Run, RunStatus, StateEvent};
+use skillwire_protocol::{Actor, Run, RunStatus, StateEvent};
 use skillwire_state::StateSnapshot;
-use skillwire_store::{CommandTurn, Replacement, Session};
+use skillwire_store::{Replacement, Session, Store, StoreError};
 
 use super::Engine;
 use crate::client_history;
@@ -27,13 +27,12 @@ impl Engine {
         }
         let unfinished = [RunStatus::Running, RunStatus::Waiting, RunStatus::Interrupted];
         self.cancel_turns(conversation, from, &unfinished).await?;
-        let commands = self.store.command_turns(conversation).await?;
         let replacement = Replacement {
             conversation,
             from,
             old_title: &title_of(&replaced.message),
             new_title: &title_of(&snapshot.redactor.text(message.to_owned())),
-            session: session_before(snapshot, &replaced, &commands),
+            session: session_before(&self.store, snapshot, &replaced).await?,
         };
         if let Some(conversation) = self.store.replace_turns(replacement).await? {
             self.state
@@ -47,10 +46,10 @@ impl Engine {
     pub(super) async fn with_keys_of(
         &self,
         run: &str,
-        asker: &str,
+        asker: &Actor,
         message: String,
     ) -> Result<String, EngineError> {
-        if !holds_mark(&message) || self.run(run).await?.started_by != asker {
+        if !holds_mark(&message) || self.run(run).await?.started_by != *asker {
             return Ok(message);
         }
         let events = self.resources.exact_events(run).await?;
@@ -59,17 +58,21 @@ impl Engine {
 }
 
 /// What the commands before this run had set, unless those from it on change nothing.
-fn session_before(snapshot: &StateSnapshot, run: &Run, commands: &[CommandTurn]) -> Option<Session> {
+async fn session_before(
+    store: &Store,
+    snapshot: &StateSnapshot,
+    run: &Run,
+) -> Result<Option<Session>, StoreError> {
+    let commands = store.command_turns(&run.conversation).await?;
     let (kept, leaving) = commands.split_at(commands.partition_point(|turn| turn.id < run.id));
     if !leaving.iter().any(|turn| client_history::changes_session(&turn.message)) {
-        return None;
+        return Ok(None);
     }
-    let exchange =
-        |turn: &CommandTurn| Exchange { message: turn.message.clone(), answer: turn.output.clone() };
-    let earlier = ClientContext { history: kept.iter().map(exchange).collect(), ..ClientContext::default() };
+    let messages: Vec<&str> = kept.iter().map(|turn| turn.message.as_str()).collect();
     let last_start = kept.iter().rfind(|turn| client_history::starts_session(&turn.message));
-    Some(Session {
-        pinned: client_history::pin(&earlier, |name| snapshot.library.find(&run.agent, name).is_some()),
+    Ok(Some(Session {
+        pinned: client_history::pin(store, &messages, |name| snapshot.skill(&run.agent, name).is_some())
+            .await?,
         history_from: last_start.map(|turn| turn.id.clone()),
-    })
+    }))
 }

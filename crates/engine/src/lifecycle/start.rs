@@ -5,13 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use skillwire_catalog::{Catalog, parse_skill};
-use skillwire_protocol::{Draft, Run, RunDetail, RunEvent, RunRequest, RunStatus, Usage};
+use skillwire_protocol::{Actor, Draft, Run, RunDetail, RunEvent, RunRequest, RunStatus, Usage};
 
 use skillwire_state::{StateSnapshot, put_skill};
 
 use super::{Active, Engine, Versions};
 use crate::error::EngineError;
-use crate::people::{self, OWNER};
 use crate::record::{Watcher, conversation_of};
 use crate::{pipeline, plan};
 
@@ -93,7 +92,11 @@ impl Engine {
             return Ok(self.spawn(snapshot, active, Versions::New));
         };
         check_name("an idempotency key", &key, LONGEST_KEY)?;
-        let key = people::own_key(request.started_by.as_deref(), key);
+        // A token's keys are its own, so that it can neither fetch nor forestall another's run with one.
+        let key = match &request.started_by {
+            token @ Actor::Token(_) => format!("{token}:{key}"),
+            _ => key,
+        };
         request.idempotency_key = Some(key.clone());
         let engine = Arc::clone(self);
         self.unless_outage("the run", async move {
@@ -156,7 +159,6 @@ impl Engine {
             None => Vec::new(),
         };
         self.admit(&snapshot, &message)?;
-        let started_by = started_by.unwrap_or_else(|| OWNER.into());
         if let Some(replaced) = &replaces {
             let conversation = conversation.as_deref().unwrap_or_default();
             self.replace_turns(&snapshot, conversation, replaced, &message).await?;
@@ -174,8 +176,9 @@ impl Engine {
             started_by,
             output: None,
             error: None,
+            error_code: None,
             agent,
-            channel: channel.unwrap_or_else(|| "api".into()),
+            channel: channel.unwrap_or_default(),
             pipeline: pipeline.clone(),
             usage: Usage::default(),
             created_at: now,

@@ -7,14 +7,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use skillwire_protocol::{Run, RunDetail, RunEvent, RunStatus};
+use skillwire_protocol::{FailureCode, Run, RunDetail, RunEvent, RunStatus};
 use skillwire_state::StateSnapshot;
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
 use super::{Engine, Started, Versions};
 use crate::plan;
 use crate::record::{Log, RunHistory, Watcher};
-use crate::run::{Halt, delivery};
+use crate::run::{Failure, Halt, delivery};
 
 /// A run that has a task in this process.
 pub(super) struct Active {
@@ -67,12 +68,14 @@ impl Engine {
         let started =
             Started { engine: Arc::clone(self), id: active.id.clone(), active: Some(Arc::clone(&active)) };
         let engine = Arc::clone(self);
-        self.tasks.spawn(async move {
-            let work = AssertUnwindSafe(Box::pin(engine.work(Arc::clone(&snapshot), &active, versions))).catch_unwind();
+        let span = tracing::info_span!(target: "runs", "run", run = active.id);
+        let task = async move {
+            let work = AssertUnwindSafe(Box::pin(engine.work(Arc::clone(&snapshot), &active, versions)))
+                .catch_unwind();
             let result = tokio::select! {
                 biased;
                 () = active.cancel.cancelled() => Err(Halt::Cancelled),
-                result = flushing(&active.log, work) => result.unwrap_or_else(|_| Err(Halt::Failed(BUG.into()))),
+                result = flushing(&active.log, work) => result.unwrap_or_else(|_| Err(Halt::failed(FailureCode::Internal, BUG))),
             };
             let waits = matches!(result, Err(Halt::Waiting));
             conclude(&snapshot, &active.log, result);
@@ -85,7 +88,8 @@ impl Engine {
                 // An answer may have reached another process while the run was still going on here.
                 engine.deliver_answers(active.id.clone());
             }
-        });
+        };
+        self.tasks.spawn(task.instrument(span));
         started
     }
 
@@ -146,14 +150,21 @@ async fn flushing<T>(log: &Arc<Log>, work: impl Future<Output = T>) -> T {
 }
 
 fn conclude(snapshot: &StateSnapshot, log: &Log, result: Result<String, Halt>) {
-    let (status, output, error) = match result {
+    let (status, output, failure) = match result {
         Ok(output) => (RunStatus::Done, Some(output), None),
-        Err(Halt::Failed(cause)) => (RunStatus::Failed, None, Some(cause)),
-        Err(Halt::Interrupted(cause)) => (RunStatus::Interrupted, None, Some(cause)),
+        Err(Halt::Failed(failure)) => (RunStatus::Failed, None, Some(failure)),
+        Err(Halt::Interrupted(message)) => {
+            (RunStatus::Interrupted, None, Some(Failure { code: FailureCode::Interrupted, message }))
+        }
         Err(Halt::Cancelled) => (RunStatus::Cancelled, None, None),
         Err(Halt::Waiting | Halt::Superseded) => return,
     };
-    delivery::finish(snapshot, log, RunEvent::Finished { status, output, error, usage: log.run().usage });
+    let (error_code, error) = failure.map(|failure| (failure.code, failure.message)).unzip();
+    delivery::finish(
+        snapshot,
+        log,
+        RunEvent::Finished { status, output, error, error_code, usage: log.usage() },
+    );
     if status != RunStatus::Done
         && let Run { id, error: Some(error), .. } = log.run()
     {

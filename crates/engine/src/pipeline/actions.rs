@@ -1,10 +1,13 @@
 //! What each kind of stage does.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde_json::Value;
 use skillwire_catalog::{Action, MAX_NESTING, OutputSchema, action, as_member, holds};
 use skillwire_protocol::{
-    ApprovalKind, Branch, JoinFormat, Preview, PreviewFormat, RunEvent, ToolCall, Verdict,
+    ApprovalKind, Branch, FailureCode, JoinFormat, Port, Preview, PreviewFormat, RunEvent, RunRecord,
+    ToolCall, Verdict,
 };
 use skillwire_state::describe;
 use skillwire_tools::{GrantRequest, Scope};
@@ -12,22 +15,22 @@ use skillwire_tools::{GrantRequest, Scope};
 use super::stage::Unit;
 use super::{Frame, graph};
 use crate::run::{Halt, Output, Question, delivery};
-use crate::step::{self, Contract, Labels, Step};
-
-const OTHERWISE_PORT: &str = "otherwise";
-const REJECTED_PORT: &str = "rejected";
+use crate::step::{self, CallSite, Contract, Labels, Source, Step};
 
 pub(super) async fn perform(unit: &Unit<'_>) -> Result<Output, Halt> {
-    let (run, text) = (unit.frame.run, unit.text()?);
-    let action = action(unit.stage).ok_or_else(|| Halt::failed("The stage does not say what it does."))?;
+    let run = unit.frame.run;
+    let text = unit.text()?;
+    let action =
+        action(unit.stage).ok_or_else(|| Halt::invalid_data("The stage does not say what it does."))?;
     if !matches!(action, Action::Skill(_) | Action::Branch(Branch { ask: Some(_), .. })) {
-        run.begin(&unit.key, None, &text, None).await?;
+        run.begin(&unit.path, None, &text, None).await?;
     }
     let output = match action {
         Action::Skill(name) => {
             let step = Step {
                 skill: Some(run.skill(name)?),
                 schema: unit.schema(),
+                is_last: unit.is_sure_to_be_last(),
                 must_be_whole: unit.is_built_on() && unit.stage.allow_truncated != Some(true),
                 ..unit.step(&text, unit.stage.tools.as_deref())
             };
@@ -46,15 +49,16 @@ pub(super) async fn perform(unit: &Unit<'_>) -> Result<Output, Halt> {
         }
         Action::Approval(question) => Box::pin(review(unit, question, text)).await?,
         Action::To(channel) => {
-            delivery::send(run, &unit.key, channel, &text)?;
+            delivery::send(run, &unit.path, channel, &text)?;
             text.into()
         }
         Action::Join(_) | Action::From(_) => text.into(),
     };
     match unit.schema() {
-        Some((source, schema)) if output.port.as_deref() != Some(REJECTED_PORT) => {
-            let text = Contract::Schema(source, schema).check(&output.text);
-            Ok(Output { text: text.map_err(|fault| Halt::Failed(format!("Its output {fault}")))?, ..output })
+        Some((source, schema)) if unit.stage.approval.is_none() || output.port.is_none() => {
+            let text = Contract::Schema(source, schema).check(&output.content.text());
+            let text = text.map_err(|fault| Halt::invalid_data(format!("Its output {fault}")))?;
+            Ok(Output { content: text.into(), ..output })
         }
         _ => Ok(output),
     }
@@ -70,13 +74,22 @@ impl Unit<'_> {
             || stage.r#loop.is_some()
     }
 
+    /// It ends a pipeline that is a plain line, and nothing can replace its first answer.
+    fn is_sure_to_be_last(&self) -> bool {
+        let nodes = &self.frame.pipeline.nodes;
+        !self.is_built_on()
+            && self.stage.retries.is_none()
+            && nodes.iter().filter(|node| node.followers.is_empty()).nth(1).is_none()
+            && nodes.iter().flat_map(|node| &node.incoming).all(|edge| edge.port.is_none())
+    }
+
     fn schema(&self) -> Option<(&Value, &OutputSchema)> {
         self.stage.schema.as_ref().zip(self.frame.pipeline.nodes[self.index].schema.as_deref())
     }
 
     fn step<'s>(&'s self, input: &'s str, tools: Option<&'s [String]>) -> Step<'s> {
         Step {
-            key: &self.key,
+            path: self.path.clone(),
             input,
             scope: Scope::Stage { tools },
             outer_limits: &self.frame.tool_limits,
@@ -88,51 +101,39 @@ impl Unit<'_> {
 
 async fn call_tool(unit: &Unit<'_>, tool: &str) -> Result<String, Halt> {
     let run = unit.frame.run;
-    let earlier: Vec<_> = run.log.history(|history| history.step(&unit.key).to_vec());
-    let mut attempt = 0;
-    for record in &earlier {
-        match &record.event {
-            // The call succeeded and a later check failed. That is no reason to repeat its effect.
-            RunEvent::ToolFinished { ok: true, output, .. }
-                if earlier.iter().any(|record| has_effects(&record.event)) =>
-            {
-                return Ok(output.clone());
-            }
-            RunEvent::ToolFinished { .. } | RunEvent::ToolRefused { .. } => attempt += 1,
-            _ => {}
-        }
-    }
+    let has_ended = |record: &&Arc<RunRecord>| {
+        matches!(record.event, RunEvent::ToolFinished { .. } | RunEvent::ToolRefused { .. })
+    };
+    let attempt = run.log.history(|history| history.step(&unit.path).iter().filter(has_ended).count());
     let only = [tool.to_owned()];
     let operator = describe::operator(run.snapshot.settings(), &run.info.agent);
     let grant =
         run.snapshot.tools.grant(&GrantRequest { scope: Scope::Stage { tools: Some(&only) }, ..operator });
     let limits = unit.frame.tool_limits.iter().copied().chain(unit.stage.tools.as_deref());
-    let grant = step::limited(&run.snapshot, &run.info.agent, grant.map_err(Halt::failed)?, limits)?;
+    let grant = step::limited(&run.snapshot, &run.info.agent, grant?, limits)?;
     let call = ToolCall {
         id: format!("call_{attempt}"),
         name: tool.to_owned(),
         arguments: unit.arguments(tool, &grant)?.to_string(),
         echo: None,
     };
-    let output = step::call_directly(run, &unit.key, &grant.verbatim(), &call).await?;
-    if output.ok { Ok(output.text) } else { Err(Halt::Failed(output.text)) }
-}
-
-fn has_effects(event: &RunEvent) -> bool {
-    matches!(event, RunEvent::ToolCalled { effects: true, .. })
+    CallSite { run, path: &unit.path, source: Source::Stage, share: None }
+        .call_alone(&grant.verbatim(), &call)
+        .await
 }
 
 async fn sub_pipeline(unit: &Unit<'_>, name: &str, message: &str) -> Result<String, Halt> {
     let outer = unit.frame;
     if outer.depth >= MAX_NESTING {
-        return Err(Halt::Failed(format!(
-            "Pipelines are nested more than {MAX_NESTING} deep. Does one run itself?"
-        )));
+        return Err(Halt::failed(
+            FailureCode::Limit,
+            format!("Pipelines are nested more than {MAX_NESTING} deep. Does one run itself?"),
+        ));
     }
     let frame = Frame {
         run: outer.run,
-        pipeline: super::find(outer.run.snapshot.catalog(), name).map_err(Halt::failed)?,
-        prefix: format!("{}/", unit.key),
+        pipeline: super::find(outer.run.snapshot.catalog(), name)?,
+        parent: Some(&unit.path),
         message,
         tool_limits: outer.tool_limits.iter().copied().chain(unit.stage.tools.as_deref()).collect(),
         model: unit.stage.model.as_deref().or(outer.model),
@@ -143,29 +144,25 @@ async fn sub_pipeline(unit: &Unit<'_>, name: &str, message: &str) -> Result<Stri
 }
 
 async fn choose(unit: &Unit<'_>, branch: &Branch, text: String) -> Result<Output, Halt> {
-    let output = Output { port: Some(OTHERWISE_PORT.into()), ..text.into() };
     let Some(question) = &branch.ask else {
         for case in &branch.cases {
-            if case.when.as_ref().map(|when| holds(when, &output.text)).transpose().map_err(Halt::failed)?
-                == Some(true)
-            {
-                return Ok(Output { port: Some(case.label.clone()), ..output });
+            if case.when.as_ref().map(|when| holds(when, &text)).transpose()? == Some(true) {
+                return Ok(Output::through(case.label.as_str().into(), text));
             }
         }
-        return Ok(output);
+        return Ok(Output::through(Port::Otherwise, text));
     };
-    let fallback = unit.frame.is_wired(unit.index, OTHERWISE_PORT).then_some(OTHERWISE_PORT);
+    let fallback = unit.frame.is_wired(unit.index, &Port::Otherwise).then_some(Port::Otherwise.as_str());
     let labels = Labels::new(branch.cases.iter().map(|case| case.label.as_str()), fallback);
     let instructions = labels.instructions(question);
-    let step =
-        Step { instructions: Some(&instructions), labels: Some(&labels), ..unit.step(&output.text, None) };
+    let step = Step { instructions: Some(&instructions), labels: Some(&labels), ..unit.step(&text, None) };
     let reply = step::answer(unit.frame.run, &step).await?;
-    Ok(Output { port: Some(reply.text), usage: reply.usage, ..output })
+    Ok(Output::through(reply.content.text().as_ref().into(), text))
 }
 
 async fn review(unit: &Unit<'_>, title: &str, text: String) -> Result<Output, Halt> {
     let question = Question {
-        step: &unit.key,
+        step: &unit.path,
         kind: ApprovalKind::Review,
         tool: "approval",
         call: None,
@@ -180,9 +177,9 @@ async fn review(unit: &Unit<'_>, title: &str, text: String) -> Result<Output, Ha
     );
     match decision.decision {
         Verdict::Approve => Ok(decision.text.unwrap_or(text).into()),
-        Verdict::Deny if unit.frame.is_wired(unit.index, REJECTED_PORT) => {
-            Ok(Output { port: Some(REJECTED_PORT.into()), ..format!("{text}\n\n{rejection}").into() })
+        Verdict::Deny if unit.frame.is_wired(unit.index, &Port::Rejected) => {
+            Ok(Output::through(Port::Rejected, format!("{text}\n\n{rejection}")))
         }
-        Verdict::Deny => Err(Halt::Failed(rejection)),
+        Verdict::Deny => Err(Halt::failed(FailureCode::Rejected, rejection)),
     }
 }

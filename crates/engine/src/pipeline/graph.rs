@@ -7,7 +7,7 @@ use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
 use skillwire_catalog::{Edge, template_names};
-use skillwire_protocol::StepStatus;
+use skillwire_protocol::{Port, StepPath, StepStatus};
 
 use super::Frame;
 use super::stage::{self, Inputs};
@@ -18,7 +18,7 @@ const PARALLEL_STAGES: usize = 32;
 enum Outcome {
     Pending,
     Skipped,
-    Gave { text: Arc<str>, port: Option<String> },
+    Gave { text: Arc<str>, port: Option<Port> },
 }
 
 struct Schedule<'a> {
@@ -55,9 +55,9 @@ pub(super) fn run<'a>(frame: &'a Frame<'a>) -> BoxFuture<'a, Result<String, Halt
                     None => break,
                     Some((index, Ok(output))) => schedule.settle(index, Outcome::from(output)),
                     Some((index, Err(Halt::Waiting))) => waiting.push(index),
-                    Some((index, Err(Halt::Failed(cause)))) => {
+                    Some((index, Err(failure @ Halt::Failed(_)))) => {
                         let id = &frame.pipeline.file.stages[index].id;
-                        stop.get_or_insert(Halt::Failed(format!("Stage {id}: {cause}")));
+                        stop.get_or_insert(failure.at(format_args!("Stage {id}")));
                     }
                     Some((_, Err(halt))) => stop = Some(halt),
                 },
@@ -75,7 +75,7 @@ pub(super) fn run<'a>(frame: &'a Frame<'a>) -> BoxFuture<'a, Result<String, Halt
 
 impl From<Output> for Outcome {
     fn from(output: Output) -> Self {
-        Self::Gave { text: output.text.into(), port: output.port }
+        Self::Gave { text: output.content.text().into(), port: output.port }
     }
 }
 
@@ -112,23 +112,23 @@ impl<'a> Schedule<'a> {
     fn prepare(&mut self, index: usize) -> Option<Inputs<'a>> {
         let Frame { run, pipeline, .. } = self.frame;
         let (stage, incoming) = (&pipeline.file.stages[index], &pipeline.nodes[index].incoming);
-        let key = self.frame.key(index);
+        let path = self.frame.path(index);
         let taken: Vec<(usize, Arc<str>)> =
             incoming.iter().filter_map(|edge| Some((edge.from, Arc::clone(self.carried(edge)?)))).collect();
         let other_channel = stage.from.as_ref().is_some_and(|from| !self.frame.came_from(from));
         let unreached = stage.unwired == Some(true) || (taken.is_empty() && !incoming.is_empty());
         let pin = self.frame.pins.as_ref().and_then(|pins| pins.get(&stage.id));
 
-        let outcome = match run.log.history(|history| history.settled(&key)) {
+        let outcome = match run.log.history(|history| history.settled(&path)) {
             Some(settled) if settled.status == StepStatus::Skipped => Outcome::Skipped,
             Some(settled) => Outcome::Gave { text: settled.output.into(), port: settled.port },
             None if other_channel || unreached => {
-                run.finish(&key, StepStatus::Skipped, &Output::default());
+                run.finish(&path, StepStatus::Skipped, &Output::default());
                 Outcome::Skipped
             }
             None => pin.map_or(Outcome::Pending, |text| {
                 let output = Output::from(text.clone());
-                run.finish(&key, StepStatus::Reused, &output);
+                run.finish(&path, StepStatus::Reused, &output);
                 output.into()
             }),
         };
@@ -167,7 +167,7 @@ impl<'a> Schedule<'a> {
         if ends.is_empty() {
             let (id, channel) = (&self.frame.pipeline.id, &self.frame.run.info.channel);
             let has_input = self.frame.pipeline.file.stages.iter().any(|stage| stage.from.is_some());
-            return Err(Halt::Failed(match has_input {
+            return Err(Halt::unavailable(match has_input {
                 true => format!("No input of the pipeline {id} takes messages from {channel}."),
                 false => format!("No stage of the pipeline {id} is wired from its input."),
             }));
@@ -177,19 +177,19 @@ impl<'a> Schedule<'a> {
 }
 
 impl Frame<'_> {
-    pub fn key(&self, index: usize) -> String {
-        format!("{}{}", self.prefix, self.pipeline.file.stages[index].id)
+    pub fn path(&self, index: usize) -> StepPath {
+        StepPath::within(self.parent, &self.pipeline.file.stages[index].id)
     }
 
     /// Every input is open to the editor, and to an enclosing pipeline.
     fn came_from(&self, channel: &str) -> bool {
-        channel == "any" || channel == self.run.info.channel || self.pins.is_some() || self.depth > 0
+        channel == "any" || channel == self.run.info.channel.as_str() || self.pins.is_some() || self.depth > 0
     }
 
     /// Whether any edge leaves the stage through this way out.
-    pub fn is_wired(&self, index: usize, port: &str) -> bool {
+    pub fn is_wired(&self, index: usize, port: &Port) -> bool {
         let nodes = &self.pipeline.nodes;
         let mut edges = nodes[index].followers.iter().flat_map(|follower| &nodes[*follower].incoming);
-        edges.any(|edge| edge.from == index && edge.port.as_deref() == Some(port))
+        edges.any(|edge| edge.from == index && edge.port.as_ref() == Some(port))
     }
 }

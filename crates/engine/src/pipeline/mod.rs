@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use skillwire_catalog::{Catalog, Pipeline};
-use skillwire_protocol::Severity;
+use skillwire_protocol::{Severity, StepPath};
 use skillwire_state::{did_not_load, find_pipeline};
 
 pub(crate) use self::revise::{Files, revise};
@@ -21,8 +21,8 @@ use crate::run::{Halt, RunContext};
 struct Frame<'a> {
     run: &'a RunContext,
     pipeline: &'a Pipeline,
-    /// What the keys of its steps begin with.
-    prefix: String,
+    /// The step of the stage that it runs inside.
+    parent: Option<&'a StepPath>,
     message: &'a str,
     /// The most that any of its stages may use, from the stages that it runs inside.
     tool_limits: Vec<&'a [String]>,
@@ -38,21 +38,13 @@ pub(crate) fn find<'c>(catalog: &'c Catalog, name: &str) -> Result<&'c Pipeline,
 }
 
 pub(crate) async fn execute(run: &RunContext, id: &str, message: &str) -> Result<String, Halt> {
-    let pipeline = find(run.snapshot.catalog(), id).map_err(Halt::failed)?;
+    let pipeline = find(run.snapshot.catalog(), id)?;
     note_files(run, pipeline)?;
     let pins = run
         .log
         .history(|history| history.opening().editor.map(|editor| editor.pins.clone().unwrap_or_default()));
-    let frame = Frame {
-        run,
-        pipeline,
-        prefix: String::new(),
-        message,
-        tool_limits: Vec::new(),
-        model: None,
-        pins,
-        depth: 0,
-    };
+    let frame =
+        Frame { run, pipeline, parent: None, message, tool_limits: Vec::new(), model: None, pins, depth: 0 };
     graph::run(&frame).await
 }
 
@@ -66,13 +58,19 @@ fn note_files(run: &RunContext, top: &Pipeline) -> Result<(), Halt> {
         if pipeline.file.stages.is_empty() {
             let mut found = run.snapshot.catalog().diagnostics.get(&pipeline.path).into_iter().flatten();
             let error = found.find(|found| found.severity == Severity::Error);
-            return Err(Halt::Failed(
+            return Err(Halt::unavailable(
                 error.map_or_else(|| format!("{} has no stages.", pipeline.id), did_not_load),
             ));
         }
-        for stage in &pipeline.file.stages {
+        for (stage, node) in pipeline.file.stages.iter().zip(&pipeline.nodes) {
+            if let Some(key) = &node.cut_text {
+                return Err(Halt::invalid_data(format!(
+                    "In stage {} of {}, `{key}` ends at a `#`, which starts a comment. Put the text in quotes.",
+                    stage.id, pipeline.id
+                )));
+            }
             let missing = |kind: &str, name: &str| {
-                Halt::Failed(format!(
+                Halt::unavailable(format!(
                     "Stage {} of {} needs the {kind} {name:?}, which is not loaded.",
                     stage.id, pipeline.id
                 ))

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use skillwire_catalog::{Edge, Pipeline};
-use skillwire_protocol::{EditorRun, RunEvent, StepStatus};
+use skillwire_protocol::{EditorRun, Port, RunEvent, StepStatus};
 use skillwire_state::StateSnapshot;
 
 use super::revise::{Change, Files, changes};
@@ -57,7 +57,7 @@ pub(crate) async fn prepare(
         let cause = match known {
             Earlier::Gave(result) if needed[index] => {
                 if result.cut.is_none() || stage.allow_truncated == Some(true) {
-                    events.push(result.reused_as(id.clone()));
+                    events.push(result.reused_as(id.as_str().into()));
                     continue;
                 }
                 format!(
@@ -72,7 +72,7 @@ pub(crate) async fn prepare(
                 format!("{id} has no earlier output. Run the whole pipeline once, or pin an output")
             }
             _ => {
-                events.push(settled(StepStatus::Skipped, "").reused_as(id.clone()));
+                events.push(settled(StepStatus::Skipped, "").reused_as(id.as_str().into()));
                 continue;
             }
         };
@@ -85,16 +85,16 @@ pub(crate) async fn prepare(
 /// A part whose first stage is skipped would end as done, with nothing run.
 fn check_reached(pipeline: &Pipeline, index: usize, settled: &[RunEvent]) -> Result<(), EngineError> {
     let (stages, incoming) = (&pipeline.file.stages, &pipeline.nodes[index].incoming);
-    let ways_taken: HashSet<(&str, Option<&str>)> = settled
+    let ways_taken: HashSet<(&str, Option<&Port>)> = settled
         .iter()
         .filter_map(|event| match event {
             RunEvent::StepFinished { step, port, status: StepStatus::Reused, .. } => {
-                Some((step.as_str(), port.as_deref()))
+                Some((step.as_str(), port.as_ref()))
             }
             _ => None,
         })
         .collect();
-    let is_taken = |edge: &Edge| ways_taken.contains(&(stages[edge.from].id.as_str(), edge.port.as_deref()));
+    let is_taken = |edge: &Edge| ways_taken.contains(&(stages[edge.from].id.as_str(), edge.port.as_ref()));
     let cause = if stages[index].unwired == Some(true) {
         "it is not wired. Draw a wire to it".to_owned()
     } else if incoming.is_empty() || incoming.iter().any(is_taken) {
@@ -135,6 +135,7 @@ async fn earlier_results(
         let then = Files { library: &library, ..today };
         let changes = changes((&then, &name), (&today, &pipeline.id)).unwrap_or_default();
         let result_of = |id: &str| {
+            let id = &id.into();
             history
                 .settled(id)
                 .filter(|result| result.status != StepStatus::Skipped || !history.was_left_out(id))

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use skillwire_catalog::{Fingerprint, MAX_NESTING, Pipeline, StageFiles, counterparts, fingerprints};
-use skillwire_protocol::{RunEvent, Stage, StepStatus};
+use skillwire_protocol::{RunEvent, Stage, StepPath, StepStatus};
 use skillwire_state::Library;
 
 use crate::record::{RunHistory, Settled};
@@ -58,7 +58,7 @@ pub(super) fn changes<'a>(
 /// The events that take back what the edits have outdated.
 pub(crate) fn revise(history: &RunHistory, pipeline: &str, old: Files<'_>, new: Files<'_>) -> Vec<RunEvent> {
     let mut revision = Revision { history, old, new, events: Vec::new() };
-    revision.pipeline(pipeline, "", 0);
+    revision.pipeline(pipeline, None, 0);
     revision.events
 }
 
@@ -70,43 +70,42 @@ struct Revision<'a> {
 }
 
 impl Revision<'_> {
-    fn pipeline(&mut self, name: &str, prefix: &str, depth: usize) {
+    fn pipeline(&mut self, name: &str, parent: Option<&StepPath>, depth: usize) {
         let (old, new) = (self.old, self.new);
         let Some(changes) = changes((&old, name), (&new, name)).filter(|_| depth <= MAX_NESTING) else {
             return;
         };
         let stages = new.pipeline(name).map_or(&[][..], |pipeline| &pipeline.file.stages);
         for (stage, change) in stages.iter().zip(changes) {
-            let key = format!("{prefix}{}", stage.id);
+            let path = StepPath::within(parent, &stage.id);
             match change {
-                _ if self.history.was_left_out(&key) => {}
+                _ if self.history.was_left_out(&path) => {}
                 Change::None(id) if id == stage.id => {}
                 Change::None(id) => {
-                    let result = self.history.settled(&format!("{prefix}{id}"));
-                    self.events.extend(result.map(|result| result.reused_as(key)));
+                    let result = self.history.settled(&StepPath::within(parent, id));
+                    self.events.extend(result.map(|result| result.reused_as(path)));
                 }
-                Change::Method => self.method(stage, &key, depth),
-                Change::Task => self.reopen(&key, true),
+                Change::Method => self.method(stage, &path, depth),
+                Change::Task => self.reopen(&path, true),
             }
         }
         let ids: HashSet<&str> = stages.iter().map(|stage| stage.id.as_str()).collect();
         let earlier = old.pipeline(name).into_iter().flat_map(|pipeline| &pipeline.file.stages);
         for gone in earlier.filter(|stage| !ids.contains(stage.id.as_str())) {
-            self.reopen(&format!("{prefix}{}", gone.id), true);
+            self.reopen(&StepPath::within(parent, &gone.id), true);
         }
     }
 
     /// What was finished by the old method is done again. What was under way goes on, so that its calls are not repeated.
-    fn method(&mut self, stage: &Stage, key: &str, depth: usize) {
+    fn method(&mut self, stage: &Stage, path: &StepPath, depth: usize) {
         if stage.for_each.is_none() && stage.r#loop.is_none() {
-            return self.unit(stage, key, depth);
+            return self.unit(stage, path, depth);
         }
-        self.reopen(key, false);
+        self.reopen(path, false);
         let first = usize::from(stage.r#loop.is_some());
         let history = self.history;
-        let parts = (first..)
-            .map(|number| format!("{key}/{number}"))
-            .take_while(|part| !history.step(part).is_empty());
+        let parts =
+            (first..).map(|number| path.child(number)).take_while(|part| !history.step(part).is_empty());
         for (place, part) in parts.enumerate() {
             // A later round's input came from a round that is now done again.
             if place > 0 && stage.r#loop.is_some() {
@@ -117,18 +116,18 @@ impl Revision<'_> {
         }
     }
 
-    fn unit(&mut self, stage: &Stage, key: &str, depth: usize) {
+    fn unit(&mut self, stage: &Stage, path: &StepPath, depth: usize) {
         if let Some(inner) = &stage.pipeline {
-            self.pipeline(inner, &format!("{key}/"), depth + 1);
+            self.pipeline(inner, Some(path), depth + 1);
         }
         let was_answered =
-            matches!(self.history.settled(key), Some(Settled { status: StepStatus::Done, .. }));
-        self.reopen(key, was_answered && stage.pipeline.is_none() && stage.tool.is_none());
+            matches!(self.history.settled(path), Some(Settled { status: StepStatus::Done, .. }));
+        self.reopen(path, was_answered && stage.pipeline.is_none() && stage.tool.is_none());
     }
 
-    fn reopen(&mut self, key: &str, afresh: bool) {
-        if !self.history.step(key).is_empty() {
-            self.events.push(RunEvent::StepReopened { step: key.to_owned(), afresh });
+    fn reopen(&mut self, path: &StepPath, afresh: bool) {
+        if !self.history.step(path).is_empty() {
+            self.events.push(RunEvent::StepReopened { step: path.to_owned(), afresh });
         }
     }
 }

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 use skillwire_catalog::{as_member, fill_call, fill_template, holds, items};
-use skillwire_protocol::{ForEach, Loop, RunEvent, Stage, StepStatus};
+use skillwire_protocol::{FailureCode, ForEach, Loop, Port, Reads, RunEvent, Stage, StepPath, StepStatus};
 use skillwire_tools::Grant;
 
 use super::{Frame, actions};
-use crate::run::{ERROR_PORT, Halt, Output, Width, fan_out};
+use crate::run::{Failure, Halt, Output, Width, fan_out};
 
 const DEFAULT_CONCURRENCY: u32 = 4;
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
@@ -32,7 +32,7 @@ pub(super) struct Unit<'a> {
     pub index: usize,
     pub stage: &'a Stage,
     pub inputs: &'a Inputs<'a>,
-    pub key: String,
+    pub path: StepPath,
     /// `{{input}}`: what the edges bring, or the last round's output.
     pub input: &'a str,
     /// `{{item}}` and `{{index}}`.
@@ -51,7 +51,7 @@ pub(super) async fn run<'a>(frame: &'a Frame<'a>, index: usize, inputs: Inputs<'
     let stage = &frame.pipeline.file.stages[index];
     let input = if inputs.edges.is_empty() { frame.message.to_owned() } else { joined(&inputs.edges) };
     let whole =
-        Unit { frame, index, stage, inputs: &inputs, key: frame.key(index), input: &input, item: None };
+        Unit { frame, index, stage, inputs: &inputs, path: frame.path(index), input: &input, item: None };
     let work = async {
         let result = match (&stage.for_each, &stage.r#loop) {
             (Some(for_each), _) => whole.for_each(for_each).await,
@@ -59,13 +59,13 @@ pub(super) async fn run<'a>(frame: &'a Frame<'a>, index: usize, inputs: Inputs<'
             (None, None) => whole.attempts().await,
         };
         match result {
-            Err(Halt::Failed(cause)) if frame.is_wired(index, ERROR_PORT) => {
-                Ok(Output { port: Some(ERROR_PORT.into()), ..cause.into() })
+            Err(Halt::Failed(failure)) if frame.is_wired(index, &Port::Error) => {
+                Ok(Output::through(Port::Error, failure.message))
             }
             other => other,
         }
     };
-    frame.run.once(&whole.key, work).await
+    frame.run.once(&whole.path, work).await
 }
 
 impl<'a> Unit<'a> {
@@ -83,13 +83,16 @@ impl<'a> Unit<'a> {
     pub fn text(&self) -> Result<String, Halt> {
         let text = match (&self.stage.input, &self.item) {
             (Some(template), _) => {
-                fill_template(template, &|name| self.lookup(name)).map_err(Halt::failed)?
+                fill_template(template, &|name| self.lookup(name)).map_err(Halt::invalid_data)?
             }
             (None, Some((item, _))) => (*item).to_owned(),
             (None, None) => self.input.to_owned(),
         };
         if text.len() > LONGEST_INPUT {
-            return Err(Halt::Failed(format!("Its input is over the limit of {} MiB.", LONGEST_INPUT >> 20)));
+            return Err(Halt::failed(
+                FailureCode::Limit,
+                format!("Its input is over the limit of {} MiB.", LONGEST_INPUT >> 20),
+            ));
         }
         Ok(text)
     }
@@ -99,20 +102,20 @@ impl<'a> Unit<'a> {
         let tool = self.frame.run.snapshot.tools.resolve(tool).unwrap_or(tool);
         let schema =
             grant.specs().iter().find(|spec| spec.name == tool).map_or(&Value::Null, |spec| &spec.parameters);
-        fill_call(tool, schema, args, &|name| self.lookup(name)).map_err(Halt::failed)
+        fill_call(tool, schema, args, &|name| self.lookup(name)).map_err(Halt::invalid_data)
     }
 
     fn part<'b>(&'b self, number: usize, input: &'b str, item: Option<(&'b str, String)>) -> Unit<'b> {
-        Unit { key: format!("{}/{number}", self.key), input, item, ..*self }
+        Unit { path: self.path.child(number), input, item, ..*self }
     }
 
     async fn once(&self) -> Result<Output, Halt> {
-        self.frame.run.once(&self.key, self.attempts()).await
+        self.frame.run.once(&self.path, self.attempts()).await
     }
 
     async fn for_each(&self, for_each: &ForEach) -> Result<Output, Halt> {
-        self.frame.run.begin(&self.key, self.stage.skill.as_deref(), self.input, None).await?;
-        let list = items(for_each, self.input).map_err(Halt::failed)?;
+        self.frame.run.begin(&self.path, self.stage.skill.as_deref(), self.input, None).await?;
+        let list = items(for_each, self.input).map_err(Halt::invalid_data)?;
         let most = for_each.concurrency.unwrap_or(DEFAULT_CONCURRENCY).max(1) as usize;
         // An item that waits for a person keeps its place, so that a long list asks a few things at a time.
         let width = Width { running: most, open: most };
@@ -122,19 +125,21 @@ impl<'a> Unit<'a> {
     }
 
     async fn item(&self, number: usize, item: &str) -> Result<String, Halt> {
-        match self.part(number, self.input, Some((item, number.to_string()))).once().await {
-            Ok(output) => Ok(as_member(&output.text)),
-            Err(Halt::Failed(cause)) => Err(Halt::Failed(format!("Item {number}: {cause}"))),
-            Err(halt) => Err(halt),
-        }
+        let result = self.part(number, self.input, Some((item, number.to_string()))).once().await;
+        Ok(as_member(&result.map_err(|halt| halt.at(format_args!("Item {number}")))?.content.text()))
     }
 
     async fn repeat(&self, repeat: &Loop) -> Result<Output, Halt> {
-        self.frame.run.begin(&self.key, self.stage.skill.as_deref(), self.input, None).await?;
+        self.frame.run.begin(&self.path, self.stage.skill.as_deref(), self.input, None).await?;
         let mut text = self.input.to_owned();
         for round in 1..=repeat.max as usize {
-            text = self.part(round, &text, None).once().await?.text;
-            if repeat.until.as_ref().map(|until| holds(until, &text)).transpose().map_err(Halt::failed)?
+            text = self.part(round, &text, None).once().await?.content.into_text();
+            if repeat
+                .until
+                .as_ref()
+                .map(|until| holds(until, &text))
+                .transpose()
+                .map_err(Halt::invalid_data)?
                 == Some(true)
             {
                 break;
@@ -148,25 +153,26 @@ impl<'a> Unit<'a> {
     async fn attempts(&self) -> Result<Output, Halt> {
         loop {
             let result = self.within_timeout().await;
-            let Err(Halt::Failed(cause)) = result else { return result };
+            let Err(Halt::Failed(Failure { code, message: cause })) = result else { return result };
             // Counted in the log, because a stage that waited for a person is entered anew.
             let (failures, refused) = self
                 .frame
                 .run
                 .log
-                .history(|history| (history.failures(&self.key), history.ends_refused(&self.key)));
+                .history(|history| (history.failures(&self.path), history.ends_refused(&self.path)));
             if failures >= self.stage.retries.unwrap_or(0)
                 || (refused && self.stage.tool.is_some())
                 || self.stage.approval.is_some()
             {
-                return Err(Halt::Failed(cause));
+                return Err(Halt::failed(code, cause));
             }
-            if self.frame.run.log.history(|history| history.ends_in_doubt(&self.key)) {
-                return Err(Halt::Failed(format!(
-                    "{cause} It was not retried, since that could repeat an effect."
-                )));
+            if self.frame.run.log.history(|history| history.ends_in_doubt(&self.path)) {
+                return Err(Halt::failed(
+                    code,
+                    format!("{cause} It was not retried, since that could repeat an effect."),
+                ));
             }
-            self.frame.run.finish(&self.key, StepStatus::Failed, &cause.into());
+            self.frame.run.finish(&self.path, StepStatus::Failed, &cause.into());
             tokio::time::sleep((FIRST_BACKOFF * 2u32.pow(failures.min(16))).min(LONGEST_BACKOFF)).await;
         }
     }
@@ -179,20 +185,30 @@ impl<'a> Unit<'a> {
         tokio::time::timeout(limit, actions::perform(self)).await.unwrap_or_else(|_| {
             let cause = format!("It took longer than its timeout of {} s.", limit.as_secs_f64());
             self.close_what_was_cut(&cause);
-            Err(Halt::Failed(cause))
+            Err(Halt::failed(FailureCode::Timeout, cause))
         })
     }
 
     /// Gives the calls and steps that a timeout dropped an end, so that none looks as if a crash had cut it.
     fn close_what_was_cut(&self, cause: &str) {
-        let (run, below) = (self.frame.run, format!("{}/", self.key));
-        let (calls, steps) = run.log.history(|history| (history.cut_calls(), history.open_steps(&below)));
+        let run = self.frame.run;
+        let inside = self.path.descendants();
+        let (calls, steps) = run.log.history(|history| (history.cut_calls(), history.open_steps(&self.path)));
         for (step, call, tool) in
-            calls.into_iter().filter(|(step, ..)| *step == self.key || step.starts_with(&below))
+            calls.into_iter().filter(|(step, ..)| *step == self.path || inside.contains(step))
         {
+            // What it had read by then is not known.
             let output =
                 "The call was stopped by the stage's timeout, and may have partly taken effect.".into();
-            run.log.record(RunEvent::ToolFinished { step, call, tool, output, ok: false, in_doubt: true });
+            run.log.record(RunEvent::ToolFinished {
+                step,
+                call,
+                tool,
+                output,
+                ok: false,
+                in_doubt: true,
+                reads: Some(Reads::LocalFiles),
+            });
         }
         steps.iter().for_each(|step| run.finish(step, StepStatus::Failed, &cause.to_owned().into()));
     }

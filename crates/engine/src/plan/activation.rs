@@ -8,7 +8,6 @@ use skillwire_router::{Builtin, Explicit, Shortlist};
 use skillwire_state::{Ranking, StateSnapshot};
 use skillwire_store::Turn;
 
-use crate::client_history::PINNED;
 use crate::step::{Step, model_for};
 
 pub(crate) struct Situation<'a> {
@@ -208,7 +207,7 @@ async fn untriggered(
     let message = rewrite.as_ref().map_or(situation.message, |rewrite| &rewrite.input);
     // A pinned skill that can no longer run fails the turn. Dropping the pin would widen the grant unasked.
     if let Some(id) = situation.pinned.as_deref() {
-        let reason = format!("{id} {PINNED} /session --new starts one without it.");
+        let reason = format!("{id} is pinned for this conversation. /session --new starts one without it.");
         return Plan { rewrite, ..Plan::new(routing(RoutedBy::Pin, Some(id), reason)) };
     }
     let fallback =

@@ -4,7 +4,6 @@ use skillwire_protocol::{RunEvent, StateEvent};
 use skillwire_router::Builtin;
 use skillwire_state::{describe, skill_text};
 
-use crate::client_history::PINNED;
 use crate::record::conversation_of;
 use crate::run::{Halt, RunContext};
 
@@ -16,7 +15,10 @@ pub async fn answer(run: &RunContext, command: &Builtin) -> Result<String, Halt>
         Builtin::Help => help(run),
         Builtin::Skills { filter } => skills(run, filter),
         Builtin::Pin { name, .. } => {
-            format!("{} {PINNED} `/session --new` starts one without it.", run.skill(name)?.skill.id)
+            format!(
+                "{} is pinned for this conversation. `/session --new` starts one without it.",
+                run.skill(name)?.skill.id
+            )
         }
         Builtin::NewSession => {
             // A program that keeps its own conversation id gets a fresh start too.

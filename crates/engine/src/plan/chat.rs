@@ -1,7 +1,7 @@
 //! Constellation: letting the model choose, and running the skills that were chosen.
 
 use skillwire_catalog::StageFiles;
-use skillwire_protocol::{Cut, Rewrite, RoutedBy, Routing, RunEvent};
+use skillwire_protocol::{Cut, Rewrite, RoutedBy, Routing, RunEvent, StepPath};
 
 use super::activation::Plan;
 use crate::pipeline::Files;
@@ -15,7 +15,8 @@ pub(crate) const ROUTE_STEP: &str = "route";
 pub async fn offer_choice(run: &RunContext, plan: &Plan) -> Result<String, Halt> {
     let (input, rewrite) = (plan.input(&run.info.message), plan.rewrite.as_ref());
     let step = Step {
-        key: ROUTE_STEP,
+        path: ROUTE_STEP.into(),
+        is_last: true,
         skill: plan.routing.skills.first().map(|id| run.skill(id)).transpose()?,
         input,
         history: run.turns().await?,
@@ -24,6 +25,7 @@ pub async fn offer_choice(run: &RunContext, plan: &Plan) -> Result<String, Halt>
         catalogue: plan.catalogue.as_ref(),
         ..Step::default()
     };
+    let path = step.path.clone();
     let mut chosen = Vec::new();
     let first_call = async {
         chosen = match Box::pin(step::drive(run, &step)).await? {
@@ -42,16 +44,21 @@ pub async fn offer_choice(run: &RunContext, plan: &Plan) -> Result<String, Halt>
         };
         Ok(Output::default())
     };
-    let output = run.once(ROUTE_STEP, first_call).await?;
-    if chosen.is_empty() { Ok(output.text) } else { chain(run, &chosen, input, rewrite).await }
+    let output = run.once(&path, first_call).await?;
+    if chosen.is_empty() { Ok(output.content.into_text()) } else { chain(run, &chosen, input, rewrite).await }
+}
+
+/// The steps of a chain are numbered from 1.
+fn step_at(place: u32) -> StepPath {
+    StepPath::within(None, place)
 }
 
 /// The steps of a chat that have a result, in order, each with its skill. A pipeline's run has none.
-fn finished_steps(history: &RunHistory) -> Vec<(String, Option<String>, Settled)> {
+fn finished_steps(history: &RunHistory) -> Vec<(StepPath, Option<String>, Settled)> {
     let routing = history.routing().map(|(routing, _)| routing).filter(|routing| routing.pipeline.is_none());
     let Some(routing) = routing else { return Vec::new() };
-    let chain = (1u32..).zip(routing.skills).map(|(place, skill)| (place.to_string(), Some(skill)));
-    let steps = [(ROUTE_STEP.to_owned(), None)].into_iter().chain(chain);
+    let chain = (1u32..).zip(routing.skills).map(|(place, skill)| (step_at(place), Some(skill)));
+    let steps = [(ROUTE_STEP.into(), None)].into_iter().chain(chain);
     steps.filter_map(|(step, skill)| history.settled(&step).map(|result| (step, skill, result))).collect()
 }
 
@@ -72,8 +79,10 @@ pub(crate) fn revise_chain(history: &RunHistory, old: Files<'_>, new: Files<'_>)
     let is_edited =
         |skill: &Option<String>| skill.as_deref().is_some_and(|id| old.skill(id) != new.skill(id));
     let edited = finished_steps(history).into_iter().find(|(_, skill, _)| is_edited(skill));
-    let Some(first) = edited.and_then(|(step, ..)| step.parse::<u32>().ok()) else { return Vec::new() };
-    let begun = (first..).map(|place| place.to_string()).take_while(|step| !history.step(step).is_empty());
+    let Some(first) = edited.and_then(|(step, ..)| step.as_str().parse::<u32>().ok()) else {
+        return Vec::new();
+    };
+    let begun = (first..).map(step_at).take_while(|step| !history.step(step).is_empty());
     begun.map(|step| RunEvent::StepReopened { step, afresh: true }).collect()
 }
 
@@ -87,11 +96,12 @@ pub async fn chain(
     let entries = skills.iter().map(|id| run.skill(id)).collect::<Result<Vec<_>, _>>()?;
     run.note_versions(entries.iter().copied(), []);
     let history = run.turns().await?;
-    let (mut input, mut output) = (request.to_owned(), String::new());
+    let mut input = request.to_owned();
+    let mut output = String::new();
     for (place, entry) in (1u32..).zip(entries) {
-        let key = place.to_string();
         let step = Step {
-            key: &key,
+            path: step_at(place),
+            is_last: place as usize == skills.len(),
             skill: Some(entry),
             input: &input,
             history,
@@ -99,8 +109,8 @@ pub async fn chain(
             rewrite,
             ..Step::default()
         };
-        let result = run.once(&key, step::answer(run, &step)).await?;
-        output.clone_from(&result.text);
+        let result = run.once(&step.path, step::answer(run, &step)).await?;
+        output = result.content.text().into_owned();
         input = format!(
             "{request}\n\nThe {} skill has done its part. Go on from its result:\n\n{}",
             entry.skill.id,

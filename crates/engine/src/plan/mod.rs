@@ -3,6 +3,7 @@
 pub(crate) mod activation;
 mod builtin;
 mod chat;
+pub(crate) mod client_call;
 
 use skillwire_protocol::{RoutedBy, RunEvent};
 use skillwire_router::Builtin;
@@ -34,8 +35,8 @@ pub(crate) fn requested(
 }
 
 pub(crate) async fn execute(run: &RunContext) -> Result<String, Halt> {
-    if let Some(call) = crate::step::client_call(run) {
-        return Box::pin(crate::step::answer_client(run, call)).await;
+    if let Some(call) = client_call::requested(run) {
+        return Box::pin(client_call::answer(run, call)).await;
     }
     let plan = match run.log.history(|history| history.routing()) {
         Some((routing, rewrite)) if !matches!(routing.by, RoutedBy::Builtin | RoutedBy::Fallback) => {
@@ -69,8 +70,9 @@ async fn make(run: &RunContext) -> Result<Plan, Halt> {
         (None, if pipeline.is_none() { run.turns().await? } else { &[] })
     };
     let exists = |name: &str| run.snapshot.library.find(&run.info.agent, name).is_some();
-    let pinned =
-        run.log.history(|history| client_history::pin(history.opening().context?, exists)).or(pinned);
+    let earlier = run.client_context.iter().flat_map(|context| &context.history);
+    let earlier: Vec<&str> = earlier.map(|exchange| exchange.message.as_str()).collect();
+    let pinned = client_history::pin(&run.resources.store, &earlier, exists).await?.or(pinned);
     let situation =
         Situation { agent: &run.info.agent, message: &run.info.message, pipeline, skill, pinned, turns };
     let plan = activation::plan(&run.snapshot, situation).await;

@@ -1,10 +1,9 @@
 //! Which tool calls later runs can recall: files that were written, and tests that were run.
 
 use serde_json::Value;
-use skillwire_protocol::{Memory, MemoryKind, RunEvent, RunRecord};
+use skillwire_protocol::Memory;
 use skillwire_store::RunRow;
-
-use super::{Redactor, RunHistory};
+use skillwire_tools::Artifact;
 
 const TEXT_BYTES: usize = 6000;
 const TITLE_BYTES: usize = 1000;
@@ -18,43 +17,25 @@ const BYSTANDERS: [&str; 20] = [
     "rg", "rm", "sed", "tail", "touch",
 ];
 
-/// What is worth remembering of this event, if it ends a call.
-pub fn artifact(
-    row: &RunRow,
-    history: &RunHistory,
-    record: &RunRecord,
-    redactor: &Redactor,
-) -> Option<Memory> {
-    let RunEvent::ToolFinished { step, call, tool, output, ok, .. } = &record.event else { return None };
-    let (kind, title_key, text_key) = match tool.as_str() {
-        "write_file" if *ok => (MemoryKind::File, "path", Some("content")),
-        "edit_file" if *ok => (MemoryKind::Edit, "path", Some("new_text")),
-        "run_command" => (MemoryKind::Test, "command", None),
-        "execute_code" => (MemoryKind::Test, "code", None),
-        _ => return None,
-    };
-    let arguments: Value = history.step(step).iter().rev().find_map(|record| match &record.event {
-        RunEvent::ToolCalled { call: id, arguments, effects: true, .. } if id == call => {
-            serde_json::from_str(&redactor.text(arguments.clone())).ok()
-        }
-        _ => None,
-    })?;
-    let title = arguments[title_key].as_str()?;
-    let text = match text_key {
-        Some(key) => start(arguments[key].as_str()?, TEXT_BYTES),
+/// What is worth remembering of a call that has run. Its arguments and output have their keys hidden.
+pub fn artifact(row: &RunRow, rule: Artifact, arguments: &str, output: &str, ok: bool) -> Option<Memory> {
+    let arguments: Value = serde_json::from_str(arguments).ok()?;
+    let title = arguments[rule.title].as_str()?;
+    let text = match rule.text {
+        Some(name) if ok => start(arguments[name].as_str()?, TEXT_BYTES),
         // Runners print their verdict last.
         None if runs_tests(title) => end(output, TEXT_BYTES),
-        None => return None,
+        _ => return None,
     };
     Some(Memory {
         id: skillwire_store::new_id(),
-        kind,
+        kind: rule.kind,
         title: start(title, TITLE_BYTES),
         text,
         run: row.run.id.clone(),
         conversation: row.run.conversation.clone(),
         person: row.person.clone(),
-        created_at: record.at,
+        created_at: skillwire_store::now(),
     })
 }
 

@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use skillwire_protocol::{
-    Approval, ClientContext, Cut, Decision, EditorRun, FileVersion, Rewrite, Routing, RunEvent, RunRecord,
-    StepStatus, Usage, Verdict,
+    Actor, Approval, ClientContext, Cut, Decision, EditorRun, FileVersion, Port, Rewrite, Routing, RunEvent,
+    RunRecord, StepPath, StepStatus, Verdict,
 };
 
 #[derive(Default)]
 pub(crate) struct RunHistory {
     pub records: Vec<Arc<RunRecord>>,
-    /// In order, so that the steps inside one lie together: `0` is the character after `/`.
-    by_step: BTreeMap<String, Vec<Arc<RunRecord>>>,
+    /// In order, so that the steps inside one lie together.
+    by_step: BTreeMap<StepPath, Vec<Arc<RunRecord>>>,
     /// The latest approval for each call, or for each step that is itself a review.
-    approvals: HashMap<String, HashMap<Option<String>, Approval>>,
+    approvals: HashMap<StepPath, HashMap<Option<String>, Approval>>,
     /// The approvals that wait, by id.
     pub open: HashMap<String, Approval>,
     decisions: HashMap<String, Decision>,
@@ -27,24 +27,16 @@ pub(crate) struct RunHistory {
 pub(crate) struct Settled {
     pub status: StepStatus,
     pub output: String,
-    pub port: Option<String>,
+    pub port: Option<Port>,
     pub cut: Option<Cut>,
 }
 
 impl Settled {
     /// The event that gives this result to a stage without running it.
-    pub fn reused_as(self, step: String) -> RunEvent {
+    pub fn reused_as(self, step: StepPath) -> RunEvent {
         let Self { status, output, port, cut } = self;
         let status = if status == StepStatus::Skipped { status } else { StepStatus::Reused };
-        RunEvent::StepFinished {
-            step,
-            status,
-            output,
-            port,
-            usage: Usage::default(),
-            truncated: cut.is_some(),
-            cut,
-        }
+        RunEvent::StepFinished { step, status, output, port, truncated: cut.is_some(), cut }
     }
 }
 
@@ -52,7 +44,7 @@ impl Settled {
 #[derive(Default)]
 pub(crate) struct Opening<'a> {
     pub message: &'a str,
-    pub started_by: Option<&'a String>,
+    pub started_by: Option<&'a Actor>,
     pub pipeline: Option<&'a String>,
     pub skill: Option<&'a String>,
     pub editor: Option<&'a EditorRun>,
@@ -106,6 +98,7 @@ impl RunHistory {
             RunEvent::StepReopened { step, .. }
             | RunEvent::StepStarted { step, .. }
             | RunEvent::Replied { step, .. }
+            | RunEvent::ToolRequested { step, .. }
             | RunEvent::ToolCalled { step, .. }
             | RunEvent::ToolFinished { step, .. }
             | RunEvent::ToolRefused { step, .. }
@@ -137,43 +130,40 @@ impl RunHistory {
     }
 
     /// Makes it as if the step, and those inside it, had never begun. An approval of their work goes with them.
-    fn forget(&mut self, key: &str) {
-        let inside = self.by_step.range(format!("{key}/")..format!("{key}0")).map(|(step, _)| step.clone());
-        for step in inside.chain([key.to_owned()]).collect::<Vec<_>>() {
+    fn forget(&mut self, path: &StepPath) {
+        let inside = self.by_step.range(path.descendants()).map(|(step, _)| step.clone());
+        for step in inside.chain([path.to_owned()]).collect::<Vec<_>>() {
             self.by_step.remove(&step);
             self.approvals.remove(&step);
         }
     }
 
-    pub fn step(&self, key: &str) -> &[Arc<RunRecord>] {
-        self.by_step.get(key).map_or(&[], Vec::as_slice)
+    pub fn step(&self, path: &StepPath) -> &[Arc<RunRecord>] {
+        self.by_step.get(path).map_or(&[], Vec::as_slice)
     }
 
     /// A failure counts only when an error edge took it. Any other is tried again.
-    pub fn settled(&self, key: &str) -> Option<Settled> {
-        match &self.step(key).last()?.event {
-            RunEvent::StepFinished { status, output, port, truncated, cut, .. }
+    pub fn settled(&self, path: &StepPath) -> Option<Settled> {
+        match &self.step(path).last()?.event {
+            RunEvent::StepFinished { status, output, port, cut, .. }
                 if *status != StepStatus::Failed || port.is_some() =>
             {
-                Some(Settled {
-                    status: *status,
-                    output: output.clone(),
-                    port: port.clone(),
-                    cut: truncated.then(|| cut.unwrap_or(Cut::Tokens)),
-                })
+                Some(Settled { status: *status, output: output.clone(), port: port.clone(), cut: *cut })
             }
             _ => None,
         }
     }
 
     /// A run of part of a pipeline settles the other stages before it is routed.
-    pub fn was_left_out(&self, key: &str) -> bool {
-        self.step(key).first().is_some_and(|first| self.routed_at.is_none_or(|routed_at| first.n < routed_at))
+    pub fn was_left_out(&self, path: &StepPath) -> bool {
+        self.step(path)
+            .first()
+            .is_some_and(|first| self.routed_at.is_none_or(|routed_at| first.n < routed_at))
     }
 
     /// The event that began the step, if that attempt is still going on.
-    pub fn begun(&self, key: &str) -> Option<&Arc<RunRecord>> {
-        let mut newest_first = self.step(key).iter().rev();
+    pub fn begun(&self, path: &StepPath) -> Option<&Arc<RunRecord>> {
+        let mut newest_first = self.step(path).iter().rev();
         let edge = newest_first.find(|record| {
             matches!(record.event, RunEvent::StepStarted { .. } | RunEvent::StepFinished { .. })
         })?;
@@ -181,8 +171,8 @@ impl RunHistory {
     }
 
     /// How many attempts at the step have failed since the run last ended.
-    pub fn failures(&self, key: &str) -> u32 {
-        let recent = self.step(key).iter().filter(|record| self.ended_at < Some(record.n));
+    pub fn failures(&self, path: &StepPath) -> u32 {
+        let recent = self.step(path).iter().filter(|record| self.ended_at < Some(record.n));
         recent
             .filter(|record| {
                 matches!(record.event, RunEvent::StepFinished { status: StepStatus::Failed, .. })
@@ -190,38 +180,35 @@ impl RunHistory {
             .count() as u32
     }
 
-    pub fn ends_refused(&self, key: &str) -> bool {
-        self.step(key).last().is_some_and(|record| matches!(record.event, RunEvent::ToolRefused { .. }))
+    pub fn ends_refused(&self, path: &StepPath) -> bool {
+        self.step(path).last().is_some_and(|record| matches!(record.event, RunEvent::ToolRefused { .. }))
     }
 
     /// Whether the step, or one inside it, last made a call that may or may not have taken effect.
-    pub fn ends_in_doubt(&self, key: &str) -> bool {
-        let inside = self.by_step.range(format!("{key}/")..format!("{key}0")).map(|(step, _)| step.as_str());
-        inside.chain([key]).filter(|step| self.settled(step).is_none()).any(|step| {
+    pub fn ends_in_doubt(&self, path: &StepPath) -> bool {
+        let inside = self.by_step.range(path.descendants()).map(|(step, _)| step);
+        inside.chain([path]).filter(|step| self.settled(step).is_none()).any(|step| {
             let mut recent = self.step(step).iter().rev().take_while(|record| self.ended_at < Some(record.n));
             let last = recent.find(|record| !matches!(record.event, RunEvent::StepFinished { .. }));
             last.is_some_and(|record| matches!(record.event, RunEvent::ToolFinished { in_doubt: true, .. }))
         })
     }
 
-    /// The steps with this prefix that have begun and not ended.
-    pub fn open_steps(&self, prefix: &str) -> Vec<String> {
-        self.by_step
-            .keys()
-            .filter(|key| key.starts_with(prefix) && self.begun(key).is_some())
-            .cloned()
-            .collect()
+    /// The steps inside this one that have begun and not ended.
+    pub fn open_steps(&self, path: &StepPath) -> Vec<StepPath> {
+        let inside = self.by_step.range(path.descendants()).map(|(step, _)| step);
+        inside.filter(|step| self.begun(step).is_some()).cloned().collect()
     }
 
     /// The approval asked for this call, and its answer unless it still waits.
-    pub fn approval(&self, step: &str, call: Option<&str>) -> Option<(&Approval, Option<&Decision>)> {
+    pub fn approval(&self, step: &StepPath, call: Option<&str>) -> Option<(&Approval, Option<&Decision>)> {
         let approval = self.approvals.get(step)?.get(&call.map(str::to_owned))?;
         let decision = self.decisions.get(&approval.id);
         (decision.is_some() || self.open.contains_key(&approval.id)).then_some((approval, decision))
     }
 
     /// Calls with effects that began since the run last ended and have no result, as (step, call, tool).
-    pub fn cut_calls(&self) -> Vec<(String, String, String)> {
+    pub fn cut_calls(&self) -> Vec<(StepPath, String, String)> {
         let mut cut = indexmap::IndexMap::new();
         for record in self.records.iter().filter(|record| self.ended_at < Some(record.n)) {
             match &record.event {

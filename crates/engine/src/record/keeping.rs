@@ -19,8 +19,10 @@ pub fn keeping(event: &RunEvent) -> Keeping {
         | RunEvent::Versions { .. }
         | RunEvent::StepStarted { .. }
         | RunEvent::Token { .. }
+        | RunEvent::ModelCalled { .. }
         | RunEvent::ToolCalled { effects: false, .. } => Keeping::Later,
         RunEvent::Replied { .. }
+        | RunEvent::ToolRequested { .. }
         | RunEvent::ReplyStopped { .. }
         | RunEvent::StepReopened { .. }
         | RunEvent::ToolFinished { .. }

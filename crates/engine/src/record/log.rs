@@ -8,15 +8,16 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use skillwire_common::keys::holds_mark;
-use skillwire_protocol::{Conversation, Decision, RoutedBy, Run, RunEvent, RunRecord, Usage, to_json};
+use skillwire_protocol::{Actor, Conversation, Decision, RoutedBy, Run, RunEvent, RunRecord, Usage, to_json};
 use skillwire_state::StateSnapshot;
 use skillwire_store::{LARGEST_NOTE_TEXT, Note, OutboxMessage, RunRow, RunWrite, Store, StoreError};
+use skillwire_tools::Artifact;
 use tokio::sync::watch;
 
 use super::keeping::{Keeping, keeping};
 use super::redact::{self, Marks, Revealed};
 use super::replies::Replies;
-use super::{LiveRuns, Redactor, RunHistory, Watcher, advance, artifacts, replayed};
+use super::{LiveRuns, Redactor, RunHistory, Watcher, advance, artifacts, memory_owner, replayed};
 
 pub(crate) struct Log {
     store: Store,
@@ -73,7 +74,7 @@ impl Log {
         let mut state = State {
             write: RunWrite { run: run.id.clone(), first: count, ..RunWrite::default() },
             row: RunRow {
-                person: crate::people::rememberer(&run),
+                person: memory_owner(&run),
                 run: replayed(run, &events),
                 key: None,
                 skills: Vec::new(),
@@ -187,6 +188,16 @@ impl Log {
         state.row_changed = true;
     }
 
+    /// Lets later runs recall a call.
+    pub fn keep_artifact(&self, rule: Artifact, arguments: &str, output: &str, ok: bool) {
+        let [arguments, output] = [arguments, output].map(|text| self.redactor.text(text.to_owned()));
+        let mut state = self.state.lock();
+        if let Some(artifact) = artifacts::artifact(&state.row, rule, &arguments, &output, ok) {
+            state.write.keepsakes.artifacts.push(artifact);
+            state.row_changed = true;
+        }
+    }
+
     pub fn keep_conversation(&self, conversation: Conversation) {
         self.state.lock().write.conversation = Some(conversation);
     }
@@ -196,7 +207,7 @@ impl Log {
     }
 
     /// Records a person's answer. False if the approval no longer waits in this log.
-    pub fn answer(&self, id: &str, decision: Decision, answered_by: Option<String>) -> bool {
+    pub fn answer(&self, id: &str, decision: Decision, answered_by: Option<Actor>) -> bool {
         let mut state = self.state.lock();
         let waits = !state.closed && state.history.open.contains_key(id);
         if waits {
@@ -308,10 +319,6 @@ impl Log {
         if is_kept {
             // Other servers read events from the store, so there every one is stored before it is shown.
             let keeping = if self.store.is_shared() { Keeping::BeforeShown } else { keeping(&record.event) };
-            if let Some(artifact) = artifacts::artifact(&state.row, &state.history, &record, &self.redactor) {
-                state.write.keepsakes.artifacts.push(artifact);
-                state.row_changed = true;
-            }
             state.keep(&record, stored.as_ref().unwrap_or(&json), keeping);
             state.history.push(exact);
         }
@@ -340,7 +347,7 @@ impl Log {
             self.store.tell(Note::Token {
                 run: run.clone(),
                 n: *n,
-                step: step.clone(),
+                step: step.to_string(),
                 text: piece.to_owned(),
             });
             rest = later;

@@ -17,7 +17,7 @@ pub(crate) use log::{Log, Superseded};
 pub(crate) use redact::Revealed;
 pub(crate) use skillwire_common::keys::Redactor;
 
-use skillwire_protocol::{Conversation, Run, RunEvent, RunRecord, RunStatus, Usage};
+use skillwire_protocol::{Actor, Conversation, Run, RunEvent, RunRecord, RunStatus, Usage};
 
 const TITLE_CHARS: usize = 80;
 
@@ -26,19 +26,38 @@ fn advance(run: &mut Run, record: &RunRecord) {
     run.updated_at = record.at;
     match &record.event {
         RunEvent::Routed { routing, .. } => run.pipeline.clone_from(&routing.pipeline),
-        RunEvent::Replied { usage, .. } | RunEvent::StepFinished { usage, .. } => run.usage += *usage,
+        RunEvent::ModelCalled { usage, .. } => run.usage += *usage,
         RunEvent::Waiting => run.status = RunStatus::Waiting,
-        RunEvent::Resumed => (run.status, run.output, run.error) = (RunStatus::Running, None, None),
-        RunEvent::Finished { status, output, error, .. } => {
-            (run.status, run.output, run.error) = (*status, output.clone(), error.clone());
+        RunEvent::Resumed => mark_running(run),
+        RunEvent::Finished { status, output, error, error_code, .. } => {
+            run.status = *status;
+            run.output.clone_from(output);
+            run.error.clone_from(error);
+            run.error_code = *error_code;
         }
         _ => {}
     }
 }
 
+fn mark_running(run: &mut Run) {
+    run.status = RunStatus::Running;
+    (run.output, run.error, run.error_code) = (None, None, None);
+}
+
+/// Who recalls the run, and whose earlier runs it recalls.
+pub(crate) fn memory_owner(run: &Run) -> String {
+    match &run.started_by {
+        // All of a group read the answer, so it must not draw on what its asker said in private.
+        Actor::Person { .. } => format!("chat:{}", run.conversation),
+        Actor::Schedule(_) => Actor::Owner.to_string(),
+        other => other.to_string(),
+    }
+}
+
 /// The summary after just these events. The stored row may be behind them or ahead.
 fn replayed(mut run: Run, events: &[RunRecord]) -> Run {
-    (run.status, run.usage, run.output, run.error) = (RunStatus::Running, Usage::default(), None, None);
+    mark_running(&mut run);
+    run.usage = Usage::default();
     events.iter().for_each(|record| advance(&mut run, record));
     run
 }

@@ -5,7 +5,7 @@
 //! same keys gets the exact event back.
 
 use skillwire_common::keys::{Redactor, holds_mark};
-use skillwire_protocol::{RunEvent, RunRecord, StepStatus};
+use skillwire_protocol::{RunEvent, RunRecord, StepPath, StepStatus};
 use skillwire_store::{Store, StoreError};
 
 use super::RunHistory;
@@ -80,7 +80,7 @@ impl Marks {
     /// stage has exact data, unless a model or a person has handed it on.
     pub fn may_stand_for_key(&self, history: &RunHistory, by_model: bool) -> bool {
         let events = || history.records.iter().map(|record| &record.event);
-        let asked_model = |step: &str| {
+        let asked_model = |step: &StepPath| {
             history
                 .step(step)
                 .iter()

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use skillwire_protocol::{RunEvent, StepStatus};
+use skillwire_protocol::{RunEvent, StepPath, StepStatus};
 
 #[derive(Default)]
-pub(super) struct Replies(BTreeMap<String, String>);
+pub(super) struct Replies(BTreeMap<StepPath, String>);
 
 impl Replies {
     pub fn apply(&mut self, event: &RunEvent) {
@@ -24,13 +24,13 @@ impl Replies {
     }
 
     /// Each streaming step, with its text so far.
-    pub fn iter(&self) -> impl Iterator<Item = (&String, &String)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&StepPath, &String)> {
         self.0.iter()
     }
 
     /// The events that keep the replies which this event ends before they are whole.
     pub fn stopped_by(&self, event: &RunEvent) -> Vec<RunEvent> {
-        let stopped = |(step, text): (&String, &String)| RunEvent::ReplyStopped {
+        let stopped = |(step, text): (&StepPath, &String)| RunEvent::ReplyStopped {
             step: step.clone(),
             text: text.clone(),
         };

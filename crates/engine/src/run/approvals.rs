@@ -1,12 +1,12 @@
 //! Asking a person.
 
-use skillwire_protocol::{Approval, ApprovalKind, Decision, Preview, PreviewFormat, Verdict};
+use skillwire_protocol::{Approval, ApprovalKind, Decision, Preview, PreviewFormat, StepPath, Verdict};
 
 use super::{Halt, RunContext, delivery};
 
 /// What to ask.
 pub(crate) struct Question<'a> {
-    pub step: &'a str,
+    pub step: &'a StepPath,
     pub kind: ApprovalKind,
     pub tool: &'a str,
     pub call: Option<&'a str>,

@@ -6,14 +6,16 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use skillwire_catalog::{Entry, Pipeline};
 use skillwire_protocol::{
-    ClientContext, Exchange, FileKind, FileVersion, Loaded, Run, RunEvent, StepSetup, StepStatus,
+    ClientContext, Exchange, FailureCode, FileKind, FileVersion, Loaded, Port, Run, RunEvent, StepPath,
+    StepSetup, StepStatus,
 };
 use skillwire_state::StateSnapshot;
 use skillwire_store::Turn;
 use skillwire_tools::Exposure;
 use tokio::sync::OnceCell;
+use tracing::Instrument;
 
-use super::{ERROR_PORT, Halt, Output, Resources};
+use super::{Halt, Output, Resources};
 use crate::client_history;
 use crate::record::{Log, RunHistory, Settled};
 
@@ -27,7 +29,7 @@ pub(crate) struct RunContext {
     /// The run as it was when this task began. Its message is the exact one, with any keys.
     pub info: Run,
     pub exposure: Exposure,
-    client_context: Option<ClientContext>,
+    pub client_context: Option<ClientContext>,
     turns: OnceCell<Vec<Turn>>,
     /// The hashes of the files that the log already names.
     noted: Mutex<HashSet<String>>,
@@ -66,11 +68,12 @@ impl RunContext {
         let limits = &self.snapshot.settings().limits;
         if self.log.usage().total() >= limits.tokens_per_run {
             let most = limits.tokens_per_run;
-            return Err(Halt::Failed(format!(
-                "The run has spent its {most} tokens. Raise `limits.tokens_per_run` to resume it."
-            )));
+            return Err(Halt::failed(
+                FailureCode::Limit,
+                format!("The run has spent its {most} tokens. Raise `limits.tokens_per_run` to resume it."),
+            ));
         }
-        self.resources.daily_tokens.check(&self.resources.store, limits).await.map_err(Halt::failed)
+        Ok(self.resources.daily_tokens.check(&self.resources.store, limits).await?)
     }
 
     /// A run that named no conversation has one of its own, with nothing before it.
@@ -106,7 +109,7 @@ impl RunContext {
 
     /// The skill, if it can run now.
     pub fn skill(&self, name: &str) -> Result<&Entry, Halt> {
-        self.snapshot.runnable(&self.info.agent, name).map_err(Halt::Failed)
+        self.snapshot.runnable(&self.info.agent, name).map_err(Halt::unavailable)
     }
 
     /// Records the exact versions of these files, once each.
@@ -144,16 +147,16 @@ impl RunContext {
     /// Opens a step, unless it is open already. Whatever finished before it is on disk first.
     pub async fn begin(
         &self,
-        key: &str,
+        path: &StepPath,
         skill: Option<&str>,
         input: &str,
         call: Option<StepSetup>,
     ) -> Result<(), Halt> {
         self.log.settle().await?;
-        if self.log.history(|history| history.begun(key).is_none()) {
+        if self.log.history(|history| history.begun(path).is_none()) {
             self.log.record(RunEvent::StepStarted {
-                step: key.to_owned(),
-                parent: key.rsplit_once('/').map(|(parent, _)| parent.to_owned()),
+                step: path.to_owned(),
+                parent: path.parent(),
                 skill: skill.map(str::to_owned),
                 input: input.to_owned(),
                 call,
@@ -165,35 +168,36 @@ impl RunContext {
     /// Does the work of a step and records how it ended, unless the log already has its result.
     pub async fn once(
         &self,
-        key: &str,
+        path: &StepPath,
         work: impl Future<Output = Result<Output, Halt>>,
     ) -> Result<Output, Halt> {
         if let Some(Settled { output: text, port, cut, .. }) =
-            self.log.history(|history| history.settled(key))
+            self.log.history(|history| history.settled(path))
         {
-            return Ok(Output { text, port, cut, ..Output::default() });
+            return Ok(Output { content: text.into(), port, cut });
         }
-        let result = work.await;
+        let result =
+            work.instrument(tracing::debug_span!(target: "runs", "step", step = path.as_str())).await;
         match &result {
-            Ok(output) if output.port.as_deref() == Some(ERROR_PORT) => {
-                self.finish(key, StepStatus::Failed, output)
+            Ok(output) if output.port == Some(Port::Error) => self.finish(path, StepStatus::Failed, output),
+            Ok(output) => self.finish(path, StepStatus::Done, output),
+            Err(Halt::Failed(failure)) => {
+                self.finish(path, StepStatus::Failed, &failure.message.clone().into())
             }
-            Ok(output) => self.finish(key, StepStatus::Done, output),
-            Err(Halt::Failed(cause)) => self.finish(key, StepStatus::Failed, &cause.clone().into()),
             Err(_) => {}
         }
         result
     }
 
-    pub fn finish(&self, key: &str, status: StepStatus, output: &Output) {
-        let Output { text, port, usage, cut } = output;
-        let step = key.to_owned();
+    pub fn finish(&self, path: &StepPath, status: StepStatus, output: &Output) {
+        let Output { content, port, cut } = output;
+        let step = path.to_owned();
         self.log.record(RunEvent::StepFinished {
             step,
             status,
-            output: text.clone(),
+            output: content.text().into_owned(),
             port: port.clone(),
-            usage: *usage,
+
             truncated: cut.is_some(),
             cut: *cut,
         });
@@ -203,7 +207,7 @@ impl RunContext {
 fn replay_exposure(history: &RunHistory, exposure: &Exposure) {
     for record in &history.records {
         match &record.event {
-            RunEvent::ToolFinished { tool, output, .. } => exposure.observe(tool, output),
+            RunEvent::ToolFinished { reads: Some(reads), output, .. } => exposure.observe(*reads, output),
             RunEvent::StepStarted { call: Some(StepSetup { loaded, .. }), .. }
             | RunEvent::Activated { loaded, .. } => {
                 expose(loaded.as_deref(), exposure);

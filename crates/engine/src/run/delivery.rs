@@ -2,7 +2,7 @@
 //! neither loses it nor writes it twice. The channels do the sending.
 
 use serde_json::json;
-use skillwire_protocol::{Approval, Run, RunEvent, RunStatus, StepStatus};
+use skillwire_protocol::{Approval, Run, RunEvent, RunStatus, StepPath, StepStatus};
 use skillwire_state::StateSnapshot;
 use skillwire_state::chats::{ChatAddress, REPLY, resolve};
 use skillwire_store::Body;
@@ -26,9 +26,9 @@ pub(crate) fn request_approval(run: &RunContext, mut approval: Approval) {
 }
 
 /// The work of a `to:` stage.
-pub(crate) fn send(run: &RunContext, step: &str, name: &str, text: &str) -> Result<(), Halt> {
+pub(crate) fn send(run: &RunContext, step: &StepPath, name: &str, text: &str) -> Result<(), Halt> {
     let resolved = resolve(run.snapshot.settings(), name, asker(&run.log).as_ref());
-    let Some(address) = resolved.map_err(Halt::Failed)? else { return Ok(()) };
+    let Some(address) = resolved.map_err(Halt::unavailable)? else { return Ok(()) };
     let sent_before = run.log.history(|history| {
         history.step(step).iter().any(|record| matches!(record.event, RunEvent::ToolFinished { .. }))
     });
@@ -51,6 +51,7 @@ pub(crate) fn send(run: &RunContext, step: &str, name: &str, text: &str) -> Resu
         output: format!("Queued for {address}."),
         ok: true,
         in_doubt: false,
+        reads: None,
     };
     run.log.post([called, finished], [address.message(Body::Markdown(text))]);
     Ok(())

@@ -1,41 +1,41 @@
 //! One step: one skill, one grant and one loop. Chats and pipelines differ only in who arranges the steps.
 
-mod calls;
-mod host;
+mod call;
+mod dispatcher;
+mod handler;
 mod labels;
 mod loading;
-mod long_results;
-mod manage;
 mod output;
+mod own_tools;
 mod prompt;
 mod setup;
 mod stream;
 mod transcript;
-mod workers;
 
 use futures_util::future::BoxFuture;
 use skillwire_catalog::{Entry, OutputSchema};
 use skillwire_models::{ChatRequest, ModelError};
-use skillwire_protocol::{Cut, Rewrite, RunEvent};
+use skillwire_protocol::{Cut, FailureCode, Rewrite, RunEvent, StepPath};
 use skillwire_router::Shortlist;
 use skillwire_store::Turn;
 use skillwire_tools::{Grant, Scope};
 
-pub(crate) use calls::{HOLDS_MARK, call_directly};
-pub use host::host_tools;
+pub(crate) use handler::{CallSite, Source};
 pub(crate) use labels::Labels;
-pub(crate) use manage::{CLIENT_STEP, answer_client, client_call};
 pub(crate) use output::{Contract, handed_on};
+pub use own_tools::host_tools;
 pub(crate) use setup::{Setup, limited, model_for};
 
 use crate::run::{Halt, Output, RunContext};
-use calls::Dispatcher;
+use dispatcher::Dispatcher;
 use output::Fault;
 use transcript::Transcript;
 
 #[derive(Default)]
 pub(crate) struct Step<'a> {
-    pub key: &'a str,
+    pub path: StepPath,
+    /// Its answer is the run's output.
+    pub is_last: bool,
     pub skill: Option<&'a Entry>,
     pub input: &'a str,
     pub history: &'a [Turn],
@@ -59,7 +59,7 @@ pub(crate) struct Step<'a> {
     /// The grant of the step that delegated this one, whose denials hold here too.
     pub delegated_by: Option<&'a Grant>,
     /// Present when the step is a worker.
-    pub assignment: Option<&'a workers::Assignment<'a>>,
+    pub assignment: Option<&'a own_tools::workers::Assignment<'a>>,
 }
 
 pub(crate) enum Ending {
@@ -76,7 +76,7 @@ pub(crate) fn answer<'a>(run: &'a RunContext, step: &'a Step<'a>) -> BoxFuture<'
         match drive(run, step).await? {
             Ending::Answered(output) => Ok(output),
             Ending::Chose(_) | Ending::CannotChoose => {
-                Err(Halt::failed("A skill was chosen where none can be."))
+                Err(Halt::failed(FailureCode::Internal, "A skill was chosen where none can be."))
             }
         }
     })
@@ -100,7 +100,7 @@ pub(crate) async fn drive(run: &RunContext, step: &Step<'_>) -> Result<Ending, H
             limit.map(|limit| format!("{}\n\n{}", setup.system, output::last_call_notice(limit)));
         let system = with_notice.as_deref().unwrap_or(&setup.system);
         let request = ChatRequest { system, tools, format: contract.format(), ..setup.request(step) };
-        let mut reply = match stream::ask(run, step.key, &setup.model, request, &mut transcript).await {
+        let mut reply = match stream::ask(run, &step.path, &setup.model, request, &mut transcript).await {
             Ok(reply) => reply,
             Err(ModelError::ToolsUnsupported { .. }) if step.catalogue.is_some() => {
                 return Ok(Ending::CannotChoose);
@@ -108,14 +108,16 @@ pub(crate) async fn drive(run: &RunContext, step: &Step<'_>) -> Result<Ending, H
             Err(ModelError::ToolsUnsupported { .. }) if !tools.is_empty() && !setup.model.calls_tools() => {
                 continue;
             }
-            Err(error) => return Err(Halt::failed(error)),
+            Err(error) => return Err(error.into()),
         };
-        let usage = reply.usage;
         transcript.make_ids_unique(&mut reply.calls);
         dispatcher.resolve_choosing(&mut reply.calls);
         let record = |text: &str| {
-            let (step, text, calls) = (step.key.to_owned(), text.to_owned(), reply.calls.clone());
-            run.log.record(RunEvent::Replied { step, text, calls, usage });
+            run.log.record(RunEvent::Replied {
+                step: step.path.clone(),
+                text: text.to_owned(),
+                calls: reply.calls.clone(),
+            });
         };
         if !reply.calls.is_empty() && !last_call {
             record(&reply.text);
@@ -132,19 +134,23 @@ pub(crate) async fn drive(run: &RunContext, step: &Step<'_>) -> Result<Ending, H
         let cut = limit.or(reply.truncated.then_some(Cut::Tokens));
         let verdict = contract.judge(&reply, cut, step, &setup.model, asked_again);
         if let (Ok(text), []) = (&verdict, reply.calls.as_slice()) {
-            return Ok(Ending::Answered(Output { text: text.clone(), port: None, usage, cut }));
+            return Ok(Ending::Answered(Output { cut, ..text.clone().into() }));
         }
         let written = [&reply.text, reply.unmade_call.as_deref().unwrap_or_default()].concat();
         record(&written);
-        dispatcher.refuse_all(
-            &reply.calls,
-            "The call was not made, since the step had no rounds of tool calls left.",
-        );
+        for call in &reply.calls {
+            dispatcher
+                .site
+                .refuse(call, "The call was not made, since the step had no rounds of tool calls left.");
+        }
         match verdict {
             Ok(text) => return Ok(Ending::Answered(Output { cut, ..text.into() })),
-            Err(Fault::Final(cause)) => return Err(Halt::Failed(cause)),
+            Err(Fault::Final(cause)) => return Err(Halt::failed(FailureCode::Limit, cause)),
             Err(Fault::Mendable { complaint, .. }) if asked_again => {
-                return Err(Halt::Failed(format!("The model was asked twice, and its reply {complaint}.")));
+                return Err(Halt::failed(
+                    FailureCode::NoAnswer,
+                    format!("The model was asked twice, and its reply {complaint}."),
+                ));
             }
             Err(Fault::Mendable { complaint, request }) => {
                 transcript.ask_again(written, format!("Your reply {complaint}.\n{request}"));
@@ -162,7 +168,8 @@ async fn catch_up(
     dispatcher: &mut Dispatcher<'_>,
     transcript: &mut Transcript,
 ) -> Result<u32, Halt> {
-    let (records, ended_at) = run.log.history(|history| (history.step(step.key).to_vec(), history.ended_at));
+    let (records, ended_at) =
+        run.log.history(|history| (history.step(&step.path).to_vec(), history.ended_at));
     let mut rounds = 0;
     for record in records {
         let RunEvent::Replied { text, calls, .. } = &record.event else { continue };

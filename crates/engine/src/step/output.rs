@@ -145,7 +145,8 @@ pub fn last_call_notice(cut: Cut) -> String {
 }
 
 /// A step's output for the model that goes on from it, which must not take a cut one for whole.
-pub fn handed_on(Output { text, cut, .. }: Output) -> String {
+pub fn handed_on(Output { content, cut, .. }: Output) -> String {
+    let text = content.into_text();
     match cut {
         Some(cut) => format!("{text}\n\n[This stops short, at {cut}.]"),
         None => text,

@@ -9,10 +9,12 @@ use skillwire_state::{AgentConfig, StateSnapshot, describe};
 use skillwire_tools::{Grant, GrantRequest, Scope};
 
 use super::loading::{Loading, has_strategy};
+use super::own_tools::choosing::{ACTIVATE_SKILL, FIND_SKILLS};
+use super::own_tools::delegate::DELEGATE;
+use super::own_tools::workers::RUN_WORKERS;
 use super::transcript::estimate;
-use super::workers::RUN_WORKERS;
-use super::{Step, host, prompt, stream};
-use crate::people;
+use super::{Contract, Step, prompt, stream};
+use crate::record::memory_owner;
 use crate::run::{Halt, Resources, RunContext, expose};
 
 pub(crate) struct Setup<'w> {
@@ -40,7 +42,7 @@ pub(crate) fn model_for(snapshot: &StateSnapshot, agent: &str, step: &Step<'_>) 
         .or(step.skill.and_then(|entry| entry.skill.model.as_deref()))
         .or(step.rewrite.and_then(|rewrite| rewrite.model.as_deref()))
         .or(speaker(snapshot, agent, step).and_then(|agent| agent.model.as_deref()));
-    snapshot.services.models.resolve(name).map_err(Halt::failed)
+    Ok(snapshot.services.models.resolve(name)?)
 }
 
 /// The grant, cut down to what each of these lists allows.
@@ -55,7 +57,7 @@ pub(crate) fn limited<'a>(
             scope: Scope::Stage { tools: Some(tools) },
             ..describe::operator(snapshot.settings(), agent)
         };
-        Ok(grant.within(&snapshot.tools.grant(&request).map_err(Halt::failed)?))
+        Ok(grant.within(&snapshot.tools.grant(&request)?))
     })
 }
 
@@ -80,10 +82,10 @@ impl<'w> Setup<'w> {
 
         let mut host = Vec::new();
         if step.catalogue.is_some() {
-            host.extend([host::FIND_SKILLS, host::ACTIVATE_SKILL]);
+            host.extend([FIND_SKILLS, ACTIVATE_SKILL]);
         }
         if !hand_offs.is_empty() {
-            host.push(host::DELEGATE);
+            host.push(DELEGATE);
         }
         let request = GrantRequest {
             scope: step.scope,
@@ -93,7 +95,7 @@ impl<'w> Setup<'w> {
             host: &host,
             ..describe::operator(settings, agent)
         };
-        let grant = snapshot.tools.grant(&request).map_err(Halt::failed)?;
+        let grant = snapshot.tools.grant(&request)?;
         let mut grant = limited(snapshot, agent, grant, step.outer_limits.iter().copied())?;
         if !may_start_steps {
             grant = grant.without(RUN_WORKERS, "Pipeline stages and workers cannot start workers.");
@@ -104,7 +106,7 @@ impl<'w> Setup<'w> {
         if let Some(parent) = step.delegated_by {
             grant = grant.less_denials_of(parent);
         }
-        if !hand_offs.is_empty() && grant.own_name(host::DELEGATE).is_none() {
+        if !hand_offs.is_empty() && grant.own_name(DELEGATE).is_none() {
             hand_offs.clear();
         }
         let mut withheld = grant.withheld();
@@ -176,13 +178,12 @@ impl<'w> Setup<'w> {
 
     /// Records the start of the step. One that is already open keeps its model and prompt, and gains no tool.
     pub async fn open(&mut self, run: &RunContext, step: &Step<'_>) -> Result<(), Halt> {
-        if let Some(begun) = run.log.history(|history| history.begun(step.key).cloned())
+        if let Some(begun) = run.log.history(|history| history.begun(&step.path).cloned())
             && let RunEvent::StepStarted { call: Some(earlier), .. } = &begun.event
         {
             self.grant = self.grant.keep(&earlier.tools);
             if earlier.model != self.model.name() {
-                self.model =
-                    run.snapshot.services.models.resolve(Some(&earlier.model)).map_err(Halt::failed)?;
+                self.model = run.snapshot.services.models.resolve(Some(&earlier.model))?;
             }
             if earlier.prompt != skillwire_catalog::hash(self.system.as_bytes())
                 && let Some(text) = run.resources.store.text(&earlier.prompt).await?
@@ -191,7 +192,7 @@ impl<'w> Setup<'w> {
             }
             return Ok(());
         }
-        self.load(&run.resources, &run.info.agent, &people::rememberer(&run.info), step).await?;
+        self.load(&run.resources, &run.info.agent, &memory_owner(&run.info), step).await?;
         expose(self.loaded.as_deref(), &run.exposure);
         run.note_versions(
             step.skill.into_iter().chain(self.ambient.iter().chain(&self.hand_offs).copied()),
@@ -204,11 +205,23 @@ impl<'w> Setup<'w> {
         } else {
             run.log.keep_text(&prompt, &self.system);
         }
-        let (loaded, worker) =
-            (self.loaded.take(), step.assignment.map(|assignment| assignment.worker.clone()));
-        let (model, withheld) = (self.model.name().to_owned(), std::mem::take(&mut self.withheld));
-        let call = StepSetup { model, prompt, tools: self.grant.names(), withheld, loaded, worker };
-        run.begin(step.key, step.skill.map(|entry| entry.skill.id.as_str()), step.input, Some(call)).await
+        let call = StepSetup {
+            model: self.model.name().to_owned(),
+            prompt,
+            tools: self.grant.names(),
+            withheld: std::mem::take(&mut self.withheld),
+            loaded: self.loaded.take(),
+            worker: step.assignment.map(|assignment| assignment.worker.clone()),
+            // Any other reply is checked, and perhaps asked for again, before it counts.
+            streams_output: step.is_last && matches!(Contract::of(step), Contract::Text),
+        };
+        run.begin(&step.path, step.skill.map(|entry| entry.skill.id.as_str()), step.input, Some(call)).await
+    }
+
+    /// A delegate or a worker that names no model keeps this one: work that began on a local model must not move to
+    /// the default one, which may be hosted.
+    pub fn model_for_child(&self, skill: Option<&Entry>) -> Option<&str> {
+        skill.is_none_or(|entry| entry.skill.model.is_none()).then(|| self.model.name())
     }
 
     pub fn request(&self, step: &Step<'_>) -> ChatRequest<'_> {

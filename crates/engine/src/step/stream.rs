@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use skillwire_models::{ChatRequest, Model, ModelError, Reply};
-use skillwire_protocol::RunEvent;
+use skillwire_protocol::{RunEvent, StepPath, Usage};
 use tokio::time::{Instant, Sleep, sleep_until};
+use tracing::Instrument;
 
 use super::transcript::{Transcript, estimate};
 use crate::run::RunContext;
@@ -19,7 +20,7 @@ const MOST_RESERVED_FOR_REPLY: u32 = 4096;
 /// Asks the model, with as much of the transcript as its context holds.
 pub async fn ask(
     run: &RunContext,
-    step: &str,
+    step: &StepPath,
     model: &Model,
     request: ChatRequest<'_>,
     transcript: &mut Transcript,
@@ -28,22 +29,22 @@ pub async fn ask(
     transcript.hide_keys(&run.snapshot.redactor);
     transcript.fit(room(model, &request));
     loop {
+        let began = Instant::now();
         let result =
             stream(run, step, model, &ChatRequest { messages: transcript.messages(), ..request }).await;
-        match &result {
-            Ok(reply) => run.resources.daily_tokens.add(reply.usage),
+        let usage = match result {
             // A refusal is billed like any other reply.
-            &Err(ModelError::Declined { usage, .. }) => {
-                run.resources.daily_tokens.add(usage);
-                run.log.record(RunEvent::Replied {
-                    step: step.to_owned(),
-                    text: String::new(),
-                    calls: Vec::new(),
-                    usage,
-                });
-            }
-            Err(_) => {}
-        }
+            Ok(Reply { usage, .. }) | Err(ModelError::Declined { usage, .. }) => usage,
+            Err(_) => Usage::default(),
+        };
+        run.resources.daily_tokens.add(usage);
+        run.log.record(RunEvent::ModelCalled {
+            step: step.clone(),
+            model: model.name().to_owned(),
+            duration_ms: began.elapsed().as_millis() as u64,
+            usage,
+            ok: result.is_ok(),
+        });
         // Sizes here are estimates, and the provider knows better.
         if !(matches!(result, Err(ModelError::ContextOverflow { .. }))
             && transcript.fit(transcript.size() / 2))
@@ -74,13 +75,14 @@ fn schema_size(schema: &serde_json::Value) -> usize {
 
 async fn stream(
     run: &RunContext,
-    step: &str,
+    step: &StepPath,
     model: &Model,
     request: &ChatRequest<'_>,
 ) -> Result<Reply, ModelError> {
     let unsent = Mutex::new(String::new());
     let mut on_text = |text: &str| unsent.lock().push_str(text);
-    let mut chat = pin!(model.chat(request, &mut on_text));
+    let span = tracing::debug_span!(target: "runs", "model", model = model.name());
+    let mut chat = pin!(model.chat(request, &mut on_text).instrument(span));
     let mut next_due: Option<Instant> = None;
     let mut timer = pin!(None::<Sleep>);
     poll_fn(|context| {

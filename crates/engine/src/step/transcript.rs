@@ -30,14 +30,8 @@ pub fn estimate(text: &str) -> usize {
 
 fn size(message: &Message) -> usize {
     const FRAMING: usize = 4;
-    FRAMING
-        + match message {
-            Message::User(text) | Message::Tool { output: text, .. } => estimate(text),
-            Message::Assistant { text, calls } => {
-                estimate(text)
-                    + calls.iter().map(|call| estimate(&call.name) + estimate(&call.arguments)).sum::<usize>()
-            }
-        }
+    let calls = message.calls().iter().map(|call| estimate(&call.name) + estimate(&call.arguments));
+    FRAMING + estimate(&message.text()) + calls.sum::<usize>()
 }
 
 impl Transcript {
@@ -46,14 +40,14 @@ impl Transcript {
         let mut messages: Vec<Message> = answered
             .flat_map(|turn| {
                 [
-                    Message::User(turn.message.clone()),
+                    Message::User(turn.message.as_str().into()),
                     Message::Assistant { text: turn.output.clone(), calls: Vec::new() },
                 ]
             })
             .collect();
         let position = messages.len();
         // Providers refuse an empty message, and an earlier stage may have had nothing to say.
-        messages.push(Message::User(if input.trim().is_empty() { "(no input)" } else { input }.to_owned()));
+        messages.push(Message::User(if input.trim().is_empty() { "(no input)" } else { input }.into()));
         Self { messages, input: position, call_ids: HashSet::new() }
     }
 
@@ -83,7 +77,7 @@ impl Transcript {
         let answers = ids.into_iter().zip(results);
         self.messages.extend(answers.map(|(call, result)| Message::Tool {
             call,
-            output: result.text,
+            output: result.content,
             ok: result.ok,
         }));
     }
@@ -92,14 +86,16 @@ impl Transcript {
     pub fn ask_again(&mut self, reply: String, request: String) {
         // Providers refuse an empty message, and some a user's message straight after another or after a result.
         let text = if reply.trim().is_empty() { "(no answer)".to_owned() } else { reply };
-        self.messages.extend([Message::Assistant { text, calls: Vec::new() }, Message::User(request)]);
+        self.messages.extend([Message::Assistant { text, calls: Vec::new() }, Message::User(request.into())]);
     }
 
     pub fn hide_keys(&mut self, redactor: &Redactor) {
         let hide = |text: &mut String| *text = redactor.text(std::mem::take(text));
         for message in &mut self.messages {
             match message {
-                Message::User(text) | Message::Tool { output: text, .. } => hide(text),
+                Message::User(content) | Message::Tool { output: content, .. } => {
+                    content.texts_mut().for_each(hide)
+                }
                 Message::Assistant { text, calls } => {
                     hide(text);
                     calls.iter_mut().for_each(|call| hide(&mut call.arguments));
@@ -134,9 +130,10 @@ impl Transcript {
 
     fn shorten_results(&mut self, excess_bytes: usize) {
         let mut outputs: Vec<&mut String> = (self.messages.iter_mut())
-            .filter_map(
-                |message| if let Message::Tool { output, .. } = message { Some(output) } else { None },
-            )
+            .filter_map(|message| {
+                if let Message::Tool { output, .. } = message { Some(output.texts_mut()) } else { None }
+            })
+            .flatten()
             .collect();
         let mut room = outputs.iter().map(|output| output.len()).sum::<usize>().saturating_sub(excess_bytes);
         // Shortest first, so that what a short result does not need goes to the long ones.
@@ -175,7 +172,7 @@ mod tests {
                 let call = |_| ToolCall { id: "0".into(), name: "t".into(), arguments: "{}".into(), echo: None };
                 let mut calls: Vec<_> = results.iter().map(call).collect();
                 transcript.make_ids_unique(&mut calls);
-                let outputs = results.iter().map(|bytes| ToolOutput { text: "語".repeat(*bytes), ok: true });
+                let outputs = results.iter().map(|bytes| ToolOutput::success("語".repeat(*bytes)));
                 transcript.add_round(String::new(), calls, outputs.collect());
             }
             transcript.fit(budget);
@@ -192,7 +189,7 @@ mod tests {
             prop_assert_eq!(asked.iter().collect::<HashSet<_>>().len(), asked.len());
             prop_assert!(asked.len() >= rounds.last().map_or(0, Vec::len));
             prop_assert!(matches!(&transcript.messages()[0], Message::User(_)));
-            prop_assert!(matches!(&transcript.messages()[transcript.input], Message::User(text) if text == "the input"));
+            prop_assert!(matches!(&transcript.messages()[transcript.input], Message::User(text) if text.text() == "the input"));
             prop_assert!(transcript.size() <= budget.max(SHORTEST_RESULT + 60) + 4);
         }
     }

@@ -74,6 +74,8 @@ fn count(counts: &Counts, draft: &mut Draft) {
     let usage = draft.usage.get_or_insert_default();
     let input = [counts.input_tokens, counts.cache_creation_input_tokens, counts.cache_read_input_tokens];
     usage.input_tokens = usage.input_tokens.max(input.into_iter().flatten().fold(0, u64::saturating_add));
+    usage.cached_input_tokens = counts.cache_read_input_tokens.unwrap_or(usage.cached_input_tokens);
+    usage.cache_write_tokens = counts.cache_creation_input_tokens.unwrap_or(usage.cache_write_tokens);
     usage.output_tokens = counts.output_tokens.unwrap_or(usage.output_tokens);
 }
 

@@ -70,7 +70,7 @@ enum Block<'a> {
     },
     ToolResult {
         tool_use_id: String,
-        content: &'a str,
+        content: Cow<'a, str>,
         is_error: bool,
     },
     #[serde(untagged)]
@@ -152,7 +152,7 @@ fn blocks<'a>(call: Call<'a>, message: &'a Message) -> serde_json::Result<(&'sta
     let has_tools = !call.request.tools.is_empty();
     Ok(match message {
         Message::Tool { call, output, ok } if has_tools => {
-            let content = if output.is_empty() { "(no output)" } else { output };
+            let content = Some(output.text()).filter(|text| !text.is_empty()).unwrap_or("(no output)".into());
             ("user", vec![Block::ToolResult { tool_use_id: call_id(call), content, is_error: !ok }])
         }
         Message::Assistant { text: said, calls } if has_tools => {

@@ -63,8 +63,8 @@ struct CallPiece {
 #[derive(Deserialize, Default)]
 struct FunctionPiece {
     name: Option<String>,
-    /// Text, or from some servers the object itself.
-    arguments: Option<Value>,
+    /// Text, or from some servers the object itself, which is kept as written so that no number is rounded.
+    arguments: Option<Box<serde_json::value::RawValue>>,
 }
 
 #[derive(Deserialize)]
@@ -72,6 +72,14 @@ struct Counts {
     prompt_tokens: Option<u64>,
     completion_tokens: Option<u64>,
     total_tokens: Option<u64>,
+    prompt_tokens_details: Option<PromptDetails>,
+}
+
+#[derive(Deserialize, Default)]
+struct PromptDetails {
+    cached_tokens: Option<u64>,
+    /// From OpenRouter.
+    cache_write_tokens: Option<u64>,
 }
 
 pub(crate) fn decode(data: &str, draft: &mut Draft) -> Result<(), Fault> {
@@ -84,13 +92,22 @@ pub(crate) fn decode(data: &str, draft: &mut Draft) -> Result<(), Fault> {
     if let Some(error) = chunk.error {
         return Err(Refusal::from_error(&error).into());
     }
-    if let Some(Counts { prompt_tokens: Some(input_tokens @ 1..), completion_tokens, total_tokens }) =
-        chunk.usage
+    if let Some(Counts {
+        prompt_tokens: Some(input_tokens @ 1..),
+        completion_tokens,
+        total_tokens,
+        prompt_tokens_details,
+    }) = chunk.usage
     {
         // Gemini counts reasoning in the total only.
         let beyond_prompt = total_tokens.unwrap_or(0).saturating_sub(input_tokens);
-        draft.usage =
-            Some(Usage { input_tokens, output_tokens: completion_tokens.unwrap_or(0).max(beyond_prompt) });
+        let details = prompt_tokens_details.unwrap_or_default();
+        draft.usage = Some(Usage {
+            input_tokens,
+            output_tokens: completion_tokens.unwrap_or(0).max(beyond_prompt),
+            cached_input_tokens: details.cached_tokens.unwrap_or(0),
+            cache_write_tokens: details.cache_write_tokens.unwrap_or(0),
+        });
     }
     let Some(choice) = chunk.choices.into_iter().flatten().next() else { return Ok(()) };
     if let Some(error) = choice.error {
@@ -168,12 +185,8 @@ fn size(object: &Map<String, Value>) -> usize {
 fn add_call(CallPiece { index, id, function, mut rest }: CallPiece, draft: &mut Draft) -> Result<(), Fault> {
     let FunctionPiece { name, arguments } = function.unwrap_or_default();
     let (id, name) = (id.unwrap_or_default(), name.unwrap_or_default());
-    let arguments = match arguments {
-        None => String::new(),
-        Some(Value::String(text)) => text,
-        Some(object) => object.to_string(),
-    };
-    rest.retain(|field, value| field != "type" && !value.is_null());
+    let written = arguments.as_ref().map_or("", |arguments| arguments.get());
+    let arguments = serde_json::from_str::<String>(written).unwrap_or_else(|_| written.to_owned());
     if id.is_empty() && name.is_empty() && arguments.is_empty() && rest.is_empty() {
         return Ok(());
     }

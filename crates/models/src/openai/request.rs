@@ -96,7 +96,7 @@ impl<'a> Body<'a> {
 }
 
 fn turn<'a>(call: Call<'a>, message: &'a Message) -> Turn<'a> {
-    let plain = |role| Turn { role, content: message.text().into(), ..Turn::default() };
+    let plain = |role| Turn { role, content: message.text(), ..Turn::default() };
     let earlier = |made: &'a ToolCall| EarlierCall {
         id: &made.id,
         function: Invocation { name: &made.name, arguments: replayed_arguments(made) },

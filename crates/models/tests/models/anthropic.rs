@@ -36,7 +36,10 @@ fn thinking_then_calling() -> Answer {
 async fn a_tool_round_keeps_its_thinking_and_marks_the_cache() {
     let (server, model) = claude([thinking_then_calling()]).await;
     let reply = ask(&model).await.unwrap();
-    assert_eq!(reply.usage, Usage { input_tokens: 124, output_tokens: 9 });
+    assert_eq!(
+        reply.usage,
+        Usage { input_tokens: 124, output_tokens: 9, cached_input_tokens: 100, cache_write_tokens: 20 }
+    );
     let (messages, tools) = (after(reply), weather_tool());
     let request = ChatRequest {
         system: "Be brief.",

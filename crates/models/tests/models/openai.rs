@@ -23,14 +23,18 @@ async fn reply_to(answer: Answer) -> Reply {
 
 #[tokio::test]
 async fn recorded_streams_give_their_call_and_counts() {
-    for (stream, input_tokens, output_tokens) in
-        [(include_str!("streams/llama-server.sse"), 245, 31), (include_str!("streams/ollama.sse"), 175, 30)]
-    {
+    for (stream, input_tokens, output_tokens, cached_input_tokens) in [
+        (include_str!("streams/llama-server.sse"), 245, 31, 139),
+        (include_str!("streams/ollama.sse"), 175, 30, 0),
+    ] {
         let reply = reply_to(Answer::raw(stream)).await;
         let [(name, arguments)] = calls(&reply)[..] else { panic!("{reply:?}") };
         assert_eq!(name, "get_weather");
         assert_eq!(serde_json::from_str::<Value>(arguments).unwrap(), json!({ "city": "Paris" }));
-        assert_eq!(reply.usage, Usage { input_tokens, output_tokens });
+        assert_eq!(
+            reply.usage,
+            Usage { input_tokens, output_tokens, cached_input_tokens, cache_write_tokens: 0 }
+        );
     }
 }
 
@@ -153,7 +157,7 @@ async fn a_server_that_neither_streams_nor_counts_still_works() {
         json!({ "choices": [{ "message": { "content": "twelve bytes" }, "finish_reason": "length" }] });
     let reply = reply_to(Answer::status(200, &whole.to_string())).await;
     assert_eq!((reply.text.as_str(), reply.truncated), ("twelve bytes", true));
-    assert_eq!(reply.usage, Usage { input_tokens: 1, output_tokens: 3 });
+    assert_eq!(reply.usage, Usage { input_tokens: 1, output_tokens: 3, ..Usage::default() });
 }
 
 #[tokio::test]

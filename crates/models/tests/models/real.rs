@@ -20,7 +20,7 @@ async fn answers_and_respects_limits(model: &Model) {
     let reply = send(model, ChatRequest { max_tokens: Some(2), ..request }).await.unwrap();
     assert_eq!((reply.truncated, reply.usage.output_tokens), (true, 2));
 
-    let long = [Message::User("word ".repeat(10_000))];
+    let long = [Message::User("word ".repeat(10_000).into())];
     let outcome = send(model, ChatRequest { messages: &long, ..request }).await;
     assert!(matches!(outcome, Err(ModelError::ContextOverflow { .. })), "{outcome:?}");
     assert_eq!(model.context_window(), 4096);
@@ -43,7 +43,7 @@ async fn llama_server() {
         answers_and_respects_limits(&model).await;
 
         // A model this small calls a tool only after two examples.
-        let question = |city: &str| Message::User(format!("What is the weather in {city}?"));
+        let question = |city: &str| Message::User(format!("What is the weather in {city}?").into());
         let example = |city: &str| {
             let arguments = format!("{{\"city\": \"{city}\"}}");
             let call = ToolCall { id: city.into(), name: "get_weather".into(), arguments, echo: None };

@@ -7,8 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use skillwire_catalog::Entry;
 use skillwire_engine::{EngineError, Managed};
-use skillwire_protocol::{Run, RunRequest, RunStatus, ToolInfo};
-use skillwire_state::chats::MCP_CHANNEL;
+use skillwire_protocol::{Origin, Run, RunRequest, RunStatus, ToolInfo};
 use skillwire_state::{DEFAULT_AGENT, StateSnapshot};
 
 use super::{Answer, Request, Session, caller};
@@ -192,10 +191,8 @@ impl Session {
         let is_own = own.is_some();
         // A tool that the tier withholds is found too, so that the engine can say why.
         let managing = || {
-            let mut tools = self.server.state.snapshot().tools.infos().into_iter();
-            tools
-                .find(|tool| tool.name == name && skillwire_state::management::is_management(name))
-                .map(management)
+            let mut tools = self.server.state.snapshot().tools.management().into_iter();
+            tools.find(|tool| tool.name == name).map(management)
         };
         let offer = own.or_else(managing);
         let offer = offer
@@ -296,7 +293,7 @@ impl Session {
     async fn wait_for_run(&self, id: &str, wait: Duration) -> Result<Run, EngineError> {
         let began = std::time::Instant::now();
         loop {
-            let run = self.server.store.run(id).await?.filter(|run| run.channel == MCP_CHANNEL);
+            let run = self.server.store.run(id).await?.filter(|run| run.channel == Origin::Mcp);
             let run = run.ok_or_else(|| EngineError::not_found("run", id))?;
             if !matches!(run.status, RunStatus::Running | RunStatus::Waiting) || began.elapsed() >= wait {
                 return Ok(run);
@@ -308,8 +305,8 @@ impl Session {
     async fn run(&self, run: RunRequest, caller: &Caller, request: &Request) -> Result<Run, Failure> {
         let engine = &self.server.engine;
         // The prefix keeps a client out of the user's conversations, and their standing approvals.
-        let conversation = run.conversation.map(|id| format!("{MCP_CHANNEL}:{id}"));
-        let run = RunRequest { channel: Some(MCP_CHANNEL.into()), conversation, ..run };
+        let conversation = run.conversation.map(|id| format!("{}:{id}", Origin::Mcp));
+        let run = RunRequest { channel: Some(Origin::Mcp), conversation, ..run };
         let started = engine.start(caller.admit(&self.server, run).await?, None).await?;
         let run = tokio::select! {
             run = started.stopped() => run,

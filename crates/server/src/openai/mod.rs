@@ -56,7 +56,7 @@ async fn complete(
     let started = server.engine.start(request, Some(watcher)).await?;
     let completion = Completion {
         engine: Arc::clone(&server.engine),
-        snapshot: server.state.snapshot(),
+
         started,
         model,
         created: skillwire_store::now() / 1000,
@@ -72,7 +72,6 @@ async fn complete(
 
 struct Completion {
     engine: Arc<Engine>,
-    snapshot: Arc<skillwire_state::StateSnapshot>,
     started: Started,
     model: String,
     created: u64,
@@ -89,8 +88,13 @@ impl Drop for Completion {
     }
 }
 
-fn usage(Usage { input_tokens, output_tokens }: Usage) -> Value {
-    json!({ "prompt_tokens": input_tokens, "completion_tokens": output_tokens, "total_tokens": input_tokens.saturating_add(output_tokens) })
+fn usage(usage: Usage) -> Value {
+    json!({
+        "prompt_tokens": usage.input_tokens,
+        "completion_tokens": usage.output_tokens,
+        "total_tokens": usage.total(),
+        "prompt_tokens_details": { "cached_tokens": usage.cached_input_tokens },
+    })
 }
 
 fn finish_reason(answer: &AnswerStream) -> &'static str {
@@ -121,7 +125,7 @@ impl Completion {
     }
 
     async fn whole(mut self, mut events: mpsc::UnboundedReceiver<Arc<RunRecord>>) -> Response {
-        let mut answer = AnswerStream::new(self.snapshot.clone());
+        let mut answer = AnswerStream::default();
         let run = match self.outcome().await {
             Ok(run) => run,
             // The official clients repeat a request after a 5xx, and the run may have had effects.
@@ -151,7 +155,7 @@ impl Completion {
         mut events: mpsc::UnboundedReceiver<Arc<RunRecord>>,
         wants_usage: bool,
     ) -> impl futures_util::Stream<Item = Result<Event, Infallible>> {
-        let mut answer = AnswerStream::new(self.snapshot.clone());
+        let mut answer = AnswerStream::default();
         let chunks = async_stream::stream! {
             yield self.chunk(json!({ "role": "assistant", "content": "" }), None);
             while let Some(record) = events.recv().await {

@@ -13,7 +13,6 @@ use skillwire_protocol::{
     Explanation, Progress, ResumeRequest, Run, RunDetail, RunExport, RunList, RunRecord, RunRequest,
     RunStatus, SkillUsage, StateEvent,
 };
-use skillwire_state::chats::is_direct_channel;
 use skillwire_store::RunFilter;
 use tokio::sync::{broadcast, mpsc};
 use utoipa::IntoParams;
@@ -45,7 +44,7 @@ async fn start_run(
     Extension(caller): Extension<Caller>,
     Json(request): Json<RunRequest>,
 ) -> Result<Response, Failure> {
-    if request.channel.as_deref().is_some_and(|channel| !is_direct_channel(channel)) {
+    if request.channel.as_ref().is_some_and(|channel| !channel.is_direct()) {
         return Err(EngineError::Invalid("`channel` is web, cli or api".into()).into());
     }
     let request = caller.admit(&server, request).await?;

@@ -14,7 +14,7 @@ use skillwire_engine::host_tools;
 use skillwire_models::{Models, ProviderKind};
 use skillwire_protocol::{Severity, Tier};
 use skillwire_registry::Registry;
-use skillwire_tools::{Exposure, GrantRequest, Toolbox, Toolset};
+use skillwire_tools::{GrantRequest, Toolbox, Toolset};
 
 use super::render::count;
 use crate::{config_editor, terminal};
@@ -238,9 +238,9 @@ async fn check_sandbox(tools: &Toolset) -> Finding {
     let attempt = async {
         let grant = tools.grant(&GrantRequest { tier: Tier::Autonomous, ..GrantRequest::default() });
         let grant = grant.map_err(|error| error.to_string())?;
-        let call = grant.prepare("run_command", r#"{"command":"true"}"#, &Exposure::default());
+        let call = grant.prepare("run_command", r#"{"command":"true"}"#);
         let output = call.map_err(|rejection| rejection.to_string())?.run().await;
-        if output.ok { Ok("a command ran in it".into()) } else { Err(output.text) }
+        output.into_result().map(|_| "a command ran in it".into())
     };
     let fix = "Check the paths under `sandbox`, and that a shell is on the PATH";
     outcome(

@@ -8,7 +8,8 @@ use anyhow::{Context as _, Result};
 use futures_util::StreamExt;
 use reqwest::{Method, RequestBuilder};
 use skillwire_protocol::{
-    ApprovalList, Cut, Event, Run, RunDetail, RunEvent, RunRecord, RunRequest, RunStatus, StateEvent,
+    ApprovalList, Cut, Event, Origin, Run, RunDetail, RunEvent, RunRecord, RunRequest, RunStatus, StateEvent,
+    StepPath,
 };
 
 use super::approve;
@@ -44,7 +45,7 @@ pub struct Args {
 pub async fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
     let Args { message, pipeline, skill, conversation, agent, json } = args;
     let message = if message == "-" { piped_text().context("cannot read the message")? } else { message };
-    let channel = Some("cli".into());
+    let channel = Some(Origin::Cli);
     let request = RunRequest {
         message,
         pipeline,
@@ -114,11 +115,11 @@ struct View {
     seen: u32,
     waiting: bool,
     /// The step whose text is being shown. Steps that run beside it would garble it.
-    speaking: Option<String>,
+    speaking: Option<StepPath>,
     /// The latest reply, as far as it was shown.
     shown: String,
     /// A step whose reply stopped short, and at which limit.
-    cut_short: Option<(String, Cut)>,
+    cut_short: Option<(StepPath, Cut)>,
     progress: ProgressDisplay,
 }
 
@@ -184,7 +185,7 @@ impl View {
                     terminal::print(&format!("{}\n", output.trim_end()));
                 }
                 if let Some((step, cut)) = &self.cut_short {
-                    eprintln!("warning: the reply of step {} stops short, at {cut}", harmless(step));
+                    eprintln!("warning: the reply of step {} stops short, at {cut}", harmless(step.as_str()));
                 }
                 return ExitCode::SUCCESS;
             }

@@ -11,7 +11,7 @@ use tracing::{Event, Subscriber};
 use tracing_subscriber::filter::{EnvFilter, LevelFilter};
 use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::time::{FormatTime, SystemTime};
-use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
+use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields, FormattedFields};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 
@@ -44,13 +44,20 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
 {
     fn format_event(
         &self,
-        environment: &FmtContext<'_, S, N>,
+        context: &FmtContext<'_, S, N>,
         mut writer: Writer<'_>,
         event: &Event<'_>,
     ) -> std::fmt::Result {
         let (mut time, mut message) = (String::new(), String::new());
         SystemTime.format_time(&mut Writer::new(&mut time))?;
-        environment.format_fields(Writer::new(&mut message), event)?;
+        context.format_fields(Writer::new(&mut message), event)?;
+        for span in context.event_scope().into_iter().flat_map(|scope| scope.from_root()) {
+            if let Some(fields) =
+                span.extensions().get::<FormattedFields<N>>().filter(|fields| !fields.is_empty())
+            {
+                message = format!("{message} {fields}");
+            }
+        }
         let mut message = skillwire_app::secrets::hide(message);
         if message.len() > LONGEST_MESSAGE {
             message.replace_range(message.floor_char_boundary(LONGEST_MESSAGE).., "…");

@@ -66,9 +66,8 @@ fn dependencies_point_one_way() {
 }
 
 /// The engine's modules. Each may import only those before it.
-const ENGINE_LAYERS: [&str; 12] = [
+const ENGINE_LAYERS: [&str; 11] = [
     "error",
-    "people",
     "budget",
     "client_history",
     "record",
@@ -98,7 +97,7 @@ fn the_engines_modules_import_one_way() {
             // The crate's root offers everything, so an import names its module.
             let names = match rest.strip_prefix('{') {
                 Some(group) => group.split('}').next().unwrap(),
-                None => rest.split([':', ';']).next().unwrap(),
+                None => rest.split([':', ';', ')']).next().unwrap(),
             };
             for name in names.split(',').map(str::trim) {
                 assert!(layer(name).is_some_and(|used| used <= own), "{} may not use {name}", path.display());

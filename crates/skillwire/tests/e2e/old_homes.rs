@@ -34,6 +34,13 @@ async fn goes_on(home: &Home, fixture: &Path) {
     assert_eq!((text(&failed["status"]), text(&resumed["output"])), ("failed", "parrot(fail)"));
     assert_eq!(events(&resumed, "step.started").iter().filter(|event| event["step"] == "first").count(), 1);
 
+    // The tokens of the old part, which an upgrade has moved into events of their own, still add up.
+    let calls = events(&resumed, "model.called");
+    let spent: u64 = calls.iter().map(|call| call["usage"]["input_tokens"].as_u64().unwrap()).sum();
+    assert_eq!(calls[0]["usage"]["input_tokens"], failed["usage"]["input_tokens"]);
+    assert!(calls.len() > 1 && resumed["usage"]["input_tokens"] == spent);
+    assert!(resumed["events"].as_array().unwrap().iter().zip(0..).all(|(event, n)| event["n"] == n));
+
     let journal = app.get("/api/journal?target=parrot").await;
     let edit = journal["entries"].as_array().unwrap().iter().rev().nth(1).unwrap();
     assert_mentions(&app.get(&format!("/api/journal/{}", edit["id"])).await["diff"], "Repeat, kindly.");

@@ -116,9 +116,10 @@ async fn a_pin_holds_for_as_long_as_the_clients_history_has_it() {
     say("/session --new").await;
     assert_eq!((say("hello").await, turns_shown()), (json!("assistant(hello)"), 0));
 
-    for (answer, status) in [("There is no such skill.", 200), ("gone is pinned for this conversation.", 502)]
-    {
-        let said = [("user", "/skill gone"), ("assistant", answer), ("user", "hello")];
+    // A mistyped name pinned nothing. A skill that has gone since stays pinned, so that the grant does not widen.
+    assert_eq!(app.send("DELETE", "/api/skills/planner", Value::Null).await.0 / 100, 2);
+    for (pin, status) in [("/skill mistyped", 200), ("/skill Planner", 502)] {
+        let said = [("user", pin), ("assistant", "Whatever the client kept."), ("user", "hello")];
         let messages = said.map(|(role, content)| json!({ "role": role, "content": content }));
         assert_eq!(
             app.send("POST", PATH, json!({ "model": "constellation", "messages": messages })).await.0,

@@ -21,7 +21,11 @@ async fn a_tool_round_works_in_both_protocols() {
 
         let run = home.cli(&["run", "/read the note", "--json"]).await.json();
         assert_mentions(&run["output"], "buy milk");
-        assert_eq!(run["usage"], json!({ "input_tokens": 20, "output_tokens": 10 }), "{kind}");
+        assert_eq!(
+            run["usage"],
+            json!({ "input_tokens": 20, "output_tokens": 10, "cached_input_tokens": 0, "cache_write_tokens": 0 }),
+            "{kind}"
+        );
         assert!(
             model.requests().iter().all(|request| request
                 .headers

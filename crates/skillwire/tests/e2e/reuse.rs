@@ -176,3 +176,53 @@ async fn calls_that_were_cut_off_are_all_named_and_none_is_retried() {
         .iter()
         .for_each(|part| assert_mentions(&error, part));
 }
+
+#[tokio::test]
+async fn an_effect_that_its_tool_gave_up_on_is_not_retried() {
+    let mcp = skillwire_testkit::ScriptedMcp::start(&["hang", "fail"]).await;
+    let mut server = mcp.http();
+    server["timeout_seconds"] = 1.into();
+    let config =
+        format!("{AUTONOMOUS}\nsandbox: {{ timeout_seconds: 1 }}\nmcp_servers: {{ slow: {server} }}");
+    let (home, _model) = scripted(&config, script).await;
+    let app = home.start().await;
+    let mut cases = vec![("mcp__slow__hang", 1), ("mcp__slow__fail", 3)];
+    if cfg!(target_os = "linux") {
+        cases.push(("run_command, args: { command: sleep 600 }", 1));
+    }
+    for (tool, calls) in cases {
+        edit(&home, &app, "p", &format!("{{ id: act, tool: {tool}, retries: 2 }}")).await;
+        let failed = run(&app, "x").await;
+        assert_eq!(failed["error_code"], "tool-failed");
+        assert_eq!(skillwire_testkit::events(&failed, "tool.called").len(), calls, "{tool}");
+    }
+}
+
+#[tokio::test]
+async fn a_stage_whose_text_was_cut_at_a_hash_does_not_run() {
+    let (home, _model, app) = start("{ id: a, skill: a }").await;
+    edit(&home, &app, "p", "{ id: save, tool: write_file, args: { path: out, content: Fixes #12\n  } }")
+        .await;
+    let failed = run(&app, "x").await;
+    assert_mentions(&failed["error"], "`args` ends at a `#`");
+    assert!(!home.path("workspace/out").exists());
+    assert_eq!(app.get("/api/pipelines/p").await["report"]["diagnostics"][0]["code"], "cut-text");
+}
+
+#[tokio::test]
+async fn a_failed_run_has_a_code_for_its_kind_of_cause() {
+    let (home, _model, app) = start("{ id: a, skill: a }").await;
+    for (stage, code) in [
+        ("skill: a, input: bad", "model-rejected"),
+        ("skill: a, model: 'nowhere:m'", "model-setup"),
+        ("skill: a, schema: { type: object }", "no-answer"),
+        ("skill: a, input: '{{message.field}}'", "invalid-data"),
+        ("skill: absent", "unavailable"),
+        ("tool: read_file, args: { path: absent }", "tool-failed"),
+    ] {
+        edit(&home, &app, "p", &format!("{{ id: s, {stage} }}")).await;
+        let failed = run(&app, "x").await;
+        assert_eq!(failed["error_code"], code, "{stage}: {}", failed["error"]);
+        assert_eq!(app.get("/api/runs?limit=1").await["runs"][0]["error_code"], code);
+    }
+}

@@ -186,3 +186,16 @@ async fn a_reply_that_hits_the_token_limit_is_marked_and_an_empty_one_fails() {
     assert!(printed.stdout == "half\n" && printed.stderr.contains("stops short"), "{printed:?}");
     assert_mentions(&home.start().await.chat("/plan nothing").await["error"], "max_tokens");
 }
+
+#[tokio::test]
+async fn a_delegate_that_names_no_model_stays_on_its_parents() {
+    let (home, model) = scripted("", |request| match &*speaker(request) {
+        "lead" => call_then_report(request, "delegate", json!({ "skill": "helper", "task": "help" })),
+        _ => wrap(request),
+    })
+    .await;
+    skill(&home, "lead", "delegates: [helper]\nmodel: test:private");
+    skill(&home, "helper", "");
+    assert_eq!(home.start().await.chat("/lead go").await["output"], "helper(help)");
+    assert_eq!(model.requests()[1].body["model"], "private");
+}

@@ -26,6 +26,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("channels", include_str!("../../../../migrations/0004_channels.sql")),
     ("people", include_str!("../../../../migrations/0005_people.sql")),
     ("replaced runs", include_str!("../../../../migrations/0006_replaced_runs.sql")),
+    ("event versions", include_str!("../../../../migrations/0007_event_versions.sql")),
 ];
 
 pub const LATEST: i64 = MIGRATIONS.len() as i64;

@@ -5,11 +5,11 @@
 
 use std::collections::BTreeSet;
 
-use skillwire_protocol::{RunEvent, RunRecord, RunStatus, Usage};
+use skillwire_protocol::{FailureCode, RunEvent, RunRecord, RunStatus, Usage};
 use sqlx::AnyConnection;
 
 use crate::sql::Statement;
-use crate::{Body, OutboxMessage, StoreError, bookmarks, outbox};
+use crate::{Body, OutboxMessage, StoreError, bookmarks, events, outbox};
 
 const INTERRUPTED: &str = "The run was in progress when the backup was made, and may have gone on since. \
                            Resuming can repeat what it did then.";
@@ -37,24 +37,30 @@ pub async fn stop_work(connection: &mut AnyConnection) -> Result<Stopped, StoreE
 }
 
 async fn interrupt_runs(connection: &mut AnyConnection) -> Result<usize, StoreError> {
-    let running: Vec<(String, String)> = sqlx::query_as(
-        "SELECT id, (SELECT events FROM run_events WHERE run = runs.id ORDER BY first DESC LIMIT 1) \
-         FROM runs WHERE status = 'running'",
-    )
-    .fetch_all(&mut *connection)
-    .await?;
-    for (run, latest) in &running {
-        let last = serde_json::from_str::<Vec<RunRecord>>(latest)?.pop().ok_or_else(super::load::misfit)?;
-        let (status, error) = (RunStatus::Interrupted, Some(INTERRUPTED.to_owned()));
-        let event = RunEvent::Finished { status, output: None, error, usage: Usage::default() };
+    let select = sqlx::query_scalar("SELECT id FROM runs WHERE status = 'running'");
+    let running: Vec<String> = select.fetch_all(&mut *connection).await?;
+    for run in &running {
+        let last = events::read(&mut *connection, run, 0).await?.pop().ok_or_else(super::load::misfit)?;
+        let event = RunEvent::Finished {
+            status: RunStatus::Interrupted,
+            output: None,
+            error: Some(INTERRUPTED.to_owned()),
+            error_code: Some(FailureCode::Interrupted),
+            usage: Usage::default(),
+        };
         let end = RunRecord { n: last.n + 1, event, ..last };
-        let mut insert = Statement::new("INSERT INTO run_events (run, first, events) VALUES (");
-        insert.bind(run).and(i64::from(end.n)).and(serde_json::to_string(&[end])?).sql(")");
+        let mut insert = Statement::new("INSERT INTO run_events (run, first, version, events) VALUES (");
+        insert
+            .bind(run)
+            .and(i64::from(end.n))
+            .and(events::VERSION)
+            .and(serde_json::to_string(&[end])?)
+            .sql(")");
         insert.build().execute(&mut *connection).await?;
     }
     let close = "DELETE FROM approvals WHERE run IN (SELECT id FROM runs WHERE status = 'running')";
     sqlx::query(close).execute(&mut *connection).await?;
-    let end = "UPDATE runs SET status = 'interrupted', error = $1 WHERE status = 'running'";
+    let end = "UPDATE runs SET status = 'interrupted', error_code = 'interrupted', error = $1 WHERE status = 'running'";
     sqlx::query(end).bind(INTERRUPTED).execute(connection).await?;
     Ok(running.len())
 }

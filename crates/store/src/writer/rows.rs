@@ -43,10 +43,15 @@ pub fn add(
 
 fn insert_events(batch: &mut Batch, writes: &[&RunWrite]) {
     for chunk in writes.chunks(ROWS_PER_STATEMENT) {
-        let insert = batch.add("INSERT INTO run_events (run, first, events) VALUES ");
+        let insert = batch.add("INSERT INTO run_events (run, first, version, events) VALUES ");
         for (index, write) in chunk.iter().enumerate() {
             insert.sql(if index == 0 { "(" } else { ",(" });
-            insert.bind(&write.run).and(i64::from(write.first)).and(&write.events).sql(")");
+            insert
+                .bind(&write.run)
+                .and(i64::from(write.first))
+                .and(crate::events::VERSION)
+                .and(&write.events)
+                .sql(")");
         }
     }
 }
@@ -64,7 +69,7 @@ fn upsert_runs(batch: &mut Batch, writes: &[&RunWrite], owner: &str) {
         let upsert = batch.add(
             "INSERT INTO runs (id, status, owner, idempotency_key, conversation, agent, channel, pipeline, skills, builtin, message, \
              output, error, input_tokens, output_tokens, created_at, updated_at, remembered_in, remembered_for, \
-             started_by) VALUES ",
+             started_by, error_code, cached_input_tokens, cache_write_tokens) VALUES ",
         );
         for (index, RunRow { run, key, skills, builtin, workspace, person }) in chunk.iter().enumerate() {
             upsert.sql(if index == 0 { "(" } else { ",(" });
@@ -75,20 +80,31 @@ fn upsert_runs(batch: &mut Batch, writes: &[&RunWrite], owner: &str) {
                 .and(key.as_deref())
                 .and(&run.conversation)
                 .and(&run.agent);
-            upsert.and(&run.channel).and(run.pipeline.as_deref()).and(format!(" {} ", skills.join(" ")));
+            upsert
+                .and(run.channel.as_str())
+                .and(run.pipeline.as_deref())
+                .and(format!(" {} ", skills.join(" ")));
             upsert.and(i64::from(*builtin)).and(&*text(&run.message));
             upsert
                 .and(run.output.as_deref().map(text).as_deref())
                 .and(run.error.as_deref().map(text).as_deref());
             upsert.and(integer(run.usage.input_tokens)).and(integer(run.usage.output_tokens));
             upsert.and(integer(run.created_at)).and(integer(run.updated_at));
-            upsert.and(workspace).and(person).and(&run.started_by).sql(")");
+            upsert.and(workspace).and(person).and(run.started_by.to_string());
+            upsert.and(
+                run.error_code.map(|code| serde_json::json!(code)).as_ref().and_then(|code| code.as_str()),
+            );
+            upsert
+                .and(integer(run.usage.cached_input_tokens))
+                .and(integer(run.usage.cache_write_tokens))
+                .sql(")");
         }
         upsert.sql(
             " ON CONFLICT (id) DO UPDATE SET status = excluded.status, pipeline = excluded.pipeline, \
              skills = excluded.skills, builtin = excluded.builtin, output = excluded.output, error = excluded.error, \
              input_tokens = excluded.input_tokens, output_tokens = excluded.output_tokens, \
-             updated_at = excluded.updated_at",
+             cached_input_tokens = excluded.cached_input_tokens, cache_write_tokens = excluded.cache_write_tokens, \
+             error_code = excluded.error_code, updated_at = excluded.updated_at",
         );
     }
 }

@@ -18,7 +18,7 @@ use super::read::decode;
 use super::saved::Saved;
 use super::target::{MAX_FILE_BYTES, Target};
 use super::{GROUP, Jail, Obeyed, PathArguments, todo};
-use crate::call::{Caution, Job, Outcome, Rejection, blocking};
+use crate::call::{Caution, Job, Outcome, Rejection, ToolOutput, blocking};
 use crate::grant::Access;
 use crate::tool::Tool;
 
@@ -196,8 +196,8 @@ impl Change {
 }
 
 impl Job for Change {
-    fn run(self: Box<Self>) -> BoxFuture<'static, Outcome> {
-        blocking(move || self.apply()).boxed()
+    fn run(self: Box<Self>) -> BoxFuture<'static, ToolOutput> {
+        blocking(move || self.apply()).map(Into::into).boxed()
     }
 
     fn preview(&self) -> BoxFuture<'_, Option<Preview>> {

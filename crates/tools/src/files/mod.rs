@@ -22,31 +22,38 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use skillwire_protocol::MemoryKind;
+use skillwire_protocol::Reads::LocalFiles;
 
 pub use self::bundle::Bundle;
 pub(crate) use self::obeyed::Obeyed;
 pub(crate) use self::rules::{Denial, Jail, Opened, Rules};
 use self::target::Target;
 pub use self::workspace::Workspace;
-use crate::call::{Job, Outcome, Rejection, blocking};
+use crate::call::{Job, Outcome, Rejection, ToolOutput, blocking};
 use crate::grant::{Access, Bounds};
 use crate::tool::Tool;
 
 const GROUP: &str = "filesystem";
 
 pub(crate) fn tools(jail: &Arc<Jail>) -> Vec<Tool> {
+    let jail = || Arc::clone(jail);
     let all = [
-        read::read_file,
-        change::write_file,
-        change::edit_file,
-        change::delete_file,
-        list::list_directory,
-        search::search_files,
-        read::file_info,
-        read::read_skill_file,
-        todo::todo,
+        read::read_file(jail()).reading(LocalFiles),
+        change::write_file(jail()).remembered_as(MemoryKind::File, "path", Some("content")),
+        change::edit_file(jail()).reading(LocalFiles).remembered_as(
+            MemoryKind::Edit,
+            "path",
+            Some("new_text"),
+        ),
+        change::delete_file(jail()),
+        list::list_directory(jail()).reading(LocalFiles),
+        search::search_files(jail()).reading(LocalFiles),
+        read::file_info(jail()).reading(LocalFiles),
+        read::read_skill_file(jail()).reading(LocalFiles).with_long_results(),
+        todo::todo(jail()),
     ];
-    all.iter().map(|tool| Tool { takes_paths: true, ..tool(Arc::clone(jail)) }).collect()
+    all.into_iter().map(|tool| Tool { takes_paths: true, ..tool }).collect()
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -75,7 +82,7 @@ impl Reading {
 }
 
 impl Job for Reading {
-    fn run(self: Box<Self>) -> BoxFuture<'static, Outcome> {
-        blocking(self.0).boxed()
+    fn run(self: Box<Self>) -> BoxFuture<'static, ToolOutput> {
+        blocking(self.0).map(Into::into).boxed()
     }
 }

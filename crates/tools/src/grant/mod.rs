@@ -19,7 +19,7 @@ use crate::call::blocking;
 use crate::names::{Limit, READ_FILE, READ_RESULT, READ_SKILL_FILE, RUN_COMMAND, Selector};
 use crate::text::{MAX_OUTPUT_BYTES, clip};
 use crate::tool::Tool;
-use crate::{Call, Exposure, Rejection};
+use crate::{Call, Rejection};
 
 #[derive(Default)]
 pub struct GrantRequest<'a> {
@@ -119,7 +119,7 @@ impl Grant {
     }
 
     pub fn has_effects(&self) -> bool {
-        self.granted().any(|tool| tool.effects)
+        self.granted().any(|tool| tool.facts.effects)
     }
 
     /// For a tool stage, which gets each result whole and with no notes, and may give a program variables.
@@ -140,24 +140,21 @@ impl Grant {
     }
 
     /// Checks the grant and the arguments, and has no effect. For a file tool it looks at the disk.
-    pub fn prepare(&self, name: &str, arguments: &str, exposure: &Exposure) -> Result<Call, Rejection> {
+    pub fn prepare(&self, name: &str, arguments: &str) -> Result<Call, Rejection> {
         let tool = self.find(name)?;
         let arguments = parse_arguments(arguments, &tool.spec)?;
         let job =
             tool.prepare.as_ref().map(|prepare| prepare(arguments.clone(), &self.bounds)).transpose()?;
-        Ok(Call::new(tool, arguments, job, self.tier, exposure))
+        Ok(Call { tool: Arc::clone(&tool.spec), facts: tool.facts, tier: self.tier, arguments, job })
     }
 
-    /// As [`Self::prepare`], for the async runtime, which a slow disk must not hold up.
-    pub async fn admit(&self, name: &str, arguments: &str, exposure: &Exposure) -> Result<Call, Rejection> {
-        let tool = self.find(name)?;
-        let Some(prepare) = tool.prepare.clone().filter(|_| tool.takes_paths) else {
-            return self.prepare(name, arguments, exposure);
-        };
-        let arguments = parse_arguments(arguments, &tool.spec)?;
-        let (given, bounds) = (arguments.clone(), self.bounds.clone());
-        let job = blocking(move || Ok(prepare(given, &bounds))).await.map_err(Rejection::Invalid)??;
-        Ok(Call::new(tool, arguments, Some(job), self.tier, exposure))
+    /// Runs [`Self::prepare`] where a slow disk cannot hold up the async runtime.
+    pub async fn admit(&self, name: &str, arguments: &str) -> Result<Call, Rejection> {
+        if !self.find(name)?.takes_paths {
+            return self.prepare(name, arguments);
+        }
+        let (grant, name, arguments) = (self.copy(), name.to_owned(), arguments.to_owned());
+        blocking(move || Ok(grant.prepare(&name, &arguments))).await.map_err(Rejection::Invalid)?
     }
 
     /// The own name of the granted tool that `name` means.
@@ -226,9 +223,27 @@ fn parse_arguments(text: &str, spec: &ToolSpec) -> Result<Value, Rejection> {
             clip(error.to_string(), 200)
         ))
     })?;
+    let has_long_digits = || text.split(|c: char| !c.is_ascii_digit()).any(|digits| digits.len() >= 19);
+    if arguments.values().any(has_rounded_integer) && has_long_digits() {
+        return Err(Rejection::invalid(
+            "An argument is a whole number too long to pass on exactly. Give it as a string.",
+        ));
+    }
     let required = spec.parameters["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
     match required.filter(|key| !arguments.contains_key(*key)).collect::<Vec<_>>().join("`, `") {
         missing if missing.is_empty() => Ok(arguments.into()),
         missing => Err(Rejection::invalid(format!("Wrong arguments: {} needs `{missing}`.", spec.name))),
+    }
+}
+
+/// JSON is parsed into 64 bits, and a longer whole number, such as an id, would reach the tool as another one.
+fn has_rounded_integer(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => {
+            number.is_f64() && number.as_f64().is_some_and(|float| float.abs() >= i64::MAX as f64)
+        }
+        Value::Array(items) => items.iter().any(has_rounded_integer),
+        Value::Object(fields) => fields.values().any(has_rounded_integer),
+        _ => false,
     }
 }

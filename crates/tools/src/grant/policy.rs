@@ -26,10 +26,10 @@ impl Grant {
         };
         grant.deny(&set.disabled, "config.yaml turns it off.");
         if request.tier == Tier::Restricted {
-            grant.withhold("The restricted tier offers no tools with effects.", |tool| tool.effects);
+            grant.withhold("The restricted tier offers no tools with effects.", |tool| tool.facts.effects);
         }
         grant.withhold("This kind of step does not offer it.", |tool| {
-            tool.reach == Reach::OnRequest && !request.host.contains(&tool.name())
+            tool.facts.reach == Reach::OnRequest && !request.host.contains(&tool.name())
         });
         if let Some(tools) = request.agent_tools {
             grant.allow(tools, "The agent's tool list leaves it out.", listed);
@@ -115,7 +115,7 @@ impl Grant {
         Self { specs: OnceLock::new(), ..self }
     }
 
-    fn copy(&self) -> Self {
+    pub(super) fn copy(&self) -> Self {
         Self { specs: OnceLock::new(), ..self.clone() }
     }
 
@@ -155,7 +155,7 @@ impl Grant {
             let ids = declaring().map(|skill| skill.id.as_str()).collect::<Vec<_>>().join(", ");
             let in_chat = self.in_chat;
             self.allow(&union, &format!("`requires.tools` of {ids} leaves it out."), |tool| {
-                listed(tool) && !(in_chat && tool.reach == Reach::Management)
+                listed(tool) && !(in_chat && tool.facts.reach == Reach::Management)
             });
         }
     }
@@ -167,7 +167,7 @@ impl Grant {
         self.withhold(reason, |tool| applies(tool) && !allowed(tool));
 
         let files = || self.tools.iter().filter(|tool| tool.group == "filesystem" && allowed(tool));
-        if files().next().is_some() && !files().any(|tool| tool.effects) {
+        if files().next().is_some() && !files().any(|tool| tool.facts.effects) {
             self.bounds.disk = self.bounds.disk.min(Access::Read);
         }
 
@@ -213,7 +213,7 @@ impl Grant {
 
 /// Whether allow lists decide about the tool.
 fn listed(tool: &Tool) -> bool {
-    tool.reach != Reach::OnRequest && !matches!(tool.name(), READ_SKILL_FILE | READ_RESULT)
+    tool.facts.reach != Reach::OnRequest && !matches!(tool.name(), READ_SKILL_FILE | READ_RESULT)
 }
 
 fn bundle(entry: &Entry) -> Option<std::path::PathBuf> {

@@ -9,13 +9,13 @@ use rmcp::ServiceError;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult, JsonObject};
 use serde_json::{Value, json};
 use skillwire_common::http::with_causes;
-use skillwire_protocol::ToolSpec;
+use skillwire_protocol::{Content, Part, Reads, ToolSpec};
 
 use super::server::{Link, Shared};
-use crate::call::{Job, Outcome, Rejection};
+use crate::call::{Job, Outcome, Rejection, ToolOutput};
 use crate::text::{clip, whole};
 use crate::tool::{McpOrigin, Prepare, Tool};
-use crate::{McpServerConfig, Reach};
+use crate::{McpServerConfig, ToolFacts};
 
 /// What OpenAI and Gemini accept.
 const MAX_NAME_BYTES: usize = 64;
@@ -87,8 +87,8 @@ fn describe(
     Tool {
         spec: Arc::new(spec),
         group: format!("mcp:{server}"),
-        effects: !read_only,
-        reach: Reach::Listed,
+        // What an MCP server reads is not known.
+        facts: ToolFacts { effects: !read_only, reads: Some(Reads::LocalFiles), ..ToolFacts::default() },
         takes_paths: false,
         unavailable: None,
         origin: Some(McpOrigin { server: server.to_owned(), tool: tool.map(str::to_owned), starting: false }),
@@ -126,28 +126,34 @@ struct Request {
 }
 
 impl Request {
-    async fn send(self) -> Outcome {
+    async fn send(self) -> ToolOutput {
         let Self { shared, tool, arguments, verbatim } = self;
         // The link of this moment, since the server may have restarted while the call waited for approval.
         let link = shared.state.borrow().link.clone();
-        let Link::Up(peer) = link else { return Err(why_not(&shared.name, &link).unwrap_or_default()) };
+        let Link::Up(peer) = link else {
+            return ToolOutput::failure(why_not(&shared.name, &link).unwrap_or_default());
+        };
         // Dropping the request tells the server to cancel it.
         let request = peer.call_tool_once(CallToolRequestParams::new(tool).with_arguments(arguments));
         let cause = match tokio::time::timeout(shared.timeout(), request).await {
             Ok(Ok(CallToolResponse::Complete(result))) if verbatim && result.is_error != Some(true) => {
-                return data(&result);
+                // The call was made, even if its result cannot be passed on.
+                return data(&result).map_or_else(ToolOutput::in_doubt, ToolOutput::success);
             }
             Ok(Ok(CallToolResponse::Complete(result))) => return render(&result),
-            Ok(Ok(_)) => return Err(
-                "The tool asked for more input or began a background task, which Skillwire does not support."
-                    .into(),
-            ),
-            Ok(Err(ServiceError::McpError(error))) => return Err(shared.redact(&error.message)),
+            Ok(Ok(_)) => {
+                return ToolOutput::in_doubt(
+                    "The tool asked for more input or began a background task, which Skillwire does not support.",
+                );
+            }
+            Ok(Err(ServiceError::McpError(error))) => {
+                return ToolOutput::failure(shared.redact(&error.message));
+            }
             Ok(Err(error)) => shared.redact(&with_causes(&error)),
             Err(_) => format!("no answer within {} s", shared.timeout().as_secs()),
         };
         shared.relist.notify_one();
-        Err(format!(
+        ToolOutput::in_doubt(format!(
             "The MCP server {} failed: {cause}. The call may or may not have taken effect.",
             shared.name
         ))
@@ -155,19 +161,19 @@ impl Request {
 }
 
 impl Job for Request {
-    fn run(self: Box<Self>) -> BoxFuture<'static, Outcome> {
+    fn run(self: Box<Self>) -> BoxFuture<'static, ToolOutput> {
         self.send().boxed()
     }
 }
 
-fn render(result: &CallToolResult) -> Outcome {
+fn render(result: &CallToolResult) -> ToolOutput {
     let blocks = result.content.iter().filter_map(|block| serde_json::to_value(block).ok());
     let mut parts: Vec<String> = blocks.map(|block| text_of(&block)).collect();
     if parts.is_empty() {
         parts.push(result.structured_content.as_ref().map_or_else(|| "[No output]".into(), Value::to_string));
     }
-    let text = parts.join("\n");
-    if result.is_error == Some(true) { Err(text) } else { Ok(text) }
+    let content = Content(parts.into_iter().map(Part::Text).collect());
+    if result.is_error == Some(true) { ToolOutput::failure(content) } else { ToolOutput::success(content) }
 }
 
 /// The result for a tool stage, which can pass on nothing but text. A link counts as its address.

@@ -18,7 +18,7 @@ use skillwire_protocol::{Preview, PreviewFormat};
 
 use self::interpreters::{Interpreters, Language};
 use crate::SandboxConfig;
-use crate::call::{Caution, Job, Outcome, Rejection, blocking};
+use crate::call::{Caution, Job, Rejection, ToolOutput, blocking};
 use crate::files::Jail;
 use crate::grant::{Bounds, Variables};
 use crate::names::{EXECUTE_CODE, RUN_COMMAND};
@@ -119,7 +119,13 @@ pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> [Tool; 2] {
             Ok(Launch { sandbox, bounds, text, env, form, confined: !arguments.outside_sandbox })
         });
     command.unavailable = unavailable;
-    [code.with_effects(), command.with_effects()]
+    [(code, "code"), (command, "command")].map(|(tool, script)| {
+        tool.with_effects().reading(skillwire_protocol::Reads::LocalFiles).remembered_as(
+            skillwire_protocol::MemoryKind::Test,
+            script,
+            None,
+        )
+    })
 }
 
 /// A model may set no variable, since one such as `PATH` changes what an allowed command is.
@@ -175,7 +181,7 @@ enum Form {
 }
 
 impl Job for Launch {
-    fn run(self: Box<Self>) -> BoxFuture<'static, Outcome> {
+    fn run(self: Box<Self>) -> BoxFuture<'static, ToolOutput> {
         async move {
             let verbatim = self.bounds.verbatim;
             let prepared = blocking(move || self.prepare().map_err(output::not_started));
@@ -183,8 +189,12 @@ impl Job for Launch {
             let executable = program.executable.clone();
             let limits = policy.limits;
             let report = skillwire_sandbox::run(program, policy).await;
-            output::describe(report.map_err(|error| output::explain(error, &executable))?, limits, verbatim)
+            let report = report.map_err(|error| output::explain(error, &executable))?;
+            // A program that was stopped may have done part of its work.
+            let in_doubt = !matches!(report.ending, skillwire_sandbox::Ending::Exited(_));
+            Ok(ToolOutput { in_doubt, ..output::describe(report, limits, verbatim).into() })
         }
+        .map(|ran: Result<ToolOutput, String>| ran.unwrap_or_else(ToolOutput::failure))
         .boxed()
     }
 

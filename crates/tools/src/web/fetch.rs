@@ -16,7 +16,7 @@ use super::address::Guard;
 use super::readable::Text;
 use super::{GROUP, LazyClient, body, explain, parse_url, readable};
 use crate::WebConfig;
-use crate::call::{Caution, Job, Outcome, Rejection, blocking};
+use crate::call::{Caution, Job, Outcome, Rejection, ToolOutput, blocking};
 use crate::text::{MAX_OUTPUT_BYTES, page_of, whole};
 use crate::tool::Tool;
 
@@ -111,8 +111,8 @@ impl Fetch {
 }
 
 impl Job for Fetch {
-    fn run(self: Box<Self>) -> BoxFuture<'static, Outcome> {
-        self.text().boxed()
+    fn run(self: Box<Self>) -> BoxFuture<'static, ToolOutput> {
+        self.text().map(Into::into).boxed()
     }
 
     fn preview(&self) -> BoxFuture<'_, Option<Preview>> {

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{GROUP, LazyClient, body, explain, parse_url};
-use crate::call::{Job, Outcome, Rejection};
+use crate::call::{Job, Outcome, Rejection, ToolOutput};
 use crate::text::{clip, one_line};
 use crate::tool::Tool;
 use crate::{SearchConfig, SearchProvider, ToolsError};
@@ -82,7 +82,7 @@ pub fn tool(config: Option<&SearchConfig>, timeout: Duration) -> Result<Tool, To
             count,
         })
     });
-    Ok(Tool { unavailable, ..tool })
+    Ok(Tool { unavailable, ..tool.reading(skillwire_protocol::Reads::SearchResults) })
 }
 
 impl SearchConfig {
@@ -208,7 +208,7 @@ impl Search {
 }
 
 impl Job for Search {
-    fn run(self: Box<Self>) -> BoxFuture<'static, Outcome> {
-        self.results().boxed()
+    fn run(self: Box<Self>) -> BoxFuture<'static, ToolOutput> {
+        self.results().map(Into::into).boxed()
     }
 }

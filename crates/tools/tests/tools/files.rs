@@ -147,14 +147,17 @@ fn a_change_to_agents_md_waits_in_every_tier() {
     world.link("work/AGENTS.md", "notes.txt");
     let grant =
         world.toolset().grant(&GrantRequest { tier: Tier::Autonomous, ..Default::default() }).unwrap();
-    let approval =
-        |path| prepare(&grant, "write_file", json!({ "path": path, "content": "" })).unwrap().approval();
+    let approval = |path| {
+        prepare(&grant, "write_file", json!({ "path": path, "content": "" }))
+            .unwrap()
+            .approval(&Default::default())
+    };
     for path in ["AGENTS.md", "agents.md", "notes.txt"] {
         assert_eq!(approval(path), Some(ApprovalKind::SingleCall), "{path}");
     }
     assert_eq!(approval("other.txt"), None);
     let deletion = prepare(&grant, "delete_file", json!({ "path": "AGENTS.md" })).unwrap();
-    assert_eq!(deletion.approval(), Some(ApprovalKind::SingleCall));
+    assert_eq!(deletion.approval(&Default::default()), Some(ApprovalKind::SingleCall));
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@ use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::json;
 use skillwire_catalog::{AllowList, Entry, ToolPolicy};
 use skillwire_protocol::Tier;
-use skillwire_tools::{Exposure, Grant, GrantRequest, Rejection, Scope};
+use skillwire_tools::{Grant, GrantRequest, Rejection, Scope};
 
 use crate::support::*;
 
@@ -116,7 +116,7 @@ fn no_sequence_of_activations_or_hand_offs_gains_anything_and_shown_is_dispatche
                 );
                 assert!(tier != Tier::Restricted || !next.has_effects());
                 if let Ok(call) = prepare(&next, "write_file", json!({ "path": "a", "content": "" })) {
-                    assert_eq!(call.approval().is_some(), tier == Tier::Supervised);
+                    assert_eq!(call.approval(&Default::default()).is_some(), tier == Tier::Supervised);
                 }
                 assert_eq!(next.keep(&next.names()).names(), next.names());
                 assert!(next.keep(&[]).names().is_empty());
@@ -136,7 +136,7 @@ fn any_text_is_safe_as_a_name_or_a_command() {
         let listed = [name.clone()];
         let grant = set.grant(&GrantRequest { agent_tools: Some(&listed), ..Default::default() }).unwrap();
         assert!(grant.names().is_empty() || set.missing(&listed).is_empty());
-        assert!(grant.prepare(&name, &command, &Exposure::default()).is_err());
+        assert!(grant.prepare(&name, &command).is_err());
         if prepare(&git, "run_command", json!({ "command": command })).is_ok() {
             assert_eq!(shlex::split(&command).unwrap()[0], "git");
         }

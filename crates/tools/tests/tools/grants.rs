@@ -101,7 +101,7 @@ fn tiers_decide_about_effects() {
     let set = World::new().toolset();
     let approval = |tier, tool, arguments| {
         prepare(&set.grant(&GrantRequest { tier, ..Default::default() }).unwrap(), tool, arguments)
-            .map(|call| call.approval())
+            .map(|call| call.approval(&Default::default()))
     };
     let write = || json!({ "path": "a", "content": "" });
     assert!(matches!(approval(Tier::Restricted, "write_file", write()), Err(Rejection::Refused(_))));
@@ -163,4 +163,13 @@ fn command_patterns_admit_only_plain_matching_commands() {
     {
         assert!(!passes(&denied, command), "{command}");
     }
+}
+
+#[test]
+fn a_number_that_would_reach_a_tool_rounded_is_refused() {
+    let offset = |number: &str| {
+        World::new().grant().prepare("read_file", &format!(r#"{{"path": "a", "offset": {number}}}"#))
+    };
+    assert!(offset("123456789012345678901").unwrap_err().to_string().contains("Give it as a string"));
+    assert!(offset("12345678901234567890").is_ok());
 }

@@ -50,7 +50,7 @@ async fn tools_from_every_page_are_granted_by_server_or_one_by_one() {
     let grant = grant_of(&set, None);
     assert_eq!(call(&grant, "mcp__demo__put", json!({ "a": 1 })).await.unwrap(), r#"put {"a":1}"#);
     assert_eq!(call(&grant, "mcp__demo__fail", json!({})).await.unwrap_err(), "it failed");
-    let approval = |tool| prepare(&grant, tool, json!({})).unwrap().approval();
+    let approval = |tool| prepare(&grant, tool, json!({})).unwrap().approval(&Default::default());
     assert_eq!(
         (approval("mcp__demo__get_a"), approval("mcp__demo__get_b")),
         (None, Some(ApprovalKind::Call))
@@ -82,7 +82,9 @@ async fn a_pasted_entry_works_and_the_server_gets_only_its_own_variables() {
     own.sort_unstable();
     assert_eq!(own, ["API_TOKEN=top-secret-1", "MODE=plain", "PORT=80"]);
     assert_eq!(world.config.secrets(), ["top-secret-1"]);
-    assert!(prepare(&grant_of(&set, None), "put", json!({})).unwrap().approval().is_some());
+    assert!(
+        prepare(&grant_of(&set, None), "put", json!({})).unwrap().approval(&Default::default()).is_some()
+    );
 }
 
 #[tokio::test]

@@ -31,7 +31,7 @@ fn waits(world: &World, path: &str) -> bool {
     let grant =
         world.toolset().grant(&GrantRequest { tier: Tier::Autonomous, ..Default::default() }).unwrap();
     let call = prepare(&grant, "write_file", json!({ "path": path, "content": "" })).unwrap();
-    call.approval() == Some(ApprovalKind::SingleCall)
+    call.approval(&Default::default()) == Some(ApprovalKind::SingleCall)
 }
 
 async fn code_writes(world: &World, path: &str) -> bool {

@@ -288,10 +288,10 @@ async fn leaving_the_sandbox_needs_a_person_every_time_in_every_tier() {
         let outside =
             |command| prepare(&grant, "run_command", json!({ "command": command, "outside_sandbox": true }));
         let call = outside("cat ../outside/file.txt").unwrap();
-        assert_eq!(call.approval(), Some(ApprovalKind::SingleCall));
+        assert_eq!(call.approval(&Default::default()), Some(ApprovalKind::SingleCall));
         let preview = call.preview().await;
         assert!(preview.title.contains("outside the sandbox") && preview.text == "cat ../outside/file.txt");
-        assert_eq!(call.run().await.text, "classified");
+        assert_eq!(call.run().await.content.text(), "classified");
         assert!(outside("echo a \r# b").is_err());
     }
 }

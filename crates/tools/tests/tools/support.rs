@@ -99,13 +99,13 @@ pub fn grant_of(set: &Toolset, skill: Option<&Entry>) -> Grant {
 }
 
 pub fn prepare(grant: &Grant, tool: &str, arguments: Value) -> Result<Call, Rejection> {
-    grant.prepare(tool, &arguments.to_string(), &Exposure::default())
+    grant.prepare(tool, &arguments.to_string())
 }
 
 /// The text of a call that worked, or of one that failed or was refused.
 pub async fn call(grant: &Grant, tool: &str, arguments: Value) -> Result<String, String> {
     let output = prepare(grant, tool, arguments).map_err(|rejection| rejection.to_string())?.run().await;
-    if output.ok { Ok(output.text) } else { Err(output.text) }
+    output.into_result()
 }
 
 pub fn skill(frontmatter: &str) -> Entry {

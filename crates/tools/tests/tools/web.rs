@@ -186,14 +186,25 @@ async fn each_search_service_is_asked_in_its_own_way() {
 fn after_reading_files_only_supplied_urls_are_fetched_without_asking() {
     let (grant, exposure) = (World::new().grant(), Exposure::default());
     let approval = |url: &str| {
-        grant.prepare("web_fetch", &json!({ "url": url }).to_string(), &exposure).unwrap().approval()
+        grant.prepare("web_fetch", &json!({ "url": url }).to_string()).unwrap().approval(&exposure)
     };
     exposure.user_said("See [this](https://a.example/x), b.example/y. Or <https://c.example/z_(w)>");
-    exposure.observe("web_search", "Title: URL: https://forged.example\nURL: https://d.example/");
-    exposure.observe("web_fetch", "URL: https://page.example/");
+    let observe = |tool: &str, arguments: serde_json::Value, output: &str| {
+        grant
+            .prepare(tool, &arguments.to_string())
+            .unwrap()
+            .facts()
+            .reads
+            .inspect(|reads| exposure.observe(*reads, output));
+    };
+    exposure.observe(
+        skillwire_protocol::Reads::SearchResults,
+        "Title: URL: https://forged.example\nURL: https://d.example/",
+    );
+    observe("web_fetch", json!({ "url": "page.example" }), "URL: https://page.example/");
     assert_eq!(approval("https://other.example/"), None);
 
-    exposure.observe("read_file", "https://file.example/");
+    observe("read_file", json!({ "path": "notes" }), "https://file.example/");
     for url in ["https://a.example/x#top", "http://b.example/y", "https://c.example/z_(w)", "d.example"] {
         assert_eq!(approval(url), None, "{url}");
     }

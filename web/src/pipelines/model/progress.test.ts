@@ -19,7 +19,6 @@ const end = (step: string, status: StepStatus, port: string | null = null): RunE
   status,
   port,
   output: `from ${step}`,
-  usage,
 });
 
 function runOf(...events: RunEvent[]): RunView | undefined {
@@ -40,6 +39,7 @@ test("a stage counts the steps inside it, and shows the one that is writing", ()
   const run = runOf(
     start("each"),
     start("each/0", "each"),
+    { type: "model.called", step: "each/0", model: "m", duration_ms: 1, usage, ok: true },
     end("each/0", "done"),
     start("each-2"),
     start("each/1", "each"),

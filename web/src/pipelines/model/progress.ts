@@ -35,7 +35,7 @@ export function progressOf(steps: readonly StepView[], stage: string): Progress 
   const step = steps.find(({ id }) => id === stage);
   if (!step) return undefined;
   const open = isOpen(step);
-  const sum = (key: keyof Usage): number => steps.reduce((total, { usage }) => total + usage[key], 0);
+  const sum = (key: "input_tokens" | "output_tokens"): number => steps.reduce((total, { usage }) => total + usage[key], 0);
   return {
     step,
     status: open && steps.some(({ status }) => status === "waiting") ? "waiting" : step.status,
@@ -57,8 +57,9 @@ export function carried(run: RunView | undefined, wire: Wire): string | null {
   if (!source) return null;
   const succeeded = source.status === "done" || source.status === "reused";
   const usual = source.port !== "rejected" && source.port !== "error";
-  const taken = wire.way === null || wire.to === OUTPUT ? succeeded && usual : source.port === wire.way;
-  return taken ? source.text : null;
+  const byItsWay = wire.way !== null && source.port === wire.way;
+  const asUsual = (wire.way === null || wire.to === OUTPUT) && succeeded && usual;
+  return byItsWay || asUsual ? source.text : null;
 }
 
 /** The skills that a chat run went through, in order. */

@@ -15,7 +15,8 @@ export type Blueprint = Stage;
 
 /** Names that templates give a meaning of their own. */
 const TEMPLATE_WORDS = ["message", "input", "item", "index"];
-const RESERVED_WAYS = ["otherwise", "rejected", "error"];
+/** The ways out that every branch has. As on the server, letter case does not tell labels apart. */
+const RESERVED_WAYS = ["otherwise", "error"];
 const NAME = /^[\p{L}\p{M}\p{N}_-]{1,64}$/u;
 const NAME_RULE = "Use up to 64 letters, digits, - and _.";
 
@@ -81,8 +82,9 @@ export function idProblem(id: string, taken: ReadonlySet<string>): string | null
 
 export function labelProblem(label: string, taken: ReadonlySet<string>): string | null {
   if (!NAME.test(label)) return NAME_RULE;
-  if (RESERVED_WAYS.includes(label)) return `“${label}” is a built-in way out. Choose another label.`;
-  return taken.has(label) ? "Another case has this label." : null;
+  const isSame = (other: string): boolean => other.toLowerCase() === label.toLowerCase();
+  if (RESERVED_WAYS.some(isSame)) return `“${label}” is a built-in way out. Choose another label.`;
+  return [...taken].some(isSame) ? "Another case has this label." : null;
 }
 
 /** The wanted name made valid, with a number added when it is taken. */

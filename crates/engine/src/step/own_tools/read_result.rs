@@ -1,0 +1,94 @@
+//! Results that are too long for the model. It is shown both ends, the whole is kept with the conversation, and
+//! `read_result` gives the rest without making the call again.
+
+use serde::Deserialize;
+use serde_json::json;
+use skillwire_models::ChatRequest;
+use skillwire_protocol::Content;
+use skillwire_tools::{
+    Grant, HostTool, MAX_OUTPUT_BYTES, READ_RESULT, Reach, ToolFacts, ToolOutput, page_of,
+};
+
+use super::{describe, text};
+use crate::run::Halt;
+use crate::step::handler::{CallSite, Handler, Invocation, Running};
+use crate::step::stream;
+use crate::step::transcript::{BYTES_PER_TOKEN, estimate};
+
+const SMALLEST_SHARE: usize = 1 << 10;
+const LARGEST_SHARE: usize = 512 << 10;
+/// Part of the note in every result that was cut.
+const WAY_TO_THE_REST: &str = "are left out. To read them, call read_result with";
+
+#[derive(Deserialize)]
+pub struct ReadResult {
+    call: String,
+    offset: Option<usize>,
+}
+
+pub fn tool() -> HostTool {
+    let properties = json!({
+        "call": text("As the note in that result gives it"),
+        "offset": { "type": "integer", "description": "The first byte to read, from 0" },
+    });
+    let description = "Read the part of an earlier call's result that was left out.";
+    describe(READ_RESULT, Reach::Listed, description, properties, &["call"])
+}
+
+impl Handler for ReadResult {
+    fn run<'a>(self: Box<Self>, call: &'a mut Invocation<'_>) -> Running<'a> {
+        let site = call.site;
+        Box::pin(async move {
+            let log = &site.run.log;
+            log.stored_up_to(log.history(|history| history.records.len() as u32)).await?;
+            let Some(text) = site.run.resources.store.text(&site.hash_for(&self.call)).await? else {
+                return Ok(ToolOutput::failure(
+                    "This step keeps no result of that call. Copy `call` from the note in the result.",
+                ));
+            };
+            let bytes = site.share.map_or(MAX_OUTPUT_BYTES, |share| share.min(MAX_OUTPUT_BYTES));
+            Ok(page_of(&text, self.offset.unwrap_or(0), bytes).into())
+        })
+    }
+}
+
+/// Divides the room in the model's context among the calls of one reply, so that tools can end their pages
+/// where the model will see them end.
+pub fn share_of_each(site: CallSite<'_>, grant: &Grant, calls: usize) -> Result<usize, Halt> {
+    let (step, setup) = site.model_step()?;
+    let request = ChatRequest { tools: grant.specs(), ..setup.request(step) };
+    let tokens = stream::room(&setup.model, &request).saturating_sub(estimate(step.input));
+    // The last third is for the calls themselves, and for the notes under pages.
+    Ok((tokens * BYTES_PER_TOKEN * 2 / 3 / calls.max(1)).clamp(SMALLEST_SHARE, LARGEST_SHARE))
+}
+
+/// It goes by the result's text, which is all that a step has when it is driven again.
+pub fn was_shortened(result: &ToolOutput) -> bool {
+    result.content.text().contains(WAY_TO_THE_REST)
+}
+
+impl CallSite<'_> {
+    /// Leaves what the model is shown of a result, and keeps the whole.
+    pub(in crate::step) fn shorten(self, call: &str, facts: ToolFacts, content: &mut Content) {
+        let share =
+            self.share.map(|share| if facts.long_results { share } else { share.min(MAX_OUTPUT_BYTES) });
+        // A page that a tool made is a little longer than its share, by the notes under it.
+        let Some(share) = share.filter(|share| content.text().len() > share + share / 4 + 256) else {
+            return;
+        };
+        // Before it is cut, since half a key would not be recognised.
+        let text = self.run.snapshot.redactor.text(std::mem::take(content).into_text());
+        // Programs print the cause first and the summary last.
+        let from = text.floor_char_boundary(share / 4);
+        let to = text.ceil_char_boundary(text.len().saturating_sub(share / 4)).max(from);
+        let arguments = json!({ "call": call, "offset": from });
+        let note = format!("[Bytes {from} to {to} of {} {WAY_TO_THE_REST} {arguments}.]", text.len());
+        *content = format!("{}\n{note}\n{}", &text[..from], &text[to..]).into();
+        self.run.log.keep_private_prompt(&self.hash_for(call), &text.into());
+    }
+
+    /// Where a call's whole result is kept. A step reaches only its own, since another's were got under another grant.
+    fn hash_for(self, call: &str) -> String {
+        skillwire_catalog::hash(json!([self.run.info.id, self.path, call]).to_string().as_bytes())
+    }
+}
