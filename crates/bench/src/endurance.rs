@@ -47,7 +47,7 @@ pub async fn history(binary: &Path) -> Result<()> {
             format!("{:.1} MB, {rate:.0} runs/s", memory(app.pid(), "VmRSS")?),
         );
     }
-    // Runs are filed for searches in quiet moments, and there has been none yet.
+    // Runs are indexed for searches in quiet moments, and there has been none yet.
     let (began, search) = (Instant::now(), async || drop(app.get(NOT_FOUND).await));
     report("straight after them: a search that finds nothing", millis(median_of(1, search).await));
     quiet(app.pid()).await?;

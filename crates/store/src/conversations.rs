@@ -44,7 +44,7 @@ impl Store {
         before: Option<u64>,
         limit: u32,
     ) -> Result<Vec<Conversation>, StoreError> {
-        let haystack = self.haystack(&[containing]).await?;
+        let haystack = self.haystack(containing).await?;
         let search = containing.map(|needle| (needle, &haystack));
         let mut page = self.conversations_in(0..before.unwrap_or(u64::MAX), search, limit).await?;
         if let Some(edge) = page.last().filter(|_| page.len() == limit as usize).map(|last| last.updated_at) {
@@ -119,6 +119,7 @@ impl Store {
         let mut deleted = 0;
         for delete in [
             "DELETE FROM run_events WHERE run IN (SELECT id FROM runs WHERE conversation = $1)",
+            "DELETE FROM run_skills WHERE run IN (SELECT id FROM runs WHERE conversation = $1)",
             "DELETE FROM approvals WHERE run IN (SELECT id FROM runs WHERE conversation = $1)",
             "DELETE FROM standing_approvals WHERE conversation = $1",
             "DELETE FROM artifacts WHERE conversation = $1",

@@ -91,7 +91,7 @@ impl Store {
              substr(COALESCE(output, '(' || status || ') ' || COALESCE(error, '')), 1, 4000), \
              id, conversation, remembered_for, created_at FROM ",
         );
-        self.haystack(&[filter.containing]).await?.write(&mut select);
+        self.haystack(filter.containing).await?.write(&mut select);
         scope.write(&mut select).sql(" AND builtin = 0 AND status NOT IN ('running', 'waiting')");
         self.memories(select, ["message", "output"], filter).await
     }

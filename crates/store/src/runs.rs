@@ -69,13 +69,11 @@ impl Store {
     }
 
     pub async fn skill_usage(&self, skill: &str) -> Result<SkillUsage, StoreError> {
-        let mut select = Statement::new(
-            "SELECT CAST(COALESCE(SUM(runs), 0) AS BIGINT), CAST(COALESCE(SUM(failures), 0) AS BIGINT), \
-             CAST(COALESCE(SUM(tokens), 0) AS BIGINT) FROM ",
+        let select = sqlx::query(
+            "SELECT COUNT(*), CAST(COALESCE(SUM(failed), 0) AS BIGINT), CAST(COALESCE(SUM(tokens), 0) AS BIGINT) \
+             FROM run_skills WHERE skill = $1",
         );
-        self.totals(&mut select);
-        self.contains(select.sql(" WHERE "), &["skills"], &format!(" {skill} "))?;
-        let row = select.build().fetch_one(&self.pool).await?;
+        let row = select.bind(text(skill).to_lowercase()).fetch_one(&self.pool).await?;
         let number = |column: usize| row.try_get::<i64, _>(column).map(i64::unsigned_abs);
         let latest = self.runs(&RunFilter { skill: Some(skill), limit: 1, ..RunFilter::default() }).await?;
         let last_used = latest.first().map(|run| run.created_at);
@@ -88,13 +86,21 @@ impl Store {
         // concatenation keeps out of the plan.
         let status_test =
             if filter.status == Some(RunStatus::Done) { " AND status || '' = " } else { " AND status = " };
-        let skill = filter.skill.map(|skill| format!(" {skill} "));
-        let mut select = Statement::new("SELECT * FROM ");
-        self.haystack(&[filter.containing, skill.as_deref()]).await?.write(&mut select).sql(" WHERE 1 = 1");
+        let mut select = Statement::new("SELECT runs.* FROM ");
+        self.haystack(filter.containing).await?.write(&mut select);
+        if let Some(skill) = filter.skill {
+            select.sql(" JOIN run_skills ON run = id AND skill = ").bind(text(skill).to_lowercase());
+        }
+        // The two columns are equal. Ordering by the skill's own index saves sorting all of its runs.
+        let (older, newest_first) = match filter.skill {
+            Some(_) => (" AND run < ", " ORDER BY run DESC LIMIT "),
+            None => (" AND id < ", " ORDER BY id DESC LIMIT "),
+        };
+        select.sql(" WHERE 1 = 1");
         for (test, value) in [
             (" AND conversation = ", filter.conversation),
             (status_test, filter.status.map(status_name)),
-            (" AND id < ", filter.before),
+            (older, filter.before),
         ] {
             if let Some(value) = value {
                 select.sql(test).bind(&*text(value));
@@ -118,13 +124,10 @@ impl Store {
             select.sql(" AND status IN ('done', 'failed', 'cancelled', 'interrupted') AND updated_at >= ");
             select.bind(integer(time));
         }
-        if let Some(skill) = &skill {
-            self.contains(select.sql(" AND "), &["skills"], skill)?;
-        }
         if let Some(needle) = filter.containing {
             self.contains(select.sql(" AND "), &["message", "output"], needle)?;
         }
-        select.sql(" ORDER BY id DESC LIMIT ").bind(i64::from(filter.limit));
+        select.sql(newest_first).bind(i64::from(filter.limit));
         select.build().fetch_all(&self.pool).await?.iter().map(read_run).collect()
     }
 

@@ -52,8 +52,8 @@ async fn no_trace_stays_in_the_file_the_log_or_the_index() {
         futures_util::future::join_all(turns).await;
     }
     let mut database = sqlite(&home).await;
-    let is_filed = "SELECT 1 FROM last_filed WHERE place >= 64";
-    eventually("the index", async || sqlx::query(is_filed).fetch_optional(&mut database).await.unwrap())
+    let is_indexed = "SELECT 1 FROM last_indexed WHERE place >= 64";
+    eventually("the index", async || sqlx::query(is_indexed).fetch_optional(&mut database).await.unwrap())
         .await;
 
     for number in 0..CONVERSATIONS {

@@ -21,6 +21,10 @@ async fn goes_on(home: &Home, fixture: &Path) {
     home.configure(&model.base_url(), "");
     let mut app = home.start().await;
 
+    let usage = app.get("/api/skills/parrot/usage").await;
+    let expected = if fixture.ends_with("format-1") { [5, 2, 146] } else { [3, 1, 77] };
+    assert_eq!(["runs", "failures", "tokens"].map(|total| usage[total].clone()), expected);
+
     let first = app.get("/api/conversations/first").await;
     assert_eq!(first["runs"][1]["output"], "echo: två 語");
     app.run(json!({ "message": "/parrot three", "conversation": "first" })).await;

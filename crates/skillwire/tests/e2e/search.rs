@@ -54,14 +54,14 @@ async fn add_runs(app: &App, random: &mut StdRng, count: usize) {
     }
 }
 
-async fn filed(home: &Home) {
+async fn indexed(home: &Home) {
     if on_postgres() {
         return;
     }
     let mut database = sqlite(home).await;
-    let is_filed = "SELECT 1 FROM last_filed WHERE place > 0";
-    eventually("runs to be filed", async || {
-        sqlx::query(is_filed).fetch_optional(&mut database).await.unwrap()
+    let is_indexed = "SELECT 1 FROM last_indexed WHERE place > 0";
+    eventually("runs to be indexed", async || {
+        sqlx::query(is_indexed).fetch_optional(&mut database).await.unwrap()
     })
     .await;
 }
@@ -113,7 +113,7 @@ async fn answers_stay_right_as_runs_are_added_resumed_and_deleted() {
     add_runs(&app, &mut random, 20).await;
     assert_agrees_with_reading_all(&app).await;
     add_runs(&app, &mut random, 50).await;
-    filed(&home).await;
+    indexed(&home).await;
     assert_agrees_with_reading_all(&app).await;
 
     mended.store(true, Ordering::Relaxed);
@@ -142,11 +142,11 @@ async fn the_index_is_made_anew_after_another_program_renumbers_the_rows() {
     let (home, _model, _) = setup().await;
     let app = home.start().await;
     add_runs(&app, &mut StdRng::seed_from_u64(8), 70).await;
-    filed(&home).await;
+    indexed(&home).await;
     app.stop().await;
     sqlx::query("UPDATE runs SET rowid = 1000 - rowid").execute(&mut sqlite(&home).await).await.unwrap();
     let app = home.start().await;
-    filed(&home).await;
+    indexed(&home).await;
     assert_agrees_with_reading_all(&app).await;
 }
 
@@ -180,7 +180,7 @@ async fn a_text_is_found_however_many_runs_have_its_trigrams() {
                 SELECT n, 'done', '', n, '', '', '  ', 0, iif(n = 10007, 'a heron', 'her zero front'), 0, 0, n, n FROM numbers";
     sqlx::query(fill).execute(&mut sqlite(&home).await).await.unwrap();
     let app = home.start().await;
-    filed(&home).await;
+    indexed(&home).await;
     let ids = async |needle| list(&app, "runs", "q", needle).await.into_iter().map(|run| run["id"].clone());
     assert!(ids("heron").await.eq(["10007"]));
     assert!(ids("zero").await.eq((12_501..=13_000).rev().map(|n| n.to_string())));

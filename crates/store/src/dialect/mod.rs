@@ -27,6 +27,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("people", include_str!("../../../../migrations/0005_people.sql")),
     ("replaced runs", include_str!("../../../../migrations/0006_replaced_runs.sql")),
     ("event versions", include_str!("../../../../migrations/0007_event_versions.sql")),
+    ("run skills", include_str!("../../../../migrations/0008_run_skills.sql")),
 ];
 
 pub const LATEST: i64 = MIGRATIONS.len() as i64;

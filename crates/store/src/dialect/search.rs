@@ -1,7 +1,7 @@
-//! Finding text in runs, and adding runs up, without reading them all.
+//! Finding text in runs without reading them all.
 //!
-//! PostgreSQL keeps and uses a trigram index by itself. On SQLite, indexing a run costs a good part of what running
-//! it does, so runs are filed in quiet moments, and each query also reads those that are not filed yet.
+//! PostgreSQL keeps and uses a trigram index by itself. On SQLite, indexing a run as it ends would cost well over a
+//! tenth of the throughput. So runs are indexed while the writer is idle, and a search also reads the newer ones.
 
 use sqlx::{AnyConnection, AnyPool, Connection};
 
@@ -15,20 +15,21 @@ pub const LONGEST_SEARCH: usize = 1000;
 const MOST_TRIGRAMS: usize = 32;
 /// With this many candidates and a text that is common, walking back from the newest run fills a page sooner.
 const MANY_CANDIDATES: i64 = 1000;
-/// A text is common if it is in so many of so many of the newest runs.
-const COMMON: (i64, i64) = (10, 2000);
-/// Fewer unfiled runs, with less text, cost a query nothing.
-const WORTH_FILING: usize = 64;
-/// How much is filed at once, while new writes wait.
-const FILED_BYTES: i64 = 64 << 10;
-const FILED_RUNS: i64 = 256;
+/// A text is common if more than `COMMON` of the newest `SAMPLE` runs hold it.
+const COMMON: i64 = 10;
+const SAMPLE: i64 = 2000;
+/// Fewer runs than this, with little text, are as quick to search without the index.
+const WORTH_INDEXING: usize = 64;
+/// How much is indexed at once, while new writes wait.
+const STEP_BYTES: i64 = 64 << 10;
+const STEP_RUNS: i64 = 256;
 
-const SQLITE_IS_CURRENT: &str = "SELECT 1 FROM last_filed WHERE id IS (SELECT id FROM runs WHERE rowid = place) \
+const SQLITE_IS_CURRENT: &str = "SELECT 1 FROM last_indexed WHERE id IS (SELECT id FROM runs WHERE rowid = place) \
      AND EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'note_leftovers')";
 const POSTGRES_IS_CURRENT: &str = "SELECT 1 WHERE to_regclass('runs_by_trigram') IS NOT NULL";
 const POSTGRES_INDEX: &str = "CREATE EXTENSION IF NOT EXISTS pg_trgm; \
      CREATE INDEX IF NOT EXISTS runs_by_trigram ON runs USING gin \
-     (lower(message) gin_trgm_ops, lower(output) gin_trgm_ops, lower(skills) gin_trgm_ops)";
+     (lower(message) gin_trgm_ops, lower(output) gin_trgm_ops)";
 
 /// Makes the index anew if it is missing, or if `runs` was replaced or renumbered under it.
 pub async fn prepare(connection: &mut AnyConnection) -> Result<(), sqlx::Error> {
@@ -52,32 +53,36 @@ pub async fn prepare(connection: &mut AnyConnection) -> Result<(), sqlx::Error> 
     Ok(())
 }
 
-/// Files a few milliseconds' worth of runs. False if too few were waiting.
-pub async fn file_some(pool: &AnyPool, dialect: Dialect) -> Result<bool, sqlx::Error> {
+/// Indexes a few milliseconds' worth of runs. False if too few were waiting.
+pub async fn index_some(pool: &AnyPool, dialect: Dialect) -> Result<bool, sqlx::Error> {
     if dialect == Dialect::Postgres {
         return Ok(false);
     }
-    let sizes = sqlx::query_scalar(
-        "SELECT octet_length(message) + coalesce(octet_length(output), 0) FROM runs \
-         WHERE rowid > (SELECT place FROM last_filed) ORDER BY rowid LIMIT $1",
+    let waiting = sqlx::query_as(
+        "SELECT rowid, octet_length(message) + coalesce(octet_length(output), 0) FROM runs \
+         WHERE rowid > (SELECT place FROM last_indexed) ORDER BY rowid LIMIT $1",
     );
-    let sizes: Vec<i64> = sizes.bind(FILED_RUNS).fetch_all(pool).await?;
-    let (mut count, mut bytes) = (0, 0);
-    while let Some(size) = sizes.get(count).filter(|_| bytes < FILED_BYTES) {
-        (count, bytes) = (count + 1, bytes + size);
+    let waiting: Vec<(i64, i64)> = waiting.bind(STEP_RUNS).fetch_all(pool).await?;
+    let (mut last, mut bytes) = (0, 0);
+    for (place, size) in &waiting {
+        if bytes < STEP_BYTES {
+            last = *place;
+            bytes += size;
+        }
     }
-    if count < WORTH_FILING && bytes < FILED_BYTES {
+    if waiting.len() < WORTH_INDEXING && bytes < STEP_BYTES {
         return Ok(false);
     }
-    let file = sqlx::query(
-        "INSERT INTO run_filings SELECT 1, rowid, id, message, output, skills, status, input_tokens + output_tokens \
-         FROM runs WHERE rowid > (SELECT place FROM last_filed) ORDER BY rowid LIMIT $1",
+    // A trigger indexes the runs that this passes.
+    let advance = sqlx::query(
+        "UPDATE last_indexed SET (place, id) = (SELECT coalesce(max(rowid), 0), id FROM runs WHERE rowid <= $1) \
+         WHERE place < $1",
     );
-    file.bind(count as i64).execute(pool).await?;
+    advance.bind(last).execute(pool).await?;
     Ok(true)
 }
 
-/// The runs among which all those with some text are.
+/// The runs that a search has to read: those that the index suggests, or else all.
 pub struct Haystack {
     /// An FTS5 query, unless reading the runs in order is quicker.
     trigrams: Option<String>,
@@ -96,37 +101,32 @@ impl Haystack {
 }
 
 fn candidates<'s>(select: &'s mut Statement, trigrams: &str) -> &'s mut Statement {
-    select.sql("SELECT rowid FROM runs WHERE rowid > (SELECT place FROM last_filed) UNION ALL ");
+    select.sql("SELECT rowid FROM runs WHERE rowid > (SELECT place FROM last_indexed) UNION ALL ");
     select.sql("SELECT rowid FROM run_trigrams WHERE run_trigrams MATCH ").bind(trigrams)
 }
 
 impl Store {
-    /// Narrows the runs down for a query that looks for all of these in their messages, outputs or skills.
-    pub(crate) async fn haystack(&self, needles: &[Option<&str>]) -> Result<Haystack, StoreError> {
-        let mut quoted = Vec::new();
-        for needle in needles.iter().flatten().filter(|_| self.dialect == Dialect::Sqlite) {
-            let letters: Vec<char> = text(needle).chars().take(MOST_TRIGRAMS + 2).collect();
-            let trigrams = letters.windows(3).map(String::from_iter);
-            quoted.extend(trigrams.map(|trigram| format!("\"{}\"", trigram.replace('"', "\"\""))));
-        }
-        if quoted.is_empty() {
+    /// Narrows the runs down for a query that looks for `needle` in their messages and outputs.
+    pub(crate) async fn haystack(&self, needle: Option<&str>) -> Result<Haystack, StoreError> {
+        let needle = needle.unwrap_or_default();
+        let letters: Vec<char> = text(needle).chars().take(MOST_TRIGRAMS + 2).collect();
+        if letters.len() < 3 || self.dialect == Dialect::Postgres {
             return Ok(Haystack { trigrams: None });
         }
-        let (trigrams, mut probe) = (quoted.join(" "), Statement::default());
+        let quoted = |trigram: &[char]| format!("\"{}\"", String::from_iter(trigram).replace('"', "\"\""));
+        let trigrams = letters.windows(3).map(quoted).collect::<Vec<_>>().join(" ");
+        let mut probe = Statement::default();
         candidates(&mut probe, &trigrams).sql(" LIMIT 1 OFFSET ").bind(MANY_CANDIDATES);
         let many = probe.build().fetch_optional(&self.pool).await?.is_some();
-        let is_common = many && self.is_common(needles).await?;
+        let is_common = many && self.is_common(needle).await?;
         Ok(Haystack { trigrams: (!is_common).then_some(trigrams) })
     }
 
     /// A rare text can still be made of common trigrams.
-    async fn is_common(&self, needles: &[Option<&str>]) -> Result<bool, StoreError> {
+    async fn is_common(&self, needle: &str) -> Result<bool, StoreError> {
         let mut probe = Statement::new("SELECT 1 FROM runs WHERE rowid > (SELECT max(rowid) FROM runs) - ");
-        probe.bind(COMMON.1);
-        for needle in needles.iter().flatten() {
-            self.contains(probe.sql(" AND "), &["skills", "message", "output"], needle)?;
-        }
-        probe.sql(" LIMIT 1 OFFSET ").bind(COMMON.0);
+        self.contains(probe.bind(SAMPLE).sql(" AND "), &["message", "output"], needle)?;
+        probe.sql(" LIMIT 1 OFFSET ").bind(COMMON);
         Ok(probe.build().fetch_optional(&self.pool).await?.is_some())
     }
 
@@ -154,18 +154,6 @@ impl Store {
         }
         select.sql(")");
         Ok(())
-    }
-
-    /// What follows `FROM` for sums of `runs`, `failures` and `tokens` by `skills`.
-    pub(crate) fn totals(&self, select: &mut Statement) {
-        select.sql(
-            "(SELECT skills, 1 AS runs, CASE status WHEN 'failed' THEN 1 ELSE 0 END AS failures, \
-             input_tokens + output_tokens AS tokens FROM runs",
-        );
-        if self.dialect == Dialect::Sqlite {
-            select.sql(" WHERE rowid > (SELECT place FROM last_filed) UNION ALL SELECT * FROM run_totals");
-        }
-        select.sql(") AS totals");
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use skillwire_protocol::RunStatus;
+
 use super::RunWrite;
 use crate::RunRow;
 use crate::dialect::Batch;
@@ -105,6 +107,22 @@ fn upsert_runs(batch: &mut Batch, writes: &[&RunWrite], owner: &str) {
              input_tokens = excluded.input_tokens, output_tokens = excluded.output_tokens, \
              cached_input_tokens = excluded.cached_input_tokens, cache_write_tokens = excluded.cache_write_tokens, \
              error_code = excluded.error_code, updated_at = excluded.updated_at",
+        );
+    }
+    upsert_skills(batch, &rows);
+}
+
+fn upsert_skills(batch: &mut Batch, rows: &[&RunRow]) {
+    let uses: Vec<_> = rows.iter().flat_map(|row| row.skills.iter().map(|skill| (&row.run, skill))).collect();
+    for chunk in uses.chunks(ROWS_PER_STATEMENT) {
+        let upsert = batch.add("INSERT INTO run_skills (run, skill, failed, tokens) VALUES ");
+        for (index, (run, skill)) in chunk.iter().enumerate() {
+            upsert.sql(if index == 0 { "(" } else { ",(" });
+            upsert.bind(&run.id).and(*skill).and(i64::from(run.status == RunStatus::Failed));
+            upsert.and(integer(run.usage.input_tokens.saturating_add(run.usage.output_tokens))).sql(")");
+        }
+        upsert.sql(
+            " ON CONFLICT (run, skill) DO UPDATE SET failed = excluded.failed, tokens = excluded.tokens",
         );
     }
 }

@@ -1,4 +1,4 @@
-//! What the writer does between writes: erasing what deleted runs left behind, and filing runs for searches.
+//! What the writer does between writes: erasing what deleted runs left behind, and indexing runs for searches.
 
 use std::time::{Duration, Instant};
 
@@ -17,9 +17,9 @@ impl Committer {
         let since = Instant::now();
         while queue.is_empty() {
             let next_step = self.erase_some(since.elapsed()).await;
-            // Searches are right without filing, so after a failure the next quiet moment will do.
+            // Searches are right without indexing, so after a failure the next quiet moment will do.
             if next_step == Some(Duration::ZERO)
-                || search::file_some(&self.pool, self.dialect).await.unwrap_or(false)
+                || search::index_some(&self.pool, self.dialect).await.unwrap_or(false)
             {
                 continue;
             }
