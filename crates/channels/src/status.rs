@@ -10,7 +10,7 @@ use crate::ChannelsConfig;
 
 pub struct Statuses(watch::Sender<Vec<ChannelInfo>>);
 
-/// Where one bot reports.
+/// The handle through which one bot reports its state.
 pub struct Status {
     all: watch::Sender<Vec<ChannelInfo>>,
     channel: String,
@@ -34,7 +34,8 @@ impl Statuses {
     pub fn list(&self, config: &ChannelsConfig) {
         self.0.send_if_modified(|all| {
             let bots = config.channels.iter().filter_map(|(name, channel)| {
-                let (service, earlier) = (channel.service(name)?, all.iter().find(|info| info.id == *name));
+                let service = channel.service(name)?;
+                let earlier = all.iter().find(|info| info.id == *name);
                 let (state, account) = match earlier.and_then(|info| info.bot.as_ref()) {
                     Some(bot) => (bot.state, bot.account.clone()),
                     None => (BotState::Connecting, None),

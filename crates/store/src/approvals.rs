@@ -1,4 +1,4 @@
-//! Approvals that wait, and approvals that stand.
+//! Pending approvals, and standing ones, which allow a tool for a skill or a conversation.
 
 use skillwire_protocol::{Actor, Approval, Decision, StandingApproval};
 
@@ -9,7 +9,7 @@ use crate::{Store, StoreError};
 /// A decision that its run has yet to act on.
 #[derive(Debug, Clone)]
 pub struct Answer {
-    /// The approval's.
+    /// The id of the approval that it answers.
     pub id: String,
     pub decision: Decision,
     pub by: Option<Actor>,

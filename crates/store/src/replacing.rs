@@ -23,12 +23,12 @@ pub struct Session {
 #[derive(Debug)]
 pub struct Replacement<'a> {
     pub conversation: &'a str,
-    /// This run and all after it leave.
+    /// This run and all later ones are replaced.
     pub from: &'a str,
     /// The title that the run `from` would have given the conversation. One that a person chose stays.
     pub old_title: &'a str,
     pub new_title: &'a str,
-    /// Present if the turns that leave have changed it.
+    /// The session to go back to, if the replaced turns had changed it.
     pub session: Option<Session>,
 }
 

@@ -14,7 +14,7 @@ const BATCH: i64 = 200;
 #[derive(Default)]
 pub struct Expired {
     pub runs: usize,
-    /// Those that had no run left, and went too.
+    /// The conversations that were deleted because they had no run left.
     pub conversations: Vec<String>,
 }
 
@@ -54,7 +54,8 @@ impl Store {
     }
 }
 
-/// These prompts hold files and memories, and a conversation can go on for longer than its runs are kept.
+/// Deletes the private prompts that no remaining run uses. They hold files and memories, and a conversation can outlast
+/// its runs.
 async fn drop_unused_prompts(connection: &mut AnyConnection, conversation: &str) -> Result<(), StoreError> {
     let select = sqlx::query_scalar("SELECT hash FROM private_texts WHERE conversation = $1");
     let mut unused: HashSet<String> =

@@ -1,4 +1,4 @@
-//! Checks a pipeline against the skills, tools and other pipelines of the moment.
+//! Checks a pipeline against the skills, tools and other pipelines that exist now.
 
 use std::collections::HashSet;
 
@@ -11,7 +11,7 @@ use super::{Edge, Pipeline};
 use crate::problem::{Problem, suggestion};
 use crate::{Catalog, slug};
 
-/// Each suggestion compares a name with every skill's.
+/// Limits the "did you mean" suggestions, since each compares a name with every skill's.
 const MAX_SUGGESTIONS: usize = 5;
 
 /// What a stage's grant lets it do.

@@ -1,4 +1,4 @@
-//! Edges, their order, and which stages a template may name.
+//! Builds a pipeline's graph: resolves its edges, orders its stages, and checks which stages a template may name.
 
 use std::collections::{HashMap, HashSet};
 
@@ -102,7 +102,8 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Every stage that still waits does so on another one, so walking backwards must come round.
+    /// Finds a cycle. Every stage that could not be ordered waits for another such stage, so walking backwards must
+    /// repeat one.
     fn report_cycle(&mut self, mut index: usize, waiting: &[usize]) {
         let mut walked = Vec::new();
         let mut seen = HashSet::new();

@@ -1,4 +1,4 @@
-//! A file or a draft to a `Pipeline`, with every check that needs nothing else.
+//! Parses a file or an editor's draft into a `Pipeline`, with every check that needs no other file.
 
 use std::path::Path;
 use std::sync::Arc;

@@ -21,7 +21,7 @@ pub struct Button {
 }
 
 pub enum Pressed {
-    /// The buttons have served their purpose. The text says how.
+    /// The approval is settled, so its buttons can go. The text gives the outcome.
     Settled(String),
     Forbidden,
 }
@@ -74,7 +74,9 @@ impl<S: Service> Bot<S> {
         match self.post.backend.engine.decide(id, decision, self.actor(person)).await {
             Err(EngineError::NotFound { .. }) => over(),
             decided => {
-                let (bot, chat, run) = (Arc::clone(self), chat.to_owned(), decided?.id);
+                let bot = Arc::clone(self);
+                let chat = chat.to_owned();
+                let run = decided?.id;
                 tokio::spawn(async move {
                     drop(bot.stop.run_until_cancelled(bot.type_during(&chat, &run)).await)
                 });

@@ -1,4 +1,4 @@
-//! From a message in a chat to its run.
+//! Stores incoming chat messages, and starts a run or answers a question with each.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,7 +22,7 @@ pub struct Sender {
 
 /// A message that is meant for the bot.
 pub struct Incoming {
-    /// Names it among all the messages that the channel has ever had.
+    /// An id that is unique among all of the channel's messages.
     pub origin: String,
     pub chat: String,
     pub sender: Sender,
@@ -36,7 +36,8 @@ impl<S: Service> Bot<S> {
         &self,
         Incoming { origin, chat, sender, text }: Incoming,
     ) -> Result<bool, StoreError> {
-        let (store, channel) = (self.store(), &self.post.name);
+        let store = self.store();
+        let channel = &self.post.name;
         match self.access(&sender.id).await? {
             Some(Access::Listed | Access::Paired) => {
                 if store.receive(channel, &chat, &origin, &sender.id, &self.as_invoked(text.trim())).await? {
@@ -67,7 +68,8 @@ impl<S: Service> Bot<S> {
 
     /// One message at a time, so that each turn sees the answer to the one before.
     pub(super) async fn answer_messages(self: Arc<Self>, chat: String) -> Result<(), EngineError> {
-        let (store, channel) = (self.store(), &self.post.name);
+        let store = self.store();
+        let channel = &self.post.name;
         let all = async {
             while let Some(message) = store.next_message(channel, &chat).await? {
                 let refusal = match self.act_on(&chat, &message).await {
@@ -87,7 +89,8 @@ impl<S: Service> Bot<S> {
     }
 
     async fn act_on(&self, chat: &str, received: &Received) -> Result<(), EngineError> {
-        let (engine, address) = (&self.post.backend.engine, self.address(chat).to_string());
+        let engine = &self.post.backend.engine;
+        let address = self.address(chat).to_string();
         let key = format!("{}:{}", self.post.name, received.origin);
         let sender = self.actor(&received.sender);
         let run = if let Some(run) = self.store().run_with_key(&key).await? {

@@ -160,10 +160,12 @@ fn is_busy(run: Option<Run>) -> bool {
 
 impl Channels {
     pub async fn schedules(&self) -> Result<Vec<ScheduleInfo>, EngineError> {
-        let (snapshot, mut infos) = (self.backend.state.snapshot(), Vec::new());
+        let snapshot = self.backend.state.snapshot();
+        let mut infos = Vec::new();
         for schedule in self.config().all_schedules().collect::<Vec<_>>() {
             let standing = schedule.read(&self.backend).await?.1.under(&schedule, now());
-            let (target, next) = (schedule.target(snapshot.catalog()), standing.next(&schedule));
+            let target = schedule.target(snapshot.catalog());
+            let next = standing.next(&schedule);
             let ScheduleConfig { name, schedule: written, enabled, agent, skill, pipeline, channel, .. } =
                 schedule.config;
             let obstacle = target.iter().flatten().find_map(|id| snapshot.runnable(&agent, id).err());
@@ -186,8 +188,8 @@ impl Channels {
 
     /// Fires a schedule out of turn. Its next time stays as it is.
     pub async fn run_schedule(&self, name: &str) -> Result<Run, EngineError> {
-        let (backend, schedule) =
-            (&self.backend, self.config().all_schedules().find(|it| it.config.name == name));
+        let backend = &self.backend;
+        let schedule = self.config().all_schedules().find(|it| it.config.name == name);
         let schedule = schedule.ok_or_else(|| EngineError::not_found("schedule", name))?;
         loop {
             let (bookmark, standing) = schedule.read(backend).await?;

@@ -10,6 +10,7 @@ use futures_util::future::join_all;
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::json;
+use skillwire_common::HomeLayout;
 use skillwire_engine::host_tools;
 use skillwire_models::{Models, ProviderKind};
 use skillwire_protocol::{Severity, Tier};
@@ -84,7 +85,7 @@ async fn examine(flags: &Flags) -> Result<Vec<Finding>> {
         Ok(home) => home,
         Err(error) => return Ok(vec![finding("home", Status::Fault, format!("{error:#}"))]),
     };
-    let (path, mut findings) = (home.join("config.yaml"), vec![check_home(&home)]);
+    let (path, mut findings) = (home.join(HomeLayout::CONFIG), vec![check_home(&home)]);
     let environment = match super::check::configure(&path, &home, flags) {
         Ok((environment, _)) => environment,
         Err(problem) => {
@@ -112,7 +113,7 @@ async fn examine(flags: &Flags) -> Result<Vec<Finding>> {
 }
 
 fn check_home(home: &std::path::Path) -> Finding {
-    for folder in ["db", "logs", "skills"].map(|name| home.join(name)) {
+    for folder in [HomeLayout::DATABASE, HomeLayout::LOGS, HomeLayout::SKILLS].map(|name| home.join(name)) {
         if let Err(error) = tempfile::tempfile_in(&folder).and_then(|mut file| file.write_all(&[0; 64 << 10]))
         {
             let fix = "Make room on the disk, and let this user write there";
@@ -158,9 +159,11 @@ fn check_skills(environment: &Environment) -> Result<[Finding; 2]> {
 }
 
 async fn check_database(environment: &Environment) -> Finding {
-    let found =
-        skillwire_store::inspect(&environment.home.join("db"), environment.config.database_url.as_deref())
-            .await;
+    let found = skillwire_store::inspect(
+        &environment.home.join(HomeLayout::DATABASE),
+        environment.config.database_url.as_deref(),
+    )
+    .await;
     let described = found.map_err(|error| error.to_string()).and_then(|found| {
         let Some(database) = found else { return Ok("SQLite, to be made at the first start".into()) };
         match database.damage {

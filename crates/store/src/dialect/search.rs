@@ -63,7 +63,8 @@ pub async fn index_some(pool: &AnyPool, dialect: Dialect) -> Result<bool, sqlx::
          WHERE rowid > (SELECT place FROM last_indexed) ORDER BY rowid LIMIT $1",
     );
     let waiting: Vec<(i64, i64)> = waiting.bind(STEP_RUNS).fetch_all(pool).await?;
-    let (mut last, mut bytes) = (0, 0);
+    let mut last = 0;
+    let mut bytes = 0;
     for (place, size) in &waiting {
         if bytes < STEP_BYTES {
             last = *place;
