@@ -3,6 +3,12 @@
 export type Access = "requested" | "paired" | "listed";
 
 /**
+ * Who starts a run or answers an approval: `owner`, `token:NAME`, `person:CHANNEL:ID`, `webhook:NAME` or
+ * `schedule:NAME`.
+ */
+export type Actor = string;
+
+/**
  * A named agent. It has the skills of the snapshot, less `hidden_skills`, with `own_skills` over them.
  */
 export type AgentInfo = { name: string, persona: string | null, model: string, permissions: Tier, 
@@ -25,7 +31,7 @@ error: string, code: string,
  */
 diagnostics: Array<Diagnostic>, };
 
-export type Approval = { id: string, run: string, step: string, kind: ApprovalKind, 
+export type Approval = { id: string, run: string, step: StepPath, kind: ApprovalKind, 
 /**
  * The tool's name, or `approval` for a pipeline's approval stage.
  */
@@ -273,6 +279,11 @@ export type Exchange = { message: string, answer: string, };
  * Why one skill was or was not used in a run.
  */
 export type Explanation = { id: string, chosen: boolean, reason: string, };
+
+/**
+ * The kind of cause for which a run failed or was interrupted.
+ */
+export type FailureCode = "model-setup" | "model-unavailable" | "model-rejected" | "no-answer" | "limit" | "timeout" | "tool-failed" | "rejected" | "unavailable" | "invalid-data" | "interrupted" | "internal";
 
 /**
  * The text of a file, read or to be written.
@@ -633,6 +644,11 @@ export type OfferedSkill = { id: string, name: string, description: string,
  */
 content: string, declared_tools: Array<string> | null, required_tools: Array<string>, ambient: boolean, fallback: boolean, };
 
+/**
+ * The channel that a message came by: `web`, `cli`, `api`, `mcp`, `schedule`, `webhook` or a bot's name.
+ */
+export type Origin = string;
+
 export type Person = { channel: string, 
 /**
  * The service's id for the person.
@@ -727,6 +743,11 @@ base?: string,
 origins?: { [key in string]: StageOrigin }, };
 
 /**
+ * A stage's way out, other than its usual one: `error`, `rejected`, `otherwise` or a branch's label.
+ */
+export type Port = string;
+
+/**
  * Exactly what a call will do.
  */
 export type Preview = { 
@@ -780,6 +801,11 @@ key_env_set: boolean,
  * What the configuration has for it, if anything.
  */
 saved: SavedProvider | null, };
+
+/**
+ * What a tool's results can bring into a run. It decides which addresses may then be fetched without asking.
+ */
+export type Reads = "local_files" | "search_results";
 
 /**
  * Points all that names one skill or pipeline to another.
@@ -892,11 +918,7 @@ export type Run = { id: string, status: RunStatus, message: string,
 /**
  * Set when the run is done.
  */
-output: string | null, error: string | null, conversation: string, agent: string, channel: string, 
-/**
- * `owner`, `token:NAME`, `person:CHANNEL:ID`, `webhook:NAME` or `schedule:NAME`.
- */
-started_by?: string, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
+output: string | null, error: string | null, error_code?: FailureCode | null, conversation: string, agent: string, channel: Origin, started_by?: Actor, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
 
 export type RunDetail = { 
 /**
@@ -906,21 +928,9 @@ events: Array<RunRecord>, id: string, status: RunStatus, message: string,
 /**
  * Set when the run is done.
  */
-output: string | null, error: string | null, conversation: string, agent: string, channel: string, 
-/**
- * `owner`, `token:NAME`, `person:CHANNEL:ID`, `webhook:NAME` or `schedule:NAME`.
- */
-started_by?: string, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
+output: string | null, error: string | null, error_code?: FailureCode | null, conversation: string, agent: string, channel: Origin, started_by?: Actor, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
 
-/**
- * A step is named by a path that is the same whenever the run is resumed: `1` and `2` in a chain, the
- * stage's id in a pipeline, and `parent/child` for an item, a round, a sub-pipeline's stage or a hand-off.
- */
-export type RunEvent = { "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, 
-/**
- * As in a run's `started_by`.
- */
-started_by?: string, 
+export type RunEvent = { "type": "run.started", message: string, conversation: string, agent: string, channel: Origin, pipeline: string | null, skill: string | null, editor: EditorRun | null, started_by?: Actor, 
 /**
  * Set when it is not the home's own. The run goes on in no other.
  */
@@ -928,31 +938,23 @@ workspace?: string,
 /**
  * The chat that gets the run's approvals and its result, as `CHANNEL:CHAT`.
  */
-reply_to?: string, replaces?: string, context?: ClientContext, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
+reply_to?: string, replaces?: string, context?: ClientContext, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: StepPath, parent: StepPath | null, skill: string | null, input: string, 
 /**
  * Absent when the step calls no model.
  */
-call: StepSetup | null, } | { "type": "token", step: string, text: string, } | { "type": "step.replied", step: string, text: string, calls: Array<ToolCall>, usage: Usage, } | { "type": "step.reply_stopped", step: string, text: string, } | { "type": "tool.called", step: string, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: string, call: string, tool: string, output: string, ok: boolean, 
+call: StepSetup | null, } | { "type": "token", step: StepPath, text: string, } | { "type": "model.called", step: StepPath, model: string, duration_ms: number, usage: Usage, ok: boolean, } | { "type": "step.replied", step: StepPath, text: string, calls: Array<ToolCall>, } | { "type": "step.reply_stopped", step: StepPath, text: string, } | { "type": "tool.requested", step: StepPath, call: ToolCall, } | { "type": "tool.called", step: StepPath, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: StepPath, call: string, tool: string, output: string, ok: boolean, 
 /**
  * The call has effects and was cut off, so it may or may not have had them.
  */
-in_doubt?: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, 
-/**
- * `owner`, `token:NAME` or `person:CHANNEL:ID`.
- */
-answered_by?: string, } | { "type": "step.finished", step: string, status: StepStatus, 
+in_doubt?: boolean, reads?: Reads, } | { "type": "tool.refused", step: StepPath, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: StepPath, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, answered_by?: Actor, } | { "type": "step.finished", step: StepPath, status: StepStatus, 
 /**
  * The output, or the cause of the failure.
  */
 output: string, 
 /**
- * The way out that the stage took, when not its usual one: a branch's label, `rejected` or `error`.
+ * The way out that the stage took, when not its usual one.
  */
-port: string | null, 
-/**
- * The tokens of its last reply. Earlier replies carry their own.
- */
-usage: Usage, 
+port: Port | null, 
 /**
  * The reply stops short of a whole answer.
  */
@@ -960,11 +962,11 @@ truncated?: boolean,
 /**
  * The limit at which it does.
  */
-cut?: Cut, } | { "type": "step.reopened", step: string, 
+cut?: Cut, } | { "type": "step.reopened", step: StepPath, 
 /**
  * Its calls, and the steps inside it, no longer count either.
  */
-afresh: boolean, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.sent", channel: string, chat: string | null, problem: string | null, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, };
+afresh: boolean, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.sent", channel: string, chat: string | null, problem: string | null, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, error_code?: FailureCode, usage: Usage, };
 
 export type RunExport = { 
 /**
@@ -978,11 +980,7 @@ events: Array<RunRecord>, id: string, status: RunStatus, message: string,
 /**
  * Set when the run is done.
  */
-output: string | null, error: string | null, conversation: string, agent: string, channel: string, 
-/**
- * `owner`, `token:NAME`, `person:CHANNEL:ID`, `webhook:NAME` or `schedule:NAME`.
- */
-started_by?: string, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
+output: string | null, error: string | null, error_code?: FailureCode | null, conversation: string, agent: string, channel: Origin, started_by?: Actor, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
 
 export type RunList = { 
 /**
@@ -994,11 +992,7 @@ export type RunRecord = { run: string,
 /**
  * The event's place in its run, from 0. Tokens are not stored, and carry the place of the next event.
  */
-n: number, at: number, } & ({ "type": "run.started", message: string, conversation: string, agent: string, channel: string, pipeline: string | null, skill: string | null, editor: EditorRun | null, 
-/**
- * As in a run's `started_by`.
- */
-started_by?: string, 
+n: number, at: number, } & ({ "type": "run.started", message: string, conversation: string, agent: string, channel: Origin, pipeline: string | null, skill: string | null, editor: EditorRun | null, started_by?: Actor, 
 /**
  * Set when it is not the home's own. The run goes on in no other.
  */
@@ -1006,31 +1000,23 @@ workspace?: string,
 /**
  * The chat that gets the run's approvals and its result, as `CHANNEL:CHAT`.
  */
-reply_to?: string, replaces?: string, context?: ClientContext, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: string, parent: string | null, skill: string | null, input: string, 
+reply_to?: string, replaces?: string, context?: ClientContext, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: StepPath, parent: StepPath | null, skill: string | null, input: string, 
 /**
  * Absent when the step calls no model.
  */
-call: StepSetup | null, } | { "type": "token", step: string, text: string, } | { "type": "step.replied", step: string, text: string, calls: Array<ToolCall>, usage: Usage, } | { "type": "step.reply_stopped", step: string, text: string, } | { "type": "tool.called", step: string, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: string, call: string, tool: string, output: string, ok: boolean, 
+call: StepSetup | null, } | { "type": "token", step: StepPath, text: string, } | { "type": "model.called", step: StepPath, model: string, duration_ms: number, usage: Usage, ok: boolean, } | { "type": "step.replied", step: StepPath, text: string, calls: Array<ToolCall>, } | { "type": "step.reply_stopped", step: StepPath, text: string, } | { "type": "tool.requested", step: StepPath, call: ToolCall, } | { "type": "tool.called", step: StepPath, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: StepPath, call: string, tool: string, output: string, ok: boolean, 
 /**
  * The call has effects and was cut off, so it may or may not have had them.
  */
-in_doubt?: boolean, } | { "type": "tool.refused", step: string, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: string, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, 
-/**
- * `owner`, `token:NAME` or `person:CHANNEL:ID`.
- */
-answered_by?: string, } | { "type": "step.finished", step: string, status: StepStatus, 
+in_doubt?: boolean, reads?: Reads, } | { "type": "tool.refused", step: StepPath, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: StepPath, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, answered_by?: Actor, } | { "type": "step.finished", step: StepPath, status: StepStatus, 
 /**
  * The output, or the cause of the failure.
  */
 output: string, 
 /**
- * The way out that the stage took, when not its usual one: a branch's label, `rejected` or `error`.
+ * The way out that the stage took, when not its usual one.
  */
-port: string | null, 
-/**
- * The tokens of its last reply. Earlier replies carry their own.
- */
-usage: Usage, 
+port: Port | null, 
 /**
  * The reply stops short of a whole answer.
  */
@@ -1038,11 +1024,11 @@ truncated?: boolean,
 /**
  * The limit at which it does.
  */
-cut?: Cut, } | { "type": "step.reopened", step: string, 
+cut?: Cut, } | { "type": "step.reopened", step: StepPath, 
 /**
  * Its calls, and the steps inside it, no longer count either.
  */
-afresh: boolean, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.sent", channel: string, chat: string | null, problem: string | null, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, usage: Usage, });
+afresh: boolean, } | { "type": "run.new_conversation", conversation: string, } | { "type": "run.sent", channel: string, chat: string | null, problem: string | null, } | { "type": "run.waiting" } | { "type": "run.resumed" } | { "type": "run.finished", status: RunStatus, output: string | null, error: string | null, error_code?: FailureCode, usage: Usage, });
 
 /**
  * The one command that every way in sends to the engine.
@@ -1055,7 +1041,7 @@ conversation?: string, agent?: string,
 /**
  * Where the message came from: `web`, `cli` or `api` (the default).
  */
-channel?: string, 
+channel?: Origin, 
 /**
  * Answer when the run ends or waits for a person.
  */
@@ -1419,6 +1405,12 @@ starter: boolean, permissions: Tier, workspace: string,
  */
 skills_dir: string, };
 
+/**
+ * A step's name, which is the same whenever the run is resumed: `1` and `2` in a chain, the stage's id in a
+ * pipeline, and `parent/child` for an item, a round, a sub-pipeline's stage or a hand-off.
+ */
+export type StepPath = string;
+
 export type StepSetup = { model: string, 
 /**
  * SHA-256 of the system prompt. The run's export has its text.
@@ -1431,7 +1423,11 @@ tools: Array<string>, withheld: Array<Withheld>,
 /**
  * Present when an active skill has a context or memory strategy.
  */
-loaded?: Array<Loaded>, worker?: Worker, };
+loaded?: Array<Loaded>, worker?: Worker, 
+/**
+ * Its last reply is the run's output as it stands, so it can be passed on while it streams.
+ */
+streams_output?: boolean, };
 
 export type StepStatus = "done" | "failed" | "skipped" | "reused";
 
@@ -1499,7 +1495,19 @@ export type ToolSpec = { name: string, description: string,
  */
 parameters: JsonValue, };
 
-export type Usage = { input_tokens: number, output_tokens: number, };
+export type Usage = { 
+/**
+ * All of them, also those that went through the provider's cache.
+ */
+input_tokens: number, output_tokens: number, 
+/**
+ * The input tokens that were read from that cache.
+ */
+cached_input_tokens?: number, 
+/**
+ * The input tokens that were written to it, where the provider bills that.
+ */
+cache_write_tokens?: number, };
 
 export type Verdict = "approve" | "deny";
 

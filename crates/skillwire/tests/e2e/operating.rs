@@ -162,7 +162,7 @@ async fn a_run_is_one_trace_across_its_approval_and_holds_no_content() {
     let chat = of(&approved)[2];
     assert_eq!(attribute(chat, "gen_ai.provider.name")["stringValue"], "test");
     assert!(text(&attribute(chat, "gen_ai.usage.input_tokens")["intValue"]).parse::<u64>().unwrap() > 0);
-    assert_eq!(of(&failed).iter().map(|span| &span["status"]["code"]).collect::<Vec<_>>(), [2, 2]);
+    assert_eq!(of(&failed).iter().map(|span| &span["status"]["code"]).collect::<Vec<_>>(), [2, 2, 2]);
 }
 
 #[tokio::test]

@@ -206,7 +206,7 @@ async fn a_stage_whose_text_was_cut_at_a_hash_does_not_run() {
     let failed = run(&app, "x").await;
     assert_mentions(&failed["error"], "`args` ends at a `#`");
     assert!(!home.path("workspace/out").exists());
-    assert_eq!(app.get("/api/pipelines/p").await["report"]["diagnostics"][0]["code"], "cut-text");
+    assert_eq!(app.get("/api/pipelines/p").await["diagnostics"][0]["code"], "cut-text");
 }
 
 #[tokio::test]
@@ -214,7 +214,7 @@ async fn a_failed_run_has_a_code_for_its_kind_of_cause() {
     let (home, _model, app) = start("{ id: a, skill: a }").await;
     for (stage, code) in [
         ("skill: a, input: bad", "model-rejected"),
-        ("skill: a, model: 'nowhere:m'", "model-setup"),
+        ("skill: a, model: 'openai:m'", "model-setup"),
         ("skill: a, schema: { type: object }", "no-answer"),
         ("skill: a, input: '{{message.field}}'", "invalid-data"),
         ("skill: absent", "unavailable"),

@@ -80,7 +80,9 @@ export function BranchSettings({ id, branch }: { id: string; branch: Branch }): 
             label="Label"
             at={[id, "branch", "cases", index, "label"]}
             value={item.label}
-            problem={(label) => labelProblem(label, labels)}
+            problem={(label) =>
+              labelProblem(label, new Set([...labels].filter((other) => other !== item.label)))
+            }
             onChange={(label) => editor.edit(relabelCase(editor.file, id, item.label, label))}
           />
           {!asks && (

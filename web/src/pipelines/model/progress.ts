@@ -35,7 +35,8 @@ export function progressOf(steps: readonly StepView[], stage: string): Progress 
   const step = steps.find(({ id }) => id === stage);
   if (!step) return undefined;
   const open = isOpen(step);
-  const sum = (key: "input_tokens" | "output_tokens"): number => steps.reduce((total, { usage }) => total + usage[key], 0);
+  const sum = (key: "input_tokens" | "output_tokens"): number =>
+    steps.reduce((total, { usage }) => total + usage[key], 0);
   return {
     step,
     status: open && steps.some(({ status }) => status === "waiting") ? "waiting" : step.status,
