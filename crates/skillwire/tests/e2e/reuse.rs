@@ -189,6 +189,7 @@ async fn an_effect_that_its_tool_gave_up_on_is_not_retried() {
     let mut cases = vec![("mcp__slow__hang", 1), ("mcp__slow__fail", 3)];
     if cfg!(target_os = "linux") {
         cases.push(("run_command, args: { command: sleep 600 }", 1));
+        cases.push(("run_command, args: { command: head -c 20M /dev/zero }", 1));
     }
     for (tool, calls) in cases {
         edit(&home, &app, "p", &format!("{{ id: act, tool: {tool}, retries: 2 }}")).await;
