@@ -2,7 +2,7 @@
 
 import { expect, test } from "vitest";
 import { CHAIN, FILE, openBoard, savedStages } from "./board";
-import { expectText } from "./harness";
+import { expectText, visit } from "./harness";
 import { clickOn, expectValue, typeInto } from "./pointer";
 
 test("a draft outlasts whatever another tab does with the pipeline", async () => {
@@ -43,8 +43,13 @@ test("a draft outlasts whatever another tab does with the pipeline", async () =>
   await other.press("Delete pipeline");
   await clickOn(other.page.getByRole("dialog").getByRole("button", { name: "Delete" }));
   await page.getByText("river.yaml was deleted").waitFor();
-  await clickOn(other.page.getByRole("button", { name: "Undo" }));
+  // An Undo can also bring the other tab here before it has heard that the file is back.
+  const undo = other.page.locator(".toasts").getByRole("button", { name: "Undo" });
+  await undo.waitFor();
+  await visit(other.page, "/pipelines/river");
   await other.ready();
+  await clickOn(undo);
+  await page.getByText("river.yaml was deleted").waitFor({ state: "detached" });
   await stillMine();
   await expectValue(board.runBar.getByLabel("Message"), "My message");
   await board.save();

@@ -62,7 +62,8 @@ export function editorFor(id: string): Editor | undefined {
   if (before && disk && before.draft.disk?.hash === disk.hash) return reopen(id, before);
   for (const stored of takeDrafts(id)) {
     const draft = synced(stored, disk);
-    if (isUnsaved(draft)) return createEditor(id, draft);
+    // The pins of a pipeline that this tab deleted are only in `before`.
+    if (isUnsaved(draft)) return before ? reopen(id, { ...before, draft }) : createEditor(id, draft);
   }
   return disk ? createEditor(id, openDraft(disk)) : undefined;
 }

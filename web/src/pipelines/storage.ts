@@ -84,6 +84,8 @@ export function storedMessage(id: string): string {
 export const PINS = "pins.";
 
 export function storePins(id: string, pins: ReadonlyMap<string, string>): boolean {
+  // Writing back what another tab has stored could undo that tab's next change.
+  if (same([...pins], [...storedPins(id)])) return true;
   return writeStored(PINS + id, pins.size > 0 ? Object.fromEntries(pins) : null);
 }
 
