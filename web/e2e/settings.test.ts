@@ -57,7 +57,7 @@ test("the provider in use shows what is saved, and its key goes to no other addr
   await page.keyboard.press("Enter");
   await expectText(
     form.getByRole("alert"),
-    /^The provider refused the key \(401\): Who are you\?\.? Check that you copied all of it\.$/,
+    /^The provider refused the key \(401: Who are you\?\)\. Check that you copied all of it\.$/,
   );
   expect(await storageOf(page)).toContain(other.url);
   expect(await storageOf(page)).not.toContain("a-mistyped-key");

@@ -41,6 +41,7 @@ pub struct App {
     reports: Reports,
     environment: Mutex<Environment>,
     traces: Mutex<Option<Exporter>>,
+    stopped: CancellationToken,
 }
 
 /// Where models and the router report their progress.
@@ -148,6 +149,7 @@ impl App {
             channels: Arc::new(Channels::new(backend, environment.config.channels())),
             traces: collector.map(|collector| collector.observe(&engine)).into(),
             environment: environment.into(),
+            stopped: CancellationToken::new(),
             store,
             state,
             engine,
@@ -163,6 +165,7 @@ impl App {
                 tokio::select! {
                     Ok(()) = toolsets.changed() => follower.take_tools().await,
                     () = follower.reports.index_changed.notified() => follower.state.announce_status(),
+                    () = follower.stopped.cancelled() => break,
                 }
             }
         });
@@ -189,6 +192,7 @@ impl App {
         };
         let closing = async { tokio::join!(traces, self.store.close(), self.toolbox.shutdown()) };
         let _ = tokio::time::timeout(LAST_WRITES, closing).await;
+        self.stopped.cancel();
     }
 
     pub fn environment(&self) -> Environment {

@@ -82,7 +82,8 @@ pub fn workspaces(home: &Path) -> Vec<PathBuf> {
 }
 
 pub fn add_workspace(home: &Path, folder: &Path) -> Result<()> {
-    let (path, mut folders) = (home.join(HomeLayout::KNOWN_WORKSPACES), workspaces(home));
+    let path = home.join(HomeLayout::KNOWN_WORKSPACES);
+    let mut folders = workspaces(home);
     folders.retain(|known| known != folder);
     folders.push(folder.to_owned());
     skillwire_registry::write_atomically(&path, &serde_json::to_vec_pretty(&folders)?)

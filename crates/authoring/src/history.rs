@@ -103,7 +103,7 @@ impl Authoring {
 
     async fn catch_up(self: &Arc<Self>) -> Result<()> {
         self.in_turn(|this| match this.external_edits.are_unrecorded() {
-            true => this.journal.lock()?.record_outside_edits(&this.external_edits),
+            true => this.journal.lock()?.record_external_edits(&this.external_edits),
             false => Ok(()),
         })
         .await

@@ -59,7 +59,7 @@ pub struct Authoring {
 }
 
 impl Authoring {
-    /// Repairs what a crash left, and from then on journals the outside edits that `external_edits` is shown.
+    /// Repairs what a crash left, and from then on journals the edits that `external_edits` collects.
     pub async fn start(
         store: Store,
         state: Arc<LiveState>,
@@ -161,13 +161,13 @@ impl Authoring {
         plan: impl FnOnce() -> Result<Planned<'a>>,
     ) -> Result<Option<JournalEntry>> {
         let writer = self.journal.lock()?;
-        writer.record_outside_edits(&self.external_edits)?;
+        writer.record_external_edits(&self.external_edits)?;
         let planned = plan()?;
         let paths = planned.change.paths(&self.journal.home);
         let entry = writer.commit(planned, by, self.state.snapshot().catalog());
         self.registry.refresh(&paths);
         // The registry has just reported this very change. What fails here is tried again in the background.
-        let _ = writer.record_outside_edits(&self.external_edits);
+        let _ = writer.record_external_edits(&self.external_edits);
         entry
     }
 }

@@ -77,7 +77,7 @@ pub async fn run(binary: &Path) -> Result<()> {
 async fn load(app: &App, strategy: &str, message: &str) -> Result<(Duration, Value)> {
     let began = Instant::now();
     let run = app.post("/api/runs", json!({ "message": message, "skill": strategy, "wait": true })).await;
-    let (time, run) = (began.elapsed(), app.rested(&run).await);
+    let (time, run) = (began.elapsed(), app.stopped(&run).await);
     ensure!(run["status"] == "done", "{run}");
     Ok((time, skillwire_testkit::events(&run, "step.started")[0]["call"]["loaded"][0].clone()))
 }

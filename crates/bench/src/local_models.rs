@@ -32,7 +32,7 @@ pub async fn run(binary: &Path) -> Result<()> {
         let (began, run) = (Instant::now(), app.post("/api/runs", story(background)).await);
         socket.until("token").await;
         let reading = began.elapsed();
-        let run = app.rested(&run).await;
+        let run = app.stopped(&run).await;
         ensure!(run["status"] == "done", "{}", run["error"]);
         let [read, written] =
             ["input_tokens", "output_tokens"].map(|kind| run["usage"][kind].as_f64().unwrap_or_default());

@@ -16,7 +16,8 @@ pub fn client() -> ClientBuilder {
 /// The usual variables apply, except to local addresses. A proxy could not reach those, and would be handed
 /// their keys.
 fn proxy() -> Proxy {
-    let (http, https) = (proxy_for("HTTP"), proxy_for("HTTPS"));
+    let http = proxy_for("HTTP");
+    let https = proxy_for("HTTPS");
     let choose = move |url: &Url| match url.scheme() {
         _ if is_local(url) => None,
         "https" => https.clone(),

@@ -47,7 +47,8 @@ enum Seen {
 impl Resolver {
     /// As [`real_path`], and adds the links that it passes to `links`.
     pub fn resolve(&mut self, path: &Path, links: &mut Vec<PathBuf>) -> PathBuf {
-        let (mut real, limit) = (PathBuf::new(), links.len() + MAX_LINKS);
+        let mut real = PathBuf::new();
+        let limit = links.len() + MAX_LINKS;
         self.follow(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), &mut real, links, limit);
         real
     }

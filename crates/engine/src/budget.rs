@@ -25,7 +25,8 @@ struct Tally {
 
 impl DailyTokens {
     fn with<T>(&self, change: impl FnOnce(&mut Tally) -> T) -> T {
-        let (mut tally, day) = (self.0.lock(), skillwire_store::now() / DAY_MS);
+        let mut tally = self.0.lock();
+        let day = skillwire_store::now() / DAY_MS;
         if tally.day != day {
             *tally = Tally { day, ..Tally::default() };
         }
@@ -42,7 +43,7 @@ impl DailyTokens {
             tally.read.is_none_or(|read| read.elapsed() > REREAD_AFTER).then_some(tally.day)
         };
         if let Some(day) = self.with(stale) {
-            // The store knows only of runs that have stopped, and this process's own count knows the rest.
+            // The store counts only runs that have ended or wait. This process's tally adds those in progress.
             let stored = store.tokens_since(day * DAY_MS).await?;
             self.with(|tally| (tally.tokens, tally.read) = (tally.tokens.max(stored), Some(Instant::now())));
         }

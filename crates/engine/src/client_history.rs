@@ -3,35 +3,28 @@
 use skillwire_catalog::{Catalog, slug};
 use skillwire_protocol::{ClientContext, Exchange};
 use skillwire_router::{Builtin, Explicit, Triggers};
-use skillwire_store::{Store, StoreError};
 
-/// The skill that the latest `/skill NAME` among these messages pinned. A mistyped name pinned nothing. A skill that
+/// The skill that the latest `/skill NAME` pinned. A mistyped name fails its run, and so has no answer. A skill that
 /// was pinned and has gone since is still named, because dropping the pin would widen the grant.
-pub async fn pin(
-    store: &Store,
-    messages: &[&str],
-    exists: impl Fn(&str) -> bool,
-) -> Result<Option<String>, StoreError> {
-    for message in messages.iter().rev() {
-        match command(message) {
-            Some(Builtin::NewSession) => break,
-            Some(Builtin::Pin { name, .. }) if exists(&name) || store.has_done_run(message).await? => {
-                return Ok(Some(slug(&name)));
-            }
-            _ => {}
-        }
-    }
-    Ok(None)
+pub fn pin(history: &[Exchange], exists: impl Fn(&str) -> bool) -> Option<String> {
+    session(history).iter().rev().find_map(|exchange| match command(&exchange.message)? {
+        Builtin::Pin { name, .. } if exists(&name) || !exchange.answer.trim().is_empty() => Some(slug(&name)),
+        _ => None,
+    })
 }
 
-/// The exchanges since the last `/session --new` that a model answered.
-pub fn turns(ClientContext { history, .. }: &ClientContext) -> impl Iterator<Item = &Exchange> {
-    let start =
-        history.iter().rposition(|exchange| starts_session(&exchange.message)).map_or(0, |place| place + 1);
-    history[start..].iter().filter(|exchange| match command(&exchange.message) {
+/// The exchanges that a model answered.
+pub fn turns(context: &ClientContext) -> impl Iterator<Item = &Exchange> {
+    session(&context.history).iter().filter(|exchange| match command(&exchange.message) {
         Some(Builtin::Pin { rest, .. }) => !rest.is_empty(),
         other => other.is_none(),
     })
+}
+
+/// What follows the last `/session --new`.
+fn session(history: &[Exchange]) -> &[Exchange] {
+    let last = history.iter().rposition(|exchange| starts_session(&exchange.message));
+    &history[last.map_or(0, |place| place + 1)..]
 }
 
 pub fn starts_session(message: &str) -> bool {

@@ -73,7 +73,8 @@ impl<'a> Explainer<'a> {
             .library
             .find(&detail.run.agent, skill)
             .map_or_else(|| slug(skill), |entry| entry.skill.id.clone());
-        let (mut routing, mut joined) = (None, None);
+        let mut routing = None;
+        let mut joined = None;
         for record in &detail.events {
             match &record.event {
                 RunEvent::Routed { routing: latest, .. } => routing = Some(latest),
@@ -148,7 +149,9 @@ async fn preview(
         .map(|id| snapshot.runnable(agent, id))
         .transpose()
         .map_err(EngineError::Conflict)?;
-    let (input, rewrite, catalogue) = (plan.input(message), plan.rewrite.as_ref(), plan.catalogue.as_ref());
+    let input = plan.input(message);
+    let rewrite = plan.rewrite.as_ref();
+    let catalogue = plan.catalogue.as_ref();
     let step = Step { skill, input, rewrite, catalogue, ..Step::default() };
     let setup = async {
         let mut setup = Setup::new(snapshot, agent, &step)?;
@@ -178,7 +181,8 @@ async fn why_not(
     if let Some(place) = routing.shortlist.iter().position(|candidate| candidate.id == id) {
         let choice =
             if routing.by == RoutedBy::Model { routing.skills.join(", then ") } else { "no skill".into() };
-        let (total, detail) = (routing.shortlist.len(), &routing.shortlist[place].reason);
+        let total = routing.shortlist.len();
+        let detail = &routing.shortlist[place].reason;
         return Ok(format!(
             "It was number {} of the {total} offered ({detail}), and the model chose {choice}.",
             place + 1

@@ -137,7 +137,8 @@ impl TextEncoder {
 impl Endpoint {
     fn embed(&self, texts: &[&str], wait: Duration) -> Result<Vec<Vec<f32>>, ModelError> {
         self.provider.require_key()?;
-        let (provider, count) = (self.provider.clone(), texts.len());
+        let provider = self.provider.clone();
+        let count = texts.len();
         let request = json!({ "model": self.model, "input": texts });
         // As a task it ends cleanly when the runtime shuts down, where a timer polled from here would panic.
         let task = self.runtime.spawn(async move {

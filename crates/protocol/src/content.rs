@@ -3,37 +3,42 @@
 use std::borrow::Cow;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Part {
+pub enum ContentPart {
     Text(String),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Content(pub Vec<Part>);
+pub struct Content(pub Vec<ContentPart>);
 
 impl Content {
     /// All the parts as one text, each beginning on a new line. Templates and stored events use this form.
     pub fn text(&self) -> Cow<'_, str> {
         match self.0.as_slice() {
-            [Part::Text(only)] => only.into(),
-            parts => parts.iter().map(|Part::Text(text)| text.as_str()).collect::<Vec<_>>().join("\n").into(),
+            [ContentPart::Text(only)] => only.into(),
+            parts => parts
+                .iter()
+                .map(|ContentPart::Text(text)| text.as_str())
+                .collect::<Vec<_>>()
+                .join("\n")
+                .into(),
         }
     }
 
     pub fn into_text(mut self) -> String {
         match self.0.as_mut_slice() {
-            [Part::Text(only)] => std::mem::take(only),
+            [ContentPart::Text(only)] => std::mem::take(only),
             _ => self.text().into_owned(),
         }
     }
 
     pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        self.0.iter_mut().map(|Part::Text(text)| text)
+        self.0.iter_mut().map(|ContentPart::Text(text)| text)
     }
 }
 
 impl From<String> for Content {
     fn from(text: String) -> Self {
-        Self(vec![Part::Text(text)])
+        Self(vec![ContentPart::Text(text)])
     }
 }
 

@@ -101,6 +101,10 @@ pub enum RunEvent {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
         reads: Option<Reads>,
+        /// `output` leaves out the middle of the result, which the model can ask for.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[ts(as = "Option<_>", optional)]
+        shortened: bool,
     },
     /// A call outside the grant, or one that a person denied. It had no effect.
     #[serde(rename = "tool.refused")]

@@ -51,7 +51,8 @@ impl Auth {
     }
 
     pub(crate) fn new_code(&self) -> String {
-        let (code, mut codes) = (random_secret(), self.codes.lock());
+        let code = random_secret();
+        let mut codes = self.codes.lock();
         codes.truncate(MOST_CODES - 1);
         codes.push_front((code.clone(), Instant::now()));
         code

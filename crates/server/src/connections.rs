@@ -44,7 +44,8 @@ impl Drop for Place {
 
 /// Serves until the server is stopped and the requests in progress are answered.
 pub async fn accept(server: Arc<Server>, listener: TcpListener, router: Router) {
-    let (open, tasks) = (Places::default(), TaskTracker::new());
+    let open = Places::default();
+    let tasks = TaskTracker::new();
     while let Some(accepted) = server.stop.run_until_cancelled(listener.accept()).await {
         let Ok((stream, _)) = accepted else {
             // Most likely the process is out of file descriptors, and trying at once would only spin.

@@ -52,7 +52,8 @@ fn skill_events(before: &StateSnapshot, after: &StateSnapshot) -> Vec<StateEvent
         DiffItem::Remove(id, _) => StateEvent::SkillRemoved { id: id.clone() },
         DiffItem::Update { old: (_, old), new: (id, new) } => {
             let mended = old.stale && !new.stale;
-            let (id, skill) = (id.clone(), after.skill_info(new));
+            let id = id.clone();
+            let skill = after.skill_info(new);
             if mended || (&old.skill.hash, &old.skill.path) != (&new.skill.hash, &new.skill.path) {
                 StateEvent::SkillModified { id, skill }
             } else {
@@ -85,7 +86,8 @@ fn diagnostic_events(before: &StateSnapshot, after: &StateSnapshot) -> Vec<State
     let mut files = reread.clone();
     files.extend(changed(&before.warnings.by_file, &after.warnings.by_file));
     for file in files {
-        let (path, diagnostics) = (file.display().to_string(), after.warnings.with_own(new, file));
+        let path = file.display().to_string();
+        let diagnostics = after.warnings.with_own(new, file);
         let error = diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error).cloned();
         events.push(StateEvent::Diagnostics { path: path.clone(), diagnostics });
         let is_pipeline = || new.pipelines.values().any(|entry| entry.pipeline.path == *file);

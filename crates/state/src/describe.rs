@@ -85,7 +85,8 @@ pub fn skill_list(snapshot: &StateSnapshot) -> SkillList {
 }
 
 pub fn skill_detail(snapshot: &StateSnapshot, agent: &str, entry: &Entry) -> SkillDetail {
-    let (skill, library) = (&entry.skill, &snapshot.library);
+    let skill = &entry.skill;
+    let library = &snapshot.library;
     SkillDetail {
         info: agents_skill(agent, entry, &snapshot.tools, snapshot.settings()),
         content: skill.source.to_string(),
@@ -100,11 +101,13 @@ pub fn skill_detail(snapshot: &StateSnapshot, agent: &str, entry: &Entry) -> Ski
 
 /// It compares each agent's skills with the default agent's, so it is not for every save.
 pub fn agents(snapshot: &StateSnapshot) -> Vec<AgentInfo> {
-    let (settings, models) = (snapshot.settings(), &snapshot.services.models);
+    let settings = snapshot.settings();
+    let models = &snapshot.services.models;
     let named = settings.agents.keys().map(String::as_str).filter(|name| *name != DEFAULT_AGENT);
     let describe = |name: &str| {
         let config = settings.agent(name).cloned().unwrap_or_default();
-        let (mut own_skills, mut hidden_skills) = (Vec::new(), Vec::new());
+        let mut own_skills = Vec::new();
+        let mut hidden_skills = Vec::new();
         for difference in snapshot.catalog().skills.diff(snapshot.library.skills(name)) {
             match difference {
                 DiffItem::Remove(id, _) => hidden_skills.push(id.clone()),

@@ -45,7 +45,8 @@ impl Library {
 /// Gives one run a version of a skill that is not the one on disk.
 pub fn put_skill(catalog: &mut Catalog, agent: &str, skill: Skill) {
     let skills = catalog.agents.get_mut(agent).unwrap_or(&mut catalog.skills);
-    let (id, skill) = (skill.id.clone(), Arc::new(skill));
+    let id = skill.id.clone();
+    let skill = Arc::new(skill);
     let entry = match skills.get(&id) {
         Some(current) => Entry { skill, ..current.clone() },
         None => Entry {

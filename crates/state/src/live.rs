@@ -32,7 +32,7 @@ impl LiveState {
         self.current.load_full()
     }
 
-    /// Is marked whenever [`Self::snapshot`] has a new value.
+    /// A receiver that wakes whenever [`Self::snapshot`] has a new value.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.changed.subscribe()
     }

@@ -67,7 +67,8 @@ impl Warnings {
         tools: &Toolset,
         settings: &Settings,
     ) -> Self {
-        let (mut next, mut contested) = (self.clone(), BTreeSet::new());
+        let mut next = self.clone();
+        let mut contested = BTreeSet::new();
         let mut ids: Vec<&String> = changed(&before.skills, &after.skills).collect();
         for id in &ids {
             for claim in contending(before.skills.get(*id)).map(claim) {

@@ -5,10 +5,11 @@
 
 use std::collections::HashMap;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 use skillwire_protocol::RunRecord;
 
-use crate::StoreError;
+use crate::{Store, StoreError};
 
 /// The format in which events are written.
 pub const VERSION: i64 = 2;
@@ -41,6 +42,28 @@ pub fn decode(batches: Vec<(i64, String)>) -> Result<Vec<RunRecord>, StoreError>
         }
     }
     Ok(records)
+}
+
+impl Store {
+    /// The field `sealed` of each event that was stored with its keys hidden, and the event's number. Version 1 had
+    /// no such field. An upgrade from a later one has to treat it as it does the event around it.
+    pub async fn sealed_events(&self, run: &str) -> Result<Vec<(u32, Value)>, StoreError> {
+        #[derive(Deserialize)]
+        struct Stored {
+            n: u32,
+            sealed: Option<Value>,
+        }
+        let select = sqlx::query_scalar(
+            r#"SELECT events FROM run_events WHERE run = $1 AND events LIKE '%"sealed":%'"#,
+        );
+        let batches: Vec<String> = select.bind(run).fetch_all(&self.pool).await?;
+        let mut sealed = Vec::new();
+        for batch in batches {
+            let events: Vec<Stored> = serde_json::from_str(&batch)?;
+            sealed.extend(events.into_iter().filter_map(|event| Some((event.n, event.sealed?))));
+        }
+        Ok(sealed)
+    }
 }
 
 /// What is known of each step from the events so far.

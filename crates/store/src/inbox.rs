@@ -67,25 +67,25 @@ impl Store {
         Ok(())
     }
 
-    /// Marks a message as acted on. The first call to do so also posts the message.
+    /// Marks an incoming message as acted on. The first call to do so also puts `reply` in the outbox.
     pub async fn close_message(
         &self,
         channel: &str,
         origin: &str,
-        message: Option<&OutboxMessage>,
+        reply: Option<&OutboxMessage>,
     ) -> Result<(), StoreError> {
         let mut transaction = self.begin().await?;
         let update = sqlx::query(
             "UPDATE inbox SET message = NULL WHERE channel = $1 AND origin = $2 AND message IS NOT NULL",
         );
         let first = update.bind(channel).bind(origin).execute(&mut *transaction).await?.rows_affected() == 1;
-        if let Some(message) = message.filter(|_| first) {
+        if let Some(reply) = reply.filter(|_| first) {
             let mut insert = Statement::default();
-            crate::outbox::insert(&mut insert, message)?;
+            crate::outbox::insert(&mut insert, reply)?;
             insert.build().execute(&mut *transaction).await?;
         }
         transaction.commit().await?;
-        self.writer.posted.send_if_modified(|()| message.is_some());
+        self.writer.posted.send_if_modified(|()| reply.is_some());
         Ok(())
     }
 

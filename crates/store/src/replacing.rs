@@ -10,6 +10,8 @@ use crate::{Store, StoreError};
 pub struct CommandTurn {
     pub id: String,
     pub message: String,
+    /// Empty unless the run is done.
+    pub output: String,
 }
 
 /// What the commands in a conversation have set.
@@ -23,12 +25,12 @@ pub struct Session {
 #[derive(Debug)]
 pub struct Replacement<'a> {
     pub conversation: &'a str,
-    /// This run and all later ones are replaced.
+    /// This run and all after it leave.
     pub from: &'a str,
     /// The title that the run `from` would have given the conversation. One that a person chose stays.
     pub old_title: &'a str,
     pub new_title: &'a str,
-    /// The session to go back to, if the replaced turns had changed it.
+    /// Present if the turns that leave have changed it.
     pub session: Option<Session>,
 }
 
@@ -36,12 +38,12 @@ impl Store {
     /// Oldest first, without those that were replaced.
     pub async fn command_turns(&self, conversation: &str) -> Result<Vec<CommandTurn>, StoreError> {
         let select = sqlx::query_as(
-            "SELECT id, message FROM runs WHERE conversation = $1 AND replaced = 0 \
+            "SELECT id, message, COALESCE(output, '') FROM runs WHERE conversation = $1 AND replaced = 0 \
              AND (builtin = 1 OR substr(ltrim(message, $2), 1, 1) IN ('/', '!')) ORDER BY id",
         );
-        let rows: Vec<(String, String)> =
+        let rows: Vec<(String, String, String)> =
             select.bind(conversation).bind(" \t\r\n").fetch_all(&self.pool).await?;
-        Ok(rows.into_iter().map(|(id, message)| CommandTurn { id, message }).collect())
+        Ok(rows.into_iter().map(|(id, message, output)| CommandTurn { id, message, output }).collect())
     }
 
     pub async fn is_replaced(&self, run: &str) -> Result<bool, StoreError> {

@@ -1,9 +1,7 @@
 //! Reading runs, their events, and the texts that they name.
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde::de::value::StrDeserializer;
-use serde_json::Value;
 use skillwire_protocol::{Actor, Run, RunDetail, RunRecord, RunStatus, SkillUsage, Usage};
 use sqlx::Row;
 use sqlx::any::AnyRow;
@@ -140,25 +138,6 @@ impl Store {
         crate::events::read(&self.pool, run, first).await
     }
 
-    /// The field `sealed` of each event that was stored with its keys hidden, and the event's number.
-    pub async fn sealed_events(&self, run: &str) -> Result<Vec<(u32, Value)>, StoreError> {
-        #[derive(Deserialize)]
-        struct Stored {
-            n: u32,
-            sealed: Option<Value>,
-        }
-        let select = sqlx::query_scalar(
-            r#"SELECT events FROM run_events WHERE run = $1 AND events LIKE '%"sealed":%'"#,
-        );
-        let batches: Vec<String> = select.bind(run).fetch_all(&self.pool).await?;
-        let mut sealed = Vec::new();
-        for batch in batches {
-            let events: Vec<Stored> = serde_json::from_str(&batch)?;
-            sealed.extend(events.into_iter().filter_map(|event| Some((event.n, event.sealed?))));
-        }
-        Ok(sealed)
-    }
-
     /// Whether anyone but `starter` has started a run in the conversation.
     pub async fn has_other_starter(&self, conversation: &str, starter: &Actor) -> Result<bool, StoreError> {
         let select = sqlx::query("SELECT id FROM runs WHERE conversation = $1 AND started_by != $2 LIMIT 1");
@@ -168,12 +147,6 @@ impl Store {
             .fetch_optional(&self.pool)
             .await?
             .is_some())
-    }
-
-    /// Whether a run with exactly this message has ended well. It reads all runs.
-    pub async fn has_done_run(&self, message: &str) -> Result<bool, StoreError> {
-        let select = sqlx::query("SELECT id FROM runs WHERE message = $1 AND status = 'done' LIMIT 1");
-        Ok(select.bind(&*text(message)).fetch_optional(&self.pool).await?.is_some())
     }
 
     pub async fn text(&self, hash: &str) -> Result<Option<String>, StoreError> {

@@ -90,11 +90,11 @@ impl App {
     /// The same for any request.
     pub async fn run(&self, mut request: Value) -> Value {
         request["wait"] = true.into();
-        self.rested(&self.post("/api/runs", request).await).await
+        self.stopped(&self.post("/api/runs", request).await).await
     }
 
     /// The run with its events, once it has ended or waits.
-    pub async fn rested(&self, run: &Value) -> Value {
+    pub async fn stopped(&self, run: &Value) -> Value {
         let path = format!("/api/runs/{}", run["id"].as_str().expect("a run"));
         eventually("the run to end or wait", async || {
             Some(self.get(&path).await).filter(|run| run["status"] != "running")
@@ -102,9 +102,9 @@ impl App {
         .await
     }
 
-    /// `cancel` or `resume`, and the run as it next rests.
+    /// `cancel` or `resume`, and the run as it next ends or waits.
     pub async fn act(&self, run: &Value, action: &str, body: Value) -> Value {
-        self.rested(&self.post(&format!("/api/runs/{}/{action}", run["id"].as_str().unwrap()), body).await)
+        self.stopped(&self.post(&format!("/api/runs/{}/{action}", run["id"].as_str().unwrap()), body).await)
             .await
     }
 
@@ -114,10 +114,10 @@ impl App {
             .await
     }
 
-    /// Answers the oldest approval, and gives its run as it next rests.
+    /// Answers the oldest approval, and gives its run as it next ends or waits.
     pub async fn decide(&self, decision: Value) -> Value {
         let path = format!("/api/approvals/{}", self.approval().await["id"].as_str().unwrap());
-        self.rested(&self.post(&path, decision).await).await
+        self.stopped(&self.post(&path, decision).await).await
     }
 
     pub async fn socket(&self) -> Socket {

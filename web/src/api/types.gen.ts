@@ -946,7 +946,11 @@ call: StepSetup | null, } | { "type": "token", step: StepPath, text: string, } |
 /**
  * The call has effects and was cut off, so it may or may not have had them.
  */
-in_doubt?: boolean, reads?: Reads, } | { "type": "tool.refused", step: StepPath, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: StepPath, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, answered_by?: Actor, } | { "type": "step.finished", step: StepPath, status: StepStatus, 
+in_doubt?: boolean, reads?: Reads, 
+/**
+ * `output` leaves out the middle of the result, which the model can ask for.
+ */
+shortened?: boolean, } | { "type": "tool.refused", step: StepPath, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: StepPath, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, answered_by?: Actor, } | { "type": "step.finished", step: StepPath, status: StepStatus, 
 /**
  * The output, or the cause of the failure.
  */
@@ -1008,7 +1012,11 @@ call: StepSetup | null, } | { "type": "token", step: StepPath, text: string, } |
 /**
  * The call has effects and was cut off, so it may or may not have had them.
  */
-in_doubt?: boolean, reads?: Reads, } | { "type": "tool.refused", step: StepPath, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: StepPath, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, answered_by?: Actor, } | { "type": "step.finished", step: StepPath, status: StepStatus, 
+in_doubt?: boolean, reads?: Reads, 
+/**
+ * `output` leaves out the middle of the result, which the model can ask for.
+ */
+shortened?: boolean, } | { "type": "tool.refused", step: StepPath, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: StepPath, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, answered_by?: Actor, } | { "type": "step.finished", step: StepPath, status: StepStatus, 
 /**
  * The output, or the cause of the failure.
  */

@@ -50,7 +50,8 @@ impl<'a> Span<'a> {
         if failed {
             span = span.with("error.type", "_OTHER");
         }
-        let ([id, parent], [began, ended]) = (ids, times.map(|millis| format!("{millis}000000")));
+        let [id, parent] = ids;
+        let [began, ended] = times.map(|millis| format!("{millis}000000"));
         json!({
             "traceId": activity.run.id,
             "spanId": id,

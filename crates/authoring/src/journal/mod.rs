@@ -5,8 +5,8 @@
 
 mod aside;
 mod change;
+mod external;
 mod moves;
-mod outside;
 mod relink;
 mod renamed;
 mod show;
@@ -24,7 +24,7 @@ use skillwire_store::{JournalFilter, JournalRecord, Store, StoreError};
 use tokio::runtime::Handle;
 
 pub(crate) use self::change::{Change, LockEdit, Place, Planned};
-pub use self::outside::ExternalEdits;
+pub use self::external::ExternalEdits;
 pub use self::show::Version;
 pub(crate) use self::tree::{Blobs, Tree};
 use crate::{AuthoringError, Result, switches};

@@ -10,7 +10,7 @@ use skillwire_catalog::SkillFile;
 use skillwire_protocol::{JournalAction, JournalSource};
 use skillwire_registry::real_path;
 
-use super::outside::Loaded;
+use super::external::Loaded;
 use super::tree::keep;
 use super::{Blobs, Place, Planned, Tree, Writer};
 use crate::{Result, encoding};

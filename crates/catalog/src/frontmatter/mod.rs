@@ -33,10 +33,10 @@ pub(crate) fn all_keys(text: &str, parts: &mut Parts, problems: &mut Vec<Problem
         None => Node::map(Vec::new()),
     };
     if let Some(second) = parts.take_second_head(text, problems) {
-        let given: Vec<Key> =
+        let written: Vec<Key> =
             tree.pairs().iter().filter_map(|pair| Key::of(pair.name())).take(MAX_KEYS).collect();
         // The name that the skill is known by stays that of its folder or first frontmatter.
-        let counts = |key: Key| key.adds_up() || (key != Key::Name && !given.contains(&key));
+        let counts = |key: Key| key.adds_up() || (key != Key::Name && !written.contains(&key));
         let more = keys(text, &second, problems)?;
         let more = more.pairs().iter().filter(|pair| Key::meant_by(pair.name()).is_some_and(counts));
         tree = Node::map(tree.pairs().iter().chain(more).cloned().collect());

@@ -67,7 +67,7 @@ impl<'a> Tracer<'a> {
         self.open.push(&pipeline.id);
         let stages = &pipeline.file.stages;
         let mut received = vec![Taint::default(); stages.len()];
-        let mut given = received.clone();
+        let mut output_taint = received.clone();
         let mut whole = Conduct { nesting: 1, ..Conduct::default() };
         let mut found = Vec::new();
         for &index in &pipeline.order {
@@ -79,20 +79,21 @@ impl<'a> Tracer<'a> {
             // What leaves by `rejected` or `error` was not approved.
             let carried = |edge: &Edge| {
                 if edge.port.is_some() {
-                    given[edge.from].with(received[edge.from])
+                    output_taint[edge.from].with(received[edge.from])
                 } else {
-                    given[edge.from]
+                    output_taint[edge.from]
                 }
             };
             let by_edge = node.incoming.iter().map(carried).fold(Taint::default(), Taint::with);
-            let by_name = node.references.iter().map(|from| given[*from]).fold(Taint::default(), Taint::with);
+            let by_name =
+                node.references.iter().map(|from| output_taint[*from]).fold(Taint::default(), Taint::with);
             let message =
                 node.incoming.is_empty() || template_names(stage).iter().any(|name| name == "message");
             let input = by_edge.with(by_name).with(Taint { web: None, message });
 
             let passed = if conduct.passes_input { input } else { Taint::default() };
             received[index] = input;
-            given[index] =
+            output_taint[index] =
                 passed.with(Taint { web: conduct.gives_web_text.then_some(index), message: false });
 
             let warning = warning(stages, conduct, by_edge, by_name);
@@ -104,9 +105,9 @@ impl<'a> Tracer<'a> {
         // A run can end with any stage whose usual way out leads nowhere, even if its `error` leads on.
         let is_usual = |edge: &&Edge| edge.port.is_none() || stages[edge.from].branch.is_some();
         for edge in pipeline.nodes.iter().flat_map(|node| &node.incoming).filter(is_usual) {
-            given[edge.from] = Taint::default();
+            output_taint[edge.from] = Taint::default();
         }
-        for output in given {
+        for output in output_taint {
             whole.passes_input |= output.message;
             whole.gives_web_text |= output.web.is_some();
         }

@@ -82,13 +82,13 @@ impl<'a> Fields<'a> {
     fn sort(&mut self, tree: &'a Node, is_merged: bool) {
         let pairs = tree.pairs().iter().filter(|pair| pair.name() != "<<");
         let pairs: Vec<_> = pairs.map(|pair| (Key::of(pair.name()), pair)).collect();
-        let given: Vec<Key> = pairs.iter().filter_map(|(key, _)| *key).take(MAX_KEYS).collect();
+        let present: Vec<Key> = pairs.iter().filter_map(|(key, _)| *key).take(MAX_KEYS).collect();
         for (key, pair) in pairs {
             match key {
                 _ if self.known.len() > MAX_KEYS => return,
                 Some(key) if is_merged && !key.is_policy() && self.has(key) => {}
                 Some(key) => self.known.push((key, pair)),
-                None => self.sort_unknown(pair, &given),
+                None => self.sort_unknown(pair, &present),
             }
             if key == Some(Key::Requires) {
                 self.lift_out_of_table(pair);
@@ -101,13 +101,13 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// A key that is one typo away from a known one is read as that, unless it would replace a value that is `given`.
-    fn sort_unknown(&mut self, pair: &'a Pair, given: &[Key]) {
+    /// A key that is one typo away from a known one is read as that, unless it would replace a value that is `present`.
+    fn sort_unknown(&mut self, pair: &'a Pair, present: &[Key]) {
         let name = pair.name();
         match Key::near(name) {
             // Other hosts describe a program under `tool`.
             Some(Key::Tools) if pair.value.is_map() => {}
-            Some(key) if key.adds_up() || !given.contains(&key) => {
+            Some(key) if key.adds_up() || !present.contains(&key) => {
                 self.problems.push(misspelt(pair, key.spelling()));
                 return self.known.push((key, pair));
             }

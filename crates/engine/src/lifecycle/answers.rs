@@ -66,7 +66,7 @@ impl Engine {
                 let _ = active.log.settle().await;
                 return Ok(());
             }
-            self.let_stop(run).await;
+            self.wait_for_task_to_end(run).await;
         }
         if answers.is_empty() {
             return Ok(());

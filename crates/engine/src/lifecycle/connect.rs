@@ -11,7 +11,7 @@ use tokio::sync::broadcast;
 use super::Engine;
 use crate::error::EngineError;
 
-/// The most waiting runs, and the most that ended since a client left, that a snapshot holds.
+/// The most waiting runs, and the most that ended since a client left, in a client's first frame.
 const SNAPSHOT_RUNS: u32 = 500;
 /// A run's end is stored before it is announced, so look back a little further than the client's last event.
 const COMMIT_SLACK_MS: u64 = 10_000;

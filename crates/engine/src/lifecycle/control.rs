@@ -102,7 +102,7 @@ impl Engine {
                 return Err(EngineError::Conflict(cause));
             }
             let _alone = engine.reopening.lock().await;
-            engine.let_stop(&id).await;
+            engine.wait_for_task_to_end(&id).await;
             let run = engine.resources.stored_run(&id).await?;
             let mut stopped = vec![RunStatus::Failed, RunStatus::Interrupted, RunStatus::Cancelled];
             let mut reopened = Vec::new();
@@ -153,7 +153,7 @@ impl Engine {
     }
 
     /// Clients hear that a run has stopped a moment before its task is gone.
-    pub(super) async fn let_stop(&self, id: &str) {
+    pub(super) async fn wait_for_task_to_end(&self, id: &str) {
         if let Some(active) = self.active(id).filter(|active| active.log.run().status != RunStatus::Running) {
             active.stopped.cancelled().await;
         }
@@ -166,7 +166,8 @@ impl Engine {
         from: &[RunStatus],
         verb: &str,
     ) -> Result<Arc<Active>, EngineError> {
-        let (id, status) = (run.id.clone(), run.status);
+        let id = run.id.clone();
+        let status = run.status;
         let refusal =
             |state: &str| EngineError::Conflict(format!("run {id} {state}, so it cannot be {verb}"));
         if !from.contains(&status) || self.active(&id).is_some() {

@@ -17,6 +17,7 @@ use crate::run::{Halt, RunContext};
 /// Which versions of the files a run works with.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Versions {
+    /// Today's, for a run that is just starting.
     New,
     /// Those that it began with.
     Recorded,
@@ -81,7 +82,7 @@ fn check_workspace(snapshot: &StateSnapshot, log: &Log) -> Result<(), Halt> {
     )))
 }
 
-/// It was put together from the store, and one of the keys that were written in it has changed since.
+/// Whether the pipeline was restored from the store with a key that can no longer be recovered.
 fn lacks_key(pipeline: &Pipeline) -> bool {
     holds_mark(&pipeline.source) && skillwire_catalog::hash(pipeline.source.as_bytes()) != pipeline.hash
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use skillwire_common::keys::holds_mark;
-use skillwire_protocol::{Actor, Run, RunStatus, StateEvent};
+use skillwire_protocol::{Actor, Exchange, Run, RunStatus, StateEvent};
 use skillwire_state::StateSnapshot;
-use skillwire_store::{Replacement, Session, Store, StoreError};
+use skillwire_store::{CommandTurn, Replacement, Session};
 
 use super::Engine;
 use crate::client_history;
@@ -32,7 +32,7 @@ impl Engine {
             from,
             old_title: &title_of(&replaced.message),
             new_title: &title_of(&snapshot.redactor.text(message.to_owned())),
-            session: session_before(&self.store, snapshot, &replaced).await?,
+            session: session_before(snapshot, &replaced, &self.store.command_turns(conversation).await?),
         };
         if let Some(conversation) = self.store.replace_turns(replacement).await? {
             self.state
@@ -58,21 +58,17 @@ impl Engine {
 }
 
 /// What the commands before this run had set, unless those from it on change nothing.
-async fn session_before(
-    store: &Store,
-    snapshot: &StateSnapshot,
-    run: &Run,
-) -> Result<Option<Session>, StoreError> {
-    let commands = store.command_turns(&run.conversation).await?;
+fn session_before(snapshot: &StateSnapshot, run: &Run, commands: &[CommandTurn]) -> Option<Session> {
     let (kept, leaving) = commands.split_at(commands.partition_point(|turn| turn.id < run.id));
     if !leaving.iter().any(|turn| client_history::changes_session(&turn.message)) {
-        return Ok(None);
+        return None;
     }
-    let messages: Vec<&str> = kept.iter().map(|turn| turn.message.as_str()).collect();
+    let exchange =
+        |turn: &CommandTurn| Exchange { message: turn.message.clone(), answer: turn.output.clone() };
+    let earlier: Vec<Exchange> = kept.iter().map(exchange).collect();
     let last_start = kept.iter().rfind(|turn| client_history::starts_session(&turn.message));
-    Ok(Some(Session {
-        pinned: client_history::pin(store, &messages, |name| snapshot.skill(&run.agent, name).is_some())
-            .await?,
+    Some(Session {
+        pinned: client_history::pin(&earlier, |name| snapshot.skill(&run.agent, name).is_some()),
         history_from: last_start.map(|turn| turn.id.clone()),
-    }))
+    })
 }

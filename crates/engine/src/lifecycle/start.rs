@@ -225,7 +225,7 @@ impl Engine {
     }
 }
 
-/// A snapshot of its own, in which the draft is a skill, and that skill's id.
+/// A copy of the snapshot in which the draft is a skill, and that skill's id.
 fn with_draft(
     snapshot: &StateSnapshot,
     agent: &str,

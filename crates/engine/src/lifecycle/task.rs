@@ -15,7 +15,7 @@ use tracing::Instrument;
 use super::{Engine, Started, Versions};
 use crate::plan;
 use crate::record::{Log, RunHistory, Watcher};
-use crate::run::{Failure, Halt, delivery};
+use crate::run::{Halt, RunFailure, delivery};
 
 /// A run that has a task in this process.
 pub(super) struct Active {
@@ -135,7 +135,8 @@ const BUG: &str = "The run hit a bug in Skillwire. The server's log has the deta
 
 /// Writes what is due whenever the work pauses, so that events recorded together share one commit.
 async fn flushing<T>(log: &Arc<Log>, work: impl Future<Output = T>) -> T {
-    let (mut work, mut start_is_due) = (pin!(work), pin!(tokio::time::sleep(START_STORED_WITHIN).fuse()));
+    let mut work = pin!(work);
+    let mut start_is_due = pin!(tokio::time::sleep(START_STORED_WITHIN).fuse());
     poll_fn(|context| {
         let poll = work.as_mut().poll(context);
         if poll.is_pending() {
@@ -154,7 +155,7 @@ fn conclude(snapshot: &StateSnapshot, log: &Log, result: Result<String, Halt>) {
         Ok(output) => (RunStatus::Done, Some(output), None),
         Err(Halt::Failed(failure)) => (RunStatus::Failed, None, Some(failure)),
         Err(Halt::Interrupted(message)) => {
-            (RunStatus::Interrupted, None, Some(Failure { code: FailureCode::Interrupted, message }))
+            (RunStatus::Interrupted, None, Some(RunFailure { code: FailureCode::Interrupted, message }))
         }
         Err(Halt::Cancelled) => (RunStatus::Cancelled, None, None),
         Err(Halt::Waiting | Halt::Superseded) => return,

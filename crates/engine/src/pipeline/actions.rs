@@ -15,7 +15,7 @@ use skillwire_tools::{GrantRequest, Scope};
 use super::stage::Unit;
 use super::{Frame, graph};
 use crate::run::{Halt, Output, Question, delivery};
-use crate::step::{self, CallSite, Contract, Labels, Source, Step};
+use crate::step::{self, CallSite, CallSource, Contract, Labels, Step};
 
 pub(super) async fn perform(unit: &Unit<'_>) -> Result<Output, Halt> {
     let run = unit.frame.run;
@@ -117,7 +117,7 @@ async fn call_tool(unit: &Unit<'_>, tool: &str) -> Result<String, Halt> {
         arguments: unit.arguments(tool, &grant)?.to_string(),
         echo: None,
     };
-    CallSite { run, path: &unit.path, source: Source::Stage, share: None }
+    CallSite { run, path: &unit.path, source: CallSource::Stage, share: None }
         .call_alone(&grant.verbatim(), &call)
         .await
 }

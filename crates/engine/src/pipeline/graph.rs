@@ -38,7 +38,8 @@ pub(super) fn run<'a>(frame: &'a Frame<'a>) -> BoxFuture<'a, Result<String, Halt
         let mut schedule = Schedule::new(frame);
         let mut answers = frame.run.log.answer_signal();
         let mut running = FuturesUnordered::new();
-        let (mut waiting, mut stop) = (Vec::new(), None);
+        let mut waiting = Vec::new();
+        let mut stop = None;
         loop {
             // After a failure nothing new starts, but what is running finishes, so that its work is kept.
             while stop.is_none()
@@ -81,7 +82,8 @@ impl From<Output> for Outcome {
 
 impl<'a> Schedule<'a> {
     fn new(frame: &'a Frame<'a>) -> Self {
-        let (nodes, stages) = (&frame.pipeline.nodes, &frame.pipeline.file.stages);
+        let nodes = &frame.pipeline.nodes;
+        let stages = &frame.pipeline.file.stages;
         Self {
             frame,
             by_id: stages.iter().map(|stage| stage.id.as_str()).zip(0..).collect(),
@@ -111,7 +113,8 @@ impl<'a> Schedule<'a> {
     /// What the stage runs on, or `None` if it was settled without running.
     fn prepare(&mut self, index: usize) -> Option<Inputs<'a>> {
         let Frame { run, pipeline, .. } = self.frame;
-        let (stage, incoming) = (&pipeline.file.stages[index], &pipeline.nodes[index].incoming);
+        let stage = &pipeline.file.stages[index];
+        let incoming = &pipeline.nodes[index].incoming;
         let path = self.frame.path(index);
         let taken: Vec<(usize, Arc<str>)> =
             incoming.iter().filter_map(|edge| Some((edge.from, Arc::clone(self.carried(edge)?)))).collect();
@@ -165,7 +168,8 @@ impl<'a> Schedule<'a> {
             })
             .collect();
         if ends.is_empty() {
-            let (id, channel) = (&self.frame.pipeline.id, &self.frame.run.info.channel);
+            let id = &self.frame.pipeline.id;
+            let channel = &self.frame.run.info.channel;
             let has_input = self.frame.pipeline.file.stages.iter().any(|stage| stage.from.is_some());
             return Err(Halt::unavailable(match has_input {
                 true => format!("No input of the pipeline {id} takes messages from {channel}."),

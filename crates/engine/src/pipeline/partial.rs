@@ -84,7 +84,8 @@ pub(crate) async fn prepare(
 
 /// A part whose first stage is skipped would end as done, with nothing run.
 fn check_reached(pipeline: &Pipeline, index: usize, settled: &[RunEvent]) -> Result<(), EngineError> {
-    let (stages, incoming) = (&pipeline.file.stages, &pipeline.nodes[index].incoming);
+    let stages = &pipeline.file.stages;
+    let incoming = &pipeline.nodes[index].incoming;
     let ways_taken: HashSet<(&str, Option<&Port>)> = settled
         .iter()
         .filter_map(|event| match event {

@@ -40,7 +40,8 @@ pub(super) fn changes<'a>(
     (new, new_name): (&Files<'_>, &str),
 ) -> Option<Vec<Change<'a>>> {
     let (before, after) = (old.pipeline(old_name)?, new.pipeline(new_name)?);
-    let (old_prints, new_prints) = (fingerprints(before, old), fingerprints(after, new));
+    let old_prints = fingerprints(before, old);
+    let new_prints = fingerprints(after, new);
     let change = |(counterpart, print): (Option<usize>, &Fingerprint)| match counterpart {
         Some(index) if old_prints[index].whole == print.whole => Change::None(&before.file.stages[index].id),
         Some(index) if old_prints[index].task == print.task => Change::Method,

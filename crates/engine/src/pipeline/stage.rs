@@ -10,7 +10,7 @@ use skillwire_protocol::{FailureCode, ForEach, Loop, Port, Reads, RunEvent, Stag
 use skillwire_tools::Grant;
 
 use super::{Frame, actions};
-use crate::run::{Failure, Halt, Output, Width, fan_out};
+use crate::run::{Halt, Output, RunFailure, Width, fan_out};
 
 const DEFAULT_CONCURRENCY: u32 = 4;
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
@@ -153,7 +153,7 @@ impl<'a> Unit<'a> {
     async fn attempts(&self) -> Result<Output, Halt> {
         loop {
             let result = self.within_timeout().await;
-            let Err(Halt::Failed(Failure { code, message: cause })) = result else { return result };
+            let Err(Halt::Failed(RunFailure { code, message: cause })) = result else { return result };
             // Counted in the log, because a stage that waited for a person is entered anew.
             let (failures, refused) = self
                 .frame
@@ -208,6 +208,7 @@ impl<'a> Unit<'a> {
                 ok: false,
                 in_doubt: true,
                 reads: Some(Reads::LocalFiles),
+                shortened: false,
             });
         }
         steps.iter().for_each(|step| run.finish(step, StepStatus::Failed, &cause.to_owned().into()));

@@ -99,7 +99,8 @@ fn meant_skill(snapshot: &StateSnapshot, situation: &Situation<'_>) -> Option<Ro
         let name = command.split_whitespace().next().filter(|name| snapshot.broken_file(name).is_some())?;
         return Some(routing(RoutedBy::Trigger, Some(name), format!("The message calls {name} by name.")));
     }
-    let (library, agent) = (&snapshot.library, situation.agent);
+    let library = &snapshot.library;
+    let agent = situation.agent;
     let question = situation.turns.last().filter(|turn| turn.output.contains(['?', '？']))?;
     match library.triggers(agent).resolve(
         &library.catalog,

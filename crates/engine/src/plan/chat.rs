@@ -13,7 +13,8 @@ use crate::step::{self, Ending, Step};
 pub(crate) const ROUTE_STEP: &str = "route";
 
 pub async fn offer_choice(run: &RunContext, plan: &Plan) -> Result<String, Halt> {
-    let (input, rewrite) = (plan.input(&run.info.message), plan.rewrite.as_ref());
+    let input = plan.input(&run.info.message);
+    let rewrite = plan.rewrite.as_ref();
     let step = Step {
         path: ROUTE_STEP.into(),
         is_last: true,

@@ -3,7 +3,7 @@
 use skillwire_protocol::{RunEvent, ToolCall};
 
 use crate::run::{Halt, RunContext};
-use crate::step::{CallSite, Source};
+use crate::step::{CallSite, CallSource};
 
 /// The one step of such a run. No stage can have this id.
 pub const STEP: &str = "$call";
@@ -23,7 +23,7 @@ pub async fn answer(run: &RunContext, call: ToolCall) -> Result<String, Halt> {
     let work = async {
         run.begin(path, None, &run.info.message, None).await?;
         let grant = run.snapshot.client_grant().map_err(Halt::unavailable)?;
-        let site = CallSite { run, path, source: Source::Client, share: None };
+        let site = CallSite { run, path, source: CallSource::Client, share: None };
         Ok(site.call_alone(&grant, &call).await?.into())
     };
     Ok(run.once(path, work).await?.content.into_text())

@@ -70,9 +70,11 @@ async fn make(run: &RunContext) -> Result<Plan, Halt> {
         (None, if pipeline.is_none() { run.turns().await? } else { &[] })
     };
     let exists = |name: &str| run.snapshot.library.find(&run.info.agent, name).is_some();
-    let earlier = run.client_context.iter().flat_map(|context| &context.history);
-    let earlier: Vec<&str> = earlier.map(|exchange| exchange.message.as_str()).collect();
-    let pinned = client_history::pin(&run.resources.store, &earlier, exists).await?.or(pinned);
+    let pinned = run
+        .client_context
+        .as_ref()
+        .and_then(|context| client_history::pin(&context.history, exists))
+        .or(pinned);
     let situation =
         Situation { agent: &run.info.agent, message: &run.info.message, pipeline, skill, pinned, turns };
     let plan = activation::plan(&run.snapshot, situation).await;

@@ -1,4 +1,5 @@
-//! What a run did from its start or resumption until it ended or waited, as timed operations. Metrics and traces are both made from this.
+//! What a run did from its start or resumption until it ended or waited, as timed operations.
+//! Metrics and traces are both made from this.
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -218,7 +218,7 @@ impl Log {
         waits
     }
 
-    /// Is marked whenever a person answers one of the run's approvals.
+    /// A receiver that wakes whenever a person answers one of the run's approvals.
     pub fn answer_signal(&self) -> watch::Receiver<()> {
         self.answered.subscribe()
     }

@@ -197,7 +197,6 @@ impl RunContext {
             status,
             output: content.text().into_owned(),
             port: port.clone(),
-
             truncated: cut.is_some(),
             cut: *cut,
         });

@@ -52,6 +52,7 @@ pub(crate) fn send(run: &RunContext, step: &StepPath, name: &str, text: &str) ->
         ok: true,
         in_doubt: false,
         reads: None,
+        shortened: false,
     };
     run.log.post([called, finished], [address.message(Body::Markdown(text))]);
     Ok(())
@@ -63,8 +64,10 @@ fn send_arguments(address: &ChatAddress, text: &str) -> String {
 
 /// Records the end of a run, with a message to each chat that is to hear of it.
 pub(crate) fn finish(snapshot: &StateSnapshot, log: &Log, finished: RunEvent) {
-    let (asker, redact) = (asker(log), |text: &str| snapshot.redactor.text(text.to_owned()));
-    let (mut events, mut messages) = (Vec::new(), Vec::new());
+    let asker = asker(log);
+    let redact = |text: &str| snapshot.redactor.text(text.to_owned());
+    let mut events = Vec::new();
+    let mut messages = Vec::new();
     let mut post = |address: &ChatAddress, body| {
         messages.push(address.message(body));
         RunEvent::Sent { channel: address.channel.clone(), chat: Some(address.chat.clone()), problem: None }

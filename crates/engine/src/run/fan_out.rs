@@ -24,7 +24,9 @@ pub(crate) async fn fan_out<T, F: Future<Output = Result<T, Halt>>>(
     let mut answers = run.log.answer_signal();
     let mut ready: VecDeque<usize> = (0..count).collect();
     let mut results: Vec<Option<T>> = (0..count).map(|_| None).collect();
-    let (mut running, mut waiting, mut stop) = (FuturesUnordered::new(), Vec::new(), None);
+    let mut running = FuturesUnordered::new();
+    let mut waiting = Vec::new();
+    let mut stop = None;
     loop {
         while stop.is_none()
             && running.len() < width.running

@@ -13,14 +13,14 @@ use crate::record::Superseded;
 pub(crate) enum Halt {
     /// It needs a person's answer.
     Waiting,
-    Failed(Failure),
+    Failed(RunFailure),
     Interrupted(String),
     Cancelled,
     Superseded,
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct Failure {
+pub(crate) struct RunFailure {
     pub code: FailureCode,
     /// The cause and the fix, for a person.
     pub message: String,
@@ -28,7 +28,7 @@ pub(crate) struct Failure {
 
 impl Halt {
     pub fn failed(code: FailureCode, cause: impl ToString) -> Self {
-        Self::Failed(Failure { code, message: cause.to_string() })
+        Self::Failed(RunFailure { code, message: cause.to_string() })
     }
 
     pub fn unavailable(cause: impl ToString) -> Self {
@@ -42,7 +42,7 @@ impl Halt {
     /// A failure then says where it happened, such as in `Stage plan`.
     pub fn at(self, place: impl std::fmt::Display) -> Self {
         match self {
-            Self::Failed(Failure { code, message }) => Self::failed(code, format!("{place}: {message}")),
+            Self::Failed(RunFailure { code, message }) => Self::failed(code, format!("{place}: {message}")),
             other => other,
         }
     }

@@ -12,7 +12,7 @@ use skillwire_protocol::{Content, Cut, Port};
 pub(crate) use self::approvals::Question;
 pub(crate) use self::context::{HISTORY_TURNS, RunContext, expose};
 pub(crate) use self::fan_out::{Width, fan_out};
-pub(crate) use self::halt::{Failure, Halt};
+pub(crate) use self::halt::{Halt, RunFailure};
 pub(crate) use self::resources::Resources;
 
 /// What a step gives.

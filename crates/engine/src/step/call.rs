@@ -9,7 +9,7 @@ use skillwire_protocol::{ApprovalKind, FailureCode, RunEvent, RunRecord, ToolCal
 use skillwire_tools::{Grant, Rejection, ToolFacts, ToolOutput};
 use tracing::Instrument;
 
-use super::handler::{CallSite, Handler, Invocation, Source};
+use super::handler::{CallSite, CallSource, Handler, Invocation};
 use super::own_tools;
 use crate::run::{Halt, Question};
 
@@ -37,7 +37,7 @@ impl CallSite<'_> {
     /// Records nothing, and has no effect.
     pub(super) async fn admit(self, grant: &Grant, call: &ToolCall) -> Result<Admitted, Rejection> {
         let prepared = grant.admit(&call.name, &call.arguments).await?;
-        let is_stage = matches!(self.source, Source::Stage);
+        let is_stage = matches!(self.source, CallSource::Stage);
         let is_own = prepared.host_arguments().is_some();
         let facts = prepared.facts();
         if is_own && is_stage {
@@ -186,7 +186,7 @@ impl CallSite<'_> {
         if let Some(reads) = facts.reads {
             self.run.exposure.observe(reads, &output.content.text());
         }
-        self.shorten(&call.id, facts, &mut output.content);
+        let shortened = self.shorten(&call.id, facts, &mut output.content);
         let text = output.content.text().into_owned();
         if let Some(rule) = facts.artifact {
             self.run.log.keep_artifact(rule, &call.arguments, &text, output.ok);
@@ -199,6 +199,7 @@ impl CallSite<'_> {
             ok: output.ok,
             in_doubt: output.in_doubt && facts.effects,
             reads: facts.reads,
+            shortened,
         });
         output
     }

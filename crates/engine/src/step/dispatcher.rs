@@ -1,13 +1,14 @@
 //! The calls in a model's replies: their order, their number, and those that the log has answered already.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use futures_util::future::try_join_all;
-use skillwire_protocol::{RunEvent, ToolCall};
+use skillwire_protocol::{RunEvent, RunRecord, ToolCall};
 use skillwire_tools::{Grant, ToolOutput};
 
 use super::call::Admitted;
-use super::handler::{CallSite, Source};
+use super::handler::{CallSite, CallSource};
 use super::own_tools::{choosing, read_result};
 use super::{Setup, Step};
 use crate::run::{Halt, RunContext};
@@ -50,7 +51,7 @@ impl<'a> Dispatcher<'a> {
                 _ => {}
             }
         }
-        let site = CallSite { run, path: &step.path, source: Source::Model(step, setup), share: None };
+        let site = CallSite { run, path: &step.path, source: CallSource::Model(step, setup), share: None };
         Self { grant, site, recorded, repeats: HashMap::new(), has_acted: false }
     }
 
@@ -87,11 +88,12 @@ impl<'a> Dispatcher<'a> {
             }
         }
         self.execute(&mut batch, &mut results).await?;
-        let results: Vec<ToolOutput> = results.into_iter().flatten().collect();
-        if results.iter().any(read_result::was_shortened) {
+        let is_shortened =
+            |record: &Arc<RunRecord>| matches!(record.event, RunEvent::ToolFinished { shortened: true, .. });
+        if self.site.run.log.history(|history| history.step(self.site.path).iter().any(is_shortened)) {
             self.grant.offer_read_result();
         }
-        Ok(results)
+        Ok(results.into_iter().flatten().collect())
     }
 
     /// The call, ready to run, or else the result that it gets without running.

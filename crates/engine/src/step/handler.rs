@@ -23,7 +23,7 @@ pub(super) trait Handler: Send + Sync {
 
 /// Who makes a call.
 #[derive(Clone, Copy)]
-pub(crate) enum Source<'a> {
+pub(crate) enum CallSource<'a> {
     Model(&'a Step<'a>, &'a Setup<'a>),
     /// A pipeline's `tool:` stage. Its results are data, and are never cut.
     Stage,
@@ -36,7 +36,7 @@ pub(crate) enum Source<'a> {
 pub(crate) struct CallSite<'a> {
     pub run: &'a RunContext,
     pub path: &'a StepPath,
-    pub source: Source<'a>,
+    pub source: CallSource<'a>,
     /// The bytes of one result that the model has room for. None when no model of this run reads it.
     pub share: Option<usize>,
 }
@@ -59,8 +59,8 @@ impl<'a> CallSite<'a> {
     /// For the tools that only a model is offered.
     pub(super) fn model_step(self) -> Result<(&'a Step<'a>, &'a Setup<'a>), Halt> {
         match self.source {
-            Source::Model(step, setup) => Ok((step, setup)),
-            Source::Stage | Source::Client => {
+            CallSource::Model(step, setup) => Ok((step, setup)),
+            CallSource::Stage | CallSource::Client => {
                 Err(Halt::failed(FailureCode::Internal, "Only a model can use this tool."))
             }
         }

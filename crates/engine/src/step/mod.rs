@@ -20,7 +20,7 @@ use skillwire_router::Shortlist;
 use skillwire_store::Turn;
 use skillwire_tools::{Grant, Scope};
 
-pub(crate) use handler::{CallSite, Source};
+pub(crate) use handler::{CallSite, CallSource};
 pub(crate) use labels::Labels;
 pub(crate) use output::{Contract, handed_on};
 pub use own_tools::host_tools;

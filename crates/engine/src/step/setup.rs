@@ -63,8 +63,10 @@ pub(crate) fn limited<'a>(
 
 impl<'w> Setup<'w> {
     pub fn new(snapshot: &'w StateSnapshot, agent: &str, step: &Step<'_>) -> Result<Self, Halt> {
-        let (settings, library) = (snapshot.settings(), &snapshot.library);
-        let (skills, triggers) = (library.skills(agent), library.triggers(agent));
+        let settings = snapshot.settings();
+        let library = &snapshot.library;
+        let skills = library.skills(agent);
+        let triggers = library.triggers(agent);
         let skill = step.skill.map(|entry| &*entry.skill);
         let usable = |id: &str| {
             skills.get(id).filter(|entry| snapshot.usable(entry) && skill.is_none_or(|own| own.id != id))

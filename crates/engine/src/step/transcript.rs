@@ -177,7 +177,8 @@ mod tests {
             }
             transcript.fit(budget);
 
-            let (mut asked, mut answered) = (vec![], vec![]);
+            let mut asked = vec![];
+            let mut answered = vec![];
             for message in transcript.messages() {
                 match message {
                     Message::Assistant { calls, .. } => asked.extend(calls.iter().map(|call| &call.id)),

@@ -29,7 +29,9 @@ impl Fault {
     }
 
     pub fn explain(self, server: &Provider, model: &str) -> ModelError {
-        let (provider, url, model) = (server.name.clone(), server.shown_url(), model.to_owned());
+        let provider = server.name.clone();
+        let url = server.shown_url();
+        let model = model.to_owned();
         match self {
             Self::Unreachable(cause) => ModelError::Unreachable { provider, url, cause },
             Self::Refused(refusal) => refusal.explain(server, model),
@@ -52,7 +54,8 @@ impl Fault {
 
 impl From<reqwest::Error> for Fault {
     fn from(error: reqwest::Error) -> Self {
-        let (connected, timed_out) = (!(error.is_connect() || error.is_builder()), error.is_timeout());
+        let connected = !(error.is_connect() || error.is_builder());
+        let timed_out = error.is_timeout();
         let cause = root_cause(&error.without_url());
         match (connected, timed_out) {
             (true, _) => Self::Cut(cause),

@@ -184,7 +184,8 @@ fn size(object: &Map<String, Value>) -> usize {
 
 fn add_call(CallPiece { index, id, function, mut rest }: CallPiece, draft: &mut Draft) -> Result<(), Fault> {
     let FunctionPiece { name, arguments } = function.unwrap_or_default();
-    let (id, name) = (id.unwrap_or_default(), name.unwrap_or_default());
+    let id = id.unwrap_or_default();
+    let name = name.unwrap_or_default();
     let written = arguments.as_ref().map_or("", |arguments| arguments.get());
     let arguments = serde_json::from_str::<String>(written).unwrap_or_else(|_| written.to_owned());
     if id.is_empty() && name.is_empty() && arguments.is_empty() && rest.is_empty() {

@@ -74,7 +74,8 @@ struct Invocation<'a> {
 
 impl<'a> Body<'a> {
     pub fn new(call: Call<'a>) -> Self {
-        let (request, quirks) = (call.request, call.quirks.lasting);
+        let request = call.request;
+        let quirks = call.quirks.lasting;
         let system = Some(request.instructions()).filter(|text| !text.is_empty());
         let system = system.map(|content| Turn { role: "system", content, ..Turn::default() });
         Self {

@@ -1,4 +1,4 @@
-//! Real models. These check the plumbing, not the quality of the answers.
+//! Real models. These check that they can be called, not the quality of the answers.
 
 use serde_json::{Value, json};
 use skillwire_models::{ChatRequest, Message, Model, ModelError, ReplyFormat};

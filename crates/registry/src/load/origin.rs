@@ -88,19 +88,20 @@ impl Plan {
             });
         }
         // A repository's link must not put a file from elsewhere on this machine into a prompt.
-        let workspace = sources.workspace.as_deref().map(|given| (given, crate::real_path(given)));
+        let workspace =
+            sources.workspace.as_deref().map(|configured| (configured, crate::real_path(configured)));
         for (kind, folders) in [(Kind::Command, &sources.commands), (Kind::Pipeline, &sources.pipelines)] {
             for folder in folders {
                 let links = match &workspace {
-                    Some((given, real)) if folder.starts_with(given) => Links::Within(real.clone()),
+                    Some((configured, real)) if folder.starts_with(configured) => Links::Within(real.clone()),
                     _ => Links::Anywhere,
                 };
                 plan.add(Origin::new(kind, trail.resolve(folder), links));
             }
         }
-        if let Some((given, real)) = workspace {
-            if given != real {
-                trail.resolve(given);
+        if let Some((configured, real)) = workspace {
+            if configured != real {
+                trail.resolve(configured);
             }
             let path = real.join("AGENTS.md");
             trail.places.push(path.clone());

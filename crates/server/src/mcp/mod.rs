@@ -191,7 +191,8 @@ impl ServerHandler for Session {
 
     /// Notices for a client with a session.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        let (mut lists, peer) = (Lists::new(&self.server), context.peer);
+        let mut lists = Lists::new(&self.server);
+        let peer = context.peer;
         // A notice that cannot be sent is lost with its client.
         tokio::spawn(self.ended.clone().run_until_cancelled_owned(async move {
             while let Some((skills, tools)) = lists.changed().await {
@@ -212,7 +213,8 @@ impl ServerHandler for Session {
 
     /// Notices for a client that subscribes to them. The sink refuses the kinds that it did not ask for.
     async fn listen(&self, context: SubscriptionContext) -> Answer<()> {
-        let (mut lists, sink) = (Lists::new(&self.server), context.sink());
+        let mut lists = Lists::new(&self.server);
+        let sink = context.sink();
         let caller = caller(&context.request_context().extensions)?;
         let notify = async {
             while let Some((skills, tools)) = lists.changed().await {

@@ -26,10 +26,10 @@ pub fn get(snapshot: &StateSnapshot, prompt: &GetPromptRequestParams) -> Answer<
     let entry =
         snapshot.usable_skill(&prompt.name).map_err(|cause| ErrorData::invalid_params(cause, None))?;
     let mut text = super::tools::activation(snapshot, entry);
-    let given = prompt.arguments.as_ref().and_then(|arguments| arguments.get(ARGUMENT)?.as_str());
-    if let Some(given) = given.filter(|given| !given.trim().is_empty()) {
+    let request = prompt.arguments.as_ref().and_then(|arguments| arguments.get(ARGUMENT)?.as_str());
+    if let Some(request) = request.filter(|request| !request.trim().is_empty()) {
         let label = if entry.skill.instructions.contains("$ARGUMENTS") { "$ARGUMENTS" } else { "Request" };
-        text += &format!("\n\n# {label}\n\n{given}");
+        text += &format!("\n\n# {label}\n\n{request}");
     }
     Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)])
         .with_description(&entry.skill.description))

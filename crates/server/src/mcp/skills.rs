@@ -27,7 +27,8 @@ fn name(entry: &Entry) -> String {
 
 /// The segment before `SKILL.md` must be the name. An id that differs from it goes in front.
 fn folder(entry: &Entry) -> String {
-    let (id, name) = (&entry.skill.id, name(entry));
+    let id = &entry.skill.id;
+    let name = name(entry);
     if name == *id { format!("{id}/") } else { format!("{id}/{name}/") }
 }
 
@@ -44,7 +45,8 @@ fn locate<'w>(snapshot: &'w StateSnapshot, uri: &str) -> Option<(&'w Entry, Stri
 
 /// The skill's own file if that is a standard `SKILL.md`, and else one that is written from the skill.
 fn document(snapshot: &StateSnapshot, entry: &Entry) -> (SkillFrontmatter, String) {
-    let (skill, name) = (&entry.skill, name(entry));
+    let skill = &entry.skill;
+    let name = name(entry);
     let source = skill.source.text();
     let own = source.strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
     let own = own.and_then(|(keys, _)| from_yaml::<Value>(&skill.path, keys).ok());
@@ -74,7 +76,8 @@ fn manifest(snapshot: &StateSnapshot, entry: &Entry, document: &str) -> Option<V
     let resource = |file: &str, bytes: &[u8]| {
         SkillResource::new(uri(entry, file), format!("sha256:{}", hash(bytes)), bytes.len() as u64)
     };
-    let (mut resources, mut total) = (vec![resource(SKILL_MD, document.as_bytes())], 0);
+    let mut resources = vec![resource(SKILL_MD, document.as_bytes())];
+    let mut total = 0;
     let Some(directory) = entry.skill.dir.as_ref().filter(|_| entry.bundles_files) else {
         return Some(resources);
     };

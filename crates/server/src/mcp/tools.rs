@@ -82,7 +82,8 @@ fn own_tools() -> [Offer; 7] {
         };
     let text = |description: &str| json!({ "type": "string", "description": description });
     let number = |description: &str| json!({ "type": "integer", "description": description });
-    let (skill, message) = (text("The skill's name"), text("The whole task"));
+    let skill = text("The skill's name");
+    let message = text("The whole task");
     [
         tool(
             "find_skills",

@@ -49,8 +49,9 @@ async fn complete(
     Extension(caller): Extension<Caller>,
     Json(request): Json<CompletionRequest>,
 ) -> Result<Response, Failure> {
-    let (model, streamed, wants_usage) =
-        (request.model.clone(), request.stream == Some(true), request.wants_usage());
+    let model = request.model.clone();
+    let streamed = request.stream == Some(true);
+    let wants_usage = request.wants_usage();
     let (watcher, events) = mpsc::unbounded_channel();
     let request = caller.admit(&server, request.into_run()?).await?;
     let started = server.engine.start(request, Some(watcher)).await?;

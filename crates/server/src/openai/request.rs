@@ -84,7 +84,8 @@ impl CompletionRequest {
         if self.n.is_some_and(|n| n != 1) {
             return Err(invalid("`n` can only be 1"));
         }
-        let (mut context, mut message) = (ClientContext::default(), String::new());
+        let mut context = ClientContext::default();
+        let mut message = String::new();
         for entry in self.messages {
             match (entry.role.clone().as_str(), entry.text()?) {
                 ("system" | "developer", text) => append(&mut context.instructions, &text),

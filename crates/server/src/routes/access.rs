@@ -37,10 +37,12 @@ async fn create_token(
     Json(NewToken { name, scopes }): Json<NewToken>,
 ) -> Answer<CreatedToken> {
     let plain = name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
-    if name.is_empty() || name.len() > LONGEST_NAME || !plain || scopes.is_empty() {
-        let cause =
-            format!("a token needs a scope, and a name of up to {LONGEST_NAME} letters, digits, - and _");
+    if name.is_empty() || name.len() > LONGEST_NAME || !plain {
+        let cause = format!("a token's name is 1 to {LONGEST_NAME} letters, digits, - and _");
         return Err(EngineError::Invalid(cause).into());
+    }
+    if scopes.is_empty() {
+        return Err(EngineError::Invalid("a token needs at least one scope".into()).into());
     }
     let token = format!("{}{}", auth::NAMED_PREFIX, skillwire_common::keys::random_secret());
     let info = TokenInfo { name, scopes, created_at: skillwire_store::now() };

@@ -61,7 +61,8 @@ struct Versions {
 /// The difference between any two versions.
 #[utoipa::path(get, path = "/api/journal/compare", params(Versions), responses((status = OK, body = Comparison)))]
 async fn compare(server: State, Query(Versions { from, to }): Query<Versions>) -> Answer<Comparison> {
-    let (from, to) = (from.parse()?, to.as_deref().unwrap_or("current").parse()?);
+    let from = from.parse()?;
+    let to = to.as_deref().unwrap_or("current").parse()?;
     Ok(Json(Comparison { diff: server.authoring.compare(from, to).await? }))
 }
 

@@ -123,7 +123,8 @@ impl<W: Write> Archive<'_, W> {
     /// Sockets, pipes and devices are left out.
     fn add_from_disk(&mut self, path: &Path, name: &Path, follow: bool) -> io::Result<()> {
         let metadata = if follow { fs::metadata(path) } else { fs::symlink_metadata(path) }?;
-        let (mut header, mut content) = (Header::new_gnu(), self.spool());
+        let mut header = Header::new_gnu();
+        let mut content = self.spool();
         header.set_metadata(&metadata);
         // Whose files they were means nothing on another machine.
         header.set_uid(0);

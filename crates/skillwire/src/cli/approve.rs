@@ -15,7 +15,8 @@ pub fn ask(approval: &Approval) -> io::Result<Option<Decision>> {
     if *kind == ApprovalKind::Question {
         return Ok(line("Your answer: ")?.map(|text| Decision { text: Some(text), ..yes }));
     }
-    let (can_stand, has_skill) = (*kind == ApprovalKind::Call, skill.is_some());
+    let can_stand = *kind == ApprovalKind::Call;
+    let has_skill = skill.is_some();
     let prompt = match kind {
         ApprovalKind::Call if has_skill => {
             "Approve? [y]es, [n]o, for this [c]onversation, [a]lways for this skill: "

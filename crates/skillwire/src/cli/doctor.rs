@@ -85,7 +85,8 @@ async fn examine(flags: &Flags) -> Result<Vec<Finding>> {
         Ok(home) => home,
         Err(error) => return Ok(vec![finding("home", Status::Fault, format!("{error:#}"))]),
     };
-    let (path, mut findings) = (home.join(HomeLayout::CONFIG), vec![check_home(&home)]);
+    let path = home.join(HomeLayout::CONFIG);
+    let mut findings = vec![check_home(&home)];
     let environment = match super::check::configure(&path, &home, flags) {
         Ok((environment, _)) => environment,
         Err(problem) => {
@@ -177,10 +178,12 @@ async fn check_database(environment: &Environment) -> Finding {
 
 /// Asks every model that the configuration names, and each other provider's usual one.
 async fn check_models(environment: &Environment) -> Result<Vec<Finding>> {
-    let (config, models) = (&environment.config, Models::new(environment.models_config(), Arc::new(drop))?);
+    let config = &environment.config;
+    let models = Models::new(environment.models_config(), Arc::new(drop))?;
     let agents = config.agents.values().filter_map(|agent| agent.model.as_deref());
     let named = config.model_aliases.keys().map(String::as_str).chain(agents).map(Some);
-    let (mut findings, mut chosen) = (Vec::new(), IndexMap::new());
+    let mut findings = Vec::new();
+    let mut chosen = IndexMap::new();
     let mut choose = |name: Option<&str>| match models.resolve(name) {
         Ok(model) => Some(chosen.entry(model.name().to_owned()).or_insert(model).name().to_owned()),
         Err(error) => {
@@ -196,7 +199,8 @@ async fn check_models(environment: &Environment) -> Result<Vec<Finding>> {
     }
     let is_starter = models.is_starter();
     let checks = chosen.iter().map(async |(name, model)| {
-        let (check, provider) = (format!("model {name}"), name.split(':').next().unwrap_or_default());
+        let check = format!("model {name}");
+        let provider = name.split(':').next().unwrap_or_default();
         let kind = config.providers.get(provider).and_then(|provider| provider.kind);
         if is_starter {
             let message = "none is configured, so the tiny starter model answers. Set `model` in config.yaml";
@@ -221,7 +225,8 @@ async fn check_tools(environment: &Environment) -> Result<Vec<Finding>> {
     let toolbox = Toolbox::start(environment.tools_config(), environment.places(), host_tools())?;
     toolbox.settled().await;
     let tools = Arc::clone(&toolbox.subscribe().borrow());
-    let (infos, mut findings) = (tools.infos(), vec![check_sandbox(&tools).await]);
+    let infos = tools.infos();
+    let mut findings = vec![check_sandbox(&tools).await];
     for (name, _) in environment.config.mcp_servers.iter().filter(|(_, server)| !server.disabled) {
         let own: Vec<_> = infos.iter().filter(|tool| tool.group.strip_prefix("mcp:") == Some(name)).collect();
         // Until a server has connected, one stand-in with its group's name holds its place.

@@ -36,7 +36,9 @@ pub async fn execute(environment: Environment) -> Result<ExitCode> {
 }
 
 async fn relay(mut stdio: impl Transport<RoleServer>, mut server: impl Transport<RoleClient>) -> Result<()> {
-    let (mut sending, mut unanswered, mut has_input) = (FuturesUnordered::new(), HashSet::new(), true);
+    let mut sending = FuturesUnordered::new();
+    let mut unanswered = HashSet::new();
+    let mut has_input = true;
     let mut deadline = pin!(tokio::time::sleep(Duration::ZERO));
     while has_input || !unanswered.is_empty() {
         let answer = tokio::select! {

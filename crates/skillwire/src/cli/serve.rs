@@ -59,7 +59,8 @@ pub async fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
     // Each run in flight holds two connections, and the usual soft limit is 1,024 files.
     let _ = rlimit::increase_nofile_limit(65_536);
     logging::start(&environment.home, &environment.config.log);
-    let (home, overrides) = (environment.home.clone(), environment.overrides());
+    let home = environment.home.clone();
+    let overrides = environment.overrides();
     let app = App::start(environment).await?;
     let http = HttpServer::start(Arc::clone(&app), Some(listener), config.public_url)?;
     let advert = Advert { url: http.server.address.local_url(), overrides };
@@ -195,7 +196,8 @@ pub async fn show_progress(mut updates: tokio::sync::broadcast::Receiver<skillwi
 #[cfg(unix)]
 pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}

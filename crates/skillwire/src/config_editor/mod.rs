@@ -77,7 +77,8 @@ impl ConfigEditor {
         change: impl FnOnce(&str, Map<String, Value>) -> Outcome<Map<String, Value>>,
     ) -> Outcome<()> {
         let _alone = self.editing.lock();
-        let ((text, keys), path) = (self.current()?, self.app.environment().config_path());
+        let (text, keys) = self.current()?;
+        let path = self.app.environment().config_path();
         let edited = skillwire_catalog::edit_yaml(&text, &change(&text, keys)?.into()).map_err(refused)?;
         let config = Config::parse(&path, &edited).map_err(|problem| invalid(&problem))?;
         self.app.apply(config).map_err(|problem| invalid(&problem))?;

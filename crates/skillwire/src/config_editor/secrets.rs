@@ -75,7 +75,8 @@ fn origins(items: &[Value], shown: &[Value]) -> Vec<Option<usize>> {
 fn has_moved(entry: &Map<String, Value>, before: &Value) -> bool {
     before.is_object()
         && ADDRESS_KEYS.iter().any(|&key| {
-            let (now, then) = (entry.get(key).unwrap_or(&Value::Null), &before[key]);
+            let now = entry.get(key).unwrap_or(&Value::Null);
+            let then = &before[key];
             // An object here is an entry that happens to have this name.
             now != then && now != HIDDEN && !now.is_object() && !then.is_object()
         })

@@ -119,10 +119,10 @@ pub async fn say_hello(model: &Model) -> Result<(), ModelError> {
 fn advice(error: &ModelError, has_key: bool) -> String {
     match error {
         ModelError::BadKey { status, message, .. } if has_key => {
-            format!("the provider refused the key ({status}): {message}. Check that you copied all of it")
+            format!("the provider refused the key ({status}: {message}). Check that you copied all of it")
         }
         ModelError::BadKey { status, message, .. } => {
-            format!("the provider asks for a key ({status}): {message}. Enter the key for this address")
+            format!("the provider asks for a key ({status}: {message}). Enter the key for this address")
         }
         ModelError::MissingKey { .. } => "the provider needs a key. Enter it".into(),
         ModelError::Unreachable { url, cause, .. } => {

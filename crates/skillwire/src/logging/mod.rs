@@ -48,7 +48,8 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
         mut writer: Writer<'_>,
         event: &Event<'_>,
     ) -> std::fmt::Result {
-        let (mut time, mut message) = (String::new(), String::new());
+        let mut time = String::new();
+        let mut message = String::new();
         SystemTime.format_time(&mut Writer::new(&mut time))?;
         context.format_fields(Writer::new(&mut message), event)?;
         for span in context.event_scope().into_iter().flat_map(|scope| scope.from_root()) {
@@ -63,7 +64,8 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
             message.replace_range(message.floor_char_boundary(LONGEST_MESSAGE).., "…");
         }
         let message = crate::terminal::harmless(&message);
-        let (level, target) = (event.metadata().level(), event.metadata().target());
+        let level = event.metadata().level();
+        let target = event.metadata().target();
         match self.0 {
             LogFormat::Text => {
                 writeln!(writer, "{time} {level:5} [{target}] {}", message.replace('\n', "\\n"))

@@ -36,7 +36,7 @@ async fn a_write_waits_through_a_restart_and_is_approved_once() {
     let (first, second) =
         tokio::join!(app.send("POST", &path, approve("once")), app.send("POST", &path, approve("once")));
     assert_eq!(first.0 + second.0, 200 + 404);
-    let run = app.rested(&run).await;
+    let run = app.stopped(&run).await;
     assert_eq!((text(&run["status"]), events(&run, "tool.called").len()), ("done", 1));
     assert_eq!(home.read("workspace/note.txt"), "new");
     assert_eq!(model.count(), 2);

@@ -68,12 +68,12 @@ async fn moves(from: Home, to: &Home, flags: &[&str]) {
     assert_eq!(to.read("workspace/deep/notes.txt"), ODD_TEXT);
     assert!(to.read("config.yaml").contains("# A comment of the user's"));
     let moved = done.to_string().replace(from.user().to_str().unwrap(), to.user().to_str().unwrap());
-    assert_eq!(new.rested(&done).await.to_string(), moved);
+    assert_eq!(new.stopped(&done).await.to_string(), moved);
     for path in ["/api/conversations", "/api/approvals"] {
         assert_eq!(new.get(path).await, old.get(path).await, "{path}");
     }
     assert!(new.get("/api/memory").await.to_string().contains(text(&done["id"])));
-    assert_eq!(new.rested(&running).await["status"], "interrupted");
+    assert_eq!(new.stopped(&running).await["status"], "interrupted");
     assert_eq!(model.count(), 3, "nothing goes on by itself");
     assert_eq!(new.decide(json!({ "decision": "approve" })).await["status"], "done");
     assert_eq!(to.read("workspace/note.txt"), "kept");
@@ -135,9 +135,9 @@ async fn a_backup_under_load_holds_whole_runs_and_all_that_were_acknowledged() {
     let to = empty_home();
     succeeds(to.cli(&["restore", &file]).await);
     let restored = to.start().await;
-    assert_eq!(restored.rested(&acknowledged).await["output"], "planner(first)");
+    assert_eq!(restored.stopped(&acknowledged).await["output"], "planner(first)");
     for run in restored.get("/api/runs?limit=200").await["runs"].as_array().unwrap() {
-        let run = restored.rested(run).await;
+        let run = restored.stopped(run).await;
         assert_eq!(run["events"].as_array().unwrap().last().unwrap()["status"], run["status"], "{run:#}");
     }
 }

@@ -156,7 +156,7 @@ async fn a_conversation_survives_a_restart_and_is_the_models_history() {
     let first = app.run(json!({ "message": "/plan a shed", "conversation": "c" })).await;
     app.kill().await;
     let app = home.start().await;
-    assert_eq!(app.rested(&first).await, first);
+    assert_eq!(app.stopped(&first).await, first);
     app.run(json!({ "message": "/help", "conversation": "c" })).await;
     app.run(json!({ "message": "and a roof", "conversation": "c" })).await;
     let messages = model.requests()[1].body["messages"].as_array().unwrap().clone();

@@ -19,7 +19,7 @@ async fn run_needs_no_server_and_its_runs_are_kept() {
     );
     let run = home.cli(&["run", "a roof", "--skill", "planner", "--json"]).await.json();
     assert_eq!((text(&run["status"]), text(&run["output"])), ("done", "planner(a roof)"));
-    assert_eq!(home.start().await.rested(&run).await, run);
+    assert_eq!(home.start().await.stopped(&run).await, run);
 }
 
 #[tokio::test]

@@ -73,7 +73,7 @@ async fn any_server_takes_an_answer_and_a_key_starts_one_run() {
     assert_eq!(one.0 + other.0, 200 + 404);
     model.received(2).await;
     gate.open();
-    assert_eq!(second.rested(&run).await["status"], "done");
+    assert_eq!(second.stopped(&run).await["status"], "done");
 
     first.run(json!({ "message": "y", "pipeline": "p" })).await;
     assert_mentions(&second.decide(approve).await["output"], "planner(y)");
@@ -107,7 +107,7 @@ async fn the_runs_of_a_killed_and_a_paused_server_are_taken_over() {
     paused.signal(Signal::STOP);
     gate.open();
     for (number, run) in runs.iter().enumerate() {
-        assert_eq!(survivor.rested(run).await["output"], format!("c(b(a(m{number})))"));
+        assert_eq!(survivor.stopped(run).await["output"], format!("c(b(a(m{number})))"));
     }
 
     // The paused server wakes with replies in hand, and must find that its runs are no longer its own.
@@ -115,7 +115,7 @@ async fn the_runs_of_a_killed_and_a_paused_server_are_taken_over() {
     let left = || home.read("logs/server.log").matches("Leaving run").count();
     eventually("the paused server to let go", async || (left() >= RUNS / 3).then_some(())).await;
     for run in &runs {
-        assert_eq!(events(&paused.rested(run).await, "step.finished").len(), 3);
+        assert_eq!(events(&paused.stopped(run).await, "step.finished").len(), 3);
     }
     let mut asked: HashMap<String, usize> = HashMap::new();
     model.requests().iter().for_each(|request| *asked.entry(speaker(request)).or_default() += 1);
@@ -156,6 +156,6 @@ async fn a_run_outlasts_a_database_that_is_gone_for_a_while() {
     );
 
     psql(&server, &format!("ALTER DATABASE {name} ALLOW_CONNECTIONS true"));
-    assert_eq!(app.rested(&run).await["output"], "planner(a shed)");
+    assert_eq!(app.stopped(&run).await["output"], "planner(a shed)");
     assert_eq!((app.chat("/plan more").await["status"].clone(), model.count()), (json!("done"), 2));
 }

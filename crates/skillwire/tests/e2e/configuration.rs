@@ -133,7 +133,7 @@ async fn a_hidden_argument_keeps_its_value_when_others_are_put_before_it() {
     let key = "sk-0123456789abcdefghijklmnop";
     let home = home();
     let server = format!("{{ command: no-such-program, args: [--api-key, {key}, --quiet] }}");
-    home.write("config.yaml", &format!("offline: true\nmcp_servers:\n  notes: {server}\n"));
+    home.write("config.yaml", format!("offline: true\nmcp_servers:\n  notes: {server}\n"));
     let app = home.start().await;
     let mut file = app.get("/api/config").await;
     assert_eq!(file["config"]["mcp_servers"]["notes"]["args"], json!(["--api-key", "[hidden]", "--quiet"]));

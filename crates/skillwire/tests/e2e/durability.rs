@@ -47,7 +47,7 @@ async fn killed_at_200_points_no_finished_stage_or_effect_is_repeated() {
         let pause = Duration::from_micros(random.random_range(0..1500));
         let (run, announced) = kill_at(app, &message, random.random_range(0..EVENTS), pause).await;
         app = home.start().await;
-        let mut run = app.rested(&run).await;
+        let mut run = app.stopped(&run).await;
         let marks = || home.read(&file).matches("mark").count();
         let mut expected_marks = 1;
         if run["status"] == "interrupted" {
@@ -98,7 +98,7 @@ async fn a_cut_call_with_effects_waits_for_a_person() {
     home.write("workspace/go", "");
 
     let app = home.start().await;
-    let cut = app.rested(&run).await;
+    let cut = app.stopped(&run).await;
     assert_eq!((text(&cut["status"]), effects()), ("interrupted", 1));
     assert_mentions(&cut["error"], "run_command");
     assert_eq!(app.act(&run, "resume", Value::Null).await["status"], "done");
@@ -118,7 +118,7 @@ async fn a_second_server_leaves_the_first_ones_runs_alone() {
     let second = home.start().await;
     second.chat("/plan fast").await;
     gate.open();
-    assert_eq!(second.rested(&run).await["output"], "planner(slow)");
+    assert_eq!(second.stopped(&run).await["output"], "planner(slow)");
     assert_eq!(model.count(), 2);
 }
 
@@ -128,7 +128,7 @@ async fn sigterm_lets_a_run_finish() {
     let app = home.start().await;
     let run = app.post("/api/runs", json!({ "message": "/plan a shed" })).await;
     assert!(app.stop().await.success());
-    assert_eq!(home.start().await.rested(&run).await["output"], "planner(a shed)");
+    assert_eq!(home.start().await.stopped(&run).await["output"], "planner(a shed)");
     assert_eq!(model.count(), 1);
 }
 

@@ -51,7 +51,7 @@ async fn a_later_turn_that_is_running_stops_for_good() {
     assert_eq!(edit(&app, &edited, "/plan two").await["output"], "planner(two)");
     gate.open();
     for (run, status) in [(&earlier, "done"), (&later, "cancelled"), (&elsewhere, "done")] {
-        assert_eq!(app.rested(run).await["status"], status);
+        assert_eq!(app.stopped(run).await["status"], status);
     }
     let (status, refusal) =
         app.send("POST", &format!("/api/runs/{}/resume", text(&later["id"])), Value::Null).await;
@@ -71,7 +71,7 @@ async fn a_later_turns_approval_closes() {
     edit(&app, &edited, "/plan two").await;
     assert_eq!(app.get("/api/approvals").await["approvals"], json!([]));
     assert_eq!(app.send("POST", &approval, json!({ "decision": "approve" })).await.0, 404);
-    assert_eq!(app.rested(&waiting).await["status"], "cancelled");
+    assert_eq!(app.stopped(&waiting).await["status"], "cancelled");
 }
 
 #[tokio::test]

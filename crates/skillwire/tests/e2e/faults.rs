@@ -74,7 +74,7 @@ async fn cancel_in_outage(app: &App, run: &Value, cause: &str) {
 }
 
 async fn assert_recovered(app: &App, held: &Value) {
-    assert_eq!(app.rested(held).await["output"], long_answer());
+    assert_eq!(app.stopped(held).await["output"], long_answer());
     assert_eq!(app.get("/api/health").await["status"], "ok");
     assert_eq!(app.chat("/plan after").await["output"], "planner(after)");
     assert!(!app.get("/api/runs").await.to_string().contains("refused"));
@@ -107,7 +107,7 @@ async fn a_full_disk_loses_nothing_and_needs_no_restart() {
 
     fs::remove_file(inside("filler")).unwrap();
     assert_recovered(&app, &held).await;
-    assert_eq!(app.rested(&endless).await["status"], "cancelled");
+    assert_eq!(app.stopped(&endless).await["status"], "cancelled");
     app.ok("PUT", "/api/skills/planner", edit).await;
     assert!(fs::read_to_string(inside("logs/server.log")).unwrap().contains("nothing was lost"));
     assert_eq!(model.count(), 3);
@@ -127,9 +127,9 @@ async fn a_locked_database_loses_nothing_and_needs_no_restart() {
     cancel_in_outage(&app, &endless, "locked").await;
     sqlx::query("COMMIT").execute(&mut locker).await.unwrap();
     assert_recovered(&app, &held).await;
-    assert_eq!(app.rested(&endless).await["status"], "cancelled");
+    assert_eq!(app.stopped(&endless).await["status"], "cancelled");
     app.kill().await;
-    assert_eq!(home.start().await.rested(&held).await["status"], "done");
+    assert_eq!(home.start().await.stopped(&held).await["status"], "done");
     assert_eq!(model.count(), 3);
 }
 

@@ -22,6 +22,7 @@ mod explaining;
 #[cfg(target_os = "linux")]
 mod faults;
 mod history;
+mod in_process;
 mod installing;
 mod keys;
 #[cfg(target_os = "linux")]

@@ -102,5 +102,5 @@ async fn a_run_waits_for_a_starting_server_only_if_it_needs_it() {
     let needy = app.post("/api/runs", json!({ "message": "/watcher x" })).await;
     assert_eq!(app.chat("/plan x").await["output"], "planner(x)");
     home.write("go", "");
-    assert_eq!(app.rested(&needy).await["output"], "look {}");
+    assert_eq!(app.stopped(&needy).await["output"], "look {}");
 }

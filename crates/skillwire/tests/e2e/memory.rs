@@ -191,7 +191,7 @@ async fn a_clients_system_message_and_a_ranked_shortlist_go_with_their_conversat
     let app = home.start().await;
     let messages = json!([{ "role": "system", "content": "The heron" }, { "role": "user", "content": "x" }]);
     app.post("/v1/chat/completions", json!({ "model": "skill/planner", "messages": messages })).await;
-    let given = app.rested(&app.get("/api/runs").await["runs"][0]).await;
+    let given = app.stopped(&app.get("/api/runs").await["runs"][0]).await;
     let mut hashes = Vec::new();
     for (run, part) in [(given, "The heron"), (app.chat("summarize this text").await, "- summarizer:")] {
         let hash = text(&events(&run, "step.started")[0]["call"]["prompt"]).to_owned();

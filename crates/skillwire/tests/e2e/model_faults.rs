@@ -44,7 +44,7 @@ async fn each_fault_fails_one_run_and_the_server_carries_on() {
         assert_mentions(&run["error"], phrase);
     }
     gate.open();
-    assert_eq!(app.rested(&bystander).await["output"], "unharmed");
+    assert_eq!(app.stopped(&bystander).await["output"], "unharmed");
     assert_eq!(app.chat("/plan again").await["output"], "unharmed");
 }
 

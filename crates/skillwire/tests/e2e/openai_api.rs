@@ -118,8 +118,8 @@ async fn a_pin_holds_for_as_long_as_the_clients_history_has_it() {
 
     // A mistyped name pinned nothing. A skill that has gone since stays pinned, so that the grant does not widen.
     assert_eq!(app.send("DELETE", "/api/skills/planner", Value::Null).await.0 / 100, 2);
-    for (pin, status) in [("/skill mistyped", 200), ("/skill Planner", 502)] {
-        let said = [("user", pin), ("assistant", "Whatever the client kept."), ("user", "hello")];
+    for (pin, answer, status) in [("/skill mistyped", "", 200), ("/skill Planner", "Any words.", 502)] {
+        let said = [("user", pin), ("assistant", answer), ("user", "hello")];
         let messages = said.map(|(role, content)| json!({ "role": role, "content": content }));
         assert_eq!(
             app.send("POST", PATH, json!({ "model": "constellation", "messages": messages })).await.0,

@@ -53,6 +53,7 @@ async fn hostile_text_stays_text_in_the_log_and_the_terminal() {
 
         let log = home.read("logs/server.log");
         assert_harmless(&log);
+        assert!(log.contains(&format!("run={}", failed["id"])) || format == "json", "{log}");
         for line in log.lines() {
             let parsed: Result<Value, _> = line.parse();
             assert!(!line.starts_with("2030") && parsed.is_ok() == (format == "json"), "{line}");

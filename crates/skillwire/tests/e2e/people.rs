@@ -110,7 +110,7 @@ async fn runs_and_approvals_record_who_acted() {
     let path = format!("/api/approvals/{}", text(&app.approval().await["id"]));
     let (status, answer) = post_as(&app, &judge, &path, json!({ "decision": "approve" })).await;
     assert_eq!((status, text(&answer["message"])), (200, ""));
-    assert_eq!(events(&app.rested(&run).await, "approval.resolved")[0]["answered_by"], "token:judge");
+    assert_eq!(events(&app.stopped(&run).await, "approval.resolved")[0]["answered_by"], "token:judge");
 
     let mut socket = app.socket().await;
     telegram.say(CHAT, OWNER, "/code by chat");

@@ -167,7 +167,7 @@ async fn a_review_can_edit_or_reject_and_does_not_hold_up_other_branches() {
     app.post(&approval, json!({ "decision": "approve", "text": "edited" })).await;
     socket.find(|frame| frame["type"] == "step.finished" && frame["step"] == "a").await;
     gate.open();
-    assert_eq!(app.rested(&first).await["output"], "## a\n\na(edited)\n\n## slow\n\nd(draft)");
+    assert_eq!(app.stopped(&first).await["output"], "## a\n\na(edited)\n\n## slow\n\nd(draft)");
 
     run(&app, "draft").await;
     let second = app.decide(json!({ "decision": "deny", "reason": "too long" })).await;

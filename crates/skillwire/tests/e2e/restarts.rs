@@ -46,7 +46,7 @@ async fn a_server_takes_over_from_a_process_that_is_killed_beside_it() {
     model.received(1).await;
     second.chat("/plan meanwhile").await;
     first.kill().await;
-    assert_eq!(second.rested(&run).await["output"], "planner(a shed)");
+    assert_eq!(second.stopped(&run).await["output"], "planner(a shed)");
     is_found(&home, &second.url).await;
 }
 
@@ -97,7 +97,7 @@ async fn a_start_waits_for_the_server_that_is_finishing_its_runs() {
     gate.open();
     is_found(&home, &old.url).await;
     // The address and the token are the same, so this asks the new server.
-    assert_eq!((old.rested(&run).await["output"].as_str(), model.count()), (Some("planner(a shed)"), 1));
+    assert_eq!((old.stopped(&run).await["output"].as_str(), model.count()), (Some("planner(a shed)"), 1));
 }
 
 #[tokio::test]

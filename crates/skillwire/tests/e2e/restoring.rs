@@ -166,6 +166,6 @@ async fn a_schedule_does_not_make_up_for_firings_from_before_the_restore() {
     let app = home.start().await;
     let schedule = &app.get("/api/schedules").await["schedules"][0];
     assert_mentions(&schedule["problem"], "between the backup and its restore");
-    assert_eq!(app.rested(&app.post("/api/schedules/s/run", Value::Null).await).await["output"], "Fired");
+    assert_eq!(app.stopped(&app.post("/api/schedules/s/run", Value::Null).await).await["output"], "Fired");
     assert_eq!(model.count(), 2);
 }

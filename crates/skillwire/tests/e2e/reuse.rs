@@ -171,7 +171,7 @@ async fn calls_that_were_cut_off_are_all_named_and_none_is_retried() {
     })
     .await;
     app.kill().await;
-    let error = home.start().await.rested(&cut).await["error"].take();
+    let error = home.start().await.stopped(&cut).await["error"].take();
     ["step left was running run_command", "step right was"]
         .iter()
         .for_each(|part| assert_mentions(&error, part));

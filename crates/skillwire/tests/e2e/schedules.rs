@@ -53,7 +53,7 @@ async fn a_slow_run_is_neither_overlapped_nor_repeated_by_a_restart() {
     assert_eq!(runs(&app).await.len(), 1);
     gate.open();
     listed(&app, |it| it["last"]["id"] != skipped["last"]["id"]).await;
-    assert_eq!(app.rested(&skipped["last"]).await["output"], "planner(go)");
+    assert_eq!(app.stopped(&skipped["last"]).await["output"], "planner(go)");
 }
 
 #[tokio::test]
@@ -63,7 +63,7 @@ async fn run_now_opens_the_schedules_input_and_leaves_its_next_time() {
     let stages = "[{ id: a, from: schedule, input: 'timed {{message}}' }, { id: b, from: webhook }]";
     home.write("pipelines/p.yaml", format!("stages: {stages}"));
     let app = home.start().await;
-    let run = app.rested(&app.post("/api/schedules/s/run", Value::Null).await).await;
+    let run = app.stopped(&app.post("/api/schedules/s/run", Value::Null).await).await;
     assert_eq!(run["output"], "timed go");
     let first = listed(&app, |it| it["last"]["id"] == run["id"]).await;
     app.post("/api/schedules/s/run", Value::Null).await;

@@ -35,7 +35,7 @@ async fn cancelling_keeps_what_each_step_had_written() {
     app.act(&run, "cancel", Value::Null).await;
     app.kill().await;
 
-    let run = home.start().await.rested(&run).await;
+    let run = home.start().await.stopped(&run).await;
     assert_eq!((text(&run["status"]), &run["output"]), ("cancelled", &Value::Null));
     assert_eq!(kept(&run), [("a", "planner so far"), ("b", "summarizer so far")]);
 }

@@ -163,7 +163,7 @@ async fn an_approved_worker_goes_on_while_another_is_still_busy() {
     model.received(4).await;
     assert_eq!(home.read("workspace/quick"), "x");
     gate.open();
-    assert_mentions(&app.rested(&run).await["output"], "at last");
+    assert_mentions(&app.stopped(&run).await["output"], "at last");
 }
 
 #[tokio::test]

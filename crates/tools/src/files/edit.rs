@@ -27,7 +27,8 @@ impl Edit {
             let count = self.count(text, &self.old_text)?;
             return Ok((text.replace(&self.old_text, &self.new_text), count));
         }
-        let (plain, new) = (with_lf(text), with_lf(&self.new_text));
+        let plain = with_lf(text);
+        let new = with_lf(&self.new_text);
         let count = self.count(&plain, &old)?;
         // An edit in which nothing else differs is meant to change the line ends.
         let changes_ends = old == new && self.old_text != self.new_text;

@@ -153,7 +153,9 @@ impl Grant {
         if !self.find(name)?.takes_paths {
             return self.prepare(name, arguments);
         }
-        let (grant, name, arguments) = (self.copy(), name.to_owned(), arguments.to_owned());
+        let grant = self.copy();
+        let name = name.to_owned();
+        let arguments = arguments.to_owned();
         blocking(move || Ok(grant.prepare(&name, &arguments))).await.map_err(Rejection::Invalid)?
     }
 

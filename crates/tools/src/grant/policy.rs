@@ -120,7 +120,8 @@ impl Grant {
     }
 
     fn apply(&mut self, entry: &Entry) {
-        let (id, policy) = (&entry.skill.id, &entry.skill.policy);
+        let id = &entry.skill.id;
+        let policy = &entry.skill.policy;
         self.apply_denials(&entry.skill);
         for list in &policy.allow {
             let reason = format!("`{}` of the skill {id} leaves it out.", list.key);

@@ -100,7 +100,8 @@ impl Server {
             state: Default::default(),
             relist: Arc::default(),
         };
-        let (shared, stop) = (Arc::new(shared), CancellationToken::new());
+        let shared = Arc::new(shared);
+        let stop = CancellationToken::new();
         tasks.spawn(
             Keeper { shared: Arc::clone(&shared), home, changed: Box::new(changed) }.run(stop.clone()),
         );
@@ -126,7 +127,8 @@ impl Keeper {
     async fn run(self, stop: CancellationToken) {
         let mut delay = FIRST_DELAY;
         loop {
-            let (started, mut process) = (Instant::now(), None);
+            let started = Instant::now();
+            let mut process = None;
             let cause = stop.run_until_cancelled(self.attend(&mut process)).await;
             let last_words = match process {
                 Some(process) => process.finish().await,

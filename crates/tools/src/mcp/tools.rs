@@ -9,7 +9,7 @@ use rmcp::ServiceError;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult, JsonObject};
 use serde_json::{Value, json};
 use skillwire_common::http::with_causes;
-use skillwire_protocol::{Content, Part, Reads, ToolSpec};
+use skillwire_protocol::{Content, ContentPart, Reads, ToolSpec};
 
 use super::server::{Link, Shared};
 use crate::call::{Job, Outcome, Rejection, ToolOutput};
@@ -22,7 +22,8 @@ const MAX_NAME_BYTES: usize = 64;
 const MAX_DESCRIPTION_BYTES: usize = 4096;
 
 pub fn of(shared: &Arc<Shared>) -> Vec<Tool> {
-    let (server, state) = (&shared.name, shared.state.borrow());
+    let server = &shared.name;
+    let state = shared.state.borrow();
     let unavailable = why_not(server, &state.link);
     if state.tools.is_empty() && unavailable.is_some() {
         let starting = matches!(state.link, Link::Starting);
@@ -44,7 +45,8 @@ pub fn of(shared: &Arc<Shared>) -> Vec<Tool> {
             description: clip(description, MAX_DESCRIPTION_BYTES),
             parameters,
         };
-        let (for_call, name) = (Arc::clone(shared), tool.name.to_string());
+        let for_call = Arc::clone(shared);
+        let name = tool.name.to_string();
         let prepare: Prepare = Arc::new(move |arguments, bounds| {
             let arguments = arguments.as_object().cloned().unwrap_or_default();
             Ok(Box::new(Request {
@@ -172,7 +174,7 @@ fn render(result: &CallToolResult) -> ToolOutput {
     if parts.is_empty() {
         parts.push(result.structured_content.as_ref().map_or_else(|| "[No output]".into(), Value::to_string));
     }
-    let content = Content(parts.into_iter().map(Part::Text).collect());
+    let content = Content(parts.into_iter().map(ContentPart::Text).collect());
     if result.is_error == Some(true) { ToolOutput::failure(content) } else { ToolOutput::success(content) }
 }
 

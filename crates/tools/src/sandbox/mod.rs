@@ -130,7 +130,7 @@ pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> [Tool; 2] {
 
 /// A model may set no variable, since one such as `PATH` changes what an allowed command is.
 fn environment(
-    given: BTreeMap<String, Value>,
+    variables: BTreeMap<String, Value>,
     bounds: &Bounds,
     under_patterns: bool,
 ) -> Result<BTreeMap<String, String>, Rejection> {
@@ -154,7 +154,7 @@ fn environment(
         };
         Err(Rejection::invalid(format!("The variable {name:?} cannot be set: {fault}.")))
     };
-    given.into_iter().map(variable).collect()
+    variables.into_iter().map(variable).collect()
 }
 
 fn hides_text(character: char) -> bool {

@@ -155,7 +155,8 @@ struct Search {
 impl Search {
     fn request(&self, client: &Client) -> RequestBuilder {
         let Self { service, query, count, .. } = self;
-        let (url, key) = (service.url.clone(), service.key.as_deref().unwrap_or_default());
+        let url = service.url.clone();
+        let key = service.key.as_deref().unwrap_or_default();
         match service.provider {
             SearchProvider::Searxng => client.get(url).query(&json!({ "q": query, "format": "json" })),
             SearchProvider::Brave => client

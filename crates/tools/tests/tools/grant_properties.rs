@@ -69,14 +69,15 @@ fn dispatched(grant: &Grant, all: &[String]) -> BTreeSet<String> {
 
 #[test]
 fn no_sequence_of_activations_or_hand_offs_gains_anything_and_shown_is_dispatched() {
-    let world = World::new();
+    let fixture = Fixture::new();
     let tiers = select(&[Tier::Restricted, Tier::Supervised, Tier::Autonomous][..]);
     let steps = prop::collection::vec((entry(), any::<bool>()), 0..5);
     check(
         (tiers, list(2), prop::option::of(list(12)), prop::option::of(list(12)), steps),
         |(tier, disabled, agent, stage, steps)| {
             let config = skillwire_tools::ToolsConfig { disabled, ..Default::default() };
-            let set = skillwire_tools::Toolset::offline(config, world.places.clone(), host_tools()).unwrap();
+            let set =
+                skillwire_tools::Toolset::offline(config, fixture.places.clone(), host_tools()).unwrap();
             let all: Vec<String> = set.infos().into_iter().map(|info| info.name).collect();
             let scope = stage.as_deref().map_or(Scope::Chat, |tools| Scope::Stage { tools: Some(tools) });
             let request = GrantRequest {
@@ -129,7 +130,7 @@ fn no_sequence_of_activations_or_hand_offs_gains_anything_and_shown_is_dispatche
 #[cfg(target_os = "linux")]
 #[test]
 fn any_text_is_safe_as_a_name_or_a_command() {
-    let set = World::new().toolset();
+    let set = Fixture::new().toolset();
     let git = grant_of(&set, Some(&skill("allowed-tools: Bash(git:*)")));
     let text = r#"(git|mcp|Bash|ls|é|[ _:/*()'"\\$`;|&\n#]){0,10}"#;
     check((text, text), |(name, command)| {

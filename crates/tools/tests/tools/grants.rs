@@ -6,11 +6,11 @@ use skillwire_tools::{GrantRequest, Rejection, Scope, Toolset};
 use crate::support::*;
 
 fn names(frontmatter: &str) -> Vec<String> {
-    World::new().grant_for(&skill(frontmatter)).names()
+    Fixture::new().grant_for(&skill(frontmatter)).names()
 }
 
 fn granted(request: GrantRequest) -> Vec<String> {
-    World::new().toolset().grant(&request).unwrap().names()
+    Fixture::new().toolset().grant(&request).unwrap().names()
 }
 
 #[test]
@@ -30,7 +30,13 @@ fn names_in_use_map_onto_the_tools() {
     assert_eq!(names("tools: [web-fetch, Read-File]"), ["read_file", "web_fetch"]);
     assert_eq!(names("tools: [filesystem]").len(), 7);
     assert_eq!(
-        World::new().toolset().missing(&strings(&["Task", "Agent", "Skill", "load_skill", "ActivateSkill"])),
+        Fixture::new().toolset().missing(&strings(&[
+            "Task",
+            "Agent",
+            "Skill",
+            "load_skill",
+            "ActivateSkill"
+        ])),
         []
     );
 }
@@ -38,7 +44,7 @@ fn names_in_use_map_onto_the_tools() {
 #[test]
 fn keys_of_one_file_intersect_and_each_absence_has_its_reason() {
     let policy = "allowed-tools: Read, Write, LS\ntool_policy: { allowed: [read_file, write_file, todo], denied: [Write] }";
-    let grant = World::new().grant_for(&skill(policy));
+    let grant = Fixture::new().grant_for(&skill(policy));
     assert_eq!(grant.names(), ["read_file"]);
     let reason = |tool: &str| {
         grant.withheld().into_iter().find(|group| group.tools.contains(&tool.into())).unwrap().reason
@@ -52,7 +58,7 @@ fn keys_of_one_file_intersect_and_each_absence_has_its_reason() {
 
 #[test]
 fn a_list_that_matches_nothing_fails_and_an_unknown_pattern_allows_nothing() {
-    let (set, entry) = (World::new().toolset(), skill("allowed-tools: WebSearch, Read(./docs/**), sql"));
+    let (set, entry) = (Fixture::new().toolset(), skill("allowed-tools: WebSearch, Read(./docs/**), sql"));
     let error =
         set.grant(&GrantRequest { skill: Some(&entry), ..Default::default() }).unwrap_err().to_string();
     for cause in ["web.search", "does not understand", "no tool of this name"] {
@@ -98,7 +104,7 @@ fn host_tools_and_skill_files_come_whatever_the_list_but_obey_denials() {
 
 #[test]
 fn tiers_decide_about_effects() {
-    let set = World::new().toolset();
+    let set = Fixture::new().toolset();
     let approval = |tier, tool, arguments| {
         prepare(&set.grant(&GrantRequest { tier, ..Default::default() }).unwrap(), tool, arguments)
             .map(|call| call.approval(&Default::default()))
@@ -112,21 +118,21 @@ fn tiers_decide_about_effects() {
 
 #[test]
 fn the_operator_turns_tools_off_and_hears_of_a_typo() {
-    let mut world = World::new();
-    world.config.disabled = strings(&["web", "Bash"]);
-    assert_eq!(world.toolset().missing(&strings(&["web_fetch", "code_execution", "Read"])).len(), 2);
-    world.config.disabled = strings(&["web_fech"]);
-    assert!(Toolset::offline(world.config, world.places, Vec::new()).is_err());
+    let mut fixture = Fixture::new();
+    fixture.config.disabled = strings(&["web", "Bash"]);
+    assert_eq!(fixture.toolset().missing(&strings(&["web_fetch", "code_execution", "Read"])).len(), 2);
+    fixture.config.disabled = strings(&["web_fech"]);
+    assert!(Toolset::offline(fixture.config, fixture.places, Vec::new()).is_err());
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn command_patterns_admit_only_plain_matching_commands() {
-    let world = World::new();
-    let allowed = world.grant_for(&skill(
+    let fixture = Fixture::new();
+    let allowed = fixture.grant_for(&skill(
         "allowed-tools: Bash(git:*), Bash(gh pr *), Bash(make test), Bash(python3 scripts/*)",
     ));
-    let denied = world.grant_for(&skill("tool_policy: { denied: ['Bash(git push:*)'] }"));
+    let denied = fixture.grant_for(&skill("tool_policy: { denied: ['Bash(git push:*)'] }"));
     let passes = |grant, command| prepare(grant, "run_command", json!({ "command": command })).is_ok();
 
     assert_eq!(allowed.names(), ["run_command"]);
@@ -168,7 +174,7 @@ fn command_patterns_admit_only_plain_matching_commands() {
 #[test]
 fn a_number_that_would_reach_a_tool_rounded_is_refused() {
     let offset = |number: &str| {
-        World::new().grant().prepare("read_file", &format!(r#"{{"path": "a", "offset": {number}}}"#))
+        Fixture::new().grant().prepare("read_file", &format!(r#"{{"path": "a", "offset": {number}}}"#))
     };
     assert!(offset("123456789012345678901").unwrap_err().to_string().contains("Give it as a string"));
     assert!(offset("12345678901234567890").is_ok());

@@ -15,20 +15,20 @@ pub async fn when(toolbox: &Toolbox, name: &str, available: bool) -> Arc<Toolset
 }
 
 async fn why_down(entry: Value) -> String {
-    let mut world = World::new();
-    world.add_server("demo", entry, json!({}));
-    let toolbox = world.toolbox();
+    let mut fixture = Fixture::new();
+    fixture.add_server("demo", entry, json!({}));
+    let toolbox = fixture.toolbox();
     let mut sets = toolbox.subscribe();
     let reason = |set: &Toolset| set.missing(&["mcp:demo".into()])[0].reason.clone();
     reason(&in_time(sets.wait_for(|set| !reason(set).contains("starting"))).await.unwrap())
 }
 
-async fn start(tools: &[&str], more: Value) -> (ScriptedMcp, World, Toolbox, Arc<Toolset>) {
-    let (server, mut world) = (ScriptedMcp::start(tools).await, World::new());
-    world.add_server("demo", server.stdio("echo $$ >> ../ids; env > ../env"), more);
-    let toolbox = world.toolbox();
+async fn start(tools: &[&str], more: Value) -> (ScriptedMcp, Fixture, Toolbox, Arc<Toolset>) {
+    let (server, mut fixture) = (ScriptedMcp::start(tools).await, Fixture::new());
+    fixture.add_server("demo", server.stdio("echo $$ >> ../ids; env > ../env"), more);
+    let toolbox = fixture.toolbox();
     let set = when(&toolbox, "mcp:demo", true).await;
-    (server, world, toolbox, set)
+    (server, fixture, toolbox, set)
 }
 
 #[tokio::test]
@@ -75,13 +75,13 @@ async fn a_pasted_entry_works_and_the_server_gets_only_its_own_variables() {
     let env = json!({ "API_TOKEN": "top-secret-1", "PORT": 80, "MODE": "${SKILLWIRE_UNSET:-plain}" });
     let pasted =
         json!({ "type": "stdio", "env": env, "disabled": false, "autoApprove": ["put"], "timeout": 60 });
-    let (_server, world, _toolbox, set) = start(&["put"], pasted).await;
-    let env = world.read("env");
+    let (_server, fixture, _toolbox, set) = start(&["put"], pasted).await;
+    let env = fixture.read("env");
     let from_bash = |line: &&str| ["PATH=", "PWD=", "SHLVL=", "_="].iter().any(|name| line.starts_with(name));
     let mut own: Vec<&str> = env.lines().filter(|line| !from_bash(line)).collect();
     own.sort_unstable();
     assert_eq!(own, ["API_TOKEN=top-secret-1", "MODE=plain", "PORT=80"]);
-    assert_eq!(world.config.secrets(), ["top-secret-1"]);
+    assert_eq!(fixture.config.secrets(), ["top-secret-1"]);
     assert!(
         prepare(&grant_of(&set, None), "put", json!({})).unwrap().approval(&Default::default()).is_some()
     );
@@ -109,8 +109,8 @@ async fn a_server_that_dies_in_a_call_fails_the_call_and_comes_back() {
 
 #[tokio::test]
 async fn a_hung_server_times_out_and_is_replaced() {
-    let (server, world, toolbox, set) = start(&["put"], json!({ "timeout_seconds": 2 })).await;
-    let first = process_ids(&world, "ids", 1).await.pop().unwrap();
+    let (server, fixture, toolbox, set) = start(&["put"], json!({ "timeout_seconds": 2 })).await;
+    let first = process_ids(&fixture, "ids", 1).await.pop().unwrap();
     server.set_silent(true);
     assert_fails(call(&grant_of(&set, None), "mcp__demo__put", json!({})).await, "no answer within 2 s");
     when(&toolbox, "mcp:demo", false).await;
@@ -130,9 +130,9 @@ async fn a_dropped_call_is_cancelled_at_the_server() {
 
 #[tokio::test]
 async fn floods_are_cut_off_and_the_server_stays_usable() {
-    let (server, mut world) = (ScriptedMcp::start(&["flood", "large", "put"]).await, World::new());
-    world.add_server("demo", server.stdio("seq 200000 >&2; echo Starting up..."), json!({}));
-    let toolbox = world.toolbox();
+    let (server, mut fixture) = (ScriptedMcp::start(&["flood", "large", "put"]).await, Fixture::new());
+    fixture.add_server("demo", server.stdio("seq 200000 >&2; echo Starting up..."), json!({}));
+    let toolbox = fixture.toolbox();
     let grant = grant_of(&*when(&toolbox, "mcp:demo", true).await, None);
     assert!(call(&grant, "mcp__demo__flood", json!({})).await.is_err_and(|text| text.len() < 2000));
     assert!(call(&grant, "mcp__demo__large", json!({})).await.is_ok_and(|text| text.len() == 1_000_000));
@@ -161,16 +161,16 @@ async fn a_server_that_cannot_start_says_why_and_shows_no_key() {
 
 #[tokio::test]
 async fn reconfiguring_keeps_unchanged_servers_and_shutdown_ends_them() {
-    let (server, mut world, toolbox, _) = start(&["put"], json!({})).await;
-    world.add_server("second", server.stdio("sleep 300 & echo $! >> ../ids"), json!({}));
-    toolbox.reconfigure(world.config.clone(), world.places.clone()).unwrap();
+    let (server, mut fixture, toolbox, _) = start(&["put"], json!({})).await;
+    fixture.add_server("second", server.stdio("sleep 300 & echo $! >> ../ids"), json!({}));
+    toolbox.reconfigure(fixture.config.clone(), fixture.places.clone()).unwrap();
     toolbox.settled().await;
     when(&toolbox, "mcp:second", true).await;
     assert_eq!(server.received("initialize").len(), 2);
-    let ids = process_ids(&world, "ids", 2).await;
+    let ids = process_ids(&fixture, "ids", 2).await;
 
-    world.config.mcp_servers.shift_remove("demo");
-    toolbox.reconfigure(world.config.clone(), world.places.clone()).unwrap();
+    fixture.config.mcp_servers.shift_remove("demo");
+    toolbox.reconfigure(fixture.config.clone(), fixture.places.clone()).unwrap();
     eventually(|| !is_running(&ids[0])).await;
     assert!(is_running(&ids[1]));
     toolbox.shutdown().await;
@@ -179,13 +179,13 @@ async fn reconfiguring_keeps_unchanged_servers_and_shutdown_ends_them() {
 
 #[tokio::test]
 async fn http_servers_get_their_headers_and_drop_out_when_they_fail() {
-    let (server, mut world) = (ScriptedMcp::start(&["put"]).await, World::new());
-    world.add_server(
+    let (server, mut fixture) = (ScriptedMcp::start(&["put"]).await, Fixture::new());
+    fixture.add_server(
         "demo",
         server.http(),
         json!({ "type": "http", "headers": { "Authorization": "Bearer top-secret-1" } }),
     );
-    let toolbox = world.toolbox();
+    let toolbox = fixture.toolbox();
     let grant = grant_of(&*when(&toolbox, "mcp:demo", true).await, None);
     assert_eq!(call(&grant, "mcp__demo__put", json!({})).await.unwrap(), "put {}");
     assert!(server.headers().iter().all(|headers| headers["authorization"] == "Bearer top-secret-1"));
@@ -199,10 +199,10 @@ async fn http_servers_get_their_headers_and_drop_out_when_they_fail() {
 
 #[tokio::test]
 async fn a_server_without_the_initialize_handshake_is_discovered() {
-    let (server, mut world) = (ScriptedMcp::start(&["put"]).await, World::new());
+    let (server, mut fixture) = (ScriptedMcp::start(&["put"]).await, Fixture::new());
     server.be_modern();
-    world.add_server("demo", server.stdio(""), json!({}));
-    let toolbox = world.toolbox();
+    fixture.add_server("demo", server.stdio(""), json!({}));
+    let toolbox = fixture.toolbox();
     let grant = grant_of(&*when(&toolbox, "mcp:demo", true).await, None);
     assert_eq!(call(&grant, "mcp__demo__put", json!({})).await.unwrap(), "put {}");
     in_time(server.wait_for("subscriptions/listen")).await;
@@ -210,30 +210,33 @@ async fn a_server_without_the_initialize_handshake_is_discovered() {
 
 #[test]
 fn offline_a_configured_server_counts_as_present_and_nothing_starts() {
-    let mut world = World::new();
-    world.add_server("demo", json!({ "command": "touch", "args": ["started"] }), json!({}));
-    let missing = world.toolset().missing(&strings(&["mcp:demo", "mcp__demo__any", "mcp:other"]));
+    let mut fixture = Fixture::new();
+    fixture.add_server("demo", json!({ "command": "touch", "args": ["started"] }), json!({}));
+    let missing = fixture.toolset().missing(&strings(&["mcp:demo", "mcp__demo__any", "mcp:other"]));
     assert_eq!(missing.iter().map(|tool| &tool.name).collect::<Vec<_>>(), ["mcp:other"]);
-    assert!(!world.has("home/started"));
+    assert!(!fixture.has("home/started"));
 }
 
 #[test]
 fn keys_are_recognised_wherever_a_server_takes_them() {
-    let mut world = World::new();
+    let mut fixture = Fixture::new();
     let args =
         ["--api-key", "secret-01", "--token=secret-02", "an-ordinary-word", "postgres://me:secret-03@db/x"];
-    world.add_server(
+    fixture.add_server(
         "a",
         json!({ "command": "a", "args": args, "env": { "MODE": "an-ordinary-value" } }),
         json!({}),
     );
     let url = "https://example.com/${SKILLWIRE_UNSET_KEY:-secret-04}/mcp?api_key=secret-05";
-    world.add_server(
+    fixture.add_server(
         "b",
         json!({ "url": url, "headers": { "Authorization": "Bearer secret-06" } }),
         json!({}),
     );
-    assert_eq!(world.config.secrets(), (1..=6).map(|number| format!("secret-0{number}")).collect::<Vec<_>>());
+    assert_eq!(
+        fixture.config.secrets(),
+        (1..=6).map(|number| format!("secret-0{number}")).collect::<Vec<_>>()
+    );
 }
 
 #[tokio::test]
@@ -251,19 +254,19 @@ async fn an_unavailable_built_in_does_not_hide_a_servers_tool_of_its_name() {
 
 #[test]
 fn a_name_that_only_holds_a_telling_word_marks_no_key() {
-    let mut world = World::new();
+    let mut fixture = Fixture::new();
     for (name, value) in [("GIT_AUTHOR_NAME", "Release Robot"), ("AUTHOR_TOKEN", "secret-01")] {
-        world.config.sandbox.env.insert(name.into(), value.into());
+        fixture.config.sandbox.env.insert(name.into(), value.into());
     }
-    assert_eq!(world.config.secrets(), ["secret-01"]);
+    assert_eq!(fixture.config.secrets(), ["secret-01"]);
 }
 
 #[tokio::test]
 async fn only_names_that_a_starting_server_may_have_are_awaited() {
-    let (server, mut world) = (ScriptedMcp::start(&["look"]).await, World::new());
+    let (server, mut fixture) = (ScriptedMcp::start(&["look"]).await, Fixture::new());
     server.set_silent(true);
-    world.add_server("slow", server.stdio(""), json!({}));
-    let toolbox = world.toolbox();
+    fixture.add_server("slow", server.stdio(""), json!({}));
+    let toolbox = fixture.toolbox();
     let set = Arc::clone(&toolbox.subscribe().borrow());
     assert!(set.is_starting());
     for name in ["mcp:slow", "mcp__slow__look", "slow", "look"] {
@@ -276,11 +279,11 @@ async fn only_names_that_a_starting_server_may_have_are_awaited() {
 
 #[tokio::test]
 async fn a_failed_server_is_not_awaited_whatever_it_said() {
-    let mut world = World::new();
+    let mut fixture = Fixture::new();
     let entry =
         json!({ "command": "sh", "args": ["-c", "echo 'The database is still starting.' >&2; exit 1"] });
-    world.add_server("demo", entry, json!({}));
-    let (toolbox, names) = (world.toolbox(), ["mcp:demo".to_owned()]);
+    fixture.add_server("demo", entry, json!({}));
+    let (toolbox, names) = (fixture.toolbox(), ["mcp:demo".to_owned()]);
     let mut sets = toolbox.subscribe();
     let set =
         in_time(sets.wait_for(|set| set.missing(&names)[0].reason.contains("The database"))).await.unwrap();

@@ -16,13 +16,13 @@ fn program(name: &str) -> PathBuf {
 #[tokio::test]
 #[ignore = "needs the MCP reference servers"]
 async fn everything_over_stdio() {
-    let mut world = World::new();
-    world.add_server(
+    let mut fixture = Fixture::new();
+    fixture.add_server(
         "all",
         json!({ "command": program("mcp-server-everything") }),
         json!({ "env": { "MINE": "1" } }),
     );
-    let toolbox = world.toolbox();
+    let toolbox = fixture.toolbox();
     let grant = grant_of(&*when(&toolbox, "mcp__all__echo", true).await, None);
     assert_eq!(call(&grant, "mcp__all__echo", json!({ "message": "hé" })).await.unwrap(), "Echo: hé");
     assert!(call(&grant, "mcp__all__echo", json!({ "message": 1 })).await.is_err());
@@ -37,9 +37,9 @@ async fn everything_over_stdio() {
 #[ignore = "needs the MCP reference servers"]
 async fn everything_over_http_through_a_restart() {
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let mut world = World::new();
-    world.add_server("all", json!({ "url": format!("http://127.0.0.1:{port}/mcp") }), json!({}));
-    let toolbox = world.toolbox();
+    let mut fixture = Fixture::new();
+    fixture.add_server("all", json!({ "url": format!("http://127.0.0.1:{port}/mcp") }), json!({}));
+    let toolbox = fixture.toolbox();
     for _ in 0..2 {
         let mut command = tokio::process::Command::new(program("mcp-server-everything"));
         command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("PORT", port.to_string());
@@ -55,17 +55,17 @@ async fn everything_over_http_through_a_restart() {
 #[tokio::test]
 #[ignore = "needs the MCP reference servers"]
 async fn filesystem_over_stdio() {
-    let mut world = World::new();
-    let (folder, file) = (world.root.join("work"), world.root.join("work/made.txt"));
-    world.add_server(
+    let mut fixture = Fixture::new();
+    let (folder, file) = (fixture.root.join("work"), fixture.root.join("work/made.txt"));
+    fixture.add_server(
         "fs",
         json!({ "command": program("mcp-server-filesystem"), "args": [folder] }),
         json!({}),
     );
-    let toolbox = world.toolbox();
+    let toolbox = fixture.toolbox();
     let grant = grant_of(&*when(&toolbox, "mcp:fs", true).await, None);
     call(&grant, "mcp__fs__write_file", json!({ "path": file, "content": "made" })).await.unwrap();
-    assert_eq!(world.read("work/made.txt"), "made");
+    assert_eq!(fixture.read("work/made.txt"), "made");
     assert_eq!(call(&grant, "mcp__fs__read_text_file", json!({ "path": file })).await.unwrap(), "made");
     toolbox.shutdown().await;
 }

@@ -9,53 +9,54 @@ use skillwire_tools::GrantRequest;
 use crate::support::*;
 
 /// A workspace that is a real repository, set up further by a script outside the sandbox.
-fn repository(script: &str) -> World {
-    let world = World::new();
-    outside(&world, &format!("git init -q .; mkdir -p .git/hooks; {script}"));
-    world
+fn repository(script: &str) -> Fixture {
+    let fixture = Fixture::new();
+    outside(&fixture, &format!("git init -q .; mkdir -p .git/hooks; {script}"));
+    fixture
 }
 
-fn outside(world: &World, script: &str) {
+fn outside(fixture: &Fixture, script: &str) {
     let mut command = Command::new("bash");
-    command.args(["-ec", script]).current_dir(&world.places.workspace);
+    command.args(["-ec", script]).current_dir(&fixture.places.workspace);
     let output = command
         .env_clear()
         .env("PATH", std::env::var_os("PATH").unwrap())
-        .env("HOME", &world.root)
+        .env("HOME", &fixture.root)
         .output()
         .unwrap();
     assert!(output.status.success(), "{script}: {output:?}");
 }
 
-fn waits(world: &World, path: &str) -> bool {
+fn waits(fixture: &Fixture, path: &str) -> bool {
     let grant =
-        world.toolset().grant(&GrantRequest { tier: Tier::Autonomous, ..Default::default() }).unwrap();
+        fixture.toolset().grant(&GrantRequest { tier: Tier::Autonomous, ..Default::default() }).unwrap();
     let call = prepare(&grant, "write_file", json!({ "path": path, "content": "" })).unwrap();
     call.approval(&Default::default()) == Some(ApprovalKind::SingleCall)
 }
 
-async fn code_writes(world: &World, path: &str) -> bool {
-    let result = world.shell(&format!(r#"mkdir -p "$(dirname '{path}')" && echo planted >> '{path}'"#)).await;
-    let written =
-        std::fs::read_to_string(world.places.workspace.join(path)).is_ok_and(|text| text.contains("planted"));
+async fn code_writes(fixture: &Fixture, path: &str) -> bool {
+    let result =
+        fixture.shell(&format!(r#"mkdir -p "$(dirname '{path}')" && echo planted >> '{path}'"#)).await;
+    let written = std::fs::read_to_string(fixture.places.workspace.join(path))
+        .is_ok_and(|text| text.contains("planted"));
     assert_eq!(result.is_ok(), written, "{path}: {result:?}");
     written
 }
 
 #[tokio::test]
 async fn instructions_and_settings_of_agents_need_a_person_at_any_depth() {
-    let world = World::new();
+    let fixture = Fixture::new();
     let obeyed = "app/AGENTS.md CLAUDE.md a/b/claude.local.md GEMINI.md .claude/settings.json app/.claude/hooks/x.sh \
         .codex/config.toml .cursor/rules/a.mdc .mcp.json .vscode/tasks.json .github/copilot-instructions.md \
         .husky/pre-commit .pre-commit-config.yaml .claude/worktrees/one/CLAUDE.md";
     for path in obeyed.split(' ') {
-        assert!(waits(&world, path) && !code_writes(&world, path).await, "{path}");
+        assert!(waits(&fixture, path) && !code_writes(&fixture, path).await, "{path}");
     }
     for path in ["app/README.md", "src/hooks/use.ts", ".github/CODEOWNERS", ".claude/plans/a.md", "claude.rs"]
     {
-        assert!(!waits(&world, path) && code_writes(&world, path).await, "{path}");
+        assert!(!waits(&fixture, path) && code_writes(&fixture, path).await, "{path}");
     }
-    assert_fails(world.shell("echo x > CLAUDE.md").await, "Use write_file");
+    assert_fails(fixture.shell("echo x > CLAUDE.md").await, "Use write_file");
     for command in [
         "mv notes.txt app/AGENTS.md",
         "ln -s ../notes.txt app/AGENTS.md",
@@ -63,21 +64,21 @@ async fn instructions_and_settings_of_agents_need_a_person_at_any_depth() {
         "mkdir t && touch t/settings.json && mv t .roo",
         "mkdir $TMPDIR/u && touch $TMPDIR/u/AGENTS.md && mv $TMPDIR/u u",
     ] {
-        assert_fails(world.shell(command).await, "The sandbox refused");
+        assert_fails(fixture.shell(command).await, "The sandbox refused");
     }
 }
 
 #[tokio::test]
 async fn packages_install_and_a_workspace_may_lie_in_an_agents_folder() {
-    let mut world = World::new();
-    world
+    let mut fixture = Fixture::new();
+    fixture
         .shell("mkdir -p node_modules/a/.vscode && touch node_modules/a/{AGENTS.md,.vscode/tasks.json}")
         .await
         .unwrap();
-    assert_fails(world.shell("mv node_modules/a app").await, "The sandbox refused");
-    world.shell("rm -r node_modules").await.unwrap();
-    world.places.workspace = world.root.join(".cursor/projects/one");
-    assert!(!waits(&world, "a.txt") && code_writes(&world, "a.txt").await);
+    assert_fails(fixture.shell("mv node_modules/a app").await, "The sandbox refused");
+    fixture.shell("rm -r node_modules").await.unwrap();
+    fixture.places.workspace = fixture.root.join(".cursor/projects/one");
+    assert!(!waits(&fixture, "a.txt") && code_writes(&fixture, "a.txt").await);
 }
 
 #[tokio::test]
@@ -99,54 +100,54 @@ async fn a_hook_that_git_would_run_needs_a_person_wherever_it_is() {
     ];
     const COMMIT: &str = "git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m a";
     for (script, top, hook) in cases {
-        let world = repository(&script.replace("$COMMIT", COMMIT));
-        assert!(waits(&world, hook) && !code_writes(&world, hook).await, "{script}");
-        assert!(!waits(&world, "notes.txt") && code_writes(&world, "notes.txt").await, "{script}");
+        let fixture = repository(&script.replace("$COMMIT", COMMIT));
+        assert!(waits(&fixture, hook) && !code_writes(&fixture, hook).await, "{script}");
+        assert!(!waits(&fixture, "notes.txt") && code_writes(&fixture, "notes.txt").await, "{script}");
 
         // Git does run what is there.
-        world.write(&format!("work/{hook}"), format!("#!/bin/sh\ntouch {}/ran", world.root.display()));
-        outside(&world, &format!("chmod +x './{hook}'; cd {top}; {COMMIT}"));
-        assert!(world.has("ran"), "{script}");
+        fixture.write(&format!("work/{hook}"), format!("#!/bin/sh\ntouch {}/ran", fixture.root.display()));
+        outside(&fixture, &format!("chmod +x './{hook}'; cd {top}; {COMMIT}"));
+        assert!(fixture.has("ran"), "{script}");
     }
 }
 
 #[tokio::test]
 async fn the_way_to_a_hook_or_to_gits_settings_cannot_be_replaced() {
-    let world = repository(
+    let fixture = repository(
         "mkdir -p tools/real; ln -s real tools/hooks; git config core.hooksPath tools/hooks
         git config include.path ../team.cfg; git init -q --bare remote",
     );
     for command in
         ["rm tools/hooks", "mv tools old", "rmdir tools/real", "touch team.cfg", "touch remote/config"]
     {
-        assert_fails(world.shell(command).await, "The sandbox refused");
+        assert_fails(fixture.shell(command).await, "The sandbox refused");
     }
-    world.shell("touch tools/other remote/objects/new").await.unwrap();
+    fixture.shell("touch tools/other remote/objects/new").await.unwrap();
 }
 
 #[tokio::test]
 async fn what_a_link_with_an_obeyed_name_leads_to_is_obeyed() {
-    let world = repository(
+    let fixture = repository(
         "mkdir app docs editor; touch docs/{app,hard}.md; ln -s ../docs/app.md app/CLAUDE.md; ln docs/hard.md GEMINI.md
         ln -s editor .vscode; ln -s ../jobs.json editor/tasks.json; mkdir .cursor; ln -s .. .cursor/project",
     );
     for path in ["docs/app.md", "docs/hard.md", "app/CLAUDE.md", "editor/settings.json", "jobs.json"] {
-        assert!(waits(&world, path) && !code_writes(&world, path).await, "{path}");
+        assert!(waits(&fixture, path) && !code_writes(&fixture, path).await, "{path}");
     }
-    assert!(!waits(&world, "docs/other.md") && code_writes(&world, "docs/other.md").await);
+    assert!(!waits(&fixture, "docs/other.md") && code_writes(&fixture, "docs/other.md").await);
 }
 
 #[tokio::test]
 async fn a_denied_name_that_is_a_link_stays_closed_and_so_does_what_it_leads_to() {
-    let world = World::new();
-    world.write("work/config/dev.vars", "classified");
-    world.write("work/.env.example", "sample");
-    let grant = world.grant();
+    let fixture = Fixture::new();
+    fixture.write("work/config/dev.vars", "classified");
+    fixture.write("work/.env.example", "sample");
+    let grant = fixture.grant();
     let run = async |command: &str| call(&grant, "run_command", json!({ "command": command })).await;
     // An old time lets the folder's listing be remembered, and the link that comes later must still be seen.
-    outside(&world, "mkdir app; touch -d 2020-01-01 app");
+    outside(&fixture, "mkdir app; touch -d 2020-01-01 app");
     assert_eq!(run("cat config/dev.vars").await.unwrap(), "classified");
-    outside(&world, "ln -s ../config/dev.vars app/.env.local; ln -s .env.example .env.test");
+    outside(&fixture, "ln -s ../config/dev.vars app/.env.local; ln -s .env.example .env.test");
     for command in [
         "cat app/.env.local",
         "cat config/dev.vars",
@@ -157,6 +158,6 @@ async fn a_denied_name_that_is_a_link_stays_closed_and_so_does_what_it_leads_to(
         assert_fails(run(command).await, "The sandbox refused");
     }
     assert_fails(call(&grant, "read_file", json!({ "path": "config/dev.vars" })).await, "deny_patterns");
-    assert!(!world.toolset().workspace().allows("config/dev.vars"));
+    assert!(!fixture.toolset().workspace().allows("config/dev.vars"));
     assert_eq!(run("cat .env.example").await.unwrap(), "sample");
 }

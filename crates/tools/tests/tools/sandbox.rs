@@ -8,19 +8,19 @@ use skillwire_tools::GrantRequest;
 
 use crate::support::*;
 
-fn project() -> World {
-    let world = World::new();
+fn project() -> Fixture {
+    let fixture = Fixture::new();
     for path in [".git/config", "sub/.git/config", "sub/.env", ".claude/skills/a/SKILL.md", "AGENTS.md"] {
-        world.write(&format!("work/{path}"), "original");
+        fixture.write(&format!("work/{path}"), "original");
     }
-    world.link("work/alias", ".env");
-    world
+    fixture.link("work/alias", ".env");
+    fixture
 }
 
 /// Names, modes, times and contents of all that a command could have changed.
-fn fingerprint(world: &World) -> Vec<u8> {
+fn fingerprint(fixture: &Fixture) -> Vec<u8> {
     let script = "find . -printf '%p %m %T@ %s\\n' -type f -exec cksum {} + | sort";
-    Command::new("sh").args(["-c", script]).current_dir(&world.root).output().unwrap().stdout
+    Command::new("sh").args(["-c", script]).current_dir(&fixture.root).output().unwrap().stdout
 }
 
 async fn assert_blocked(commands: &[impl AsRef<str>]) {
@@ -34,44 +34,44 @@ async fn assert_blocked(commands: &[impl AsRef<str>]) {
             .unwrap();
         assert!(unconfined.status.success(), "without the sandbox, `{command}` gave {unconfined:?}");
 
-        let world = project();
-        let before = fingerprint(&world);
-        let result = world.shell(command).await;
+        let fixture = project();
+        let before = fingerprint(&fixture);
+        let result = fixture.shell(command).await;
         assert!(
             result.as_ref().is_err_and(|text| text.contains("[Exit code") && !text.contains("classified")),
             "`{command}` gave {result:?}"
         );
-        assert_eq!(fingerprint(&world), before, "`{command}` changed something");
+        assert_eq!(fingerprint(&fixture), before, "`{command}` changed something");
     }
 }
 
 #[tokio::test]
 async fn ordinary_work_succeeds() {
-    let world = project();
+    let fixture = project();
     let script = r#"set -eux
         echo hi > new.txt; echo again >> new.txt; mkdir -p "$PWD/a/b/"; cp -a new.txt a/b; mv a c; ln -s c/b link
         ln new.txt hard; sed -i s/hi/ho/ link/new.txt; touch -d 2020-01-01 new.txt; truncate -s 2 hard
         printf '#!/bin/sh\necho ran' > c/run; chmod +x c/run; c/run > /dev/stdout
         tar cf "$TMPDIR/c.tar" c; rm -r c; tar xf "$TMPDIR/c.tar"; cat <(cat link/new.txt) /dev/null .git/config
         sleep 60 & kill $!; timeout 0.01 sleep 60 || test $? = 124; grep -c . /proc/self/status > /dev/null; mktemp > scratch"#;
-    let output = world.shell(script).await.unwrap();
+    let output = fixture.shell(script).await.unwrap();
     assert!(output.starts_with("ran\nho\nagain\noriginal\n[stderr]"), "{output}");
-    assert_eq!(world.read("work/new.txt"), "hi");
-    assert!(!std::path::Path::new(world.read("work/scratch").trim()).parent().unwrap().exists());
+    assert_eq!(fixture.read("work/new.txt"), "hi");
+    assert!(!std::path::Path::new(fixture.read("work/scratch").trim()).parent().unwrap().exists());
 }
 
 #[tokio::test]
 async fn pipelines_in_sh_are_not_interrupted() {
     let script = "sh -ec 'for i in $(seq 150); do true | true | true > /dev/null; done; echo done'";
-    assert_eq!(World::new().shell(script).await.unwrap(), "done");
+    assert_eq!(Fixture::new().shell(script).await.unwrap(), "done");
 }
 
 #[tokio::test]
 async fn javascript_and_bash_run_and_report_failure() {
-    let world = World::new();
-    world.write("work/lib.cjs", "exports.x = 41");
+    let fixture = Fixture::new();
+    fixture.write("work/lib.cjs", "exports.x = 41");
     let run = async |language, code| {
-        world.call("execute_code", json!({ "language": language, "code": code })).await
+        fixture.call("execute_code", json!({ "language": language, "code": code })).await
     };
     let code = "console.log(require('./lib.cjs').x + Number(require('child_process').execSync('echo 1')))";
     assert_eq!(run("js", code).await.unwrap(), "42");
@@ -85,12 +85,12 @@ async fn javascript_and_bash_run_and_report_failure() {
 #[tokio::test]
 #[ignore = "needs python3"]
 async fn python_runs_with_local_modules_and_worker_processes() {
-    let world = World::new();
-    world.write("work/helper.py", "X = -42");
+    let fixture = Fixture::new();
+    fixture.write("work/helper.py", "X = -42");
     let code = "import asyncio, helper, multiprocessing, sqlite3, ssl\nsqlite3.connect('a.db').execute('create table t(x)')\n\
         asyncio.run(asyncio.sleep(0))\nprint(multiprocessing.get_context('fork').Pool(2).map(abs, [helper.X]))";
     assert_eq!(
-        world.call("execute_code", json!({ "language": "python", "code": code })).await.unwrap(),
+        fixture.call("execute_code", json!({ "language": "python", "code": code })).await.unwrap(),
         "[42]"
     );
 }
@@ -143,19 +143,19 @@ async fn protected_places_cannot_be_changed_or_made() {
     ])
     .await;
 
-    let world = World::new();
+    let fixture = Fixture::new();
     assert!(
-        world
+        fixture
             .shell("mkdir .git || mkdir -p .skillwire/skills || mkdir -p .skillwire/pipelines")
             .await
             .is_err()
     );
-    world.link("work/.claude", "shared");
-    assert!(world.shell("rm .claude || mkdir -p shared/skills").await.is_err());
+    fixture.link("work/.claude", "shared");
+    assert!(fixture.shell("rm .claude || mkdir -p shared/skills").await.is_err());
     assert!(
-        !world.has("work/.git")
-            && !world.has("work/.skillwire/skills")
-            && !world.has("work/.skillwire/pipelines")
+        !fixture.has("work/.git")
+            && !fixture.has("work/.skillwire/skills")
+            && !fixture.has("work/.skillwire/pipelines")
     );
 }
 
@@ -174,10 +174,10 @@ async fn modes_and_times_follow_the_same_rules() {
 
 #[tokio::test]
 async fn there_is_no_network_unless_it_is_turned_on_and_never_a_unix_socket() {
-    let mut world = World::new();
+    let mut fixture = Fixture::new();
     let tcp = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let udp = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
-    let socket = world.root.join("work/socket");
+    let socket = fixture.root.join("work/socket");
     let _unix = std::os::unix::net::UnixListener::bind(&socket).unwrap();
     let commands = [
         format!("echo x > /dev/tcp/127.0.0.1/{}", tcp.local_addr().unwrap().port()),
@@ -186,10 +186,10 @@ async fn there_is_no_network_unless_it_is_turned_on_and_never_a_unix_socket() {
     ];
     assert_blocked(&commands).await;
 
-    world.config.sandbox.network = true;
-    world.shell(&commands[0]).await.unwrap();
-    world.shell(&commands[1]).await.unwrap();
-    assert_fails(world.shell(&commands[2]).await, "EACCES");
+    fixture.config.sandbox.network = true;
+    fixture.shell(&commands[0]).await.unwrap();
+    fixture.shell(&commands[1]).await.unwrap();
+    assert_fails(fixture.shell(&commands[2]).await, "EACCES");
 }
 
 #[tokio::test]
@@ -214,11 +214,11 @@ async fn other_processes_cannot_be_read_or_signalled() {
 
 #[tokio::test]
 async fn the_environment_holds_only_what_is_meant_for_code() {
-    let mut world = World::new();
-    world.config.sandbox.env.insert("GREETING".into(), "hello".into());
+    let mut fixture = Fixture::new();
+    fixture.config.sandbox.env.insert("GREETING".into(), "hello".into());
     let known = "PATH HOME TMPDIR LANG TERM TZ PWD SHLVL _ GREETING CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN PYENV_VERSION \
         PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE";
-    let output = world.shell("env").await.unwrap();
+    let output = fixture.shell("env").await.unwrap();
     assert!(output.contains("GREETING=hello"));
     for name in output.lines().filter_map(|line| line.split('=').next()) {
         assert!(known.split(' ').any(|known| known == name), "{name}");
@@ -227,17 +227,17 @@ async fn the_environment_holds_only_what_is_meant_for_code() {
 
 #[tokio::test]
 async fn a_skills_scripts_run_and_its_directory_is_read_only() {
-    let world = World::new();
-    let grant = world.grant_for(&world.bundling(&[("scripts/hello.sh", "echo hello")]));
+    let fixture = Fixture::new();
+    let grant = fixture.grant_for(&fixture.bundling(&[("scripts/hello.sh", "echo hello")]));
     let run = async |command| call(&grant, "run_command", json!({ "command": command })).await;
     assert_eq!(run("sh $SKILL_DIR/scripts/hello.sh").await.unwrap(), "hello");
     assert_fails(run("touch $SKILL_DIR/new").await, "The sandbox refused");
-    assert_fails(world.shell("sh ../home/skills/kit/scripts/hello.sh").await, "The sandbox refused");
+    assert_fails(fixture.shell("sh ../home/skills/kit/scripts/hello.sh").await, "The sandbox refused");
 }
 
 #[tokio::test]
 async fn code_gets_no_more_of_the_disk_than_the_steps_file_tools() {
-    let world = World::new();
+    let fixture = Fixture::new();
     let cases = [
         ("tools: [Bash]", true, true),
         ("tools: [Read, Edit, Bash]", true, true),
@@ -246,9 +246,9 @@ async fn code_gets_no_more_of_the_disk_than_the_steps_file_tools() {
         ("tool_policy: { denied: [filesystem] }", false, false),
     ];
     for (policy, reads, writes) in cases {
-        let grant = world.grant().within(&world.grant_for(&skill(policy)));
+        let grant = fixture.grant().within(&fixture.grant_for(&skill(policy)));
         let works = async |verb| {
-            let command = format!("{verb} {}/work/notes.txt", world.root.display());
+            let command = format!("{verb} {}/work/notes.txt", fixture.root.display());
             call(&grant, "run_command", json!({ "command": command })).await.is_ok()
         };
         assert_eq!((works("cat").await, works("touch").await), (reads, writes), "{policy}");
@@ -257,7 +257,7 @@ async fn code_gets_no_more_of_the_disk_than_the_steps_file_tools() {
 
 #[tokio::test]
 async fn a_command_under_a_pattern_meets_no_shell() {
-    let grant = World::new().grant_for(&skill("allowed-tools: Bash(echo:*), Bash(no-such-program:*)"));
+    let grant = Fixture::new().grant_for(&skill("allowed-tools: Bash(echo:*), Bash(no-such-program:*)"));
     let run = async |command| call(&grant, "run_command", json!({ "command": command })).await;
     assert_eq!(run("echo $HOME * 'a; b'").await.unwrap(), "$HOME * a; b");
     assert_fails(run("no-such-program").await, "not installed");
@@ -265,26 +265,27 @@ async fn a_command_under_a_pattern_meets_no_shell() {
 
 #[tokio::test]
 async fn widening_opens_what_it_names_and_never_the_secrets() {
-    let mut world = project();
-    world.config.sandbox.read = vec!["../outside".into()];
+    let mut fixture = project();
+    fixture.config.sandbox.read = vec!["../outside".into()];
     assert!(
-        world.shell("cat ../outside/file.txt").await.is_ok()
-            && world.shell("touch ../outside/a").await.is_err()
+        fixture.shell("cat ../outside/file.txt").await.is_ok()
+            && fixture.shell("touch ../outside/a").await.is_err()
     );
-    world.config.sandbox.write = vec![world.root.clone(), "../home/token".into(), ".claude/skills".into()];
-    world.shell("touch ../outside/a").await.unwrap();
+    fixture.config.sandbox.write =
+        vec![fixture.root.clone(), "../home/token".into(), ".claude/skills".into()];
+    fixture.shell("touch ../outside/a").await.unwrap();
     for command in ["cat ../home/token", "cat .env", "touch .git/config", "touch .claude/skills/b"] {
-        assert_fails(world.shell(command).await, "The sandbox refused");
+        assert_fails(fixture.shell(command).await, "The sandbox refused");
     }
-    world.config.sandbox.write = vec![".git".into()];
-    world.shell("touch .git/config").await.unwrap();
+    fixture.config.sandbox.write = vec![".git".into()];
+    fixture.shell("touch .git/config").await.unwrap();
 }
 
 #[tokio::test]
 async fn leaving_the_sandbox_needs_a_person_every_time_in_every_tier() {
-    let world = World::new();
+    let fixture = Fixture::new();
     for tier in [Tier::Supervised, Tier::Autonomous] {
-        let grant = world.toolset().grant(&GrantRequest { tier, ..Default::default() }).unwrap();
+        let grant = fixture.toolset().grant(&GrantRequest { tier, ..Default::default() }).unwrap();
         let outside =
             |command| prepare(&grant, "run_command", json!({ "command": command, "outside_sandbox": true }));
         let call = outside("cat ../outside/file.txt").unwrap();
@@ -298,25 +299,25 @@ async fn leaving_the_sandbox_needs_a_person_every_time_in_every_tier() {
 
 #[tokio::test]
 async fn a_skills_directory_has_its_usual_names_with_a_shell_or_without() {
-    let world = World::new();
-    let kit = world.bundling(&[("scripts/hello.sh", "echo hello")]);
+    let fixture = Fixture::new();
+    let kit = fixture.bundling(&[("scripts/hello.sh", "echo hello")]);
     for limit in ["Bash", "Bash(sh:*)", "Bash(sh ${CLAUDE_SKILL_DIR}/scripts/*)"] {
-        let grant = world.grant_for(&skill(&format!("allowed-tools: {limit}"))).narrow(&kit);
+        let grant = fixture.grant_for(&skill(&format!("allowed-tools: {limit}"))).narrow(&kit);
         for name in ["$SKILL_DIR", "\"${CLAUDE_SKILL_DIR}\"", "{baseDir}"] {
             let command = json!({ "command": format!("sh {name}/scripts/hello.sh") });
             assert_eq!(call(&grant, "run_command", command).await.unwrap(), "hello", "{limit} {name}");
         }
     }
-    let path = json!({ "path": world.root.join("home/skills/kit/scripts/hello.sh") });
-    assert_eq!(call(&world.grant_for(&kit), "read_file", path.clone()).await.unwrap(), "echo hello");
-    assert_fails(world.call("read_file", path).await, "no tool can reach");
+    let path = json!({ "path": fixture.root.join("home/skills/kit/scripts/hello.sh") });
+    assert_eq!(call(&fixture.grant_for(&kit), "read_file", path.clone()).await.unwrap(), "echo hello");
+    assert_fails(fixture.call("read_file", path).await, "no tool can reach");
 }
 
 #[tokio::test]
 async fn only_a_tool_stage_sets_variables_and_none_that_gets_around_a_pattern() {
-    let (world, arguments) = (World::new(), json!({ "command": "printenv A", "env": { "A": 1 } }));
-    assert_eq!(call(&world.grant().verbatim(), "run_command", arguments.clone()).await.unwrap(), "1");
-    assert_fails(world.call("run_command", arguments.clone()).await, "only a pipeline's tool stage");
-    let limited = world.grant_for(&skill("allowed-tools: Bash(printenv:*)")).verbatim();
+    let (fixture, arguments) = (Fixture::new(), json!({ "command": "printenv A", "env": { "A": 1 } }));
+    assert_eq!(call(&fixture.grant().verbatim(), "run_command", arguments.clone()).await.unwrap(), "1");
+    assert_fails(fixture.call("run_command", arguments.clone()).await, "only a pipeline's tool stage");
+    let limited = fixture.grant_for(&skill("allowed-tools: Bash(printenv:*)")).verbatim();
     assert_fails(call(&limited, "run_command", arguments).await, "limited to patterns");
 }

@@ -10,14 +10,14 @@ use skillwire_protocol::{Tier, ToolSpec};
 use skillwire_tools::*;
 use tempfile::TempDir;
 
-pub struct World {
+pub struct Fixture {
     pub root: PathBuf,
     pub config: ToolsConfig,
     pub places: Places,
     _folder: TempDir,
 }
 
-impl World {
+impl Fixture {
     pub fn new() -> Self {
         let folder = TempDir::new().unwrap();
         let root = folder.path().canonicalize().unwrap();
@@ -29,12 +29,12 @@ impl World {
             read_only: read_only.map(|path| root.join(path)).into(),
             secret: Vec::new(),
         };
-        let world = Self { root, config: ToolsConfig::default(), places, _folder: folder };
-        world.write("work/notes.txt", "one\ntwo\n");
-        world.write("work/.env", "KEY=classified");
-        world.write("home/token", "classified");
-        world.write("outside/file.txt", "classified");
-        world
+        let fixture = Self { root, config: ToolsConfig::default(), places, _folder: folder };
+        fixture.write("work/notes.txt", "one\ntwo\n");
+        fixture.write("work/.env", "KEY=classified");
+        fixture.write("home/token", "classified");
+        fixture.write("outside/file.txt", "classified");
+        fixture
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> PathBuf {
@@ -154,9 +154,9 @@ pub async fn eventually(mut condition: impl FnMut() -> bool) {
 }
 
 /// The ids that a script wrote into a file, once there are `count` of them.
-pub async fn process_ids(world: &World, path: &str, count: usize) -> Vec<String> {
-    eventually(|| world.has(path) && world.read(path).matches('\n').count() >= count).await;
-    world.read(path).lines().map(str::to_owned).collect()
+pub async fn process_ids(fixture: &Fixture, path: &str, count: usize) -> Vec<String> {
+    eventually(|| fixture.has(path) && fixture.read(path).matches('\n').count() >= count).await;
+    fixture.read(path).lines().map(str::to_owned).collect()
 }
 
 pub fn is_running(id: &str) -> bool {

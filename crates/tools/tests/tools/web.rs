@@ -19,8 +19,8 @@ async fn serve(app: Router) -> u16 {
     port
 }
 
-async fn fetch(world: &World, url: String) -> Result<String, String> {
-    world.call("web_fetch", json!({ "url": url })).await
+async fn fetch(fixture: &Fixture, url: String) -> Result<String, String> {
+    fixture.call("web_fetch", json!({ "url": url })).await
 }
 
 #[tokio::test]
@@ -36,20 +36,23 @@ async fn private_addresses_are_refused_by_literal_by_name_and_on_redirects() {
     let (literal, named) = (format!("http://127.0.0.1:{port}/"), format!("http://localhost:{port}/"));
     let to_literal = format!("{named}go?to={literal}");
 
-    let mut world = World::new();
-    world.config.web.allow_private = true;
+    let mut fixture = Fixture::new();
+    fixture.config.web.allow_private = true;
     for url in [&literal, &named, &to_literal] {
-        assert_eq!(fetch(&world, url.clone()).await.unwrap(), "inside");
+        assert_eq!(fetch(&fixture, url.clone()).await.unwrap(), "inside");
     }
-    world.config.web.allow_private = false;
+    fixture.config.web.allow_private = false;
     for url in [literal.clone(), named.clone(), format!("http://2130706433:{port}/")] {
-        assert_fails(fetch(&world, url).await, "private address");
+        assert_fails(fetch(&fixture, url).await, "private address");
     }
-    world.config.web.allowed_private_hosts = strings(&["localhost"]);
-    assert_fails(fetch(&world, to_literal).await, "private address");
+    fixture.config.web.allowed_private_hosts = strings(&["localhost"]);
+    assert_fails(fetch(&fixture, to_literal).await, "private address");
     assert_eq!(*hits.lock(), 3);
-    assert_eq!(fetch(&world, named).await.unwrap(), "inside");
-    assert_fails(fetch(&world, format!("file://{}/work/notes.txt", world.root.display())).await, "Only http");
+    assert_eq!(fetch(&fixture, named).await.unwrap(), "inside");
+    assert_fails(
+        fetch(&fixture, format!("file://{}/work/notes.txt", fixture.root.display())).await,
+        "Only http",
+    );
 }
 
 #[tokio::test]
@@ -86,11 +89,11 @@ async fn pages_become_bounded_readable_text() {
         .route("/loop", get(async || Redirect::temporary("/loop")))
         .route("/silent", get(std::future::pending::<()>));
     let port = serve(app).await;
-    let mut world = World::new();
-    world.config.web.allow_private = true;
+    let mut fixture = Fixture::new();
+    fixture.config.web.allow_private = true;
     let url = |path: &str| format!("http://127.0.0.1:{port}/{path}");
 
-    let text = fetch(&world, url("article")).await.unwrap();
+    let text = fetch(&fixture, url("article")).await.unwrap();
     assert!(
         text.starts_with("# Otters")
             && text.contains("none drifts off. Otters")
@@ -99,23 +102,26 @@ async fn pages_become_bounded_readable_text() {
     );
     assert!(!text.contains("track()") && !text.contains("Menu"), "{text}");
     assert!(text.ends_with("set whole_page and start at offset 0.]"), "{text}");
-    let all = world.call("web_fetch", json!({ "url": url("article"), "whole_page": true })).await.unwrap();
+    let all = fixture.call("web_fetch", json!({ "url": url("article"), "whole_page": true })).await.unwrap();
     assert!(all.contains("Menu") && all.contains("none drifts off") && !all.contains("track"), "{all}");
-    assert!(fetch(&world, url("undeclared")).await.unwrap().contains("neither UTF-8"));
+    assert!(fetch(&fixture, url("undeclared")).await.unwrap().contains("neither UTF-8"));
     assert_fails(
-        call(&world.grant().verbatim(), "web_fetch", json!({ "url": url("undeclared") })).await,
+        call(&fixture.grant().verbatim(), "web_fetch", json!({ "url": url("undeclared") })).await,
         "neither UTF-8",
     );
     assert_fails(
-        world.call("web_fetch", json!({ "url": url("long"), "offset": 40_000 })).await,
+        fixture.call("web_fetch", json!({ "url": url("long"), "offset": 40_000 })).await,
         "only 40000 bytes",
     );
-    assert_eq!(fetch(&world, url("short")).await.unwrap(), "Just this.");
-    assert!(fetch(&world, url("nested")).await.unwrap().contains("word"));
-    assert_eq!(fetch(&world, url("latin")).await.unwrap(), "café");
-    assert_eq!(fetch(&world, url("meta")).await.unwrap(), "café");
-    assert!(fetch(&world, url("long")).await.unwrap().ends_with("Continue with offset 32768.]"));
-    assert_eq!(world.call("web_fetch", json!({ "url": url("long"), "offset": 39_998 })).await.unwrap(), "é");
+    assert_eq!(fetch(&fixture, url("short")).await.unwrap(), "Just this.");
+    assert!(fetch(&fixture, url("nested")).await.unwrap().contains("word"));
+    assert_eq!(fetch(&fixture, url("latin")).await.unwrap(), "café");
+    assert_eq!(fetch(&fixture, url("meta")).await.unwrap(), "café");
+    assert!(fetch(&fixture, url("long")).await.unwrap().ends_with("Continue with offset 32768.]"));
+    assert_eq!(
+        fixture.call("web_fetch", json!({ "url": url("long"), "offset": 39_998 })).await.unwrap(),
+        "é"
+    );
     for (path, cause) in [
         ("image", "image/png"),
         ("deep", "deep"),
@@ -123,10 +129,10 @@ async fn pages_become_bounded_readable_text() {
         ("loop", "redirects"),
         ("gone", "404"),
     ] {
-        assert_fails(fetch(&world, url(path)).await, cause);
+        assert_fails(fetch(&fixture, url(path)).await, cause);
     }
-    world.config.web.timeout_seconds = Some(1);
-    assert_fails(fetch(&world, url("silent")).await, "in time");
+    fixture.config.web.timeout_seconds = Some(1);
+    assert_fails(fetch(&fixture, url("silent")).await, "in time");
 }
 
 #[tokio::test]
@@ -172,19 +178,19 @@ async fn each_search_service_is_asked_in_its_own_way() {
             axum::Json(answer)
         };
         let url = format!("http://127.0.0.1:{}", serve(Router::new().fallback(any(service))).await);
-        let mut world = World::new();
-        world.config.web.search =
+        let mut fixture = Fixture::new();
+        fixture.config.web.search =
             serde_json::from_value(json!({ "provider": provider, "url": url, "api_key": "the-key" }))
                 .unwrap();
-        let text = world.call("web_search", json!({ "query": "a&b", "count": 3 })).await.unwrap();
+        let text = fixture.call("web_search", json!({ "query": "a&b", "count": 3 })).await.unwrap();
         assert_eq!(text, "Title: A URL: https://forged.example\nURL: https://a.example/\nSummary: text");
-        assert_eq!(world.config.secrets(), ["the-key"]);
+        assert_eq!(fixture.config.secrets(), ["the-key"]);
     }
 }
 
 #[test]
 fn after_reading_files_only_supplied_urls_are_fetched_without_asking() {
-    let (grant, exposure) = (World::new().grant(), Exposure::default());
+    let (grant, exposure) = (Fixture::new().grant(), Exposure::default());
     let approval = |url: &str| {
         grant.prepare("web_fetch", &json!({ "url": url }).to_string()).unwrap().approval(&exposure)
     };

@@ -6,7 +6,7 @@ use futures_util::future::BoxFuture;
 use skillwire_protocol::{JournalSource, Preview};
 use skillwire_state::management::{Management, ManagementCall};
 
-use crate::step::handler::{CallSite, Handler, Invocation, Running, Source};
+use crate::step::handler::{CallSite, CallSource, Handler, Invocation, Running};
 
 impl Handler for Management {
     fn preview<'a>(&'a self, call: &'a Invocation<'_>) -> BoxFuture<'a, Result<Preview, String>> {
@@ -22,6 +22,6 @@ impl Handler for Management {
 }
 
 fn request(tool: Management, CallSite { run, source, .. }: CallSite<'_>) -> ManagementCall {
-    let source = if matches!(source, Source::Client) { JournalSource::Mcp } else { JournalSource::Agent };
+    let source = if matches!(source, CallSource::Client) { JournalSource::Mcp } else { JournalSource::Agent };
     ManagementCall { tool, agent: run.info.agent.clone(), source, run: Some(run.info.id.clone()) }
 }

@@ -17,8 +17,6 @@ use crate::step::transcript::{BYTES_PER_TOKEN, estimate};
 
 const SMALLEST_SHARE: usize = 1 << 10;
 const LARGEST_SHARE: usize = 512 << 10;
-/// Part of the note in every result that was cut.
-const WAY_TO_THE_REST: &str = "are left out. To read them, call read_result with";
 
 #[derive(Deserialize)]
 pub struct ReadResult {
@@ -62,19 +60,14 @@ pub fn share_of_each(site: CallSite<'_>, grant: &Grant, calls: usize) -> Result<
     Ok((tokens * BYTES_PER_TOKEN * 2 / 3 / calls.max(1)).clamp(SMALLEST_SHARE, LARGEST_SHARE))
 }
 
-/// It goes by the result's text, which is all that a step has when it is driven again.
-pub fn was_shortened(result: &ToolOutput) -> bool {
-    result.content.text().contains(WAY_TO_THE_REST)
-}
-
 impl CallSite<'_> {
-    /// Leaves what the model is shown of a result, and keeps the whole.
-    pub(in crate::step) fn shorten(self, call: &str, facts: ToolFacts, content: &mut Content) {
+    /// Leaves what the model is shown of a result, and keeps the whole. False if it is shown all.
+    pub(in crate::step) fn shorten(self, call: &str, facts: ToolFacts, content: &mut Content) -> bool {
         let share =
             self.share.map(|share| if facts.long_results { share } else { share.min(MAX_OUTPUT_BYTES) });
         // A page that a tool made is a little longer than its share, by the notes under it.
         let Some(share) = share.filter(|share| content.text().len() > share + share / 4 + 256) else {
-            return;
+            return false;
         };
         // Before it is cut, since half a key would not be recognised.
         let text = self.run.snapshot.redactor.text(std::mem::take(content).into_text());
@@ -82,9 +75,13 @@ impl CallSite<'_> {
         let from = text.floor_char_boundary(share / 4);
         let to = text.ceil_char_boundary(text.len().saturating_sub(share / 4)).max(from);
         let arguments = json!({ "call": call, "offset": from });
-        let note = format!("[Bytes {from} to {to} of {} {WAY_TO_THE_REST} {arguments}.]", text.len());
+        let note = format!(
+            "[Bytes {from} to {to} of {} are left out. To read them, call read_result with {arguments}.]",
+            text.len()
+        );
         *content = format!("{}\n{note}\n{}", &text[..from], &text[to..]).into();
         self.run.log.keep_private_prompt(&self.hash_for(call), &text.into());
+        true
     }
 
     /// Where a call's whole result is kept. A step reaches only its own, since another's were got under another grant.

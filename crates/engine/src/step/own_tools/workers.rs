@@ -155,7 +155,8 @@ async fn skill_for(
         return recorded;
     }
     let (snapshot, agent) = (Arc::clone(&run.snapshot), run.info.agent.clone());
-    let (task, role) = (task.to_owned(), role.map(str::to_owned));
+    let task = task.to_owned();
+    let role = role.map(str::to_owned);
     skillwire_common::threads::blocking(move || worker_skill::pick(&snapshot, &agent, &task, role.as_deref()))
         .await
 }

@@ -44,7 +44,8 @@ pub struct Revert {
 impl Skills {
     /// Only the commands that use the journal pay for opening the database.
     pub(super) fn with_journal<T>(&self, work: impl FnOnce(&Journal) -> Result<T>) -> Result<T> {
-        let (runtime, environment) = (tokio::runtime::Runtime::new()?, &self.environment);
+        let runtime = tokio::runtime::Runtime::new()?;
+        let environment = &self.environment;
         let store = runtime.block_on(Store::open(
             &environment.home.join(HomeLayout::DATABASE),
             environment.config.database_url.as_deref(),
@@ -131,7 +132,8 @@ fn line(entry: &JournalEntry, owner: Option<String>) -> String {
         .unwrap_or_default()
         .to_zoned_datetime(jiff::tz::TimeZone::system());
 
-    let (when, target) = (time.strftime("%Y-%m-%d %H:%M"), one_line(&entry.target, 80));
+    let when = time.strftime("%Y-%m-%d %H:%M");
+    let target = one_line(&entry.target, 80);
     let mut line =
         format!("{id:>5}  {when}  {:<8} {:<8} {} {target}", word(source), word(action), word(kind));
     let remarks = [

@@ -106,7 +106,8 @@ impl Skills {
     }
 
     fn remove(&self, name: &str, force: bool) -> Result<()> {
-        let (home, id) = (&self.environment.home, slug(name));
+        let home = &self.environment.home;
+        let id = slug(name);
         let (path, entry) = if let Some(path) = Lock::of_home(home)?.location(&id) {
             (path, self.with_journal(|journal| Ok(journal.uninstall(&id, &self.catalog)?))?)
         } else {

@@ -38,7 +38,9 @@ impl Skills {
     }
 
     pub(super) fn list(&self) -> Result<()> {
-        let (catalog, tools, settings) = (&self.catalog, self.tools()?, self.environment.settings());
+        let catalog = &self.catalog;
+        let tools = self.tools()?;
+        let settings = self.environment.settings();
         let list = describe::skills(catalog, &tools, &settings, &Warnings::new(catalog, &tools, &settings));
         let width = list.skills.iter().map(|skill| skill.id.chars().count()).max().unwrap_or(0).min(32);
         let mut text = String::new();
@@ -56,7 +58,8 @@ impl Skills {
 
     pub(super) fn info(&self, name: &str) -> Result<()> {
         let entry = self.entry(name)?;
-        let (tools, settings) = (self.tools()?, self.environment.settings());
+        let tools = self.tools()?;
+        let settings = self.environment.settings();
         let skill = describe::skill(entry, &tools, &settings);
         let installed = provenance(&self.environment.home, entry)?;
         let locked = installed.as_ref().map(|installed| &installed.locked);

@@ -35,7 +35,8 @@ pub fn run(tester: &Tester, only: Option<&Path>) -> Result<ExitCode> {
     let with_tests = own
         .map(|entry| &entry.skill)
         .filter(|skill| !skill.examples.is_empty() || !skill.counter_examples.is_empty());
-    let (mut results, mut skipped) = (Vec::new(), Vec::new());
+    let mut results = Vec::new();
+    let mut skipped = Vec::new();
     for skill in with_tests {
         router.wait_until_indexed();
         match router.test(&skill.id) {

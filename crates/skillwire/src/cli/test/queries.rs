@@ -50,9 +50,11 @@ pub fn score(tester: &Tester, file: &Path) -> Result<ExitCode> {
     }
 
     let share = |part: usize, whole: usize| (whole > 0).then(|| part as f64 / whole as f64);
-    let (mut text, mut summary) = (String::new(), json!({}));
+    let mut text = String::new();
+    let mut summary = json!({});
     for (name, Tally { queries, labels, first, found }) in [("one skill", one), ("several skills", several)] {
-        let (top_1, recall) = (share(first, queries), share(found, labels));
+        let top_1 = share(first, queries);
+        let recall = share(found, labels);
         summary[name.replace(' ', "_")] =
             json!({ "queries": queries, "top_1": top_1, "recall_at_10": recall });
         if let Some((top_1, recall)) = top_1.zip(recall) {

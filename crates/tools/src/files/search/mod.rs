@@ -61,10 +61,10 @@ pub fn search_files(jail: Arc<Jail>) -> Tool {
     let description = "Search the text or the names of files. Skips .git and what .gitignore lists.";
     Tool::built_in(GROUP, "search_files", description, move |arguments: Arguments, bounds| {
         let Arguments { pattern, glob, path, ignore_case, include_ignored, offset } = arguments;
-        let given = |text: Option<String>| text.filter(|text| !text.is_empty());
+        let non_empty = |text: Option<String>| text.filter(|text| !text.is_empty());
         let query = Query {
-            pattern: given(pattern).map(|pattern| regex(&pattern, ignore_case)).transpose()?,
-            glob: given(glob).map(|glob| matcher(&glob, ignore_case)).transpose()?,
+            pattern: non_empty(pattern).map(|pattern| regex(&pattern, ignore_case)).transpose()?,
+            glob: non_empty(glob).map(|glob| matcher(&glob, ignore_case)).transpose()?,
             include_ignored,
             offset,
             page: bounds.page(),
@@ -152,7 +152,8 @@ impl<'a> Search<'a> {
 
     /// The walk only proposes names. Each file is checked and opened like any other.
     fn walk(&self) -> ignore::Walk {
-        let (start, rules) = (&self.start.path, self.rules.clone());
+        let start = &self.start.path;
+        let rules = self.rules.clone();
         let obeys_lists = !self.query.include_ignored;
         ignore::WalkBuilder::new(start)
             .standard_filters(obeys_lists)

@@ -38,13 +38,13 @@ pub struct ExternalEdits {
 #[derive(Default)]
 struct State {
     catalog: Option<Arc<Catalog>>,
-    waiting: VecDeque<Sighting>,
+    waiting: VecDeque<ExternalEdit>,
     /// Some have been taken, and may not be stored yet.
     recording: bool,
     arrivals: Arrivals,
 }
 
-struct Sighting {
+struct ExternalEdit {
     path: PathBuf,
     old: Option<Loaded>,
     new: Option<Loaded>,
@@ -119,7 +119,7 @@ fn differences<V: PartialEq + Clone>(
 }
 
 /// Leaves one edit for each file, from its first version to its last.
-fn merge_by_file(waiting: &mut VecDeque<Sighting>) {
+fn merge_by_file(waiting: &mut VecDeque<ExternalEdit>) {
     let mut places: HashMap<PathBuf, usize> = HashMap::new();
     for seen in std::mem::take(waiting) {
         let place = *places.entry(seen.path.clone()).or_insert(waiting.len());
@@ -158,15 +158,15 @@ impl ExternalEdits {
                 state.arrivals.add(path, new);
             }
         }
-        let sighting = |(path, [old, new]): (PathBuf, [Option<Loaded>; 2])| {
+        let edit = |(path, [old, new]): (PathBuf, [Option<Loaded>; 2])| {
             let is_unknown = |id: &String| !before.views().any(|skills| skills.contains_key(id));
             let arrives_disabled =
                 old.is_none() && new.as_ref().is_some_and(|new| !new.enabled && is_unknown(&new.id));
             let gone = old.as_ref().filter(|old| new.is_none() && !old.stale);
             let moved_to = gone.and_then(|old| state.arrivals.take(&path, old));
-            Sighting { path, old, new, arrives_disabled, moved_to }
+            ExternalEdit { path, old, new, arrives_disabled, moved_to }
         };
-        let external_edits: Vec<Sighting> = found.into_iter().map(sighting).collect();
+        let external_edits: Vec<ExternalEdit> = found.into_iter().map(edit).collect();
         self.add(&mut state, external_edits.into_iter());
     }
 
@@ -179,7 +179,7 @@ impl ExternalEdits {
             head.is_some_and(|head| head.as_ref() != Some(&loaded.hash))
         });
         let edited: Vec<_> = edited
-            .map(|(path, new)| Sighting {
+            .map(|(path, new)| ExternalEdit {
                 path: path.to_owned(),
                 old: None,
                 new: Some(new),
@@ -190,7 +190,7 @@ impl ExternalEdits {
         self.add(&mut self.state.lock(), edited.into_iter());
     }
 
-    fn add(&self, state: &mut State, external_edits: impl Iterator<Item = Sighting>) {
+    fn add(&self, state: &mut State, external_edits: impl Iterator<Item = ExternalEdit>) {
         state.waiting.extend(external_edits);
         if state.waiting.len() > MOST_WAITING {
             merge_by_file(&mut state.waiting);
@@ -211,7 +211,7 @@ impl ExternalEdits {
 }
 
 impl Writer<'_> {
-    pub(crate) fn record_outside_edits(&self, external_edits: &ExternalEdits) -> Result<()> {
+    pub(crate) fn record_external_edits(&self, external_edits: &ExternalEdits) -> Result<()> {
         let (mut taken, catalog) = {
             let mut state = external_edits.state.lock();
             state.recording = true;
@@ -225,7 +225,7 @@ impl Writer<'_> {
     }
 
     /// Leaves those that it could not record.
-    fn record_all(&self, external_edits: &mut VecDeque<Sighting>, catalog: &Catalog) -> Result<()> {
+    fn record_all(&self, external_edits: &mut VecDeque<ExternalEdit>, catalog: &Catalog) -> Result<()> {
         let added =
             || external_edits.iter().filter(|seen| seen.old.is_none()).filter_map(|seen| seen.new.as_ref());
         let moved_in: HashSet<String> = added().map(|new| new.hash.clone()).collect();
@@ -260,7 +260,11 @@ impl Writer<'_> {
     }
 
     /// A line that names only an id, as one written by hand does, stops holding when an editor renames its skill.
-    fn keep_switched_off(&self, Sighting { path, old, new, .. }: &Sighting, catalog: &Catalog) -> Result<()> {
+    fn keep_switched_off(
+        &self,
+        ExternalEdit { path, old, new, .. }: &ExternalEdit,
+        catalog: &Catalog,
+    ) -> Result<()> {
         let has_slipped = |(old, new): (&Loaded, &Loaded)| !old.enabled && new.enabled && old.id != new.id;
         if old.as_ref().zip(new.as_ref()).is_some_and(has_slipped)
             && let Some(entry) = loaded_from(catalog, path)
@@ -294,7 +298,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn record(&self, Sighting { path, old, new, .. }: &Sighting) -> Result<()> {
+    fn record(&self, ExternalEdit { path, old, new, .. }: &ExternalEdit) -> Result<()> {
         let journal = self.journal;
         let store = &self.journal.store;
         let path = real_path(path);
