@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use serde_json::json;
 use skillwire_common::http::is_local;
 use skillwire_common::keys::{MARK, Redactor, hide_likely, in_header, in_setting};
 
@@ -10,6 +11,8 @@ fn words_paths_and_names_are_no_keys() {
     for (name, value) in [
         ("POSTGRES_PASSWORD", "postgres"),
         ("DB_PASSWORD", "Password"),
+        ("POSTGRES_PASSWORD", "my-project"),
+        ("POSTGRES_PASSWORD", "skillwire_dev"),
         ("AUTH_MODE", "password"),
         ("AUTH", "client_credentials"),
         ("OAUTH_GRANT_TYPE", "authorization_code"),
@@ -41,6 +44,12 @@ fn keys_are_found_wherever_they_are_given() {
         ("apiKey", "made-up-by-hand".into(), "made-up-by-hand"),
         ("PASSWORD", "correcthorsebatterystaple".into(), "correcthorsebatterystaple"),
         ("AWS_SECRET_ACCESS_KEY", "/Zq8xT3mK9vB2nL7w/Qr5+".into(), "/Zq8xT3mK9vB2nL7w/Qr5+"),
+        ("OPENAPI_MCP_HEADERS", json!({ "Authorization": format!("Bearer {random}") }).to_string(), random),
+        (
+            "--config",
+            json!({ "service": { "apiKey": random, "region": "north-east-1" } }).to_string(),
+            random,
+        ),
         ("API_KEY_PROD", random.into(), random),
         ("OPENAI", "sk-proj-0123456789".into(), "sk-proj-0123456789"),
         ("Authorization", "bearer made-up-by-hand".into(), "made-up-by-hand"),

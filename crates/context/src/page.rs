@@ -123,7 +123,7 @@ impl Page {
 
 /// At most so many bytes.
 pub(crate) fn start(text: &str, bytes: usize) -> &str {
-    &text[..text.floor_char_boundary(bytes)]
+    &text[..skillwire_common::keys::cut_between_keys(text, bytes)]
 }
 
 /// The start of a text, on one line.

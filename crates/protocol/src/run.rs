@@ -56,6 +56,10 @@ pub struct ClientContext {
     pub instructions: String,
     /// Oldest first.
     pub history: Vec<Exchange>,
+    /// Whom the client speaks for, if it serves several people. Each has a memory of their own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub user: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]

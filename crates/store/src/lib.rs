@@ -19,6 +19,7 @@ mod owners;
 mod people;
 mod replacing;
 mod retention;
+mod revocations;
 mod runs;
 mod sql;
 mod tokens;
@@ -41,6 +42,7 @@ pub use memory::{Keepsakes, MemoryFilter, MemoryScope};
 pub use outbox::{Body, OutboxMessage, Sending};
 pub use replacing::{CommandTurn, Replacement, Session};
 pub use retention::Expired;
+pub use revocations::revocations;
 pub use runs::{RunFilter, RunRow};
 pub use writer::RunWrite;
 

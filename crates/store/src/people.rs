@@ -53,6 +53,8 @@ impl Store {
 
     /// False if the person has not asked.
     pub async fn pair(&self, channel: &str, id: &str) -> Result<bool, StoreError> {
+        let forgive = sqlx::query("DELETE FROM revocations WHERE name = $1");
+        forgive.bind(&*text(&format!("{channel}:{id}"))).execute(&self.pool).await?;
         let update = sqlx::query("UPDATE people SET paired = 1, since = $1 WHERE channel = $2 AND id = $3");
         let update = update.bind(integer(crate::now())).bind(&*text(channel)).bind(&*text(id));
         Ok(update.execute(&self.pool).await?.rows_affected() == 1)
@@ -60,8 +62,7 @@ impl Store {
 
     /// Revokes a pairing or dismisses a request. False if there was neither.
     pub async fn unpair(&self, channel: &str, id: &str) -> Result<bool, StoreError> {
-        let delete = sqlx::query("DELETE FROM people WHERE channel = $1 AND id = $2");
-        Ok(delete.bind(&*text(channel)).bind(&*text(id)).execute(&self.pool).await?.rows_affected() == 1)
+        self.revoke(&text(&format!("{channel}:{id}"))).await
     }
 }
 

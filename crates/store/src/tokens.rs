@@ -31,7 +31,10 @@ impl Store {
 
     /// False if there was none of this name.
     pub async fn revoke_token(&self, name: &str) -> Result<bool, StoreError> {
-        let delete = sqlx::query("DELETE FROM tokens WHERE name = $1");
-        Ok(delete.bind(&*text(name)).execute(&self.pool).await?.rows_affected() == 1)
+        let select = sqlx::query_scalar::<_, String>("SELECT hash FROM tokens WHERE name = $1");
+        match select.bind(&*text(name)).fetch_optional(&self.pool).await? {
+            Some(hash) => self.revoke(&hash).await,
+            None => Ok(false),
+        }
     }
 }

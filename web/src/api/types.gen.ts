@@ -106,7 +106,11 @@ instructions: string,
 /**
  * Oldest first.
  */
-history: Array<Exchange>, };
+history: Array<Exchange>, 
+/**
+ * Whom the client speaks for, if it serves several people. Each has a memory of their own.
+ */
+user?: string, };
 
 /**
  * Something to type after `/` that is not a skill.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use percent_encoding::percent_decode_str;
+use serde_json::Value;
 use url::Url;
 
 const SHORTEST_SECRET: usize = 8;
@@ -42,10 +43,10 @@ enum Hint {
     NoKey,
 }
 
-/// False for a placeholder such as `not-needed` or an ordinary word such as `postgres`, though it is given as a
-/// key. Hiding those would garble ordinary text, and protect nothing.
+/// False for a placeholder such as `not-needed` or a name such as `postgres` or `shop_dev`, though it is given as
+/// a key. Hiding those would garble ordinary text, and protect nothing.
 pub fn is_secret(value: &str) -> bool {
-    value.len() >= SHORTEST_SECRET && !PLACEHOLDERS.contains(&value) && !is_word(value)
+    value.len() >= SHORTEST_SECRET && !PLACEHOLDERS.contains(&value) && !is_name(value)
 }
 
 /// The keys in a variable, a flag or a parameter.
@@ -103,6 +104,9 @@ fn find(hint: Hint, value: &str) -> Vec<String> {
     if let Some(url) = Url::parse(value).ok().filter(Url::has_host) {
         return in_url(&url);
     }
+    if let Ok(Value::Object(fields)) = serde_json::from_str(value) {
+        return in_json("", &fields.into());
+    }
     let (hint, value) = match value.split_once(' ') {
         Some((scheme, key)) if ["bearer", "basic", "token"].contains(&&*scheme.to_ascii_lowercase()) => {
             (if hint == Hint::Possible { Hint::Certain } else { hint }, key.trim())
@@ -116,6 +120,16 @@ fn find(hint: Hint, value: &str) -> Vec<String> {
         found.extend(is_key(hint, inner).then(|| inner.to_owned()));
     }
     found
+}
+
+/// Servers take their headers, or all their settings, as JSON in one variable or flag.
+fn in_json(name: &str, value: &Value) -> Vec<String> {
+    match value {
+        Value::String(text) => in_setting(name, text),
+        Value::Array(items) => items.iter().flat_map(|item| in_json(name, item)).collect(),
+        Value::Object(fields) => fields.iter().flat_map(|(name, field)| in_json(name, field)).collect(),
+        _ => Vec::new(),
+    }
 }
 
 fn is_key(hint: Hint, value: &str) -> bool {
@@ -137,12 +151,11 @@ fn is_key(hint: Hint, value: &str) -> bool {
 
 fn hint(name: &str) -> Hint {
     let words = words(name);
-    let tells = |word: &str| KEY_WORDS.contains(&word) || KEY_ENDINGS.iter().any(|end| word.ends_with(end));
     match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [.., last] if DESCRIBING.contains(last) => Hint::NoKey,
         [.., kind, "key"] if OPEN_KEYS.contains(kind) => Hint::NoKey,
-        [.., last] if tells(last) => Hint::Certain,
-        all if all.iter().any(|word| tells(word) || VAGUE_WORDS.contains(word)) => Hint::Possible,
+        [.., last] if tells_of_key(last) => Hint::Certain,
+        all if all.iter().any(|word| tells_of_key(word) || VAGUE_WORDS.contains(word)) => Hint::Possible,
         _ => Hint::Nothing,
     }
 }
@@ -159,6 +172,19 @@ fn words(name: &str) -> Vec<String> {
         after_lower = c.is_ascii_lowercase();
     }
     spaced.split_whitespace().map(str::to_owned).collect()
+}
+
+/// One word, or two that are joined as in a project's name.
+fn is_name(value: &str) -> bool {
+    let joined = value.split_once(['-', '_']).filter(|_| value.len() <= LONGEST_WORD);
+    joined.map_or_else(
+        || is_word(value),
+        |(first, second)| is_word(first) && is_word(second) && !tells_of_key(second),
+    )
+}
+
+fn tells_of_key(word: &str) -> bool {
+    KEY_WORDS.contains(&word) || KEY_ENDINGS.iter().any(|end| word.ends_with(end))
 }
 
 /// Letters that can be spoken, in one case or capitalised.

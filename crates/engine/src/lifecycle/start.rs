@@ -144,6 +144,10 @@ impl Engine {
         conversation
             .iter()
             .try_for_each(|id| check_name("a conversation's id", id, LONGEST_CONVERSATION_ID))?;
+        context
+            .iter()
+            .flat_map(|context| &context.user)
+            .try_for_each(|user| check_name("`user`", user, LONGEST_KEY))?;
         snapshot.settings().agent(&agent).ok_or_else(|| EngineError::not_found("agent", &agent))?;
         let (snapshot, skill) = match draft {
             Some(draft) => with_draft(&snapshot, &agent, skill.as_deref(), &draft)?,

@@ -144,8 +144,8 @@ impl<'a> Schedule<'a> {
         }
         let output_of = |name: String| {
             let text = match &self.outcomes[*self.by_id.get(name.as_str())?] {
-                Outcome::Gave { text, .. } => Arc::clone(text),
-                Outcome::Pending | Outcome::Skipped => Arc::default(),
+                Outcome::Gave { text, .. } => Some(Arc::clone(text)),
+                Outcome::Pending | Outcome::Skipped => None,
             };
             Some((name, text))
         };

@@ -22,8 +22,8 @@ const LONGEST_INPUT: usize = 16 << 20;
 pub(super) struct Inputs<'a> {
     /// The text on each edge that was taken, with the stage that it comes from.
     pub edges: Vec<(&'a str, Arc<str>)>,
-    /// The outputs that its templates name.
-    pub named: HashMap<String, Arc<str>>,
+    /// The outputs that its templates name. A stage that was skipped has none.
+    pub named: HashMap<String, Option<Arc<str>>>,
 }
 
 /// One execution of a stage's action: the whole stage, one item, or one round.
@@ -75,7 +75,7 @@ impl<'a> Unit<'a> {
             ("input", _) => Some(self.input),
             ("item", Some((item, _))) => Some(item),
             ("index", Some((_, index))) => Some(index),
-            _ => self.inputs.named.get(name).map(|output| &**output),
+            _ => self.inputs.named.get(name).map(|output| output.as_deref().unwrap_or_default()),
         }
     }
 
@@ -99,10 +99,28 @@ impl<'a> Unit<'a> {
 
     pub fn arguments(&self, tool: &str, grant: &Grant) -> Result<Value, Halt> {
         let Some(args) = &self.stage.args else { return Ok(Value::Object(serde_json::Map::new())) };
+        if let Some(template) = self.only_of_skipped(args).filter(|_| grant.has_effects()) {
+            return Err(Halt::invalid_data(format!(
+                "`{template}` has no text, because its stage was skipped. The call was not made, since it could empty something."
+            )));
+        }
         let tool = self.frame.run.snapshot.tools.resolve(tool).unwrap_or(tool);
         let schema =
             grant.specs().iter().find(|spec| spec.name == tool).map_or(&Value::Null, |spec| &spec.parameters);
         fill_call(tool, schema, args, &|name| self.lookup(name)).map_err(Halt::invalid_data)
+    }
+
+    /// An argument that is nothing but the outputs of stages which did not run.
+    fn only_of_skipped<'v>(&self, args: &'v Value) -> Option<&'v str> {
+        let if_skipped = |name: &str| self.inputs.named.get(name)?.is_none().then_some("");
+        match args {
+            Value::String(text) if !text.trim().is_empty() => {
+                fill_template(text, &if_skipped).is_ok_and(|filled| filled.trim().is_empty()).then_some(text)
+            }
+            Value::Array(items) => items.iter().find_map(|item| self.only_of_skipped(item)),
+            Value::Object(fields) => fields.values().find_map(|field| self.only_of_skipped(field)),
+            _ => None,
+        }
     }
 
     fn part<'b>(&'b self, number: usize, input: &'b str, item: Option<(&'b str, String)>) -> Unit<'b> {

@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use skillwire_common::keys::holds_mark;
-use skillwire_protocol::{Actor, Conversation, Decision, RoutedBy, Run, RunEvent, RunRecord, Usage, to_json};
+use skillwire_protocol::{
+    Actor, ClientContext, Conversation, Decision, RoutedBy, Run, RunEvent, RunRecord, Usage, to_json,
+};
 use skillwire_state::StateSnapshot;
 use skillwire_store::{LARGEST_NOTE_TEXT, Note, OutboxMessage, RunRow, RunWrite, Store, StoreError};
 use skillwire_tools::Artifact;
@@ -93,7 +95,7 @@ impl Log {
             answers: 0,
         };
         for record in events {
-            note_skills(&mut state.row, &record.event);
+            note_in_row(&mut state.row, &record.event);
             state.history.push(Arc::new(record));
         }
         live_runs.open(state.row.run.clone(), state.history.records.clone(), watcher);
@@ -109,6 +111,11 @@ impl Log {
 
     pub fn run(&self) -> Run {
         self.state.lock().row.run.clone()
+    }
+
+    /// Whose memory the run recalls, and becomes part of.
+    pub fn person(&self) -> String {
+        self.state.lock().row.person.clone()
     }
 
     pub fn usage(&self) -> Usage {
@@ -369,7 +376,7 @@ impl State {
         self.closed |= matches!(event, RunEvent::Waiting | RunEvent::Finished { .. });
         self.row_changed |= self.closed || matches!(event, RunEvent::Started { .. } | RunEvent::Resumed);
         advance(&mut self.row.run, record);
-        note_skills(&mut self.row, event);
+        note_in_row(&mut self.row, event);
         self.write_due |= keeping != Keeping::Later;
         if keeping == Keeping::BeforeShown {
             self.promised = record.n + 1;
@@ -377,8 +384,11 @@ impl State {
     }
 }
 
-fn note_skills(row: &mut RunRow, event: &RunEvent) {
+fn note_in_row(row: &mut RunRow, event: &RunEvent) {
     match event {
+        RunEvent::Started { context: Some(ClientContext { user: Some(user), .. }), .. } => {
+            row.person = format!("{}/user:{}", row.person, user);
+        }
         RunEvent::Routed { routing, .. } => row.builtin = routing.by == RoutedBy::Builtin,
         RunEvent::StepStarted { skill: Some(skill), .. } | RunEvent::Activated { skill, .. }
             if !row.skills.contains(skill) =>

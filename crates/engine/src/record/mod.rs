@@ -45,7 +45,7 @@ fn mark_running(run: &mut Run) {
 }
 
 /// Who recalls the run, and whose earlier runs it recalls.
-pub(crate) fn memory_owner(run: &Run) -> String {
+fn memory_owner(run: &Run) -> String {
     match &run.started_by {
         // All of a group read the answer, so it must not draw on what its asker said in private.
         Actor::Person { .. } => format!("chat:{}", run.conversation),

@@ -14,7 +14,6 @@ use super::own_tools::delegate::DELEGATE;
 use super::own_tools::workers::RUN_WORKERS;
 use super::transcript::estimate;
 use super::{Contract, Step, prompt, stream};
-use crate::record::memory_owner;
 use crate::run::{Halt, Resources, RunContext, expose};
 
 pub(crate) struct Setup<'w> {
@@ -194,7 +193,7 @@ impl<'w> Setup<'w> {
             }
             return Ok(());
         }
-        self.load(&run.resources, &run.info.agent, &memory_owner(&run.info), step).await?;
+        self.load(&run.resources, &run.info.agent, &run.log.person(), step).await?;
         expose(self.loaded.as_deref(), &run.exposure);
         run.note_versions(
             step.skill.into_iter().chain(self.ambient.iter().chain(&self.hand_offs).copied()),

@@ -13,12 +13,13 @@ use crate::{ChatRequest, Reply, ReplyFormat, chat::OnText};
 
 const THINK: (&str, &str) = ("<think>", "</think>");
 /// The tags around reasoning. They count only before the answer has begun.
-const REASONING: [(&str, &str); 5] = [
+const REASONING: [(&str, &str); 6] = [
     THINK,
     ("<thinking>", "</thinking>"),
     ("<seed:think>", "</seed:think>"),
     ("[THINK]", "[/THINK]"),
     ("◁think▷", "◁/think▷"),
+    ("<|channel|>analysis<|message|>", "<|channel|>final<|message|>"),
 ];
 const FENCES: [&str; 2] = ["```", "~~~"];
 /// Space that is longer than this is passed on, and whatever follows it is ordinary text.
@@ -83,9 +84,9 @@ impl<'a> Separator<'a> {
         match self.state {
             _ if text.is_empty() => None,
             State::Calls => None,
-            State::Reasoning(closing) => self.skip_reasoning(text, closing),
+            State::Reasoning(closing) => self.skip_reasoning(text, closing, |_| true),
             State::MaybeReasoning => {
-                let length = self.skip_reasoning(text, THINK.1)?;
+                let length = self.skip_reasoning(text, THINK.1, is_reasoning)?;
                 self.omits_opening_tag = true;
                 Some(length)
             }
@@ -100,10 +101,12 @@ impl<'a> Separator<'a> {
         }
     }
 
-    fn skip_reasoning(&mut self, text: &str, closing: &str) -> Option<usize> {
+    /// `accepts` is asked about the text before each closing tag.
+    fn skip_reasoning(&mut self, text: &str, closing: &str, accepts: fn(&str) -> bool) -> Option<usize> {
         let from = text.floor_char_boundary(self.searched.saturating_sub(closing.len()));
         self.searched = text.len();
-        let end = from + text[from..].find(closing)? + closing.len();
+        let mut tags = text[from..].match_indices(closing).map(|(at, _)| from + at);
+        let end = tags.find(|at| accepts(&text[..*at]))? + closing.len();
         self.searched = 0;
         self.state = State::Start;
         self.after_reasoning = true;
@@ -197,9 +200,16 @@ impl<'a> Separator<'a> {
 
 /// What follows a `</think>` that closes nothing, unless the text only quotes the tag.
 fn after_unopened_reasoning(text: &str) -> Option<&str> {
-    let (before, after) = text.split_once(THINK.1)?;
-    let in_fence = FENCES.iter().any(|fence| before.matches(fence).count() % 2 == 1);
-    let is_quoted = before.ends_with([' ', '`', '"', '\'', '(']) && !after.starts_with('\n');
-    let is_json = serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
-    (!in_fence && !is_quoted && !is_json && !before.contains(THINK.0)).then_some(after)
+    let (at, tag) = text.match_indices(THINK.1).find(|(at, _)| is_reasoning(&text[..*at]))?;
+    Some(&text[at + tag.len()..])
+}
+
+/// Whether a `</think>` after this text ends reasoning. An answer that names the tag has it after a space or a quote,
+/// in code, or in JSON.
+fn is_reasoning(before: &str) -> bool {
+    let start = before.trim_start();
+    let is_quoted = before.ends_with([' ', '`', '"', '\'', '(']);
+    let in_fence = || FENCES.iter().any(|fence| before.matches(fence).count() % 2 == 1);
+    start.starts_with(THINK.0)
+        || !(is_quoted || start.starts_with(['{', '[']) || before.contains(THINK.0) || in_fence())
 }

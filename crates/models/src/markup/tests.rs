@@ -36,6 +36,7 @@ fn reasoning_is_neither_streamed_nor_kept() {
         ("\n<think>\n```json\n{\"n\":0}\n```\n</think>\n\n{\"n\":1}", "{\"n\":1}"),
         ("<think>a</think><think><tool_call>b</think>c\n", "c\n"),
         ("◁think▷語◁/think▷語", "語"),
+        ("<|channel|>analysis<|message|>hm<|end|><|start|>assistant<|channel|>final<|message|>real", "real"),
         ("<think>never closed", ""),
     ] {
         let (reply, streamed) = separate(text, 1, false);
@@ -62,9 +63,12 @@ fn an_answer_about_the_tags_stays_whole() {
         "A call is:\n<tool_call>{\"name\": \"read\"}</tool_call>\nThat is all.",
         "{\"name\": \"Oslo\", \"arguments\": {}}",
         "  <thin",
+        "Findings: one, two.\nThe closing tag is </think>\n\nDone.",
     ] {
-        let (reply, streamed) = separate(text, 2, false);
-        assert_eq!((&*streamed, &reply), (text, &Reply { text: text.into(), ..Reply::default() }));
+        for omits_opening_tag in [false, true] {
+            let (reply, streamed) = separate(text, 2, omits_opening_tag);
+            assert_eq!((&*streamed, &reply), (text, &Reply { text: text.into(), ..Reply::default() }));
+        }
     }
 }
 

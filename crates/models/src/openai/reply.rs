@@ -78,7 +78,7 @@ struct Counts {
 #[derive(Deserialize, Default)]
 struct PromptDetails {
     cached_tokens: Option<u64>,
-    /// From OpenRouter.
+    /// From some servers.
     cache_write_tokens: Option<u64>,
 }
 

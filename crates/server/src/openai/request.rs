@@ -16,6 +16,10 @@ pub struct CompletionRequest {
     n: Option<u32>,
     /// The Skillwire agent that answers.
     agent: Option<String>,
+    /// Each has a memory of their own.
+    user: Option<String>,
+    /// OpenAI's newer name for `user`.
+    safety_identifier: Option<String>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -84,7 +88,8 @@ impl CompletionRequest {
         if self.n.is_some_and(|n| n != 1) {
             return Err(invalid("`n` can only be 1"));
         }
-        let mut context = ClientContext::default();
+        let user = self.user.or(self.safety_identifier).filter(|user| !user.is_empty());
+        let mut context = ClientContext { user, ..ClientContext::default() };
         let mut message = String::new();
         for entry in self.messages {
             match (entry.role.clone().as_str(), entry.text()?) {

@@ -48,6 +48,15 @@ pub async fn execute(flags: &Flags, Args { file }: Args) -> Result<ExitCode> {
         let workspace = environment.workspace.display();
         terminal::print(&format!("The workspace {workspace} is outside the home, and is not saved\n"));
     }
+    let configured = environment.config.skills_dirs().iter();
+    for folder in
+        configured.chain(&environment.skills_dirs).filter(|folder| !folder.starts_with(&environment.home))
+    {
+        terminal::print(&format!(
+            "The skills folder {} is outside the home, and is not saved\n",
+            folder.display()
+        ));
+    }
     terminal::print(&format!("Backed up {} to {}\n", environment.home.display(), file.display()));
     Ok(ExitCode::SUCCESS)
 }

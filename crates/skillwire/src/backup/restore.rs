@@ -62,9 +62,15 @@ pub async fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
     }
     wait_until_unused(&home, url.as_deref(), if args.force { STOP_PATIENCE } else { Duration::ZERO }).await?;
     home::create_folder(&files.join(HomeLayout::DATABASE))?;
+    let revocations = skillwire_store::revocations(&home.join(HomeLayout::DATABASE), url.as_deref()).await;
     let load = async |replace: bool| {
         let dump = BufReader::new(File::open(unpacked.path().join(DATABASE)).map_err(StoreError::Dump)?);
-        let loading = Loading { replace, old_home: &manifest.home, new_home: &home.to_string_lossy() };
+        let loading = Loading {
+            replace,
+            old_home: &manifest.home,
+            new_home: &home.to_string_lossy(),
+            revocations: &revocations,
+        };
         skillwire_store::load(&files.join(HomeLayout::DATABASE), url.as_deref(), dump, &loading).await
     };
     let loaded = match load(false).await {

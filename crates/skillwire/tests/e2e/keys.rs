@@ -337,3 +337,24 @@ async fn a_hosted_encoder_gets_no_key_and_no_workspace_text_unless_that_is_asked
     }
     assert_no_key(&sent());
 }
+
+#[tokio::test]
+async fn no_page_or_excerpt_of_a_long_line_ends_inside_a_key() {
+    let script = |request: &skillwire_testkit::Recorded| match &*request.last_user() {
+        "read" => call_then_report(request, "read_file", json!({ "path": "keys.json" })),
+        _ => call_then_report(request, "search_files", json!({ "pattern": "apiKey" })),
+    };
+    let (home, _model) = scripted(&holding(&[KEY]), script).await;
+    skill(&home, "reader", "tools: [read_file, search_files]");
+    let app = home.start().await;
+    for padding in [0, 5, 10] {
+        let keys = |count: usize| format!("{KEY},").repeat(count);
+        let pad = " ".repeat(padding);
+        home.write("workspace/keys.json", format!("{pad}{}apiKey{pad} {}", keys(20), keys(9000)));
+        for message in ["/reader read", "/reader search"] {
+            let shown = text(&app.chat(message).await["output"]).to_owned();
+            assert!(shown.contains(MARK), "{shown}");
+            assert!(!shown.contains(&KEY[..2]) && !shown.contains(&KEY[KEY.len() - 2..]), "{message}");
+        }
+    }
+}

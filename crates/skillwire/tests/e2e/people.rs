@@ -196,3 +196,20 @@ async fn memories_from_before_people_were_recorded_go_to_the_owner_or_to_their_c
         assert_eq!(found, titles);
     }
 }
+
+#[tokio::test]
+async fn the_users_behind_one_openai_client_have_memories_of_their_own() {
+    let (home, model) = scripted("", wrap).await;
+    skill(&home, "recaller", "memory_strategy: HistoricalTasks");
+    let app = home.start().await;
+    for (user, message) in [("first", "a private plan"), ("second", "hello"), ("first", "again")] {
+        let messages = json!([{ "role": "user", "content": message }]);
+        app.post(
+            "/v1/chat/completions",
+            json!({ "model": "skill/recaller", "user": user, "messages": messages }),
+        )
+        .await;
+    }
+    let recalls = |request: &Recorded| request.system().contains("a private plan");
+    assert_eq!(model.requests().iter().map(recalls).collect::<Vec<_>>(), [false, false, true]);
+}

@@ -169,3 +169,21 @@ async fn a_schedule_does_not_make_up_for_firings_from_before_the_restore() {
     assert_eq!(app.stopped(&app.post("/api/schedules/s/run", Value::Null).await).await["output"], "Fired");
     assert_eq!(model.count(), 2);
 }
+
+#[tokio::test]
+async fn a_restore_brings_back_no_revoked_token_and_a_backup_names_what_it_leaves_out() {
+    let outside = tempfile::tempdir().unwrap();
+    let (home, _model) = scripted(&format!("skills_dir: {}", outside.path().display()), wrap).await;
+    for name in ["kept", "leaked"] {
+        succeeds(home.cli(&["tokens", "create", name, "--scopes", "read"]).await);
+    }
+    let backup = home.user().join("tokens.tar.gz");
+    let backup = backup.to_str().unwrap();
+    assert!(home.cli(&["backup", backup]).await.stdout.contains(outside.path().to_str().unwrap()));
+    succeeds(home.cli(&["tokens", "revoke", "leaked"]).await);
+    for _twice in 0..2 {
+        roll_back(&home, backup).await;
+        let listed = home.cli(&["tokens", "list"]).await.stdout;
+        assert!(listed.contains("kept") && !listed.contains("leaked"), "{listed}");
+    }
+}

@@ -227,3 +227,20 @@ async fn a_failed_run_has_a_code_for_its_kind_of_cause() {
         assert_eq!(app.get("/api/runs?limit=1").await["runs"][0]["error_code"], code);
     }
 }
+
+#[tokio::test]
+async fn a_skipped_stage_does_not_empty_a_file() {
+    let stages = |content: &str| {
+        format!(
+            "{{ id: s, branch: {{ cases: [{{ label: new, when: {{ equals: new }} }}] }} }}, {{ id: a, skill: a, after: [s.new] }}, \
+             {{ id: w, tool: write_file, after: [a, s.otherwise], args: {{ path: out, content: '{content}' }} }}"
+        )
+    };
+    let (home, _model, app) = start(&stages("{{a}}")).await;
+    run(&app, "new").await;
+    assert_mentions(&run(&app, "other").await["error"], "its stage was skipped");
+    assert_eq!(home.read("workspace/out"), "a(new)");
+    edit(&home, &app, "p", &stages("{{a}}{{message}}")).await;
+    run(&app, "other").await;
+    assert_eq!(home.read("workspace/out"), "other");
+}

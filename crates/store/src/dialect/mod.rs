@@ -28,6 +28,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("replaced runs", include_str!("../../../../migrations/0006_replaced_runs.sql")),
     ("event versions", include_str!("../../../../migrations/0007_event_versions.sql")),
     ("run skills", include_str!("../../../../migrations/0008_run_skills.sql")),
+    ("revocations", include_str!("../../../../migrations/0009_revocations.sql")),
 ];
 
 pub const LATEST: i64 = MIGRATIONS.len() as i64;

@@ -19,6 +19,8 @@ pub struct Loading<'a> {
     /// The home that the dump was made in. The paths under it become paths under `new_home`.
     pub old_home: &'a str,
     pub new_home: &'a str,
+    /// The [`crate::revocations`] of the database that this one replaces.
+    pub revocations: &'a [String],
 }
 
 /// After an error, the database is as it was.
@@ -41,6 +43,9 @@ pub async fn load(
         dialect::migrate(&mut transaction, Some(version)).await?;
         fill(&mut transaction, &tables::at(version).await?, dump, loading).await?;
         dialect::migrate(&mut transaction, None).await?;
+        for name in loading.revocations {
+            crate::revocations::revoke(&mut transaction, name).await?;
+        }
         let stopped = settle::stop_work(&mut transaction).await?;
         transaction.commit().await?;
         Ok(stopped)

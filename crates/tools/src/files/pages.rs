@@ -2,6 +2,8 @@
 
 use std::ffi::OsStr;
 
+use skillwire_common::keys::cut_between_keys;
+
 use crate::call::Outcome;
 use crate::text::{MAX_VERBATIM_BYTES, too_large, whole};
 
@@ -31,7 +33,7 @@ pub fn lines(text: &str, part: &Part, page: Option<usize>) -> Outcome {
         return Ok("[The file is empty.]".into());
     }
     if start.len() > page {
-        let shown = &start[..start.floor_char_boundary(page)];
+        let shown = &start[..cut_between_keys(start, page)];
         let next = column + shown.chars().count();
         return Ok(format!(
             "{shown}\n[Characters {column} to {} of the {} in line {first} of {total}. Continue with offset {first} and column {next}.]",

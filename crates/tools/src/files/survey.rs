@@ -4,7 +4,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
 
@@ -12,8 +12,12 @@ use super::obeyed::names::NAMES;
 use super::rules::{Denial, Rules};
 use crate::grant::Access;
 
-/// Each costs a `stat` in every call, and an allowed folder may be a whole disk.
-const MOST_FOLDERS: usize = 2000;
+/// These are looked at for every call, at the cost of a `stat` each, and so are those that had something in them.
+const NEAR_FOLDERS: usize = 2000;
+/// These are looked at now and then. An allowed folder may be a whole disk.
+const ALL_FOLDERS: usize = 200_000;
+/// After a look at all of them, the next is due this many times its own duration later.
+const PAUSE_FACTOR: u32 = 50;
 const SKIPPED: &[&str] = &[".git", "node_modules", "site-packages", "__pycache__", "target"];
 /// A folder can change again and keep its time, for as long as one tick of the coarsest file system's clock.
 const TICK: Duration = Duration::from_secs(2);
@@ -34,6 +38,7 @@ pub enum Found {
 #[derive(Default)]
 pub struct Surveyor {
     known: Mutex<HashMap<PathBuf, Arc<Folder>>>,
+    full_look_due: Mutex<Option<Instant>>,
 }
 
 #[derive(Default)]
@@ -62,12 +67,18 @@ impl Surveyor {
             seen.insert(path, Arc::clone(&folder));
             folder
         };
-        let mut room = MOST_FOLDERS;
+        let began = Instant::now();
+        let mut due = self.full_look_due.lock();
+        let is_full = due.is_none_or(|due| due <= began);
+        let mut room = if is_full { ALL_FOLDERS } else { NEAR_FOLDERS };
         while let Some(path) = queue.pop_front() {
             let folder = look(path);
             let taken = folder.below.len().min(room);
             queue.extend(folder.below[..taken].iter().cloned());
             room -= taken;
+        }
+        if is_full {
+            *due = Some(began + began.elapsed() * PAUSE_FACTOR);
         }
         for path in earlier {
             seen.entry(path).or_insert_with_key(|path| Folder::look(rules, path, known.get(path)));

@@ -6,7 +6,6 @@
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::ambient_authority;
@@ -122,7 +121,6 @@ impl Target {
     /// Replaces the file in one step and keeps its permissions. A reader sees the old text or the new.
     /// It gives a sentence for each thing that could not be kept.
     pub fn write(&self, bytes: &[u8]) -> io::Result<Vec<String>> {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
         let (folder, name) = self.parent(true)?;
         let before = folder.symlink_metadata(name).ok();
         if let Some(before) = &before {
@@ -131,9 +129,7 @@ impl Target {
                 return Err(io::Error::new(ErrorKind::PermissionDenied, "it is marked read-only"));
             }
         }
-        let draft =
-            format!(".skillwire-{}-{}.tmp", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
-        let mut file = folder.open_with(&draft, OpenOptions::new().write(true).create_new(true))?;
+        let (draft, mut file) = new_draft(&folder, name.as_ref())?;
         let written = (|| {
             let mut losses = Vec::new();
             if let Some(before) = before {
@@ -145,6 +141,32 @@ impl Target {
             folder.rename(&draft, &folder, name).map(|()| losses)
         })();
         written.inspect_err(|_| drop(folder.remove_file(&draft)))
+    }
+}
+
+/// A locked file to write aside. Its name follows from the target's, so that the next write, such as that of a
+/// resumed run, replaces the one that a killed process left behind.
+fn new_draft(folder: &Dir, target: &Path) -> io::Result<(String, File)> {
+    // No other thread may take a draft for abandoned between its being made and locked.
+    static CLAIMING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+    let _alone = CLAIMING.lock();
+    let stem = skillwire_catalog::hash(target.as_os_str().as_encoded_bytes());
+    let mut number = 0;
+    loop {
+        let name = format!(".skillwire-{stem:.12}-{number}.tmp");
+        let is_abandoned = folder.symlink_metadata(&name).is_ok_and(|found| found.is_file())
+            && folder.open(&name).is_ok_and(|file| file.into_std().try_lock().is_ok());
+        if is_abandoned {
+            let _ = folder.remove_file(&name);
+        }
+        match folder.open_with(&name, OpenOptions::new().write(true).create_new(true)) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
+            created => {
+                let file = created?.into_std();
+                let _unsupported_by_some_file_systems = file.lock();
+                return Ok((name, File::from_std(file)));
+            }
+        }
     }
 }
 

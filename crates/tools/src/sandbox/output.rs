@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::io;
 
+use skillwire_common::keys::cut_between_keys;
 use skillwire_sandbox::{Ending, Limits, Report, RunError};
 
 use crate::call::Outcome;
@@ -90,8 +91,8 @@ fn as_text(printed: Vec<u8>) -> String {
 /// For the error of a stage: the start and the end, since that is where the causes and the summaries are.
 fn both_ends(printed: Vec<u8>) -> String {
     let text = as_text(printed);
-    let head = text.floor_char_boundary(KEPT);
-    let tail = text.ceil_char_boundary(text.len().saturating_sub(KEPT));
+    let head = cut_between_keys(&text, KEPT);
+    let tail = cut_between_keys(&text, text.len().saturating_sub(KEPT));
     if tail <= head {
         return text;
     }

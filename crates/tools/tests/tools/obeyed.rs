@@ -161,3 +161,10 @@ async fn a_denied_name_that_is_a_link_stays_closed_and_so_does_what_it_leads_to(
     assert!(!fixture.toolset().workspace().allows("config/dev.vars"));
     assert_eq!(run("cat .env.example").await.unwrap(), "sample");
 }
+
+#[tokio::test]
+async fn hooks_are_found_beyond_thousands_of_folders() {
+    let fixture = repository("mkdir $(seq 2100); git init -q z/a/b; git -C z/a/b config core.hooksPath h");
+    assert!(waits(&fixture, "z/a/b/h/pre-commit"));
+    assert!(!waits(&fixture, "z/a/b/notes"));
+}

@@ -243,3 +243,13 @@ async fn the_task_list_keeps_what_a_person_wrote_around_it() {
     fixture.call("todo", json!({ "items": [{ "text": "new" }] })).await.unwrap();
     assert_eq!(fixture.read(path), "# Launch\r\nAsk first.\r\n- [ ] new\r\n\r\nNotes stay.");
 }
+
+#[tokio::test]
+async fn a_write_clears_away_the_draft_that_a_killed_one_left() {
+    let fixture = Fixture::new();
+    let draft =
+        fixture.places.workspace.join(format!(".skillwire-{:.12}-0.tmp", skillwire_catalog::hash(b"report")));
+    std::fs::write(&draft, "half").unwrap();
+    fixture.call("write_file", json!({ "path": "report", "content": "whole" })).await.unwrap();
+    assert!(!draft.exists());
+}

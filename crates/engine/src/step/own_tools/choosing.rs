@@ -10,7 +10,6 @@ use skillwire_state::skill_text;
 use skillwire_tools::{HostTool, Reach, ToolOutput};
 
 use super::{describe, text, texts};
-use crate::record::memory_owner;
 use crate::run::{Halt, RunContext, expose};
 use crate::step::dispatcher::Dispatcher;
 use crate::step::handler::{Handler, Invocation, Running};
@@ -123,7 +122,7 @@ impl Activate {
         let mut text: String = entries.iter().map(|entry| skill_text::instructions(&entry.skill)).collect();
         let mut loaded = Vec::new();
         if entries.iter().any(|entry| has_strategy(entry)) {
-            let person = memory_owner(&run.info);
+            let person = run.log.person();
             let loading = setup.loading(&run.resources, &run.info.agent, &person, step, &call.grant);
             let (more, parts) = loading.load(&entries).await?;
             expose(Some(&parts), &run.exposure);

@@ -14,6 +14,7 @@ use ignore::DirEntry;
 use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use skillwire_common::keys::cut_between_keys;
 
 use self::skipped::{Cause, Skipped};
 use super::pages::{self, Listing};
@@ -282,8 +283,9 @@ impl<'a> Search<'a> {
 /// The part of a long line in which its first match is, and how to read on.
 fn around_match(line: &str, number: usize, pattern: &Regex) -> String {
     let first = pattern.find(line).map_or(0, |found| found.start());
-    let start = line.floor_char_boundary(first.saturating_sub(MAX_LINE_BYTES / 4));
-    let part = &line[start..line.floor_char_boundary(start + MAX_LINE_BYTES)];
+    let near = first.saturating_sub(MAX_LINE_BYTES / 4);
+    let start = cut_between_keys(line, near);
+    let part = &line[start..cut_between_keys(line, near + MAX_LINE_BYTES)];
     format!(
         "{part} [part of a line with {} characters and {} matches; read_file has it at offset {number}, column {}]",
         line.chars().count(),
