@@ -84,11 +84,13 @@ test("the keyboard alone sets up search, adds a token and answers an approval", 
   await tabTo(page, "API tokens");
   await page.keyboard.press("Enter");
   await tabTo(page, "Add a token");
-  await holdKey(page, "Enter");
+  await holdKey(page, "Enter", () => page.locator("input:focus").waitFor());
   await page.keyboard.type("script\n");
+  await page.getByRole("button", { name: "Revoke script" }).waitFor();
+  await page.locator("button:focus", { hasText: "Add a token" }).waitFor();
   await tabTo(page, "Revoke script");
   // Held down, these would go on to cancel the question, and to close the settings.
-  await holdKey(page, "Enter");
+  await holdKey(page, "Enter", () => page.getByRole("dialog", { name: "Revoke" }).waitFor());
   await holdKey(page, "Escape", () =>
     page.getByRole("dialog", { name: "Revoke" }).waitFor({ state: "detached" }),
   );
