@@ -147,7 +147,7 @@ impl App {
             Backend { engine: Arc::clone(&engine), state: Arc::clone(&state), store: store.clone() };
         let app = Arc::new(Self {
             channels: Arc::new(Channels::new(backend, environment.config.channels())),
-            traces: collector.map(|collector| collector.observe(&engine)).into(),
+            traces: collector.map(|collector| collector.observe(&engine)).transpose()?.into(),
             environment: environment.into(),
             stopped: CancellationToken::new(),
             store,
@@ -187,7 +187,7 @@ impl App {
         let exporter = self.traces.lock().take();
         let traces = async {
             if let Some(exporter) = exporter {
-                exporter.finish().await;
+                exporter.finish(LAST_WRITES).await;
             }
         };
         let closing = async { tokio::join!(traces, self.store.close(), self.toolbox.shutdown()) };

@@ -2,26 +2,28 @@
 
 mod spans;
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 use indexmap::IndexMap;
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use opentelemetry::KeyValue;
+use opentelemetry_http::{Bytes, HttpClient, HttpError, Request, Response};
+use opentelemetry_otlp::{Protocol, SpanExporter, WithExportConfig, WithHttpConfig};
+use opentelemetry_sdk::Resource;
+use opentelemetry_sdk::trace::{BatchConfigBuilder, BatchSpanProcessor, SpanProcessor};
+use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 use skillwire_engine::Engine;
-use tokio::sync::mpsc;
-use tokio::task::JoinHandle;
-use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio::runtime::Handle;
 use url::Url;
 
 /// Spans past this many are dropped, so that a collector that is away costs no more than this.
 const QUEUED: usize = 8192;
-const BATCH: usize = 512;
 const GATHER: Duration = Duration::from_millis(500);
 const PATIENCE: Duration = Duration::from_secs(10);
-const ATTEMPTS: u32 = 4;
 
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -36,17 +38,20 @@ pub struct TracesConfig {
     pub service_name: Option<String>,
 }
 
+/// The way to the collector. It obeys Skillwire's rule on proxies, and sends only the configured headers: those in
+/// `OTEL_EXPORTER_OTLP_HEADERS` may be the keys of another collector.
+#[derive(Debug)]
 pub struct Collector {
     http: reqwest::Client,
     url: Url,
     service: String,
+    /// The library exports on a thread of its own, which has no runtime.
+    runtime: Handle,
+    is_failing: AtomicBool,
 }
 
-/// Sends spans until it is finished or dropped.
-pub struct Exporter {
-    stop: DropGuard,
-    sending: JoinHandle<()>,
-}
+/// Sends spans until it is finished.
+pub struct Exporter(Arc<BatchSpanProcessor>);
 
 impl Collector {
     pub fn new(config: &TracesConfig) -> Result<Self> {
@@ -68,64 +73,59 @@ impl Collector {
             http = http.tls_certs_only([]);
         }
         let http = http.redirect(reqwest::redirect::Policy::none()).build()?;
-        Ok(Self { http, url, service: config.service_name.clone().unwrap_or_else(|| "skillwire".into()) })
+        let service = config.service_name.clone().unwrap_or_else(|| "skillwire".into());
+        Ok(Self { http, url, service, runtime: Handle::current(), is_failing: AtomicBool::new(false) })
     }
 
-    pub async fn send(&self, spans: &[Value]) -> reqwest::Result<()> {
-        let request = self.http.post(self.url.clone()).json(&spans::request(&self.service, spans));
-        let response = request.send().await.and_then(reqwest::Response::error_for_status);
+    /// Sends an empty batch.
+    pub async fn check(&self) -> reqwest::Result<()> {
+        let response =
+            self.http.post(self.url.clone()).json(&serde_json::json!({ "resourceSpans": [] })).send().await;
         // The address may hold a key.
-        response.map(drop).map_err(reqwest::Error::without_url)
+        response.and_then(reqwest::Response::error_for_status).map(drop).map_err(reqwest::Error::without_url)
     }
 
-    pub fn observe(self, engine: &Engine) -> Exporter {
-        let (queue, queued) = mpsc::channel(QUEUED);
-        engine.observe(Box::new(move |activity| {
-            let _dropped_when_full = spans::of(activity).try_for_each(|span| queue.try_send(span).ok());
-        }));
-        let stop = CancellationToken::new();
-        Exporter { sending: tokio::spawn(self.forward(queued, stop.clone())), stop: stop.drop_guard() }
+    pub fn observe(self, engine: &Engine) -> Result<Exporter> {
+        let resource = Resource::builder_empty()
+            .with_service_name(self.service.clone())
+            .with_attribute(KeyValue::new("service.version", env!("CARGO_PKG_VERSION")));
+        let exporter =
+            SpanExporter::builder().with_http().with_protocol(Protocol::HttpJson).with_timeout(PATIENCE);
+        let exporter = exporter.with_endpoint(self.url.as_str()).with_http_client(self).build()?;
+        let batches = BatchConfigBuilder::default().with_max_queue_size(QUEUED).with_scheduled_delay(GATHER);
+        let mut processor = BatchSpanProcessor::builder(exporter).with_batch_config(batches.build()).build();
+        processor.set_resource(&resource.build());
+        let processor = Arc::new(processor);
+        let queue = Arc::clone(&processor);
+        engine.observe(Box::new(move |activity| spans::of(activity).for_each(|span| queue.on_end(span))));
+        Ok(Exporter(processor))
     }
+}
 
-    async fn forward(self, mut queued: mpsc::Receiver<Value>, stop: CancellationToken) {
-        let mut failing = false;
-        while !(stop.is_cancelled() && queued.is_empty()) {
-            let mut spans = Vec::from_iter(stop.run_until_cancelled(queued.recv()).await.flatten());
-            if queued.len() < BATCH {
-                stop.run_until_cancelled(tokio::time::sleep(GATHER)).await;
-            }
-            spans.extend(std::iter::from_fn(|| queued.try_recv().ok()).take(BATCH));
-            if spans.is_empty() {
-                continue;
-            }
-            let result = self.deliver(&spans).await;
-            if let (false, Err(error)) = (std::mem::replace(&mut failing, result.is_err()), result) {
-                let cause = anyhow::Error::from(error);
-                tracing::warn!(target: "traces", "Dropping spans until `traces.endpoint` takes them: {cause:#}");
-            }
+#[async_trait::async_trait]
+impl HttpClient for Collector {
+    async fn send_bytes(&self, request: Request<Bytes>) -> Result<Response<Bytes>, HttpError> {
+        let (head, body) = request.into_parts();
+        let of_body = [CONTENT_TYPE, CONTENT_ENCODING]
+            .into_iter()
+            .filter_map(|name| Some((name.clone(), head.headers.get(name)?.clone())));
+        let request = self.http.post(self.url.clone()).headers(of_body.collect()).body(body);
+        let sent =
+            self.runtime.spawn(async { request.send().await.map_err(reqwest::Error::without_url) }).await?;
+        let problem = match &sent {
+            Ok(response) => (!response.status().is_success()).then(|| response.status().to_string()),
+            Err(error) => Some(error.to_string()),
+        };
+        if let (false, Some(cause)) = (self.is_failing.swap(problem.is_some(), Ordering::Relaxed), problem) {
+            tracing::warn!(target: "traces", "Dropping spans until `traces.endpoint` takes them: {cause}");
         }
-    }
-
-    /// Tries again after the failures that OTLP calls temporary.
-    async fn deliver(&self, spans: &[Value]) -> reqwest::Result<()> {
-        for attempt in 1..ATTEMPTS {
-            match self.send(spans).await {
-                Err(error)
-                    if error.status().is_none_or(|status| matches!(status.as_u16(), 429 | 502..=504)) =>
-                {
-                    tokio::time::sleep(GATHER * 2_u32.pow(attempt)).await;
-                }
-                settled => return settled,
-            }
-        }
-        self.send(spans).await
+        Ok(Response::from(sent?).map(|_| Bytes::new()))
     }
 }
 
 impl Exporter {
-    /// Sends what is left.
-    pub async fn finish(self) {
-        drop(self.stop);
-        let _ = self.sending.await;
+    /// Sends what is left, for at most this long.
+    pub async fn finish(self, patience: Duration) {
+        let _ = skillwire_common::threads::blocking(move || self.0.shutdown_with_timeout(patience)).await;
     }
 }

@@ -3,100 +3,109 @@
 //! They hold names, times and counts. No message, prompt, result or error text is ever in one.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::{Duration, UNIX_EPOCH};
 
-use serde_json::{Value, json};
+use opentelemetry::trace::{SpanContext, SpanId, SpanKind, Status, TraceFlags, TraceId, TraceState};
+use opentelemetry::{InstrumentationScope, KeyValue};
+use opentelemetry_sdk::trace::SpanData;
 use skillwire_engine::{Activity, Operation, OperationKind};
-use skillwire_protocol::{RunStatus, Usage};
-
-const INTERNAL: u8 = 1;
-const CLIENT: u8 = 3;
-const STATUS_ERROR: u8 = 2;
-
-type Attributes<'a> = Vec<(&'a str, Value)>;
-
-pub fn request(service: &str, spans: &[Value]) -> Value {
-    let version = env!("CARGO_PKG_VERSION");
-    let resource = encode(vec![("service.name", service.into()), ("service.version", version.into())]);
-    let scope = json!({ "scope": { "name": "skillwire", "version": version }, "spans": spans });
-    json!({ "resourceSpans": [{ "resource": { "attributes": resource }, "scopeSpans": [scope] }] })
-}
+use skillwire_protocol::RunStatus;
 
 /// The trace's id is the run's, so a run that is resumed, even by another server, stays in one trace.
-pub fn of<'a>(activity: &'a Activity<'_>) -> impl Iterator<Item = Value> + 'a {
+pub fn of<'a>(activity: &'a Activity<'_>) -> impl Iterator<Item = SpanData> + 'a {
     let operations = activity.operations.iter().filter_map(|operation| operation_span(activity, operation));
     std::iter::once(run_span(activity)).chain(operations)
 }
 
-struct Span<'a> {
+struct Span {
     name: String,
-    kind: u8,
-    attributes: Attributes<'a>,
+    kind: SpanKind,
+    attributes: Vec<KeyValue>,
 }
 
-impl<'a> Span<'a> {
+impl Span {
     /// Named `{operation} {subject}`, with the subject also under its own key.
-    fn new(operation: &str, key: &'a str, subject: &str) -> Self {
-        let attributes = vec![("gen_ai.operation.name", operation.into()), (key, subject.into())];
-        Self { name: format!("{operation} {subject}"), kind: INTERNAL, attributes }
+    fn new(operation: &str, key: &'static str, subject: &str) -> Self {
+        Self::named(format!("{operation} {subject}"))
+            .with("gen_ai.operation.name", operation)
+            .with(key, subject)
     }
 
-    fn with(mut self, key: &'a str, value: impl Into<Value>) -> Self {
-        self.attributes.push((key, value.into()));
+    fn named(name: String) -> Self {
+        Self { name, kind: SpanKind::Internal, attributes: Vec::new() }
+    }
+
+    fn with(mut self, key: &'static str, value: &str) -> Self {
+        self.attributes.push(KeyValue::new(key, value.to_owned()));
         self
     }
 
-    fn finish(self, activity: &Activity<'_>, ids: [String; 2], times: [u64; 2], failed: bool) -> Value {
-        let mut span = self.with("gen_ai.conversation.id", activity.run.conversation.as_str());
+    fn counting(mut self, key: &'static str, count: u64) -> Self {
+        self.attributes.push(KeyValue::new(key, i64::try_from(count).unwrap_or(i64::MAX)));
+        self
+    }
+
+    fn finish(
+        self,
+        activity: &Activity<'_>,
+        [id, parent]: [SpanId; 2],
+        times: [u64; 2],
+        failed: bool,
+    ) -> SpanData {
+        let mut span = self.with("gen_ai.conversation.id", &activity.run.conversation);
         if failed {
             span = span.with("error.type", "_OTHER");
         }
-        let [id, parent] = ids;
-        let [began, ended] = times.map(|millis| format!("{millis}000000"));
-        json!({
-            "traceId": activity.run.id,
-            "spanId": id,
-            "parentSpanId": parent,
-            "name": span.name,
-            "kind": span.kind,
-            "startTimeUnixNano": began,
-            "endTimeUnixNano": ended,
-            "attributes": encode(span.attributes),
-            "status": { "code": if failed { STATUS_ERROR } else { 0 } },
-        })
+        let trace = TraceId::from_hex(&activity.run.id).unwrap_or(TraceId::INVALID);
+        let [start_time, end_time] = times.map(|millis| UNIX_EPOCH + Duration::from_millis(millis));
+        SpanData {
+            span_context: SpanContext::new(trace, id, TraceFlags::SAMPLED, false, TraceState::NONE),
+            parent_span_id: parent,
+            parent_span_is_remote: false,
+            span_kind: span.kind,
+            name: span.name.into(),
+            start_time,
+            end_time,
+            attributes: span.attributes,
+            dropped_attributes_count: 0,
+            events: Default::default(),
+            links: Default::default(),
+            status: if failed { Status::error("") } else { Status::Unset },
+            instrumentation_scope: InstrumentationScope::builder("skillwire")
+                .with_version(env!("CARGO_PKG_VERSION"))
+                .build(),
+        }
     }
 }
 
-fn run_span(activity: &Activity<'_>) -> Value {
+fn run_span(activity: &Activity<'_>) -> SpanData {
     let Activity { run, first, began, .. } = *activity;
     let span = match &run.pipeline {
         Some(pipeline) => Span::new("invoke_workflow", "gen_ai.workflow.name", pipeline),
         None => Span::new("invoke_agent", "gen_ai.agent.name", &run.agent),
     };
-    let parent = if first == 0 { String::new() } else { span_id(&run.id, 0, None) };
+    let parent = if first == 0 { SpanId::INVALID } else { span_id(&run.id, 0, None) };
     let failed = matches!(run.status, RunStatus::Failed | RunStatus::Interrupted);
-    span.with("skillwire.run.status", json!(run.status))
+    span.with("skillwire.run.status", &format!("{:?}", run.status).to_lowercase())
         .with("skillwire.channel", run.channel.as_str())
         .finish(activity, [span_id(&run.id, first, None), parent], [began, run.updated_at], failed)
 }
 
-fn operation_span(activity: &Activity<'_>, operation: &Operation<'_>) -> Option<Value> {
+fn operation_span(activity: &Activity<'_>, operation: &Operation<'_>) -> Option<SpanData> {
     let span = match operation.kind {
         OperationKind::Step { path, skill } => match skill {
             Some(skill) => Span::new("invoke_agent", "gen_ai.agent.name", skill),
-            None => Span { name: "step".into(), kind: INTERNAL, attributes: Vec::new() },
+            None => Span::named("step".into()),
         }
         .with("skillwire.step", path),
-        OperationKind::Chat {
-            model,
-            usage: Usage { input_tokens, output_tokens, cached_input_tokens, cache_write_tokens },
-        } => {
+        OperationKind::Chat { model, usage } => {
             let (provider, model) = model.split_once(':').unwrap_or(("", model));
-            Span { kind: CLIENT, ..Span::new("chat", "gen_ai.request.model", model) }
+            Span { kind: SpanKind::Client, ..Span::new("chat", "gen_ai.request.model", model) }
                 .with("gen_ai.provider.name", if provider == "gemini" { "gcp.gemini" } else { provider })
-                .with("gen_ai.usage.input_tokens", input_tokens)
-                .with("gen_ai.usage.output_tokens", output_tokens)
-                .with("gen_ai.usage.cache_read.input_tokens", cached_input_tokens)
-                .with("gen_ai.usage.cache_creation.input_tokens", cache_write_tokens)
+                .counting("gen_ai.usage.input_tokens", usage.input_tokens)
+                .counting("gen_ai.usage.output_tokens", usage.output_tokens)
+                .counting("gen_ai.usage.cache_read.input_tokens", usage.cached_input_tokens)
+                .counting("gen_ai.usage.cache_creation.input_tokens", usage.cache_write_tokens)
         }
         OperationKind::Tool { name, call } => {
             Span::new("execute_tool", "gen_ai.tool.name", name).with("gen_ai.tool.call.id", call)
@@ -108,17 +117,8 @@ fn operation_span(activity: &Activity<'_>, operation: &Operation<'_>) -> Option<
     Some(span.finish(activity, ids, [operation.began, operation.ended], operation.failed))
 }
 
-fn span_id(run: &str, first_event: u32, operation: Option<usize>) -> String {
+fn span_id(run: &str, first_event: u32, operation: Option<usize>) -> SpanId {
     let mut hasher = DefaultHasher::new();
     (run, first_event, operation).hash(&mut hasher);
-    format!("{:016x}", hasher.finish())
-}
-
-/// OTLP's JSON writes 64-bit integers as strings.
-fn encode(attributes: Attributes<'_>) -> Vec<Value> {
-    let attribute = |(key, value): (&str, Value)| match value {
-        Value::Number(number) => json!({ "key": key, "value": { "intValue": number.to_string() } }),
-        text => json!({ "key": key, "value": { "stringValue": text } }),
-    };
-    attributes.into_iter().map(attribute).collect()
+    hasher.finish().into()
 }

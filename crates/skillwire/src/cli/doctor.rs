@@ -270,7 +270,7 @@ async fn check_bots(environment: &Environment) -> Vec<Finding> {
 
 async fn check_traces(environment: &Environment) -> Option<Finding> {
     let config = environment.config.traces.as_ref()?;
-    let sent: Result<()> = async { Ok(Collector::new(config)?.send(&[]).await?) }.await;
+    let sent: Result<()> = async { Ok(Collector::new(config)?.check().await?) }.await;
     let fix = "Check `traces`. The collector must take OTLP as JSON over HTTP, usually on port 4318";
     Some(outcome(
         "traces",

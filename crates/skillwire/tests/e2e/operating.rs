@@ -131,6 +131,7 @@ async fn a_run_is_one_trace_across_its_approval_and_holds_no_content() {
     let (home, _model) =
         scripted(&format!("traces: {{ endpoint: '{endpoint}', headers: {{ x-key: k }} }}"), writes_a_secret)
             .await;
+    let home = home.with_variable("OTEL_EXPORTER_OTLP_HEADERS", "x-other=another collector's key");
     let app = home.start().await;
     let [approved, failed] = approved_and_failed(&app).await;
     assert!(app.stop().await.success());
@@ -138,7 +139,9 @@ async fn a_run_is_one_trace_across_its_approval_and_holds_no_content() {
     let mut spans = Vec::new();
     for request in collector.requests() {
         assert_eq!((&*request.path, request.headers["x-key"].as_bytes()), ("/v1/traces", &b"k"[..]));
-        assert!(!request.body.to_string().contains("confidential"));
+        assert!(
+            !request.body.to_string().contains("confidential") && !request.headers.contains_key("x-other")
+        );
         spans.extend(request.body["resourceSpans"][0]["scopeSpans"][0]["spans"].as_array().unwrap().clone());
     }
     let lineage = |span: &Value| {
