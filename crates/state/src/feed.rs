@@ -22,7 +22,10 @@ pub struct Published {
 impl Published {
     /// `object` is the event as JSON.
     pub fn new(seq: u64, object: &str) -> Self {
-        Self { seq, json: format!("{{\"seq\":{seq},{}", object.trim_start_matches('{')).into() }
+        Self {
+            seq,
+            json: ["{\"seq\":", &seq.to_string(), ",", object.trim_start_matches('{')].concat().into(),
+        }
     }
 }
 

@@ -68,7 +68,7 @@ impl Engine {
         let started =
             Started { engine: Arc::clone(self), id: active.id.clone(), active: Some(Arc::clone(&active)) };
         let engine = Arc::clone(self);
-        let span = tracing::info_span!(target: "runs", "run", run = active.id);
+        let span = tracing::debug_span!(target: "runs", "run", run = active.id);
         let task = async move {
             let work = AssertUnwindSafe(Box::pin(engine.work(Arc::clone(&snapshot), &active, versions)))
                 .catch_unwind();

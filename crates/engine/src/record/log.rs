@@ -365,6 +365,7 @@ impl Log {
 impl State {
     fn keep(&mut self, record: &RunRecord, json: &str, keeping: Keeping) {
         let event = &record.event;
+        self.write.events.reserve(json.len() + 2);
         self.write.events.push(if self.write.events.is_empty() { '[' } else { ',' });
         self.write.events.push_str(json);
         match event {

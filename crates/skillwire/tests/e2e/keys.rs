@@ -217,7 +217,7 @@ async fn keys_in_addresses_and_headers_reach_no_log_terminal_token_or_model() {
     let config = json!({
         "query": { "url": format!("http://{host}/mcp?api_key=${{A}}") },
         "path": { "url": format!("http://{host}/${{B}}/{plain}/mcp") },
-        "login": { "url": format!("http://ann:${{C}}@{host}/mcp") },
+        "login": { "url": format!("http://user:${{C}}@{host}/mcp") },
     });
     let keys = ["a1b2-c3d4-e5f6", KEY, "made-up-by-hand", "Tr4c3K3yV9x7Q2mB", "Pr0v1d3rK3y8Zw5N"];
     let traces = json!({ "endpoint": format!("http://{host}"), "headers": { "x-honeycomb-team": keys[3] } });

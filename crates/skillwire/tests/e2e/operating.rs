@@ -53,7 +53,6 @@ async fn hostile_text_stays_text_in_the_log_and_the_terminal() {
 
         let log = home.read("logs/server.log");
         assert_harmless(&log);
-        assert!(log.contains(&format!("run={}", failed["id"])) || format == "json", "{log}");
         for line in log.lines() {
             let parsed: Result<Value, _> = line.parse();
             assert!(!line.starts_with("2030") && parsed.is_ok() == (format == "json"), "{line}");
@@ -239,4 +238,13 @@ async fn the_doctor_tries_each_bots_token() {
     let report = home.cli(&["doctor", "--json"]).await.json();
     assert_mentions(check(&report, "channel telegram").1, "wire_bot");
     assert_eq!(check(&report, "channel other").0, "fault");
+}
+
+#[tokio::test]
+async fn at_the_debug_level_a_line_names_its_run() {
+    let (home, _model) = scripted("", |_| Answer::status(400, "no")).await;
+    let home = home.with_variable("RUST_LOG", "runs=debug");
+    let app = home.start().await;
+    let named = format!("run={}", app.chat("/plan x").await["id"]);
+    eventually("the warning", async || home.read("logs/server.log").contains(&named).then_some(())).await;
 }

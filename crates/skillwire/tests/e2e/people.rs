@@ -53,34 +53,37 @@ async fn a_token_that_may_not_read_reaches_only_its_own_runs() {
     let app = home.start().await;
     let owners =
         app.run(json!({ "message": "/plan private", "conversation": "mine", "idempotency_key": "k" })).await;
-    let (ann, bob) = (token(&app, "ann", &["chat"]).await, token(&app, "bob", &["chat"]).await);
-    let request = json!({ "message": "/plan ann", "conversation": "anns", "idempotency_key": "k" });
-    let (_, anns) = run_as(&app, &ann, request.clone()).await;
-    assert_eq!((text(&anns["started_by"]), text(&anns["output"])), ("token:ann", "planner(ann)"));
-    assert_eq!(run_as(&app, &ann, request).await.1["id"], anns["id"]);
+    let (kiosk, till) = (token(&app, "kiosk", &["chat"]).await, token(&app, "till", &["chat"]).await);
+    let request = json!({ "message": "/plan kiosk", "conversation": "kiosks", "idempotency_key": "k" });
+    let (_, kiosks) = run_as(&app, &kiosk, request.clone()).await;
+    assert_eq!((text(&kiosks["started_by"]), text(&kiosks["output"])), ("token:kiosk", "planner(kiosk)"));
+    assert_eq!(run_as(&app, &kiosk, request).await.1["id"], kiosks["id"]);
     assert_eq!(owners["started_by"], "owner");
 
     let path = |run: &Value, action: &str| format!("/api/runs/{}/{action}", text(&run["id"]));
-    assert_eq!(post_as(&app, &ann, &path(&anns, "cancel"), json!({})).await.0, 200);
-    for run in [&owners, &anns] {
+    assert_eq!(post_as(&app, &kiosk, &path(&kiosks, "cancel"), json!({})).await.0, 200);
+    for run in [&owners, &kiosks] {
         for action in ["cancel", "resume"] {
-            assert_eq!(post_as(&app, &bob, &path(run, action), json!({})).await.0, 404, "{action}");
+            assert_eq!(post_as(&app, &till, &path(run, action), json!({})).await.0, 404, "{action}");
         }
         let joining = json!({ "message": "/plan what was said?", "conversation": run["conversation"] });
-        assert_eq!(run_as(&app, &bob, joining).await.0, 403);
+        assert_eq!(run_as(&app, &till, joining).await.0, 403);
     }
-    assert_eq!(run_as(&app, &ann, json!({ "message": "/plan more", "conversation": "anns" })).await.0, 200);
+    assert_eq!(
+        run_as(&app, &kiosk, json!({ "message": "/plan more", "conversation": "kiosks" })).await.0,
+        200
+    );
 
     let task = json!({ "name": "planner", "message": "by mcp", "conversation": "c" });
-    let started = McpClient::over_http(&app, &ann).await.call("run_skill", task.clone()).await;
+    let started = McpClient::over_http(&app, &kiosk).await.call("run_skill", task.clone()).await;
     let lookup = json!({ "id": started["structuredContent"]["id"] });
     assert_eq!(
-        McpClient::over_http(&app, &ann).await.text("get_run", lookup.clone()).await.unwrap(),
+        McpClient::over_http(&app, &kiosk).await.text("get_run", lookup.clone()).await.unwrap(),
         "planner(by mcp)"
     );
-    let mut bobs = McpClient::over_http(&app, &bob).await;
-    assert!(!bobs.text("get_run", lookup).await.unwrap_err().contains("by mcp"));
-    assert!(bobs.text("run_skill", task).await.unwrap_err().contains("someone else's"));
+    let mut tills = McpClient::over_http(&app, &till).await;
+    assert!(!tills.text("get_run", lookup).await.unwrap_err().contains("by mcp"));
+    assert!(tills.text("run_skill", task).await.unwrap_err().contains("someone else's"));
     assert_eq!(model.count(), 4);
 }
 
@@ -137,10 +140,10 @@ async fn each_person_recalls_only_their_own_runs_and_a_group_only_the_groups() {
     let (home, _model) = scripted(&format!("{AUTONOMOUS}\n{}", channel(&telegram, "")), remember).await;
     skill(&home, "recall", "memory_strategy: Combined");
     let app = home.start().await;
-    let ann = token(&app, "ann", &["chat"]).await;
+    let kiosk = token(&app, "kiosk", &["chat"]).await;
     app.chat("/code of-owner").await;
     let asking = |message: &str| json!({ "model": "constellation", "messages": [{ "role": "user", "content": message }] });
-    post_as(&app, &ann, "/v1/chat/completions", asking("/code of-ann")).await;
+    post_as(&app, &kiosk, "/v1/chat/completions", asking("/code of-kiosk")).await;
     telegram.say(CHAT, OWNER, "/code of-chat");
     telegram.message(1).await;
     telegram.say(GROUP, OWNER, "/code of-group");
@@ -152,7 +155,7 @@ async fn each_person_recalls_only_their_own_runs_and_a_group_only_the_groups() {
         ("of-chat", in_chat["text"].clone()),
         ("of-group", telegram.message(4).await["text"].clone()),
         ("of-owner", app.chat("/recall").await["output"].clone()),
-        ("of-ann", run_as(&app, &ann, json!({ "message": "/recall" })).await.1["output"].clone()),
+        ("of-kiosk", run_as(&app, &kiosk, json!({ "message": "/recall" })).await.1["output"].clone()),
     ];
     for (own, memory) in &recalled {
         for (note, _) in &recalled {
@@ -160,7 +163,7 @@ async fn each_person_recalls_only_their_own_runs_and_a_group_only_the_groups() {
         }
     }
 
-    app.ok("DELETE", "/api/memory?person=token:ann", Value::Null).await;
+    app.ok("DELETE", "/api/memory?person=token:kiosk", Value::Null).await;
     let left = app.get("/api/memory").await;
     let people: std::collections::BTreeSet<_> =
         left["memories"].as_array().unwrap().iter().map(|memory| text(&memory["person"])).collect();
