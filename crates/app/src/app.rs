@@ -204,8 +204,7 @@ impl App {
         let app = Arc::clone(self);
         skillwire_common::threads::blocking(move || {
             let _in_order = app.environment.lock();
-            let tools = Arc::clone(&app.toolbox.subscribe().borrow());
-            app.state.set_tools(tools);
+            app.state.set_tools(app.toolbox.tools());
         })
         .await;
     }
@@ -255,7 +254,7 @@ impl App {
         self.toolbox
             .reconfigure(environment.tools_config(), environment.places())
             .map_err(|error| problem(error.into()))?;
-        self.state.set_tools(Arc::clone(&self.toolbox.subscribe().borrow()));
+        self.state.set_tools(self.toolbox.tools());
         self.state.set_services(services);
         self.channels.configure(environment.config.channels());
         self.registry.set_sources(roots::sources(&environment));

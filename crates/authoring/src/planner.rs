@@ -175,14 +175,7 @@ impl SkillEditPlanner<'_> {
         let root = if path.starts_with(self.folder()) { self.folder() } else { path.clone() };
         let skill =
             Skill { id: id.to_owned(), path: path.clone(), dir: dir.map(Into::into), ..Skill::default() };
-        Some(Entry {
-            skill: skill.into(),
-            root: root.into(),
-            stale: false,
-            enabled: true,
-            bundles_files: false,
-            bundled: false,
-        })
+        Some(Entry { root: root.into(), ..Entry::new(skill) })
     }
 
     /// Whether any agent has a skill from this file.

@@ -54,6 +54,20 @@ pub struct Entry {
     pub bundled: bool,
 }
 
+impl Entry {
+    /// An enabled skill that no root has loaded.
+    pub fn new(skill: impl Into<Arc<Skill>>) -> Self {
+        Self {
+            skill: skill.into(),
+            root: Arc::default(),
+            stale: false,
+            enabled: true,
+            bundles_files: false,
+            bundled: false,
+        }
+    }
+}
+
 impl PartialEq for Entry {
     /// The hash stands for the skill's text, which is too long to compare in a diff.
     fn eq(&self, other: &Self) -> bool {

@@ -35,14 +35,7 @@ fn main() {
             format!("---\nname: {name}\ndescription: Deploys a service\ntags: [{tag}]\n---\nDeploy it.");
         let skill =
             Arc::new(parse_skill(Path::new("SKILL.md"), file.as_bytes()).value.expect("a valid skill"));
-        let entry = Entry {
-            skill,
-            root: Arc::default(),
-            stale: false,
-            enabled: true,
-            bundles_files: false,
-            bundled: false,
-        };
+        let entry = Entry::new(skill);
         catalog.skills.insert(name.into(), entry);
     }
 

@@ -49,14 +49,7 @@ pub fn put_skill(catalog: &mut Catalog, agent: &str, skill: Skill) {
     let skill = Arc::new(skill);
     let entry = match skills.get(&id) {
         Some(current) => Entry { skill, ..current.clone() },
-        None => Entry {
-            skill,
-            root: Arc::default(),
-            stale: false,
-            enabled: true,
-            bundles_files: false,
-            bundled: false,
-        },
+        None => Entry::new(skill),
     };
     skills.insert(id, entry);
 }

@@ -73,6 +73,10 @@ impl Toolbox {
         self.0.publish(&state);
     }
 
+    pub fn tools(&self) -> Arc<Toolset> {
+        Arc::clone(&self.0.current.borrow())
+    }
+
     pub fn subscribe(&self) -> watch::Receiver<Arc<Toolset>> {
         self.0.current.subscribe()
     }

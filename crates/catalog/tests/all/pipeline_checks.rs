@@ -22,14 +22,7 @@ fn check(main: &[&str], others: &[(&str, &[&str])]) -> Vec<String> {
     let mut catalog = Catalog::default();
     for id in ["web", "write", "web-write", "think", "off"] {
         let skill = Arc::new(value(with_keys(&format!("name: {id}"))));
-        let entry = Entry {
-            skill,
-            root: Arc::default(),
-            stale: false,
-            enabled: id != "off",
-            bundles_files: false,
-            bundled: false,
-        };
+        let entry = Entry { enabled: id != "off", ..Entry::new(skill) };
         catalog.skills.insert(id.into(), entry);
     }
     for (id, lines) in others {

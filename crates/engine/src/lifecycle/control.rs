@@ -128,11 +128,7 @@ impl Engine {
         let orphans = self.store.adopt_orphans().await?;
         // One that is still active here was taken from this process while it was paused, and given up again.
         for id in orphans.iter().filter(|id| self.active(id).is_none()) {
-            match async {
-                Ok::<_, EngineError>(self.store.with_events(self.resources.stored_run(id).await?).await?)
-            }
-            .await
-            {
+            match self.resources.stored_detail(id).await {
                 Ok(detail) => {
                     tracing::info!(target: "runs", "Resuming run {id}");
                     let active = self.activate(&self.state.snapshot(), detail, None);

@@ -103,7 +103,7 @@ impl Mirror {
         let run = match self.runs.get_mut(id) {
             Some(run) if engine.resources.live_runs.mirrors(id) => run,
             _ => {
-                let mut detail = engine.store.with_events(engine.resources.stored_run(id).await?).await?;
+                let mut detail = engine.resources.stored_detail(id).await?;
                 // Clients know a run up to where it last ended or waited.
                 let earlier = detail.events.iter().take(until.saturating_sub(1) as usize);
                 let next = earlier

@@ -27,11 +27,15 @@ impl Resources {
         self.store.run(id).await?.ok_or_else(|| EngineError::not_found("run", id))
     }
 
+    pub async fn stored_detail(&self, id: &str) -> Result<RunDetail, EngineError> {
+        Ok(self.store.with_events(self.stored_run(id).await?).await?)
+    }
+
     /// The run with its events so far. If it is in progress, the watcher gets the rest.
     pub async fn follow(&self, id: &str, watcher: Option<Watcher>) -> Result<RunDetail, EngineError> {
         match self.live_runs.follow(id, watcher) {
             Some(detail) => Ok(detail),
-            None => Ok(self.store.with_events(self.stored_run(id).await?).await?),
+            None => self.stored_detail(id).await,
         }
     }
 

@@ -18,14 +18,7 @@ pub fn skill(id: &str, description: &str) -> Skill {
 
 pub fn entry(mut skill: Skill) -> Entry {
     skill.hash = hash(format!("{skill:?}").as_bytes());
-    Entry {
-        skill: Arc::new(skill),
-        root: Arc::default(),
-        stale: false,
-        enabled: true,
-        bundles_files: false,
-        bundled: false,
-    }
+    Entry::new(skill)
 }
 
 pub fn catalog(skills: impl IntoIterator<Item = Skill>) -> Catalog {

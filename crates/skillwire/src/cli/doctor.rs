@@ -224,7 +224,7 @@ async fn check_models(environment: &Environment) -> Result<Vec<Finding>> {
 async fn check_tools(environment: &Environment) -> Result<Vec<Finding>> {
     let toolbox = Toolbox::start(environment.tools_config(), environment.places(), host_tools())?;
     toolbox.settled().await;
-    let tools = Arc::clone(&toolbox.subscribe().borrow());
+    let tools = toolbox.tools();
     let infos = tools.infos();
     let mut findings = vec![check_sandbox(&tools).await];
     for (name, _) in environment.config.mcp_servers.iter().filter(|(_, server)| !server.disabled) {

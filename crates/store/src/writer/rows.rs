@@ -119,7 +119,7 @@ fn upsert_skills(batch: &mut Batch, rows: &[&RunRow]) {
         for (index, (run, skill)) in chunk.iter().enumerate() {
             upsert.sql(if index == 0 { "(" } else { ",(" });
             upsert.bind(&run.id).and(*skill).and(i64::from(run.status == RunStatus::Failed));
-            upsert.and(integer(run.usage.input_tokens.saturating_add(run.usage.output_tokens))).sql(")");
+            upsert.and(integer(run.usage.total())).sql(")");
         }
         upsert.sql(
             " ON CONFLICT (run, skill) DO UPDATE SET failed = excluded.failed, tokens = excluded.tokens",

@@ -267,7 +267,7 @@ async fn only_names_that_a_starting_server_may_have_are_awaited() {
     server.set_silent(true);
     fixture.add_server("slow", server.stdio(""), json!({}));
     let toolbox = fixture.toolbox();
-    let set = Arc::clone(&toolbox.subscribe().borrow());
+    let set = toolbox.tools();
     assert!(set.is_starting());
     for name in ["mcp:slow", "mcp__slow__look", "slow", "look"] {
         assert!(set.awaits(&[name.into()]), "{name}");

@@ -116,7 +116,7 @@ fn skill_at(path: &Path, frontmatter: &str) -> Entry {
     let parsed =
         parse_skill(path, format!("---\ndescription: A test\n{frontmatter}\n---\nDo it.").as_bytes());
     let skill = Arc::new(parsed.value.unwrap_or_else(|| panic!("{:?}", parsed.diagnostics)));
-    Entry { skill, root: Arc::default(), stale: false, enabled: true, bundles_files: false, bundled: false }
+    Entry::new(skill)
 }
 
 pub fn host_tools() -> Vec<HostTool> {

@@ -12,7 +12,7 @@ export function ToolArguments({ stage: { id, tool, args = {} } }: { stage: Stage
   const editor = useEditor();
   const parameters = parametersOf(useLive(({ tools }) => tools.find(({ name }) => name === tool)));
   const [wantsJson, setWantsJson] = useState(false);
-  const unparsed = useEditorState(() => editor.unreadAt(id, ["args"]));
+  const unparsed = useEditorState(() => editor.unparsedAt(id, ["args"]));
   const fits =
     !unparsed &&
     isRecord(args) &&

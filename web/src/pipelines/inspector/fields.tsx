@@ -124,7 +124,7 @@ function ParsedField<T>({
   const list = useId();
   const editor = useEditor();
   const [stage = "", ...path] = at ?? [];
-  const unparsed = useEditorState(() => at && editor.unreadAt(stage, path));
+  const unparsed = useEditorState(() => at && editor.unparsedAt(stage, path));
   // `replaces` is the value that the text belongs to. After an undo the value is another, and the text is dropped.
   // `valueBefore` is the value from before the typing began.
   const [last, setTyped] = useState<{ text: string; replaces: T | undefined; valueBefore: T | undefined }>();

@@ -34,7 +34,7 @@ import { move } from "./layout";
 import { type Scene, sceneOf } from "./scene";
 import { type Blueprint, mainWay } from "./stage";
 import { type Path, stillApplies, type Unparsed, valueAt } from "./unparsed";
-import { type Change, patched, same } from "./values";
+import { type Change, keepUnchanged, patched, same } from "./values";
 
 /** Where a new stage goes. With nothing given, the selection decides. */
 export interface Placement {
@@ -78,16 +78,6 @@ export interface EditorState {
 }
 
 const STEPS: Record<Direction, Point> = { left: [-1, 0], right: [1, 0], up: [0, -1], down: [0, 1] };
-
-/** The new entries, with the old value wherever it is equal. */
-function keepUnchanged<T>(before: ReadonlyMap<string, T>, entries: Iterable<[string, T]>): Map<string, T> {
-  return new Map(
-    [...entries].map(([key, value]) => [
-      key,
-      same(before.get(key), value) ? (before.get(key) ?? value) : value,
-    ]),
-  );
-}
 
 export class Editor {
   readonly store: StoreApi<EditorState>;
@@ -188,7 +178,7 @@ export class Editor {
     return draft.aside[`${stage} ${to}`];
   }
 
-  unreadAt(id: string, path: Path): Unparsed | undefined {
+  unparsedAt(id: string, path: Path): Unparsed | undefined {
     const found = this.state.draft.unparsed.filter((unparsed) => same(unparsed.path, path));
     return found.find(({ stage }) => stage === identityOf(findStage(this.file, id) ?? { id }));
   }
@@ -197,7 +187,7 @@ export class Editor {
   setUnparsed(id: string, path: Path, typed?: Pick<Unparsed, "label" | "text" | "error">): void {
     const { draft } = this.state;
     const stage = findStage(this.file, id);
-    const earlier = this.unreadAt(id, path);
+    const earlier = this.unparsedAt(id, path);
     if (!stage || !(typed || earlier)) return;
     const added = typed ? [{ ...typed, path, stage: identityOf(stage), replaces: valueAt(stage, path) }] : [];
     this.setDraft({ ...draft, unparsed: [...draft.unparsed.filter((other) => other !== earlier), ...added] });

@@ -4,7 +4,7 @@ import type { PipelineFile, Stage } from "../../api/types.gen";
 import { type Box, type Detour, detourOf, wayOffset } from "./geometry";
 import { isChannel, looseStages, type Wire, wiresOf } from "./graph";
 import { boxesOf } from "./layout";
-import { same } from "./values";
+import { keepUnchanged } from "./values";
 
 export type SceneNode = {
   id: string;
@@ -27,18 +27,6 @@ export interface Scene {
   nodes: ReadonlyMap<string, SceneNode>;
   wires: ReadonlyMap<string, SceneWire>;
   boxes: ReadonlyMap<string, Box>;
-}
-
-function keepUnchanged<T extends { id: string }>(
-  items: T[],
-  before: ReadonlyMap<string, T> | undefined,
-): Map<string, T> {
-  return new Map(
-    items.map((item) => {
-      const old = before?.get(item.id);
-      return [item.id, old && same(old, item) ? old : item];
-    }),
-  );
 }
 
 export function sceneOf(file: PipelineFile, before?: Scene): Scene {
@@ -69,5 +57,15 @@ export function sceneOf(file: PipelineFile, before?: Scene): Scene {
       faint: stages.size > 1 && loose.has(isChannel(wire.from) ? wire.to : wire.from),
     };
   });
-  return { boxes, nodes: keepUnchanged(nodes, before?.nodes), wires: keepUnchanged(wires, before?.wires) };
+  return {
+    boxes,
+    nodes: keepUnchanged(
+      before?.nodes,
+      nodes.map((node) => [node.id, node]),
+    ),
+    wires: keepUnchanged(
+      before?.wires,
+      wires.map((wire) => [wire.id, wire]),
+    ),
+  };
 }

@@ -44,3 +44,16 @@ export function readJson(text: string): { value: unknown } | { error: string } {
     return { error: errorText(error) };
   }
 }
+
+/** The new entries, with the old value wherever it is equal. */
+export function keepUnchanged<T>(
+  before: ReadonlyMap<string, T> | undefined,
+  entries: Iterable<[string, T]>,
+): Map<string, T> {
+  return new Map(
+    [...entries].map(([key, value]) => {
+      const old = before?.get(key);
+      return [key, old !== undefined && same(old, value) ? old : value];
+    }),
+  );
+}
