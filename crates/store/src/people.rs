@@ -53,11 +53,16 @@ impl Store {
 
     /// False if the person has not asked.
     pub async fn pair(&self, channel: &str, id: &str) -> Result<bool, StoreError> {
-        let forgive = sqlx::query("DELETE FROM revocations WHERE name = $1");
-        forgive.bind(&*text(&format!("{channel}:{id}"))).execute(&self.pool).await?;
+        let mut transaction = self.begin().await?;
         let update = sqlx::query("UPDATE people SET paired = 1, since = $1 WHERE channel = $2 AND id = $3");
         let update = update.bind(integer(crate::now())).bind(&*text(channel)).bind(&*text(id));
-        Ok(update.execute(&self.pool).await?.rows_affected() == 1)
+        if update.execute(&mut *transaction).await?.rows_affected() != 1 {
+            return Ok(false);
+        }
+        let forgive = sqlx::query("DELETE FROM revocations WHERE name = $1");
+        forgive.bind(&*text(&format!("{channel}:{id}"))).execute(&mut *transaction).await?;
+        transaction.commit().await?;
+        Ok(true)
     }
 
     /// Revokes a pairing or dismisses a request. False if there was neither.

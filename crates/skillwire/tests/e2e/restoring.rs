@@ -187,3 +187,30 @@ async fn a_restore_brings_back_no_revoked_token_and_a_backup_names_what_it_leave
         assert!(listed.contains("kept") && !listed.contains("leaked"), "{listed}");
     }
 }
+
+#[tokio::test]
+async fn a_restore_brings_back_no_revoked_pairing_even_after_a_refused_attempt_to_pair() {
+    let telegram = FakeTelegram::start().await;
+    let (home, _model) = scripted(&channel(&telegram, ""), wrap).await;
+    let app = home.start().await;
+    let mut socket = app.socket().await;
+    telegram.say(8, 8, "hello");
+    telegram.say(9, 9, "hello");
+    telegram.drained().await;
+    for person in ["/api/people/telegram/8", "/api/people/telegram/9"] {
+        while app.send("PUT", person, Value::Null).await.0 == 404 {
+            socket.until("people.changed").await;
+        }
+    }
+    let backup = home.user().join("people.tar.gz");
+    let backup = backup.to_str().unwrap();
+    succeeds(home.cli(&["backup", backup]).await);
+    app.ok("DELETE", "/api/people/telegram/8", Value::Null).await;
+    assert_eq!(app.send("PUT", "/api/people/telegram/8", Value::Null).await.0, 404);
+    app.stop().await;
+
+    roll_back(&home, backup).await;
+    let people = home.start().await.get("/api/people").await;
+    let paired = people["people"].as_array().unwrap().iter().filter(|person| person["access"] == "paired");
+    assert_eq!(paired.map(|person| text(&person["id"])).collect::<Vec<_>>(), ["9"]);
+}
