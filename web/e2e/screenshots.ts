@@ -23,6 +23,7 @@ test("canvas and run", async () => {
   });
   const turn = await say(page, DEMO_REQUEST);
   await expectAttribute(node(page, "skill:coder"), "data-light", "waiting");
+  await turn.getByRole("button", { name: "Approve", disabled: false }).waitFor();
   await shoot(page, "canvas");
 
   await page.emulateMedia({ colorScheme: "dark" });
@@ -62,7 +63,7 @@ stages:
   await page.getByRole("button", { name: "Palette" }).click();
   await board.select("code");
   await page.getByRole("button", { name: "Fit to the window" }).click();
-  await board.inspector.getByRole("button", { name: /^Approve/ }).waitFor();
+  await board.inspector.getByRole("button", { name: /^Approve/, disabled: false }).waitFor();
   await shoot(page, "pipeline");
 });
 
