@@ -9,6 +9,7 @@ use skillwire_authoring::{Authoring, ExternalEdits};
 use skillwire_channels::{Backend, Channels};
 use skillwire_common::HomeLayout;
 use skillwire_engine::Engine;
+use skillwire_files::Files;
 use skillwire_models::Models;
 use skillwire_protocol::{Diagnostic, StateEvent};
 use skillwire_registry::Registry;
@@ -142,7 +143,8 @@ impl App {
         let home = environment.home.clone();
         let authoring =
             Authoring::start(store.clone(), Arc::clone(&state), registry.clone(), home, external_edits).await;
-        let engine = Engine::new(store.clone(), Arc::clone(&state), authoring.clone());
+        let files = Files::new(store.clone(), &environment.home);
+        let engine = Engine::new(store.clone(), files, Arc::clone(&state), authoring.clone());
         let backend =
             Backend { engine: Arc::clone(&engine), state: Arc::clone(&state), store: store.clone() };
         let app = Arc::new(Self {

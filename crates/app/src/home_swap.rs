@@ -22,7 +22,7 @@ const OLD: &str = ".restore-old";
 /// Whether this entry of a home belongs to the machine. It is neither backed up nor replaced by a restore.
 pub fn stays(name: &OsStr) -> bool {
     let name = name.to_string_lossy();
-    matches!(&*name, HomeLayout::LOGS | HomeLayout::CACHE | "lost+found")
+    matches!(&*name, HomeLayout::LOGS | HomeLayout::CACHE | HomeLayout::ATTACHMENTS | "lost+found")
         || [HomeLayout::RESTORE_PREFIX, HomeLayout::BEFORE_RESTORE_PREFIX]
             .iter()
             .any(|prefix| name.starts_with(prefix))

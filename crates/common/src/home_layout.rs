@@ -29,6 +29,12 @@ impl HomeLayout {
     /// The undo journal's copies of folders that are too large for the database.
     pub const REMOVED: &str = "removed";
 
+    /// The bytes of attachments, results and checkpoints, by hash.
+    pub const FILES: &str = "files";
+    pub const FILE_DRAFTS: &str = "files/.drafts";
+    /// Links to those, under the paths that models are given.
+    pub const ATTACHMENTS: &str = "attachments";
+
     /// The store is given this folder, and names its own files in it.
     pub const DATABASE: &str = "db";
     /// The running server's address, and the lock that proves it is alive.

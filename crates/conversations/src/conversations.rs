@@ -75,6 +75,6 @@ impl Conversations {
         self.state
             .feed
             .announce_everywhere(&self.store, StateEvent::ConversationRemoved { id: id.to_owned() });
-        Ok(())
+        Ok(self.engine.files().forget(id).await?)
     }
 }

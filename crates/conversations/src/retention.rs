@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use skillwire_files::Files;
 use skillwire_protocol::StateEvent;
 use skillwire_state::LiveState;
 use skillwire_store::{DAY_MS, Store, StoreError};
@@ -11,13 +12,16 @@ const SWEEP_EVERY: Duration = Duration::from_secs(3600);
 /// SQLite does not queue its writers, so those that wait need a gap to get in.
 const BETWEEN_BATCHES: Duration = Duration::from_millis(120);
 
-/// Deletes old runs every hour, until the future is dropped.
-pub async fn expire_runs(store: Store, state: Arc<LiveState>) {
+/// Deletes old runs and their files every hour, until the future is dropped.
+pub async fn expire_runs(store: Store, files: Files, state: Arc<LiveState>) {
     loop {
         match sweep(&store, &state).await {
             Ok(0) => {}
             Ok(count) => tracing::info!(target: "runs", "Deleted {count} runs past `retention.days`"),
             Err(error) => tracing::warn!(target: "runs", "Cannot delete old runs yet: {error}"),
+        }
+        if let Err(error) = files.sweep().await {
+            tracing::warn!(target: "runs", "Cannot delete old files yet: {error}");
         }
         tokio::time::sleep(SWEEP_EVERY).await;
     }

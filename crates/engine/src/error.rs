@@ -1,3 +1,4 @@
+use skillwire_files::FileError;
 use skillwire_store::StoreError;
 
 /// Why a command was refused. What goes wrong inside a run is the run's `error` instead.
@@ -17,6 +18,8 @@ pub enum EngineError {
     Unavailable(String),
     #[error(transparent)]
     Store(#[from] StoreError),
+    #[error(transparent)]
+    File(#[from] FileError),
 }
 
 impl EngineError {

@@ -1,27 +1,45 @@
 //! What a message, a tool's result or a step's output consists of.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ContentPart {
     Text(String),
+    File(InlineFile),
+}
+
+/// A file in memory. A tool gives it as it found it. In a request to a model it is an image within the providers'
+/// limits, or a PDF.
+#[derive(Clone, PartialEq, Eq)]
+pub struct InlineFile {
+    pub name: String,
+    pub media_type: String,
+    pub bytes: Arc<[u8]>,
+    /// About how much of a model's context it fills. It is 0 until the file is prepared for a model.
+    pub tokens: usize,
+}
+
+impl std::fmt::Debug for InlineFile {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{:?} ({}, {} bytes)", self.name, self.media_type, self.bytes.len())
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Content(pub Vec<ContentPart>);
 
 impl Content {
-    /// All the parts as one text, each beginning on a new line. Templates and stored events use this form.
+    /// The text parts as one text, each beginning on a new line. Templates and stored events use this form.
     pub fn text(&self) -> Cow<'_, str> {
-        match self.0.as_slice() {
-            [ContentPart::Text(only)] => only.into(),
-            parts => parts
-                .iter()
-                .map(|ContentPart::Text(text)| text.as_str())
-                .collect::<Vec<_>>()
-                .join("\n")
-                .into(),
+        if let [ContentPart::Text(only)] = self.0.as_slice() {
+            return only.into();
         }
+        let texts = self.0.iter().filter_map(|part| match part {
+            ContentPart::Text(text) => Some(text.as_str()),
+            ContentPart::File(_) => None,
+        });
+        texts.collect::<Vec<_>>().join("\n").into()
     }
 
     pub fn into_text(mut self) -> String {
@@ -32,7 +50,24 @@ impl Content {
     }
 
     pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        self.0.iter_mut().map(|ContentPart::Text(text)| text)
+        self.0.iter_mut().filter_map(|part| match part {
+            ContentPart::Text(text) => Some(text),
+            ContentPart::File(_) => None,
+        })
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &InlineFile> {
+        self.0.iter().filter_map(|part| match part {
+            ContentPart::File(file) => Some(file),
+            ContentPart::Text(_) => None,
+        })
+    }
+
+    /// Leaves only the text.
+    pub fn take_files(&mut self) -> Vec<InlineFile> {
+        let files = self.files().cloned().collect();
+        self.0.retain(|part| matches!(part, ContentPart::Text(_)));
+        files
     }
 }
 

@@ -35,6 +35,7 @@ pub struct PipelineFile {
 ///
 /// Templates may name `{{message}}`, `{{input}}` (what the edges bring) and `{{ID}}` for an earlier stage;
 /// `{{ID.field}}` reads a field of JSON. Under `for_each` there are also `{{item}}` and `{{index}}`.
+/// `{{files:NAME}}` gives the paths of the files that come with `message`, `input` or a stage's output.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, ToSchema, TS)]
 #[serde(deny_unknown_fields)]
 #[ts(optional_fields)]
@@ -155,6 +156,9 @@ pub struct ForEach {
     /// The field of JSON that holds the list.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
+    /// The items are the files that come with the input, and `{{item}}` is a file's path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files: Option<bool>,
     /// How many items run at once: 4 by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub concurrency: Option<u32>,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ts_rs::TS;
 use utoipa::ToSchema;
 
-use crate::{Actor, Origin, RunRecord};
+use crate::{Actor, FileInfo, Origin, RunRecord};
 
 /// The one command that every way in sends to the engine.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema, TS)]
@@ -39,6 +39,10 @@ pub struct RunRequest {
     /// Runs this unsaved text as the skill. With `skill`, it stands in for that skill's file.
     pub draft: Option<Draft>,
     pub context: Option<ClientContext>,
+    /// The ids of files to attach: uploads, or files of earlier runs.
+    pub files: Option<Vec<String>>,
+    /// With `replaces`: first undo what the replaced runs did to files.
+    pub rewind: Option<bool>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
@@ -66,6 +70,10 @@ pub struct ClientContext {
 pub struct Exchange {
     pub message: String,
     pub answer: String,
+    /// The ids of the files that came with the message.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<_>", optional)]
+    pub files: Vec<String>,
 }
 
 /// A run from the pipeline editor, which may cover only part of the pipeline.
@@ -180,6 +188,14 @@ pub struct Run {
     pub started_by: Actor,
     pub pipeline: Option<String>,
     pub usage: Usage,
+    /// The files that came with the message.
+    #[serde(default)]
+    #[ts(as = "Option<_>", optional)]
+    pub attachments: Vec<FileInfo>,
+    /// The files that it made or changed, as it left them.
+    #[serde(default)]
+    #[ts(as = "Option<_>", optional)]
+    pub files: Vec<FileInfo>,
     pub created_at: u64,
     pub updated_at: u64,
 }

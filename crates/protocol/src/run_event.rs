@@ -5,8 +5,8 @@ use ts_rs::TS;
 use utoipa::ToSchema;
 
 use crate::{
-    Actor, Approval, ClientContext, Decision, EditorRun, FailureCode, Loaded, Origin, Port, Reads, Routing,
-    RunStatus, StepPath, ToolCall, ToolLimits, Usage, Withheld, Worker,
+    Actor, Approval, ClientContext, Decision, EditorRun, FailureCode, FileChange, FileInfo, Loaded, Origin,
+    Port, Reads, Routing, RunStatus, StepPath, ToolCall, ToolLimits, Usage, Withheld, Worker,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
@@ -48,6 +48,10 @@ pub enum RunEvent {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
         context: Option<ClientContext>,
+        /// The attachments.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[ts(as = "Option<_>", optional)]
+        files: Vec<FileInfo>,
     },
     /// Sent again when the model makes its choice. The last one holds.
     #[serde(rename = "run.routed")]
@@ -69,6 +73,10 @@ pub enum RunEvent {
         input: String,
         /// Absent when the step calls no model.
         call: Option<StepSetup>,
+        /// The files that come with the input.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[ts(as = "Option<_>", optional)]
+        files: Vec<FileInfo>,
     },
     /// More of the step's current reply.
     #[serde(rename = "token")]
@@ -105,7 +113,17 @@ pub enum RunEvent {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         #[ts(as = "Option<_>", optional)]
         shortened: bool,
+        /// The images and other files in the result.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[ts(as = "Option<_>", optional)]
+        files: Vec<FileInfo>,
     },
+    /// What a call did to files. A later change of the same path replaces an earlier one.
+    #[serde(rename = "files.changed")]
+    FilesChanged { step: StepPath, changes: Vec<FileChange> },
+    /// Something that a person should know and that does not stop the step, such as a model that cannot see images.
+    #[serde(rename = "step.notice")]
+    Notice { step: StepPath, text: String },
     /// A call outside the grant, or one that a person denied. It had no effect.
     #[serde(rename = "tool.refused")]
     ToolRefused { step: StepPath, call: String, tool: String, reason: String },
@@ -145,6 +163,10 @@ pub enum RunEvent {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
         cut: Option<Cut>,
+        /// The files that go on with the output.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[ts(as = "Option<_>", optional)]
+        files: Vec<FileInfo>,
     },
     /// The step's result no longer holds: its files were edited, or a person let it go on.
     #[serde(rename = "step.reopened")]

@@ -5,6 +5,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use skillwire_authoring::{AuthoringError, InstallError};
 use skillwire_engine::EngineError;
+use skillwire_files::FileError;
 use skillwire_protocol::ApiError;
 use skillwire_store::StoreError;
 
@@ -50,13 +51,23 @@ impl IntoResponse for Failure {
 impl From<EngineError> for Failure {
     fn from(error: EngineError) -> Self {
         let status = match &error {
-            EngineError::NotFound { .. } => StatusCode::NOT_FOUND,
+            EngineError::NotFound { .. } | EngineError::File(FileError::NotFound(_)) => StatusCode::NOT_FOUND,
+            EngineError::File(FileError::TooLarge { .. }) => StatusCode::PAYLOAD_TOO_LARGE,
+            EngineError::File(FileError::BadName | FileError::Cut(_)) => StatusCode::BAD_REQUEST,
             EngineError::Invalid(_) | EngineError::Store(StoreError::LongSearch) => StatusCode::BAD_REQUEST,
             EngineError::Conflict(_) => StatusCode::CONFLICT,
             EngineError::Busy(_) => StatusCode::TOO_MANY_REQUESTS,
-            EngineError::Unavailable(_) | EngineError::Store(_) => StatusCode::SERVICE_UNAVAILABLE,
+            EngineError::Unavailable(_) | EngineError::Store(_) | EngineError::File(_) => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
         };
         Self::plain(status, error)
+    }
+}
+
+impl From<FileError> for Failure {
+    fn from(error: FileError) -> Self {
+        EngineError::from(error).into()
     }
 }
 

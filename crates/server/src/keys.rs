@@ -12,6 +12,10 @@ use crate::caller::Need;
 use crate::error::{Failure, is_json};
 use crate::{Caller, Server, State};
 
+/// Marks a response that is known to hold no key, and is passed on as it streams.
+#[derive(Clone)]
+pub struct Checked;
+
 impl Caller {
     /// The JSON as this caller may see it.
     pub(crate) fn view(&self, server: &Server, json: Bytes) -> Bytes {
@@ -29,7 +33,7 @@ pub async fn hide_from_named_tokens(
     next: Next,
 ) -> Response {
     let response = next.run(request).await;
-    if caller.may(Need::Owner) || !is_json(&response) {
+    if caller.may(Need::Owner) || !is_json(&response) || response.extensions().get::<Checked>().is_some() {
         return response;
     }
     let (mut parts, body) = response.into_parts();

@@ -7,8 +7,8 @@ use rust_embed::Embed;
 use tower_http::compression::CompressionLayer;
 
 /// Nothing inline and nothing from elsewhere, so text that slips into the page can neither run nor call out.
-const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
-     font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; \
+     font-src 'self'; connect-src 'self'; frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 #[derive(Embed)]
 #[folder = "$SKILLWIRE_PAGE"]

@@ -2,6 +2,7 @@
 //! scopes cover what it would learn or change there. Every way to start or fetch a run goes through here.
 
 use skillwire_engine::EngineError;
+use skillwire_files::{FileError, FileRow};
 use skillwire_protocol::{Actor, Origin, RunRequest};
 
 use crate::caller::Need;
@@ -25,6 +26,27 @@ impl Caller {
         Err(EngineError::not_found("run", id))
     }
 
+    /// A file can be reached by whoever uploaded it or started its run, and by whoever may read runs.
+    pub(crate) async fn reach_file(&self, server: &Server, id: &str) -> Result<FileRow, FileError> {
+        let file = server.engine.files().get(id).await?;
+        let is_own = self.may(Need::Owner) || file.owner == self.identity();
+        if is_own || (self.may(Need::Read) && server.store.is_file_used(id).await?) {
+            return Ok(file);
+        }
+        Err(FileError::NotFound(id.to_owned()))
+    }
+
+    /// As [`Self::reach_file`], for a caller who gets the bytes as they are.
+    pub(crate) async fn reach_bytes(&self, server: &Server, id: &str) -> Result<FileRow, Failure> {
+        let file = self.reach_file(server, id).await?;
+        let snapshot = server.state.snapshot();
+        if !self.may(Need::Owner) && server.engine.files().holds_key(&file, &snapshot.redactor).await? {
+            let cause = "The file holds a configured key, so only the home's own token can download it.";
+            return Err(Failure::missing_scope(cause));
+        }
+        Ok(file)
+    }
+
     /// The request in the caller's name, if they may make it.
     pub(crate) async fn admit(&self, server: &Server, request: RunRequest) -> Result<RunRequest, Failure> {
         if !self.may(Need::Owner) {
@@ -35,6 +57,11 @@ impl Caller {
     }
 
     async fn check_options(&self, server: &Server, request: &RunRequest) -> Result<(), Failure> {
+        let earlier =
+            request.context.iter().flat_map(|context| &context.history).flat_map(|exchange| &exchange.files);
+        for id in request.files.iter().flatten().chain(earlier) {
+            self.reach_file(server, id).await?;
+        }
         if request.draft.is_some() {
             self.require(Need::Manage, "Running a draft")?;
         }

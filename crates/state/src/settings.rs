@@ -55,6 +55,8 @@ pub struct Limits {
     pub sockets: u32,
     /// The size of one message.
     pub message_bytes: u32,
+    /// The size of one attachment, and of one file of which a run keeps a copy.
+    pub file_bytes: u64,
     /// Input and output tokens. A run that has spent them makes no further model call.
     pub tokens_per_run: u64,
     /// The same for all runs together, from midnight UTC. There is no limit by default.
@@ -70,6 +72,7 @@ impl Default for Limits {
             connections: 8192,
             sockets: 512,
             message_bytes: 1 << 20,
+            file_bytes: 256 << 20,
             tokens_per_run: 10_000_000,
             tokens_per_day: None,
         }

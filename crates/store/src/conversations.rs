@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use skillwire_protocol::Conversation;
+use skillwire_protocol::{Conversation, FileInfo};
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
@@ -11,12 +11,15 @@ use crate::sql::{Statement, integer, text};
 use crate::{Store, StoreError};
 
 /// A message and its answer.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Turn {
     pub message: String,
     pub output: String,
     pub skills: Vec<String>,
+    pub attachments: Vec<FileInfo>,
 }
+
+type TurnRow = (String, String, String, Option<String>);
 
 pub fn touch(statement: &mut Statement, conversation: &Conversation) {
     let Conversation { id, title, agent, updated_at, .. } = conversation;
@@ -116,6 +119,7 @@ impl Store {
     /// Deletes it with its runs, approvals and memories. False if there was nothing to delete.
     pub async fn delete_conversation(&self, id: &str) -> Result<bool, StoreError> {
         let mut transaction = self.begin().await?;
+        crate::files::release(&mut transaction, "conversation = ", id).await?;
         let mut deleted = 0;
         for delete in [
             "DELETE FROM run_events WHERE run IN (SELECT id FROM runs WHERE conversation = $1)",
@@ -142,8 +146,8 @@ impl Store {
         before: &str,
         limit: u32,
     ) -> Result<Vec<Turn>, StoreError> {
-        let rows: Vec<(String, String, String)> = sqlx::query_as(
-            "SELECT message, output, skills FROM runs WHERE conversation = $1 AND id < $2 AND builtin = 0 AND replaced = 0 AND agent = $4 \
+        let rows: Vec<TurnRow> = sqlx::query_as(
+            "SELECT message, output, skills, attachments FROM runs WHERE conversation = $1 AND id < $2 AND builtin = 0 AND replaced = 0 AND agent = $4 \
              AND id > COALESCE((SELECT history_from FROM conversations WHERE id = $1), '') \
              AND output IS NOT NULL ORDER BY id DESC LIMIT $3",
         )
@@ -153,12 +157,11 @@ impl Store {
         .bind(agent)
         .fetch_all(&self.pool)
         .await?;
-        let turn = |(message, output, skills): (String, String, String)| Turn {
-            message,
-            output,
-            skills: skills.split_whitespace().map(str::to_owned).collect(),
+        let turn = |(message, output, skills, attachments): TurnRow| {
+            let skills = skills.split_whitespace().map(str::to_owned).collect();
+            Ok(Turn { message, output, skills, attachments: crate::sql::list_from(attachments)? })
         };
-        Ok(rows.into_iter().rev().map(turn).collect())
+        rows.into_iter().rev().map(turn).collect()
     }
 }
 

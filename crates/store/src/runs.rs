@@ -6,7 +6,7 @@ use skillwire_protocol::{Actor, Run, RunDetail, RunRecord, RunStatus, SkillUsage
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
-use crate::sql::{Statement, integer, status_name, text};
+use crate::sql::{Statement, integer, list_from, status_name, text};
 use crate::{Store, StoreError};
 
 /// A run, and what only the store's queries need of it.
@@ -183,6 +183,8 @@ fn read_run(row: &AnyRow) -> Result<Run, StoreError> {
             cached_input_tokens: number("cached_input_tokens")?,
             cache_write_tokens: number("cache_write_tokens")?,
         },
+        attachments: list_from(row.try_get("attachments")?)?,
+        files: list_from(row.try_get("files")?)?,
         created_at: number("created_at")?,
         updated_at: number("updated_at")?,
     })

@@ -70,6 +70,15 @@ pub fn json(value: &impl Serialize) -> Result<String, sqlx::Error> {
     serde_json::to_string(value).map_err(|error| sqlx::Error::Encode(error.into()))
 }
 
+/// A list as JSON, or NULL if it is empty.
+pub fn list(items: &[impl Serialize]) -> Option<String> {
+    (!items.is_empty()).then(|| skillwire_protocol::to_json(&items))
+}
+
+pub fn list_from<T: serde::de::DeserializeOwned>(json: Option<String>) -> serde_json::Result<Vec<T>> {
+    json.map_or(Ok(Vec::new()), |json| serde_json::from_str(&json))
+}
+
 pub fn integer(value: u64) -> i64 {
     i64::try_from(value).unwrap_or(i64::MAX)
 }

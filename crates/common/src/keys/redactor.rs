@@ -63,6 +63,20 @@ impl Redactor {
         self.spellings.iter().any(|spelling| spelling.finder.find(text.as_ref()).is_some())
     }
 
+    /// As [`Self::finds`], for something too large to hold in memory.
+    pub fn finds_in(&self, mut source: impl std::io::Read) -> std::io::Result<bool> {
+        use std::io::Read;
+        let overlap = self.spellings.iter().map(|spelling| spelling.text.len()).max().unwrap_or(0);
+        let mut window = Vec::new();
+        while (&mut source).take(1 << 20).read_to_end(&mut window)? > 0 {
+            if self.finds(&window) {
+                return Ok(true);
+            }
+            window.drain(..window.len().saturating_sub(overlap));
+        }
+        Ok(false)
+    }
+
     /// The text with [`MARK`] in the place of each key.
     pub fn text(&self, text: String) -> String {
         if self.finds(&text) { self.replace(&text, |_| MARK.to_owned()) } else { text }

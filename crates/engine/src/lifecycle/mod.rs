@@ -16,6 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use skillwire_files::Files;
 use skillwire_protocol::{Run, RunDetail, RunEvent, RunExport, RunStatus};
 use skillwire_state::chats::ChatAddress;
 use skillwire_state::management::SkillManager;
@@ -53,9 +54,15 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(store: Store, state: Arc<LiveState>, manager: Arc<dyn SkillManager>) -> Arc<Self> {
+    pub fn new(
+        store: Store,
+        files: Files,
+        state: Arc<LiveState>,
+        manager: Arc<dyn SkillManager>,
+    ) -> Arc<Self> {
         let resources = Resources {
             store: store.clone(),
+            files,
             state: Arc::clone(&state),
             live_runs: Arc::new(LiveRuns::new(Arc::clone(&state.feed))),
             loader: Arc::default(),
@@ -72,6 +79,10 @@ impl Engine {
             taking_key: tokio::sync::Mutex::default(),
             tasks: TaskTracker::new(),
         })
+    }
+
+    pub fn files(&self) -> &Files {
+        &self.resources.files
     }
 
     /// Tells the observer of each run that this process executes.

@@ -63,8 +63,11 @@ fn session_before(snapshot: &StateSnapshot, run: &Run, commands: &[CommandTurn])
     if !leaving.iter().any(|turn| client_history::changes_session(&turn.message)) {
         return None;
     }
-    let exchange =
-        |turn: &CommandTurn| Exchange { message: turn.message.clone(), answer: turn.output.clone() };
+    let exchange = |turn: &CommandTurn| Exchange {
+        message: turn.message.clone(),
+        answer: turn.output.clone(),
+        files: Vec::new(),
+    };
     let earlier: Vec<Exchange> = kept.iter().map(exchange).collect();
     let last_start = kept.iter().rfind(|turn| client_history::starts_session(&turn.message));
     Some(Session {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use skillwire_catalog::{Catalog, parse_skill};
-use skillwire_protocol::{Actor, Draft, Run, RunDetail, RunEvent, RunRequest, RunStatus, Usage};
+use skillwire_files::FileUse;
+use skillwire_protocol::{Actor, Draft, FileInfo, Run, RunDetail, RunEvent, RunRequest, RunStatus, Usage};
 
 use skillwire_state::{StateSnapshot, put_skill};
 
@@ -15,6 +16,7 @@ use crate::record::{Watcher, conversation_of};
 use crate::{pipeline, plan};
 
 const LONGEST_CONVERSATION_ID: usize = 128;
+const MOST_ATTACHMENTS: usize = 500;
 const LONGEST_KEY: usize = 512;
 /// How long a command waits for the database before it gives up.
 const STORE_PATIENCE: Duration = Duration::from_secs(10);
@@ -138,6 +140,7 @@ impl Engine {
             draft,
             context,
             started_by,
+            files,
             ..
         } = request;
         let agent = self.resources.agent_for(agent, conversation.as_deref()).await?;
@@ -162,7 +165,8 @@ impl Engine {
             }
             None => Vec::new(),
         };
-        self.admit(&snapshot, &message)?;
+        let attachments = self.attachments(files.unwrap_or_default()).await?;
+        self.admit(&snapshot, &message, &attachments)?;
         if let Some(replaced) = &replaces {
             let conversation = conversation.as_deref().unwrap_or_default();
             self.replace_turns(&snapshot, conversation, replaced, &message).await?;
@@ -185,9 +189,15 @@ impl Engine {
             channel: channel.unwrap_or_default(),
             pipeline: pipeline.clone(),
             usage: Usage::default(),
+            attachments: attachments.clone(),
+            files: Vec::new(),
             created_at: now,
             updated_at: now,
         };
+        if !attachments.is_empty() {
+            let ids: Vec<&str> = attachments.iter().map(|file| file.id.as_str()).collect();
+            self.store.use_files(&ids, FileUse { run: &run.id, conversation: &run.conversation }).await?;
+        }
         let Run { conversation, agent, channel, started_by, .. } = run.clone();
         let listed = listed.then(|| conversation_of(&run));
         let active = self.activate(&snapshot, RunDetail { run, events: Vec::new() }, watcher);
@@ -206,14 +216,26 @@ impl Engine {
             reply_to,
             replaces,
             context,
+            files: attachments,
         });
         reused.into_iter().for_each(|event| active.log.record(event));
         Ok((snapshot, active))
     }
 
-    fn admit(&self, snapshot: &StateSnapshot, message: &str) -> Result<(), EngineError> {
+    async fn attachments(&self, ids: Vec<String>) -> Result<Vec<FileInfo>, EngineError> {
+        if ids.len() > MOST_ATTACHMENTS {
+            return Err(EngineError::Invalid(format!("a message takes at most {MOST_ATTACHMENTS} files")));
+        }
+        let mut files = Vec::new();
+        for id in indexmap::IndexSet::<String>::from_iter(ids) {
+            files.push(self.resources.files.get(&id).await?.info);
+        }
+        Ok(files)
+    }
+
+    fn admit(&self, snapshot: &StateSnapshot, message: &str, files: &[FileInfo]) -> Result<(), EngineError> {
         let most = snapshot.settings().limits.concurrent_runs;
-        if message.trim().is_empty() {
+        if message.trim().is_empty() && files.is_empty() {
             Err(EngineError::Invalid("the message is empty".into()))
         } else if self.tasks.is_closed() {
             Err(EngineError::Unavailable("the server is shutting down".into()))

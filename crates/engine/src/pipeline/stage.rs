@@ -227,6 +227,7 @@ impl<'a> Unit<'a> {
                 in_doubt: true,
                 reads: Some(Reads::LocalFiles),
                 shortened: false,
+                files: Vec::new(),
             });
         }
         steps.iter().for_each(|step| run.finish(step, StepStatus::Failed, &cause.to_owned().into()));

@@ -36,7 +36,15 @@ impl Settled {
     pub fn reused_as(self, step: StepPath) -> RunEvent {
         let Self { status, output, port, cut } = self;
         let status = if status == StepStatus::Skipped { status } else { StepStatus::Reused };
-        RunEvent::StepFinished { step, status, output, port, truncated: cut.is_some(), cut }
+        RunEvent::StepFinished {
+            step,
+            status,
+            output,
+            port,
+            truncated: cut.is_some(),
+            cut,
+            files: Vec::new(),
+        }
     }
 }
 

@@ -28,6 +28,8 @@ pub fn keeping(event: &RunEvent) -> Keeping {
         | RunEvent::ToolFinished { .. }
         | RunEvent::ToolRefused { .. }
         | RunEvent::Activated { .. }
+        | RunEvent::FilesChanged { .. }
+        | RunEvent::Notice { .. }
         | RunEvent::Sent { .. }
         | RunEvent::NewConversation { .. } => Keeping::Soon,
         RunEvent::ToolCalled { effects: true, .. }

@@ -17,7 +17,11 @@ pub(crate) use log::{Log, Superseded};
 pub(crate) use redact::Revealed;
 pub(crate) use skillwire_common::keys::Redactor;
 
-use skillwire_protocol::{Actor, Conversation, Run, RunEvent, RunRecord, RunStatus, Usage};
+use std::collections::HashSet;
+
+use skillwire_protocol::{
+    Actor, Conversation, FileChange, FileInfo, Run, RunEvent, RunRecord, RunStatus, Usage,
+};
 
 const TITLE_CHARS: usize = 80;
 
@@ -27,6 +31,7 @@ fn advance(run: &mut Run, record: &RunRecord) {
     match &record.event {
         RunEvent::Routed { routing, .. } => run.pipeline.clone_from(&routing.pipeline),
         RunEvent::ModelCalled { usage, .. } => run.usage += *usage,
+        RunEvent::FilesChanged { changes, .. } => apply_changes(&mut run.files, changes),
         RunEvent::Waiting => run.status = RunStatus::Waiting,
         RunEvent::Resumed => mark_running(run),
         RunEvent::Finished { status, output, error, error_code, .. } => {
@@ -37,6 +42,13 @@ fn advance(run: &mut Run, record: &RunRecord) {
         }
         _ => {}
     }
+}
+
+/// Keeps the newest version of each path, and none of one that is gone or is as it was.
+pub(crate) fn apply_changes(files: &mut Vec<FileInfo>, changes: &[FileChange]) {
+    let paths: HashSet<&str> = changes.iter().map(|change| change.path.as_str()).collect();
+    files.retain(|file| file.path.as_deref().is_none_or(|path| !paths.contains(path)));
+    files.extend(changes.iter().filter_map(|change| change.file.clone()));
 }
 
 fn mark_running(run: &mut Run) {
@@ -58,6 +70,7 @@ fn memory_owner(run: &Run) -> String {
 fn replayed(mut run: Run, events: &[RunRecord]) -> Run {
     mark_running(&mut run);
     run.usage = Usage::default();
+    run.files.clear();
     events.iter().for_each(|record| advance(&mut run, record));
     run
 }
@@ -66,7 +79,12 @@ fn replayed(mut run: Run, events: &[RunRecord]) -> Run {
 pub fn conversation_of(run: &Run) -> Conversation {
     Conversation {
         id: run.conversation.clone(),
-        title: title_of(&run.message),
+        title: title_of(
+            run.attachments
+                .first()
+                .filter(|_| run.message.trim().is_empty())
+                .map_or(&run.message, |file| &file.name),
+        ),
         agent: run.agent.clone(),
         pinned: None,
         updated_at: run.created_at,

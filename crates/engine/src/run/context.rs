@@ -94,7 +94,7 @@ impl RunContext {
             let turn = |exchange: &Exchange| Turn {
                 message: exchange.message.clone(),
                 output: exchange.answer.clone(),
-                skills: Vec::new(),
+                ..Turn::default()
             };
             turns.extend(self.client_context.iter().flat_map(client_history::turns).map(turn));
             turns.iter().for_each(|turn| self.exposure.user_said(&turn.message));
@@ -160,6 +160,7 @@ impl RunContext {
                 skill: skill.map(str::to_owned),
                 input: input.to_owned(),
                 call,
+                files: Vec::new(),
             });
         }
         Ok(())
@@ -199,6 +200,7 @@ impl RunContext {
             port: port.clone(),
             truncated: cut.is_some(),
             cut: *cut,
+            files: Vec::new(),
         });
     }
 }

@@ -53,6 +53,7 @@ pub(crate) fn send(run: &RunContext, step: &StepPath, name: &str, text: &str) ->
         in_doubt: false,
         reads: None,
         shortened: false,
+        files: Vec::new(),
     };
     run.log.post([called, finished], [address.message(Body::Markdown(text))]);
     Ok(())

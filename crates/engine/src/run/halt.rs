@@ -1,6 +1,7 @@
 //! Why work stopped short of a result.
 
 use skillwire_catalog::ValueError;
+use skillwire_files::FileError;
 use skillwire_models::ModelError;
 use skillwire_protocol::FailureCode;
 use skillwire_store::StoreError;
@@ -57,6 +58,12 @@ impl From<Superseded> for Halt {
 impl From<StoreError> for Halt {
     fn from(error: StoreError) -> Self {
         Self::failed(FailureCode::Internal, error)
+    }
+}
+
+impl From<FileError> for Halt {
+    fn from(error: FileError) -> Self {
+        Self::unavailable(error)
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use skillwire_catalog::{Catalog, PipelineEntry, parse_pipeline, parse_skill};
+use skillwire_files::Files;
 use skillwire_protocol::{FileKind, FileVersion, Run, RunDetail, RunRecord};
 use skillwire_state::management::SkillManager;
 use skillwire_state::{DEFAULT_AGENT, Library, LiveState, put_skill};
@@ -15,6 +16,7 @@ use crate::record::{LiveRuns, Revealed, Watcher};
 
 pub(crate) struct Resources {
     pub store: Store,
+    pub files: Files,
     pub state: Arc<LiveState>,
     pub live_runs: Arc<LiveRuns>,
     pub loader: Arc<skillwire_context::Loader>,

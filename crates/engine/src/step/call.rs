@@ -200,6 +200,7 @@ impl CallSite<'_> {
             in_doubt: output.in_doubt && facts.effects,
             reads: facts.reads,
             shortened,
+            files: Vec::new(),
         });
         output
     }

@@ -166,7 +166,7 @@ mod tests {
             rounds in prop::collection::vec(prop::collection::vec(0..3000usize, 1..4), 0..6),
             budget in 0..4000usize,
         ) {
-            let turn = |bytes: &usize| Turn { message: "é".repeat(*bytes), output: "a".into(), skills: vec![] };
+            let turn = |bytes: &usize| Turn { message: "é".repeat(*bytes), output: "a".into(), ..Turn::default() };
             let mut transcript = Transcript::new(&turns.iter().map(turn).collect::<Vec<_>>(), "the input");
             for results in &rounds {
                 let call = |_| ToolCall { id: "0".into(), name: "t".into(), arguments: "{}".into(), echo: None };

@@ -96,7 +96,11 @@ impl CompletionRequest {
                 ("system" | "developer", text) => append(&mut context.instructions, &text),
                 ("user", text) => append(&mut message, &text),
                 ("assistant", answer) if !message.is_empty() => {
-                    context.history.push(Exchange { message: std::mem::take(&mut message), answer });
+                    context.history.push(Exchange {
+                        message: std::mem::take(&mut message),
+                        answer,
+                        files: Vec::new(),
+                    });
                 }
                 ("assistant", more) => {
                     context.history.last_mut().into_iter().for_each(|last| append(&mut last.answer, &more))

@@ -6,6 +6,7 @@ mod channels;
 mod conversations;
 mod dependents;
 mod editing;
+mod files;
 mod journal;
 mod memory;
 mod pipelines;
@@ -49,6 +50,7 @@ fn all() -> impl Iterator<Item = Route> {
         dependents::routes,
         journal::routes,
         runs::routes,
+        files::routes,
         approvals::routes,
         channels::routes,
         conversations::routes,

@@ -83,7 +83,9 @@ pub(super) async fn write(home: &Path, database_url: Option<&str>, file: &Path) 
 
     let mut links = Vec::new();
     let is_saved = |entry: &walkdir::DirEntry| {
-        entry.depth() != 1 || !(stays(entry.file_name()) || entry.file_name() == HomeLayout::DATABASE)
+        let is_left_out =
+            entry.depth() == 1 && (stays(entry.file_name()) || entry.file_name() == HomeLayout::DATABASE);
+        !is_left_out && entry.path() != home.join(HomeLayout::FILE_DRAFTS)
     };
     for entry in walkdir::WalkDir::new(home).sort_by_file_name().into_iter().filter_entry(is_saved) {
         let added = entry.map_err(io::Error::from).and_then(|entry| {

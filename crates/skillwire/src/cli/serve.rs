@@ -70,7 +70,11 @@ pub async fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
     let restore = app.watch_for_restore();
     let program = std::env::current_exe();
     let mut background = JoinSet::new();
-    background.spawn(skillwire_conversations::expire_runs(app.store.clone(), Arc::clone(&app.state)));
+    background.spawn(skillwire_conversations::expire_runs(
+        app.store.clone(),
+        app.engine.files().clone(),
+        Arc::clone(&app.state),
+    ));
     background.spawn(recover(Arc::clone(&app)));
     tokio::spawn(show_progress(app.state.feed.progress()));
 

@@ -29,6 +29,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("event versions", include_str!("../../../../migrations/0007_event_versions.sql")),
     ("run skills", include_str!("../../../../migrations/0008_run_skills.sql")),
     ("revocations", include_str!("../../../../migrations/0009_revocations.sql")),
+    ("files", include_str!("../../../../migrations/0010_files.sql")),
 ];
 
 pub const LATEST: i64 = MIGRATIONS.len() as i64;

@@ -7,7 +7,7 @@ use skillwire_protocol::RunStatus;
 use super::RunWrite;
 use crate::RunRow;
 use crate::dialect::Batch;
-use crate::sql::{integer, status_name, text};
+use crate::sql::{integer, list, status_name, text};
 
 /// Few enough that every size of statement stays in the connection's cache.
 const ROWS_PER_STATEMENT: usize = 32;
@@ -71,7 +71,7 @@ fn upsert_runs(batch: &mut Batch, writes: &[&RunWrite], owner: &str) {
         let upsert = batch.add(
             "INSERT INTO runs (id, status, owner, idempotency_key, conversation, agent, channel, pipeline, skills, builtin, message, \
              output, error, input_tokens, output_tokens, created_at, updated_at, remembered_in, remembered_for, \
-             started_by, error_code, cached_input_tokens, cache_write_tokens) VALUES ",
+             started_by, error_code, cached_input_tokens, cache_write_tokens, attachments, files) VALUES ",
         );
         for (index, RunRow { run, key, skills, builtin, workspace, person }) in chunk.iter().enumerate() {
             upsert.sql(if index == 0 { "(" } else { ",(" });
@@ -99,6 +99,8 @@ fn upsert_runs(batch: &mut Batch, writes: &[&RunWrite], owner: &str) {
             upsert
                 .and(integer(run.usage.cached_input_tokens))
                 .and(integer(run.usage.cache_write_tokens))
+                .and(list(&run.attachments))
+                .and(list(&run.files))
                 .sql(")");
         }
         upsert.sql(
@@ -106,7 +108,7 @@ fn upsert_runs(batch: &mut Batch, writes: &[&RunWrite], owner: &str) {
              skills = excluded.skills, builtin = excluded.builtin, output = excluded.output, error = excluded.error, \
              input_tokens = excluded.input_tokens, output_tokens = excluded.output_tokens, \
              cached_input_tokens = excluded.cached_input_tokens, cache_write_tokens = excluded.cache_write_tokens, \
-             error_code = excluded.error_code, updated_at = excluded.updated_at",
+             error_code = excluded.error_code, files = excluded.files, updated_at = excluded.updated_at",
         );
     }
     upsert_skills(batch, &rows);

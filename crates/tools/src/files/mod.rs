@@ -74,7 +74,7 @@ impl Reading {
         read: impl FnOnce(&Rules, &Target) -> Outcome + Send + Sync + 'static,
     ) -> Result<Self, Rejection> {
         let mut rules = jail.rules(Access::Write);
-        bounds.bundles.iter().for_each(|bundle| rules.open(bundle, Access::Read, Opened::ForWork));
+        bounds.readable().for_each(|folder| rules.open(folder, Access::Read, Opened::ForWork));
         let path = jail.places.locate(Path::new(path));
         let target = Target::followed(&rules, &path, Access::Read).map_err(Rejection::Refused)?;
         Ok(Self(Box::new(move || read(&rules, &target))))

@@ -52,6 +52,8 @@ pub(crate) struct Bounds {
     pub disk: Access,
     /// The directories of the active skills that bundle files, the driving one first.
     pub bundles: Vec<PathBuf>,
+    /// The folder with the conversation's attachments.
+    attachments: Option<PathBuf>,
     /// A pipeline's file makes the call, and no model. The result is data: whole or an error, with no notes.
     pub verbatim: bool,
     /// The bytes of one result that the model has room for.
@@ -59,6 +61,11 @@ pub(crate) struct Bounds {
 }
 
 impl Bounds {
+    /// The folders beside the workspace that file tools and code can read.
+    pub fn readable(&self) -> impl Iterator<Item = &PathBuf> {
+        self.bundles.iter().chain(&self.attachments)
+    }
+
     /// The most bytes of one page. None when the result is data, and is not paged.
     pub fn page(&self) -> Option<usize> {
         self.page_up_to(MAX_OUTPUT_BYTES)
@@ -126,6 +133,15 @@ impl Grant {
     pub fn verbatim(mut self) -> Self {
         self.bounds.verbatim = true;
         self
+    }
+
+    /// Lets its file tools and code read the conversation's attachments. It gives no tool.
+    pub fn open_attachments(&mut self, folder: PathBuf) {
+        self.bounds.attachments = Some(folder);
+    }
+
+    pub fn has_read_file(&self) -> bool {
+        self.granted().any(|tool| tool.name() == READ_FILE)
     }
 
     /// Tools that give their results in pages make none longer than this.

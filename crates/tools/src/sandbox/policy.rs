@@ -27,8 +27,8 @@ impl Launch {
     pub(super) fn prepare(&self) -> io::Result<(Program, Policy)> {
         let Sandbox { config, jail, interpreters } = &*self.sandbox;
         let (mut paths, found) = jail.survey(self.bounds.disk);
-        for bundle in &self.bounds.bundles {
-            paths.open(bundle, Access::Read, Opened::ForWork);
+        for folder in self.bounds.readable() {
+            paths.open(folder, Access::Read, Opened::ForWork);
         }
         let mut widened = Vec::new();
         for (named, access) in [(&config.read, Access::Read), (&config.write, Access::Write)] {
