@@ -3,8 +3,8 @@
 import type { Locator } from "playwright-core";
 import { expect, test } from "vitest";
 import { CHAIN, CHAIN_WIRES, FILE, openBoard, savedStages, stepOf } from "./board";
-import { expectAttribute, expectText, visit } from "./harness";
-import { clickOn, doubleClick, expectValue, holdKey, typeInto } from "./pointer";
+import { button, expectAttribute, expectText, gate, visit } from "./harness";
+import { centreOf, clickOn, doubleClick, expectValue, holdKey, typeInto } from "./pointer";
 
 const REVIEWED = `stages:
   - { id: a, skill: first }
@@ -194,9 +194,16 @@ test("text that is no value holds up the save until it is corrected or discarded
   await board.expectFile("Unsaved");
   expect(server.read(FILE)).toBe(CHAIN);
 
+  // The check that finds the schema mended must not move what the pointer is on.
+  const check = gate();
+  await page.route("**/api/check/pipeline", (route) => check.opened.then(() => route.continue()));
   await typeInto(board.field("Output schema"), "");
   await typeInto(board.field("Retries"), "many");
-  await board.press("Discard what I typed");
+  const { x, y } = await centreOf(button(board.inspector, "Discard what I typed"));
+  check.open();
+  await board.inspector.getByRole("region", { name: "Problems" }).waitFor({ state: "detached" });
+  await page.mouse.click(x, y);
+  await expectValue(board.field("Retries"), "");
   await board.save();
   expect(server.read(FILE)).toBe(CHAIN.replace("[a]", "[a], timeout: 1.5"));
 });

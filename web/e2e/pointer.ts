@@ -1,4 +1,4 @@
-// Gestures as a hand makes them: at a place on the screen, whatever is there by then.
+// Gestures as a hand makes them, with the real mouse and keyboard.
 
 import type { Locator, Page } from "playwright-core";
 import { expect } from "vitest";
@@ -12,16 +12,15 @@ export async function centreOf(element: Locator): Promise<{ x: number; y: number
   return { x: box.x + box.width / 2, y: box.y + box.height / 2 };
 }
 
-export async function clickOn(element: Locator): Promise<void> {
-  const { x, y } = await centreOf(element);
-  await element.page().mouse.click(x, y);
+/** An answer from the server can move the element as the pointer comes. Playwright then holds the click back, and aims again. */
+export function clickOn(element: Locator): Promise<void> {
+  return element.click();
 }
 
 /** `between` waits for what the first click brings about, so that the second surely meets the changed page. */
 export async function doubleClick(element: Locator, between?: () => Promise<unknown>): Promise<void> {
-  const { x, y } = await centreOf(element);
   const { mouse } = element.page();
-  await mouse.click(x, y);
+  await clickOn(element);
   await between?.();
   await mouse.down({ clickCount: 2 });
   await mouse.up({ clickCount: 2 });

@@ -198,7 +198,9 @@ async function write(editor: Editor, replace: boolean): Promise<boolean> {
     editor.setDraft(saved(editor.state.draft, file, version));
     return true;
   } catch (error) {
-    if (hasStatus(error, 422)) editor.setReport({ diagnostics: error.diagnostics, grants: {} });
+    // After an edit, the refusal would replace the newer check's answer.
+    if (hasStatus(error, 422) && editor.file === file)
+      editor.setReport({ diagnostics: error.diagnostics, grants: {} });
     toastError(error);
     return false;
   } finally {

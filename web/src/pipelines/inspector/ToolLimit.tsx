@@ -1,5 +1,5 @@
 import { X } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
 import type { Stage } from "../../api/types.gen";
 import { useLive } from "../../state/store";
 import { Button } from "../../ui/Button";
@@ -11,6 +11,13 @@ import { NameField, Section } from "./fields";
 export function ToolLimit({ stage: { id, tools: limit } }: { stage: Stage }): ReactNode {
   const editor = useEditor();
   const grant = useEditorState((state) => state.grants.get(id));
+  const list = useRef<HTMLUListElement>(null);
+  // An error anywhere in the pipeline takes the grant away. Its room stays, or the fields below would jump with each check.
+  useLayoutEffect(() => {
+    if (!grant || !list.current) return;
+    list.current.style.minHeight = "";
+    list.current.style.minHeight = `${list.current.getBoundingClientRect().height}px`;
+  }, [grant]);
   const known = useLive((state) => state.tools);
   const effects = new Set(known.filter((tool) => tool.effects).map(({ name }) => name));
   const setLimit = (tools: string[] | undefined): void => editor.update(id, { tools });
@@ -23,7 +30,7 @@ export function ToolLimit({ stage: { id, tools: limit } }: { stage: Stage }): Re
   );
   return (
     <Section title="Tools">
-      <ul className="wrap" aria-label="Effective tools">
+      <ul ref={list} className="wrap" aria-label="Effective tools">
         {grant?.tools.map((tool) => (
           <li key={tool}>
             <Badge
@@ -35,6 +42,7 @@ export function ToolLimit({ stage: { id, tools: limit } }: { stage: Stage }): Re
           </li>
         ))}
         {grant?.tools.length === 0 && <li className="muted">None. A call to any tool is refused.</li>}
+        {!grant && <li className="muted">Shown once the pipeline has no errors.</li>}
       </ul>
 
       <label className="row">
