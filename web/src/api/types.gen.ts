@@ -83,6 +83,11 @@ export type Case = { label: string,
  */
 when?: Condition, };
 
+/**
+ * How a path differs from what it was before the run.
+ */
+export type ChangeKind = "made" | "changed" | "deleted" | "unchanged";
+
 export type ChannelInfo = { 
 /**
  * What a run's `channel` holds, such as `web`.
@@ -277,7 +282,11 @@ pins?: { [key in string]: string }, };
 
 export type Event = RunRecord | StateEvent;
 
-export type Exchange = { message: string, answer: string, };
+export type Exchange = { message: string, answer: string, 
+/**
+ * The ids of the files that came with the message.
+ */
+files?: Array<string>, };
 
 /**
  * Why one skill was or was not used in a run.
@@ -289,6 +298,16 @@ export type Explanation = { id: string, chosen: boolean, reason: string, };
  */
 export type FailureCode = "model-setup" | "model-unavailable" | "model-rejected" | "no-answer" | "limit" | "timeout" | "tool-failed" | "rejected" | "unavailable" | "invalid-data" | "interrupted" | "internal";
 
+export type FileChange = { 
+/**
+ * A folder's ends in `/`.
+ */
+path: string, kind: ChangeKind, 
+/**
+ * What the run left there, if that is a file and a copy is kept.
+ */
+file?: FileInfo, };
+
 /**
  * The text of a file, read or to be written.
  */
@@ -297,6 +316,23 @@ export type FileContent = { content: string,
  * SHA-256 of the version that was read. A write with it is refused when the file has changed since.
  */
 hash?: string, };
+
+/**
+ * A stored file. Its bytes never change.
+ */
+export type FileInfo = { id: string, 
+/**
+ * For display, and never a path.
+ */
+name: string, 
+/**
+ * Where a run wrote it: from the workspace, if it lies inside. An attachment has none.
+ */
+path?: string, media_type: string, 
+/**
+ * In bytes.
+ */
+size: number, };
 
 export type FileKind = "skill" | "pipeline";
 
@@ -310,6 +346,10 @@ export type ForEach = {
  * The field of JSON that holds the list.
  */
 field?: string, 
+/**
+ * The items are the files that come with the input, and `{{item}}` is a file's path.
+ */
+files?: boolean, 
 /**
  * How many items run at once: 4 by default.
  */
@@ -922,7 +962,15 @@ export type Run = { id: string, status: RunStatus, message: string,
 /**
  * Set when the run is done.
  */
-output: string | null, error: string | null, error_code?: FailureCode | null, conversation: string, agent: string, channel: Origin, started_by?: Actor, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
+output: string | null, error: string | null, error_code?: FailureCode | null, conversation: string, agent: string, channel: Origin, started_by?: Actor, pipeline: string | null, usage: Usage, 
+/**
+ * The files that came with the message.
+ */
+attachments?: Array<FileInfo>, 
+/**
+ * The files that it made or changed, as it left them.
+ */
+files?: Array<FileInfo>, created_at: number, updated_at: number, };
 
 export type RunDetail = { 
 /**
@@ -932,7 +980,15 @@ events: Array<RunRecord>, id: string, status: RunStatus, message: string,
 /**
  * Set when the run is done.
  */
-output: string | null, error: string | null, error_code?: FailureCode | null, conversation: string, agent: string, channel: Origin, started_by?: Actor, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
+output: string | null, error: string | null, error_code?: FailureCode | null, conversation: string, agent: string, channel: Origin, started_by?: Actor, pipeline: string | null, usage: Usage, 
+/**
+ * The files that came with the message.
+ */
+attachments?: Array<FileInfo>, 
+/**
+ * The files that it made or changed, as it left them.
+ */
+files?: Array<FileInfo>, created_at: number, updated_at: number, };
 
 export type RunEvent = { "type": "run.started", message: string, conversation: string, agent: string, channel: Origin, pipeline: string | null, skill: string | null, editor: EditorRun | null, started_by?: Actor, 
 /**
@@ -942,11 +998,19 @@ workspace?: string,
 /**
  * The chat that gets the run's approvals and its result, as `CHANNEL:CHAT`.
  */
-reply_to?: string, replaces?: string, context?: ClientContext, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: StepPath, parent: StepPath | null, skill: string | null, input: string, 
+reply_to?: string, replaces?: string, context?: ClientContext, 
+/**
+ * The attachments.
+ */
+files?: Array<FileInfo>, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: StepPath, parent: StepPath | null, skill: string | null, input: string, 
 /**
  * Absent when the step calls no model.
  */
-call: StepSetup | null, } | { "type": "token", step: StepPath, text: string, } | { "type": "model.called", step: StepPath, model: string, duration_ms: number, usage: Usage, ok: boolean, } | { "type": "step.replied", step: StepPath, text: string, calls: Array<ToolCall>, } | { "type": "step.reply_stopped", step: StepPath, text: string, } | { "type": "tool.requested", step: StepPath, call: ToolCall, } | { "type": "tool.called", step: StepPath, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: StepPath, call: string, tool: string, output: string, ok: boolean, 
+call: StepSetup | null, 
+/**
+ * The files that come with the input.
+ */
+files?: Array<FileInfo>, } | { "type": "token", step: StepPath, text: string, } | { "type": "model.called", step: StepPath, model: string, duration_ms: number, usage: Usage, ok: boolean, } | { "type": "step.replied", step: StepPath, text: string, calls: Array<ToolCall>, } | { "type": "step.reply_stopped", step: StepPath, text: string, } | { "type": "tool.requested", step: StepPath, call: ToolCall, } | { "type": "tool.called", step: StepPath, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: StepPath, call: string, tool: string, output: string, ok: boolean, 
 /**
  * The call has effects and was cut off, so it may or may not have had them.
  */
@@ -954,7 +1018,11 @@ in_doubt?: boolean, reads?: Reads,
 /**
  * `output` leaves out the middle of the result, which the model can ask for.
  */
-shortened?: boolean, } | { "type": "tool.refused", step: StepPath, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: StepPath, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, answered_by?: Actor, } | { "type": "step.finished", step: StepPath, status: StepStatus, 
+shortened?: boolean, 
+/**
+ * The images and other files in the result.
+ */
+files?: Array<FileInfo>, } | { "type": "files.changed", step: StepPath, changes: Array<FileChange>, } | { "type": "step.notice", step: StepPath, text: string, } | { "type": "tool.refused", step: StepPath, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: StepPath, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, answered_by?: Actor, } | { "type": "step.finished", step: StepPath, status: StepStatus, 
 /**
  * The output, or the cause of the failure.
  */
@@ -970,7 +1038,11 @@ truncated?: boolean,
 /**
  * The limit at which it does.
  */
-cut?: Cut, } | { "type": "step.reopened", step: StepPath, 
+cut?: Cut, 
+/**
+ * The files that go on with the output.
+ */
+files?: Array<FileInfo>, } | { "type": "step.reopened", step: StepPath, 
 /**
  * Its calls, and the steps inside it, no longer count either.
  */
@@ -988,7 +1060,15 @@ events: Array<RunRecord>, id: string, status: RunStatus, message: string,
 /**
  * Set when the run is done.
  */
-output: string | null, error: string | null, error_code?: FailureCode | null, conversation: string, agent: string, channel: Origin, started_by?: Actor, pipeline: string | null, usage: Usage, created_at: number, updated_at: number, };
+output: string | null, error: string | null, error_code?: FailureCode | null, conversation: string, agent: string, channel: Origin, started_by?: Actor, pipeline: string | null, usage: Usage, 
+/**
+ * The files that came with the message.
+ */
+attachments?: Array<FileInfo>, 
+/**
+ * The files that it made or changed, as it left them.
+ */
+files?: Array<FileInfo>, created_at: number, updated_at: number, };
 
 export type RunList = { 
 /**
@@ -1008,11 +1088,19 @@ workspace?: string,
 /**
  * The chat that gets the run's approvals and its result, as `CHANNEL:CHAT`.
  */
-reply_to?: string, replaces?: string, context?: ClientContext, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: StepPath, parent: StepPath | null, skill: string | null, input: string, 
+reply_to?: string, replaces?: string, context?: ClientContext, 
+/**
+ * The attachments.
+ */
+files?: Array<FileInfo>, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: StepPath, parent: StepPath | null, skill: string | null, input: string, 
 /**
  * Absent when the step calls no model.
  */
-call: StepSetup | null, } | { "type": "token", step: StepPath, text: string, } | { "type": "model.called", step: StepPath, model: string, duration_ms: number, usage: Usage, ok: boolean, } | { "type": "step.replied", step: StepPath, text: string, calls: Array<ToolCall>, } | { "type": "step.reply_stopped", step: StepPath, text: string, } | { "type": "tool.requested", step: StepPath, call: ToolCall, } | { "type": "tool.called", step: StepPath, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: StepPath, call: string, tool: string, output: string, ok: boolean, 
+call: StepSetup | null, 
+/**
+ * The files that come with the input.
+ */
+files?: Array<FileInfo>, } | { "type": "token", step: StepPath, text: string, } | { "type": "model.called", step: StepPath, model: string, duration_ms: number, usage: Usage, ok: boolean, } | { "type": "step.replied", step: StepPath, text: string, calls: Array<ToolCall>, } | { "type": "step.reply_stopped", step: StepPath, text: string, } | { "type": "tool.requested", step: StepPath, call: ToolCall, } | { "type": "tool.called", step: StepPath, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: StepPath, call: string, tool: string, output: string, ok: boolean, 
 /**
  * The call has effects and was cut off, so it may or may not have had them.
  */
@@ -1020,7 +1108,11 @@ in_doubt?: boolean, reads?: Reads,
 /**
  * `output` leaves out the middle of the result, which the model can ask for.
  */
-shortened?: boolean, } | { "type": "tool.refused", step: StepPath, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: StepPath, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, answered_by?: Actor, } | { "type": "step.finished", step: StepPath, status: StepStatus, 
+shortened?: boolean, 
+/**
+ * The images and other files in the result.
+ */
+files?: Array<FileInfo>, } | { "type": "files.changed", step: StepPath, changes: Array<FileChange>, } | { "type": "step.notice", step: StepPath, text: string, } | { "type": "tool.refused", step: StepPath, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: StepPath, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, answered_by?: Actor, } | { "type": "step.finished", step: StepPath, status: StepStatus, 
 /**
  * The output, or the cause of the failure.
  */
@@ -1036,7 +1128,11 @@ truncated?: boolean,
 /**
  * The limit at which it does.
  */
-cut?: Cut, } | { "type": "step.reopened", step: StepPath, 
+cut?: Cut, 
+/**
+ * The files that go on with the output.
+ */
+files?: Array<FileInfo>, } | { "type": "step.reopened", step: StepPath, 
 /**
  * Its calls, and the steps inside it, no longer count either.
  */
@@ -1073,7 +1169,15 @@ replaces?: string,
 /**
  * Runs this unsaved text as the skill. With `skill`, it stands in for that skill's file.
  */
-draft?: Draft, context?: ClientContext, };
+draft?: Draft, context?: ClientContext, 
+/**
+ * The ids of files to attach: uploads, or files of earlier runs.
+ */
+files?: Array<string>, 
+/**
+ * With `replaces`: first undo what the replaced runs did to files.
+ */
+rewind?: boolean, };
 
 export type RunStatus = "running" | "waiting" | "done" | "failed" | "cancelled" | "interrupted";
 
@@ -1293,6 +1397,7 @@ runs: Array<RunDetail>, };
  *
  * Templates may name `{{message}}`, `{{input}}` (what the edges bring) and `{{ID}}` for an earlier stage;
  * `{{ID.field}}` reads a field of JSON. Under `for_each` there are also `{{item}}` and `{{index}}`.
+ * `{{files:NAME}}` gives the paths of the files that come with `message`, `input` or a stage's output.
  */
 export type Stage = { id: string, 
 /**
