@@ -36,6 +36,12 @@ impl Builtin {
                 message: "built-in models only write text".into(),
             });
         }
+        if request.messages.iter().any(|message| message.files().next().is_some()) {
+            return Err(ModelError::FilesUnsupported {
+                model,
+                message: "built-in models only read text".into(),
+            });
+        }
         let turns = request.messages.iter().map(|message| {
             let (role, content) = message.as_prose();
             Turn { role, content: content.into_owned() }

@@ -3,7 +3,7 @@
 use std::{borrow::Cow, sync::Arc};
 
 use serde_json::Value;
-use skillwire_protocol::{Content, ToolCall, ToolSpec, Usage};
+use skillwire_protocol::{Content, InlineFile, ToolCall, ToolSpec, Usage};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ChatRequest<'a> {
@@ -73,6 +73,14 @@ impl Message {
             Self::User(content) | Self::Tool { output: content, .. } => content.text(),
             Self::Assistant { text, .. } => text.into(),
         }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &InlineFile> {
+        let content = match self {
+            Self::User(content) | Self::Tool { output: content, .. } => Some(content),
+            Self::Assistant { .. } => None,
+        };
+        content.into_iter().flat_map(Content::files)
     }
 
     pub fn calls(&self) -> &[ToolCall] {

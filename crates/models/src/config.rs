@@ -34,6 +34,10 @@ pub struct ProviderConfig {
     pub context_window: Option<u32>,
     /// `false` for models that cannot call tools.
     pub tools: Option<bool>,
+    /// `false` for models that cannot see images. Without it, that is learnt from the server.
+    pub images: Option<bool>,
+    /// Whether the models take a PDF as it is. The default is `true` for OpenAI, Anthropic, Gemini and OpenRouter.
+    pub pdfs: Option<bool>,
     /// How often a request is repeated after a passing failure. The default is 3.
     pub retries: Option<u8>,
     pub timeouts: Timeouts,

@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 use skillwire_protocol::{ToolCall, Usage};
 
-use crate::{ChatRequest, Reply, chat::OnText, http::Fault};
+use crate::{ChatRequest, Message, Reply, chat::OnText, http::Fault};
 
 /// The most that one reply may hold, counting text, reasoning and tool calls.
 pub const MAX_REPLY_BYTES: usize = 2 << 20;
@@ -94,7 +94,12 @@ impl<'a> Draft<'a> {
             let prompt = request.system.len()
                 + request.messages.iter().map(|message| message.text().len()).sum::<usize>();
             let tokens = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN) as u64;
-            Usage { input_tokens: tokens(prompt), output_tokens: tokens(self.bytes), ..Usage::default() }
+            let files: usize = request.messages.iter().flat_map(Message::files).map(|file| file.tokens).sum();
+            Usage {
+                input_tokens: tokens(prompt) + files as u64,
+                output_tokens: tokens(self.bytes),
+                ..Usage::default()
+            }
         });
         if let Some(reason) = self.declined {
             return Err(Fault::Declined(reason, usage));

@@ -54,6 +54,8 @@ pub enum ModelError {
     ContextOverflow { model: String, message: String, window: Option<u32> },
     #[error("`{model}` cannot call tools: {message}. Choose a model that can.")]
     ToolsUnsupported { model: String, message: String },
+    #[error("`{model}` cannot take images or PDFs: {message}. Choose a model that can.")]
+    FilesUnsupported { model: String, message: String },
     #[error("`{model}` declined to answer ({reason}). Reword the request, or use another model.")]
     Declined { model: String, reason: String, usage: Usage },
     #[error(
@@ -83,6 +85,7 @@ impl ModelError {
             | Self::UnknownModel { .. }
             | Self::WrongAddress { .. }
             | Self::OutOfCredit { .. }
+            | Self::FilesUnsupported { .. }
             | Self::ToolsUnsupported { .. } => FailureCode::ModelSetup,
             Self::Unreachable { .. }
             | Self::RateLimited { .. }

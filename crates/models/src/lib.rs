@@ -12,12 +12,14 @@ mod http;
 mod markup;
 mod model;
 mod models;
+mod ollama;
 mod openai;
 mod presets;
 mod provider;
 mod quirks;
 mod remote;
 mod setup;
+mod sight;
 
 pub use chat::{ChatRequest, Message, Reply, ReplyFormat};
 pub use config::{ApiKey, ModelsConfig, ProviderConfig, ProviderKind, Timeouts};

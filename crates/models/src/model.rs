@@ -8,7 +8,10 @@ use std::{
     },
 };
 
-use crate::{ChatRequest, ModelError, Reply, STARTER, builtin::Builtin, markup::Separator, remote::Remote};
+use crate::{
+    ChatRequest, ModelError, Reply, STARTER, builtin::Builtin, markup::Separator, remote::Remote,
+    sight::Medium,
+};
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -54,6 +57,16 @@ impl Model {
     /// False after [`ModelError::ToolsUnsupported`].
     pub fn calls_tools(&self) -> bool {
         matches!(&self.0.backend, Backend::Remote(model) if model.calls_tools())
+    }
+
+    /// False after a [`ModelError::FilesUnsupported`] that was about images.
+    pub fn sees_images(&self) -> bool {
+        matches!(&self.0.backend, Backend::Remote(model) if model.takes(Medium::Images))
+    }
+
+    /// Whether it takes a PDF as it is. False after a [`ModelError::FilesUnsupported`] that was about PDFs.
+    pub fn reads_pdfs(&self) -> bool {
+        matches!(&self.0.backend, Backend::Remote(model) if model.takes(Medium::Pdfs))
     }
 
     /// Streams the reply's text to `on_text`. Dropping the future cancels the request.

@@ -17,8 +17,11 @@ pub(crate) struct Preset {
     pub models: &'static [&'static str],
     /// Whether the model can still call tools when the reply's format is enforced.
     pub format_with_tools: bool,
+    /// Whether its models take a PDF as it is.
+    pub pdfs: bool,
 }
 
+pub(crate) const GEMINI: &str = "gemini";
 pub(crate) const OLLAMA: &str = "ollama";
 pub(crate) const OPENAI: &str = "openai";
 const LLAMA_CPP: &str = "llama.cpp";
@@ -34,6 +37,7 @@ pub(crate) static PRESETS: [Preset; 6] = [
         context_window: 4096,
         models: &[],
         format_with_tools: false,
+        pdfs: false,
     },
     Preset {
         names: &[LLAMA_CPP, "llamacpp", "llama-cpp", "llama_cpp"],
@@ -45,6 +49,7 @@ pub(crate) static PRESETS: [Preset; 6] = [
         context_window: 32_768,
         models: &[],
         format_with_tools: false,
+        pdfs: false,
     },
     Preset {
         names: &["anthropic"],
@@ -55,6 +60,7 @@ pub(crate) static PRESETS: [Preset; 6] = [
         context_window: 200_000,
         models: &["claude-sonnet-5-6", "claude-opus-5-6", "claude-haiku-5-5"],
         format_with_tools: true,
+        pdfs: true,
     },
     Preset {
         names: &[OPENAI],
@@ -65,9 +71,10 @@ pub(crate) static PRESETS: [Preset; 6] = [
         context_window: 128_000,
         models: &["gpt-5.6", "gpt-5-mini"],
         format_with_tools: true,
+        pdfs: true,
     },
     Preset {
-        names: &["gemini", "google"],
+        names: &[GEMINI, "google"],
         label: "Gemini",
         kind: ProviderKind::Openai,
         base_url: "https://generativelanguage.googleapis.com/v1beta/openai",
@@ -75,6 +82,7 @@ pub(crate) static PRESETS: [Preset; 6] = [
         context_window: 1_000_000,
         models: &["gemini-flash-latest", "gemini-pro-latest"],
         format_with_tools: false,
+        pdfs: true,
     },
     Preset {
         names: &["openrouter"],
@@ -85,6 +93,7 @@ pub(crate) static PRESETS: [Preset; 6] = [
         context_window: 128_000,
         models: &["openrouter/auto"],
         format_with_tools: false,
+        pdfs: true,
     },
 ];
 

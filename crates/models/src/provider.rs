@@ -29,6 +29,9 @@ pub(crate) struct Provider {
     pub key_env: Option<String>,
     pub context_window: u32,
     pub tools: bool,
+    /// As configured.
+    pub images: Option<bool>,
+    pub pdfs: bool,
     pub retries: u8,
     pub limits: Limits,
     pub connection: Connection,
@@ -82,6 +85,11 @@ impl Provider {
             key_env,
             context_window: context_window.unwrap_or(DEFAULT_CONTEXT_WINDOW),
             tools: config.tools.unwrap_or(true),
+            images: config.images,
+            // Providers show a model the pages of a PDF as images.
+            pdfs: config
+                .pdfs
+                .unwrap_or(config.images != Some(false) && preset.is_some_and(|preset| preset.pdfs)),
             retries: config.retries.unwrap_or(DEFAULT_RETRIES),
             limits: Limits {
                 connect: seconds("connect", timeouts.connect)?,

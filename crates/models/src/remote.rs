@@ -10,10 +10,11 @@ use crate::{
     chat::OnText,
     draft::Draft,
     http::{self, Fault},
-    openai,
-    presets::OPENAI,
+    ollama, openai,
+    presets::{OLLAMA, OPENAI},
     provider::Provider,
     quirks::{Lasting, Quirks},
+    sight::Medium,
 };
 
 /// As a model's id: the first chat model that the server lists.
@@ -35,6 +36,9 @@ pub(crate) struct Remote {
 struct Learnt {
     quirks: Lasting,
     tools: bool,
+    /// None until the configuration or the server says.
+    images: Option<bool>,
+    pdfs: bool,
     context_window: u32,
 }
 
@@ -52,7 +56,13 @@ impl Remote {
     pub fn new(name: &str, id: &str, provider: Arc<Provider>) -> Self {
         // OpenAI's reasoning models reject `max_tokens`, and Ollama ignores its successor.
         let quirks = Lasting { completion_tokens: provider.is(OPENAI), ..Lasting::default() };
-        let learnt = Learnt { quirks, tools: provider.tools, context_window: provider.context_window };
+        let learnt = Learnt {
+            quirks,
+            tools: provider.tools,
+            images: provider.images,
+            pdfs: provider.pdfs,
+            context_window: provider.context_window,
+        };
         let id = OnceCell::new_with((id != SERVERS_CHOICE).then(|| id.to_owned()));
         Self { name: name.to_owned(), id, provider, learnt: Mutex::new(learnt) }
     }
@@ -63,6 +73,14 @@ impl Remote {
 
     pub fn calls_tools(&self) -> bool {
         self.learnt.lock().tools
+    }
+
+    pub fn takes(&self, medium: Medium) -> bool {
+        let learnt = self.learnt.lock();
+        match medium {
+            Medium::Images => learnt.images != Some(false),
+            Medium::Pdfs => learnt.pdfs,
+        }
     }
 
     pub async fn chat(&self, request: &ChatRequest<'_>, on_text: OnText<'_>) -> Result<Reply, ModelError> {
@@ -81,7 +99,7 @@ impl Remote {
                     }
                     return Ok(reply);
                 }
-                Err(fault) => fault.explain(&self.provider, &self.name),
+                Err(fault) => self.explain(fault, request),
             };
             self.learn(&error);
             if spoke {
@@ -110,6 +128,13 @@ impl Remote {
             Some(id) => id,
             None => Box::pin(self.id.get_or_try_init(|| self.servers_choice())).await?,
         };
+        if provider.is(OLLAMA) && self.learnt.lock().images.is_none() && Medium::Images.is_in(request) {
+            let has_vision = Box::pin(ollama::has_vision(provider, id)).await;
+            self.learnt.lock().images = has_vision;
+            if has_vision == Some(false) {
+                return Err(Fault::NoVision);
+            }
+        }
         let call = Call { provider, name: &self.name, id, request, quirks };
         if provider.kind == ProviderKind::Anthropic {
             http::stream(provider, anthropic::send(call), anthropic::decode, draft).await
@@ -126,6 +151,24 @@ impl Remote {
             Err(Fault::NotAnApi(_)) => Ok(SERVERS_CHOICE.to_owned()),
             Err(fault) => Err(fault),
         }
+    }
+
+    /// Servers refuse files with the statuses of a bad request, a missing model and a failure of their own.
+    fn explain(&self, fault: Fault, request: &ChatRequest) -> ModelError {
+        let error = fault.explain(&self.provider, &self.name);
+        let (ModelError::Rejected { message, .. }
+        | ModelError::Unavailable { message, .. }
+        | ModelError::UnknownModel { message, .. }
+        | ModelError::WrongAddress { cause: message, .. }) = &error
+        else {
+            return error;
+        };
+        match Medium::refused(message, request) {
+            Some(Medium::Images) => self.learnt.lock().images = Some(false),
+            Some(Medium::Pdfs) => self.learnt.lock().pdfs = false,
+            None => return error,
+        }
+        ModelError::FilesUnsupported { model: self.name.clone(), message: message.clone() }
     }
 
     fn learn(&self, error: &ModelError) {

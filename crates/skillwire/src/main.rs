@@ -21,6 +21,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     #[cfg(feature = "local-models")]
     fix_thread_count();
+    skillwire_documents::isolate();
     cli::Cli::parse().execute().unwrap_or_else(|error| {
         eprintln!("error: {}", terminal::harmless(&secrets::hide(format!("{error:#}"))));
         ExitCode::FAILURE

@@ -4,12 +4,14 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 use serde_json::{Value, json, value::RawValue};
+use skillwire_protocol::{Content, ContentPart, InlineFile};
 
 use super::{THINKING, schema};
 use crate::{
     Message, ReplyFormat,
     draft::{echo, replayed_arguments},
     remote::Call,
+    sight::{Medium, base64},
 };
 
 /// The API requires a limit, and thinking counts against it.
@@ -63,6 +65,12 @@ enum Block<'a> {
     Text {
         text: Cow<'a, str>,
     },
+    Image {
+        source: Source<'a>,
+    },
+    Document {
+        source: Source<'a>,
+    },
     ToolUse {
         id: String,
         name: &'a str,
@@ -70,11 +78,25 @@ enum Block<'a> {
     },
     ToolResult {
         tool_use_id: String,
-        content: Cow<'a, str>,
+        content: Output<'a>,
         is_error: bool,
     },
     #[serde(untagged)]
     Thinking(&'a Value),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "base64")]
+struct Source<'a> {
+    media_type: &'a str,
+    data: String,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Output<'a> {
+    Text(Cow<'a, str>),
+    Mixed(Vec<Block<'a>>),
 }
 
 impl<'a> Body<'a> {
@@ -144,16 +166,28 @@ fn turns(call: Call<'_>) -> serde_json::Result<Vec<Turn<'_>>> {
             _ => turns.push(Turn { role, content: blocks.collect() }),
         }
     }
+    // Results must come first in their message, also before the files of a call that failed.
+    for turn in &mut turns {
+        turn.content.sort_by_key(|block| !matches!(block.part, Block::ToolResult { .. }));
+    }
     Ok(turns)
 }
 
 fn blocks<'a>(call: Call<'a>, message: &'a Message) -> serde_json::Result<(&'static str, Vec<Block<'a>>)> {
     // Tool blocks are only valid in a request that defines tools.
     let has_tools = !call.request.tools.is_empty();
+    let has_files = message.files().next().is_some();
     Ok(match message {
+        Message::User(content) if has_files => ("user", parts(content)),
         Message::Tool { call, output, ok } if has_tools => {
-            let content = Some(output.text()).filter(|text| !text.is_empty()).unwrap_or("(no output)".into());
-            ("user", vec![Block::ToolResult { tool_use_id: call_id(call), content, is_error: !ok }])
+            let content = match output.text() {
+                // The API takes only text in a result that is an error.
+                _ if has_files && *ok => Output::Mixed(parts(output)),
+                text if text.is_empty() => Output::Text("(no output)".into()),
+                text => Output::Text(text),
+            };
+            let result = Block::ToolResult { tool_use_id: call_id(call), content, is_error: !ok };
+            ("user", [result].into_iter().chain(output.files().filter(|_| !ok).map(file)).collect())
         }
         Message::Assistant { text: said, calls } if has_tools => {
             let turn = calls
@@ -170,9 +204,25 @@ fn blocks<'a>(call: Call<'a>, message: &'a Message) -> serde_json::Result<(&'sta
         }
         _ => {
             let (role, prose) = message.as_prose();
-            (role, text(prose).into_iter().collect())
+            (role, text(prose).into_iter().chain(message.files().map(file)).collect())
         }
     })
+}
+
+fn parts(content: &Content) -> Vec<Block<'_>> {
+    let blocks = content.0.iter().filter_map(|part| match part {
+        ContentPart::Text(words) => text(words.into()),
+        ContentPart::File(inline) => Some(file(inline)),
+    });
+    blocks.collect()
+}
+
+fn file(file: &InlineFile) -> Block<'_> {
+    let source = Source { media_type: &file.media_type, data: base64(file) };
+    match Medium::of(file) {
+        Medium::Images => Block::Image { source },
+        Medium::Pdfs => Block::Document { source },
+    }
 }
 
 /// The API rejects a blank text block.

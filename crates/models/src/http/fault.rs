@@ -15,6 +15,7 @@ pub(crate) enum Fault {
     Refused(Box<Refusal>),
     NotAnApi(String),
     NoModels,
+    NoVision,
     /// The setting that ran out, and its value.
     Timeout(&'static str, Duration),
     Cut(String),
@@ -40,6 +41,9 @@ impl Fault {
                 let problem =
                     "it lists no chat model. Load one (with Ollama: `ollama pull NAME`), or set `model`.";
                 ModelError::Config { provider, problem: problem.into() }
+            }
+            Self::NoVision => {
+                ModelError::FilesUnsupported { model, message: "the server lists it without vision".into() }
             }
             Self::Timeout(limit, waited) => ModelError::Timeout { model, limit, waited },
             Self::Cut(cause) => ModelError::Cut { model, cause },

@@ -1,5 +1,6 @@
 //! OpenAI's chat completions, as OpenAI and the servers that imitate it speak them.
 
+mod parts;
 mod reply;
 mod request;
 

@@ -1,11 +1,10 @@
 //! A request's body, borrowed from the conversation.
 
-use std::borrow::Cow;
-
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use skillwire_protocol::{ToolCall, ToolSpec};
 
+use super::parts::{Part, Parts};
 use crate::{
     Message, ReplyFormat,
     draft::{echo, replayed_arguments},
@@ -42,7 +41,7 @@ struct StreamOptions {
 #[derive(Serialize, Default)]
 struct Turn<'a> {
     role: &'static str,
-    content: Cow<'a, str>,
+    content: Parts<'a>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tool_calls: Vec<EarlierCall<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -77,13 +76,11 @@ impl<'a> Body<'a> {
         let request = call.request;
         let quirks = call.quirks.lasting;
         let system = Some(request.instructions()).filter(|text| !text.is_empty());
-        let system = system.map(|content| Turn { role: "system", content, ..Turn::default() });
+        let system =
+            system.map(|text| Turn { role: "system", content: Parts::Text(text), ..Turn::default() });
         Self {
             model: call.id,
-            messages: system
-                .into_iter()
-                .chain(request.messages.iter().map(|message| turn(call, message)))
-                .collect(),
+            messages: system.into_iter().chain(turns(call)).collect(),
             tools: request.tools.iter().map(|tool| Function { function: &**tool }).collect(),
             stream: true,
             stream_options: (!quirks.no_stream_options).then_some(StreamOptions { include_usage: true }),
@@ -96,15 +93,38 @@ impl<'a> Body<'a> {
     }
 }
 
+/// A tool's message takes only text, and nothing may come between the results of one round. So their files follow
+/// the last of them.
+fn turns(call: Call<'_>) -> Vec<Turn<'_>> {
+    let messages = call.request.messages;
+    let (mut turns, mut files) = (Vec::with_capacity(messages.len()), Vec::new());
+    for (at, message) in messages.iter().enumerate() {
+        turns.push(turn(call, message));
+        if let Message::Tool { call: id, output, .. } = message {
+            files.extend(output.files().flat_map(|file| Part::from_tool(id, file, call.provider)));
+        }
+        if !files.is_empty() && !matches!(messages.get(at + 1), Some(Message::Tool { .. })) {
+            turns.push(Turn {
+                role: "user",
+                content: Parts::Mixed(std::mem::take(&mut files)),
+                ..Turn::default()
+            });
+        }
+    }
+    turns
+}
+
 fn turn<'a>(call: Call<'a>, message: &'a Message) -> Turn<'a> {
-    let plain = |role| Turn { role, content: message.text(), ..Turn::default() };
+    let plain = |role| Turn { role, content: Parts::Text(message.text()), ..Turn::default() };
     let earlier = |made: &'a ToolCall| EarlierCall {
         id: &made.id,
         function: Invocation { name: &made.name, arguments: replayed_arguments(made) },
         echo: echo(made, call.name, "call"),
     };
     match message {
-        Message::User(_) => plain("user"),
+        Message::User(content) => {
+            Turn { role: "user", content: Parts::of(content, call.provider), ..Turn::default() }
+        }
         Message::Tool { call, .. } => Turn { tool_call_id: Some(call), ..plain("tool") },
         Message::Assistant { calls, .. } => Turn {
             tool_calls: calls.iter().map(earlier).collect(),

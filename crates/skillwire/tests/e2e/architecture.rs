@@ -29,7 +29,7 @@ const MAY_USE: &[(&str, &str)] = &[
     ),
     (
         "skillwire",
-        "app authoring catalog common conversations engine files models protocol registry router server state store tools",
+        "app authoring catalog common conversations documents engine files models protocol registry router server state store tools",
     ),
     ("testkit", ""),
     ("bench", "testkit"),
