@@ -112,6 +112,8 @@ async fn frame_file(
         (header::CONTENT_TYPE, "text/html; charset=utf-8"),
         (header::CONTENT_SECURITY_POLICY, &format!("{sandbox}; {FRAME_POLICY}")),
         (header::X_DNS_PREFETCH_CONTROL, "off"),
+        // Chromium connects to the host of a link or an inner frame before the policy refuses it.
+        (header::HeaderName::from_static("connection-allowlist"), "()"),
         (header::REFERRER_POLICY, "no-referrer"),
     ];
     Ok((headers, stream(&server, &file).await?).into_response())
