@@ -4,6 +4,7 @@
 
 mod context;
 mod endurance;
+mod files;
 mod graphs;
 mod instant;
 mod interfaces;
@@ -37,6 +38,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("history", |binary| endurance::history(binary).boxed_local()),
     ("interfaces", |binary| interfaces::all(binary).boxed_local()),
     ("local-models", |binary| local_models::run(binary).boxed_local()),
+    ("files", |binary| files::run(binary).boxed_local()),
     ("graphs", |binary| graphs::run(binary).boxed_local()),
     ("journal", |binary| journal::run(binary).boxed_local()),
     ("context", |binary| context::run(binary).boxed_local()),

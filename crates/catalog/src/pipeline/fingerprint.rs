@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 use skillwire_protocol::{ForEach, JoinFormat, Stage};
 
-use super::template::placeholders;
+use super::template::{FILES_OF, placeholders};
 use super::{MAX_NESTING, Pipeline};
 use crate::text::hash;
 
@@ -126,11 +126,13 @@ fn without_ids(template: &str, named: &HashMap<&str, &str>) -> String {
     let mut copied = 0;
     for placeholder in placeholders(template) {
         if let Some((name, field)) = placeholder.parts()
-            && let Some(print) = named.get(name)
+            && let source = name.strip_prefix(FILES_OF).unwrap_or(name)
+            && let Some(print) = named.get(source)
         {
             text.extend([
                 &template[copied..placeholder.range.start],
                 "{{",
+                &name[..name.len() - source.len()],
                 print,
                 field.unwrap_or_default(),
                 "}}",

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use skillwire_protocol::Stage;
 
 use super::stage::ports;
+use super::template::FILES;
 use super::{Edge, Node, template_names};
 use crate::problem::{Problem, suggestion};
 use crate::text::shortened;
@@ -163,7 +164,7 @@ impl<'a> Graph<'a> {
         let named = self.by_id.get(name).copied();
         let earlier = named.filter(|named| ancestry.precedes(*named, index));
         let (cause, fix) = match earlier {
-            None if is_built_in => return Ok(None),
+            None if is_built_in || (name == FILES && named.is_none()) => return Ok(None),
             Some(_) if !is_built_in => return Ok(earlier),
             // Both meanings give the same text.
             Some(from) if name == "input" && self.nodes[index].incoming == [Edge { from, port: None }] => {

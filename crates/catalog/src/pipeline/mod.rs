@@ -29,7 +29,7 @@ pub use self::json::{Json, as_member};
 pub use self::output_schema::OutputSchema;
 pub use self::parse::{build_pipeline, parse_pipeline};
 pub use self::stage::{Action, action};
-pub use self::template::{TemplateError, fill_template, template_names};
+pub use self::template::{FILES_OF, TemplateError, fill_template, template_files, template_names};
 pub use self::values::{ValueError, holds};
 
 pub const MAX_STAGES: usize = 5_000;

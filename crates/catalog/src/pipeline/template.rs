@@ -1,7 +1,7 @@
-//! `{{name}}` and `{{name.field}}`: plain substitution, with no expressions.
+//! `{{name}}`, `{{name.field}}` and `{{files:name}}`: plain substitution, with no expressions.
 
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use serde_json::Value;
@@ -13,6 +13,11 @@ use super::{Json, ValueError};
 /// Limits a filled template's size. Stages that each repeat their input could otherwise double it until memory runs
 /// out.
 const MAX_FILLED_BYTES: usize = 16 * 1024 * 1024;
+
+/// `{{files:NAME}}` stands for the paths of the files that come with `NAME`.
+pub const FILES_OF: &str = "files:";
+/// Short for `{{files:input}}`, unless a stage has this id.
+pub(super) const FILES: &str = "files";
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum TemplateError {
@@ -39,6 +44,9 @@ pub(super) struct Placeholder<'a> {
 impl<'a> Placeholder<'a> {
     /// The name and the field. Braces around anything else are ordinary text.
     pub fn parts(&self) -> Option<(&'a str, Option<&'a str>)> {
+        if self.written.strip_prefix(FILES_OF).is_some_and(|name| is_name(name) && !matches!(name, "item" | "index" | FILES)) {
+            return Some((self.written, None));
+        }
         let (name, field) =
             self.written.split_once('.').map_or((self.written, None), |(name, field)| (name, Some(field)));
         self.written.split('.').all(is_name).then_some((name, field))
@@ -116,12 +124,18 @@ pub(super) fn templates(stage: &Stage) -> Vec<&str> {
     found
 }
 
-/// The names that a stage's `input` and `args` use, each once.
+fn names(stage: &Stage) -> impl Iterator<Item = &str> {
+    templates(stage).into_iter().flat_map(placeholders).filter_map(|placeholder| Some(placeholder.parts()?.0))
+}
+
+/// The names that a stage's `input` and `args` use, for their text or their files, each once.
 pub fn template_names(stage: &Stage) -> Vec<String> {
     let mut seen = HashSet::new();
-    let names = templates(stage)
-        .into_iter()
-        .flat_map(placeholders)
-        .filter_map(|placeholder| Some(placeholder.parts()?.0));
+    let names = names(stage).map(|name| name.strip_prefix(FILES_OF).unwrap_or(name));
     names.filter(|name| seen.insert(*name)).map(String::from).collect()
+}
+
+/// The placeholders that may stand for files, in a fixed order.
+pub fn template_files(stage: &Stage) -> BTreeSet<&str> {
+    names(stage).filter(|name| *name == FILES || name.starts_with(FILES_OF)).collect()
 }

@@ -51,6 +51,7 @@ async fn wanted_tools(snapshot: &Arc<StateSnapshot>, log: &Log) -> Vec<String> {
     let situation = Situation {
         agent: &run.agent,
         message: &run.message,
+        attachments: &run.attachments,
         pipeline: run.pipeline,
         skill,
         pinned: None,

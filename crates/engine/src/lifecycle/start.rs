@@ -194,8 +194,12 @@ impl Engine {
             created_at: now,
             updated_at: now,
         };
-        if !attachments.is_empty() {
-            let ids: Vec<&str> = attachments.iter().map(|file| file.id.as_str()).collect();
+        let reused_files = reused.iter().flat_map(|event| match event {
+            RunEvent::StepFinished { files, .. } => files.as_slice(),
+            _ => &[],
+        });
+        let ids: Vec<&str> = attachments.iter().chain(reused_files).map(|file| file.id.as_str()).collect();
+        if !ids.is_empty() {
             self.store.use_files(&ids, FileUse { run: &run.id, conversation: &run.conversation }).await?;
         }
         let Run { conversation, agent, channel, started_by, .. } = run.clone();

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use skillwire_catalog::{Action, MAX_NESTING, OutputSchema, action, as_member, holds};
 use skillwire_protocol::{
-    ApprovalKind, Branch, FailureCode, JoinFormat, Port, Preview, PreviewFormat, RunEvent, RunRecord,
+    ApprovalKind, Branch, FailureCode, FileInfo, JoinFormat, Port, Preview, PreviewFormat, RunEvent, RunRecord,
     ToolCall, Verdict,
 };
 use skillwire_state::describe;
@@ -20,27 +20,29 @@ use crate::step::{self, CallSite, CallSource, Contract, Labels, Step};
 pub(super) async fn perform(unit: &Unit<'_>) -> Result<Output, Halt> {
     let run = unit.frame.run;
     let text = unit.text()?;
+    let files = unit.files();
     let action =
         action(unit.stage).ok_or_else(|| Halt::invalid_data("The stage does not say what it does."))?;
     if !matches!(action, Action::Skill(_) | Action::Branch(Branch { ask: Some(_), .. })) {
-        run.begin(&unit.path, None, &text, None).await?;
+        run.begin(&unit.path, None, &text, &files, None).await?;
     }
-    let output = match action {
+    let passes_files_on = !matches!(action, Action::Tool(_) | Action::Pipeline(_));
+    let mut output = match action {
         Action::Skill(name) => {
             let step = Step {
                 skill: Some(run.skill(name)?),
                 schema: unit.schema(),
                 is_last: unit.is_sure_to_be_last(),
                 must_be_whole: unit.is_built_on() && unit.stage.allow_truncated != Some(true),
-                ..unit.step(&text, unit.stage.tools.as_deref())
+                ..unit.step(&text, &files, unit.stage.tools.as_deref())
             };
             return step::answer(run, &step).await;
         }
-        Action::Tool(tool) => Box::pin(call_tool(unit, tool)).await?.into(),
-        Action::Pipeline(name) => sub_pipeline(unit, name, &text).await?.into(),
-        Action::Branch(branch) => choose(unit, branch, text).await?,
+        Action::Tool(tool) => Box::pin(call_tool(unit, tool)).await?,
+        Action::Pipeline(name) => sub_pipeline(unit, name, &text, &files).await?,
+        Action::Branch(branch) => choose(unit, branch, text, &files).await?,
         Action::Join(JoinFormat::Json) if unit.stage.input.is_none() => {
-            let fields = unit.inputs.edges.iter().map(|(id, text)| (*id, as_member(text)));
+            let fields = unit.inputs.edges.iter().map(|(id, output)| (*id, as_member(&output.text)));
             // Two edges from one stage, such as a branch's, carry the same text.
             let fields: IndexMap<&str, String> = fields.collect();
             let fields: Vec<String> =
@@ -54,6 +56,9 @@ pub(super) async fn perform(unit: &Unit<'_>) -> Result<Output, Halt> {
         }
         Action::Join(_) | Action::From(_) => text.into(),
     };
+    if passes_files_on {
+        output.files = files;
+    }
     match unit.schema() {
         Some((source, schema)) if unit.stage.approval.is_none() || output.port.is_none() => {
             let text = Contract::Schema(source, schema).check(&output.content.text());
@@ -87,10 +92,11 @@ impl Unit<'_> {
         self.stage.schema.as_ref().zip(self.frame.pipeline.nodes[self.index].schema.as_deref())
     }
 
-    fn step<'s>(&'s self, input: &'s str, tools: Option<&'s [String]>) -> Step<'s> {
+    fn step<'s>(&'s self, input: &'s str, files: &'s [FileInfo], tools: Option<&'s [String]>) -> Step<'s> {
         Step {
             path: self.path.clone(),
             input,
+            files,
             scope: Scope::Stage { tools },
             outer_limits: &self.frame.tool_limits,
             model: self.stage.model.as_deref().or(self.frame.model),
@@ -99,7 +105,7 @@ impl Unit<'_> {
     }
 }
 
-async fn call_tool(unit: &Unit<'_>, tool: &str) -> Result<String, Halt> {
+async fn call_tool(unit: &Unit<'_>, tool: &str) -> Result<Output, Halt> {
     let run = unit.frame.run;
     let has_ended = |record: &&Arc<RunRecord>| {
         matches!(record.event, RunEvent::ToolFinished { .. } | RunEvent::ToolRefused { .. })
@@ -110,7 +116,8 @@ async fn call_tool(unit: &Unit<'_>, tool: &str) -> Result<String, Halt> {
     let grant =
         run.snapshot.tools.grant(&GrantRequest { scope: Scope::Stage { tools: Some(&only) }, ..operator });
     let limits = unit.frame.tool_limits.iter().copied().chain(unit.stage.tools.as_deref());
-    let grant = step::limited(&run.snapshot, &run.info.agent, grant?, limits)?;
+    let mut grant = step::limited(&run.snapshot, &run.info.agent, grant?, limits)?;
+    run.open_attachments(&mut grant);
     let call = ToolCall {
         id: format!("call_{attempt}"),
         name: tool.to_owned(),
@@ -122,7 +129,7 @@ async fn call_tool(unit: &Unit<'_>, tool: &str) -> Result<String, Halt> {
         .await
 }
 
-async fn sub_pipeline(unit: &Unit<'_>, name: &str, message: &str) -> Result<String, Halt> {
+async fn sub_pipeline(unit: &Unit<'_>, name: &str, message: &str, files: &[FileInfo]) -> Result<Output, Halt> {
     let outer = unit.frame;
     if outer.depth >= MAX_NESTING {
         return Err(Halt::failed(
@@ -135,6 +142,7 @@ async fn sub_pipeline(unit: &Unit<'_>, name: &str, message: &str) -> Result<Stri
         pipeline: super::find(outer.run.snapshot.catalog(), name)?,
         parent: Some(&unit.path),
         message,
+        files,
         tool_limits: outer.tool_limits.iter().copied().chain(unit.stage.tools.as_deref()).collect(),
         model: unit.stage.model.as_deref().or(outer.model),
         pins: None,
@@ -143,7 +151,7 @@ async fn sub_pipeline(unit: &Unit<'_>, name: &str, message: &str) -> Result<Stri
     graph::run(&frame).await
 }
 
-async fn choose(unit: &Unit<'_>, branch: &Branch, text: String) -> Result<Output, Halt> {
+async fn choose(unit: &Unit<'_>, branch: &Branch, text: String, files: &[FileInfo]) -> Result<Output, Halt> {
     let Some(question) = &branch.ask else {
         for case in &branch.cases {
             if case.when.as_ref().map(|when| holds(when, &text)).transpose()? == Some(true) {
@@ -155,7 +163,7 @@ async fn choose(unit: &Unit<'_>, branch: &Branch, text: String) -> Result<Output
     let fallback = unit.frame.is_wired(unit.index, &Port::Otherwise).then_some(Port::Otherwise.as_str());
     let labels = Labels::new(branch.cases.iter().map(|case| case.label.as_str()), fallback);
     let instructions = labels.instructions(question);
-    let step = Step { instructions: Some(&instructions), labels: Some(&labels), ..unit.step(&text, None) };
+    let step = Step { instructions: Some(&instructions), labels: Some(&labels), ..unit.step(&text, files, None) };
     let reply = step::answer(unit.frame.run, &step).await?;
     Ok(Output::through(reply.content.text().as_ref().into(), text))
 }

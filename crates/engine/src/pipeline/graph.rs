@@ -1,7 +1,6 @@
 //! The scheduler. A stage starts once every edge into it is settled, and is skipped if none was taken.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::Arc;
 
 use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
@@ -9,8 +8,8 @@ use futures_util::stream::FuturesUnordered;
 use skillwire_catalog::{Edge, template_names};
 use skillwire_protocol::{Port, StepPath, StepStatus};
 
-use super::Frame;
-use super::stage::{self, Inputs};
+use super::{Frame, stage};
+use super::inputs::{self, Payload, Inputs};
 use crate::run::{Halt, Output};
 
 const PARALLEL_STAGES: usize = 32;
@@ -18,7 +17,7 @@ const PARALLEL_STAGES: usize = 32;
 enum Outcome {
     Pending,
     Skipped,
-    Gave { text: Arc<str>, port: Option<Port> },
+    Gave { payload: Payload, port: Option<Port> },
 }
 
 struct Schedule<'a> {
@@ -33,7 +32,7 @@ struct Schedule<'a> {
 }
 
 /// Boxed because a stage can be a pipeline.
-pub(super) fn run<'a>(frame: &'a Frame<'a>) -> BoxFuture<'a, Result<String, Halt>> {
+pub(super) fn run<'a>(frame: &'a Frame<'a>) -> BoxFuture<'a, Result<Output, Halt>> {
     Box::pin(async move {
         let mut schedule = Schedule::new(frame);
         let mut answers = frame.run.log.answer_signal();
@@ -76,7 +75,7 @@ pub(super) fn run<'a>(frame: &'a Frame<'a>) -> BoxFuture<'a, Result<String, Halt
 
 impl From<Output> for Outcome {
     fn from(output: Output) -> Self {
-        Self::Gave { text: output.content.text().into(), port: output.port }
+        Self::Gave { payload: Payload::new(&output.content.text(), output.files), port: output.port }
     }
 }
 
@@ -104,10 +103,10 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// The text on an edge, if it was taken.
-    fn carried(&self, edge: &Edge) -> Option<&Arc<str>> {
-        let Outcome::Gave { text, port } = &self.outcomes[edge.from] else { return None };
-        (edge.port == *port).then_some(text)
+    /// What an edge carries, if it was taken.
+    fn carried(&self, edge: &Edge) -> Option<&Payload> {
+        let Outcome::Gave { payload, port } = &self.outcomes[edge.from] else { return None };
+        (edge.port == *port).then_some(payload)
     }
 
     /// What the stage runs on, or `None` if it was settled without running.
@@ -116,15 +115,15 @@ impl<'a> Schedule<'a> {
         let stage = &pipeline.file.stages[index];
         let incoming = &pipeline.nodes[index].incoming;
         let path = self.frame.path(index);
-        let taken: Vec<(usize, Arc<str>)> =
-            incoming.iter().filter_map(|edge| Some((edge.from, Arc::clone(self.carried(edge)?)))).collect();
+        let taken: Vec<(usize, Payload)> =
+            incoming.iter().filter_map(|edge| Some((edge.from, self.carried(edge)?.clone()))).collect();
         let other_channel = stage.from.as_ref().is_some_and(|from| !self.frame.came_from(from));
         let unreached = stage.unwired == Some(true) || (taken.is_empty() && !incoming.is_empty());
         let pin = self.frame.pins.as_ref().and_then(|pins| pins.get(&stage.id));
 
         let outcome = match run.log.history(|history| history.settled(&path)) {
             Some(settled) if settled.status == StepStatus::Skipped => Outcome::Skipped,
-            Some(settled) => Outcome::Gave { text: settled.output.into(), port: settled.port },
+            Some(settled) => Outcome::Gave { payload: Payload::new(&settled.output, settled.files), port: settled.port },
             None if other_channel || unreached => {
                 run.finish(&path, StepStatus::Skipped, &Output::default());
                 Outcome::Skipped
@@ -143,27 +142,27 @@ impl<'a> Schedule<'a> {
             return None;
         }
         let output_of = |name: String| {
-            let text = match &self.outcomes[*self.by_id.get(name.as_str())?] {
-                Outcome::Gave { text, .. } => Some(Arc::clone(text)),
+            let payload = match &self.outcomes[*self.by_id.get(name.as_str())?] {
+                Outcome::Gave { payload, .. } => Some(payload.clone()),
                 Outcome::Pending | Outcome::Skipped => None,
             };
-            Some((name, text))
+            Some((name, payload))
         };
         Some(Inputs {
             edges: taken
                 .into_iter()
-                .map(|(from, text)| (pipeline.file.stages[from].id.as_str(), text))
+                .map(|(from, payload)| (pipeline.file.stages[from].id.as_str(), payload))
                 .collect(),
             named: template_names(stage).into_iter().filter_map(output_of).collect(),
         })
     }
 
     /// The outputs that no later stage went on from.
-    fn result(&self) -> Result<String, Halt> {
+    fn result(&self) -> Result<Output, Halt> {
         let stages = self.frame.pipeline.file.stages.iter().zip(&self.outcomes).zip(&self.consumed);
-        let ends: Vec<(&str, Arc<str>)> = stages
+        let ends: Vec<(&str, Payload)> = stages
             .filter_map(|((stage, outcome), consumed)| match outcome {
-                Outcome::Gave { text, .. } if !consumed => Some((stage.id.as_str(), Arc::clone(text))),
+                Outcome::Gave { payload, .. } if !consumed => Some((stage.id.as_str(), payload.clone())),
                 _ => None,
             })
             .collect();
@@ -176,7 +175,7 @@ impl<'a> Schedule<'a> {
                 false => format!("No stage of the pipeline {id} is wired from its input."),
             }));
         }
-        Ok(stage::joined(&ends))
+        Ok(Output { files: inputs::all_files(&ends), ..inputs::joined(&ends).into() })
     }
 }
 

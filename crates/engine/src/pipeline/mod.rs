@@ -2,6 +2,7 @@
 
 mod actions;
 mod graph;
+mod inputs;
 pub(crate) mod partial;
 mod revise;
 mod stage;
@@ -10,7 +11,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use skillwire_catalog::{Catalog, Pipeline};
-use skillwire_protocol::{Severity, StepPath};
+use skillwire_protocol::{FileInfo, Severity, StepPath};
 use skillwire_state::{did_not_load, find_pipeline};
 
 pub(crate) use self::revise::{Files, revise};
@@ -24,6 +25,8 @@ struct Frame<'a> {
     /// The step of the stage that it runs inside.
     parent: Option<&'a StepPath>,
     message: &'a str,
+    /// The files that come with the message.
+    files: &'a [FileInfo],
     /// The most that any of its stages may use, from the stages that it runs inside.
     tool_limits: Vec<&'a [String]>,
     /// The model that an enclosing stage sets.
@@ -44,8 +47,8 @@ pub(crate) async fn execute(run: &RunContext, id: &str, message: &str) -> Result
         .log
         .history(|history| history.opening().editor.map(|editor| editor.pins.clone().unwrap_or_default()));
     let frame =
-        Frame { run, pipeline, parent: None, message, tool_limits: Vec::new(), model: None, pins, depth: 0 };
-    graph::run(&frame).await
+        Frame { run, pipeline, parent: None, message, files: &run.info.attachments, tool_limits: Vec::new(), model: None, pins, depth: 0 };
+    Ok(graph::run(&frame).await?.content.into_text())
 }
 
 /// Records the version of every file that the run may need. A missing one fails the run before it costs anything.

@@ -15,7 +15,7 @@ use crate::run::Resources;
 const LONGEST_REUSE: usize = 64;
 
 fn settled(status: StepStatus, output: &str) -> Settled {
-    Settled { status, output: output.to_owned(), port: None, cut: None }
+    Settled { status, output: output.to_owned(), port: None, cut: None, files: Vec::new() }
 }
 
 /// The events that settle the stages which are not to run.

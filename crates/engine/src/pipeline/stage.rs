@@ -1,30 +1,21 @@
 //! What any stage can be wrapped in: a for-each, a loop, retries, a timeout and an error edge.
 
-use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use skillwire_catalog::{as_member, fill_call, fill_template, holds, items};
-use skillwire_protocol::{FailureCode, ForEach, Loop, Port, Reads, RunEvent, Stage, StepPath, StepStatus};
+use skillwire_catalog::{MAX_ITEMS, ValueError, as_member, fill_call, fill_template, holds, items};
+use skillwire_protocol::{FailureCode, FileInfo, ForEach, Loop, Port, Reads, RunEvent, Stage, StepPath, StepStatus};
 use skillwire_tools::Grant;
 
+use super::inputs::{Inputs, NamedFiles, all_files, joined};
 use super::{Frame, actions};
-use crate::run::{Halt, Output, RunFailure, Width, fan_out};
+use crate::run::{Halt, Output, RunFailure, Width, fan_out, merge_files};
 
 const DEFAULT_CONCURRENCY: u32 = 4;
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
 /// Joins and templates can double a text at every stage.
 const LONGEST_INPUT: usize = 16 << 20;
-
-/// What the graph hands a stage.
-pub(super) struct Inputs<'a> {
-    /// The text on each edge that was taken, with the stage that it comes from.
-    pub edges: Vec<(&'a str, Arc<str>)>,
-    /// The outputs that its templates name. A stage that was skipped has none.
-    pub named: HashMap<String, Option<Arc<str>>>,
-}
 
 /// One execution of a stage's action: the whole stage, one item, or one round.
 pub(super) struct Unit<'a> {
@@ -35,24 +26,21 @@ pub(super) struct Unit<'a> {
     pub path: StepPath,
     /// `{{input}}`: what the edges bring, or the last round's output.
     pub input: &'a str,
+    /// The files that come with that, or the item's own.
+    brought: &'a [FileInfo],
+    named_files: &'a NamedFiles,
     /// `{{item}}` and `{{index}}`.
     item: Option<(&'a str, String)>,
-}
-
-/// One text as it is, and several under the ids of their stages.
-pub(super) fn joined(texts: &[(&str, Arc<str>)]) -> String {
-    match texts {
-        [(_, only)] => only.to_string(),
-        _ => texts.iter().map(|(id, text)| format!("## {id}\n\n{text}")).collect::<Vec<_>>().join("\n\n"),
-    }
 }
 
 pub(super) async fn run<'a>(frame: &'a Frame<'a>, index: usize, inputs: Inputs<'a>) -> Result<Output, Halt> {
     let stage = &frame.pipeline.file.stages[index];
     let input = if inputs.edges.is_empty() { frame.message.to_owned() } else { joined(&inputs.edges) };
-    let whole =
-        Unit { frame, index, stage, inputs: &inputs, path: frame.path(index), input: &input, item: None };
+    let brought = if inputs.edges.is_empty() { frame.files.to_vec() } else { all_files(&inputs.edges) };
+    let path = frame.path(index);
     let work = async {
+        let named_files = &inputs.named_files(frame, stage, &brought).await?;
+        let whole = Unit { frame, index, stage, inputs: &inputs, path: path.clone(), input: &input, brought: &brought, named_files, item: None };
         let result = match (&stage.for_each, &stage.r#loop) {
             (Some(for_each), _) => whole.for_each(for_each).await,
             (None, Some(repeat)) => whole.repeat(repeat).await,
@@ -65,7 +53,7 @@ pub(super) async fn run<'a>(frame: &'a Frame<'a>, index: usize, inputs: Inputs<'
             other => other,
         }
     };
-    frame.run.once(&whole.path, work).await
+    frame.run.once(&path, work).await
 }
 
 impl<'a> Unit<'a> {
@@ -75,8 +63,20 @@ impl<'a> Unit<'a> {
             ("input", _) => Some(self.input),
             ("item", Some((item, _))) => Some(item),
             ("index", Some((_, index))) => Some(index),
-            _ => self.inputs.named.get(name).map(|output| output.as_deref().unwrap_or_default()),
+            _ => match self.inputs.named.get(name) {
+                Some(output) => Some(output.as_ref().map_or("", |output| &output.text)),
+                None => self.named_files.paths.get(name).map(String::as_str),
+            },
         }
+    }
+
+    fn is_for_each_file(&self) -> bool {
+        self.stage.for_each.as_ref().is_some_and(|for_each| for_each.files == Some(true))
+    }
+
+    /// The files that the action works on.
+    pub fn files(&self) -> Vec<FileInfo> {
+        merge_files(self.brought.iter().chain(&self.named_files.further))
     }
 
     /// The text that the action works on.
@@ -85,8 +85,8 @@ impl<'a> Unit<'a> {
             (Some(template), _) => {
                 fill_template(template, &|name| self.lookup(name)).map_err(Halt::invalid_data)?
             }
-            (None, Some((item, _))) => (*item).to_owned(),
-            (None, None) => self.input.to_owned(),
+            (None, Some((item, _))) if !self.is_for_each_file() => (*item).to_owned(),
+            (None, _) => self.input.to_owned(),
         };
         if text.len() > LONGEST_INPUT {
             return Err(Halt::failed(
@@ -132,26 +132,52 @@ impl<'a> Unit<'a> {
     }
 
     async fn for_each(&self, for_each: &ForEach) -> Result<Output, Halt> {
-        self.frame.run.begin(&self.path, self.stage.skill.as_deref(), self.input, None).await?;
-        let list = items(for_each, self.input).map_err(Halt::invalid_data)?;
+        self.frame.run.begin(&self.path, self.stage.skill.as_deref(), self.input, self.brought, None).await?;
+        let list = match self.is_for_each_file() {
+            true => self.paths().await?,
+            false => items(for_each, self.input).map_err(Halt::invalid_data)?,
+        };
         let most = for_each.concurrency.unwrap_or(DEFAULT_CONCURRENCY).max(1) as usize;
         // An item that waits for a person keeps its place, so that a long list asks a few things at a time.
         let width = Width { running: most, open: most };
         let outputs =
             fan_out(self.frame.run, list.len(), width, |number| self.item(number, &list[number])).await?;
-        Ok(format!("[{}]", outputs.join(",")).into())
+        let members: Vec<String> = outputs.iter().map(|output| as_member(&output.content.text())).collect();
+        let files = merge_files(outputs.iter().flat_map(|output| &output.files));
+        Ok(Output { files, ..format!("[{}]", members.join(",")).into() })
     }
 
-    async fn item(&self, number: usize, item: &str) -> Result<String, Halt> {
-        let result = self.part(number, self.input, Some((item, number.to_string()))).once().await;
-        Ok(as_member(&result.map_err(|halt| halt.at(format_args!("Item {number}")))?.content.text()))
+    async fn paths(&self) -> Result<Vec<String>, Halt> {
+        // An empty list would end as done, with nothing read.
+        if self.brought.is_empty() && self.inputs.edges.is_empty() {
+            return Err(Halt::invalid_data("It runs once for each file, and the message has none. Attach the files."));
+        }
+        if self.brought.len() > MAX_ITEMS {
+            return Err(ValueError::TooManyItems(self.brought.len()).into());
+        }
+        let mut paths = Vec::new();
+        for file in self.brought {
+            paths.push(self.frame.run.path_of(file).await?);
+        }
+        Ok(paths)
+    }
+
+    async fn item(&self, number: usize, item: &str) -> Result<Output, Halt> {
+        let brought = if self.is_for_each_file() { &self.brought[number..=number] } else { self.brought };
+        let unit = Unit { brought, ..self.part(number, self.input, Some((item, number.to_string()))) };
+        unit.once().await.map_err(|halt| halt.at(format_args!("Item {number}")))
     }
 
     async fn repeat(&self, repeat: &Loop) -> Result<Output, Halt> {
-        self.frame.run.begin(&self.path, self.stage.skill.as_deref(), self.input, None).await?;
+        self.frame.run.begin(&self.path, self.stage.skill.as_deref(), self.input, self.brought, None).await?;
+        let mut brought = self.brought.to_vec();
+        let mut made = Vec::new();
         let mut text = self.input.to_owned();
         for round in 1..=repeat.max as usize {
-            text = self.part(round, &text, None).once().await?.content.into_text();
+            let output = Unit { brought: &brought, ..self.part(round, &text, None) }.once().await?;
+            brought = merge_files(self.brought.iter().chain(&output.files));
+            made = output.files;
+            text = output.content.into_text();
             if repeat
                 .until
                 .as_ref()
@@ -163,7 +189,7 @@ impl<'a> Unit<'a> {
                 break;
             }
         }
-        Ok(text.into())
+        Ok(Output { files: made, ..text.into() })
     }
 
     /// A further attempt goes on from the step's record, so calls that have finished are not made again.

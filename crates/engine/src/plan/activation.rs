@@ -3,16 +3,19 @@
 use std::sync::Arc;
 
 use skillwire_catalog::{Command, Entry, Skill};
-use skillwire_protocol::{Rewrite, RoutedBy, Routing};
+use skillwire_protocol::{FileInfo, Rewrite, RoutedBy, Routing};
 use skillwire_router::{Builtin, Explicit, Shortlist};
 use skillwire_state::{Ranking, StateSnapshot};
 use skillwire_store::Turn;
 
 use crate::step::{Step, model_for};
 
+const RANKED_FILE_NAMES: usize = 3;
+
 pub(crate) struct Situation<'a> {
     pub agent: &'a str,
     pub message: &'a str,
+    pub attachments: &'a [FileInfo],
     /// What the request itself names.
     pub pipeline: Option<String>,
     pub skill: Option<String>,
@@ -217,7 +220,10 @@ async fn untriggered(
     let fallback = fallback.filter(|entry| rewrite.is_none() || !entry.bundled);
     let fallback_id = fallback.map(|entry| entry.skill.id.as_str());
     let answers = format!("{} answers", fallback_id.unwrap_or("the model"));
-    let ranking = Ranking::new(snapshot, agent, message, turns);
+    // "Tidy this up" says little, and `sales.xlsx` says which skill it is for.
+    let names = situation.attachments.iter().take(RANKED_FILE_NAMES).map(|file| file.name.as_str());
+    let query = [message].into_iter().chain(names).collect::<Vec<_>>().join(" ");
+    let ranking = Ranking::new(snapshot, agent, &query, turns);
 
     let first_call = Step { skill: fallback, rewrite: rewrite.as_ref(), ..Step::default() };
     if model_for(snapshot, agent, &first_call).is_ok_and(|model| !model.calls_tools()) {

@@ -21,10 +21,10 @@ pub fn requested(run: &RunContext) -> Option<ToolCall> {
 pub async fn answer(run: &RunContext, call: ToolCall) -> Result<String, Halt> {
     let path = &STEP.into();
     let work = async {
-        run.begin(path, None, &run.info.message, None).await?;
+        run.begin(path, None, &run.info.message, &[], None).await?;
         let grant = run.snapshot.client_grant().map_err(Halt::unavailable)?;
         let site = CallSite { run, path, source: CallSource::Client, share: None };
-        Ok(site.call_alone(&grant, &call).await?.into())
+        site.call_alone(&grant, &call).await
     };
     Ok(run.once(path, work).await?.content.into_text())
 }

@@ -76,7 +76,7 @@ async fn make(run: &RunContext) -> Result<Plan, Halt> {
         .and_then(|context| client_history::pin(&context.history, exists))
         .or(pinned);
     let situation =
-        Situation { agent: &run.info.agent, message: &run.info.message, pipeline, skill, pinned, turns };
+        Situation { agent: &run.info.agent, message: &run.info.message, attachments: &run.info.attachments, pipeline, skill, pinned, turns };
     let plan = activation::plan(&run.snapshot, situation).await;
     if recorded.as_ref() != Some(&plan.routing) {
         run.log.record(RunEvent::Routed { routing: plan.routing.clone(), rewrite: plan.rewrite.clone() });

@@ -1,10 +1,10 @@
 //! What a run has done so far, indexed for the questions that driving it again asks.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use skillwire_protocol::{
-    Actor, Approval, ClientContext, Cut, Decision, EditorRun, FileVersion, Port, Rewrite, Routing, RunEvent,
+    Actor, Approval, ClientContext, Cut, Decision, EditorRun, FileInfo, FileVersion, Port, Rewrite, Routing, RunEvent,
     RunRecord, StepPath, StepStatus, Verdict,
 };
 
@@ -15,6 +15,13 @@ pub(crate) struct RunHistory {
     by_step: BTreeMap<StepPath, Vec<Arc<RunRecord>>>,
     /// The latest approval for each call, or for each step that is itself a review.
     approvals: HashMap<StepPath, HashMap<Option<String>, Approval>>,
+    /// What each step's calls did to files.
+    file_changes: BTreeMap<StepPath, Vec<Arc<RunRecord>>>,
+    /// The files in the results of each step's calls, by call.
+    result_files: HashMap<StepPath, HashMap<String, Vec<FileInfo>>>,
+    /// The steps that were shown only a part of some result.
+    shortened: HashSet<StepPath>,
+    notices: HashSet<String>,
     /// The approvals that wait, by id.
     pub open: HashMap<String, Approval>,
     decisions: HashMap<String, Decision>,
@@ -29,12 +36,13 @@ pub(crate) struct Settled {
     pub output: String,
     pub port: Option<Port>,
     pub cut: Option<Cut>,
+    pub files: Vec<FileInfo>,
 }
 
 impl Settled {
     /// The event that gives this result to a stage without running it.
     pub fn reused_as(self, step: StepPath) -> RunEvent {
-        let Self { status, output, port, cut } = self;
+        let Self { status, output, port, cut, files } = self;
         let status = if status == StepStatus::Skipped { status } else { StepStatus::Reused };
         RunEvent::StepFinished {
             step,
@@ -42,8 +50,7 @@ impl Settled {
             output,
             port,
             truncated: cut.is_some(),
-            cut,
-            files: Vec::new(),
+            cut, files,
         }
     }
 }
@@ -101,6 +108,12 @@ impl RunHistory {
     }
 
     pub fn push(&mut self, record: Arc<RunRecord>) {
+        if let RunEvent::ToolFinished { step, call, files, shortened, .. } = &record.event {
+            self.shortened.extend(shortened.then(|| step.clone()));
+            if !files.is_empty() {
+                self.result_files.entry(step.clone()).or_default().insert(call.clone(), files.clone());
+            }
+        }
         match &record.event {
             RunEvent::StepReopened { step, afresh: true } => self.forget(step),
             RunEvent::StepReopened { step, .. }
@@ -114,6 +127,8 @@ impl RunHistory {
             | RunEvent::StepFinished { step, .. } => {
                 self.by_step.entry(step.clone()).or_default().push(Arc::clone(&record))
             }
+            RunEvent::FilesChanged { step, .. } => self.file_changes.entry(step.clone()).or_default().push(Arc::clone(&record)),
+            RunEvent::Notice { text, .. } => _ = self.notices.insert(text.clone()),
             RunEvent::Routed { .. } => _ = self.routed_at.get_or_insert(record.n),
             RunEvent::ApprovalRequested { approval } => {
                 self.approvals
@@ -143,6 +158,9 @@ impl RunHistory {
         for step in inside.chain([path.to_owned()]).collect::<Vec<_>>() {
             self.by_step.remove(&step);
             self.approvals.remove(&step);
+            self.file_changes.remove(&step);
+            self.result_files.remove(&step);
+            self.shortened.remove(&step);
         }
     }
 
@@ -150,13 +168,41 @@ impl RunHistory {
         self.by_step.get(path).map_or(&[], Vec::as_slice)
     }
 
+    /// The files that the step, and those inside it, made or changed, as they left them.
+    pub fn files_made(&self, path: &StepPath) -> Vec<FileInfo> {
+        if self.file_changes.is_empty() {
+            return Vec::new();
+        }
+        let inside = self.file_changes.range(path.descendants()).map(|(_, records)| records);
+        let mut records: Vec<_> = inside.chain(self.file_changes.get(path)).flatten().collect();
+        records.sort_by_key(|record| record.n);
+        let mut latest = indexmap::IndexMap::new();
+        for record in records {
+            let RunEvent::FilesChanged { changes, .. } = &record.event else { continue };
+            latest.extend(changes.iter().map(|change| (&change.path, &change.file)));
+        }
+        latest.into_values().flatten().cloned().collect()
+    }
+
+    pub fn result_files(&self, step: &StepPath, call: &str) -> &[FileInfo] {
+        self.result_files.get(step).and_then(|calls| calls.get(call)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has_shortened_result(&self, step: &StepPath) -> bool {
+        self.shortened.contains(step)
+    }
+
+    pub fn has_notice(&self, text: &str) -> bool {
+        self.notices.contains(text)
+    }
+
     /// A failure counts only when an error edge took it. Any other is tried again.
     pub fn settled(&self, path: &StepPath) -> Option<Settled> {
         match &self.step(path).last()?.event {
-            RunEvent::StepFinished { status, output, port, cut, .. }
+            RunEvent::StepFinished { status, output, port, cut, files, .. }
                 if *status != StepStatus::Failed || port.is_some() =>
             {
-                Some(Settled { status: *status, output: output.clone(), port: port.clone(), cut: *cut })
+                Some(Settled { status: *status, output: output.clone(), port: port.clone(), cut: *cut, files: files.clone() })
             }
             _ => None,
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use skillwire_catalog::{Entry, Pipeline};
 use skillwire_protocol::{
-    ClientContext, Exchange, FailureCode, FileKind, FileVersion, Loaded, Port, Run, RunEvent, StepPath,
+    ClientContext, FailureCode, FileInfo, FileKind, FileVersion, Loaded, Port, Run, RunEvent, StepPath,
     StepSetup, StepStatus,
 };
 use skillwire_state::StateSnapshot;
@@ -15,7 +15,7 @@ use skillwire_tools::Exposure;
 use tokio::sync::OnceCell;
 use tracing::Instrument;
 
-use super::{Halt, Output, Resources};
+use super::{Halt, Output, Resources, merge_files};
 use crate::client_history;
 use crate::record::{Log, RunHistory, Settled};
 
@@ -91,12 +91,14 @@ impl RunContext {
                     .turns(&self.info.conversation, &self.info.agent, &self.info.id, HISTORY_TURNS)
                     .await?;
             }
-            let turn = |exchange: &Exchange| Turn {
-                message: exchange.message.clone(),
-                output: exchange.answer.clone(),
-                ..Turn::default()
-            };
-            turns.extend(self.client_context.iter().flat_map(client_history::turns).map(turn));
+            for exchange in self.client_context.iter().flat_map(client_history::turns) {
+                let mut attachments = Vec::new();
+                for id in &exchange.files {
+                    attachments.push(self.resources.files.get(id).await?.info);
+                }
+                let (message, output) = (exchange.message.clone(), exchange.answer.clone());
+                turns.push(Turn { message, output, attachments, ..Turn::default() });
+            }
             turns.iter().for_each(|turn| self.exposure.user_said(&turn.message));
             Ok::<_, Halt>(turns)
         };
@@ -150,6 +152,7 @@ impl RunContext {
         path: &StepPath,
         skill: Option<&str>,
         input: &str,
+        files: &[FileInfo],
         call: Option<StepSetup>,
     ) -> Result<(), Halt> {
         self.log.settle().await?;
@@ -160,7 +163,7 @@ impl RunContext {
                 skill: skill.map(str::to_owned),
                 input: input.to_owned(),
                 call,
-                files: Vec::new(),
+                files: files.to_vec(),
             });
         }
         Ok(())
@@ -172,13 +175,16 @@ impl RunContext {
         path: &StepPath,
         work: impl Future<Output = Result<Output, Halt>>,
     ) -> Result<Output, Halt> {
-        if let Some(Settled { output: text, port, cut, .. }) =
+        if let Some(Settled { output: text, port, cut, files, .. }) =
             self.log.history(|history| history.settled(path))
         {
-            return Ok(Output { content: text.into(), port, cut });
+            return Ok(Output { content: text.into(), files, port, cut });
         }
-        let result =
+        let mut result =
             work.instrument(tracing::debug_span!(target: "runs", "step", step = path.as_str())).await;
+        if let Ok(output) = &mut result {
+            output.files = merge_files(output.files.iter().chain(&self.log.history(|history| history.files_made(path))));
+        }
         match &result {
             Ok(output) if output.port == Some(Port::Error) => self.finish(path, StepStatus::Failed, output),
             Ok(output) => self.finish(path, StepStatus::Done, output),
@@ -190,8 +196,15 @@ impl RunContext {
         result
     }
 
+    /// Tells the user something, once in a run.
+    pub fn notice(&self, step: &StepPath, text: String) {
+        if !self.log.history(|history| history.has_notice(&text)) {
+            self.log.record(RunEvent::Notice { step: step.clone(), text });
+        }
+    }
+
     pub fn finish(&self, path: &StepPath, status: StepStatus, output: &Output) {
-        let Output { content, port, cut } = output;
+        let Output { content, files, port, cut } = output;
         let step = path.to_owned();
         self.log.record(RunEvent::StepFinished {
             step,
@@ -200,7 +213,7 @@ impl RunContext {
             port: port.clone(),
             truncated: cut.is_some(),
             cut: *cut,
-            files: Vec::new(),
+            files: files.clone(),
         });
     }
 }

@@ -4,14 +4,16 @@ mod approvals;
 mod context;
 pub(crate) mod delivery;
 mod fan_out;
+mod files;
 mod halt;
 mod resources;
 
-use skillwire_protocol::{Content, Cut, Port};
+use skillwire_protocol::{Content, Cut, FileInfo, Port};
 
 pub(crate) use self::approvals::Question;
 pub(crate) use self::context::{HISTORY_TURNS, RunContext, expose};
 pub(crate) use self::fan_out::{Width, fan_out};
+pub(crate) use self::files::merge_files;
 pub(crate) use self::halt::{Halt, RunFailure};
 pub(crate) use self::resources::Resources;
 
@@ -19,6 +21,8 @@ pub(crate) use self::resources::Resources;
 #[derive(Debug, Default)]
 pub(crate) struct Output {
     pub content: Content,
+    /// The files that go on with it.
+    pub files: Vec<FileInfo>,
     /// The way out, when it is not the usual one.
     pub port: Option<Port>,
     /// The limit at which the reply stopped short.

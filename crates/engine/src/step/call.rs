@@ -5,13 +5,14 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use skillwire_protocol::{ApprovalKind, FailureCode, RunEvent, RunRecord, ToolCall, Verdict};
+use skillwire_protocol::{ApprovalKind, FailureCode, FileInfo, RunEvent, RunRecord, ToolCall, Verdict};
 use skillwire_tools::{Grant, Rejection, ToolFacts, ToolOutput};
 use tracing::Instrument;
 
 use super::handler::{CallSite, CallSource, Handler, Invocation};
 use super::own_tools;
-use crate::run::{Halt, Question};
+use crate::record::RunHistory;
+use crate::run::{Halt, Output, Question};
 
 const HOLDS_MARK: &str = "The call holds `[redacted key]`, which stands for a key that is hidden. It would \
     put that mark in the key's place, so it was not made. Change only the parts around the key, as an edit does.";
@@ -81,12 +82,13 @@ impl CallSite<'_> {
         if facts.effects {
             self.run.log.settle().await?;
         }
-        let output = handler
+        let mut output = handler
             .run(&mut invocation)
             .instrument(tracing::debug_span!(target: "runs", "tool", tool))
             .await?;
         let narrowed = if let Cow::Owned(grant) = invocation.grant { Some(grant) } else { None };
-        Ok((self.record_result(call, &tool, facts, output), narrowed))
+        let files = self.run.keep_files(&mut output).await;
+        Ok((self.record_result(call, &tool, facts, output, files), narrowed))
     }
 
     async fn approve(
@@ -119,21 +121,23 @@ impl CallSite<'_> {
     }
 
     /// The whole path, for a step that is a single call and has no model. A failed call fails the step.
-    pub async fn call_alone(self, grant: &Grant, call: &ToolCall) -> Result<String, Halt> {
+    pub async fn call_alone(self, grant: &Grant, call: &ToolCall) -> Result<Output, Halt> {
         let earlier = self.run.log.history(|history| history.step(self.path).to_vec());
         let had_effects =
             earlier.iter().any(|record| matches!(record.event, RunEvent::ToolCalled { effects: true, .. }));
         for record in earlier.iter().filter(|_| had_effects) {
             // The call succeeded, and what came after it did not. That is no reason to repeat its effect.
-            if let RunEvent::ToolFinished { ok: true, output, .. } = &record.event {
-                return Ok(output.clone());
+            if let RunEvent::ToolFinished { ok: true, output, files, .. } = &record.event {
+                return Ok(Output { files: files.clone(), ..output.clone().into() });
             }
         }
         let output = match self.admit(grant, call).await {
             Ok(admitted) => self.execute(grant, call, admitted).await?.0,
             Err(rejection) => self.reject(call, rejection),
         };
-        output.into_result().map_err(|cause| Halt::failed(FailureCode::ToolFailed, cause))
+        let text = output.into_result().map_err(|cause| Halt::failed(FailureCode::ToolFailed, cause))?;
+        let files = self.run.log.history(|history| history.result_files(self.path, &call.id).to_vec());
+        Ok(Output { files, ..text.into() })
     }
 
     /// Records a call that is not run, and gives its result.
@@ -157,13 +161,15 @@ impl CallSite<'_> {
     /// Records a call whose result is known without running anything.
     pub(super) fn answer(self, call: &ToolCall, output: ToolOutput) -> ToolOutput {
         self.record_call(call, false);
-        self.record_result(call, &call.name, ToolFacts::default(), output)
+        self.record_result(call, &call.name, ToolFacts::default(), output, Vec::new())
     }
 
     fn record_call(self, call: &ToolCall, effects: bool) {
         // A hand-off or a question that waited for a person is entered again, and is still the same call.
         let is_this = |record: &Arc<RunRecord>| matches!(&record.event, RunEvent::ToolCalled { call: id, .. } if *id == call.id);
-        if !effects && self.run.log.history(|history| history.step(self.path).iter().any(is_this)) {
+        let in_this_round = |record: &&Arc<RunRecord>| !matches!(record.event, RunEvent::Replied { .. });
+        let is_entered = |history: &RunHistory| history.step(self.path).iter().rev().take_while(in_this_round).any(is_this);
+        if !effects && self.run.log.history(is_entered) {
             return;
         }
         let ToolCall { id, name, arguments, .. } = call.clone();
@@ -182,6 +188,7 @@ impl CallSite<'_> {
         tool: &str,
         facts: ToolFacts,
         mut output: ToolOutput,
+        files: Vec<FileInfo>,
     ) -> ToolOutput {
         if let Some(reads) = facts.reads {
             self.run.exposure.observe(reads, &output.content.text());
@@ -200,7 +207,7 @@ impl CallSite<'_> {
             in_doubt: output.in_doubt && facts.effects,
             reads: facts.reads,
             shortened,
-            files: Vec::new(),
+            files,
         });
         output
     }

@@ -1,15 +1,15 @@
 //! The calls in a model's replies: their order, their number, and those that the log has answered already.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use futures_util::future::try_join_all;
-use skillwire_protocol::{RunEvent, RunRecord, ToolCall};
+use skillwire_protocol::{RunEvent, ToolCall};
 use skillwire_tools::{Grant, ToolOutput};
 
 use super::call::Admitted;
 use super::handler::{CallSite, CallSource};
 use super::own_tools::{choosing, read_result};
+use super::viewer::{Source, Viewer};
 use super::{Setup, Step};
 use crate::run::{Halt, RunContext};
 
@@ -33,6 +33,7 @@ pub(super) struct Dispatcher<'a> {
 impl<'a> Dispatcher<'a> {
     pub fn new(run: &'a RunContext, step: &'a Step<'a>, setup: &'a Setup<'a>) -> Self {
         let mut grant = setup.grant.clone();
+        run.open_attachments(&mut grant);
         let mut recorded = HashMap::new();
         for record in run.log.history(|history| history.step(&step.path).to_vec()) {
             match &record.event {
@@ -88,12 +89,19 @@ impl<'a> Dispatcher<'a> {
             }
         }
         self.execute(&mut batch, &mut results).await?;
-        let is_shortened =
-            |record: &Arc<RunRecord>| matches!(record.event, RunEvent::ToolFinished { shortened: true, .. });
-        if self.site.run.log.history(|history| history.step(self.site.path).iter().any(is_shortened)) {
+        if self.site.run.log.history(|history| history.has_shortened_result(self.site.path)) {
             self.grant.offer_read_result();
         }
-        Ok(results.into_iter().flatten().collect())
+        let mut results: Vec<ToolOutput> = results.into_iter().flatten().collect();
+        for (call, result) in calls.iter().zip(&mut results) {
+            let files = self.site.run.log.history(|history| history.result_files(self.site.path, &call.id).to_vec());
+            if !files.is_empty() {
+                let mut viewer = Viewer::new(self.site, &mut self.grant)?;
+                viewer.room /= calls.len();
+                result.content.0.extend(Box::pin(viewer.show(&files, Source::Result)).await?);
+            }
+        }
+        Ok(results)
     }
 
     /// The call, ready to run, or else the result that it gets without running.

@@ -11,11 +11,12 @@ mod prompt;
 mod setup;
 mod stream;
 mod transcript;
+mod viewer;
 
 use futures_util::future::BoxFuture;
 use skillwire_catalog::{Entry, OutputSchema};
 use skillwire_models::{ChatRequest, ModelError};
-use skillwire_protocol::{Cut, FailureCode, Rewrite, RunEvent, StepPath};
+use skillwire_protocol::{Cut, FailureCode, FileInfo, Rewrite, RunEvent, StepPath};
 use skillwire_router::Shortlist;
 use skillwire_store::Turn;
 use skillwire_tools::{Grant, Scope};
@@ -30,6 +31,7 @@ use crate::run::{Halt, Output, RunContext};
 use dispatcher::Dispatcher;
 use output::Fault;
 use transcript::Transcript;
+use viewer::Viewer;
 
 #[derive(Default)]
 pub(crate) struct Step<'a> {
@@ -38,6 +40,8 @@ pub(crate) struct Step<'a> {
     pub is_last: bool,
     pub skill: Option<&'a Entry>,
     pub input: &'a str,
+    /// The files that come with the input.
+    pub files: &'a [FileInfo],
     pub history: &'a [Turn],
     pub scope: Scope<'a>,
     /// The tool limits of the stages that this step's pipeline runs inside.
@@ -86,9 +90,9 @@ pub(crate) async fn drive(run: &RunContext, step: &Step<'_>) -> Result<Ending, H
     let mut setup = Setup::new(&run.snapshot, &run.info.agent, step)?;
     setup.open(run, step).await?;
     let contract = Contract::of(step);
-    let mut transcript = Transcript::new(step.history, step.input);
     let mut dispatcher = Dispatcher::new(run, step, &setup);
-    let mut rounds = catch_up(run, step, &mut dispatcher, &mut transcript).await?;
+    let mut abilities = viewer::abilities(&setup.model);
+    let (mut transcript, mut rounds) = catch_up(run, step, &mut dispatcher).await?;
     let mut asked_again = false;
     loop {
         run.check_tokens().await?;
@@ -106,6 +110,13 @@ pub(crate) async fn drive(run: &RunContext, step: &Step<'_>) -> Result<Ending, H
                 return Ok(Ending::CannotChoose);
             }
             Err(ModelError::ToolsUnsupported { .. }) if !tools.is_empty() && !setup.model.calls_tools() => {
+                continue;
+            }
+            // The model has just turned out not to take some files, so it is told of them in words.
+            Err(ModelError::FilesUnsupported { .. }) if viewer::abilities(&setup.model) != abilities => {
+                abilities = viewer::abilities(&setup.model);
+                dispatcher = Dispatcher::new(run, step, &setup);
+                (transcript, rounds) = Box::pin(catch_up(run, step, &mut dispatcher)).await?;
                 continue;
             }
             Err(error) => return Err(error.into()),
@@ -160,14 +171,17 @@ pub(crate) async fn drive(run: &RunContext, step: &Step<'_>) -> Result<Ending, H
     }
 }
 
-/// Replays the rounds that the step has on record, and says how many of them count against its limit.
+/// The step's transcript with the rounds that it has on record, and how many of those count against its limit.
 /// A person who resumes a run gives each step all its rounds anew.
 async fn catch_up(
     run: &RunContext,
     step: &Step<'_>,
     dispatcher: &mut Dispatcher<'_>,
-    transcript: &mut Transcript,
-) -> Result<u32, Halt> {
+) -> Result<(Transcript, u32), Halt> {
+    let mut transcript = Transcript::new(step.history, step.input);
+    if !step.files.is_empty() || step.history.iter().any(|turn| !turn.attachments.is_empty()) {
+        Box::pin(Viewer::new(dispatcher.site, &mut dispatcher.grant)?.attach(&mut transcript)).await?;
+    }
     let (records, ended_at) =
         run.log.history(|history| (history.step(&step.path).to_vec(), history.ended_at));
     let mut rounds = 0;
@@ -179,5 +193,5 @@ async fn catch_up(
             if ended_at < Some(record.n) { rounds += 1 } else { dispatcher.forget_repeats() }
         }
     }
-    Ok(rounds)
+    Ok((transcript, rounds))
 }

@@ -145,8 +145,15 @@ pub fn last_call_notice(cut: Cut) -> String {
 }
 
 /// A step's output for the model that goes on from it, which must not take a cut one for whole.
-pub fn handed_on(Output { content, cut, .. }: Output) -> String {
-    let text = content.into_text();
+pub fn handed_on(Output { content, cut, files, .. }: Output) -> String {
+    const MOST_LISTED: usize = 50;
+    let mut text = content.into_text();
+    let paths: Vec<&str> = files.iter().filter_map(|file| file.path.as_deref()).collect();
+    if !paths.is_empty() {
+        let (listed, others) = paths.split_at(paths.len().min(MOST_LISTED));
+        let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        text += &format!("\n\n[It made or changed these files: {}{others}.]", Value::from(listed));
+    }
     match cut {
         Some(cut) => format!("{text}\n\n[This stops short, at {cut}.]"),
         None => text,

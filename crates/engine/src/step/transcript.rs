@@ -4,13 +4,17 @@ use std::collections::HashSet;
 
 use skillwire_common::keys::Redactor;
 use skillwire_models::Message;
-use skillwire_protocol::ToolCall;
+use skillwire_protocol::{Content, ContentPart, ToolCall};
 use skillwire_store::Turn;
 use skillwire_tools::ToolOutput;
 
 /// A result is never cut below this many bytes.
 const SHORTEST_RESULT: usize = 400;
 const CUT_NOTE: &str = "\n[The rest was cut to fit the context. Ask for a smaller part.]";
+
+/// The images and PDFs of one request. Anthropic takes 100 images, and Gemini 20 MB after Base64.
+pub const MOST_FILES: usize = 50;
+pub const MOST_FILE_BYTES: usize = 14 << 20;
 
 /// Earlier turns, then the input, then rounds: a reply and the results of its calls.
 pub struct Transcript {
@@ -31,24 +35,43 @@ pub fn estimate(text: &str) -> usize {
 fn size(message: &Message) -> usize {
     const FRAMING: usize = 4;
     let calls = message.calls().iter().map(|call| estimate(&call.name) + estimate(&call.arguments));
-    FRAMING + estimate(&message.text()) + calls.sum::<usize>()
+    let files = match message {
+        Message::User(content) | Message::Tool { output: content, .. } => content.files().map(|file| file.tokens).sum(),
+        Message::Assistant { .. } => 0,
+    };
+    FRAMING + estimate(&message.text()) + calls.sum::<usize>() + files
+}
+
+/// The earlier turns that a model is shown.
+pub fn answered(history: &[Turn]) -> impl DoubleEndedIterator<Item = &Turn> {
+    history.iter().filter(|turn| !turn.output.trim().is_empty())
+}
+
+/// Providers refuse an empty message. An earlier stage may have had nothing to say, or a person may send only files.
+fn user_message(text: &str) -> Message {
+    Message::User(if text.trim().is_empty() { "(no input)" } else { text }.into())
 }
 
 impl Transcript {
     pub fn new(history: &[Turn], input: &str) -> Self {
-        let answered = history.iter().filter(|turn| !turn.output.trim().is_empty());
-        let mut messages: Vec<Message> = answered
+        let mut messages: Vec<Message> = answered(history)
             .flat_map(|turn| {
                 [
-                    Message::User(turn.message.as_str().into()),
+                    user_message(&turn.message),
                     Message::Assistant { text: turn.output.clone(), calls: Vec::new() },
                 ]
             })
             .collect();
         let position = messages.len();
-        // Providers refuse an empty message, and an earlier stage may have had nothing to say.
-        messages.push(Message::User(if input.trim().is_empty() { "(no input)" } else { input }.into()));
+        messages.push(user_message(input));
         Self { messages, input: position, call_ids: HashSet::new() }
+    }
+
+    /// Adds parts to the input, or to the user's message so many turns before it.
+    pub fn attach(&mut self, turns_back: usize, parts: Vec<ContentPart>) {
+        if let Message::User(content) = &mut self.messages[self.input - 2 * turns_back] {
+            content.0.extend(parts);
+        }
     }
 
     pub fn messages(&self) -> &[Message] {
@@ -108,7 +131,8 @@ impl Transcript {
     /// The input always stays. Says whether anything was cut.
     pub fn fit(&mut self, budget: usize) -> bool {
         let before = self.size();
-        let mut total = before;
+        self.limit_files();
+        let mut total = self.size();
         while total > budget && self.input > 0 {
             total -= self.messages.drain(..2).map(|message| size(&message)).sum::<usize>();
             self.input -= 2;
@@ -126,6 +150,22 @@ impl Transcript {
             self.shorten_results((total - budget) * BYTES_PER_TOKEN);
         }
         self.size() < before
+    }
+
+    /// The oldest images and PDFs give way to a note once a request would have too many.
+    fn limit_files(&mut self) {
+        let (mut count, mut bytes) = (0, 0);
+        for message in self.messages.iter_mut().rev() {
+            let (Message::User(Content(parts)) | Message::Tool { output: Content(parts), .. }) = message else { continue };
+            for part in parts.iter_mut().rev() {
+                let ContentPart::File(file) = part else { continue };
+                count += 1;
+                bytes += file.bytes.len();
+                if count > MOST_FILES || bytes > MOST_FILE_BYTES {
+                    *part = ContentPart::Text("[It is no longer shown, to make room for newer ones.]".into());
+                }
+            }
+        }
     }
 
     fn shorten_results(&mut self, excess_bytes: usize) {

@@ -4,6 +4,7 @@ mod access;
 mod agents;
 mod approvals;
 mod architecture;
+mod attachments;
 mod backup;
 #[cfg(feature = "local-models")]
 mod builtin_model;
@@ -21,6 +22,7 @@ mod erasing;
 mod explaining;
 #[cfg(target_os = "linux")]
 mod faults;
+mod file_store;
 mod history;
 mod in_process;
 mod installing;
@@ -39,6 +41,8 @@ mod old_homes;
 mod openai_api;
 mod operating;
 mod people;
+#[cfg(target_os = "linux")]
+mod pipeline_files;
 mod pipelines;
 mod providers;
 #[cfg(unix)]

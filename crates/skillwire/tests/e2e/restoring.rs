@@ -8,7 +8,7 @@ use crate::support::*;
 use crate::telegram::{CHAT, OWNER, channel, write_note};
 
 /// Changes the database of a home whose server is stopped.
-async fn alter(home: &Home, statement: &'static str) {
+pub async fn alter(home: &Home, statement: &'static str) {
     match home.read("config.yaml").lines().find_map(|line| line.strip_prefix("database_url: ")) {
         Some(url) => psql(url, statement),
         None => drop(sqlx::raw_sql(statement).execute(&mut sqlite(home).await).await.unwrap()),

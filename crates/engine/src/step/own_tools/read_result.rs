@@ -69,19 +69,25 @@ impl CallSite<'_> {
         let Some(share) = share.filter(|share| content.text().len() > share + share / 4 + 256) else {
             return false;
         };
-        // Before it is cut, since half a key would not be recognised.
-        let text = self.run.snapshot.redactor.text(std::mem::take(content).into_text());
         // Programs print the cause first and the summary last.
-        let from = text.floor_char_boundary(share / 4);
-        let to = text.ceil_char_boundary(text.len().saturating_sub(share / 4)).max(from);
+        *content = self.ends_of(call, std::mem::take(content).into_text(), share / 4, share / 4).into();
+        true
+    }
+
+    /// So many bytes from each end of a text, around a note on how to read the rest under the name `call`.
+    pub(in crate::step) fn ends_of(self, call: &str, text: String, start: usize, end: usize) -> String {
+        // Before it is cut, since half a key would not be recognised.
+        let text = self.run.snapshot.redactor.text(text);
+        let from = text.floor_char_boundary(start);
+        let to = text.ceil_char_boundary(text.len().saturating_sub(end)).max(from);
         let arguments = json!({ "call": call, "offset": from });
         let note = format!(
             "[Bytes {from} to {to} of {} are left out. To read them, call read_result with {arguments}.]",
             text.len()
         );
-        *content = format!("{}\n{note}\n{}", &text[..from], &text[to..]).into();
+        let ends = format!("{}\n{note}\n{}", &text[..from], &text[to..]);
         self.run.log.keep_private_prompt(&self.hash_for(call), &text.into());
-        true
+        ends
     }
 
     /// Where a call's whole result is kept. A step reaches only its own, since another's were got under another grant.
