@@ -133,11 +133,7 @@ impl App {
         };
         let sources = roots::sources(&environment);
         let scan = tokio::task::spawn_blocking(move || Registry::start(sources, on_change));
-        let store = Store::open(
-            &environment.home.join(HomeLayout::DATABASE),
-            environment.config.database_url.as_deref(),
-        )
-        .await?;
+        let store = environment.open_store().await?;
         let registry = scan.await??;
 
         let home = environment.home.clone();

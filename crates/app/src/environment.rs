@@ -9,6 +9,7 @@ use skillwire_common::paths::expand_tilde;
 use skillwire_models::ModelsConfig;
 use skillwire_protocol::Diagnostic;
 use skillwire_state::Settings;
+use skillwire_store::{Store, StoreError};
 use skillwire_tools::{Places, ToolsConfig};
 
 use crate::config::{self, Config};
@@ -117,6 +118,10 @@ impl Environment {
         Self::with_config(config, self.home.clone(), &self.flags)
     }
 
+    pub async fn open_store(&self) -> Result<Store, StoreError> {
+        Store::open(&self.home.join(HomeLayout::DATABASE), self.config.database_url.as_deref()).await
+    }
+
     pub fn config_path(&self) -> PathBuf {
         self.home.join(HomeLayout::CONFIG)
     }
@@ -174,6 +179,8 @@ impl Environment {
             chats: self.config.channels().chats(),
             secrets: self.secrets.clone(),
             workspace: self.workspace.display().to_string(),
+            chosen_workspace: (self.workspace != self.home.join(HomeLayout::WORKSPACE))
+                .then(|| self.workspace.display().to_string()),
             skills_dir: self.home.join(HomeLayout::SKILLS).display().to_string(),
         }
     }

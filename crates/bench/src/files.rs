@@ -33,15 +33,20 @@ pub async fn run(binary: &Path) -> Result<()> {
     report("downloading it", millis(began.elapsed()));
     report("the most memory that these added", format!("{:.1} MB", memory(app.pid(), "VmHWM")? - before));
 
-    for (what, files) in [("no file", &[][..]), ("that file", &[large]), ("1 note", &small[..1]), ("100 notes", &small)] {
+    for (what, files) in
+        [("no file", &[][..]), ("that file", &[large]), ("1 note", &small[..1]), ("100 notes", &small)]
+    {
         let request = json!({ "message": "/code look", "files": files, "wait": true });
-        let time = median_of(21, async || assert_eq!(app.post("/api/runs", request.clone()).await["output"], "Done."));
+        let time = median_of(21, async || {
+            assert_eq!(app.post("/api/runs", request.clone()).await["output"], "Done.")
+        });
         report(&format!("a run with {what}"), millis(time.await));
     }
     Ok(())
 }
 
 async fn upload(app: &App, name: &str, bytes: Vec<u8>) -> Result<Value> {
-    let response = app.request("POST".parse()?, &format!("/api/files?name={name}")).body(bytes).send().await?;
+    let response =
+        app.request("POST".parse()?, &format!("/api/files?name={name}")).body(bytes).send().await?;
     Ok(response.error_for_status()?.json::<Value>().await?["id"].take())
 }

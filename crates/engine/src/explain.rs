@@ -42,7 +42,15 @@ impl<'a> Explainer<'a> {
             None => (None, Vec::new()),
         };
         let limit = limit.unwrap_or(DEFAULT_CANDIDATES).min(MOST_CANDIDATES) as usize;
-        let situation = Situation { agent, message, attachments: &[], pipeline: None, skill: None, pinned, turns: &turns };
+        let situation = Situation {
+            agent,
+            message,
+            attachments: &[],
+            pipeline: None,
+            skill: None,
+            pinned,
+            turns: &turns,
+        };
         let mut plan = activation::plan(&snapshot, situation).await;
         let mut candidates =
             match plan.catalogue.as_ref().and_then(|shortlist| shortlist.ranking.get(..limit)) {

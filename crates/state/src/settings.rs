@@ -5,7 +5,6 @@ use std::num::NonZeroU32;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use skillwire_common::HomeLayout;
 use skillwire_context::ContextConfig;
 use skillwire_protocol::Tier;
 
@@ -25,6 +24,8 @@ pub struct Settings {
     /// Every key that the configuration holds.
     pub secrets: Vec<String>,
     pub workspace: String,
+    /// The same, unless it is the home's own, which moves when the home does.
+    pub chosen_workspace: Option<String>,
     pub skills_dir: String,
 }
 
@@ -105,12 +106,6 @@ impl Default for WorkersConfig {
 }
 
 impl Settings {
-    /// The workspace, unless it is the home's own, which moves when the home does.
-    pub fn chosen_workspace(&self) -> Option<String> {
-        let own = std::path::Path::new(&self.skills_dir).with_file_name(HomeLayout::WORKSPACE);
-        (own.as_os_str() != self.workspace.as_str()).then(|| self.workspace.clone())
-    }
-
     /// The agent's own settings, or `None` if there is no such agent.
     pub fn agent(&self, name: &str) -> Option<&AgentConfig> {
         static UNCONFIGURED: AgentConfig =

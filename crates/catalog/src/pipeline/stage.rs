@@ -115,7 +115,11 @@ fn check_action(stage: &Stage, action: Action, found: &mut Findings) {
         ("for_each", stage.for_each.is_some() && !does_work, "needs a skill, a tool or a pipeline to repeat"),
         ("loop", stage.r#loop.is_some() && !does_work, "needs a skill, a tool or a pipeline to repeat"),
         ("loop", stage.r#loop.is_some() && stage.for_each.is_some(), "cannot be on a stage with `for_each`"),
-        ("for_each", stage.for_each.as_ref().is_some_and(|each| each.files == Some(true) && each.field.is_some()), "takes `files` or `field`, not both"),
+        (
+            "for_each",
+            stage.for_each.as_ref().is_some_and(|each| each.files == Some(true) && each.field.is_some()),
+            "takes `files` or `field`, not both",
+        ),
         ("args", stage.args.is_some() && stage.tool.is_none(), "is only for a stage with `tool`"),
         ("after", stage.from.is_some() && has_edges, "cannot be on an input"),
         ("unwired", stage.unwired == Some(true) && has_edges, "cannot be on a stage with `after`"),

@@ -44,7 +44,11 @@ pub(super) struct Placeholder<'a> {
 impl<'a> Placeholder<'a> {
     /// The name and the field. Braces around anything else are ordinary text.
     pub fn parts(&self) -> Option<(&'a str, Option<&'a str>)> {
-        if self.written.strip_prefix(FILES_OF).is_some_and(|name| is_name(name) && !matches!(name, "item" | "index" | FILES)) {
+        if self
+            .written
+            .strip_prefix(FILES_OF)
+            .is_some_and(|name| is_name(name) && !matches!(name, "item" | "index" | FILES))
+        {
             return Some((self.written, None));
         }
         let (name, field) =

@@ -71,7 +71,7 @@ impl Engine {
 
 fn check_workspace(snapshot: &StateSnapshot, log: &Log) -> Result<(), Halt> {
     let workspace = log.history(|history| history.opening().workspace.cloned());
-    if workspace == snapshot.settings().chosen_workspace() {
+    if workspace == snapshot.settings().chosen_workspace {
         return Ok(());
     }
     Err(Halt::unavailable(format!(

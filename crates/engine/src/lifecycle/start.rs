@@ -208,7 +208,7 @@ impl Engine {
         listed.into_iter().for_each(|conversation| active.log.keep_conversation(conversation));
         idempotency_key.into_iter().for_each(|key| active.log.keep_key(key));
         active.log.record(RunEvent::Started {
-            workspace: snapshot.settings().chosen_workspace(),
+            workspace: snapshot.settings().chosen_workspace.clone(),
             started_by: Some(started_by),
             message,
             conversation,

@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use skillwire_catalog::{Action, MAX_NESTING, OutputSchema, action, as_member, holds};
 use skillwire_protocol::{
-    ApprovalKind, Branch, FailureCode, FileInfo, JoinFormat, Port, Preview, PreviewFormat, RunEvent, RunRecord,
-    ToolCall, Verdict,
+    ApprovalKind, Branch, FailureCode, FileInfo, JoinFormat, Port, Preview, PreviewFormat, RunEvent,
+    RunRecord, ToolCall, Verdict,
 };
 use skillwire_state::describe;
 use skillwire_tools::{GrantRequest, Scope};
@@ -129,7 +129,12 @@ async fn call_tool(unit: &Unit<'_>, tool: &str) -> Result<Output, Halt> {
         .await
 }
 
-async fn sub_pipeline(unit: &Unit<'_>, name: &str, message: &str, files: &[FileInfo]) -> Result<Output, Halt> {
+async fn sub_pipeline(
+    unit: &Unit<'_>,
+    name: &str,
+    message: &str,
+    files: &[FileInfo],
+) -> Result<Output, Halt> {
     let outer = unit.frame;
     if outer.depth >= MAX_NESTING {
         return Err(Halt::failed(
@@ -163,7 +168,8 @@ async fn choose(unit: &Unit<'_>, branch: &Branch, text: String, files: &[FileInf
     let fallback = unit.frame.is_wired(unit.index, &Port::Otherwise).then_some(Port::Otherwise.as_str());
     let labels = Labels::new(branch.cases.iter().map(|case| case.label.as_str()), fallback);
     let instructions = labels.instructions(question);
-    let step = Step { instructions: Some(&instructions), labels: Some(&labels), ..unit.step(&text, files, None) };
+    let step =
+        Step { instructions: Some(&instructions), labels: Some(&labels), ..unit.step(&text, files, None) };
     let reply = step::answer(unit.frame.run, &step).await?;
     Ok(Output::through(reply.content.text().as_ref().into(), text))
 }

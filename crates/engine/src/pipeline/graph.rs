@@ -8,8 +8,8 @@ use futures_util::stream::FuturesUnordered;
 use skillwire_catalog::{Edge, template_names};
 use skillwire_protocol::{Port, StepPath, StepStatus};
 
+use super::inputs::{self, Inputs, Payload};
 use super::{Frame, stage};
-use super::inputs::{self, Payload, Inputs};
 use crate::run::{Halt, Output};
 
 const PARALLEL_STAGES: usize = 32;
@@ -123,7 +123,9 @@ impl<'a> Schedule<'a> {
 
         let outcome = match run.log.history(|history| history.settled(&path)) {
             Some(settled) if settled.status == StepStatus::Skipped => Outcome::Skipped,
-            Some(settled) => Outcome::Gave { payload: Payload::new(&settled.output, settled.files), port: settled.port },
+            Some(settled) => {
+                Outcome::Gave { payload: Payload::new(&settled.output, settled.files), port: settled.port }
+            }
             None if other_channel || unreached => {
                 run.finish(&path, StepStatus::Skipped, &Output::default());
                 Outcome::Skipped

@@ -40,14 +40,21 @@ pub(super) struct NamedFiles {
 
 impl Inputs<'_> {
     /// `brought` is what the edges bring.
-    pub async fn named_files(&self, frame: &Frame<'_>, stage: &Stage, brought: &[FileInfo]) -> Result<NamedFiles, Halt> {
+    pub async fn named_files(
+        &self,
+        frame: &Frame<'_>,
+        stage: &Stage,
+        brought: &[FileInfo],
+    ) -> Result<NamedFiles, Halt> {
         let mut named = NamedFiles::default();
         for placeholder in template_files(stage) {
             let source = placeholder.strip_prefix(FILES_OF).unwrap_or("input");
             let files = match source {
                 "input" => brought,
                 "message" => frame.files,
-                stage => self.named.get(stage).and_then(Option::as_ref).map_or(&[][..], |output| &output.files),
+                stage => {
+                    self.named.get(stage).and_then(Option::as_ref).map_or(&[][..], |output| &output.files)
+                }
             };
             let mut paths = Vec::new();
             for file in files {

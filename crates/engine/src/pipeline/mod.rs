@@ -46,8 +46,17 @@ pub(crate) async fn execute(run: &RunContext, id: &str, message: &str) -> Result
     let pins = run
         .log
         .history(|history| history.opening().editor.map(|editor| editor.pins.clone().unwrap_or_default()));
-    let frame =
-        Frame { run, pipeline, parent: None, message, files: &run.info.attachments, tool_limits: Vec::new(), model: None, pins, depth: 0 };
+    let frame = Frame {
+        run,
+        pipeline,
+        parent: None,
+        message,
+        files: &run.info.attachments,
+        tool_limits: Vec::new(),
+        model: None,
+        pins,
+        depth: 0,
+    };
     Ok(graph::run(&frame).await?.content.into_text())
 }
 

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 use skillwire_catalog::{MAX_ITEMS, ValueError, as_member, fill_call, fill_template, holds, items};
-use skillwire_protocol::{FailureCode, FileInfo, ForEach, Loop, Port, Reads, RunEvent, Stage, StepPath, StepStatus};
+use skillwire_protocol::{
+    FailureCode, FileInfo, ForEach, Loop, Port, Reads, RunEvent, Stage, StepPath, StepStatus,
+};
 use skillwire_tools::Grant;
 
 use super::inputs::{Inputs, NamedFiles, all_files, joined};
@@ -40,7 +42,17 @@ pub(super) async fn run<'a>(frame: &'a Frame<'a>, index: usize, inputs: Inputs<'
     let path = frame.path(index);
     let work = async {
         let named_files = &inputs.named_files(frame, stage, &brought).await?;
-        let whole = Unit { frame, index, stage, inputs: &inputs, path: path.clone(), input: &input, brought: &brought, named_files, item: None };
+        let whole = Unit {
+            frame,
+            index,
+            stage,
+            inputs: &inputs,
+            path: path.clone(),
+            input: &input,
+            brought: &brought,
+            named_files,
+            item: None,
+        };
         let result = match (&stage.for_each, &stage.r#loop) {
             (Some(for_each), _) => whole.for_each(for_each).await,
             (None, Some(repeat)) => whole.repeat(repeat).await,
@@ -150,7 +162,9 @@ impl<'a> Unit<'a> {
     async fn paths(&self) -> Result<Vec<String>, Halt> {
         // An empty list would end as done, with nothing read.
         if self.brought.is_empty() && self.inputs.edges.is_empty() {
-            return Err(Halt::invalid_data("It runs once for each file, and the message has none. Attach the files."));
+            return Err(Halt::invalid_data(
+                "It runs once for each file, and the message has none. Attach the files.",
+            ));
         }
         if self.brought.len() > MAX_ITEMS {
             return Err(ValueError::TooManyItems(self.brought.len()).into());

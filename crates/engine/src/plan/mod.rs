@@ -75,8 +75,15 @@ async fn make(run: &RunContext) -> Result<Plan, Halt> {
         .as_ref()
         .and_then(|context| client_history::pin(&context.history, exists))
         .or(pinned);
-    let situation =
-        Situation { agent: &run.info.agent, message: &run.info.message, attachments: &run.info.attachments, pipeline, skill, pinned, turns };
+    let situation = Situation {
+        agent: &run.info.agent,
+        message: &run.info.message,
+        attachments: &run.info.attachments,
+        pipeline,
+        skill,
+        pinned,
+        turns,
+    };
     let plan = activation::plan(&run.snapshot, situation).await;
     if recorded.as_ref() != Some(&plan.routing) {
         run.log.record(RunEvent::Routed { routing: plan.routing.clone(), rewrite: plan.rewrite.clone() });

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use skillwire_protocol::{
-    Actor, Approval, ClientContext, Cut, Decision, EditorRun, FileInfo, FileVersion, Port, Rewrite, Routing, RunEvent,
-    RunRecord, StepPath, StepStatus, Verdict,
+    Actor, Approval, ClientContext, Cut, Decision, EditorRun, FileInfo, FileVersion, Port, Rewrite, Routing,
+    RunEvent, RunRecord, StepPath, StepStatus, Verdict,
 };
 
 #[derive(Default)]
@@ -44,14 +44,7 @@ impl Settled {
     pub fn reused_as(self, step: StepPath) -> RunEvent {
         let Self { status, output, port, cut, files } = self;
         let status = if status == StepStatus::Skipped { status } else { StepStatus::Reused };
-        RunEvent::StepFinished {
-            step,
-            status,
-            output,
-            port,
-            truncated: cut.is_some(),
-            cut, files,
-        }
+        RunEvent::StepFinished { step, status, output, port, truncated: cut.is_some(), cut, files }
     }
 }
 
@@ -127,7 +120,9 @@ impl RunHistory {
             | RunEvent::StepFinished { step, .. } => {
                 self.by_step.entry(step.clone()).or_default().push(Arc::clone(&record))
             }
-            RunEvent::FilesChanged { step, .. } => self.file_changes.entry(step.clone()).or_default().push(Arc::clone(&record)),
+            RunEvent::FilesChanged { step, .. } => {
+                self.file_changes.entry(step.clone()).or_default().push(Arc::clone(&record))
+            }
             RunEvent::Notice { text, .. } => _ = self.notices.insert(text.clone()),
             RunEvent::Routed { .. } => _ = self.routed_at.get_or_insert(record.n),
             RunEvent::ApprovalRequested { approval } => {
@@ -202,7 +197,13 @@ impl RunHistory {
             RunEvent::StepFinished { status, output, port, cut, files, .. }
                 if *status != StepStatus::Failed || port.is_some() =>
             {
-                Some(Settled { status: *status, output: output.clone(), port: port.clone(), cut: *cut, files: files.clone() })
+                Some(Settled {
+                    status: *status,
+                    output: output.clone(),
+                    port: port.clone(),
+                    cut: *cut,
+                    files: files.clone(),
+                })
             }
             _ => None,
         }

@@ -183,7 +183,8 @@ impl RunContext {
         let mut result =
             work.instrument(tracing::debug_span!(target: "runs", "step", step = path.as_str())).await;
         if let Ok(output) = &mut result {
-            output.files = merge_files(output.files.iter().chain(&self.log.history(|history| history.files_made(path))));
+            output.files =
+                merge_files(output.files.iter().chain(&self.log.history(|history| history.files_made(path))));
         }
         match &result {
             Ok(output) if output.port == Some(Port::Error) => self.finish(path, StepStatus::Failed, output),

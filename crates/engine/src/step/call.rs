@@ -168,7 +168,9 @@ impl CallSite<'_> {
         // A hand-off or a question that waited for a person is entered again, and is still the same call.
         let is_this = |record: &Arc<RunRecord>| matches!(&record.event, RunEvent::ToolCalled { call: id, .. } if *id == call.id);
         let in_this_round = |record: &&Arc<RunRecord>| !matches!(record.event, RunEvent::Replied { .. });
-        let is_entered = |history: &RunHistory| history.step(self.path).iter().rev().take_while(in_this_round).any(is_this);
+        let is_entered = |history: &RunHistory| {
+            history.step(self.path).iter().rev().take_while(in_this_round).any(is_this)
+        };
         if !effects && self.run.log.history(is_entered) {
             return;
         }

@@ -94,7 +94,8 @@ impl<'a> Dispatcher<'a> {
         }
         let mut results: Vec<ToolOutput> = results.into_iter().flatten().collect();
         for (call, result) in calls.iter().zip(&mut results) {
-            let files = self.site.run.log.history(|history| history.result_files(self.site.path, &call.id).to_vec());
+            let files =
+                self.site.run.log.history(|history| history.result_files(self.site.path, &call.id).to_vec());
             if !files.is_empty() {
                 let mut viewer = Viewer::new(self.site, &mut self.grant)?;
                 viewer.room /= calls.len();

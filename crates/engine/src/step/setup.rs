@@ -216,7 +216,14 @@ impl<'w> Setup<'w> {
             // Any other reply is checked, and perhaps asked for again, before it counts.
             streams_output: step.is_last && matches!(Contract::of(step), Contract::Text),
         };
-        run.begin(&step.path, step.skill.map(|entry| entry.skill.id.as_str()), step.input, step.files, Some(call)).await
+        run.begin(
+            &step.path,
+            step.skill.map(|entry| entry.skill.id.as_str()),
+            step.input,
+            step.files,
+            Some(call),
+        )
+        .await
     }
 
     /// A delegate or a worker that names no model keeps this one: work that began on a local model must not move to

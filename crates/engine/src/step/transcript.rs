@@ -36,7 +36,9 @@ fn size(message: &Message) -> usize {
     const FRAMING: usize = 4;
     let calls = message.calls().iter().map(|call| estimate(&call.name) + estimate(&call.arguments));
     let files = match message {
-        Message::User(content) | Message::Tool { output: content, .. } => content.files().map(|file| file.tokens).sum(),
+        Message::User(content) | Message::Tool { output: content, .. } => {
+            content.files().map(|file| file.tokens).sum()
+        }
         Message::Assistant { .. } => 0,
     };
     FRAMING + estimate(&message.text()) + calls.sum::<usize>() + files
@@ -156,7 +158,10 @@ impl Transcript {
     fn limit_files(&mut self) {
         let (mut count, mut bytes) = (0, 0);
         for message in self.messages.iter_mut().rev() {
-            let (Message::User(Content(parts)) | Message::Tool { output: Content(parts), .. }) = message else { continue };
+            let (Message::User(Content(parts)) | Message::Tool { output: Content(parts), .. }) = message
+            else {
+                continue;
+            };
             for part in parts.iter_mut().rev() {
                 let ContentPart::File(file) = part else { continue };
                 count += 1;

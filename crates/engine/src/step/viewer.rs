@@ -111,16 +111,29 @@ impl<'a> Viewer<'a> {
             parts[place] = self.parts_of(&listed[place], share, source).await?;
         }
         if !unlisted.is_empty() {
-            let text = format!("{} of the {} files do not fit the model's context, and are left out.", unlisted.len(), files.len());
+            let text = format!(
+                "{} of the {} files do not fit the model's context, and are left out.",
+                unlisted.len(),
+                files.len()
+            );
             parts.push(vec![self.tell(text, source)]);
         }
         Ok(parts.concat())
     }
 
-    async fn parts_of(&mut self, file: &FileInfo, share: usize, source: Source) -> Result<Vec<ContentPart>, Halt> {
+    async fn parts_of(
+        &mut self,
+        file: &FileInfo,
+        share: usize,
+        source: Source,
+    ) -> Result<Vec<ContentPart>, Halt> {
         let name = Value::from(file.name.as_str());
         let path = Value::from(self.site.run.path_of(file).await?);
-        let line = format!("\n[File {name} ({}, {}), at the path {path}]", file.media_type, readable_size(file.size));
+        let line = format!(
+            "\n[File {name} ({}, {}), at the path {path}]",
+            file.media_type,
+            readable_size(file.size)
+        );
         let content = match self.view(file, share, source).await? {
             View::PathOnly => None,
             View::Media(media) => Some(self.media(media, source)),
@@ -144,7 +157,8 @@ impl<'a> Viewer<'a> {
         self.contents_left = left;
         let run = self.site.run;
         run.exposure.read_local_files();
-        let short = if source == Source::Result { 0 } else { SHORT_TEXT_BYTES.min((share * BYTES_PER_TOKEN) as u64) };
+        let short =
+            if source == Source::Result { 0 } else { SHORT_TEXT_BYTES.min((share * BYTES_PER_TOKEN) as u64) };
         let wants = Wants {
             images: self.model.sees_images(),
             pdf_tokens: self.model.reads_pdfs().then_some(share),
@@ -153,12 +167,19 @@ impl<'a> Viewer<'a> {
         };
         let stored = run.resources.files.path(&run.resources.files.get(&file.id).await?).await?;
         let file = file.clone();
-        Ok(blocking(move || wants.view(&file, &stored).unwrap_or_else(|cause| View::Broken(cause.to_string()))).await)
+        Ok(blocking(move || {
+            wants.view(&file, &stored).unwrap_or_else(|cause| View::Broken(cause.to_string()))
+        })
+        .await)
     }
 
     fn media(&mut self, media: InlineFile, source: Source) -> ContentPart {
         let (count, bytes) = self.media_left;
-        match (self.room.checked_sub(media.tokens), count.checked_sub(1), bytes.checked_sub(media.bytes.len())) {
+        match (
+            self.room.checked_sub(media.tokens),
+            count.checked_sub(1),
+            bytes.checked_sub(media.bytes.len()),
+        ) {
             (Some(room), Some(count), Some(bytes)) => {
                 self.room = room;
                 self.media_left = (count, bytes);
@@ -166,7 +187,10 @@ impl<'a> Viewer<'a> {
             }
             _ => {
                 let name = Value::from(media.name);
-                self.tell(format!("{name} is not shown: there is no room for it in this request to the model."), source)
+                self.tell(
+                    format!("{name} is not shown: there is no room for it in this request to the model."),
+                    source,
+                )
             }
         }
     }
@@ -211,7 +235,9 @@ impl Wants {
         let tools_will_do = self.text_bytes.is_some_and(|most| file.size > most || kind != Kind::Text);
         let as_pdf = self.pdf_tokens.filter(|_| kind == Kind::Pdf && file.size <= MOST_FILE_BYTES as u64);
         match kind {
-            Kind::Image if !self.images => return Ok(View::Unseen(format!("{} cannot see images.", self.model))),
+            Kind::Image if !self.images => {
+                return Ok(View::Unseen(format!("{} cannot see images.", self.model)));
+            }
             Kind::Image => {}
             _ if tools_will_do && as_pdf.is_none() => return Ok(View::PathOnly),
             Kind::Other => return Ok(View::Unseen("it is no text, image or document.".into())),

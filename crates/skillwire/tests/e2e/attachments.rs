@@ -35,7 +35,9 @@ async fn tools_and_code_read_an_attachment_in_its_own_conversation_only() {
         let asked = request.last_user();
         match asked.split_once(' ') {
             Some(("steal", path)) => call_then_report(request, "read_file", json!({ "path": path })),
-            _ if asked.starts_with("read") => call_then_report(request, "read_file", json!({ "path": told_path(request), "limit": 1 })),
+            _ if asked.starts_with("read") => {
+                call_then_report(request, "read_file", json!({ "path": told_path(request), "limit": 1 }))
+            }
             _ => {
                 let path = shlex::try_quote(&told_path(request)).unwrap().into_owned();
                 let command = format!("wc -l < {path}; echo x >> {path} || echo refused");
@@ -66,7 +68,8 @@ async fn a_skill_with_no_tools_gets_the_text_and_can_ask_for_what_does_not_fit()
     let small = "  small: { base_url: \"URL\", context_window: 4000 }";
     let (home, model) = scripted("", |request| match request.last_user().split_once("read_result with ") {
         Some((_, rest)) => {
-            let mut arguments: Value = serde_json::Deserializer::from_str(rest).into_iter().next().unwrap().unwrap();
+            let mut arguments: Value =
+                serde_json::Deserializer::from_str(rest).into_iter().next().unwrap().unwrap();
             arguments["offset"] = 30_000.into();
             call_then_report(request, "read_result", arguments)
         }
@@ -78,14 +81,18 @@ async fn a_skill_with_no_tools_gets_the_text_and_can_ask_for_what_does_not_fit()
     let app = home.start().await;
     let file = upload(&app, "long.txt", "word ".repeat(6000) + "the end").await;
 
-    let whole = app.run(json!({ "message": "", "skill": "summarizer", "conversation": "c", "files": [file] })).await;
+    let whole =
+        app.run(json!({ "message": "", "skill": "summarizer", "conversation": "c", "files": [file] })).await;
     assert_mentions(&whole["output"], "the end\n[End of the file]");
     assert_eq!((notices(&whole), model.requests()[0].tools()), (vec![], vec![]));
     assert_eq!(app.get("/api/conversations/c").await["title"], "long.txt");
 
     let part = app.run(json!({ "message": "/brief it", "files": [file] })).await;
     assert_eq!(part["output"], "the end");
-    assert_eq!(notices(&part), ["Only the start of \"long.txt\" fits the model's context. The model can ask for the rest."]);
+    assert_eq!(
+        notices(&part),
+        ["Only the start of \"long.txt\" fits the model's context. The model can ask for the rest."]
+    );
 }
 
 #[tokio::test]
@@ -115,7 +122,12 @@ async fn images_reach_the_model_also_after_an_approval_and_in_later_turns() {
 #[tokio::test]
 async fn a_model_that_cannot_see_is_told_so_and_so_is_the_user() {
     let refusal = r#"{"error":{"code":500,"message":"image input is not supported - hint: if this is unexpected, you may need to provide the mmproj","type":"server_error"}}"#;
-    let (home, model) = scripted("", move |request| if images(request) > 0 { Answer::status(500, refusal) } else { wrap(request) }).await;
+    let (home, model) =
+        scripted(
+            "",
+            move |request| if images(request) > 0 { Answer::status(500, refusal) } else { wrap(request) },
+        )
+        .await;
     let app = home.start().await;
     let files = [upload(&app, "cat.png", png()).await];
     for requests in [2, 3] {
@@ -129,10 +141,17 @@ async fn a_model_that_cannot_see_is_told_so_and_so_is_the_user() {
 #[tokio::test]
 async fn a_damaged_file_is_named_and_a_key_in_a_file_is_hidden() {
     let key = "sk-9fK2mQ7xL4pZ8vN1bC6dT3";
-    let (home, model) = scripted(&format!("  other: {{ base_url: \"http://127.0.0.1:9/v1\", api_key: {key} }}"), wrap).await;
+    let (home, model) =
+        scripted(&format!("  other: {{ base_url: \"http://127.0.0.1:9/v1\", api_key: {key} }}"), wrap).await;
     let app = home.start().await;
-    let files = [upload(&app, "half.pdf", "%PDF-1.7\n1 0 obj\n<<").await, upload(&app, "env.txt", format!("KEY={key}")).await];
+    let files = [
+        upload(&app, "half.pdf", "%PDF-1.7\n1 0 obj\n<<").await,
+        upload(&app, "env.txt", format!("KEY={key}")).await,
+    ];
     let run = app.run(json!({ "message": "/summarize both", "files": files })).await;
-    assert!(matches!(notices(&run)[..], [notice] if notice.starts_with("\"half.pdf\" cannot be read")), "{run:#}");
+    assert!(
+        matches!(notices(&run)[..], [notice] if notice.starts_with("\"half.pdf\" cannot be read")),
+        "{run:#}"
+    );
     assert!(model.requests()[0].last_user().contains("KEY=[redacted key]"));
 }

@@ -22,7 +22,12 @@ pub async fn upload(app: &App, name: &str, bytes: impl Into<reqwest::Body>) -> V
 }
 
 async fn fetch(app: &App, token: &str, id: &Value) -> reqwest::Response {
-    reqwest::Client::new().get(format!("{}/api/files/{}", app.url, text(id))).bearer_auth(token).send().await.unwrap()
+    reqwest::Client::new()
+        .get(format!("{}/api/files/{}", app.url, text(id)))
+        .bearer_auth(token)
+        .send()
+        .await
+        .unwrap()
 }
 
 pub async fn download(app: &App, id: &Value) -> Vec<u8> {
@@ -31,7 +36,8 @@ pub async fn download(app: &App, id: &Value) -> Vec<u8> {
 
 /// Every file on the disk that has bytes of a stored one.
 fn stored(home: &Home) -> Vec<PathBuf> {
-    let entries = ["files", "attachments"].into_iter().flat_map(|folder| walkdir::WalkDir::new(home.path(folder)));
+    let entries =
+        ["files", "attachments"].into_iter().flat_map(|folder| walkdir::WalkDir::new(home.path(folder)));
     let files = entries.flatten().filter(|entry| entry.file_type().is_file() && entry.file_name() != ".lock");
     files.map(walkdir::DirEntry::into_path).collect()
 }
@@ -67,7 +73,8 @@ async fn a_file_comes_back_whole_under_any_name_and_is_stored_once() {
 async fn a_file_past_the_limit_is_refused_and_leaves_nothing() {
     let (home, _model) = scripted("limits: { file_bytes: 2048 }", wrap).await;
     let app = home.start().await;
-    let pieces = futures_util::stream::iter([1024, 1025].map(|size| Ok::<_, std::io::Error>(vec![1u8; size])));
+    let pieces =
+        futures_util::stream::iter([1024, 1025].map(|size| Ok::<_, std::io::Error>(vec![1u8; size])));
     for body in [vec![1u8; 2049].into(), reqwest::Body::wrap_stream(pieces)] {
         let (status, refusal) = post_file(&app, &app.token, "big.bin", body).await;
         assert_eq!(status, 413);
@@ -95,15 +102,22 @@ async fn a_token_reaches_its_own_files_and_with_read_those_of_runs() {
     let own = post_file(&app, &chat, "own.txt", "own").await.1["id"].clone();
     let owners = upload(&app, "private.txt", "private").await;
     let with_key = upload(&app, "settings.txt", format!("{}{key}", " ".repeat((1 << 20) - 5))).await;
-    assert_eq!([status(&chat, &own).await, status(&read, &owners).await, status("", &own).await], [200, 404, 401]);
+    assert_eq!(
+        [status(&chat, &own).await, status(&read, &owners).await, status("", &own).await],
+        [200, 404, 401]
+    );
     assert_eq!(post_file(&app, &read, "x.txt", "x").await.0, 403);
 
     app.run(json!({ "message": "/plan it", "files": [owners, with_key] })).await;
     assert_eq!([status(&read, &owners).await, status(&chat, &owners).await], [200, 404]);
     assert_eq!([status(&read, &with_key).await, status(&app.token, &with_key).await], [403, 200]);
     let history = json!([{ "message": "a", "answer": "b", "files": [owners] }]);
-    for request in [json!({ "message": "x", "files": [owners] }), json!({ "message": "x", "context": { "history": history } })] {
-        let start = reqwest::Client::new().post(format!("{}/api/runs", app.url)).bearer_auth(&chat).json(&request);
+    for request in [
+        json!({ "message": "x", "files": [owners] }),
+        json!({ "message": "x", "context": { "history": history } }),
+    ] {
+        let start =
+            reqwest::Client::new().post(format!("{}/api/runs", app.url)).bearer_auth(&chat).json(&request);
         assert_eq!(start.send().await.unwrap().status(), 404);
     }
 }
@@ -112,7 +126,8 @@ async fn a_token_reaches_its_own_files_and_with_read_those_of_runs() {
 async fn files_go_with_the_last_conversation_that_has_them() {
     let (home, _model) = scripted("", wrap).await;
     let app = home.start().await;
-    let (shared, single) = (upload(&app, "shared.txt", "shared").await, upload(&app, "single.txt", "single").await);
+    let (shared, single) =
+        (upload(&app, "shared.txt", "shared").await, upload(&app, "single.txt", "single").await);
     app.run(json!({ "message": "/plan a", "conversation": "a", "files": [shared, single] })).await;
     app.run(json!({ "message": "/plan b", "conversation": "b", "files": [shared] })).await;
 
@@ -130,10 +145,15 @@ async fn retention_takes_the_files_of_old_runs_and_uploads_that_were_never_sent(
     let app = home.start().await;
     upload(&app, "unsent.txt", "unsent").await;
     for name in ["old", "new"] {
-        app.run(json!({ "message": format!("/plan {name}"), "files": [upload(&app, name, name).await] })).await;
+        app.run(json!({ "message": format!("/plan {name}"), "files": [upload(&app, name, name).await] }))
+            .await;
     }
     app.stop().await;
-    crate::restoring::alter(&home, "UPDATE runs SET updated_at = 1 WHERE message = '/plan old'; UPDATE files SET expires_at = 1").await;
+    crate::restoring::alter(
+        &home,
+        "UPDATE runs SET updated_at = 1 WHERE message = '/plan old'; UPDATE files SET expires_at = 1",
+    )
+    .await;
     home.configure(&model.base_url(), "retention: { days: 30 }");
     let _app = home.start().await;
     let is_swept = || stored(&home).iter().all(|path| std::fs::read(path).is_ok_and(|bytes| bytes == b"new"));
@@ -155,7 +175,9 @@ async fn a_backup_brings_files_to_a_new_home() {
     assert_eq!(download(&app, &file).await, b"the notes");
     app.run(json!({ "message": "/summarize again", "conversation": "c" })).await;
     let first_turn = model.requests()[1].body["messages"][1].to_string();
-    assert!(first_turn.contains("the notes") && first_turn.contains(moved.path("attachments").to_str().unwrap()));
+    assert!(
+        first_turn.contains("the notes") && first_turn.contains(moved.path("attachments").to_str().unwrap())
+    );
 }
 
 #[tokio::test]
@@ -165,9 +187,11 @@ async fn servers_with_homes_of_their_own_share_files() {
     let homes = [(); 2].map(|()| home().with_database(&url).with_model(&model, ""));
     let (first, second) = (homes[0].start().await, homes[1].start().await);
     let bytes = varied_bytes((1 << 20) + 7);
-    let (large, note) = (upload(&first, "large.bin", bytes.clone()).await, upload(&first, "note.txt", "a note").await);
+    let (large, note) =
+        (upload(&first, "large.bin", bytes.clone()).await, upload(&first, "note.txt", "a note").await);
     assert!(download(&second, &large).await == bytes);
-    let run = second.run(json!({ "message": "/summarize it", "conversation": "c", "files": [large, note] })).await;
+    let run =
+        second.run(json!({ "message": "/summarize it", "conversation": "c", "files": [large, note] })).await;
     assert_mentions(&run["output"], "a note");
 
     second.ok("DELETE", "/api/conversations/c", Value::Null).await;

@@ -36,19 +36,30 @@ async fn a_stage_sees_the_files_on_its_edges_and_no_others() {
     let app = home.start().await;
     let run = app.decide(json!({ "decision": "approve" })).await;
     assert_eq!(run["status"], "done", "{run:#}");
-    assert_eq!(["ok", "first", "shout", "look"].map(|stage| passed_on(&run, stage)), [vec!["it's a note.txt"], vec![], vec!["loud.txt"], vec!["chart.png"]]);
+    assert_eq!(
+        ["ok", "first", "shout", "look"].map(|stage| passed_on(&run, stage)),
+        [vec!["it's a note.txt"], vec![], vec!["loud.txt"], vec!["chart.png"]]
+    );
 
     let seen = |skill: &str| {
         let request = model.requests().into_iter().rfind(|request| speaker(request) == skill).unwrap();
         assert_eq!(request.tools(), Vec::<String>::new());
-        (request.last_user().contains("quiet words"), request.last_user().contains("QUIET WORDS"), images(&request))
+        (
+            request.last_user().contains("quiet words"),
+            request.last_user().contains("QUIET WORDS"),
+            images(&request),
+        )
     };
-    assert_eq!(["first", "second", "third"].map(seen), [(true, false, 0), (false, true, 1), (false, true, 0)]);
+    assert_eq!(
+        ["first", "second", "third"].map(seen),
+        [(true, false, 0), (false, true, 1), (false, true, 0)]
+    );
     assert!(model.requests().last().unwrap().last_user().starts_with("Compare loud.txt\n"));
 
     // A reused stage brings its file as it left it.
     home.write("workspace/loud.txt", "changed since");
-    app.run(json!({ "message": "go", "pipeline": "p", "editor": { "only": "second", "reuse": run["id"] } })).await;
+    app.run(json!({ "message": "go", "pipeline": "p", "editor": { "only": "second", "reuse": run["id"] } }))
+        .await;
     assert_eq!((model.count(), seen("second")), (4, (false, true, 1)));
 }
 
@@ -63,7 +74,8 @@ async fn the_bundled_example_makes_one_table_of_a_set_of_documents() {
     })
     .await;
     let app = home.start().await;
-    let files = [upload(&app, "märz.txt", "Total: 1,240").await, upload(&app, "april.md", "Total: =1+1").await];
+    let files =
+        [upload(&app, "märz.txt", "Total: 1,240").await, upload(&app, "april.md", "Total: =1+1").await];
     let mut request = json!({ "message": "the total", "pipeline": "documents-to-table", "files": files });
     app.run(request.clone()).await;
     let run = app.decide(json!({ "decision": "approve" })).await;

@@ -6,9 +6,8 @@ use anyhow::{Context as _, Result, bail};
 use serde_json::json;
 use skillwire_authoring::{AuthoringError, Journal, Version, owner_of};
 use skillwire_catalog::slug;
-use skillwire_common::HomeLayout;
 use skillwire_protocol::{JournalEntry, JournalList};
-use skillwire_store::{JournalFilter, Store};
+use skillwire_store::JournalFilter;
 
 use super::{Skills, one_line};
 use crate::cli::render::word;
@@ -46,10 +45,7 @@ impl Skills {
     pub(super) fn with_journal<T>(&self, work: impl FnOnce(&Journal) -> Result<T>) -> Result<T> {
         let runtime = tokio::runtime::Runtime::new()?;
         let environment = &self.environment;
-        let store = runtime.block_on(Store::open(
-            &environment.home.join(HomeLayout::DATABASE),
-            environment.config.database_url.as_deref(),
-        ))?;
+        let store = runtime.block_on(environment.open_store())?;
         let journal = Journal::new(store.clone(), environment.home.clone(), runtime.handle().clone());
         let result = journal.repair().map_err(Into::into).and_then(|()| work(&journal));
         runtime.block_on(store.close());
