@@ -26,7 +26,7 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 pub use config::{ChannelConfig, ChannelsConfig, ConfigError, ScheduleConfig, WebhookConfig};
-pub use webhook::Webhook;
+pub use webhook::{Delivery, Webhook, WebhookError};
 
 /// What bots, schedules and webhooks work with.
 #[derive(Clone)]

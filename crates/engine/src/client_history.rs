@@ -37,6 +37,7 @@ pub fn changes_session(message: &str) -> bool {
 }
 
 fn command(message: &str) -> Option<Builtin> {
+    let (message, _) = skillwire_state::quotes::split(message);
     let message = Some(message.trim_start()).filter(|message| message.starts_with(['/', '!']))?;
     let nothing = Catalog::default();
     match Triggers::default().resolve(&nothing, &nothing.skills, &|_| true, message)? {

@@ -22,4 +22,5 @@ pub use error::EngineError;
 pub use explain::Explainer;
 pub use lifecycle::{Engine, Managed, Started};
 pub use record::{Activity, Observer, Operation, OperationKind, Watcher, conversation_of};
+pub use run::delivery::notices;
 pub use step::host_tools;

@@ -32,6 +32,11 @@ impl Draft {
         self.file = None;
     }
 
+    /// Where it can be read until it is kept or dropped.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn size(&self) -> u64 {
         self.size
     }

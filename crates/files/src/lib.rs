@@ -5,6 +5,7 @@ mod attached;
 mod draft;
 mod error;
 mod naming;
+mod outside;
 mod sharing;
 mod sweep;
 
@@ -25,6 +26,7 @@ pub use skillwire_store::{FileRow, FileUse};
 pub use self::draft::Draft;
 pub use self::error::FileError;
 pub use self::naming::{media_type, readable_size};
+pub use self::outside::{fitting_name, name_for};
 
 /// How much of an upload is gathered for one write.
 const WRITE_BYTES: usize = 1 << 20;
@@ -49,6 +51,17 @@ impl Files {
         limit: u64,
         bytes: impl Stream<Item = Result<Bytes, E>>,
     ) -> Result<FileInfo, FileError> {
+        let draft = self.gather(name, limit, bytes).await?;
+        Ok(self.keep(vec![(name.to_owned(), draft)], owner, None).await?.remove(0))
+    }
+
+    /// The first half of [`Self::receive`], for a caller that may yet decide against keeping the file.
+    pub async fn gather<E: std::fmt::Display>(
+        &self,
+        name: &str,
+        limit: u64,
+        bytes: impl Stream<Item = Result<Bytes, E>>,
+    ) -> Result<Draft, FileError> {
         naming::check(name)?;
         let mut bytes = std::pin::pin!(bytes);
         let files = self.clone();
@@ -70,7 +83,7 @@ impl Files {
                 draft = blocking(move || io::Write::write_all(&mut draft, &piece).map(|()| draft)).await?;
             }
         }
-        Ok(self.keep(vec![(name.to_owned(), draft)], owner, None).await?.remove(0))
+        Ok(draft)
     }
 
     /// As [`Self::receive`], for a file that is in memory already.

@@ -111,4 +111,8 @@ pub struct WebhookReceipt {
     pub id: String,
     pub status: RunStatus,
     pub output: Option<String>,
+    /// The texts of its `step.notice` events, once it has ended.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<_>", optional)]
+    pub notices: Vec<String>,
 }

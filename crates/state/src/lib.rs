@@ -11,6 +11,7 @@ mod feed;
 mod library;
 mod live;
 pub mod management;
+pub mod quotes;
 mod ranking;
 mod settings;
 pub mod skill_text;

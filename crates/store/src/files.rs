@@ -97,6 +97,21 @@ impl Store {
         Ok(Some(FileRow { info, hash: row.try_get("hash")?, owner }))
     }
 
+    /// The id of the owner's file with this content and name, unless it may be deleted within the hour.
+    pub async fn same_file(
+        &self,
+        hash: &str,
+        name: &str,
+        owner: &Actor,
+    ) -> Result<Option<String>, StoreError> {
+        let select = sqlx::query_scalar(
+            "SELECT id FROM files WHERE hash = $1 AND name = $2 AND owner = $3 \
+             AND (expires_at IS NULL OR expires_at > $4) ORDER BY id LIMIT 1",
+        );
+        let select = select.bind(hash).bind(name).bind(owner.to_string());
+        Ok(select.bind(integer(crate::now() + DAY_MS / 24)).fetch_optional(&self.pool).await?)
+    }
+
     /// Whether any run uses the file, or else it is an upload that has not been sent.
     pub async fn is_file_used(&self, id: &str) -> Result<bool, StoreError> {
         let select = sqlx::query("SELECT run FROM run_files WHERE file = $1 LIMIT 1").bind(id);

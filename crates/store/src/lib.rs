@@ -37,7 +37,7 @@ pub use dump::{Loading, Stopped, dump, load};
 pub use error::StoreError;
 pub use files::{FileRow, FileUse};
 pub use health::Fault;
-pub use inbox::Received;
+pub use inbox::{Album, ChatMessage, Quote, Received, RemoteFile};
 pub use inspect::{Inspection, inspect, is_in_use};
 pub use journal::{JournalFilter, JournalRecord, JournalWrite};
 pub use memory::{Keepsakes, MemoryFilter, MemoryScope};

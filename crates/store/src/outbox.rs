@@ -1,7 +1,7 @@
 //! The outbox: messages that wait to be sent to chats.
 
 use serde::{Deserialize, Serialize};
-use skillwire_protocol::Approval;
+use skillwire_protocol::{Approval, FileInfo};
 use tokio::sync::watch;
 
 use crate::sql::{Statement, integer, json};
@@ -22,6 +22,7 @@ pub enum Body {
     /// Shown exactly as it is.
     Plain(String),
     Approval(Box<Approval>),
+    File(FileInfo),
 }
 
 /// How far a message that is sent in several parts has got.
@@ -94,6 +95,13 @@ impl Store {
             update = update.bind(integer(sent)).bind(integer(since.unwrap_or(0)));
         }
         Ok(update.bind(id).execute(&self.pool).await?.rows_affected() == 1)
+    }
+
+    /// Gives a message that cannot be sent another body, in the same place of the queue.
+    pub async fn replace_outgoing(&self, id: &str, body: &Body) -> Result<(), StoreError> {
+        let update = sqlx::query("UPDATE outbox SET body = $1, sent = 0, sending_since = 0 WHERE id = $2");
+        update.bind(json(body)?).bind(id).execute(&self.pool).await?;
+        Ok(())
     }
 
     pub async fn remove_outgoing(&self, id: &str) -> Result<(), StoreError> {

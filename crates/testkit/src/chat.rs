@@ -7,8 +7,10 @@ mod telegram;
 use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
+use axum::body::Bytes;
+use axum::http::HeaderMap;
 use parking_lot::Mutex;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 
@@ -18,7 +20,7 @@ pub use telegram::FakeTelegram;
 
 use crate::eventually;
 
-/// What happens to the next message that the bot sends.
+/// What happens to the next message that the bot sends, or to its next download from Telegram.
 pub enum Mishap {
     /// It is refused with a 429, for a second.
     RateLimit,
@@ -108,7 +110,30 @@ async fn bind() -> (TcpListener, String) {
 }
 
 fn listen(listener: TcpListener, app: axum::Router) -> Listening {
-    Listening(tokio::spawn(async move { axum::serve(listener, app).await.unwrap() }))
+    Listening(tokio::spawn(async move {
+        axum::serve(listener, app.layer(axum::extract::DefaultBodyLimit::disable())).await.unwrap()
+    }))
+}
+
+/// A request's JSON, or the fields of its form. There a file is its `name`, its `size`, and its start as `text`.
+async fn fields(headers: &HeaderMap, body: Bytes) -> Value {
+    let content_type = headers.get("content-type").map_or("", |value| value.to_str().unwrap());
+    let Ok(boundary) = multer::parse_boundary(content_type) else {
+        return serde_json::from_slice(&body).unwrap_or_default();
+    };
+    let mut form = multer::Multipart::new(futures_util::stream::iter([std::io::Result::Ok(body)]), boundary);
+    let mut fields = json!({});
+    while let Some(field) = form.next_field().await.unwrap() {
+        let (key, name) = (field.name().unwrap().to_owned(), field.file_name().map(str::to_owned));
+        let bytes = field.bytes().await.unwrap();
+        fields[key] = match name {
+            Some(name) => {
+                json!({ "name": name, "size": bytes.len(), "text": String::from_utf8_lossy(&bytes[..bytes.len().min(100)]) })
+            }
+            None => std::str::from_utf8(&bytes).unwrap().into(),
+        };
+    }
+    fields
 }
 
 fn items(list: &Value) -> &[Value] {

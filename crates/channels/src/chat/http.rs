@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
+use futures_util::Stream;
 use parking_lot::Mutex;
 use reqwest::header::HeaderMap;
-use reqwest::{Client, ClientBuilder, RequestBuilder, StatusCode, redirect};
+use reqwest::{Client, ClientBuilder, RequestBuilder, Response, StatusCode, redirect};
 use serde_json::Value;
 use skillwire_common::http::with_causes;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::Fault;
 
@@ -16,6 +18,8 @@ const USER_AGENT: &str = concat!("DiscordBot (skillwire, ", env!("CARGO_PKG_VERS
 const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
 /// Longer than a long poll.
 const PATIENCE: Duration = Duration::from_secs(45);
+/// For the whole of a file, in either direction.
+pub const TRANSFER_PATIENCE: Duration = Duration::from_secs(600);
 /// For a 429 that names no time.
 const USUAL_PAUSE: Duration = Duration::from_secs(5);
 const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 3600);
@@ -66,16 +70,44 @@ impl Http {
     }
 
     pub async fn send(&self, request: RequestBuilder) -> Result<Reply, Fault> {
-        let fault = |error: reqwest::Error| {
-            let kind =
-                if error.is_connect() || error.is_builder() { Fault::Unavailable } else { Fault::Unanswered };
-            kind(self.without_token(&with_causes(&error.without_url())))
-        };
+        let fault = |error| self.failed(error);
         let response = request.send().await.map_err(fault)?;
         let status = response.status();
         let headers = response.headers().clone();
         let body = serde_json::from_slice(&response.bytes().await.map_err(fault)?).unwrap_or_default();
         Ok(Reply { status, headers, body })
+    }
+
+    /// Asks for a file, with no credentials but those in its address.
+    pub async fn download(&self, url: &str) -> Result<Response, Fault> {
+        let response = self.in_time(self.client.get(url).timeout(TRANSFER_PATIENCE).send()).await?;
+        let cause = format!("the service answers {}", response.status());
+        match response.status() {
+            StatusCode::OK => Ok(response),
+            status if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS => {
+                Err(Fault::Unavailable(cause))
+            }
+            _ => Err(Fault::Refused(cause)),
+        }
+    }
+
+    /// The bytes of a download, as they come.
+    pub fn pieces(&self, response: Response) -> impl Stream<Item = Result<Bytes, Fault>> {
+        futures_util::stream::try_unfold(response, move |mut response| async move {
+            Ok(self.in_time(response.chunk()).await?.map(|piece| (piece, response)))
+        })
+    }
+
+    async fn in_time<T>(&self, step: impl Future<Output = reqwest::Result<T>>) -> Result<T, Fault> {
+        let result =
+            timeout(PATIENCE, step).await.map_err(|_| Fault::Unanswered("the download stalled".into()))?;
+        result.map_err(|error| self.failed(error))
+    }
+
+    fn failed(&self, error: reqwest::Error) -> Fault {
+        let kind =
+            if error.is_connect() || error.is_builder() { Fault::Unavailable } else { Fault::Unanswered };
+        kind(self.without_token(&with_causes(&error.without_url())))
     }
 
     /// Turns an error response into a fault. `cause` and `retry_after` come from its body.
@@ -88,6 +120,7 @@ impl Http {
                 retry_after.as_f64().and_then(pause).or(reply.seconds("retry-after")).unwrap_or(USUAL_PAUSE),
             ),
             StatusCode::GATEWAY_TIMEOUT => Fault::Unanswered(cause),
+            StatusCode::PAYLOAD_TOO_LARGE => Fault::Refused("it is larger than the service takes".into()),
             // A refusal that is not JSON comes from something in between.
             status if status.is_client_error() && reply.body.is_object() => Fault::Refused(cause),
             _ => Fault::Unavailable(cause),

@@ -4,9 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use skillwire_engine::EngineError;
-use skillwire_protocol::{Access, Actor, ApprovalKind, Decision, Origin, RunRequest, StateEvent, Verdict};
+use skillwire_files::{FileError, FileUse};
+use skillwire_protocol::{
+    Access, Actor, ApprovalKind, Decision, FileInfo, Origin, RunRequest, StateEvent, Verdict,
+};
 use skillwire_state::chats::ChatAddress;
-use skillwire_store::{Body, OutboxMessage, Received, StoreError};
+use skillwire_state::quotes;
+use skillwire_store::{Body, ChatMessage, OutboxMessage, Received, StoreError};
 
 use super::{Bot, Fault, Service};
 
@@ -14,38 +18,53 @@ use super::{Bot, Fault, Service};
 const TYPING_AFTER: Duration = Duration::from_millis(200);
 /// Telegram delivers a message again for a day at most, and Discord for minutes.
 const REMEMBER_MESSAGES: Duration = Duration::from_secs(3 * 24 * 3600);
+/// Nothing marks an album's last part, so it counts as whole when none has come for this long.
+const ALBUM_PAUSE: Duration = Duration::from_millis(1500);
+/// An album has ten parts at most, and other people's messages may come between them.
+const LOOK_AHEAD: u64 = 100;
 
 pub struct Sender {
     pub id: String,
     pub name: String,
 }
 
-/// A message that is meant for the bot.
+/// A message that is meant for the bot, or a part of an album that may be.
 pub struct Incoming {
     /// An id that is unique among all of the channel's messages.
     pub origin: String,
     pub chat: String,
     pub sender: Sender,
-    /// Empty if it has only a picture, a voice or the like.
-    pub text: String,
+    pub message: ChatMessage,
+}
+
+fn is_addressed(message: &ChatMessage) -> bool {
+    message.album.as_ref().is_none_or(|album| album.is_addressed)
+}
+
+/// The text of a message, or the captions of an album's parts.
+fn own_text(parts: &[Received]) -> String {
+    let texts = parts.iter().map(|part| part.message.text.as_str()).filter(|text| !text.is_empty());
+    texts.collect::<Vec<_>>().join("\n\n")
 }
 
 impl<S: Service> Bot<S> {
     /// Keeps the message, if its sender is allowed. The service may be told that it arrived only after this.
     pub async fn accept(
         &self,
-        Incoming { origin, chat, sender, text }: Incoming,
+        Incoming { origin, chat, sender, mut message }: Incoming,
     ) -> Result<bool, StoreError> {
         let store = self.store();
         let channel = &self.post.name;
         match self.access(&sender.id).await? {
             Some(Access::Listed | Access::Paired) => {
-                if store.receive(channel, &chat, &origin, &sender.id, &self.as_invoked(text.trim())).await? {
+                message.text = self.as_invoked(message.text.trim());
+                if store.receive(channel, &chat, &origin, &sender.id, &message).await? {
                     self.received.send_replace(());
                 }
                 return Ok(true);
             }
             Some(Access::Requested) => {}
+            None if !is_addressed(&message) => {}
             None => {
                 store.request_pairing(channel, &sender.id, &sender.name, &chat).await?;
                 tracing::info!(target: "channels", "{channel}: ignoring {} until they are paired or listed", sender.id);
@@ -71,59 +90,138 @@ impl<S: Service> Bot<S> {
         let store = self.store();
         let channel = &self.post.name;
         let all = async {
-            while let Some(message) = store.next_message(channel, &chat).await? {
-                let refusal = match self.act_on(&chat, &message).await {
-                    Ok(()) => None,
-                    Err(error @ (EngineError::Unavailable(_) | EngineError::Store(_))) => return Err(error),
-                    Err(cause) => Some(OutboxMessage::new(
-                        channel,
-                        &chat,
-                        Body::Plain(format!("That did not run: {cause}.")),
-                    )),
+            loop {
+                let parts = self.next_parts(&chat).await?;
+                let Some(first) = parts.first() else { return Ok(()) };
+                let remark = match self.act_on(&chat, first, &parts).await {
+                    Ok(remark) => remark,
+                    Err(
+                        error @ (EngineError::Unavailable(_)
+                        | EngineError::Store(_)
+                        | EngineError::File(FileError::Store(_))),
+                    ) => {
+                        return Err(error);
+                    }
+                    Err(cause) => Some(format!("That did not run: {cause}.")),
                 };
-                store.close_message(channel, &message.origin, refusal.as_ref()).await?;
+                let reply = remark.map(|text| OutboxMessage::new(channel, &chat, Body::Plain(text)));
+                let origins: Vec<&str> = parts.iter().map(|part| part.origin.as_str()).collect();
+                store.close_messages(channel, &origins, reply.as_ref()).await?;
             }
-            Ok(())
         };
         self.stop.run_until_cancelled(all).await.unwrap_or(Ok(()))
     }
 
-    async fn act_on(&self, chat: &str, received: &Received) -> Result<(), EngineError> {
-        let engine = &self.post.backend.engine;
-        let address = self.address(chat).to_string();
-        let key = format!("{}:{}", self.post.name, received.origin);
-        let sender = self.actor(&received.sender);
-        let run = if let Some(run) = self.store().run_with_key(&key).await? {
-            run
-        } else if received.message.is_empty() {
-            return Err(EngineError::Invalid("only text can be read".into()));
-        } else if let Some(question) = self.question_answered_by(received, chat).await? {
-            let text = Some(received.message.clone());
-            match engine
-                .decide(
-                    &question,
-                    Decision { decision: Verdict::Approve, scope: None, reason: None, text },
-                    sender,
-                )
-                .await
-            {
-                Err(EngineError::NotFound { .. }) => return Ok(()),
-                decided => decided?.id,
+    /// The chat's oldest message, with the rest of its album if it has one. Empty if none waits.
+    async fn next_parts(&self, chat: &str) -> Result<Vec<Received>, StoreError> {
+        let album_of = |part: &Received| Some((part.sender.clone(), part.message.album.as_ref()?.id.clone()));
+        let mut parts = self.store().next_messages(&self.post.name, chat, 1).await?;
+        let Some(album) = parts.first().and_then(album_of) else { return Ok(parts) };
+        loop {
+            tokio::time::sleep(ALBUM_PAUSE).await;
+            let known = parts.len();
+            parts = self.store().next_messages(&self.post.name, chat, LOOK_AHEAD).await?;
+            parts.retain(|part| album_of(part).as_ref() == Some(&album));
+            if parts.len() == known {
+                return Ok(parts);
             }
-        } else {
-            let request = RunRequest {
-                message: received.message.clone(),
-                conversation: Some(address.clone()),
-                agent: Some(self.post.config.agent.clone()),
-                channel: Some(Origin::Bot(self.post.name.clone())),
-                reply_to: Some(address),
-                idempotency_key: Some(key),
-                started_by: sender,
-                ..RunRequest::default()
-            };
-            engine.start(request, None).await?.id().to_owned()
+        }
+    }
+
+    /// Gives what the sender has to be told besides the answer.
+    async fn act_on(
+        &self,
+        chat: &str,
+        first: &Received,
+        parts: &[Received],
+    ) -> Result<Option<String>, EngineError> {
+        if !parts.iter().any(|part| is_addressed(&part.message)) {
+            return Ok(None);
+        }
+        let key = format!("{}:{}", self.post.name, first.origin);
+        if let Some(run) = self.store().run_with_key(&key).await? {
+            return self.type_during(chat, &run).await.map(|()| None);
+        }
+        let sender = self.actor(&first.sender);
+        let mut message = own_text(parts);
+        let mut files = Vec::new();
+        for part in parts {
+            for file in &part.message.files {
+                files.push(self.fetch(chat, &part.origin, file, &sender).await?);
+            }
+        }
+        if (!message.is_empty() || !files.is_empty())
+            && let Some(question) = self.question_answered_by(first, &message, chat).await?
+        {
+            return self.answer_question(chat, &question, message, &files, sender).await.map(|()| None);
+        }
+        let mut problems = Vec::new();
+        if let Some((part, quote)) = parts.iter().find_map(|part| Some((part, part.message.quote.as_ref()?)))
+        {
+            let mut lines = vec![quote.text.clone()];
+            for file in &quote.files {
+                // The reply may be about something else, so it runs even if this file cannot be had.
+                match self.fetch(chat, &part.origin, file, &sender).await {
+                    Ok(file) => {
+                        lines.push(format!("(Its file {:?} is attached.)", file.name));
+                        files.push(file);
+                    }
+                    Err(EngineError::Invalid(cause)) => {
+                        lines.push(format!("(A file is missing: {cause}.)"));
+                        problems.push(format!("A file of the quoted message was left out: {cause}."));
+                    }
+                    Err(error) => return Err(error),
+                }
+            }
+            message = quotes::join(&message, quote.author.as_deref(), lines.join("\n").trim());
+        }
+        if message.is_empty() && files.is_empty() {
+            return Err(EngineError::Invalid("the message has no text and no file".into()));
+        }
+        let address = self.address(chat).to_string();
+        let request = RunRequest {
+            message,
+            files: Some(files.into_iter().map(|file| file.id).collect()),
+            conversation: Some(address.clone()),
+            agent: Some(self.post.config.agent.clone()),
+            channel: Some(Origin::Bot(self.post.name.clone())),
+            reply_to: Some(address),
+            idempotency_key: Some(key),
+            started_by: sender,
+            ..RunRequest::default()
         };
-        self.type_during(chat, &run).await
+        let run = self.post.backend.engine.start(request, None).await?.id().to_owned();
+        self.type_during(chat, &run).await?;
+        Ok((!problems.is_empty()).then(|| problems.join("\n")))
+    }
+
+    /// An answer is only text, so it names the paths at which the run's tools can read its files.
+    async fn answer_question(
+        &self,
+        chat: &str,
+        question: &str,
+        mut text: String,
+        files: &[FileInfo],
+        sender: Actor,
+    ) -> Result<(), EngineError> {
+        let engine = &self.post.backend.engine;
+        if !files.is_empty()
+            && let Some(approval) = self.store().approvals().await?.into_iter().find(|it| it.id == question)
+        {
+            let run = engine.run(&approval.run).await?;
+            let ids: Vec<&str> = files.iter().map(|file| file.id.as_str()).collect();
+            self.store().use_files(&ids, FileUse { run: &run.id, conversation: &run.conversation }).await?;
+            for id in ids {
+                let path = engine.files().lay_out(&run.conversation, &engine.files().get(id).await?).await?;
+                text += &format!("\nAttached: {}", path.display());
+            }
+        }
+        let text = Some(text.trim_start().to_owned());
+        let decision = Decision { decision: Verdict::Approve, scope: None, reason: None, text };
+        match engine.decide(question, decision, sender).await {
+            Err(EngineError::NotFound { .. }) => Ok(()),
+            decided => self.type_during(chat, &decided?.id).await,
+        }
     }
 
     pub(super) fn actor(&self, person: &str) -> Actor {
@@ -134,9 +232,10 @@ impl<S: Service> Bot<S> {
     async fn question_answered_by(
         &self,
         received: &Received,
+        text: &str,
         chat: &str,
     ) -> Result<Option<String>, EngineError> {
-        if received.answers.is_some() || received.message.starts_with(['/', '!']) {
+        if received.answers.is_some() || text.starts_with(['/', '!']) {
             return Ok(received.answers.clone());
         }
         for approval in self.store().approvals().await?.into_iter().rev() {

@@ -3,6 +3,7 @@
 //! A message is accepted once it is in the inbox, and an answer exists once it is in the outbox. Both are in the
 //! database, so a restart, or another server, goes on where this one stopped.
 
+mod attachments;
 pub mod buttons;
 pub mod commands;
 pub mod http;
@@ -25,6 +26,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::ChannelConfig;
 use crate::status::Status;
+pub use attachments::Upload;
 use http::Http;
 pub use inbox::{Incoming, Sender};
 pub use service::{Backoff, Fault, Outgoing, Service, Text};

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use skillwire_engine::EngineError;
-use skillwire_protocol::ApprovalKind;
+use skillwire_protocol::{ApprovalKind, FileInfo};
 use skillwire_store::{Body, OutboxMessage, Sending, now};
 
 use super::buttons::{self, Button};
-use super::{Backoff, Bot, Fault, Outgoing, Service, Text, pause};
+use super::{Backoff, Bot, Fault, Outgoing, Service, Text, Upload, pause};
 
 /// The most parts of one message, so that a runaway answer does not flood a chat.
 const MOST_PARTS: usize = 20;
@@ -16,6 +16,12 @@ const MOST_PARTS: usize = 20;
 const MOST_BYTES: usize = 400 << 10;
 const CUT_SHORT: &str = "The rest is too long for a chat. It is on the Skillwire page.";
 const IN_DOUBT: &str = "Sending was cut off here. If a message is missing, it is on the Skillwire page.";
+
+/// What one request sends.
+enum Piece<'a, Part> {
+    Text(&'a Part),
+    File(Box<Upload>),
+}
 
 impl<S: Service> Bot<S> {
     pub(super) async fn send_outgoing(self: Arc<Self>, chat: String) -> Result<(), EngineError> {
@@ -41,34 +47,46 @@ impl<S: Service> Bot<S> {
     ) -> Result<Duration, EngineError> {
         let store = self.store();
         let (parts, buttons) = compose::<S>(&message.body);
+        let file = if let Body::File(file) = &message.body { Some(file) } else { None };
         let (asks, answered) = match &message.body {
             Body::Approval(approval) => (true, store.approval(&approval.id).await?.is_none()),
             _ => (false, false),
         };
-        let Some(part) = parts.get(at.sent as usize).filter(|_| !answered) else {
-            store.remove_outgoing(&message.id).await?;
-            return Ok(Duration::ZERO);
-        };
         // The part may have arrived already. An answer must not come twice, but asking twice does no harm.
         let forgotten = |since| Duration::from_millis(now().saturating_sub(since)) >= S::REMEMBERS_NONCES;
-        let notice = if !asks && at.since.is_some_and(forgotten) {
-            S::parts(Text::Plain(IN_DOUBT))
-        } else {
-            Vec::new()
+        let notice = (!asks && at.since.is_some_and(forgotten)).then(|| S::parts(Text::Plain(IN_DOUBT)));
+        let part = parts.get(at.sent as usize).filter(|_| !answered);
+        let piece = match (notice.as_ref().and_then(|notice| notice.first()).or(part), file) {
+            (Some(part), _) => Piece::Text(part),
+            (None, Some(file)) => match self.upload(file).await {
+                Ok(upload) => Piece::File(Box::new(upload)),
+                Err(EngineError::Invalid(cause)) => return self.explain_instead(message, file, &cause).await,
+                Err(error) => return Err(error),
+            },
+            (None, None) => {
+                store.remove_outgoing(&message.id).await?;
+                return Ok(Duration::ZERO);
+            }
         };
         let begun = Sending { since: at.since.or(Some(now())), ..at };
         if !store.advance_outgoing(&message.id, at, begun).await? {
             return Ok(Duration::ZERO);
         }
-        let is_last = at.sent as usize + 1 == parts.len();
-        let outgoing = Outgoing {
-            chat: &message.chat,
-            part: notice.first().unwrap_or(part),
-            buttons: if is_last { &buttons } else { &[] },
-            // The end of an id is its random part.
-            nonce: &format!("{}{:02}", &message.id[message.id.len().saturating_sub(22)..], at.sent),
+        let is_last = at.sent as usize + 1 >= parts.len();
+        let chat = &message.chat;
+        // The end of an id is its random part.
+        let nonce = &format!("{}{:02}", &message.id[message.id.len().saturating_sub(22)..], at.sent);
+        let result = match piece {
+            Piece::Text(part) => {
+                self.service
+                    .send(Outgoing { chat, part, buttons: if is_last { &buttons } else { &[] }, nonce })
+                    .await
+            }
+            Piece::File(upload) => self.service.send_file(chat, *upload, nonce).await,
         };
-        let result = self.service.send(outgoing).await;
+        if let (Err(Fault::Refused(cause)), Some(file)) = (&result, file) {
+            return self.explain_instead(message, file, cause).await;
+        }
         let after = match &result {
             Ok(_) => (!is_last).then_some(Sending { sent: at.sent + 1, since: None }),
             Err(Fault::Refused(_)) => None,
@@ -95,18 +113,31 @@ impl<S: Service> Bot<S> {
             }
         })
     }
+
+    /// Puts a sentence in the place of a file that cannot be sent.
+    async fn explain_instead(
+        &self,
+        message: &OutboxMessage,
+        file: &FileInfo,
+        cause: &str,
+    ) -> Result<Duration, EngineError> {
+        let sentence = format!("{:?} was not sent: {cause}. Look for it on the Skillwire page.", file.name);
+        self.store().replace_outgoing(&message.id, &Body::Plain(sentence)).await?;
+        Ok(Duration::ZERO)
+    }
 }
 
-/// A message's parts, and the buttons under the last.
+/// The parts of a message's text, and the buttons under the last.
 fn compose<S: Service>(body: &Body) -> (Vec<S::Part>, Vec<Button>) {
     let whole = match body {
         Body::Markdown(text) | Body::Plain(text) => text,
         Body::Approval(approval) => &approval.preview.text,
+        Body::File(_) => return (Vec::new(), Vec::new()),
     };
     let text = &whole[..whole.floor_char_boundary(MOST_BYTES)];
     let mut parts = S::parts(match body {
         Body::Markdown(_) => Text::Markdown(text),
-        Body::Plain(_) => Text::Plain(text),
+        Body::Plain(_) | Body::File(_) => Text::Plain(text),
         Body::Approval(approval) if approval.kind == ApprovalKind::Question => Text::Markdown(text),
         Body::Approval(approval) => Text::Verbatim { title: &approval.preview.title, text },
     });

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use reqwest::Response;
 use skillwire_engine::EngineError;
-use skillwire_store::StoreError;
+use skillwire_store::{RemoteFile, StoreError};
 use url::Url;
 
-use super::Bot;
 use super::buttons::Button;
 use super::commands::Command;
 use super::http::Http;
+use super::{Bot, Upload};
 
 pub trait Service: Sized + Send + Sync + 'static {
     /// The text of one message.
@@ -27,6 +28,8 @@ pub trait Service: Sized + Send + Sync + 'static {
     const HYPHEN: &str;
     /// A person can have a menu of commands that nobody else sees.
     const HAS_PERSONAL_MENUS: bool;
+    /// The largest file that any bot may send, in bytes.
+    const LARGEST_UPLOAD: u64;
 
     /// Logs in, and finds out which bot the token belongs to.
     fn connect(
@@ -46,6 +49,22 @@ pub trait Service: Sized + Send + Sync + 'static {
     /// Sends at once: the caller has waited for its turn. Gives the pause before the chat's next message.
     fn send(&self, message: Outgoing<'_, Self::Part>)
     -> impl Future<Output = Result<Duration, Fault>> + Send;
+
+    /// As [`Self::send`], for a file.
+    fn send_file(
+        &self,
+        chat: &str,
+        file: Upload,
+        nonce: &str,
+    ) -> impl Future<Output = Result<Duration, Fault>> + Send;
+
+    /// Begins to download a file of the message that has this origin.
+    fn download(
+        &self,
+        chat: &str,
+        origin: &str,
+        file: &RemoteFile,
+    ) -> impl Future<Output = Result<Response, Fault>> + Send;
 
     fn show_typing(&self, chat: &str) -> impl Future<Output = Result<(), Fault>> + Send;
 

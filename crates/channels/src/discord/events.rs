@@ -6,7 +6,9 @@ use std::sync::Arc;
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use skillwire_store::ChatMessage;
 
+use super::attachments::{Attachment, Contents};
 use super::{Discord, RUN_COMMAND, rows, text};
 use crate::chat::buttons::{Button, Pressed};
 use crate::chat::split::shortened;
@@ -40,7 +42,8 @@ struct Message {
     channel_id: String,
     guild_id: Option<String>,
     author: User,
-    content: String,
+    #[serde(flatten)]
+    contents: Contents,
     #[serde(default)]
     mentions: Vec<User>,
 }
@@ -72,7 +75,7 @@ impl From<User> for Sender {
 pub async fn message(bot: &Bot<Discord>, event: Value) -> Result<(), Fault> {
     let Ok(message) = Message::deserialize(event) else { return Ok(()) };
     let own = &bot.service.id;
-    let content = message.content.trim();
+    let content = message.contents.content.trim();
     let after_mention =
         [format!("<@{own}>"), format!("<@!{own}>")].iter().find_map(|mention| content.strip_prefix(mention));
     let text = after_mention.unwrap_or(content).to_owned();
@@ -84,7 +87,12 @@ pub async fn message(bot: &Bot<Discord>, event: Value) -> Result<(), Fault> {
             origin: message.id,
             chat: message.channel_id,
             sender: message.author.into(),
-            text,
+            message: ChatMessage {
+                text,
+                files: message.contents.files(),
+                quote: message.contents.quoted(),
+                album: None,
+            },
         })
         .await?;
     }
@@ -120,7 +128,13 @@ pub async fn interaction(bot: &Arc<Bot<Discord>>, event: Value) -> Result<(), Fa
             let name = if field("/name") == RUN_COMMAND { option("name") } else { field("/name") };
             let text = format!("/{} {}", name.trim().trim_start_matches('/'), option("text"));
             let echo = text::parts(Text::Plain(&shortened(&text, LONGEST_ECHO))).concat();
-            if !bot.accept(Incoming { origin: id.clone(), chat, sender: user.into(), text }).await? {
+            let attachment = Attachment::deserialize(&data["resolved"]["attachments"][option("file")]);
+            let message = ChatMessage {
+                text,
+                files: attachment.iter().map(Attachment::file).collect(),
+                ..ChatMessage::default()
+            };
+            if !bot.accept(Incoming { origin: id.clone(), chat, sender: user.into(), message }).await? {
                 return Ok(());
             }
             (REPLY_WITH_MESSAGE, super::message(&echo, 0))

@@ -1,5 +1,6 @@
 //! Discord: the gateway for what comes in, and the HTTP API for what goes out.
 
+mod attachments;
 mod connection;
 mod events;
 mod gateway;
@@ -11,15 +12,17 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use reqwest::Method;
 use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH};
+use reqwest::multipart::Form;
+use reqwest::{Method, RequestBuilder, Response};
 use serde_json::{Value, json};
+use skillwire_store::RemoteFile;
 use url::Url;
 
 use crate::chat::buttons::Button;
 use crate::chat::commands::Command;
-use crate::chat::http::{Http, Reply};
-use crate::chat::{Bot, Fault, Outgoing, Service, Text};
+use crate::chat::http::{Http, Reply, TRANSFER_PATIENCE};
+use crate::chat::{Bot, Fault, Outgoing, Service, Text, Upload};
 
 const API_URL: &str = "https://discord.com/api/v10";
 /// For a preview Discord fetches the link, and with it whatever a model has put in the address.
@@ -29,6 +32,7 @@ const BUTTON: u8 = 2;
 const SECONDARY_STYLE: u8 = 2;
 const BUTTONS_IN_ROW: usize = 5;
 const STRING_OPTION: u8 = 3;
+const ATTACHMENT_OPTION: u8 = 11;
 /// Discord shows everyone the same commands. So skills are the choices of this one, which it asks for as each
 /// person types.
 const RUN_COMMAND: &str = "run";
@@ -56,13 +60,24 @@ impl Api {
     }
 
     async fn call_now(&self, method: Method, path: &str, body: Option<Value>) -> Result<Reply, Fault> {
-        let request = self.http.client.request(method.clone(), format!("{}{path}", self.base));
+        let request = self.request(method.clone(), path);
         let request = match body {
             Some(body) => request.json(&body),
             None if method == Method::POST => request.header(CONTENT_LENGTH, 0),
             None => request,
         };
-        let reply = self.http.send(request.header(AUTHORIZATION, format!("Bot {}", self.token))).await?;
+        self.reply_to(request).await
+    }
+
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http
+            .client
+            .request(method, format!("{}{path}", self.base))
+            .header(AUTHORIZATION, format!("Bot {}", self.token))
+    }
+
+    async fn reply_to(&self, request: RequestBuilder) -> Result<Reply, Fault> {
+        let reply = self.http.send(request).await?;
         if reply.status.is_success() {
             return Ok(reply);
         }
@@ -94,6 +109,7 @@ impl Service for Discord {
     const LONGEST_DESCRIPTION: usize = 100;
     const HYPHEN: &str = "-";
     const HAS_PERSONAL_MENUS: bool = false;
+    const LARGEST_UPLOAD: u64 = 20 << 20;
 
     async fn connect(http: Arc<Http>, url: Option<&Url>, token: &str) -> Result<Self, Fault> {
         let api = Api {
@@ -124,12 +140,27 @@ impl Service for Discord {
         Outgoing { chat, part, buttons, nonce }: Outgoing<'_, String>,
     ) -> Result<Duration, Fault> {
         let mut body = message(part, 0);
-        (body["components"], body["nonce"], body["enforce_nonce"]) =
-            (rows(buttons), nonce.into(), true.into());
-        let reply =
-            self.api.call_now(Method::POST, &format!("/channels/{chat}/messages"), Some(body)).await?;
-        let exhausted = reply.headers.get("x-ratelimit-remaining").is_some_and(|remaining| remaining == "0");
-        Ok(reply.seconds("x-ratelimit-reset-after").filter(|_| exhausted).unwrap_or_default())
+        body["components"] = rows(buttons);
+        self.create_message(chat, body, nonce, |request, body| request.json(body)).await
+    }
+
+    async fn send_file(
+        &self,
+        chat: &str,
+        Upload { name, part }: Upload,
+        nonce: &str,
+    ) -> Result<Duration, Fault> {
+        let mut body = message("", 0);
+        body["attachments"] = json!([{ "id": 0, "filename": name }]);
+        let attach = |request: RequestBuilder, body: &Value| {
+            let form = Form::new().text("payload_json", body.to_string());
+            request.multipart(form.part("files[0]", part)).timeout(TRANSFER_PATIENCE)
+        };
+        self.create_message(chat, body, nonce, attach).await
+    }
+
+    async fn download(&self, chat: &str, origin: &str, file: &RemoteFile) -> Result<Response, Fault> {
+        attachments::download(&self.api, chat, origin, &file.source).await
     }
 
     async fn show_typing(&self, chat: &str) -> Result<(), Fault> {
@@ -144,9 +175,27 @@ impl Service for Discord {
         let name = json!({
             "type": STRING_OPTION, "name": "name", "description": "What to run", "required": true, "autocomplete": true,
         });
-        let run = json!({ "name": RUN_COMMAND, "description": "Run a skill, command or pipeline", "options": [name, option] });
+        let file = json!({ "type": ATTACHMENT_OPTION, "name": "file", "description": "A file to work on" });
+        let run = json!({ "name": RUN_COMMAND, "description": "Run a skill, command or pipeline", "options": [name, option, file] });
         let all = commands.iter().map(command).chain((!commands.is_empty()).then_some(run));
         self.api.call(Method::PUT, &path, Some(all.collect())).await.map(drop)
+    }
+}
+
+impl Discord {
+    /// `attach` gives the request its body, from the message's JSON. Gives the pause before the chat's next message.
+    async fn create_message(
+        &self,
+        chat: &str,
+        mut body: Value,
+        nonce: &str,
+        attach: impl FnOnce(RequestBuilder, &Value) -> RequestBuilder,
+    ) -> Result<Duration, Fault> {
+        (body["nonce"], body["enforce_nonce"]) = (nonce.into(), true.into());
+        let request = self.api.request(Method::POST, &format!("/channels/{chat}/messages"));
+        let reply = self.api.reply_to(attach(request, &body)).await?;
+        let exhausted = reply.headers.get("x-ratelimit-remaining").is_some_and(|remaining| remaining == "0");
+        Ok(reply.seconds("x-ratelimit-reset-after").filter(|_| exhausted).unwrap_or_default())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Telegram's Bot API, with long polling.
 
+mod media;
 mod rich;
 mod updates;
 
@@ -7,15 +8,17 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use reqwest::StatusCode;
+use reqwest::multipart::Form;
+use reqwest::{RequestBuilder, Response, StatusCode};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use skillwire_store::RemoteFile;
 use url::Url;
 
 use crate::chat::buttons::Button;
 use crate::chat::commands::Command;
-use crate::chat::http::Http;
-use crate::chat::{Bot, Fault, Outgoing, Service, Text};
+use crate::chat::http::{Http, TRANSFER_PATIENCE};
+use crate::chat::{Bot, Fault, Outgoing, Service, Text, Upload};
 
 const API_URL: &str = "https://api.telegram.org";
 /// Telegram asks for at most one message a second in a chat, and twenty a minute in a group.
@@ -32,6 +35,8 @@ struct Api {
     http: Arc<Http>,
     /// It holds the token.
     base: String,
+    /// Where files are downloaded. It holds the token too.
+    files: String,
 }
 
 /// A chat is written as its id, or as `ID/TOPIC` for a topic in a forum.
@@ -46,6 +51,10 @@ fn destination(chat: &str) -> Result<(i64, Option<i32>), Fault> {
     chat_and_topic(chat).ok_or_else(|| Fault::Refused("that is not the id of a Telegram chat".into()))
 }
 
+fn pause_after_message(chat: i64) -> Duration {
+    if chat < 0 { PAUSE_IN_GROUP } else { PAUSE_IN_CHAT }
+}
+
 impl Api {
     async fn call(&self, method: &str, parameters: Value) -> Result<Value, Fault> {
         self.http.turn().await;
@@ -57,7 +66,14 @@ impl Api {
         if let Value::Object(parameters) = &mut parameters {
             parameters.retain(|_, value| !value.is_null());
         }
-        let request = self.http.client.post(format!("{}/{method}", self.base)).json(&parameters);
+        self.result_of(self.request(method).json(&parameters)).await
+    }
+
+    fn request(&self, method: &str) -> RequestBuilder {
+        self.http.client.post(format!("{}/{method}", self.base))
+    }
+
+    async fn result_of(&self, request: RequestBuilder) -> Result<Value, Fault> {
         let mut reply = self.http.send(request).await?;
         if reply.body["ok"] == true {
             Ok(reply.body["result"].take())
@@ -79,12 +95,11 @@ impl Service for Telegram {
     const LONGEST_DESCRIPTION: usize = 256;
     const HYPHEN: &str = "_";
     const HAS_PERSONAL_MENUS: bool = true;
+    const LARGEST_UPLOAD: u64 = 50 << 20;
 
     async fn connect(http: Arc<Http>, url: Option<&Url>, token: &str) -> Result<Self, Fault> {
-        let api = Api {
-            http,
-            base: format!("{}/bot{token}", url.map_or(API_URL, Url::as_str).trim_end_matches('/')),
-        };
+        let url = url.map_or(API_URL, Url::as_str).trim_end_matches('/');
+        let api = Api { http, base: format!("{url}/bot{token}"), files: format!("{url}/file/bot{token}") };
         let me = updates::User::deserialize(&api.call("getMe", json!({})).await?)
             .map_err(|_| Fault::Unavailable("the answer to getMe is not Telegram's".into()))?;
         Ok(Self { api, id: me.id, username: me.username.unwrap_or(me.first_name) })
@@ -124,7 +139,31 @@ impl Service for Telegram {
             let unlinked = part.entities.iter().filter(|entity| entity.url.is_none()).collect();
             sent = self.api.call("sendMessage", message(unlinked)).await;
         }
-        sent.map(|_| if id < 0 { PAUSE_IN_GROUP } else { PAUSE_IN_CHAT })
+        sent.map(|_| pause_after_message(id))
+    }
+
+    /// Images go as documents too, because Telegram would scale and compress a photo.
+    async fn send_file(&self, chat: &str, file: Upload, _: &str) -> Result<Duration, Fault> {
+        let (id, topic) = destination(chat)?;
+        let mut form = Form::new().text("chat_id", id.to_string());
+        if let Some(topic) = topic {
+            form = form.text("message_thread_id", topic.to_string());
+        }
+        let request = self.api.request("sendDocument").multipart(form.part("document", file.part));
+        self.api.result_of(request.timeout(TRANSFER_PATIENCE)).await.map(|_| pause_after_message(id))
+    }
+
+    async fn download(&self, _: &str, _: &str, file: &RemoteFile) -> Result<Response, Fault> {
+        let found = match self.api.call("getFile", json!({ "file_id": file.source })).await {
+            Err(Fault::Refused(cause)) if cause.contains("file is too big") => {
+                return Err(Fault::Refused("Telegram lets a bot download at most 20 MiB".into()));
+            }
+            found => found?,
+        };
+        let path = found["file_path"]
+            .as_str()
+            .ok_or_else(|| Fault::Refused("Telegram gives no path for it".into()))?;
+        self.api.http.download(&format!("{}/{path}", self.api.files)).await
     }
 
     async fn show_typing(&self, chat: &str) -> Result<(), Fault> {

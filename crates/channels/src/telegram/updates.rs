@@ -7,7 +7,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use skillwire_protocol::BotState;
+use skillwire_store::{Album, ChatMessage, Quote};
 
+use super::media::Media;
 use super::{Telegram, keyboard};
 use crate::chat::buttons::Pressed;
 use crate::chat::{Bot, Fault, Incoming, Sender};
@@ -43,9 +45,18 @@ struct Message {
     reply_to_message: Option<Box<Message>>,
     text: Option<String>,
     caption: Option<String>,
-    photo: Option<IgnoredAny>,
-    voice: Option<IgnoredAny>,
-    document: Option<IgnoredAny>,
+    media_group_id: Option<String>,
+    /// The words that the person has picked out of the message that they reply to.
+    quote: Option<TextQuote>,
+    /// The file of a message in another chat that this one replies to.
+    external_reply: Option<Media>,
+    #[serde(flatten)]
+    media: Media,
+}
+
+#[derive(Deserialize)]
+struct TextQuote {
+    text: String,
 }
 
 #[derive(Deserialize)]
@@ -91,13 +102,33 @@ fn chat_of(message: &Message) -> String {
     }
 }
 
+impl Message {
+    fn written(&self) -> Option<&str> {
+        self.text.as_deref().or(self.caption.as_deref())
+    }
+
+    /// In a forum every message replies to the one that opened its topic, which has neither text nor file.
+    fn quoted(&self) -> Option<Quote> {
+        let earlier = self.reply_to_message.as_deref();
+        let picked = self.quote.as_ref().map(|quote| quote.text.as_str());
+        let text = picked.or_else(|| earlier?.written()).unwrap_or_default().to_owned();
+        let files = match (earlier, &self.external_reply) {
+            (Some(earlier), _) => earlier.media.files(earlier.message_id),
+            (None, Some(media)) => media.files(self.message_id),
+            (None, None) => Vec::new(),
+        };
+        let author = earlier.and_then(|earlier| Some(earlier.from.as_ref()?.first_name.clone()));
+        (!text.is_empty() || !files.is_empty()).then_some(Quote { author, text, files })
+    }
+}
+
 impl Telegram {
     /// In a group, only a command, a mention or a reply to the bot is meant for it.
     fn incoming(&self, message: &Message) -> Option<Incoming> {
         // What is sent in a group's or channel's name has a stand-in as its sender, the same for everyone.
         let from = message.from.as_ref().filter(|from| !from.is_bot && message.sender_chat.is_none())?;
-        let has_media = message.photo.is_some() || message.voice.is_some() || message.document.is_some();
-        let written = message.text.as_deref().or(message.caption.as_deref()).or(has_media.then_some(""))?;
+        let files = message.media.files(message.message_id);
+        let written = message.written().or((!files.is_empty()).then_some(""))?;
         let (text, is_named) = without_name(written.trim(), &self.username)?;
         let answered = message.reply_to_message.as_ref().and_then(|earlier| earlier.from.as_ref());
         let is_meant = message.chat.kind == "private"
@@ -106,11 +137,12 @@ impl Telegram {
             || answered.is_some_and(|author| author.id == self.id);
         let handle = from.username.as_ref().map(|name| format!("@{name}"));
         let name = [Some(from.first_name.clone()), from.last_name.clone(), handle].into_iter().flatten();
-        is_meant.then(|| Incoming {
+        let album = message.media_group_id.clone().map(|id| Album { id, is_addressed: is_meant });
+        (is_meant || album.is_some()).then(|| Incoming {
             origin: format!("{}:{}:{}", self.id, message.chat.id, message.message_id),
             chat: chat_of(message),
             sender: Sender { id: from.id.to_string(), name: name.collect::<Vec<_>>().join(" ") },
-            text,
+            message: ChatMessage { text, files, quote: message.quoted(), album },
         })
     }
 }

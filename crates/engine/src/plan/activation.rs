@@ -5,7 +5,7 @@ use std::sync::Arc;
 use skillwire_catalog::{Command, Entry, Skill};
 use skillwire_protocol::{FileInfo, Rewrite, RoutedBy, Routing};
 use skillwire_router::{Builtin, Explicit, Shortlist};
-use skillwire_state::{Ranking, StateSnapshot};
+use skillwire_state::{Ranking, StateSnapshot, quotes};
 use skillwire_store::Turn;
 
 use crate::step::{Step, model_for};
@@ -50,7 +50,17 @@ fn routing(by: RoutedBy, skill: Option<&str>, reason: String) -> Routing {
     Routing { by, skills, pipeline: None, trigger: None, shortlist: Vec::new(), left_out: 0, reason }
 }
 
+/// Only the sender's own words decide. What they quote follows the input, whatever that becomes.
 pub(crate) async fn plan(snapshot: &Arc<StateSnapshot>, situation: Situation<'_>) -> Plan {
+    let (message, quote) = quotes::split(situation.message);
+    let mut plan = plan_for(snapshot, Situation { message, ..situation }).await;
+    if let Some((rewrite, quote)) = plan.rewrite.as_mut().zip(quote) {
+        rewrite.input.extend(["\n\n", quote]);
+    }
+    plan
+}
+
+async fn plan_for(snapshot: &Arc<StateSnapshot>, situation: Situation<'_>) -> Plan {
     let Situation { agent, message, .. } = situation;
     if let Some(id) = situation.pipeline {
         let reason = format!("The request named the pipeline {id}.");

@@ -47,7 +47,7 @@ impl RunContext {
         let exposure = Exposure::default();
         let client_context = log.history(|history| {
             history.opening().message.clone_into(&mut info.message);
-            exposure.user_said(&info.message);
+            exposure.user_said(skillwire_state::quotes::split(&info.message).0);
             replay_exposure(history, &exposure);
             history.opening().context.cloned()
         });
@@ -99,7 +99,9 @@ impl RunContext {
                 let (message, output) = (exchange.message.clone(), exchange.answer.clone());
                 turns.push(Turn { message, output, attachments, ..Turn::default() });
             }
-            turns.iter().for_each(|turn| self.exposure.user_said(&turn.message));
+            turns
+                .iter()
+                .for_each(|turn| self.exposure.user_said(skillwire_state::quotes::split(&turn.message).0));
             Ok::<_, Halt>(turns)
         };
         Ok(self.turns.get_or_try_init(load).await?)

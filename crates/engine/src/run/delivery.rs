@@ -1,17 +1,23 @@
 //! Where a run's results go. A message is committed together with the event that causes it, so that a restart
 //! neither loses it nor writes it twice. The channels do the sending.
 
+use std::borrow::Borrow;
+
+use indexmap::IndexSet;
 use serde_json::json;
-use skillwire_protocol::{Approval, Run, RunEvent, RunStatus, StepPath, StepStatus};
+use skillwire_protocol::{Approval, FileInfo, Run, RunEvent, RunRecord, RunStatus, StepPath, StepStatus};
 use skillwire_state::StateSnapshot;
 use skillwire_state::chats::{ChatAddress, REPLY, resolve};
-use skillwire_store::Body;
+use skillwire_store::{Body, OutboxMessage};
 
+use super::named_files::named_in;
 use super::{Halt, RunContext};
 use crate::record::{Log, RunHistory};
 
 /// What the call of a `to:` stage is recorded as.
 const SEND: &str = "send";
+/// The most files that follow one text, so that a listing of a folder does not flood a chat.
+const MOST_FILES: usize = 20;
 
 fn asker(log: &Log) -> Option<ChatAddress> {
     log.history(|history| ChatAddress::parse(history.opening().reply_to?))
@@ -55,8 +61,31 @@ pub(crate) fn send(run: &RunContext, step: &StepPath, name: &str, text: &str) ->
         shortened: false,
         files: Vec::new(),
     };
-    run.log.post([called, finished], [address.message(Body::Markdown(text))]);
+    run.log.post([called, finished], with_files(&address, text, &run.log.run().files));
     Ok(())
+}
+
+/// The messages for a text and for those of the run's files that it names.
+fn with_files(address: &ChatAddress, text: String, files: &[FileInfo]) -> Vec<OutboxMessage> {
+    let named = named_in(&text, files);
+    let mut bodies = vec![Body::Markdown(text)];
+    bodies.extend(named.iter().take(MOST_FILES).map(|file| Body::File((*file).clone())));
+    if named.len() > MOST_FILES {
+        bodies.push(Body::Plain(format!(
+            "These are {MOST_FILES} of {} files. All are on the Skillwire page.",
+            named.len()
+        )));
+    }
+    bodies.into_iter().map(|body| address.message(body)).collect()
+}
+
+/// The texts of a run's notices, each once, for those who get its answer without its events.
+pub fn notices(records: &[impl Borrow<RunRecord>]) -> Vec<String> {
+    let texts = records.iter().filter_map(|record| match &record.borrow().event {
+        RunEvent::Notice { text, .. } => Some(text.clone()),
+        _ => None,
+    });
+    texts.collect::<IndexSet<_>>().into_iter().collect()
 }
 
 fn send_arguments(address: &ChatAddress, text: &str) -> String {
@@ -69,8 +98,10 @@ pub(crate) fn finish(snapshot: &StateSnapshot, log: &Log, finished: RunEvent) {
     let redact = |text: &str| snapshot.redactor.text(text.to_owned());
     let mut events = Vec::new();
     let mut messages = Vec::new();
-    let mut post = |address: &ChatAddress, body| {
-        messages.push(address.message(body));
+    // The chats that get the result, now or from a stage before.
+    let mut readers: Vec<ChatAddress> = asker.iter().cloned().collect();
+    let mut post = |address: &ChatAddress, posted: Vec<OutboxMessage>| {
+        messages.extend(posted);
         RunEvent::Sent { channel: address.channel.clone(), chat: Some(address.chat.clone()), problem: None }
     };
     match &finished {
@@ -87,7 +118,10 @@ pub(crate) fn finish(snapshot: &StateSnapshot, log: &Log, finished: RunEvent) {
                         let arguments = send_arguments(&address, &text);
                         if !text.trim().is_empty() && !sent.contains(&arguments) {
                             sent.push(arguments);
-                            events.push(post(&address, Body::Markdown(text + &mark)));
+                            events.push(post(&address, with_files(&address, text + &mark, &run.files)));
+                        }
+                        if !readers.contains(&address) {
+                            readers.push(address);
                         }
                     }
                     Ok(None) => {}
@@ -105,9 +139,17 @@ pub(crate) fn finish(snapshot: &StateSnapshot, log: &Log, finished: RunEvent) {
                 _ => "failed",
             };
             let notice = || redact(&format!("The run {what}. {}", error.as_deref().unwrap_or_default()));
-            events.extend(asker.iter().map(|address| post(address, Body::Plain(notice()))));
+            events.extend(
+                asker.iter().map(|address| post(address, vec![address.message(Body::Plain(notice()))])),
+            );
         }
         _ => {}
+    }
+    for address in readers {
+        let notices = log.history(|history| notices(&history.records));
+        if !notices.is_empty() {
+            messages.push(address.message(Body::Plain(redact(&notices.join("\n")))));
+        }
     }
     log.post(events.into_iter().chain([finished]), messages);
 }

@@ -6,6 +6,7 @@ pub(crate) mod delivery;
 mod fan_out;
 mod files;
 mod halt;
+mod named_files;
 mod resources;
 
 use skillwire_protocol::{Content, Cut, FileInfo, Port};

@@ -4,7 +4,9 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, Query};
 use axum::http::{HeaderMap, StatusCode};
+use futures_util::{StreamExt, TryStreamExt};
 use serde::Deserialize;
+use skillwire_channels::{Delivery, WebhookError};
 use skillwire_protocol::{PersonList, Run, RunStatus, ScheduleList, WebhookList, WebhookReceipt};
 use utoipa::IntoParams;
 
@@ -63,24 +65,27 @@ async fn unpair(server: State, Path((channel, id)): Path<(String, String)>) -> R
 }
 
 #[derive(Deserialize, IntoParams)]
-struct Waiting {
+struct Options {
     /// Answer when the run ends or waits for a person.
     wait: Option<bool>,
+    /// Attach the body as a file of this name.
+    filename: Option<String>,
 }
 
-/// Starts the webhook's pipeline with the body as its message. The bearer token is the webhook's secret, or else
-/// `X-Hub-Signature-256` signs the body with it. A repeated `Idempotency-Key` gives the earlier run.
+/// Starts the webhook's pipeline with the body, which is a message, a file, or a form with both. The bearer token is
+/// the webhook's secret, or else `X-Hub-Signature-256` signs the body with it. A repeated `Idempotency-Key` gives the
+/// earlier run.
 #[utoipa::path(
     post,
     path = "/hooks/{name}",
-    params(Waiting),
-    request_body(content = String, content_type = "text/plain"),
+    params(Options),
+    request_body(content((String = "text/plain"), (String = "application/octet-stream"), (Object = "multipart/form-data"))),
     responses((status = ACCEPTED, body = WebhookReceipt), (status = OK, body = WebhookReceipt))
 )]
 async fn call_webhook(
     server: State,
     Path(name): Path<String>,
-    Query(Waiting { wait }): Query<Waiting>,
+    Query(Options { wait, filename }): Query<Options>,
     headers: HeaderMap,
     body: Body,
 ) -> Result<(StatusCode, Json<WebhookReceipt>), Failure> {
@@ -100,23 +105,25 @@ async fn call_webhook(
         Some(secret) if hook.has_secret(secret) => None,
         _ => Some(header("x-hub-signature-256").ok_or_else(refused)?),
     };
-    let most = server.state.snapshot().settings().limits.message_bytes;
-    let body = axum::body::to_bytes(body, most as usize).await.map_err(|_| {
-        Failure::plain(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            format!("The body is longer than {most} bytes, or was cut short."),
-        )
-    })?;
-    if signature.is_some_and(|signature| !hook.is_signed(&body, &signature)) {
-        return Err(refused());
-    }
-    let key = header("idempotency-key").or_else(|| header("x-github-delivery"));
-    let Run { id, status, output, .. } =
-        hook.start(&body, key.as_deref()).await?.answer(wait == Some(true)).await?;
-    let code = if matches!(status, RunStatus::Running | RunStatus::Waiting) {
-        StatusCode::ACCEPTED
-    } else {
-        StatusCode::OK
+    let (content_type, key) =
+        (header("content-type"), header("idempotency-key").or_else(|| header("x-github-delivery")));
+    let delivery = Delivery {
+        body: body.into_data_stream().map_err(std::io::Error::other).boxed(),
+        content_type: content_type.as_deref(),
+        file_name: filename.as_deref(),
+        signature: signature.as_deref(),
+        key: key.as_deref(),
     };
-    Ok((code, Json(WebhookReceipt { id, status, output })))
+    let started = hook.start(delivery).await.map_err(|error| match error {
+        WebhookError::BadSignature => refused(),
+        WebhookError::TooLarge(cause) => Failure::plain(StatusCode::PAYLOAD_TOO_LARGE, cause),
+        WebhookError::Engine(error) => error.into(),
+    })?;
+    let Run { id, status, output, .. } = started.answer(wait == Some(true)).await?;
+    let (code, notices) = if matches!(status, RunStatus::Running | RunStatus::Waiting) {
+        (StatusCode::ACCEPTED, Vec::new())
+    } else {
+        (StatusCode::OK, skillwire_engine::notices(&server.engine.follow(&id, None).await?.events))
+    };
+    Ok((code, Json(WebhookReceipt { id, status, output, notices })))
 }

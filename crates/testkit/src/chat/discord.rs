@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, UNIX_EPOCH};
 
 use axum::body::Bytes;
-use axum::extract::{State, WebSocketUpgrade};
+use axum::extract::{Path, State, WebSocketUpgrade};
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
@@ -15,11 +15,12 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::gateway::{Gateway, Upset};
-use super::{Ledger, Listening, Mishap, are_commands, bind, fits, items, listen};
+use super::{Ledger, Listening, Mishap, are_commands, bind, fields, fits, items, listen};
 
 /// A chat's bucket holds this many messages, and fills again after the pause.
 const BUCKET: usize = 3;
 const BUCKET_PAUSE: Duration = Duration::from_millis(300);
+const LARGEST_UPLOAD: u64 = 20 << 20;
 
 pub struct FakeDiscord {
     pub url: String,
@@ -34,34 +35,69 @@ struct Shared {
     /// What people have written, oldest first, as the HTTP API gives it.
     history: Mutex<Vec<Value>>,
     sent: Mutex<HashMap<String, usize>>,
+    /// An attachment's id is its place here.
+    files: Mutex<Vec<Bytes>>,
 }
 
 impl FakeDiscord {
     pub const TOKEN: &str = "discord.test.token";
     pub const ID: &str = "900";
+    /// A file of this name is refused, as all are where the bot may not attach files.
+    pub const REFUSED_FILE: &str = "refused.txt";
 
     /// `content_intent`: the bot has been granted the privileged intent.
     pub async fn start(content_intent: bool) -> Self {
         let ((listener, address), ledger) = (bind().await, Arc::new(Ledger::default()));
         let gateway = Gateway::new(format!("ws://{address}"), Arc::clone(&ledger), content_intent);
-        let shared =
-            Arc::new(Shared { gateway, ids: 0.into(), history: Mutex::default(), sent: Mutex::default() });
+        let shared = Arc::new(Shared {
+            gateway,
+            ids: 0.into(),
+            history: Mutex::default(),
+            sent: Mutex::default(),
+            files: Mutex::default(),
+        });
         let connect = async |State(shared): State<Arc<Shared>>, upgrade: WebSocketUpgrade| {
             upgrade.on_upgrade(async move |socket| shared.gateway.serve(socket).await.unwrap_or_default())
         };
-        let app = Router::new().route("/", get(connect)).route("/resume/", get(connect)).fallback(respond);
+        let app = Router::new()
+            .route("/", get(connect))
+            .route("/resume/", get(connect))
+            .route("/attachments/{id}", get(download))
+            .fallback(respond);
         let _listening = listen(listener, app.with_state(Arc::clone(&shared)));
         Self { url: format!("http://{address}/api/v10"), ledger, shared, _listening }
     }
 
     /// A person writes in a chat, which is on a server if its id is 100 or more.
     pub fn say(&self, chat: u64, person: u64, text: &str) {
+        self.send(chat, person, text, json!({}));
+    }
+
+    /// The same for a message with these further fields.
+    pub fn send(&self, chat: u64, person: u64, text: &str, mut fields: Value) {
         let mentions = Vec::from_iter(text.contains(&format!("<@{}>", Self::ID)).then(|| user(Self::ID)));
-        self.dispatch(
-            "MESSAGE_CREATE",
-            chat,
-            json!({ "type": 0, "author": user(person), "content": text, "mentions": mentions }),
-        );
+        fields["type"] = if fields["referenced_message"].is_null() { 0 } else { 19 }.into();
+        (fields["author"], fields["content"], fields["mentions"]) =
+            (user(person), text.into(), mentions.into());
+        self.dispatch("MESSAGE_CREATE", chat, fields);
+    }
+
+    /// An attachment. If its address has expired, only a message that is fetched anew has one that works.
+    pub fn attachment(&self, name: &str, bytes: impl Into<Bytes>, has_expired: bool) -> Value {
+        let (mut files, bytes) = (self.shared.files.lock(), bytes.into());
+        let (id, size) = (files.len(), bytes.len());
+        files.push(bytes);
+        let signature = if has_expired { "expired" } else { "valid" };
+        let url = format!("{}/attachments/{id}?hm={signature}", self.url.trim_end_matches("/api/v10"));
+        json!({ "id": id.to_string(), "filename": name, "size": size, "url": url })
+    }
+
+    /// `/run NAME` with a file.
+    pub fn run_on(&self, chat: u64, person: u64, name: &str, attachment: &Value) {
+        let id = attachment["id"].as_str().unwrap();
+        let options = json!([{ "name": "name", "type": 3, "value": name }, { "name": "file", "type": 11, "value": id }]);
+        let resolved = json!({ "attachments": { id: attachment } });
+        self.interact(2, chat, person, json!({ "name": "run", "options": options, "resolved": resolved }));
     }
 
     pub fn command(&self, chat: u64, person: u64, name: &str, text: &str) {
@@ -146,8 +182,7 @@ async fn respond(
     if headers["authorization"] != format!("Bot {}", FakeDiscord::TOKEN) {
         return failure(401, "401: Unauthorized");
     }
-    let (ledger, mut body) =
-        (&shared.gateway.ledger, serde_json::from_slice::<Value>(&body).unwrap_or_default());
+    let (ledger, mut body) = (&shared.gateway.ledger, with_file(fields(&headers, body).await));
     let path: Vec<&str> = uri.path().trim_start_matches("/api/v10/").split('/').collect();
     let (kind, valid) = match (method.as_str(), path.as_slice()) {
         ("GET", ["users", "@me"]) => return Json(user(FakeDiscord::ID)).into_response(),
@@ -162,6 +197,14 @@ async fn respond(
             return Json(channel).into_response();
         }
         ("GET", ["channels", chat, "messages"]) => return history(&shared, chat, uri.query().unwrap()),
+        ("GET", ["channels", _, "messages", id]) => {
+            let found =
+                shared.history.lock().iter().find(|message| message["id"] == *id).map(Value::to_string);
+            return found.map_or_else(
+                || failure(404, "Unknown Message"),
+                |message| message.replace("hm=expired", "hm=valid").into_response(),
+            );
+        }
         ("PUT", ["applications", "77", "commands"]) => {
             ("commands", are_commands(items(&body), "name", "-_", 100))
         }
@@ -191,6 +234,30 @@ async fn respond(
     StatusCode::NO_CONTENT.into_response()
 }
 
+/// The message in a form's `payload_json`, with the form's first file as `file`.
+fn with_file(mut fields: Value) -> Value {
+    let Some(payload) = fields["payload_json"].as_str() else { return fields };
+    let mut message: Value = serde_json::from_str(payload).unwrap();
+    message["file"] = fields["files[0]"].take();
+    message
+}
+
+async fn download(
+    State(shared): State<Arc<Shared>>,
+    Path(id): Path<usize>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Response {
+    if headers.contains_key("authorization") {
+        shared.gateway.ledger.offence("the token went to the host of the files");
+    }
+    shared.gateway.ledger.note("download", &id.into());
+    if uri.query() != Some("hm=valid") {
+        return (StatusCode::NOT_FOUND, "This content is no longer available.").into_response();
+    }
+    shared.files.lock()[id].clone().into_response()
+}
+
 /// The oldest messages after an id, newest first.
 fn history(shared: &Shared, chat: &str, query: &str) -> Response {
     let number = |name: &str| query.split('&').find_map(|pair| pair.strip_prefix(name)?.parse::<u64>().ok());
@@ -208,6 +275,9 @@ fn history(shared: &Shared, chat: &str, query: &str) -> Response {
 
 async fn create_message(shared: &Shared, chat: &str, body: &Value) -> Response {
     let ledger = &shared.gateway.ledger;
+    if body["file"]["name"] == FakeDiscord::REFUSED_FILE {
+        return failure(403, "Missing Permissions");
+    }
     let mishap = ledger.fate(chat);
     match mishap {
         Some(Mishap::RateLimit) => {
@@ -236,7 +306,11 @@ async fn create_message(shared: &Shared, chat: &str, body: &Value) -> Response {
 
 /// Without an empty `parse`, every mention in the text would ping.
 fn is_message(body: &Value) -> bool {
-    fits(&body["content"], 2000) && body["allowed_mentions"] == json!({ "parse": [] }) && are_rows(body)
+    let has_file = body["file"]["size"].as_u64().is_some_and(|size| size <= LARGEST_UPLOAD)
+        && body["attachments"][0]["id"] == 0;
+    (if body["file"].is_null() { fits(&body["content"], 2000) } else { has_file })
+        && body["allowed_mentions"] == json!({ "parse": [] })
+        && are_rows(body)
 }
 
 fn are_rows(body: &Value) -> bool {

@@ -4,14 +4,19 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use axum::body::Bytes;
 use axum::extract::{Path, State};
-use axum::http::StatusCode;
-use axum::routing::post;
+use axum::http::{HeaderMap, StatusCode};
+use axum::routing::{get, post};
 use axum::{Json, Router};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use super::{Ledger, Listening, Mishap, are_commands, bind, fits, items, listen};
+use super::{Ledger, Listening, Mishap, are_commands, bind, fields, fits, items, listen};
+
+const LARGEST_DOWNLOAD: usize = 20 << 20;
+const LARGEST_UPLOAD: u64 = 50 << 20;
 
 type Reply = (StatusCode, Json<Value>);
 
@@ -29,6 +34,8 @@ struct Shared {
     updates: watch::Sender<Vec<Value>>,
     polls: watch::Sender<u64>,
     ids: AtomicU64,
+    /// A file's id is its place here.
+    files: Mutex<Vec<Bytes>>,
 }
 
 impl FakeTelegram {
@@ -36,7 +43,10 @@ impl FakeTelegram {
 
     pub async fn start() -> Self {
         let ((listener, address), shared) = (bind().await, Arc::new(Shared::default()));
-        let app = Router::new().route("/{bot}/{method}", post(respond)).with_state(Arc::clone(&shared));
+        let app = Router::new()
+            .route("/{bot}/{method}", post(respond))
+            .route("/file/{bot}/documents/{id}", get(download))
+            .with_state(Arc::clone(&shared));
         Self {
             url: format!("http://{address}"),
             ledger: Arc::clone(&shared.ledger),
@@ -47,10 +57,27 @@ impl FakeTelegram {
 
     /// A person writes in a chat, which is a group if its id is negative. Gives the update.
     pub fn say(&self, chat: i64, person: u64, text: &str) -> Value {
-        let id = self.shared.ids.fetch_add(1, Ordering::Relaxed);
-        let message =
-            json!({ "message_id": id, "date": 1, "chat": chat_of(chat), "from": user(person), "text": text });
-        self.deliver(json!({ "message": message }))
+        self.send(chat, person, json!({ "text": text }))
+    }
+
+    /// The same for a message with these fields.
+    pub fn send(&self, chat: i64, person: u64, fields: Value) -> Value {
+        self.deliver(json!({ "message": self.compose(chat, person, fields) }))
+    }
+
+    /// A message that the bot is not sent, for others to reply to.
+    pub fn compose(&self, chat: i64, person: u64, mut fields: Value) -> Value {
+        fields["message_id"] = self.shared.ids.fetch_add(1, Ordering::Relaxed).into();
+        (fields["date"], fields["chat"], fields["from"]) = (1.into(), chat_of(chat), user(person));
+        fields
+    }
+
+    /// A document, a size of a photo or the like, with these further fields.
+    pub fn file(&self, bytes: impl Into<Bytes>, mut fields: Value) -> Value {
+        let (mut files, bytes) = (self.shared.files.lock(), bytes.into());
+        (fields["file_id"], fields["file_size"]) = (files.len().to_string().into(), bytes.len().into());
+        files.push(bytes);
+        fields
     }
 
     /// A person's client sends this data for a button in a chat.
@@ -103,8 +130,10 @@ fn failure(code: u16, description: &str) -> Reply {
 async fn respond(
     State(shared): State<Arc<Shared>>,
     Path((bot, method)): Path<(String, String)>,
-    Json(body): Json<Value>,
+    headers: HeaderMap,
+    body: Bytes,
 ) -> Reply {
+    let body = fields(&headers, body).await;
     if bot.strip_prefix("bot") != Some(FakeTelegram::TOKEN) {
         return failure(401, "Unauthorized");
     }
@@ -115,7 +144,13 @@ async fn respond(
             );
         }
         "getUpdates" => return poll(&shared, &body).await,
+        "getFile" => return locate(&shared, &body),
         "sendMessage" => offence_in(&body),
+        "sendDocument" => match body["document"]["size"].as_u64() {
+            None => Some("there is no document in the request"),
+            Some(0) => Some("file must be non-empty"),
+            Some(size) => (size > LARGEST_UPLOAD).then_some("the file is too large"),
+        },
         "setMyCommands" => {
             (!are_commands(items(&body["commands"]), "command", "_", 256)).then_some("invalid commands")
         }
@@ -127,8 +162,9 @@ async fn respond(
         shared.ledger.offence(&format!("{method}: {offence}: {body}"));
         return failure(400, &format!("Bad Request: {offence}"));
     }
-    let chat = body["chat_id"].to_string();
-    let mishap = (method == "sendMessage").then(|| shared.ledger.fate(&chat)).flatten();
+    let chat = body["chat_id"].to_string().replace('"', "");
+    let mishap =
+        matches!(&*method, "sendMessage" | "sendDocument").then(|| shared.ledger.fate(&chat)).flatten();
     match mishap {
         Some(Mishap::RateLimit) => return failure(429, "Too Many Requests: retry after 1"),
         Some(Mishap::Status(code)) => return failure(code, "Something is wrong"),
@@ -139,6 +175,35 @@ async fn respond(
         std::future::pending::<()>().await;
     }
     success(json!({ "message_id": number }))
+}
+
+fn locate(shared: &Shared, request: &Value) -> Reply {
+    shared.ledger.note("getFile", request);
+    let id = request["file_id"].as_str().unwrap();
+    match id.parse().ok().and_then(|place: usize| Some(shared.files.lock().get(place)?.len())) {
+        None => failure(400, "Bad Request: invalid file_id"),
+        Some(size) if size > LARGEST_DOWNLOAD => failure(400, "Bad Request: file is too big"),
+        Some(size) => {
+            success(json!({ "file_id": id, "file_size": size, "file_path": format!("documents/{id}") }))
+        }
+    }
+}
+
+async fn download(
+    State(shared): State<Arc<Shared>>,
+    Path((bot, id)): Path<(String, usize)>,
+) -> Result<Bytes, Reply> {
+    if bot.strip_prefix("bot") != Some(FakeTelegram::TOKEN) {
+        return Err(failure(404, "Not Found"));
+    }
+    let mishap = shared.ledger.fate("");
+    shared.ledger.note("download", &id.into());
+    match mishap {
+        Some(Mishap::NoAnswer) => std::future::pending().await,
+        Some(Mishap::Status(code)) => Err(failure(code, "Something is wrong")),
+        Some(Mishap::RateLimit) => Err(failure(429, "Too Many Requests: retry after 1")),
+        None => Ok(shared.files.lock()[id].clone()),
+    }
 }
 
 /// An offset confirms the updates before it, and a new poll ends the one that is waiting.

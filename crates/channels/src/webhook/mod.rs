@@ -1,8 +1,14 @@
 //! Webhooks: a request that proves that it has the secret starts a pipeline.
 
-use hmac::{Hmac, KeyInit, Mac};
+mod body;
+mod form;
+mod signature;
+
+use bytes::Bytes;
+use futures_util::stream::BoxStream;
 use sha2::{Digest, Sha256};
 use skillwire_engine::{EngineError, Started};
+use skillwire_files::FileError;
 use skillwire_protocol::{Actor, Origin, RunRequest, StateEvent, WebhookInfo};
 use subtle::ConstantTimeEq;
 
@@ -14,6 +20,40 @@ pub struct Webhook {
     name: String,
     secret: String,
     request: RunRequest,
+}
+
+/// A request to a webhook.
+pub struct Delivery<'a> {
+    pub body: Pieces,
+    pub content_type: Option<&'a str>,
+    /// The caller's name for a body that is a file.
+    pub file_name: Option<&'a str>,
+    /// What has to prove the secret, unless the caller has shown that.
+    pub signature: Option<&'a str>,
+    /// The same for a request that is sent again.
+    pub key: Option<&'a str>,
+}
+
+type Pieces = BoxStream<'static, std::io::Result<Bytes>>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum WebhookError {
+    #[error("the signature does not fit the body")]
+    BadSignature,
+    #[error("{0}")]
+    TooLarge(String),
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+}
+
+impl From<FileError> for WebhookError {
+    fn from(error: FileError) -> Self {
+        Self::Engine(error.into())
+    }
+}
+
+fn invalid(cause: String) -> WebhookError {
+    EngineError::Invalid(cause).into()
 }
 
 impl Channels {
@@ -86,20 +126,26 @@ impl Webhook {
         Sha256::digest(offered).as_slice().ct_eq(Sha256::digest(&self.secret).as_slice()).into()
     }
 
-    /// Whether `signature` is `sha256=` and the body's HMAC under the secret, as GitHub sends it.
-    pub fn is_signed(&self, body: &[u8], signature: &str) -> bool {
-        let offered = signature.strip_prefix("sha256=").and_then(|digits| hex::decode(digits).ok());
-        let mac = Hmac::<Sha256>::new_from_slice(self.secret.as_bytes()).ok();
-        mac.zip(offered).is_some_and(|(mac, offered)| mac.chain_update(body).verify_slice(&offered).is_ok())
-    }
-
-    pub async fn start(self, body: &[u8], key: Option<&str>) -> Result<Started, EngineError> {
-        let Self { backend, name, request, .. } = self;
-        let text = skillwire_catalog::decode(body)
-            .map_err(|cause| EngineError::Invalid(format!("the body is not text: {cause}")))?;
+    /// Nothing is stored before the whole body has been read and checked, and nothing for a repeat.
+    pub async fn start(self, delivery: Delivery<'_>) -> Result<Started, WebhookError> {
+        let Self { backend, name, secret, request } = self;
+        let idempotency_key = delivery.key.map(|key| format!("webhook:{name}:{key}"));
+        let (files, limits) = (backend.engine.files(), backend.state.snapshot().settings().limits.clone());
+        let body::Contents { text, mut drafts } = body::read(files, &limits, &secret, delivery).await?;
+        if let Some(key) = idempotency_key.as_ref().filter(|_| !drafts.is_empty())
+            && backend.store.run_with_key(key).await.map_err(EngineError::from)?.is_some()
+        {
+            drafts.clear();
+        }
+        let kept = if drafts.is_empty() {
+            Vec::new()
+        } else {
+            files.keep(drafts, &request.started_by, None).await?
+        };
+        let files = Some(kept.into_iter().map(|file| file.id).collect());
         let message = if text.trim().is_empty() { format!("The webhook {name} was called.") } else { text };
-        let idempotency_key = key.map(|key| format!("webhook:{name}:{key}"));
-        let started = backend.engine.start(RunRequest { message, idempotency_key, ..request }, None).await?;
+        let started =
+            backend.engine.start(RunRequest { message, files, idempotency_key, ..request }, None).await?;
         // The run goes on, so a failure here must not make the caller send it again.
         if let Err(error) = note_last_run(&backend, &name, &started).await {
             tracing::warn!(target: "channels", "The last run of the webhook {name} was not noted: {error}");
