@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use axum::Router;
-use axum::body::{Body, Bytes};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::http::{HeaderValue, Request, Response, header};
+use axum::{BoxError, Router};
 use futures_util::future::BoxFuture;
 use tower::ServiceExt;
 
@@ -17,10 +17,18 @@ impl InProcess {
         Self(server.router())
     }
 
-    /// The request passes the same guards as one from the network.
-    pub fn answer(&self, mut request: Request<Bytes>) -> BoxFuture<'static, Response<Body>> {
+    /// The request passes the same guards as one from the network. Its body streams.
+    pub fn answer<B>(&self, request: Request<B>) -> BoxFuture<'static, Response<Body>>
+    where
+        B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
+    {
+        self.route(request.map(Body::new))
+    }
+
+    /// Not generic, so that the routes are compiled and optimised in this crate.
+    fn route(&self, mut request: Request<Body>) -> BoxFuture<'static, Response<Body>> {
         request.headers_mut().insert(header::HOST, HeaderValue::from_static("localhost"));
-        let answering = self.0.clone().oneshot(request.map(Body::from));
+        let answering = self.0.clone().oneshot(request);
         Box::pin(async {
             let Ok(response) = answering.await;
             response

@@ -7,6 +7,7 @@ mod connections;
 mod error;
 mod guard;
 mod in_process;
+mod inline_files;
 mod keys;
 mod mcp;
 mod metrics;
@@ -36,6 +37,7 @@ pub use configuration::{Configuration, ConfigurationError};
 pub use connections::Places;
 pub use guard::ServerAddress;
 pub use in_process::InProcess;
+pub use inline_files::MAX_BODY_WITH_FILES;
 pub use metrics::Metrics;
 
 /// Room for the largest skill file, escaped as JSON.

@@ -100,7 +100,9 @@ impl Client {
     /// A connection to `/mcp`.
     pub fn mcp(&self) -> StreamableHttpClientTransport<reqwest::Client> {
         let config = StreamableHttpClientTransportConfig::with_uri(format!("{}/mcp", self.url));
-        StreamableHttpClientTransport::with_client(self.http.clone(), config.auth_header(&self.token))
+        // The server is our own, and limits the files that it answers with.
+        let config = config.auth_header(&self.token).max_sse_event_size(usize::MAX);
+        StreamableHttpClientTransport::with_client(self.http.clone(), config)
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
@@ -118,9 +120,7 @@ impl Client {
         let response = match &self.in_process {
             Some(routes) => {
                 let request = http::Request::<Body>::try_from(request.build()?)?;
-                let response = routes
-                    .answer(request.map(|body| body.as_bytes().unwrap_or_default().to_vec().into()))
-                    .await;
+                let response = routes.answer(request).await;
                 response.map(|body| Body::wrap_stream(body.into_data_stream())).into()
             }
             None => request.send().await.context("cannot reach the server")?,

@@ -1,5 +1,6 @@
 //! The MCP server. It is mounted behind the guard, and each request is checked against its caller's scopes.
 
+mod files;
 mod prompts;
 mod skills;
 mod tools;
@@ -18,7 +19,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::caller::Need;
-use crate::{Caller, MAX_BODY_BYTES, Server};
+use crate::{Caller, MAX_BODY_WITH_FILES, Server};
 
 const INSTRUCTIONS: &str = "Skillwire holds the user's skills: instructions for particular kinds of task. Before \
     you start on a task, call find_skills with it. If a skill fits, call activate_skill and follow what it says.";
@@ -31,7 +32,7 @@ pub fn service(server: &Arc<Server>) -> StreamableHttpService<Session, LocalSess
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
         .with_sse_retry(None)
-        .with_max_request_body_bytes(MAX_BODY_BYTES)
+        .with_max_request_body_bytes(MAX_BODY_WITH_FILES)
         .with_cancellation_token(server.stop.child_token());
     let mut sessions = LocalSessionManager::default();
     sessions.session_config.sse_retry = None;
@@ -186,6 +187,9 @@ impl ServerHandler for Session {
         resource: ReadResourceRequestParams,
         request: Request,
     ) -> Answer<ReadResourceResponse> {
+        if let Some(id) = files::id_in(&resource.uri) {
+            return Ok(files::read(&self.server, caller(&request.extensions)?, id).await?.into());
+        }
         Ok(self.read_files(&request, move |snapshot| skills::read(snapshot, &resource.uri)).await?.into())
     }
 

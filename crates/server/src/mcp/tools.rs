@@ -10,15 +10,20 @@ use skillwire_engine::{EngineError, Managed};
 use skillwire_protocol::{Origin, Run, RunRequest, RunStatus, ToolInfo};
 use skillwire_state::{DEFAULT_AGENT, StateSnapshot};
 
+use super::files::{self, Attachment};
 use super::{Answer, Request, Session, caller};
 use crate::Caller;
 use crate::caller::Need;
 use crate::error::Failure;
+use crate::inline_files::{self, GivenFile};
 
 /// Clients give up on a call after a minute.
 const LONGEST_WAIT: Duration = Duration::from_secs(45);
 
 const POLL_EVERY: Duration = Duration::from_millis(100);
+
+/// A result goes into the context of the client's model.
+const MOST_LISTED_FILES: usize = 100;
 
 /// The server's own tools. The management tools come from the engine.
 #[derive(Deserialize)]
@@ -43,10 +48,12 @@ enum Call {
         name: String,
         message: String,
         conversation: Option<String>,
+        files: Option<Vec<Attachment>>,
     },
     RunPipeline {
         name: String,
         message: String,
+        files: Option<Vec<Attachment>>,
     },
     GetRun {
         id: String,
@@ -84,6 +91,7 @@ fn own_tools() -> [Offer; 7] {
     let number = |description: &str| json!({ "type": "integer", "description": description });
     let skill = text("The skill's name");
     let message = text("The whole task");
+    let files = files::attachments_schema();
     [
         tool(
             "find_skills",
@@ -117,14 +125,14 @@ fn own_tools() -> [Offer; 7] {
             "run_skill",
             &[Need::Chat],
             "Have Skillwire carry out a task with a skill, using its own model and tools.",
-            json!({ "name": skill, "message": message, "conversation": text("Any id. Runs with the same one share their history") }),
+            json!({ "name": skill, "message": message, "files": files, "conversation": text("Any id. Runs with the same one share their history") }),
             &["name", "message"],
         ),
         tool(
             "run_pipeline",
             &[Need::Chat],
             "Have Skillwire run a pipeline on a message.",
-            json!({ "name": text("The pipeline's name"), "message": message }),
+            json!({ "name": text("The pipeline's name"), "message": message, "files": files }),
             &["name", "message"],
         ),
         tool(
@@ -162,7 +170,11 @@ fn success(text: impl Into<String>) -> CallToolResult {
     CallToolResult::success(vec![ContentBlock::text(text)])
 }
 
-fn report(Run { id, status, output, error, .. }: Run) -> CallToolResult {
+fn report(
+    Run { id, status, output, error, files, .. }: Run,
+    notices: &[String],
+    request: &Request,
+) -> CallToolResult {
     let later = format!("Call get_run with the id {id} for the result.");
     let (text, failed) = match (status, &output, &error) {
         (RunStatus::Done, output, _) => (output.clone().unwrap_or_default(), false),
@@ -177,7 +189,39 @@ fn report(Run { id, status, output, error, .. }: Run) -> CallToolResult {
     };
     let mut result = success(&text);
     result.is_error = Some(failed);
-    result.structured_content = Some(json!({ "id": id, "status": status, "text": text }));
+    let mut fields = json!({ "id": id, "status": status, "text": text });
+    let listed = &files[..files.len().min(MOST_LISTED_FILES)];
+    let mut notices = notices.to_vec();
+    if listed.len() < files.len() {
+        notices.push(format!(
+            "These are {} of {} files. `GET /api/runs/{id}` lists all.",
+            listed.len(),
+            files.len()
+        ));
+    }
+    if !notices.is_empty() {
+        result.content.push(ContentBlock::text(notices.join("\n")));
+        fields["notices"] = notices.into();
+    }
+    // Earlier versions of the protocol have no links.
+    let has_links =
+        request.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2025_06_18);
+    let mut entries = Vec::new();
+    for file in listed {
+        let (uri, path) = (files::uri(&file.id), file.path.as_ref().unwrap_or(&file.name));
+        result.content.push(if has_links {
+            files::link(file)
+        } else {
+            ContentBlock::text(format!("{path}: {uri}"))
+        });
+        let mut entry = json!(file);
+        entry["uri"] = uri.into();
+        entries.push(entry);
+    }
+    if !entries.is_empty() {
+        fields["files"] = entries.into();
+    }
+    result.structured_content = Some(fields);
     result
 }
 
@@ -209,7 +253,7 @@ impl Session {
             None => self.server.engine.manage(name, &arguments, caller.identity()).await.map(|managed| {
                 match managed {
                     Managed::Text(text) => success(text),
-                    Managed::Change(run) => report(*run),
+                    Managed::Change(run) => report(*run, &[], request),
                 }
             }),
         };
@@ -256,18 +300,20 @@ impl Session {
                 });
                 return Ok(success(lines.collect::<String>()));
             }
-            Call::RunSkill { name, message, conversation } => {
+            Call::RunSkill { name, message, conversation, files } => {
                 let skill = Some(choose(&name)?.skill.id.clone());
                 self.run(
                     RunRequest { message, skill, conversation, ..RunRequest::default() },
+                    files,
                     caller,
                     request,
                 )
                 .await
             }
-            Call::RunPipeline { name, message } => {
+            Call::RunPipeline { name, message, files } => {
                 self.run(
                     RunRequest { message, pipeline: Some(name), ..RunRequest::default() },
+                    files,
                     caller,
                     request,
                 )
@@ -287,7 +333,10 @@ impl Session {
                     .map_err(Failure::from)
             }
         };
-        run.map(report).map_err(|failure| failure.body.error)
+        let run = run.map_err(|failure| failure.body.error)?;
+        let events =
+            self.server.engine.follow(&run.id, None).await.map_err(|error| error.to_string())?.events;
+        Ok(report(run, &skillwire_engine::notices(&events), request))
     }
 
     /// A run that a client started, once it has ended or the time is up. Any process may be executing it.
@@ -303,11 +352,20 @@ impl Session {
         }
     }
 
-    async fn run(&self, run: RunRequest, caller: &Caller, request: &Request) -> Result<Run, Failure> {
+    async fn run(
+        &self,
+        run: RunRequest,
+        files: Option<Vec<Attachment>>,
+        caller: &Caller,
+        request: &Request,
+    ) -> Result<Run, Failure> {
         let engine = &self.server.engine;
         // The prefix keeps a client out of the user's conversations, and their standing approvals.
         let conversation = run.conversation.map(|id| format!("{}:{id}", Origin::Mcp));
-        let run = RunRequest { channel: Some(Origin::Mcp), conversation, ..run };
+        let given: Result<_, _> = files.into_iter().flatten().map(GivenFile::try_from).collect();
+        let given = given.map_err(|cause| EngineError::Invalid(cause.into()))?;
+        let files = Some(inline_files::store(&self.server, caller, given).await?);
+        let run = RunRequest { channel: Some(Origin::Mcp), conversation, files, ..run };
         let started = engine.start(caller.admit(&self.server, run).await?, None).await?;
         let run = tokio::select! {
             run = started.stopped() => run,

@@ -1,10 +1,12 @@
 //! The OpenAI-compatible routes, so that any OpenAI client can talk to the Constellation, a skill or a pipeline.
 
+mod content;
 mod request;
 
 use std::convert::Infallible;
 use std::sync::Arc;
 
+use axum::extract::{DefaultBodyLimit, FromRequest, Request};
 use axum::http::StatusCode;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
@@ -12,12 +14,12 @@ use axum::{Extension, Json};
 use futures_util::StreamExt;
 use serde_json::{Value, json};
 use skillwire_engine::{AnswerStream, Engine, Started};
-use skillwire_protocol::{ApiError, Run, RunRecord, RunStatus, Usage};
+use skillwire_protocol::{ApiError, Run, RunEvent, RunRecord, RunStatus, Usage};
 use tokio::sync::mpsc;
 
 use crate::error::Failure;
 use crate::routes::{Routes, routes};
-use crate::{Caller, State};
+use crate::{Caller, MAX_BODY_WITH_FILES, State};
 use request::CompletionRequest;
 
 pub fn routes() -> Routes {
@@ -41,27 +43,28 @@ async fn list_models(server: State) -> Json<Value> {
     Json(json!({ "object": "list", "data": models.collect::<Value>() }))
 }
 
-#[utoipa::path(post, path = "/v1/chat/completions", responses(
+#[utoipa::path(post, path = "/v1/chat/completions", request_body = CompletionRequest, responses(
     (status = OK, content((Object = "application/json"), (Object = "text/event-stream")))
 ))]
 async fn complete(
     server: State,
     Extension(caller): Extension<Caller>,
-    Json(request): Json<CompletionRequest>,
+    request: Request,
 ) -> Result<Response, Failure> {
+    let request = read(request).await?;
     let model = request.model.clone();
     let streamed = request.stream == Some(true);
     let wants_usage = request.wants_usage();
     let (watcher, events) = mpsc::unbounded_channel();
-    let request = caller.admit(&server, request.into_run()?).await?;
+    let request = caller.admit(&server, request.into_run(&server, &caller).await?).await?;
     let started = server.engine.start(request, Some(watcher)).await?;
     let completion = Completion {
         engine: Arc::clone(&server.engine),
-
         started,
         model,
         created: skillwire_store::now() / 1000,
         stopped: false,
+        notices: Vec::new(),
     };
     if streamed {
         let chunks =
@@ -71,12 +74,29 @@ async fn complete(
     Ok(completion.whole(events).await)
 }
 
+async fn read(mut request: Request) -> Result<CompletionRequest, Failure> {
+    DefaultBodyLimit::max(MAX_BODY_WITH_FILES).apply(&mut request);
+    match Json::from_request(request, &()).await {
+        Ok(Json(request)) => Ok(request),
+        Err(refusal) if refusal.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+            let cause = format!(
+                "The request is larger than {} MiB. Upload large files to `/api/files`, and send their `file_id`.",
+                MAX_BODY_WITH_FILES >> 20
+            );
+            Err(Failure::plain(refusal.status(), cause))
+        }
+        Err(refusal) => Err(Failure::plain(refusal.status(), refusal.body_text())),
+    }
+}
+
 struct Completion {
     engine: Arc<Engine>,
     started: Started,
     model: String,
     created: u64,
     stopped: bool,
+    /// The `step.notice` events so far.
+    notices: Vec<Arc<RunRecord>>,
 }
 
 impl Drop for Completion {
@@ -112,6 +132,24 @@ impl Completion {
         json!({ "id": id, "object": kind, "created": self.created, "model": self.model, "choices": choices })
     }
 
+    /// The text that the event adds to the answer.
+    fn take(&mut self, answer: &mut AnswerStream, record: Arc<RunRecord>) -> Option<String> {
+        let text = answer.take(&record.event);
+        self.notices.extend(matches!(record.event, RunEvent::Notice { .. }).then_some(record));
+        text
+    }
+
+    /// Adds what OpenAI's format has no place for. In the text it would spoil an answer that is JSON.
+    fn with_extras(&self, mut object: Value, run: &Run) -> Value {
+        if !self.notices.is_empty() {
+            object["notices"] = skillwire_engine::notices(&self.notices).into();
+        }
+        if !run.files.is_empty() {
+            object["files"] = json!(run.files);
+        }
+        object
+    }
+
     async fn outcome(&mut self) -> Result<Run, Failure> {
         let run = self.started.stopped().await?;
         self.stopped = true;
@@ -133,7 +171,7 @@ impl Completion {
             Err(failure) => return ([("x-should-retry", "false")], failure).into_response(),
         };
         while let Ok(record) = events.try_recv() {
-            answer.take(&record.event);
+            self.take(&mut answer, record);
         }
         let message = json!({ "role": "assistant", "content": run.output.clone().unwrap_or_else(|| waiting_note(&run)) });
         let mut body = self.object(
@@ -141,7 +179,7 @@ impl Completion {
             json!([{ "index": 0, "message": message, "finish_reason": finish_reason(&answer) }]),
         );
         body["usage"] = usage(run.usage);
-        Json(body).into_response()
+        Json(self.with_extras(body, &run)).into_response()
     }
 
     fn chunk(&self, delta: Value, finish_reason: Option<&str>) -> Value {
@@ -160,7 +198,7 @@ impl Completion {
         let chunks = async_stream::stream! {
             yield self.chunk(json!({ "role": "assistant", "content": "" }), None);
             while let Some(record) = events.recv().await {
-                if let Some(text) = answer.take(&record.event) {
+                if let Some(text) = self.take(&mut answer, record) {
                     yield self.chunk(json!({ "content": text }), None);
                 }
             }
@@ -170,7 +208,7 @@ impl Completion {
                     if run.status == RunStatus::Waiting {
                         yield self.chunk(json!({ "content": format!("\n\n{}", waiting_note(&run)) }), None);
                     }
-                    yield self.chunk(json!({}), Some(finish_reason(&answer)));
+                    yield self.with_extras(self.chunk(json!({}), Some(finish_reason(&answer))), &run);
                     if wants_usage {
                         let mut last = self.object("chat.completion.chunk", json!([]));
                         last["usage"] = usage(run.usage);

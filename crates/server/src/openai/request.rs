@@ -5,6 +5,10 @@ use skillwire_engine::EngineError;
 use skillwire_protocol::{ClientContext, Exchange, RunRequest};
 use utoipa::ToSchema;
 
+use super::content::{Content, Said};
+use crate::inline_files::{self, GivenFile};
+use crate::{Caller, Server};
+
 /// Sampling settings and `tools` are accepted and ignored: each skill brings its own.
 #[derive(Deserialize, ToSchema)]
 pub struct CompletionRequest {
@@ -33,39 +37,12 @@ struct ChatMessage {
     content: Option<Content>,
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(untagged)]
-enum Content {
-    Text(String),
-    Parts(Vec<ContentPart>),
-}
-
-#[derive(Deserialize, ToSchema)]
-struct ContentPart {
-    text: Option<String>,
-}
-
 fn invalid(cause: &str) -> EngineError {
     EngineError::Invalid(cause.into())
 }
 
-impl ChatMessage {
-    fn text(self) -> Result<String, EngineError> {
-        match self.content {
-            None => Ok(String::new()),
-            Some(Content::Text(text)) => Ok(text),
-            Some(Content::Parts(parts)) => {
-                let texts: Option<Vec<String>> = parts.into_iter().map(|part| part.text).collect();
-                Ok(texts
-                    .ok_or_else(|| invalid("only text is supported, not images, audio or files"))?
-                    .join("\n"))
-            }
-        }
-    }
-}
-
 fn append(to: &mut String, text: &str) {
-    to.extend([if to.is_empty() { "" } else { "\n\n" }, text]);
+    to.extend([if to.is_empty() || text.is_empty() { "" } else { "\n\n" }, text]);
 }
 
 impl CompletionRequest {
@@ -73,7 +50,8 @@ impl CompletionRequest {
         self.stream_options.as_ref().is_some_and(|options| options.include_usage == Some(true))
     }
 
-    pub fn into_run(self) -> Result<RunRequest, EngineError> {
+    /// Stores the files of its messages.
+    pub async fn into_run(self, server: &Server, caller: &Caller) -> Result<RunRequest, EngineError> {
         let (skill, pipeline) = match self.model.split_once('/') {
             None if self.model == "constellation" => (None, None),
             Some(("skill", id)) => (Some(id.to_owned()), None),
@@ -90,30 +68,50 @@ impl CompletionRequest {
         }
         let user = self.user.or(self.safety_identifier).filter(|user| !user.is_empty());
         let mut context = ClientContext { user, ..ClientContext::default() };
-        let mut message = String::new();
-        for entry in self.messages {
-            match (entry.role.clone().as_str(), entry.text()?) {
-                ("system" | "developer", text) => append(&mut context.instructions, &text),
-                ("user", text) => append(&mut message, &text),
-                ("assistant", answer) if !message.is_empty() => {
+        let (mut message, mut files) = (String::new(), Vec::new());
+        let mut earlier_files: Vec<Vec<GivenFile>> = Vec::new();
+        for ChatMessage { role, content } in self.messages {
+            let Said { text, files: attached } = content.map(Content::read).transpose()?.unwrap_or_default();
+            if role != "user" && !attached.is_empty() {
+                return Err(invalid("only a message from the user can have images and files"));
+            }
+            files.extend(attached);
+            match role.as_str() {
+                "system" | "developer" => append(&mut context.instructions, &text),
+                "user" => append(&mut message, &text),
+                "assistant" if !message.is_empty() || !files.is_empty() => {
                     context.history.push(Exchange {
                         message: std::mem::take(&mut message),
-                        answer,
+                        answer: text,
                         files: Vec::new(),
                     });
+                    earlier_files.push(std::mem::take(&mut files));
                 }
-                ("assistant", more) => {
-                    context.history.last_mut().into_iter().for_each(|last| append(&mut last.answer, &more))
+                "assistant" => {
+                    context.history.last_mut().into_iter().for_each(|last| append(&mut last.answer, &text))
                 }
                 // The client's own tools are never offered, so their results mean nothing here.
-                ("tool" | "function", _) => {}
+                "tool" | "function" => {}
                 _ => return Err(invalid("a message's role is system, developer, user, assistant or tool")),
             }
         }
-        if message.is_empty() {
+        if message.is_empty() && files.is_empty() {
             return Err(invalid("`messages` must end with one from the user"));
         }
+        inline_files::check_count(files.len() + earlier_files.iter().map(Vec::len).sum::<usize>())?;
+        for (exchange, files) in context.history.iter_mut().zip(earlier_files) {
+            exchange.files = inline_files::store(server, caller, files).await?;
+        }
+        let files = Some(inline_files::store(server, caller, files).await?);
         let context = (context != ClientContext::default()).then_some(context);
-        Ok(RunRequest { message, skill, pipeline, agent: self.agent, context, ..RunRequest::default() })
+        Ok(RunRequest {
+            message,
+            files,
+            skill,
+            pipeline,
+            agent: self.agent,
+            context,
+            ..RunRequest::default()
+        })
     }
 }

@@ -26,7 +26,8 @@ pub async fn execute(environment: Environment) -> Result<ExitCode> {
     if let Some(own) = &client.own {
         own.app.watch_config();
     }
-    let stdio = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout());
+    let stdio = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
+        .with_max_line_length(skillwire_server::MAX_BODY_WITH_FILES);
     let result = tokio::select! {
         result = relay(stdio, client.mcp()) => result,
         () = stop => Ok(()),

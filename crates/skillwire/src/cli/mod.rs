@@ -1,6 +1,7 @@
 //! The command line.
 
 mod approve;
+mod attachment;
 mod check;
 mod doctor;
 mod init;

@@ -1,6 +1,7 @@
 //! `skillwire run`.
 
 use std::io::{IsTerminal, Read};
+use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::process::ExitCode;
 
@@ -9,10 +10,11 @@ use futures_util::StreamExt;
 use reqwest::{Method, RequestBuilder};
 use skillwire_protocol::{
     ApprovalList, Cut, Event, Origin, Run, RunDetail, RunEvent, RunRecord, RunRequest, RunStatus, StateEvent,
-    StepPath,
+    Status, StepPath,
 };
 
 use super::approve;
+use super::attachment::Attachment;
 use super::serve::stop_signal;
 use crate::client::Client;
 use crate::terminal::{self, ProgressDisplay, harmless};
@@ -24,7 +26,11 @@ const EXIT_WAITING: u8 = 3;
 #[derive(clap::Args)]
 pub struct Args {
     /// The message, or - to read it from standard input
-    message: String,
+    #[arg(required_unless_present = "files")]
+    message: Option<String>,
+    /// Attach this file. Repeat it for more
+    #[arg(long = "file", value_name = "PATH")]
+    files: Vec<PathBuf>,
     /// Run this pipeline on the message
     #[arg(long, value_name = "NAME", conflicts_with = "skill")]
     pipeline: Option<String>,
@@ -43,7 +49,11 @@ pub struct Args {
 }
 
 pub async fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
-    let Args { message, pipeline, skill, conversation, agent, json } = args;
+    let Args { message, files, pipeline, skill, conversation, agent, json } = args;
+    let limit = environment.config.limits.file_bytes;
+    let files: Vec<_> =
+        files.into_iter().map(|path| Attachment::check(path, limit)).collect::<Result<_>>()?;
+    let message = message.unwrap_or_default();
     let message = if message == "-" { piped_text().context("cannot read the message")? } else { message };
     let channel = Some(Origin::Cli);
     let request = RunRequest {
@@ -60,18 +70,32 @@ pub async fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
     let mut view = View { live: !json && std::io::stdout().is_terminal(), ..View::default() };
     let result = async {
         tokio::select! {
-            followed = converse(&client, &request, &mut view) => followed?,
+            followed = converse(&client, request, &files, &mut view) => followed?,
             () = stop_signal()? => drop(client.post::<Run>(&format!("{}/cancel", view.path()?), &()).await?),
         }
-        client.get::<RunDetail>(&view.path()?).await
+        let detail: RunDetail = client.get(&view.path()?).await?;
+        let written = written_paths(&client, &detail.run).await?;
+        anyhow::Ok((detail, written))
     }
     .await;
     client.close().await;
-    let detail = result?;
+    let (detail, written) = result?;
     if json {
         terminal::print_json(&detail)?;
     }
-    Ok(view.conclude(&detail.run, json))
+    let code = view.conclude(&detail.run, json);
+    skillwire_engine::notices(&detail.events).iter().for_each(|text| eprintln!("note: {}", harmless(text)));
+    written.iter().for_each(|path| eprintln!("wrote {}", harmless(&path.to_string_lossy())));
+    Ok(code)
+}
+
+/// Where the files are that the run made or changed. The workspace is seldom the folder that the command runs in.
+async fn written_paths(client: &Client, run: &Run) -> Result<Vec<PathBuf>> {
+    if run.files.is_empty() {
+        return Ok(Vec::new());
+    }
+    let Status { workspace, .. } = client.get("/api/status").await?;
+    Ok(run.files.iter().filter_map(|file| Some(Path::new(&workspace).join(file.path.as_ref()?))).collect())
 }
 
 fn piped_text() -> Result<String> {
@@ -81,8 +105,17 @@ fn piped_text() -> Result<String> {
 }
 
 /// Follows the run to its end, asking at the terminal whenever it waits.
-async fn converse(client: &Client, request: &RunRequest, view: &mut View) -> Result<()> {
-    view.follow(client, client.request(Method::POST, "/api/runs").json(request)).await?;
+async fn converse(
+    client: &Client,
+    mut request: RunRequest,
+    files: &[Attachment],
+    view: &mut View,
+) -> Result<()> {
+    for file in files {
+        let id = file.upload(client).await?;
+        request.files.get_or_insert_default().push(id);
+    }
+    view.follow(client, client.request(Method::POST, "/api/runs").json(&request)).await?;
     while view.waiting && std::io::stdin().is_terminal() {
         let waiting: ApprovalList = client.get("/api/approvals").await?;
         if let Some(approval) =

@@ -87,7 +87,7 @@ async fn the_official_python_client() {
     python.env_clear().args(["-c", include_str!("openai_client.py"), &format!("{}/v1", app.url), &app.token]);
     let printed = Home::finish(python).await;
     assert_eq!(printed.code, Some(0), "{}", printed.stderr);
-    assert_eq!(model.count(), 5, "the client must not repeat a failed run");
+    assert_eq!(model.count(), 6, "the client must not repeat a failed run");
 }
 
 #[tokio::test]

@@ -32,6 +32,11 @@ with client.chat.completions.stream(model="pipeline/p", messages=user("x"), stre
 assert final.choices[0].message.content == "summarizer(planner(x))"
 assert final.choices[0].finish_reason == "stop" and final.usage.completion_tokens > 0
 
+table = {"type": "file", "file": {"filename": "sums.csv", "file_data": "data:text/csv;base64,YSxi"}}
+assert "sums.csv" in create(model="skill/planner", messages=[{"role": "user", "content": [table]}]).choices[0].message.content
+remote = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": f"{sys.argv[1]}/flag.png"}}]}]
+raises(openai.BadRequestError, "data:", lambda: create(model="skill/planner", messages=remote))
+
 raises(openai.NotFoundError, "no skill", lambda: create(model="skill/nope", messages=user("x")))
 raises(openai.InternalServerError, "400", lambda: create(model="skill/planner", messages=user("fail")))
 raises(openai.APIError, "400", lambda: list(create(model="skill/planner", messages=user("fail"), stream=True)))
