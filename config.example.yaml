@@ -27,6 +27,10 @@ web:
 mcp_servers:
   github: { command: github-mcp-server, args: [stdio] }
 
+# Secrets that only one skill's commands get. `skillwire skills key set` writes them: see docs/needs.md.
+# skill_keys:
+#   skills/tides: { TIDE_KEY: "the secret" }
+
 # Bots, schedules and webhooks: see docs/channels.md.
 # channels:
 #   telegram: { token_env: TELEGRAM_BOT_TOKEN, allow: [123456789], chats: [123456789] }

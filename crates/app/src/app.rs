@@ -62,7 +62,7 @@ impl Reports {
     ) -> Result<Services> {
         let mut settings = environment.settings();
         settings.secrets.push(token.to_owned());
-        secrets::hold(&settings.secrets);
+        secrets::hold(&settings.secrets, &[]);
         // A loaded model and a built index are slow to make, so they outlive changes that do not concern them.
         let same_models = earlier.filter(|(before, _)| before.models_config() == environment.models_config());
         let models = match same_models {
@@ -120,6 +120,7 @@ impl App {
         let toolbox = toolbox.map_err(|error| in_config(error.into()))?;
         let mut toolsets = toolbox.subscribe();
         let tools = Arc::clone(&toolsets.borrow_and_update());
+        environment.hand_out_keys(&tools);
         let state = Arc::new(LiveState::new(Arc::clone(&reports.feed), tools, services));
 
         let external_edits = Arc::new(ExternalEdits::default());
@@ -156,6 +157,13 @@ impl App {
             toolbox,
             registry,
             reports,
+        });
+        let weak = Arc::downgrade(&app);
+        app.authoring.on_keys_edited(move || {
+            // If the file cannot be taken, the keys in force may be those of a skill that is gone.
+            if let Some(app) = weak.upgrade().filter(|app| app.reload().is_err()) {
+                app.toolbox.tools().skill_keys().replace(Default::default());
+            }
         });
         let follower = Arc::clone(&app);
         tokio::spawn(async move {
@@ -254,6 +262,8 @@ impl App {
             .map_err(|error| problem(error.into()))?;
         self.state.set_tools(self.toolbox.tools());
         self.state.set_services(services);
+        // Only now does the redactor know them.
+        environment.hand_out_keys(&self.toolbox.tools());
         self.channels.configure(environment.config.channels());
         self.registry.set_sources(roots::sources(&environment));
         tracing::info!(target: "config", "Reloaded the configuration");

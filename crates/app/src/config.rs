@@ -14,6 +14,7 @@ use skillwire_state::{AgentConfig, ContextConfig, Limits, Retention, WorkersConf
 use skillwire_tools::{FilesystemConfig, McpServerConfig, SandboxConfig, WebConfig};
 
 use crate::log_config::LogConfig;
+use crate::skill_keys::{self, OwnKeys};
 use crate::traces::TracesConfig;
 
 /// Skillwire's configuration. Every key is optional. A relative path starts at the home.
@@ -43,6 +44,8 @@ pub struct Config {
     pub filesystem: FilesystemConfig,
     pub web: WebConfig,
     pub sandbox: SandboxConfig,
+    /// Keys that only one skill's commands get, under the path of its folder or file. `skillwire skills key set` writes them.
+    pub skill_keys: IndexMap<String, OwnKeys>,
     #[serde(alias = "mcpServers")]
     pub mcp_servers: IndexMap<String, McpServerConfig>,
     pub agents: IndexMap<String, AgentConfig>,
@@ -101,6 +104,7 @@ impl Default for Config {
             filesystem: FilesystemConfig::default(),
             web: WebConfig::default(),
             sandbox: SandboxConfig::default(),
+            skill_keys: IndexMap::new(),
             mcp_servers: IndexMap::new(),
             agents: IndexMap::new(),
             channels: IndexMap::new(),
@@ -141,6 +145,10 @@ impl Config {
         if let Some(name) = config.agents.keys().find(|name| skillwire_catalog::slug(name) != **name) {
             let cause = format!("{name:?} cannot name an agent. Try {:?}", skillwire_catalog::slug(name));
             return Err(problem(path, cause).into());
+        }
+        for (skill, keys) in &config.skill_keys {
+            let checked = keys.iter().try_for_each(|(name, value)| skill_keys::check(name, &value));
+            checked.map_err(|cause| problem(path, format!("`skill_keys` of {skill}: {cause}")))?;
         }
         let home = path.parent().unwrap_or(path);
         let skills: &mut [PathBuf] = match &mut config.skills_dir {

@@ -10,9 +10,10 @@ use skillwire_models::ModelsConfig;
 use skillwire_protocol::Diagnostic;
 use skillwire_state::Settings;
 use skillwire_store::{Store, StoreError};
-use skillwire_tools::{Places, ToolsConfig};
+use skillwire_tools::{Places, ToolsConfig, Toolset};
 
 use crate::config::{self, Config};
+use crate::skill_keys::{self, OwnKeys};
 use crate::{home, roots, secrets};
 
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -60,6 +61,8 @@ pub struct Environment {
     pub skills_dirs: Vec<PathBuf>,
     pub config: Config,
     secrets: Vec<String>,
+    /// The values of the skills' keys, earlier ones included: a process in the background may still print one.
+    declared_secrets: Vec<String>,
     flags: Flags,
 }
 
@@ -100,22 +103,28 @@ impl Environment {
         let initialised =
             || std::env::current_dir().ok().filter(|here| home::workspaces(&home).contains(here));
         let workspace = flags.workspace.clone().or_else(|| config.workspace.clone()).or_else(initialised);
+        let keys = config.skill_keys.values().flat_map(OwnKeys::iter);
         let mut environment = Self {
             workspace: absolute(&workspace.unwrap_or_else(|| home.join(HomeLayout::WORKSPACE))),
             skills_dirs: flags.skills_dir.iter().map(|folder| with_links(folder)).collect(),
+            declared_secrets: keys.map(|(_, value)| value).collect(),
             home,
             config,
             secrets: Vec::new(),
             flags: flags.clone(),
         };
         environment.secrets = secrets::of(&environment);
-        secrets::hold(&environment.secrets);
+        secrets::hold(&environment.secrets, &environment.declared_secrets);
         environment
     }
 
     /// The same flags with another configuration.
     pub fn reconfigured(&self, config: Config) -> Self {
-        Self::with_config(config, self.home.clone(), &self.flags)
+        let mut next = Self::with_config(config, self.home.clone(), &self.flags);
+        next.declared_secrets.extend_from_slice(&self.declared_secrets);
+        next.declared_secrets.sort();
+        next.declared_secrets.dedup();
+        next
     }
 
     pub async fn open_store(&self) -> Result<Store, StoreError> {
@@ -152,6 +161,11 @@ impl Environment {
         ToolsConfig { filesystem, web, sandbox, mcp_servers, disabled: disabled_tools }
     }
 
+    /// Gives the skills the keys that the configuration has for them, and takes all others away.
+    pub fn hand_out_keys(&self, tools: &Toolset) {
+        tools.skill_keys().replace(skill_keys::by_place(&self.home, &self.config.skill_keys));
+    }
+
     pub fn places(&self) -> Places {
         // The configuration or the token may be a link to somewhere that tools can reach.
         let linked = [HomeLayout::CONFIG, HomeLayout::TOKEN, HomeLayout::DATABASE]
@@ -178,6 +192,7 @@ impl Environment {
             workers: self.config.workers.clone(),
             chats: self.config.channels().chats(),
             secrets: self.secrets.clone(),
+            declared_secrets: self.declared_secrets.clone(),
             workspace: self.workspace.display().to_string(),
             chosen_workspace: (self.workspace != self.home.join(HomeLayout::WORKSPACE))
                 .then(|| self.workspace.display().to_string()),

@@ -12,6 +12,7 @@ pub mod log_config;
 pub mod ranking;
 pub mod roots;
 pub mod secrets;
+pub mod skill_keys;
 pub mod traces;
 
 pub use app::App;

@@ -9,9 +9,17 @@ use skillwire_common::keys::{Redactor, in_header, in_setting, in_url};
 use skillwire_models::Models;
 
 use crate::environment::Environment;
+use crate::skill_keys::OwnKeys;
 
 /// Every key since the start: a server that a reload has replaced can still quote its old one.
-static HELD: LazyLock<RwLock<(BTreeSet<String>, Redactor)>> = LazyLock::new(RwLock::default);
+static HELD: LazyLock<RwLock<Held>> = LazyLock::new(RwLock::default);
+
+#[derive(Default)]
+struct Held {
+    keys: BTreeSet<String>,
+    declared: BTreeSet<String>,
+    redactor: Redactor,
+}
 
 /// The keys in the configuration and in the variables that it names.
 pub fn of(environment: &Environment) -> Vec<String> {
@@ -24,6 +32,9 @@ pub fn of(environment: &Environment) -> Vec<String> {
         keys.extend(in_url(&traces.endpoint));
         keys.extend(traces.headers.iter().flat_map(|(name, value)| in_header(name, value)));
     }
+    // A skill's key may be an address or a document with a secret inside, which a program can print by itself.
+    let of_skills = config.skill_keys.values().flat_map(OwnKeys::iter);
+    keys.extend(of_skills.flat_map(|(name, value)| in_setting(name, &value)));
     let addresses = [config.database_url.clone(), proxy_for("HTTP"), proxy_for("HTTPS")];
     let addresses = addresses.into_iter().flatten().filter(|address| !address.starts_with("sqlite:"));
     keys.extend(addresses.flat_map(|address| in_setting("", &address)));
@@ -34,13 +45,14 @@ pub fn of(environment: &Environment) -> Vec<String> {
 }
 
 /// From now on, [`hide`] hides these too.
-pub fn hold(keys: &[String]) {
-    let (all, redactor) = &mut *HELD.write();
-    all.extend(keys.iter().cloned());
-    *redactor = Redactor::new(&*all);
+pub fn hold(keys: &[String], declared: &[String]) {
+    let mut held = HELD.write();
+    held.keys.extend(keys.iter().cloned());
+    held.declared.extend(declared.iter().cloned());
+    held.redactor = Redactor::with_declared(&held.keys, &held.declared);
 }
 
 /// For the log, the terminal and an encoder, whose text comes from libraries and files and not from a run.
 pub fn hide(text: String) -> String {
-    HELD.read().1.text(text)
+    HELD.read().redactor.text(text)
 }

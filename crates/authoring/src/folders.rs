@@ -101,7 +101,7 @@ pub fn provenance(home: &Path, entry: &Entry) -> Result<Option<Verified>, Instal
 
 impl Authoring {
     pub async fn provenance(self: &Arc<Self>, skill: SkillRef) -> Result<SkillProvenance> {
-        let entry = self.planner_for(&skill.agent)?.entry(&skill.id)?.clone();
+        let entry = self.entry(&skill)?;
         self.look(move |this| {
             let installed =
                 provenance(&this.journal.home, &entry)?.map(|Verified { status, locked, .. }| {

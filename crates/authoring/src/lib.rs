@@ -84,6 +84,11 @@ impl Authoring {
         authoring
     }
 
+    /// `reload` is called when a change has moved or removed skills' keys in the configuration's file.
+    pub fn on_keys_edited(&self, reload: impl Fn() + Send + Sync + 'static) {
+        let _ = self.journal.on_keys_edited.set(Box::new(reload));
+    }
+
     pub async fn directives(self: &Arc<Self>) -> Result<FileContent> {
         self.look(|this| text_of(&this.directives_path())).await
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skillwire_catalog::slug;
+use skillwire_catalog::{Entry, slug};
 use skillwire_protocol::{FileContent, JournalKind, JournalSource, SkillDetail, SkillPatch, SkillRename};
 use skillwire_state::DEFAULT_AGENT;
 
@@ -21,6 +21,10 @@ pub struct SkillRef {
 impl Authoring {
     pub fn skill(&self, SkillRef { agent, id }: &SkillRef) -> Result<SkillDetail> {
         self.planner_for(agent)?.detail(id)
+    }
+
+    pub fn entry(&self, SkillRef { agent, id }: &SkillRef) -> Result<Entry> {
+        self.planner_for(agent)?.entry(id).cloned()
     }
 
     /// Makes a new skill under the name that the text gives it, and never replaces a file.

@@ -52,6 +52,8 @@ pub struct Entry {
     pub bundles_files: bool,
     /// An unedited copy of a skill that ships with Skillwire.
     pub bundled: bool,
+    /// One run has this text in the place of what is saved: a draft, or an earlier version.
+    pub stands_in: bool,
 }
 
 impl Entry {
@@ -64,6 +66,7 @@ impl Entry {
             enabled: true,
             bundles_files: false,
             bundled: false,
+            stands_in: false,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What the server needs of whoever owns the configuration file.
 
+use std::path::PathBuf;
+
 use axum::http::StatusCode;
 use futures_util::future::BoxFuture;
 use skillwire_protocol::{ConfigFile, ProviderOffer, SearchChoice, SetupChoice};
@@ -24,6 +26,8 @@ pub trait Configuration: Send + Sync {
     fn choose(&self, choice: SetupChoice) -> Outcome<'_, ()>;
     /// Tests the search service, and saves it if it works.
     fn choose_search(&self, choice: SearchChoice) -> Outcome<'_, ()>;
+    /// Of the skill in this file. With no value, it removes the key.
+    fn set_skill_key(&self, file: PathBuf, name: String, value: Option<String>) -> Outcome<'_, ()>;
 }
 
 impl From<ConfigurationError> for Failure {

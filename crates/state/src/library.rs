@@ -48,8 +48,11 @@ pub fn put_skill(catalog: &mut Catalog, agent: &str, skill: Skill) {
     let id = skill.id.clone();
     let skill = Arc::new(skill);
     let entry = match skills.get(&id) {
-        Some(current) => Entry { skill, ..current.clone() },
-        None => Entry::new(skill),
+        Some(current) => {
+            let stands_in = (&current.skill.hash, &current.skill.path) != (&skill.hash, &skill.path);
+            Entry { skill, stands_in, ..current.clone() }
+        }
+        None => Entry { stands_in: true, ..Entry::new(skill) },
     };
     skills.insert(id, entry);
 }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use parking_lot::Mutex;
 use skillwire_catalog::Catalog;
-use skillwire_common::keys::Redactor;
 use skillwire_protocol::{ChannelInfo, Diagnostic, StateEvent};
 use skillwire_tools::Toolset;
 use tokio::sync::watch;
@@ -76,7 +75,7 @@ impl LiveState {
         edit(&mut after);
         let rules_changed = changes::rules_differ(&before, &after);
         if rules_changed {
-            after.redactor = Redactor::new(&after.settings().secrets);
+            after.redactor = before.redactor.succeeded_by(after.settings().redactor());
             after.warnings = Warnings::new(after.catalog(), &after.tools, after.settings());
         } else {
             after.warnings =

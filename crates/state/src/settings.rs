@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use skillwire_common::keys::Redactor;
 use skillwire_context::ContextConfig;
 use skillwire_protocol::Tier;
 
@@ -23,6 +24,8 @@ pub struct Settings {
     pub workers: WorkersConfig,
     /// Every key that the configuration holds.
     pub secrets: Vec<String>,
+    /// The values of the skills' keys, which are hidden whatever their shape.
+    pub declared_secrets: Vec<String>,
     pub workspace: String,
     /// The same, unless it is the home's own, which moves when the home does.
     pub chosen_workspace: Option<String>,
@@ -106,6 +109,10 @@ impl Default for WorkersConfig {
 }
 
 impl Settings {
+    pub(crate) fn redactor(&self) -> Redactor {
+        Redactor::with_declared(&self.secrets, &self.declared_secrets)
+    }
+
     /// The agent's own settings, or `None` if there is no such agent.
     pub fn agent(&self, name: &str) -> Option<&AgentConfig> {
         static UNCONFIGURED: AgentConfig =

@@ -46,7 +46,7 @@ impl StateSnapshot {
             pipelines: Arc::default(),
             warnings: Warnings::default(),
             library: Arc::default(),
-            redactor: Redactor::new(&services.settings.secrets),
+            redactor: services.settings.redactor(),
             tools,
             services: Arc::new(services),
             channels: chats::direct_channels().collect(),

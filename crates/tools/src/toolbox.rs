@@ -10,7 +10,7 @@ use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
 use crate::mcp::Server;
-use crate::{HostTool, Places, ToolsConfig, ToolsError, Toolset};
+use crate::{HostTool, Places, SkillKeys, ToolsConfig, ToolsError, Toolset};
 
 const LONGEST_SETTLING: Duration = Duration::from_secs(15);
 
@@ -19,6 +19,7 @@ pub struct Toolbox(Arc<Inner>);
 
 struct Inner {
     host: Vec<HostTool>,
+    skill_keys: SkillKeys,
     runtime: Handle,
     tasks: TaskTracker,
     state: Mutex<State>,
@@ -37,6 +38,7 @@ impl Toolbox {
         let base = Toolset::offline(config.clone(), places.clone(), host.clone())?;
         let toolbox = Self(Arc::new(Inner {
             host,
+            skill_keys: base.skill_keys.clone(),
             runtime: Handle::current(),
             tasks: TaskTracker::new(),
             current: watch::Sender::new(Arc::new(base.clone())),
@@ -97,6 +99,8 @@ impl Toolbox {
 
 impl Inner {
     fn publish(&self, state: &State) {
-        self.current.send_replace(Arc::new(state.base.with_servers(&state.servers)));
+        let mut set = state.base.with_servers(&state.servers);
+        set.skill_keys = self.skill_keys.clone();
+        self.current.send_replace(Arc::new(set));
     }
 }

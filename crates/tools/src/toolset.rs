@@ -10,13 +10,14 @@ use crate::files::{Jail, Workspace};
 use crate::grant::{Grant, GrantRequest};
 use crate::names::{Limit, Selector};
 use crate::tool::{HostTool, Tool};
-use crate::{GrantError, Places, ToolsConfig, ToolsError, files, mcp, sandbox, web};
+use crate::{GrantError, Places, SkillKeys, ToolsConfig, ToolsError, files, mcp, sandbox, web};
 
 #[derive(Clone)]
 pub struct Toolset {
     pub(crate) tools: Arc<[Tool]>,
     pub(crate) disabled: Arc<[String]>,
     jail: Arc<Jail>,
+    pub(crate) skill_keys: SkillKeys,
 }
 
 impl Toolset {
@@ -60,7 +61,11 @@ impl Toolset {
                     Some(format!("config.yaml turns off `{written}`. Remove it from that list."));
             }
         }
-        Self { tools: tools.into(), disabled, jail }
+        Self { tools: tools.into(), disabled, jail, skill_keys: SkillKeys::default() }
+    }
+
+    pub fn skill_keys(&self) -> &SkillKeys {
+        &self.skill_keys
     }
 
     /// Some MCP server has not finished starting.

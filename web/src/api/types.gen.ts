@@ -664,6 +664,8 @@ name: string,
  */
 reason: string, };
 
+export type NeedKind = "program" | "python" | "npm" | "key";
+
 export type NewExample = { message: string, };
 
 export type NewToken = { name: string, scopes: Array<Scope>, };
@@ -1333,7 +1335,42 @@ fallback: boolean,
  */
 auto: boolean, };
 
+/**
+ * The names of a skill's keys. Their values are never read back.
+ */
+export type SkillKeyList = { keys: Array<string>, 
+/**
+ * About the key that was just set: it is too short to be hidden in results.
+ */
+warning?: string, };
+
+export type SkillKeyValue = { value: string, };
+
 export type SkillList = { skills: Array<SkillInfo>, diagnostics: Array<Diagnostic>, };
+
+export type SkillNeed = { kind: NeedKind, 
+/**
+ * Programs of which any one will do are joined with ` or `.
+ */
+name: string, 
+/**
+ * Where the skill says so: a file, or a key of its frontmatter.
+ */
+source: string, met: boolean, 
+/**
+ * What to do about it. Null when it is met.
+ */
+fix: string | null, };
+
+export type SkillNeeds = { needs: Array<SkillNeed>, 
+/**
+ * A package is missing that setting the skill up would install.
+ */
+can_set_up: boolean, 
+/**
+ * What cannot be checked: the author's own words, and lines that were not understood.
+ */
+notes: Array<string>, };
 
 export type SkillPatch = { 
 /**

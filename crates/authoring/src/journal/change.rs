@@ -183,6 +183,9 @@ impl Planned<'_> {
 
     pub(super) fn into_write(self, by: Author) -> Result<(JournalWrite, Change)> {
         let Self { kind, action, target, renamed_from, reverts, note, change, mut blobs, .. } = self;
+        let kept = change.copies().next();
+        let kept =
+            kept.map(|(_, kept)| format!("The earlier folder is large, and is kept in {}.", kept.display()));
         let entry = JournalEntry {
             id: 0,
             at: skillwire_store::now(),
@@ -196,10 +199,7 @@ impl Planned<'_> {
             reverts,
             reverted_by: None,
             relinked: change.relinks.iter().map(Relink::describe).collect(),
-            note: note.or_else(|| {
-                let (_, kept) = change.copies().next()?;
-                Some(format!("The earlier folder is large, and is kept in {}.", kept.display()))
-            }),
+            note: note.into_iter().chain(kept).reduce(|first, second| format!("{first} {second}")),
         };
         let mut files = Vec::new();
         let mut used = BTreeSet::new();

@@ -10,10 +10,12 @@ mod moves;
 mod relink;
 mod renamed;
 mod show;
+mod skill_keys;
 mod tree;
 mod undo;
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use skillwire_catalog::Catalog;
@@ -26,6 +28,7 @@ use tokio::runtime::Handle;
 pub(crate) use self::change::{Change, LockEdit, Place, Planned};
 pub use self::external::ExternalEdits;
 pub use self::show::Version;
+use self::skill_keys::KeyEdits;
 pub(crate) use self::tree::{Blobs, Tree};
 use crate::{AuthoringError, Result, switches};
 
@@ -39,6 +42,7 @@ pub struct Journal {
     store: Store,
     pub(crate) home: PathBuf,
     runtime: Handle,
+    pub(crate) on_keys_edited: OnceLock<Box<dyn Fn() + Send + Sync>>,
 }
 
 pub(crate) struct Author {
@@ -61,7 +65,7 @@ pub(crate) struct Writer<'j> {
 
 impl Journal {
     pub fn new(store: Store, home: PathBuf, runtime: Handle) -> Self {
-        Self { store, home: skillwire_registry::real_path(&home), runtime }
+        Self { store, home: skillwire_registry::real_path(&home), runtime, on_keys_edited: OnceLock::new() }
     }
 
     /// Newest first. A target is followed back through its earlier names.
@@ -176,6 +180,7 @@ impl Writer<'_> {
             return Ok(None);
         }
         switches::follow(&mut planned, &journal.home, catalog)?;
+        let keys = KeyEdits::plan(&mut planned, &journal.home)?;
         planned.change.name_copies(&journal.home);
         let apply = planned.apply.take();
         let reverts = planned.reverts;
@@ -193,7 +198,11 @@ impl Writer<'_> {
         let mut made =
             change.make_copies().and_then(|()| change.places.iter().try_for_each(Place::check_unchanged));
         if made.is_ok() {
-            made = journal.make(&change, write_files);
+            made = journal.make(&change, || {
+                keys.drop_keys(journal)?;
+                write_files()?;
+                keys.move_keys(journal)
+            });
             if made.is_err() {
                 // If this fails too, the entry stays pending, and the next writer finishes the change.
                 journal.unmake(&change, &write.blobs)?;

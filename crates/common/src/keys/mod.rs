@@ -2,8 +2,9 @@
 
 mod recognise;
 mod redactor;
+pub mod skills;
 
-pub use recognise::{hide_likely, in_header, in_setting, in_url, is_secret};
+pub use recognise::{SHORTEST_SECRET, hide_likely, in_header, in_setting, in_url, is_secret};
 pub use redactor::{Redactor, Unsealed, holds_mark};
 
 /// What is shown in the place of a key.

@@ -6,7 +6,8 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
-const SHORTEST_SECRET: usize = 8;
+/// Hiding anything shorter would garble ordinary text.
+pub const SHORTEST_SECRET: usize = 8;
 /// Such as `elasticsearch`. More letters in a row are a passphrase.
 const LONGEST_WORD: usize = 14;
 /// The longer stand-ins for a key that local servers' manuals suggest.

@@ -1,12 +1,12 @@
 //! Replacing known keys in a text: for good, or so that whoever still holds them can put them back.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use memchr::memmem::Finder;
 use sha2::{Digest, Sha256};
 
-use super::{MARK, is_secret};
+use super::{MARK, SHORTEST_SECRET, is_secret};
 
 /// How the plain, the numbered and the sealed mark begin.
 const MARK_START: &str = "[redacted key";
@@ -15,6 +15,8 @@ const SEAL_DIGITS: usize = 16;
 #[derive(Clone, Default)]
 pub struct Redactor {
     spellings: Arc<[Spelling]>,
+    /// The one that took its place. A run keeps its redactor, and may be given a key that is newer.
+    successor: Arc<OnceLock<Redactor>>,
 }
 
 /// A key as it is, or as JSON or a URL would write it.
@@ -47,8 +49,17 @@ fn seal_of(key: &str, salt: &str) -> String {
 impl Redactor {
     /// Values that are not worth hiding are left out.
     pub fn new<'a>(keys: impl IntoIterator<Item = &'a String>) -> Self {
+        Self::with_declared(keys, [])
+    }
+
+    /// A person has said of the `declared` ones that they are secret, so their shape does not matter.
+    pub fn with_declared<'a>(
+        keys: impl IntoIterator<Item = &'a String>,
+        declared: impl IntoIterator<Item = &'a String>,
+    ) -> Self {
+        let declared = declared.into_iter().filter(|key| key.len() >= SHORTEST_SECRET);
         let mut texts = Vec::new();
-        for key in keys.into_iter().filter(|key| is_secret(key)) {
+        for key in keys.into_iter().filter(|key| is_secret(key)).chain(declared) {
             // A call's arguments are JSON inside JSON.
             texts.extend([key.clone(), in_json(key), in_json(&in_json(key))]);
             texts.push(url::form_urlencoded::byte_serialize(key.as_bytes()).collect());
@@ -56,17 +67,31 @@ impl Redactor {
         texts.sort();
         texts.dedup();
         let spelling = |text: String| Spelling { finder: Finder::new(&text).into_owned(), text };
-        Self { spellings: texts.into_iter().map(spelling).collect() }
+        Self { spellings: texts.into_iter().map(spelling).collect(), successor: Arc::default() }
+    }
+
+    /// Gives the redactor to use from now on. This one and its copies learn the keys of `later` too.
+    pub fn succeeded_by(&self, later: Self) -> Self {
+        if self.spellings.iter().map(|key| &key.text).eq(later.spellings.iter().map(|key| &key.text)) {
+            return self.clone();
+        }
+        let _ = self.successor.set(later.clone());
+        later
+    }
+
+    fn spellings(&self) -> impl Iterator<Item = &Spelling> {
+        std::iter::successors(Some(self), |redactor| redactor.successor.get())
+            .flat_map(|redactor| redactor.spellings.iter())
     }
 
     pub fn finds(&self, text: impl AsRef<[u8]>) -> bool {
-        self.spellings.iter().any(|spelling| spelling.finder.find(text.as_ref()).is_some())
+        self.spellings().any(|spelling| spelling.finder.find(text.as_ref()).is_some())
     }
 
     /// As [`Self::finds`], for something too large to hold in memory.
     pub fn finds_in(&self, mut source: impl std::io::Read) -> std::io::Result<bool> {
         use std::io::Read;
-        let overlap = self.spellings.iter().map(|spelling| spelling.text.len()).max().unwrap_or(0);
+        let overlap = self.spellings().map(|spelling| spelling.text.len()).max().unwrap_or(0);
         let mut window = Vec::new();
         while (&mut source).take(1 << 20).read_to_end(&mut window)? > 0 {
             if self.finds(&window) {
@@ -124,7 +149,7 @@ impl Redactor {
     }
 
     pub fn unseal(&self, sealed: &str, salt: &str) -> Unsealed {
-        let keys: Vec<_> = self.spellings.iter().map(|key| (seal_of(&key.text, salt), &key.text)).collect();
+        let keys: Vec<_> = self.spellings().map(|key| (seal_of(&key.text, salt), &key.text)).collect();
         let mut pieces = sealed.split(MARK_START);
         let mut unsealed = Unsealed { text: pieces.next().unwrap_or_default().to_owned(), is_whole: true };
         for piece in pieces {
@@ -148,13 +173,13 @@ impl Redactor {
             (earliest..text.len())
                 .find(|&start| text.get(start..).is_some_and(|tail| key.text.starts_with(tail)))
         };
-        self.spellings.iter().filter_map(unfinished).min().unwrap_or(text.len())
+        self.spellings().filter_map(unfinished).min().unwrap_or(text.len())
     }
 
     /// Where each key starts, in order. Of two that overlap, the earlier and then the longer one counts.
     fn places(&self, text: &str) -> Vec<(usize, &str)> {
         let mut places = Vec::new();
-        for key in &*self.spellings {
+        for key in self.spellings() {
             places.extend(key.finder.find_iter(text.as_bytes()).map(|start| (start, key.text.as_str())));
         }
         places.sort_by_key(|(start, key)| (*start, Reverse(key.len())));

@@ -266,6 +266,7 @@ impl Index {
         let claim = claim?;
         let Some(Value::Skill(skill)) = &claim.value else { return None };
         Some(Entry {
+            stands_in: false,
             skill: Arc::clone(skill),
             root: Arc::clone(&self.origin(claim)?.path),
             stale: claim.is_stale(),

@@ -9,6 +9,7 @@ mod editing;
 mod files;
 mod journal;
 mod memory;
+mod needs;
 mod pipelines;
 mod runs;
 mod skills;
@@ -47,6 +48,7 @@ fn all() -> impl Iterator<Item = Route> {
         crate::openai::routes,
         skills::routes,
         editing::routes,
+        needs::routes,
         dependents::routes,
         journal::routes,
         runs::routes,

@@ -2,7 +2,9 @@
 
 mod secrets;
 mod setup;
+mod skill_keys;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
@@ -129,5 +131,14 @@ impl Configuration for ConfigEditor {
 
     fn choose_search(&self, choice: SearchChoice) -> BoxFuture<'_, Outcome<()>> {
         self.choose_search_service(choice).boxed()
+    }
+
+    fn set_skill_key(
+        &self,
+        file: PathBuf,
+        name: String,
+        value: Option<String>,
+    ) -> BoxFuture<'_, Outcome<()>> {
+        self.blocking(move |editor| editor.edit_skill_key(&file, &name, value.as_deref()))
     }
 }

@@ -6,7 +6,8 @@ use super::{Outcome, refused};
 
 pub const HIDDEN: &str = "[hidden]";
 /// Keys whose values, and everything below them, are secrets or may hold one.
-const SECRET_KEYS: &[&str] = &["api_key", "token", "secret", "password", "database_url", "env", "headers"];
+const SECRET_KEYS: &[&str] =
+    &["api_key", "token", "secret", "password", "database_url", "env", "headers", "skill_keys"];
 /// Keys that say where the secrets beside them are sent.
 const ADDRESS_KEYS: &[&str] = &["base_url", "api_url", "url", "serverUrl", "httpUrl", "provider", "kind"];
 

@@ -62,6 +62,7 @@ mod saving;
 mod schedules;
 mod search;
 mod security;
+mod skill_keys;
 mod skill_tests;
 mod slips;
 mod socket;

@@ -16,7 +16,8 @@ use self::commands::CommandLimits;
 pub(crate) use self::commands::CommandPattern;
 pub(crate) use self::variables::Variables;
 use crate::call::blocking;
-use crate::names::{Limit, READ_FILE, READ_RESULT, READ_SKILL_FILE, RUN_COMMAND, Selector};
+use crate::names::{EXECUTE_CODE, Limit, READ_FILE, READ_RESULT, READ_SKILL_FILE, RUN_COMMAND, Selector};
+use crate::skill_keys::StepKeys;
 use crate::text::{MAX_OUTPUT_BYTES, clip};
 use crate::tool::Tool;
 use crate::{Call, Rejection};
@@ -56,6 +57,7 @@ pub(crate) struct Bounds {
     attachments: Option<PathBuf>,
     /// A pipeline's file makes the call, and no model. The result is data: whole or an error, with no notes.
     pub verbatim: bool,
+    pub keys: StepKeys,
     /// The bytes of one result that the model has room for.
     room: Option<usize>,
 }
@@ -222,6 +224,11 @@ impl Grant {
         let mut spec = Arc::clone(&tool.spec);
         if tool.name() == RUN_COMMAND && !self.bounds.commands.is_empty() {
             Arc::make_mut(&mut spec).description += &format!(" {}", self.bounds.commands);
+        }
+        if matches!(tool.name(), RUN_COMMAND | EXECUTE_CODE)
+            && let Some(note) = self.bounds.keys.note()
+        {
+            Arc::make_mut(&mut spec).description += &format!(" {note}");
         }
         spec
     }

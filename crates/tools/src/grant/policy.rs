@@ -8,6 +8,7 @@ use skillwire_protocol::Tier;
 
 use super::{Access, Bounds, Grant, GrantRequest, Scope};
 use crate::names::{Limit, READ_FILE, READ_RESULT, READ_SKILL_FILE, RUN_COMMAND, Selector};
+use crate::skill_keys::StepKeys;
 use crate::tool::Tool;
 use crate::{Reach, Toolset};
 
@@ -60,6 +61,7 @@ impl Grant {
             if grant.in_chat { active().collect() } else { request.skill.into_iter().collect() };
         grant.require(&givers);
         grant.bounds.bundles = givers.iter().filter_map(|entry| bundle(entry)).collect();
+        grant.bounds.keys = StepKeys::new(&set.skill_keys, request.skill);
         grant
     }
 
@@ -68,6 +70,7 @@ impl Grant {
         let mut grant = self.copy();
         grant.apply(skill);
         grant.require(&[skill]);
+        grant.bounds.keys.activate(skill);
         if let Some(directory) = bundle(skill) {
             grant.bounds.bundles.retain(|known| *known != directory);
             grant.bounds.bundles.insert(0, directory);

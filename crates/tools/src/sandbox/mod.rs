@@ -104,7 +104,9 @@ pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> [Tool; 2] {
                 environment(arguments.env, bounds, !bounds.commands.is_empty())?,
             );
             let text = skill.respelt(&arguments.command);
-            let all = Variables(skill.0.clone().into_iter().chain(env.clone()).collect());
+            let all = Variables(
+                skill.0.clone().into_iter().chain(bounds.keys.variables()).chain(env.clone()).collect(),
+            );
             let form = match bounds.commands.is_empty() {
                 true => Form::Shell,
                 false => Form::Words(bounds.commands.check(&text, &skill, &all)?),

@@ -90,6 +90,7 @@ impl Launch {
         all.extend(passed.filter_map(|name| Some((name.into(), std::env::var_os(name)?))));
         let configured =
             self.sandbox.config.env.iter().map(|(name, value)| (name.clone(), value.to_string()));
+        let configured = configured.chain(self.bounds.keys.variables());
         let own =
             Variables::of_skill(&self.bounds.bundles).0.into_iter().chain(configured).chain(self.env.clone());
         all.extend(own.map(|(name, value)| (name.into(), value.into())));

@@ -88,8 +88,9 @@ impl Skills {
         if declined {
             allowed.clear();
         }
+        let mut entries = Vec::new();
         if !allowed.is_empty() {
-            self.with_journal(|journal| Ok(journal.install(&allowed, &self.catalog)?))?;
+            entries = self.with_journal(|journal| Ok(journal.install(&allowed, &self.catalog)?))?;
         }
 
         let catalog = scan(&self.sources);
@@ -97,6 +98,8 @@ impl Skills {
         for Step { package, target, .. } in &allowed {
             let id = &package.skill.id;
             writeln!(text, "Installed {id} in {}", target.display())?;
+            let notes = entries.iter().filter(|entry| entry.target == *id).flat_map(|entry| &entry.note);
+            text.extend(notes.map(|note| format!("  {note}\n")));
             match catalog.skills.get(id) {
                 Some(entry) if !entry.skill.path.starts_with(target) => {
                     writeln!(text, "  It is not in use: {} has the same name.", entry.skill.path.display())?;

@@ -1,8 +1,9 @@
-//! `skillwire skills`. These work on the files, and a running server notices by itself.
+//! `skillwire skills`. Most of these work on the files, and a running server notices by itself.
 
 mod dependents;
 mod history;
 mod install;
+mod keys;
 mod show;
 
 use std::process::ExitCode;
@@ -29,6 +30,15 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    #[command(flatten)]
+    OnFiles(FileCommand),
+    /// Give a skill a secret that only its commands get
+    #[command(subcommand)]
+    Key(keys::Action),
+}
+
+#[derive(clap::Subcommand)]
+enum FileCommand {
     /// List the skills in use
     List,
     /// Show a skill, where it came from, and whether it still matches
@@ -58,7 +68,29 @@ enum Command {
     Revert(history::Revert),
 }
 
-/// What every subcommand works with.
+/// The skill that a command asks a server about.
+#[derive(clap::Args)]
+struct Named {
+    skill: String,
+    /// Take the skill as this agent sees it
+    #[arg(long)]
+    agent: Option<String>,
+}
+
+impl Named {
+    fn id(&self) -> String {
+        slug(&self.skill)
+    }
+
+    /// One of the routes below the skill's own.
+    fn route(&self, rest: &str) -> String {
+        let escaped = |text: &str| url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
+        let agent = self.agent.as_ref().map(|agent| format!("?agent={}", escaped(agent)));
+        format!("/api/skills/{}/{rest}{}", escaped(&self.id()), agent.unwrap_or_default())
+    }
+}
+
+/// What every command on the files works with.
 struct Skills {
     environment: Environment,
     sources: Sources,
@@ -67,20 +99,27 @@ struct Skills {
 }
 
 pub fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
+    match args.command {
+        Command::OnFiles(command) => work_on_files(environment, command, args.json),
+        Command::Key(action) => super::block_on(keys::execute(environment, action, args.json)),
+    }
+}
+
+fn work_on_files(environment: Environment, command: FileCommand, json: bool) -> Result<ExitCode> {
     let sources = roots::sources(&environment);
-    let skills = Skills { catalog: scan(&sources), sources, environment, json: args.json };
-    let succeeded = match args.command {
-        Command::List => skills.list().map(|()| true),
-        Command::Info { name } => skills.info(&name).map(|()| true),
-        Command::Add(args) => skills.add(args),
-        Command::Update(args) => skills.update(args),
-        Command::Remove { name, force } => skills.remove(&name, force).map(|()| true),
-        Command::Relink(args) => skills.relink(args).map(|()| true),
-        Command::Verify { names } => skills.verify(&names),
-        Command::History(args) => skills.history(args).map(|()| true),
-        Command::Revert(args) => skills.revert(args).map(|()| true),
-        Command::Enable { name } => skills.switch(&name, true).map(|()| true),
-        Command::Disable { name } => skills.switch(&name, false).map(|()| true),
+    let skills = Skills { catalog: scan(&sources), sources, environment, json };
+    let succeeded = match command {
+        FileCommand::List => skills.list().map(|()| true),
+        FileCommand::Info { name } => skills.info(&name).map(|()| true),
+        FileCommand::Add(args) => skills.add(args),
+        FileCommand::Update(args) => skills.update(args),
+        FileCommand::Remove { name, force } => skills.remove(&name, force).map(|()| true),
+        FileCommand::Relink(args) => skills.relink(args).map(|()| true),
+        FileCommand::Verify { names } => skills.verify(&names),
+        FileCommand::History(args) => skills.history(args).map(|()| true),
+        FileCommand::Revert(args) => skills.revert(args).map(|()| true),
+        FileCommand::Enable { name } => skills.switch(&name, true).map(|()| true),
+        FileCommand::Disable { name } => skills.switch(&name, false).map(|()| true),
     };
 
     Ok(if succeeded? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
