@@ -2,6 +2,7 @@
 //!
 //! It first builds the binary with its own profile, unless `SKILLWIRE_BIN` names one.
 
+mod checkpoint;
 mod context;
 mod endurance;
 mod files;
@@ -45,6 +46,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("routing", |binary| routing::run(binary).boxed_local()),
     ("routing-scale", |binary| routing_scale::run(binary).boxed_local()),
     ("sandbox", |binary| sandbox::run(binary).boxed_local()),
+    ("checkpoint", |binary| checkpoint::run(binary).boxed_local()),
 ];
 
 // One thread for the load and the model, so that the machine is left to what is measured.

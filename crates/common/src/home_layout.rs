@@ -32,7 +32,9 @@ impl HomeLayout {
     /// The bytes of attachments, results and checkpoints, by hash.
     pub const FILES: &str = "files";
     pub const FILE_DRAFTS: &str = "files/.drafts";
-    /// Links to those, under the paths that models are given.
+    /// The earlier content of the files that calls in progress have changed.
+    pub const FILE_JOURNALS: &str = "files/.journals";
+    /// Links to attachments, under the paths that models are given.
     pub const ATTACHMENTS: &str = "attachments";
 
     /// The store is given this folder, and names its own files in it.

@@ -11,6 +11,9 @@ pub enum EngineError {
     /// The command does not fit the state that things are in.
     #[error("{0}")]
     Conflict(String),
+    /// Files are no longer as a run left them.
+    #[error("{0}")]
+    Changed(String),
     /// A limit on rate or number was reached.
     #[error("{0}")]
     Busy(String),

@@ -1,12 +1,14 @@
 //! A file on its way into the store. It is hashed while it is written, and vanishes unless it is kept.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 use tempfile::{NamedTempFile, TempPath};
+
+use crate::Flusher;
 
 /// Enough to tell a file's format by.
 const START_BYTES: usize = 512;
@@ -72,15 +74,20 @@ pub fn place(folder: &Path, hash: &str) -> PathBuf {
 
 /// Moves each draft to its place, unless those bytes are there already. All are on disk when it returns.
 pub fn put_in_place(folder: &Path, drafts: impl IntoIterator<Item = Draft>) -> io::Result<()> {
-    let mut changed_folders = BTreeSet::new();
-    for draft in drafts {
-        let place = place(folder, &draft.hash());
-        let Some(parent) = place.parent().filter(|_| !place.exists()) else { continue };
+    let mut new = BTreeMap::from_iter(drafts.into_iter().map(|draft| (place(folder, &draft.hash()), draft)));
+    new.retain(|place, _| !place.exists());
+    let mut flusher = Flusher::default();
+    for draft in new.values() {
         let file = File::options().write(true).open(&draft.path)?;
         // Models are given links to it, and a command outside the sandbox must not change it by accident.
         #[cfg(unix)]
         file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o400))?;
-        file.sync_all()?;
+        flusher.add(file)?;
+    }
+    flusher.finish()?;
+    let mut changed_folders = BTreeSet::new();
+    for (place, draft) in new {
+        let Some(parent) = place.parent() else { continue };
         fs::create_dir_all(parent)?;
         draft.path.persist(&place)?;
         changed_folders.insert(parent.to_owned());

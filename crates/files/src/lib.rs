@@ -4,6 +4,7 @@
 mod attached;
 mod draft;
 mod error;
+mod flusher;
 mod naming;
 mod outside;
 mod sharing;
@@ -25,6 +26,7 @@ pub use skillwire_store::{FileRow, FileUse};
 
 pub use self::draft::Draft;
 pub use self::error::FileError;
+pub use self::flusher::Flusher;
 pub use self::naming::{media_type, readable_size};
 pub use self::outside::{fitting_name, name_for};
 
@@ -41,6 +43,10 @@ pub struct Files {
 impl Files {
     pub fn new(store: Store, home: &Path) -> Self {
         Self { store, home: home.into() }
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.home
     }
 
     /// Stores a file as its bytes arrive. Past `limit` bytes it is refused, and nothing of it is kept.

@@ -81,6 +81,9 @@ pub enum StateEvent {
     ConversationChanged { conversation: Conversation },
     #[serde(rename = "conversation.removed")]
     ConversationRemoved { id: String },
+    /// `GET /api/runs/{id}/changes` has something new.
+    #[serde(rename = "run.undone")]
+    RunUndone { run: String },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]

@@ -4,6 +4,7 @@
 //! functions: [`why_unavailable`] and [`run`].
 
 pub mod guarded;
+mod observer;
 pub mod paths;
 mod policy;
 mod program;
@@ -21,6 +22,7 @@ cfg_select! {
 }
 
 pub use backend::{run, why_unavailable};
+pub use observer::{Intent, Observer};
 pub use policy::{Limits, Policy};
 pub use program::{Program, Scratch};
 pub use report::{Ending, Refusal, Report, RunError};

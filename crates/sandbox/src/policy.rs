@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use crate::Observer;
 use crate::guarded::Guarded;
 use crate::paths::Rules;
 
@@ -21,6 +22,7 @@ pub struct Policy {
     /// The program's whole environment, except that `HOME` and `TMPDIR` default to its scratch folder.
     pub variables: BTreeMap<OsString, OsString>,
     pub limits: Limits,
+    pub observer: Option<Arc<dyn Observer>>,
 }
 
 #[derive(Clone, Copy)]

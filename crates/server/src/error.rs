@@ -56,6 +56,7 @@ impl From<EngineError> for Failure {
             EngineError::File(FileError::BadName | FileError::Cut(_)) => StatusCode::BAD_REQUEST,
             EngineError::Invalid(_) | EngineError::Store(StoreError::LongSearch) => StatusCode::BAD_REQUEST,
             EngineError::Conflict(_) => StatusCode::CONFLICT,
+            EngineError::Changed(_) => return Self::new(StatusCode::CONFLICT, "changed", error),
             EngineError::Busy(_) => StatusCode::TOO_MANY_REQUESTS,
             EngineError::Unavailable(_) | EngineError::Store(_) | EngineError::File(_) => {
                 StatusCode::SERVICE_UNAVAILABLE

@@ -124,6 +124,7 @@ impl Store {
         for delete in [
             "DELETE FROM run_events WHERE run IN (SELECT id FROM runs WHERE conversation = $1)",
             "DELETE FROM run_skills WHERE run IN (SELECT id FROM runs WHERE conversation = $1)",
+            "DELETE FROM run_changes WHERE run IN (SELECT id FROM runs WHERE conversation = $1)",
             "DELETE FROM approvals WHERE run IN (SELECT id FROM runs WHERE conversation = $1)",
             "DELETE FROM standing_approvals WHERE conversation = $1",
             "DELETE FROM artifacts WHERE conversation = $1",

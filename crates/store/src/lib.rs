@@ -21,6 +21,7 @@ mod people;
 mod replacing;
 mod retention;
 mod revocations;
+mod run_changes;
 mod runs;
 mod sql;
 mod tokens;
@@ -45,6 +46,7 @@ pub use outbox::{Body, OutboxMessage, Sending};
 pub use replacing::{CommandTurn, Replacement, Session};
 pub use retention::Expired;
 pub use revocations::revocations;
+pub use run_changes::ChangeRow;
 pub use runs::{RunFilter, RunRow};
 pub use writer::RunWrite;
 

@@ -6,6 +6,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 use skillwire_protocol::{ApprovalKind, Content, Preview, PreviewFormat, Tier, ToolSpec};
+use skillwire_sandbox::Observer;
 use url::Url;
 
 use crate::Exposure;
@@ -76,6 +77,11 @@ pub(crate) trait Job: Send + Sync {
     fn caution(&self) -> Caution<'_> {
         Caution::None
     }
+
+    /// Where a job that changes files keeps the observer that it tells first.
+    fn observer(&mut self) -> Option<&mut Option<Arc<dyn Observer>>> {
+        None
+    }
 }
 
 /// What, beyond its tool's effects, makes a call wait for a person.
@@ -132,6 +138,11 @@ impl Call {
     /// Some for a host tool, which the engine then runs.
     pub fn host_arguments(&self) -> Option<&Value> {
         self.job.is_none().then_some(&self.arguments)
+    }
+
+    /// Some for a call that can change files. An observer that is put there hears of each change before it is made.
+    pub fn observer(&mut self) -> Option<&mut Option<Arc<dyn Observer>>> {
+        self.job.as_mut()?.observer()
     }
 
     /// Bounded in time and size. Dropping the future ends every process that the call started.

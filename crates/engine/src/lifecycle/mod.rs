@@ -10,12 +10,14 @@ mod readiness;
 mod replacing;
 mod start;
 mod task;
+mod undo;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use skillwire_checkpoints::Checkpoints;
 use skillwire_files::Files;
 use skillwire_protocol::{Run, RunDetail, RunEvent, RunExport, RunStatus};
 use skillwire_state::chats::ChatAddress;
@@ -62,6 +64,7 @@ impl Engine {
     ) -> Arc<Self> {
         let resources = Resources {
             store: store.clone(),
+            checkpoints: Checkpoints::new(store.clone(), files.clone()),
             files,
             state: Arc::clone(&state),
             live_runs: Arc::new(LiveRuns::new(Arc::clone(&state.feed))),

@@ -16,6 +16,9 @@ impl Engine {
     /// Resumes what dead processes leave unfinished, for as long as the server runs. Only a server that stays
     /// calls this.
     pub async fn attend(self: Arc<Self>) {
+        if let Err(error) = self.tidy_checkpoints().await {
+            tracing::warn!(target: "runs", "Cannot store the changes that earlier runs left unsettled: {error}");
+        }
         let mut was_failing = false;
         while self.is_accepting() {
             let failure = self.recover().await.err();

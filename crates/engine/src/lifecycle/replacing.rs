@@ -13,20 +13,27 @@ use crate::error::EngineError;
 use crate::record::{Opening, title_of};
 
 impl Engine {
-    /// Makes room for `message` in the place of the run `from`.
+    /// Makes room for `message` in the place of the run `from`. With `rewind`, files are put back too.
     pub(super) async fn replace_turns(
         self: &Arc<Self>,
         snapshot: &StateSnapshot,
         conversation: &str,
         from: &str,
         message: &str,
+        rewind: bool,
     ) -> Result<(), EngineError> {
         let replaced = self.follow(from, None).await?.run;
         if replaced.conversation != conversation {
             return Err(EngineError::Invalid("`replaces` names a run of another conversation".into()));
         }
+        if rewind {
+            Box::pin(self.check_rewind(conversation, from)).await?;
+        }
         let unfinished = [RunStatus::Running, RunStatus::Waiting, RunStatus::Interrupted];
         self.cancel_turns(conversation, from, &unfinished).await?;
+        if rewind {
+            Box::pin(self.rewind(conversation, from)).await?;
+        }
         let replacement = Replacement {
             conversation,
             from,

@@ -141,6 +141,7 @@ impl Engine {
             context,
             started_by,
             files,
+            rewind,
             ..
         } = request;
         let agent = self.resources.agent_for(agent, conversation.as_deref()).await?;
@@ -169,7 +170,7 @@ impl Engine {
         self.admit(&snapshot, &message, &attachments)?;
         if let Some(replaced) = &replaces {
             let conversation = conversation.as_deref().unwrap_or_default();
-            self.replace_turns(&snapshot, conversation, replaced, &message).await?;
+            self.replace_turns(&snapshot, conversation, replaced, &message, rewind == Some(true)).await?;
             message = self.with_keys_of(replaced, &started_by, message).await?;
         }
 

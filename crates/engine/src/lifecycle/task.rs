@@ -70,6 +70,9 @@ impl Engine {
         let engine = Arc::clone(self);
         let span = tracing::debug_span!(target: "runs", "run", run = active.id);
         let task = async move {
+            if versions != Versions::New {
+                Box::pin(engine.recover_changes(&snapshot, &active.log)).await;
+            }
             let work = AssertUnwindSafe(Box::pin(engine.work(Arc::clone(&snapshot), &active, versions)))
                 .catch_unwind();
             let result = tokio::select! {
@@ -77,6 +80,7 @@ impl Engine {
                 () = active.cancel.cancelled() => Err(Halt::Cancelled),
                 result = flushing(&active.log, work) => result.unwrap_or_else(|_| Err(Halt::failed(FailureCode::Internal, BUG))),
             };
+            engine.resources.checkpoints.close(&active.id).await;
             let waits = matches!(result, Err(Halt::Waiting));
             conclude(&snapshot, &active.log, result);
             let superseded = active.log.settle().await.is_err();

@@ -240,7 +240,10 @@ impl<'a> Unit<'a> {
         else {
             return actions::perform(self).await;
         };
-        tokio::time::timeout(limit, actions::perform(self)).await.unwrap_or_else(|_| {
+        let result = tokio::time::timeout(limit, actions::perform(self)).await;
+        let run = self.frame.run;
+        run.resources.checkpoints.settle_abandoned(&run.info.id).await;
+        result.unwrap_or_else(|_| {
             let cause = format!("It took longer than its timeout of {} s.", limit.as_secs_f64());
             self.close_what_was_cut(&cause);
             Err(Halt::failed(FailureCode::Timeout, cause))

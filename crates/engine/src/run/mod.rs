@@ -1,6 +1,7 @@
 //! What every part of a run works with: its context, its result, and the ways in which it can stop short.
 
 mod approvals;
+pub(crate) mod changes;
 mod context;
 pub(crate) mod delivery;
 mod fan_out;

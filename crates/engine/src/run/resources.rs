@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use skillwire_catalog::{Catalog, PipelineEntry, parse_pipeline, parse_skill};
+use skillwire_checkpoints::Checkpoints;
 use skillwire_files::Files;
 use skillwire_protocol::{FileKind, FileVersion, Run, RunDetail, RunRecord};
 use skillwire_state::management::SkillManager;
@@ -17,6 +18,7 @@ use crate::record::{LiveRuns, Revealed, Watcher};
 pub(crate) struct Resources {
     pub store: Store,
     pub files: Files,
+    pub checkpoints: Checkpoints,
     pub state: Arc<LiveState>,
     pub live_runs: Arc<LiveRuns>,
     pub loader: Arc<skillwire_context::Loader>,

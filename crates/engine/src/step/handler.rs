@@ -1,6 +1,7 @@
 //! What every tool is to the engine: a handler, which is made from a call's arguments and then run.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -8,7 +9,7 @@ use skillwire_protocol::{FailureCode, Preview, StepPath};
 use skillwire_tools::{Call, Grant, ToolOutput};
 
 use super::{Setup, Step};
-use crate::run::{Halt, RunContext};
+use crate::run::{Halt, RunContext, changes};
 
 pub(super) type Running<'a> = BoxFuture<'a, Result<ToolOutput, Halt>>;
 
@@ -73,7 +74,25 @@ impl Handler for Call {
         Call::preview(self).map(Ok).boxed()
     }
 
-    fn run<'a>(self: Box<Self>, _: &'a mut Invocation<'_>) -> Running<'a> {
-        Call::run(*self).map(Ok).boxed()
+    fn run<'a>(mut self: Box<Self>, invocation: &'a mut Invocation<'_>) -> Running<'a> {
+        let CallSite { run, path, .. } = invocation.site;
+        async move {
+            let Some(place) = self.observer() else { return Ok(Call::run(*self).await) };
+            let (subject, log) = (changes::subject(&run.snapshot, &run.info), Arc::clone(&run.log));
+            let report = move |report| changes::record(&log, report);
+            let begun = run.resources.checkpoints.record(subject, path.clone(), report).await;
+            let (observer, recording) = begun.map_err(Halt::unavailable)?;
+            *place = Some(observer);
+            let output = Call::run(*self).await;
+            Ok(match recording.finish().await {
+                // A program may pass over the error that it was given.
+                Some(refusal) => {
+                    let text = format!("{}\n[{refusal}]", output.content.text());
+                    ToolOutput { in_doubt: output.in_doubt, ..ToolOutput::failure(text) }
+                }
+                None => output,
+            })
+        }
+        .boxed()
     }
 }

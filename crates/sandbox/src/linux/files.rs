@@ -10,6 +10,7 @@ use super::thread::{At, Thread, Place, path_of, through};
 use super::listener::Reply;
 use super::processes::Tree;
 use super::view::{DEVICES, View};
+use crate::Intent;
 
 /// Facts about the machine that runtimes read. The rest of /proc is closed, but for the program's own processes.
 const PUBLIC_IN_PROC: &[&str] =
@@ -66,6 +67,10 @@ impl Files<'_> {
                 let allowed =
                     if writes { self.view.can_replace(&place.path) } else { self.view.can_read(&place.path) };
                 self.require(&place, plain && allowed)?;
+                let is_taken = flags.contains(OFlags::CREATE | OFlags::EXCL) && kind.is_ok();
+                if writes && !is_taken && kind != Ok(FileType::Directory) {
+                    self.announce(Intent::Write(&place.path))?;
+                }
             }
             fs::openat(&place.folder, &place.name, own_flags | OFlags::NOFOLLOW, permissions(mode, false))?
         };
@@ -98,6 +103,7 @@ impl Files<'_> {
             return Err(Errno::EXIST);
         }
         self.require(&place, self.view.can_write(&place.path))?;
+        self.announce(Intent::Replace(&place.path))?;
         fs::mkdirat(place.folder, place.name, permissions(mode, true))
     }
 
@@ -105,6 +111,7 @@ impl Files<'_> {
         let place = self.thread.place(at, false)?;
         kind(&place)?;
         self.require(&place, self.view.can_replace(&place.path))?;
+        self.announce(Intent::Replace(&place.path))?;
         fs::unlinkat(place.folder, place.name, AtFlags::from_bits_retain(flags as u32))
     }
 
@@ -117,7 +124,9 @@ impl Files<'_> {
         self.require_movable(&from, &to)?;
         if flags.contains(RenameFlags::EXCHANGE) {
             self.require_movable(&to, &from)?;
+            self.announce(Intent::Move { from: &to.path, to: &from.path, scratch: &self.view.scratch })?;
         }
+        self.announce(Intent::Move { from: &from.path, to: &to.path, scratch: &self.view.scratch })?;
         fs::renameat_with(from.folder, from.name, to.folder, to.name, flags)
     }
 
@@ -144,17 +153,24 @@ impl Files<'_> {
         let to = self.thread.place(to, false)?;
         self.require(&from, self.view.can_replace(&from.path))?;
         self.require(&to, self.view.can_replace(&to.path))?;
+        // The file could be written under its new name, and nothing is heard of that in the scratch folder.
+        if to.path.starts_with(&self.view.scratch) {
+            self.announce(Intent::Write(&from.path))?;
+        }
+        self.announce(Intent::Replace(&to.path))?;
         fs::linkat(from.folder, from.name, to.folder, to.name, AtFlags::empty())
     }
 
     pub fn symlink(&mut self, target: u64, at: At) -> Result<()> {
         let place = self.thread.place(at, false)?;
         self.require(&place, self.view.can_replace(&place.path))?;
+        self.announce(Intent::Replace(&place.path))?;
         fs::symlinkat(self.thread.text(target)?, place.folder, place.name)
     }
 
     pub fn set_mode(&mut self, place: &Place, mode: u64) -> Result<()> {
         self.require(place, self.view.can_write(&place.path))?;
+        self.announce(Intent::Write(&place.path))?;
         let handle = fs::openat(
             &place.folder,
             &place.name,
@@ -178,6 +194,17 @@ impl Files<'_> {
         let time = |at: usize| Timespec { tv_sec: times[at], tv_nsec: times[at + 1] };
         let times = Timestamps { last_access: time(0), last_modification: time(2) };
         fs::utimensat(place.folder, place.name, &times, AtFlags::SYMLINK_NOFOLLOW)
+    }
+
+    fn announce(&self, intent: Intent<'_>) -> Result<()> {
+        let is_scratch = |path: &Path| path.starts_with(&self.view.scratch);
+        let matters = match intent {
+            Intent::Write(path) | Intent::Replace(path) => !is_scratch(path),
+            Intent::Move { from, to, .. } => !(is_scratch(from) && is_scratch(to)),
+            Intent::Start { .. } => true,
+        };
+        let Some(observer) = self.view.policy.observer.as_ref().filter(|_| matters) else { return Ok(()) };
+        observer.before(intent).map_err(|error| Errno::from_io_error(&error).unwrap_or(Errno::IO))
     }
 
     fn require(&mut self, place: &Place, allowed: bool) -> Result<()> {

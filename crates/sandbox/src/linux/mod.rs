@@ -26,7 +26,7 @@ pub use self::confine::why_unavailable;
 use self::listener::Listener;
 use self::processes::Tree;
 use self::view::View;
-use crate::{Policy, Program, Report, RunError};
+use crate::{Intent, Policy, Program, Report, RunError};
 
 /// The supervisor ends the process tree when this end of its socket shuts.
 struct Lifeline(UnixStream);
@@ -53,7 +53,10 @@ pub async fn run(program: Program, policy: Policy) -> Result<Report, RunError> {
 }
 
 fn execute(mut program: Program, policy: Policy, lifeline: &Lifeline, theirs: UnixStream) -> Result<Report, RunError> {
-    let Policy { confined, limits, .. } = policy;
+    let Policy { confined, limits, network, .. } = policy;
+    // The policy of a program that is not confined is dropped as it starts.
+    let observer = policy.observer.clone();
+    observer.iter().try_for_each(|observer| observer.before(Intent::Start { confined, network }))?;
     let command = program.command(&policy);
     let view = View::new(policy, &program.scratch.path);
     let confinement = confined.then(|| Confinement::new(&view)).transpose()?;

@@ -2,6 +2,7 @@
 
 mod access;
 mod approvals;
+mod changes;
 mod channels;
 mod conversations;
 mod dependents;
@@ -53,6 +54,7 @@ fn all() -> impl Iterator<Item = Route> {
         journal::routes,
         runs::routes,
         files::routes,
+        changes::routes,
         approvals::routes,
         channels::routes,
         conversations::routes,

@@ -13,6 +13,7 @@ mod serve;
 mod skills;
 mod test;
 mod tokens;
+mod undo;
 
 use std::process::ExitCode;
 
@@ -43,6 +44,8 @@ enum Command {
     Serve(serve::Args),
     /// Send one message and print the answer
     Run(run::Args),
+    /// Put back the files that a run made, changed or deleted
+    Undo(undo::Args),
     /// Show what a message would set off and why, with no model call
     Route(route::Args),
     /// Report the problems in skills, commands, pipelines and the configuration; exit 1 on an error
@@ -74,6 +77,7 @@ impl Command {
     fn prints_json(&self) -> bool {
         match self {
             Self::Run(args) => args.json,
+            Self::Undo(args) => args.json,
             Self::Route(args) => args.json,
             Self::Check(args) => args.json,
             Self::Skills(args) => args.json,
@@ -116,6 +120,7 @@ impl Cli {
         match self.command.unwrap_or(Command::Serve(serve::Args::default())) {
             Command::Serve(args) => block_on(serve::execute(environment()?, args.or(self.serve))),
             Command::Run(args) => block_on(run::execute(environment()?, args)),
+            Command::Undo(args) => block_on(undo::execute(environment()?, args)),
             Command::Route(args) => block_on(route::execute(environment()?, args)),
             Command::Check(args) => check::execute(&self.flags, args),
             Command::Skills(args) => skills::execute(environment()?, args),

@@ -74,5 +74,7 @@ mod telegram;
 mod tool_grants;
 #[cfg(target_os = "linux")]
 mod tool_stages;
+#[cfg(target_os = "linux")]
+mod undo;
 mod webhooks;
 mod workers;

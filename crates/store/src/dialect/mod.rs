@@ -30,6 +30,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("run skills", include_str!("../../../../migrations/0008_run_skills.sql")),
     ("revocations", include_str!("../../../../migrations/0009_revocations.sql")),
     ("files", include_str!("../../../../migrations/0010_files.sql")),
+    ("run changes", include_str!("../../../../migrations/0011_run_changes.sql")),
 ];
 
 pub const LATEST: i64 = MIGRATIONS.len() as i64;

@@ -12,6 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use similar::TextDiff;
 use skillwire_protocol::{Preview, PreviewFormat};
+use skillwire_sandbox::{Intent, Observer};
 
 use super::edit::Edit;
 use super::read::decode;
@@ -81,6 +82,7 @@ pub struct Change {
     target: Target,
     action: Arc<Action>,
     is_obeyed: bool,
+    observer: Option<Arc<dyn Observer>>,
 }
 
 /// The file after a change.
@@ -103,7 +105,7 @@ impl Change {
         let obeyed = Obeyed::find(&rules, &found);
         let is_obeyed =
             obeyed.covers(&target.path) || obeyed.lies_behind(&target.path) || obeyed.covers(&path);
-        Ok(Self { target, action: Arc::new(action), is_obeyed })
+        Ok(Self { target, action: Arc::new(action), is_obeyed, observer: None })
     }
 
     /// A file that is not there yet counts as empty, unless it is to be edited.
@@ -146,10 +148,19 @@ impl Change {
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         let _turn = ONE_AT_A_TIME.lock();
         let target = &self.target;
-        let Some(Plan { bytes, notes, .. }) = self.plan(&self.before())? else { return self.delete() };
+        let plan = self.plan(&self.before())?;
+        self.announce().map_err(target.failed("change"))?;
+        let Some(Plan { bytes, notes, .. }) = plan else { return self.delete() };
         let losses = target.write(&bytes).map_err(target.failed("write"))?;
         let wrote = format!("Wrote {} ({} bytes).", target.shown, bytes.len());
         Ok([vec![wrote], notes, losses].concat().join(" "))
+    }
+
+    /// Tells the observer of the target, and of the folders that would be made for it.
+    fn announce(&self) -> std::io::Result<()> {
+        let Some(observer) = &self.observer else { return Ok(()) };
+        let missing = self.target.path.ancestors().skip(1).take_while(|folder| !folder.exists());
+        missing.chain([&*self.target.path]).try_for_each(|path| observer.before(Intent::Replace(path)))
     }
 
     fn delete(&self) -> Outcome {
@@ -207,6 +218,11 @@ impl Job for Change {
 
     fn caution(&self) -> Caution<'_> {
         if self.is_obeyed { Caution::Always } else { Caution::None }
+    }
+
+    /// The task list is the model's own note, and no result.
+    fn observer(&mut self) -> Option<&mut Option<Arc<dyn Observer>>> {
+        (!matches!(*self.action, Action::Tasks(_))).then_some(&mut self.observer)
     }
 }
 

@@ -15,6 +15,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use skillwire_catalog::TEXT_VARIABLE;
 use skillwire_protocol::{Preview, PreviewFormat};
+use skillwire_sandbox::Observer;
 
 use self::interpreters::{Interpreters, Language};
 use crate::SandboxConfig;
@@ -88,6 +89,7 @@ pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> [Tool; 2] {
                 env,
                 form: Form::Code(language),
                 confined: true,
+                observer: None,
             })
         });
     code.unavailable = unavailable.clone().or_else(|| {
@@ -118,7 +120,15 @@ pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> [Tool; 2] {
                 ));
             }
             let (sandbox, bounds) = (Arc::clone(&sandbox), bounds.clone());
-            Ok(Launch { sandbox, bounds, text, env, form, confined: !arguments.outside_sandbox })
+            Ok(Launch {
+                sandbox,
+                bounds,
+                text,
+                env,
+                form,
+                confined: !arguments.outside_sandbox,
+                observer: None,
+            })
         });
     command.unavailable = unavailable;
     [(code, "code"), (command, "command")].map(|(tool, script)| {
@@ -173,6 +183,7 @@ struct Launch {
     env: BTreeMap<String, String>,
     form: Form,
     confined: bool,
+    observer: Option<Arc<dyn Observer>>,
 }
 
 enum Form {
@@ -215,5 +226,9 @@ impl Job for Launch {
 
     fn caution(&self) -> Caution<'_> {
         if self.confined { Caution::None } else { Caution::Always }
+    }
+
+    fn observer(&mut self) -> Option<&mut Option<Arc<dyn Observer>>> {
+        Some(&mut self.observer)
     }
 }

@@ -52,6 +52,7 @@ impl Launch {
                 output_bytes: 16 << 20,
                 file_bytes: 4 << 30,
             },
+            observer: self.observer.clone(),
         };
         Ok((self.program(Scratch::new(widened)?)?, policy))
     }
