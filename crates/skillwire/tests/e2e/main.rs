@@ -23,6 +23,8 @@ mod explaining;
 #[cfg(target_os = "linux")]
 mod faults;
 mod file_store;
+mod files_by_api;
+mod files_in_chats;
 mod history;
 mod in_process;
 mod installing;
