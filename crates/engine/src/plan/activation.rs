@@ -53,14 +53,16 @@ fn routing(by: RoutedBy, skill: Option<&str>, reason: String) -> Routing {
 /// Only the sender's own words decide. What they quote follows the input, whatever that becomes.
 pub(crate) async fn plan(snapshot: &Arc<StateSnapshot>, situation: Situation<'_>) -> Plan {
     let (message, quote) = quotes::split(situation.message);
-    let mut plan = plan_for(snapshot, Situation { message, ..situation }).await;
+    let has_material = quote.is_some() || !situation.attachments.is_empty();
+    let mut plan = plan_for(snapshot, Situation { message, ..situation }, has_material).await;
     if let Some((rewrite, quote)) = plan.rewrite.as_mut().zip(quote) {
         rewrite.input.extend(["\n\n", quote]);
     }
     plan
 }
 
-async fn plan_for(snapshot: &Arc<StateSnapshot>, situation: Situation<'_>) -> Plan {
+/// With `has_material`, a quote or a file stands in for a skill's missing arguments.
+async fn plan_for(snapshot: &Arc<StateSnapshot>, situation: Situation<'_>, has_material: bool) -> Plan {
     let Situation { agent, message, .. } = situation;
     if let Some(id) = situation.pipeline {
         let reason = format!("The request named the pipeline {id}.");
@@ -77,6 +79,7 @@ async fn plan_for(snapshot: &Arc<StateSnapshot>, situation: Situation<'_>) -> Pl
             user_command(snapshot, &situation, &command, &arguments).await
         }
         Some(Explicit::Skill { id, trigger, arguments, captures, expects_arguments }) => {
+            let expects_arguments = expects_arguments && !has_material;
             let input = library.find(agent, &id).map(|entry| {
                 let invocation =
                     Invocation { message, trigger: &trigger, arguments: &arguments, expects_arguments };
