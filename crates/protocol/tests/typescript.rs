@@ -48,6 +48,8 @@ fn the_page_has_the_current_types() {
         Event,
         Explanation,
         FileContent,
+        FileDiff,
+        FilePreview,
         Frame,
         InstallPreview,
         InstallRequest,
@@ -66,6 +68,7 @@ fn the_page_has_the_current_types() {
         RevertRequest,
         RouteAnswer,
         RouteRequest,
+        RunChanges,
         RunEvent,
         RunExport,
         RunList,
@@ -86,6 +89,7 @@ fn the_page_has_the_current_types() {
         SkillReport,
         StandingApprovalList,
         ToolList,
+        UndoRequest,
         WebhookList,
     ];
     let expected = format!("// Generated from crates/protocol. Do not edit.\n\n{types}");

@@ -317,6 +317,16 @@ export type FileContent = { content: string,
  */
 hash?: string, };
 
+export type FileDiff = { 
+/**
+ * In the unified format. Null if the two sides cannot be compared as text.
+ */
+diff: string | null, 
+/**
+ * Why there is no diff, or what it leaves out.
+ */
+note: string | null, };
+
 /**
  * A stored file. Its bytes never change.
  */
@@ -335,6 +345,23 @@ path?: string, media_type: string,
 size: number, };
 
 export type FileKind = "skill" | "pipeline";
+
+/**
+ * The start of a file, in a form that a page can draw.
+ */
+export type FilePreview = { 
+/**
+ * A workbook's sheets, or a CSV file's one table.
+ */
+tables: Array<Table>, 
+/**
+ * A text file as it is, or a document as Markdown.
+ */
+text: string | null, 
+/**
+ * What is left out, or why there is nothing to show.
+ */
+note: string | null, };
 
 export type FileVersion = { kind: FileKind, id: string, path: string, hash: string, };
 
@@ -974,6 +1001,15 @@ attachments?: Array<FileInfo>,
  */
 files?: Array<FileInfo>, created_at: number, updated_at: number, };
 
+/**
+ * All that a run has done to files.
+ */
+export type RunChanges = { changes: Array<UndoableChange>, 
+/**
+ * A sentence for each other effect, such as an MCP call, which no undo takes back.
+ */
+lasting: Array<string>, };
+
 export type RunDetail = { 
 /**
  * Everything that happened, in order. A step that is streaming has its text so far as one `token`.
@@ -1585,6 +1621,8 @@ streams_output?: boolean, };
 
 export type StepStatus = "done" | "failed" | "skipped" | "reused";
 
+export type Table = { name: string, rows: Array<Array<string>>, };
+
 /**
  * How much a model may do without asking.
  */
@@ -1648,6 +1686,30 @@ export type ToolSpec = { name: string, description: string,
  * JSON Schema of the arguments.
  */
 parameters: JsonValue, };
+
+export type UndoRequest = { 
+/**
+ * Without it, all of the run's changes.
+ */
+paths?: Array<string>, };
+
+export type UndoableChange = { 
+/**
+ * What was there before, if that was a file and a copy is kept.
+ */
+before?: FileInfo, undone: boolean, 
+/**
+ * Why it can never be undone.
+ */
+obstacle?: string, 
+/**
+ * A folder's ends in `/`.
+ */
+path: string, kind: ChangeKind, 
+/**
+ * What the run left there, if that is a file and a copy is kept.
+ */
+file?: FileInfo, };
 
 export type Usage = { 
 /**
