@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { brotliCompress } from "node:zlib";
 import react from "@vitejs/plugin-react";
+import pdfjs from "pdfjs-dist/package.json" with { type: "json" };
 import { defineConfig, type Plugin, type ProxyOptions } from "vite";
 
 // `npm run dev` serves the page and passes the rest on to a running server.
@@ -34,6 +35,12 @@ const precompress: Plugin = {
   },
 };
 
+// PDF.js asks for its decoders by name. Assets are cached for good, so their folder tells the version.
+function assetFileNames({ names }: { names: string[] }): string {
+  const isDecoder = names.some((name) => name.endsWith("_nowasm_fallback.js"));
+  return isDecoder ? `assets/pdfjs-${pdfjs.version}/[name][extname]` : "assets/[name]-[hash][extname]";
+}
+
 export default defineConfig({
   plugins: [react(), precompress],
   // React Flow brings a stand-in for what React has had built in since version 19.
@@ -41,6 +48,7 @@ export default defineConfig({
   build: {
     // The content security policy allows no font from a data: address.
     assetsInlineLimit: 0,
+    rolldownOptions: { output: { assetFileNames } },
     // A browser test holds the first load to its budget, which counts compressed bytes.
     chunkSizeWarningLimit: 700,
     cssTarget: ["chrome123", "firefox128", "safari17.5"],

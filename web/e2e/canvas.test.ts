@@ -1,8 +1,7 @@
 // Finding one's way: at scale, by keyboard, at phone width, and with assistive technology.
 
-import axe from "axe-core";
-import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
+import { violations } from "./accessibility";
 import { DEMO_FILES, DEMO_REQUEST, demoScript, manySkills } from "./demo";
 import { expectAttribute, expectText, gate, node, openApp, positions, say, visit } from "./harness";
 
@@ -89,15 +88,6 @@ test("at phone width the canvas and the chat take turns", async () => {
   await page.getByRole("region", { name: "planner" }).waitFor();
   expect(await page.evaluate(() => document.body.scrollWidth)).toBe(375);
 });
-
-async function violations(page: Page): Promise<string[]> {
-  await page.evaluate(axe.source);
-  const results = await page.evaluate<axe.AxeResults>("axe.run()");
-  const serious = results.violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  return serious.flatMap(({ id, nodes }) =>
-    nodes.map(({ html, any }) => `${id}: ${any[0]?.message} ${html.slice(0, 120)}`),
-  );
-}
 
 test.each(["light", "dark"] as const)("axe finds nothing serious in %s", async (colorScheme) => {
   const files = { ...DEMO_FILES, "skills/bad.yaml": "name: [unclosed\n" };

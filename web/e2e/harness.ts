@@ -21,7 +21,7 @@ export { gate } from "./model";
 export type Options = {
   script?: Script;
   /** Written into the home before the server starts. */
-  files?: Record<string, string>;
+  files?: Record<string, string | Uint8Array>;
   /** More lines for config.yaml. */
   config?: string;
   /** Configures no model. The scripted one is found as Ollama. */

@@ -27,7 +27,7 @@ export type Answer = {
 export type Script = (request: Recorded) => Answer | Promise<Answer>;
 
 type Body = {
-  messages: { role: string; content: string | null }[];
+  messages: { role: string; content: string | { text?: string }[] | null }[];
   tools?: { function: { name: string } }[];
 };
 
@@ -68,7 +68,12 @@ export class ScriptedModel {
       );
       return;
     }
-    const { messages, tools = [] } = (await json(request)) as Body;
+    const { messages: sent, tools = [] } = (await json(request)) as Body;
+    // A message with an image comes in parts.
+    const messages = sent.map(({ role, content }) => ({
+      role,
+      content: Array.isArray(content) ? content.map(({ text }) => text ?? "").join("") : content,
+    }));
     const turn = messages.slice(messages.findLastIndex(({ role }) => role === "user"));
     const recorded: Recorded = {
       system: messages.find(({ role }) => role === "system")?.content ?? "",

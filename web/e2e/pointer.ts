@@ -54,3 +54,19 @@ export async function secondTab(page: Page): Promise<Page> {
   await tab.getByRole("navigation", { name: "Mode", includeHidden: true }).waitFor();
   return tab;
 }
+
+/** Drags files or folders in from the desktop. `whileHeld` runs before they are let go. */
+export async function dropFiles(
+  target: Locator,
+  paths: string[],
+  whileHeld?: () => Promise<unknown>,
+): Promise<void> {
+  const point = await centreOf(target);
+  const devtools = await target.page().context().newCDPSession(target.page());
+  const data = { items: [], files: paths, dragOperationsMask: 1 };
+  for (const type of ["dragEnter", "dragOver", "drop"] as const) {
+    if (type === "drop") await whileHeld?.();
+    await devtools.send("Input.dispatchDragEvent", { type, data, ...point });
+  }
+  await devtools.detach();
+}

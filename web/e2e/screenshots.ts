@@ -5,6 +5,8 @@ import { test } from "vitest";
 import { openBoard } from "./board";
 import { DEMO_FILES, DEMO_REQUEST, demoScript, manySkills } from "./demo";
 import { expectAttribute, node, openApp, say, visit } from "./harness";
+import { dropFiles } from "./pointer";
+import { AUTONOMOUS, WORKBOOK_FILES, WORKBOOK_REQUEST, workbookScript } from "./samples";
 
 // The address is never asked for anything. It only makes web search available.
 const config = 'web:\n  search: { provider: searxng, url: "https://search.invalid" }';
@@ -33,6 +35,20 @@ test("canvas and run", async () => {
   await page.getByRole("slider").waitFor();
 
   await shoot(page, "run");
+});
+
+test("files", async () => {
+  const { page, server } = await openApp({
+    script: workbookScript(),
+    files: WORKBOOK_FILES,
+    config: `${config}\n${AUTONOMOUS}`,
+    browser: { deviceScaleFactor: 1.5, reducedMotion: "reduce" },
+  });
+  await dropFiles(page.getByRole("log"), [server.path("desktop/sales.csv")]);
+  const turn = await say(page, WORKBOOK_REQUEST);
+  await turn.getByRole("img", { name: "Revenue by region" }).waitFor();
+  await turn.getByRole("button", { name: "Undo", disabled: false }).waitFor();
+  await shoot(page, "files");
 });
 
 test("pipeline", async () => {

@@ -22,7 +22,7 @@ export class Skillwire {
     return join(this.user, ".skillwire", relative);
   }
 
-  write(relative: string, text: string): void {
+  write(relative: string, text: string | Uint8Array): void {
     mkdirSync(dirname(this.path(relative)), { recursive: true });
     writeFileSync(this.path(relative), text);
   }

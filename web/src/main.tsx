@@ -8,6 +8,7 @@ import "./styles/panel.css";
 import "./styles/picker.css";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
+import { catchStrayDrops } from "./files/attaching";
 import { applyTheme } from "./settings/theme";
 import { App } from "./shell/App";
 import { watchDrafts } from "./state/drafts";
@@ -18,6 +19,7 @@ import { guardAgainstRepeats } from "./ui/once";
 applyTheme();
 onChangedElsewhere("theme", () => applyTheme());
 guardAgainstRepeats();
+catchStrayDrops();
 watchDrafts();
 connect();
 

@@ -38,14 +38,42 @@ async function request<Answer>(
   });
   if (response.ok)
     return response.status === 204 ? (undefined as Answer) : parseExact<Answer>(await response.text());
-  const refusal: Partial<T.ApiError> = await response.json().catch(() => ({}));
-  throw new RequestError(
-    refusal.error ?? `The server answered with status ${response.status}.`,
-    response.status,
-    refusal.code ?? "http",
-    refusal.diagnostics,
+  throw refused(response.status, await response.json().catch(() => null));
+}
+
+function refused(status: number, answer: Partial<T.ApiError> | null): RequestError {
+  return new RequestError(
+    answer?.error ?? `The server answered with status ${status}.`,
+    status,
+    answer?.code ?? "http",
+    answer?.diagnostics,
   );
 }
+
+/** Unlike `fetch`, XMLHttpRequest tells how many bytes it has sent. */
+function upload(file: File, onSent: (bytes: number) => void, signal: AbortSignal): Promise<T.FileInfo> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const sending = new XMLHttpRequest();
+    sending.open("POST", `/api/files${query({ name: file.name })}`);
+    sending.setRequestHeader("content-type", "application/octet-stream");
+    sending.responseType = "json";
+    sending.upload.onprogress = ({ loaded }) => onSent(loaded);
+    sending.onloadend = () => {
+      if (sending.status === 200) resolve(sending.response);
+      else if (sending.status !== 0) reject(refused(sending.status, sending.response));
+      else reject(new RequestError(UPLOAD_BROKE_OFF, 0, "offline"));
+    };
+    signal.addEventListener("abort", () => sending.abort());
+    sending.send(file);
+  });
+}
+
+/** A browser may miss a refusal that comes while it is still sending. */
+const UPLOAD_BROKE_OFF =
+  "The upload broke off. Check that Skillwire is running, and that the file is within `limits.file_bytes`.";
+
+export const fileUrl = ({ id }: T.FileInfo): string => path`/api/files/${id}`;
 
 /** A path whose values are each escaped as one segment. */
 export function path(parts: TemplateStringsArray, ...values: string[]): string {
@@ -118,6 +146,14 @@ export const api = {
   explain: (run: string, skill: string) => request<T.Explanation>("GET", path`/runs/${run}/why/${skill}`),
   cancelRun: (id: string) => request<T.Run>("POST", path`/runs/${id}/cancel`),
   resumeRun: (id: string, how: T.ResumeRequest = {}) => request<T.Run>("POST", path`/runs/${id}/resume`, how),
+
+  upload,
+  preview: (file: string) => request<T.FilePreview>("GET", path`/files/${file}/preview`),
+  changes: (run: string) => request<T.RunChanges>("GET", path`/runs/${run}/changes`),
+  diff: (of: { run: string; path: string }) =>
+    request<T.FileDiff>("GET", path`/runs/${of.run}/diff` + query({ path: of.path })),
+  undo: (run: string, wanted: T.UndoRequest) =>
+    request<T.RunChanges>("POST", path`/runs/${run}/undo`, wanted),
 
   decide: (id: string, decision: T.Decision) => request<T.Run>("POST", path`/approvals/${id}`, decision),
   standingApprovals: () => request<T.StandingApprovalList>("GET", "/standing-approvals"),

@@ -14,7 +14,7 @@ export default function ApprovalsPanel(): ReactNode {
       {[...approvals.values()].map((approval) => (
         <div key={approval.id} className="stack">
           <Link href={path`/runs/${approval.run}`} className="small truncate">
-            {useLive.getState().runs.get(approval.run)?.message ?? "Show the run"}
+            {useLive.getState().runs.get(approval.run)?.message || "Show the run"}
           </Link>
           <ApprovalCard approval={approval} />
         </div>

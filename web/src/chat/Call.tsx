@@ -1,4 +1,5 @@
 import { memo, type ReactNode } from "react";
+import { Files } from "../files/lists";
 import type { CallView } from "../state/run";
 import { Code } from "../ui/Code";
 import { Fold } from "../ui/Fold";
@@ -30,9 +31,12 @@ export const Call = memo(function Call({ call }: { call: CallView }): ReactNode 
     </>
   );
   return (
-    <Fold className="call" summary={summary}>
-      <Code text={indentJson(call.arguments)} />
-      {output && (status === "refused" ? <p className="verbatim">{output}</p> : <Code text={output} />)}
-    </Fold>
+    <>
+      <Fold className="call" summary={summary}>
+        <Code text={indentJson(call.arguments)} />
+        {output && (status === "refused" ? <p className="verbatim">{output}</p> : <Code text={output} />)}
+      </Fold>
+      <Files label={`Files from ${call.tool}`} files={call.files} pictures />
+    </>
   );
 });

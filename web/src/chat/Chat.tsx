@@ -1,20 +1,23 @@
 import "./chat.css";
 import { History, MessagesSquare, Pin, SquarePen } from "lucide-react";
 import { type ReactNode, Suspense, useDeferredValue, useEffect, useMemo, useRef } from "react";
-import { isActive } from "../state/run";
+import { useFileDrop } from "../files/attaching";
+import { isActive, messageLabel } from "../state/run";
 import { useLive } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
 import { Badge, Empty, Failure } from "../ui/basics";
 import { onDemand } from "../ui/onDemand";
+import { useOffer } from "../undo/rewind";
 import { Composer } from "./Composer";
 import { commandFor, useCatalog } from "./commands";
-import { addressToSkill, useComposed } from "./draft";
+import { addressToSkill, useComposedText, useComposing } from "./draft";
 import { focusComposer, newConversation, useSession } from "./session";
 import { type OpenConversation, useConversation } from "./useConversation";
 
 /** It brings the Markdown parser, so it loads only once the first message is being typed. */
 const Turns = onDemand(() => import("./Turn"));
 const ConversationList = onDemand(() => import("./ConversationList"));
+const RewindDialog = onDemand(() => import("../undo/RewindDialog"));
 /** Within this many pixels of the end, the transcript follows new text. */
 const FOLLOW_PX = 48;
 const SUGGESTIONS = 4;
@@ -26,6 +29,8 @@ export function Chat(): ReactNode {
     (state) =>
       [...state.runs.values()].findLast((run) => run.conversation === conversation && isActive(run))?.id,
   );
+  const dropping = useFileDrop(useComposing().key, focusComposer);
+  const offer = useDeferredValue(useOffer());
   const buttons = (
     <>
       <IconButton
@@ -45,7 +50,7 @@ export function Chat(): ReactNode {
     </>
   );
   return (
-    <aside className="chat" aria-label="Chat">
+    <aside className="chat" aria-label="Chat" {...dropping}>
       <div className="chat-buttons">{buttons}</div>
       {showsList ? (
         <>
@@ -62,6 +67,7 @@ export function Chat(): ReactNode {
           <Composer running={running} />
         </>
       )}
+      <Suspense>{offer && <RewindDialog {...offer} />}</Suspense>
     </aside>
   );
 }
@@ -69,7 +75,9 @@ export function Chat(): ReactNode {
 function Conversation({ id }: { id: string }): ReactNode {
   const open = useConversation(id);
   const agent = useLive((state) => state.runs.get(open.runs[0] ?? "")?.agent);
-  const firstMessage = useLive((state) => state.runs.get(open.runs[0] ?? "")?.message);
+  const firstMessage = useLive((state) =>
+    messageLabel(state.runs.get(open.runs[0] ?? "") ?? { message: "" }),
+  );
   return (
     <>
       <header className="row">
@@ -94,7 +102,7 @@ function Transcript({ runs, loading, error, loadEarlier }: OpenConversation): Re
   const scroller = useRef<HTMLDivElement>(null);
   const following = useRef(true);
   const lastTop = useRef(0);
-  const typing = useComposed().text !== "";
+  const typing = useComposedText() !== "";
 
   useEffect(() => {
     const element = scroller.current;

@@ -3,22 +3,34 @@ import { type KeyboardEvent, type ReactNode, useLayoutEffect, useMemo, useRef, u
 import { Link } from "wouter";
 import { api } from "../api/client";
 import { useHighlights } from "../canvas/highlights";
+import { useHasFiles } from "../files/attached";
+import { AttachButton, Attached, pasteFiles } from "../files/attaching";
 import { SkillPicker } from "../skills/SkillPicker";
 import { useLive, useSkill } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
-import { Failure } from "../ui/basics";
+import { Failure, Spinner } from "../ui/basics";
 import { Dialog } from "../ui/Dialog";
 import { errorText } from "../ui/errors";
 import { useListBox } from "../ui/Picker";
 import { useCatalog } from "./commands";
 import { completions, pickerFilter } from "./completions";
-import { addressToSkill, cancelEdit, sendComposed, setComposed, useComposed } from "./draft";
+import {
+  addressToSkill,
+  cancelEdit,
+  sendComposed,
+  setComposed,
+  useComposedText,
+  useComposing,
+} from "./draft";
 import { COMPOSER_ID, chooseAgent, focusComposer } from "./session";
 import { useLikely } from "./useLikely";
 
 /** `running` is the conversation's run that can be stopped. */
 export function Composer({ running }: { running: string | undefined }): ReactNode {
-  const { text: draft, editing } = useComposed();
+  const { key, editing } = useComposing();
+  const draft = useComposedText();
+  const hasFiles = useHasFiles(key);
+  const [waiting, setWaiting] = useState(false);
   const catalog = useCatalog();
   const starter = useLive((state) => state.status?.starter);
   const likely = useSkill(useHighlights((highlights) => highlights.likely[0]));
@@ -46,13 +58,15 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
   }, [draft]);
 
   function submit(message: string): void {
-    if (message.trim() === "") return;
+    if (waiting || (message.trim() === "" && !hasFiles)) return;
     const filter = pickerFilter(message);
     setPicking(filter);
     setError(undefined);
-    if (filter !== undefined) setComposed("");
+    setComposed(filter === undefined ? message : "");
+    if (filter !== undefined) return;
+    setWaiting(hasFiles);
     // Without `useTask`, because the next message must not wait for the answer to this one.
-    else sendComposed(message).catch((failure: unknown) => setError(errorText(failure)));
+    sendComposed(() => setWaiting(false)).catch((failure: unknown) => setError(errorText(failure)));
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -85,7 +99,20 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
           </Button>
         </p>
       )}
+      {waiting && (
+        <p className="row small muted" role="status">
+          <Spinner />
+          The message goes when its files are uploaded.
+        </p>
+      )}
       <div className="composer-box">
+        <Attached
+          draft={key}
+          onRemoved={() => {
+            setError(undefined);
+            focusComposer();
+          }}
+        />
         <textarea
           ref={field}
           id={COMPOSER_ID}
@@ -96,9 +123,11 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
           value={draft}
           onChange={(event) => setComposed(event.target.value)}
           onKeyDown={onKeyDown}
+          onPaste={(event) => pasteFiles(key, event)}
           {...aria}
         />
         <div className="row">
+          <AttachButton draft={key} compact />
           <Button variant="ghost" compact onClick={() => setPicking("")}>
             <kbd>/</kbd>Skills
           </Button>
@@ -124,7 +153,8 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
             icon={ArrowUp}
             label="Send"
             variant="primary"
-            disabled={draft.trim() === ""}
+            disabled={draft.trim() === "" && !hasFiles}
+            aria-disabled={waiting}
             onClick={() => submit(draft)}
           />
         </div>

@@ -2,7 +2,6 @@ import { MessagesSquare, Pencil, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "../api/client";
 import type { Conversation } from "../api/types.gen";
-import { readDraft } from "../state/drafts";
 import { usePages } from "../state/usePages";
 import { Button, IconButton } from "../ui/Button";
 import { Empty, Failure } from "../ui/basics";
@@ -10,7 +9,7 @@ import { Confirm } from "../ui/Confirm";
 import { ago } from "../ui/format";
 import { Rename } from "../ui/Rename";
 import { SearchField } from "../ui/SearchField";
-import { messageKey } from "./draft";
+import { hasDraft, messageKey } from "./draft";
 import { openConversation, useSession } from "./session";
 
 export default function ConversationList(): ReactNode {
@@ -35,7 +34,7 @@ export default function ConversationList(): ReactNode {
               <p className="truncate">{conversation.title}</p>
               <p className="small muted">
                 {ago(conversation.updated_at)}
-                {readDraft(messageKey(conversation.id)) !== undefined && " · has an unsent message"}
+                {hasDraft(messageKey(conversation.id)) && " · has an unsent message"}
               </p>
             </button>
             <IconButton icon={Pencil} label="Rename" compact onClick={() => setRenaming(conversation)} />

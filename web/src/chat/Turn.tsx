@@ -5,6 +5,8 @@ import { memo, type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { api, path } from "../api/client";
 import { ApprovalCard } from "../approvals/ApprovalCard";
+import { FileNames } from "../files/FileNames";
+import { Files, RunFiles } from "../files/lists";
 import { hitToolLimit, isActive, type RunView, shownSteps } from "../state/run";
 import { useLive, useRun } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
@@ -15,13 +17,19 @@ import { KindIcon } from "../ui/kinds";
 import { Result } from "../ui/Result";
 import { useTask } from "../ui/requests";
 import { StatusBadge, whyCut } from "../ui/status";
+import { offerRewind } from "../undo/rewind";
 import { beginEdit } from "./draft";
+import { Notices } from "./Notices";
 import { Step } from "./Step";
 import { send } from "./session";
 import { Why } from "./Why";
 
 export default function Turns({ ids }: { ids: readonly string[] }): ReactNode {
-  return ids.map((id) => <Turn key={id} id={id} last={id === ids.at(-1)} />);
+  return ids.map((id, index) => (
+    <FileNames key={id} runs={ids.slice(0, index + 1)}>
+      <Turn id={id} last={id === ids.at(-1)} />
+    </FileNames>
+  ));
 }
 
 const Turn = memo(function Turn({ id, last }: { id: string; last: boolean }): ReactNode {
@@ -32,15 +40,19 @@ const Turn = memo(function Turn({ id, last }: { id: string; last: boolean }): Re
   const outputApart = run.pipeline !== null || run.output !== steps.at(-1)?.text;
   return (
     <article className="turn" data-status={run.status} aria-busy={run.status === "running"}>
-      <p className="bubble verbatim" dir="auto">
-        {run.message}
-      </p>
+      <Files label="Attachments" files={run.attachments} pictures />
+      {run.message !== "" && (
+        <p className="bubble verbatim" dir="auto">
+          {run.message}
+        </p>
+      )}
       {run.pipeline !== null && (
         <Link href={path`/pipelines/${run.pipeline}`} className="row step-name">
           <KindIcon kind="pipeline" />
           <span className="truncate">{run.pipeline}</span>
         </Link>
       )}
+      <Notices steps={run.steps.values()} />
       <div className={run.pipeline === null ? "steps" : "steps nested"}>
         {steps.map((step) => (
           <Step key={step.id} run={run} step={step} folded={run.pipeline !== null} />
@@ -51,6 +63,7 @@ const Turn = memo(function Turn({ id, last }: { id: string; last: boolean }): Re
         <ApprovalCard key={approval.id} approval={approval} />
       ))}
       {run.output && outputApart && <Result text={run.output} />}
+      <RunFiles run={run} />
       <Failure error={run.sent.flatMap(({ problem }) => problem ?? []).join(" ")} />
       <Ending run={run} />
       {last && <GoOn run={run} />}
@@ -133,6 +146,8 @@ function Footer({ run, last, chain }: { run: RunView; last: boolean; chain: bool
   const [asking, setAsking] = useState(false);
   const retry = useTask();
   const { routing } = run;
+  const again = (rewind: boolean): Promise<void> =>
+    send({ text: run.message, files: run.attachments }, run.id, rewind);
   const explainable = routing !== null && routing.by !== "builtin";
   // A run from the pipeline board may have pins or be partial, and is repeated there.
   const repeatable = run.editor === null;
@@ -163,16 +178,11 @@ function Footer({ run, last, chain }: { run: RunView; last: boolean; chain: bool
             icon={RotateCcw}
             label="Retry"
             compact
-            onClick={() => retry.run(() => send(run.message, run.id))}
+            onClick={() => retry.run(() => offerRewind(run.id, again))}
           />
         )}
         {repeatable && (
-          <IconButton
-            icon={Pencil}
-            label="Edit the message"
-            compact
-            onClick={() => beginEdit(run.id, run.message)}
-          />
+          <IconButton icon={Pencil} label="Edit the message" compact onClick={() => beginEdit(run)} />
         )}
         <Link
           href={path`/runs/${run.id}`}

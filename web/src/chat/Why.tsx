@@ -36,7 +36,7 @@ export function Why({ run, routing }: { run: RunView; routing: Routing }): React
   const explain = (skill: SkillInfo): Promise<void> =>
     task.run(async () => {
       const { reason, chosen } = await api.explain(run.id, skill.id);
-      setAnswer({ skill, text: reason, teachable: !chosen, taught: false });
+      setAnswer({ skill, text: reason, teachable: !chosen && run.message !== "", taught: false });
     });
   const teach = (skill: SkillInfo): Promise<void> =>
     task.run(async () => {

@@ -1,7 +1,8 @@
 // Which conversation is open.
 
 import { create } from "zustand";
-import { api } from "../api/client";
+import type { FileInfo } from "../api/types.gen";
+import { startWithFiles } from "../files/attached";
 import { dispatch, subscribe, useConnection, useLive } from "../state/store";
 import { readStored, writeStored } from "../state/stored";
 import { randomId } from "../ui/format";
@@ -12,6 +13,8 @@ export type Session = {
   started: boolean;
   /** The last run that was started while the socket was down, whose events may never arrive. */
   startedOffline?: string;
+  /** The runs that the open conversation shows, oldest first. */
+  turns: readonly string[];
   /** The list of conversations shows instead of the open one. */
   showsList: boolean;
   /** At phone width, the chat shows instead of the canvas. */
@@ -26,6 +29,7 @@ const stored = (
 export const useSession = create<Session>(() => ({
   conversation: stored ?? randomId(),
   started: stored !== undefined,
+  turns: [],
   showsList: false,
   chatInFront: false,
 }));
@@ -61,11 +65,13 @@ export function chooseAgent(agent: string): void {
   dispatch([{ type: "agent.chosen", agent }]);
 }
 
+export type Message = { text: string; files: readonly FileInfo[] };
+
 /**
  * The run that it `replaces` leaves the conversation, with all that came after it. If that run's request named a
- * skill or a pipeline, this one names the same.
+ * skill or a pipeline, this one names the same. `rewind` first undoes what those runs did to files.
  */
-export async function send(message: string, replaces?: string): Promise<void> {
+export async function send({ text, files }: Message, replaces?: string, rewind?: boolean): Promise<void> {
   const { conversation } = useSession.getState();
   const wasLive = useConnection.getState() === "live";
   const { agent, runs } = useLive.getState();
@@ -73,7 +79,10 @@ export async function send(message: string, replaces?: string): Promise<void> {
   const target =
     routing?.by === "request" &&
     (routing.pipeline ? { pipeline: routing.pipeline } : { skill: routing.skills[0] });
-  const run = await api.startRun({ message, replaces, conversation, agent, ...target });
+  const run = await startWithFiles(
+    { message: text, replaces, rewind: rewind || undefined, conversation, agent, ...target },
+    files,
+  );
   if (useSession.getState().conversation !== conversation) return;
   const heard = wasLive && useConnection.getState() === "live";
   useSession.setState(heard ? { started: true } : { started: true, startedOffline: run.id });

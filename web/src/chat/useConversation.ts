@@ -56,6 +56,8 @@ export function useConversation(id: string): OpenConversation {
   // biome-ignore lint/correctness/useExhaustiveDependencies: that run's events may be missed, so it is fetched
   useEffect(() => void loadLatest(), [startedOffline]);
 
+  useEffect(() => useSession.setState({ turns: shown.runs }), [shown.runs]);
+
   useEvents((event) => {
     if (event.type === "snapshot" && useSession.getState().started) void load();
     if (event.type === "conversation.changed" && event.conversation.id === id) setAbout(event.conversation);

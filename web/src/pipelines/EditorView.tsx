@@ -1,6 +1,8 @@
 import { ReactFlowProvider } from "@xyflow/react";
 import { type ReactNode, useEffect } from "react";
 import { api, hasStatus } from "../api/client";
+import { useFileDrop } from "../files/attaching";
+import { FileNames } from "../files/FileNames";
 import { useLive } from "../state/store";
 import { toastError } from "../ui/toasts";
 import { Board } from "./board/Board";
@@ -15,6 +17,8 @@ import { Palette } from "./Palette";
 import { Popups } from "./Popups";
 import { useFollowedRuns } from "./runs/follow";
 import { RunBar } from "./runs/RunBar";
+import { focusMessage } from "./runs/start";
+import { messageKey } from "./storage";
 import { Toolbar } from "./Toolbar";
 
 const CHECK_DELAY_MS = 150;
@@ -38,16 +42,35 @@ function Panes(): ReactNode {
       <Toolbar />
       <div className="editor-panes">
         {palette && <Palette />}
-        <div className="editor-middle">
+        <DropArea>
           <FileBanner />
           <Board />
           <RunBar />
-        </div>
-        {inspector && <Inspector />}
+        </DropArea>
+        {inspector && (
+          <ShownFileNames>
+            <Inspector />
+          </ShownFileNames>
+        )}
       </div>
       <Popups />
     </div>
   );
+}
+
+/** A file that is dropped anywhere on the board joins the message in the run bar. */
+function DropArea({ children }: { children: ReactNode }): ReactNode {
+  const dropping = useFileDrop(messageKey(useEditor().id), focusMessage);
+  return (
+    <div className="editor-middle" {...dropping}>
+      {children}
+    </div>
+  );
+}
+
+function ShownFileNames({ children }: { children: ReactNode }): ReactNode {
+  const run = useEditorState((state) => state.run);
+  return <FileNames runs={run === undefined ? [] : [run]}>{children}</FileNames>;
 }
 
 /** The editor's hooks that draw nothing. In a component of their own, they cause no render of the board. */

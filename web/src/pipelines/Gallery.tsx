@@ -20,7 +20,7 @@ import { sceneOf } from "./model/scene";
 import { freeName, idFor, kindOf } from "./model/stage";
 import { NameDialog } from "./NameDialog";
 import { createEditor, pipelineIds } from "./session";
-import { storedDraft, storeMessage } from "./storage";
+import { replaceMessage, storedDraft } from "./storage";
 
 export function Gallery(): ReactNode {
   const pipelines = useLive((state) => state.pipelines);
@@ -143,7 +143,7 @@ function FromChat({ run: id, taken }: { run: string; taken: string[] }): null {
     const skills = skillsOf(chat);
     const name = freeName(idFor(skills.join("-")), new Set(taken));
     createEditor(name, openDraft(null, chainOf(skills)));
-    storeMessage(name, chat.message);
+    replaceMessage(name, chat.message, chat.attachments);
     navigate(path`/pipelines/${name}`, { replace: true });
   });
   useEffect(() => {

@@ -23,13 +23,12 @@ import { stageOfUnparsed } from "./model/unparsed";
 import {
   dropDrafts,
   hasOwnDraft,
+  moveMessage,
   PINS,
   storeDraft,
   storedDraft,
   storedDraftIds,
-  storedMessage,
   storedPins,
-  storeMessage,
   storePins,
   takeDrafts,
 } from "./storage";
@@ -156,8 +155,7 @@ export function followRename(editor: Editor, id: string, disk: Version | null): 
     return;
   }
   forget(editor.id);
-  storeMessage(id, storedMessage(editor.id) || storedMessage(id));
-  storeMessage(editor.id, "");
+  moveMessage(editor.id, id);
   reopen(id, { ...editor.state, draft: next });
   if (decodeURIComponent(location.pathname) === `/pipelines/${editor.id}`)
     navigate(path`/pipelines/${id}`, { replace: true });

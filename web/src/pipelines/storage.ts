@@ -3,6 +3,8 @@
 // Each tab keeps its draft of a pipeline under a key of its own, so that nothing that another tab does can end it.
 // A tab that opens the pipeline takes a stored draft over. If the tab that wrote it is still open, it stores it again.
 
+import type { FileInfo } from "../api/types.gen";
+import { moveAttached, setAttached } from "../files/attached";
 import { draftKeys, readDraft, writeDraft } from "../state/drafts";
 import { readStored, storedNames, writeStored } from "../state/stored";
 import { type Draft, restore, type Snapshot, snapshot } from "./model/draft";
@@ -75,6 +77,17 @@ export const messageKey = (id: string): string => `pipeline-message.${id}`;
 
 export function storeMessage(id: string, message: string): void {
   writeDraft(messageKey(id), message || undefined);
+}
+
+export function replaceMessage(id: string, message: string, files: readonly FileInfo[]): void {
+  storeMessage(id, message);
+  setAttached(messageKey(id), files);
+}
+
+export function moveMessage(from: string, to: string): void {
+  storeMessage(to, storedMessage(from) || storedMessage(to));
+  storeMessage(from, "");
+  moveAttached(messageKey(from), messageKey(to));
 }
 
 export function storedMessage(id: string): string {

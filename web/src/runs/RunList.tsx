@@ -2,6 +2,7 @@ import { Activity } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { api, path, type RunFilter } from "../api/client";
+import { messageLabel } from "../state/run";
 import { usePages } from "../state/usePages";
 import { Button } from "../ui/Button";
 import { Empty, Failure } from "../ui/basics";
@@ -28,7 +29,7 @@ export function RunList({ filter }: { filter: RunFilter }): ReactNode {
           <Link key={run.id} href={path`/runs/${run.id}`}>
             <StatusIcon status={run.status} />
             <div className="grow">
-              <p className="truncate">{run.message}</p>
+              <p className="truncate">{messageLabel(run)}</p>
               <p className="small muted truncate">
                 {[ago(run.created_at), run.pipeline, run.channel, tokens(run.usage)]
                   .filter(Boolean)

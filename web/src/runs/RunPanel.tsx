@@ -8,10 +8,13 @@ import { api, path } from "../api/client";
 import type { RunExport } from "../api/types.gen";
 import { ApprovalCard } from "../approvals/ApprovalCard";
 import { replay } from "../canvas/highlights";
-import { openConversation } from "../chat/session";
+import { Notices } from "../chat/Notices";
+import { openConversation, useSession } from "../chat/session";
 import { Ending } from "../chat/Turn";
+import { FileNames } from "../files/FileNames";
+import { Files, RunFiles } from "../files/lists";
 import { useResource } from "../state/cache";
-import { foldRun, isActive, type RunView } from "../state/run";
+import { foldRun, isActive, messageLabel, type RunView } from "../state/run";
 import { useRun } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
 import { Failure } from "../ui/basics";
@@ -27,6 +30,7 @@ const REPLAY_STEP_MS = 600;
 export default function RunPanel({ id }: { id: string }): ReactNode {
   const run = useRun(id);
   const { value: record, error } = useResource("exportRun", id);
+  const turns = useSession((session) => session.turns);
   const back = (
     <Link href="/runs" className="button ghost compact square" aria-label="All runs">
       <ArrowLeft />
@@ -44,9 +48,11 @@ export default function RunPanel({ id }: { id: string }): ReactNode {
     </a>
   );
   return (
-    <Panel title={run?.message ?? "Run"} icon={back} actions={run && download}>
+    <Panel title={(run && messageLabel(run)) || "Run"} icon={back} actions={run && download}>
       <Failure error={error} />
-      {run && <Details run={run} record={record} />}
+      <FileNames runs={[...turns.slice(0, Math.max(turns.indexOf(id), 0)), id]}>
+        {run && <Details run={run} record={record} />}
+      </FileNames>
     </Panel>
   );
 }
@@ -86,6 +92,8 @@ function Details({ run, record }: { run: RunView; record: RunExport | undefined 
             </Button>
           )}
         </div>
+        <Files label="Attachments" files={run.attachments} />
+        <Notices steps={run.steps.values()} />
         {run.status !== "cancelled" && <Ending run={run} />}
         {run.approvals.map((approval) => (
           <ApprovalCard key={approval.id} approval={approval} />
@@ -104,6 +112,7 @@ function Details({ run, record }: { run: RunView; record: RunExport | undefined 
           <Result text={moment.output} />
         </Section>
       )}
+      <RunFiles run={run} />
     </>
   );
 }

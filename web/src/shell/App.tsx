@@ -2,6 +2,7 @@ import "./shell.css";
 import { CloudOff, KeyRound } from "lucide-react";
 import { type ReactNode, Suspense, useDeferredValue, useState } from "react";
 import { useRoute, useSearchParams } from "wouter";
+import { usePreviewed } from "../files/previewing";
 import { useConnection, useLive } from "../state/store";
 import { readStored, writeStored } from "../state/stored";
 import { Button } from "../ui/Button";
@@ -17,6 +18,7 @@ import { TopBar } from "./TopBar";
 const PipelineMode = onDemand(() => import("../pipelines/PipelineMode"));
 const FirstVisit = onDemand(() => import("../settings/FirstVisit"));
 const Palette = onDemand(() => import("./Palette"));
+const Preview = onDemand(() => import("../files/preview/Preview"));
 const ShortcutList = onDemand(() => import("./ShortcutList"));
 
 /** Why the server turned a login link away, by the name that it puts in the address. */
@@ -55,6 +57,7 @@ export function App(): ReactNode {
 function Workspace(): ReactNode {
   const [inPipelines] = useRoute("/pipelines/*?");
   const overlay = useDeferredValue(useOverlay());
+  const previewed = useDeferredValue(usePreviewed());
   const [welcoming, setWelcoming] = useState(useLive.getState().status?.starter && !readStored("welcomed"));
   useShortcuts();
   return (
@@ -70,6 +73,7 @@ function Workspace(): ReactNode {
         <Suspense>
           {overlay === "palette" && <Palette />}
           {overlay === "shortcuts" && <ShortcutList />}
+          {previewed && <Preview {...previewed} />}
           {welcoming && (
             <FirstVisit
               onClose={() => {

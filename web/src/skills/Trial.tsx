@@ -6,7 +6,9 @@ import { useShallow } from "zustand/react/shallow";
 import { api } from "../api/client";
 import type { Draft } from "../api/types.gen";
 import { ApprovalCard } from "../approvals/ApprovalCard";
+import { Notices } from "../chat/Notices";
 import { Step } from "../chat/Step";
+import { RunFiles } from "../files/lists";
 import { useDraft } from "../state/drafts";
 import { isActive, shownSteps } from "../state/run";
 import { useLive, useRun } from "../state/store";
@@ -84,6 +86,8 @@ function Outcome({ id, label, labelled }: { id: string; label: string; labelled:
       {run.approvals.map((approval) => (
         <ApprovalCard key={approval.id} approval={approval} />
       ))}
+      <Notices steps={run.steps.values()} />
+      <RunFiles run={run} />
       <Failure error={run.error} />
       {run.endedAt !== null && (
         <p className="small muted">

@@ -16,16 +16,19 @@ const SCHEDULES = ["schedules.changed", "pipeline.changed", "pipeline.removed", 
 
 /** Each resource is named after its function in `api`. One with no causes never changes. */
 const STALE_AFTER = {
+  changes: ["files.changed", "run.finished", "run.undone"],
   checkSkill: ["tools"],
   config: ["schedules.changed", "channels", "tools", "status", "focus"],
   conversations: ["conversation.changed", "conversation.removed", "run.finished"],
   dependents: ["journal.added", "schedules.changed"],
+  diff: ["files.changed"],
   directives: ["directives.changed", "journal.added"],
   exportRun: ["step.started", ...RUN_STATUS],
   journal: ["journal.added"],
   journalEntry: [],
   memories: ["run.finished", "conversation.removed", "focus"],
   people: ["people.changed", "channels"],
+  preview: [],
   previewInstall: [],
   previewRevert: ["journal.added"],
   provenance: SKILL_FILES,
@@ -42,6 +45,9 @@ const STALE_AFTER = {
 
 type Resource = keyof typeof STALE_AFTER;
 export type Key = readonly [Resource, ...unknown[]];
+
+/** These can be large or many, and other runs do not change them. */
+const OF_ONE_RUN: readonly unknown[] = ["exportRun", "changes", "diff"] satisfies Resource[];
 
 /** Events within this time share one request. */
 const BURST_MS = 50;
@@ -78,8 +84,7 @@ subscribe((event) =>
   reloadWhere((causes, { queryKey: [resource, subject] }) => {
     // A snapshot means that any event may have been missed.
     if (event.type === "snapshot") return causes.length > 0;
-    // An export can be large, and other runs do not change it.
-    if (resource === "exportRun" && "n" in event && event.run !== subject) return false;
+    if (OF_ONE_RUN.includes(resource) && "run" in event && event.run !== subject) return false;
     return causes.includes(event.type);
   }),
 );

@@ -14,6 +14,8 @@ export type CallView = {
   status: CallStatus;
   /** The result, or why the call was refused. */
   output: string;
+  /** The images and other files in the result. */
+  files: readonly T.FileInfo[];
   /** What the model wrote before this call, when it is the first of its reply. */
   preface: string;
   startedAt: number;
@@ -27,6 +29,11 @@ export type StepView = {
   /** Skills that joined while it ran. */
   activated: readonly string[];
   input: string;
+  /** The files that came with its input, and those that go on with its output. */
+  filesIn: readonly T.FileInfo[];
+  filesOut: readonly T.FileInfo[];
+  /** What a person should know, such as that the model cannot see an image. */
+  notices: readonly string[];
   setup: T.StepSetup | null;
   /** What context and memory strategies loaded, at its start and for skills that joined. */
   loaded: readonly T.Loaded[];
@@ -50,6 +57,11 @@ export type RunView = {
   id: string;
   status: T.RunStatus;
   message: string;
+  attachments: readonly T.FileInfo[];
+  /** The files in the results of all its calls. */
+  results: readonly T.FileInfo[];
+  /** What it has done to files, by path. */
+  changes: ReadonlyMap<string, T.FileChange>;
   conversation: string;
   agent: string;
   channel: string;
@@ -72,10 +84,16 @@ export type RunView = {
   length: number;
 };
 
+export const NO_FILES: readonly T.FileInfo[] = [];
 const NO_USAGE: T.Usage = { input_tokens: 0, output_tokens: 0 };
 
 export function isActive(run: { status: T.RunStatus }): boolean {
   return run.status === "running" || run.status === "waiting";
+}
+
+/** What a run is listed by. A message may be files alone. */
+export function messageLabel(run: { message: string; attachments?: readonly T.FileInfo[] }): string {
+  return run.message || (run.attachments ?? []).map(({ name }) => name).join(", ");
 }
 
 export function isOpen({ status }: StepView | CallView): boolean {
@@ -110,6 +128,9 @@ function startRun(event: Extract<T.RunRecord, { type: "run.started" }>): RunView
     pipeline,
     editor,
     startedAt,
+    attachments: event.files ?? NO_FILES,
+    results: NO_FILES,
+    changes: new Map(),
     status: "running",
     routing: null,
     versions: [],
@@ -135,6 +156,14 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
         (file) => [`${file.kind}/${file.id}`, file] as const,
       );
       return { versions: [...new Map(files).values()] };
+    }
+    case "files.changed": {
+      const changes = new Map(run.changes);
+      for (const change of event.changes) {
+        if (change.kind === "unchanged") changes.delete(change.path);
+        else changes.set(change.path, change);
+      }
+      return { changes };
     }
     case "run.waiting":
       return { status: "waiting" };
@@ -175,7 +204,9 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
       if (!("step" in event)) return {};
       const step = applyToStep(run.steps.get(event.step) ?? newStep(event.step, event.at), event);
       const usage = event.type === "model.called" ? add(run.usage, event.usage) : run.usage;
-      return { steps: new Map(run.steps).set(step.id, step), usage };
+      const given = event.type === "tool.finished" && event.files;
+      const results = given ? [...run.results, ...given] : run.results;
+      return { steps: new Map(run.steps).set(step.id, step), usage, results };
     }
   }
 }
@@ -191,6 +222,9 @@ function newStep(id: string, startedAt: number): StepView {
     cut: null,
     unfinished: "",
     input: "",
+    filesIn: NO_FILES,
+    filesOut: NO_FILES,
+    notices: [],
     setup: null,
     status: "running",
     attempt: 0,
@@ -214,6 +248,8 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
         parent,
         skill,
         input,
+        filesIn: event.files ?? NO_FILES,
+        notices: step.notices,
         setup,
         loaded: setup?.loaded ?? [],
         usage: step.usage,
@@ -224,7 +260,10 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
     }
     case "step.reopened":
     case "tool.requested":
+    case "files.changed":
       return before;
+    case "step.notice":
+      return { ...before, notices: [...new Set([...before.notices, event.text])] };
     case "model.called":
       return { ...step, usage: add(step.usage, event.usage) };
     case "token":
@@ -250,6 +289,7 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
       return changeCall(step, event, {
         status: event.ok ? "done" : "failed",
         output: event.output,
+        files: event.files ?? NO_FILES,
         endedAt: at,
       });
     case "tool.refused":
@@ -262,13 +302,29 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
       };
     case "step.finished": {
       const { status, output: text, port } = event;
-      return { ...closeStep(step, status, at), text, port, cut: event.cut ?? null };
+      return {
+        ...closeStep(step, status, at),
+        text,
+        port,
+        cut: event.cut ?? null,
+        filesOut: event.files ?? NO_FILES,
+      };
     }
   }
 }
 
 function newCall(id: string, tool: string, startedAt: number): CallView {
-  return { id, tool, startedAt, arguments: "", status: "asked", output: "", preface: "", endedAt: null };
+  return {
+    id,
+    tool,
+    startedAt,
+    arguments: "",
+    status: "asked",
+    output: "",
+    files: NO_FILES,
+    preface: "",
+    endedAt: null,
+  };
 }
 
 /** Some providers use one call id again in a later reply, so the latest call with the id is meant. */

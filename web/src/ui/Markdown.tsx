@@ -1,7 +1,11 @@
-// Markdown becomes React elements and never HTML, so nothing in it can run, load or restyle anything.
+// Markdown becomes React elements and never HTML, so nothing in it can run or restyle anything. The only images that
+// it loads are the files that `FindFileContext` knows.
 
 import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
-import { createElement, Fragment, memo, type ReactNode } from "react";
+import { createElement, Fragment, memo, type ReactNode, use } from "react";
+import { FileLink, FindFileContext, Picture } from "../files/FileLink";
+import { formatOf } from "../files/formats";
+import type { FindFile } from "../files/names";
 import { Code } from "./Code";
 
 /** Longer text is shown as it is, because parsing it for every token would stall the page. */
@@ -36,14 +40,20 @@ function parse(text: string): Token[] | undefined {
 
 /** While a reply streams, only its last block renders again. */
 const Block = memo(
-  ({ token }: { token: Token }): ReactNode => render(token as MarkedToken, 0),
+  ({ token }: { token: Token }): ReactNode =>
+    render(token as MarkedToken, { depth: 0, findFile: use(FindFileContext), inLink: false }),
   ({ token: a }, { token: b }) => a.raw === b.raw && !a.raw.includes("["),
 );
 
-function render(token: MarkedToken, depth: number): ReactNode {
-  if (depth > MAX_NESTING) return token.raw;
-  const all = (tokens: readonly Token[]): ReactNode =>
-    createElement(Fragment, null, ...tokens.map((child) => render(child as MarkedToken, depth + 1)));
+/** Where a token stands. A link cannot hold another. */
+type Place = { depth: number; findFile: FindFile; inLink: boolean };
+
+function render(token: MarkedToken, place: Place): ReactNode {
+  if (place.depth > MAX_NESTING) return token.raw;
+  const all = (tokens: readonly Token[], inLink = place.inLink): ReactNode => {
+    const inner = { ...place, depth: place.depth + 1, inLink };
+    return createElement(Fragment, null, ...tokens.map((child) => render(child as MarkedToken, inner)));
+  };
   switch (token.type) {
     case "space":
     case "def":
@@ -63,8 +73,10 @@ function render(token: MarkedToken, depth: number): ReactNode {
       return createElement(token.type);
     case "code":
       return <Code text={token.text} language={token.lang?.split(/\s/)[0] || "text"} />;
-    case "codespan":
-      return <code>{token.text}</code>;
+    case "codespan": {
+      const code = <code>{token.text}</code>;
+      return place.findFile(token.text) ? link(token.text, code, place) : code;
+    }
     case "list":
       return token.ordered ? (
         <ol start={token.start || undefined}>{all(token.items)}</ol>
@@ -78,10 +90,16 @@ function render(token: MarkedToken, depth: number): ReactNode {
     case "table":
       return table(token, all);
     case "link":
-      return link(token.href, all(token.tokens));
-    case "image":
-      // Loading an image would tell its host whatever the model put in the address.
-      return link(token.href, `Image: ${token.text || token.href}`);
+      return link(token.href, all(token.tokens, true), place);
+    case "image": {
+      // Loading any other image would tell its host whatever the model put in the address.
+      const file = place.findFile(token.href);
+      const label = `Image: ${token.text || token.href}`;
+      const drawn = file && formatOf(file) === "image" && (
+        <Picture file={file} alt={token.text || file.name} fallback={label} />
+      );
+      return link(token.href, drawn || label, place);
+    }
     case "text":
       return token.tokens ? all(token.tokens) : decodeEntities(token.text);
     case "escape":
@@ -112,7 +130,10 @@ function table({ header, rows }: Tokens.Table, all: (tokens: Token[]) => ReactNo
   );
 }
 
-function link(href: string, label: ReactNode): ReactNode {
+function link(href: string, label: ReactNode, { findFile, inLink }: Place): ReactNode {
+  if (inLink) return label;
+  const file = findFile(href);
+  if (file) return <FileLink file={file}>{label}</FileLink>;
   if (!/^(https?:\/\/|mailto:)/i.test(href)) return label;
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer">

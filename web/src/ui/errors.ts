@@ -6,7 +6,7 @@ import type { Diagnostic } from "../api/types.gen";
 import { capitalised, fileName } from "./format";
 
 /** With a capital and a full stop. The server's messages have neither, so that they can be joined. */
-function sentence(text: string): string {
+export function sentence(text: string): string {
   const trimmed = text.trim();
   return capitalised(trimmed) + (/[.!?…]$/.test(trimmed) ? "" : ".");
 }

@@ -11,6 +11,12 @@ export function duration(ms: number): string {
   return `${Math.floor(ms / 60_000)} min ${Math.floor(ms / 1000) % 60} s`;
 }
 
+/** In the units that the server's messages use. */
+export function fileSize(bytes: number): string {
+  if (bytes < 1024) return count(bytes, "byte");
+  return bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+}
+
 export function tokens(usage: Usage): string {
   return count(usage.input_tokens + usage.output_tokens, "token");
 }

@@ -160,6 +160,7 @@ export function Board(): ReactNode {
   }
 
   function drop(event: DragEvent): void {
+    if (!event.dataTransfer.types.includes(STAGE_DRAG)) return;
     event.preventDefault();
     const file: unknown = JSON.parse(event.dataTransfer.getData(STAGE_DRAG));
     const wire = takeAimedWire();

@@ -1,5 +1,8 @@
+import { Paperclip, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { noticesOf } from "../../chat/Notices";
 import { isOpen } from "../../state/run";
+import { count, showInvisible } from "../../ui/format";
 import { CutShort, STATUSES, StatusIcon } from "../../ui/status";
 import type { Progress } from "../model/progress";
 import { Figures } from "../runs/Figures";
@@ -13,6 +16,8 @@ export function RunCard({ progress }: { progress: Progress }): ReactNode {
   const open = isOpen(step);
   // A refusal stays in view, whatever was called after it.
   const call = calls.findLast((item) => item.status === "refused") ?? calls.at(-1);
+  const [file, ...moreFiles] = step.filesOut;
+  const notices = noticesOf(progress.steps).join(" ");
   const cut = [step, ...progress.parts].find((part) => part.cut)?.cut;
   return (
     <div className="run-card" data-status={status}>
@@ -35,6 +40,20 @@ export function RunCard({ progress }: { progress: Progress }): ReactNode {
             {call.tool}
           </span>
           {calls.length > 1 && <span className="muted">+{calls.length - 1}</span>}
+        </p>
+      )}
+      {file && (
+        <p className="row run-card-call">
+          <Paperclip className="toned" data-tone="accent" />
+          <span className="truncate">
+            {moreFiles.length > 0 ? count(step.filesOut.length, "file") : showInvisible(file.name)}
+          </span>
+        </p>
+      )}
+      {notices && (
+        <p className="row run-card-call toned" data-tone="warn" title={notices}>
+          <TriangleAlert />
+          <span className="truncate">{notices}</span>
         </p>
       )}
       {cut && (

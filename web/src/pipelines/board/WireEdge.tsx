@@ -1,12 +1,13 @@
 import { EdgeLabelRenderer, type EdgeProps, getBezierPath, Position, useViewportStore } from "@xyflow/react";
-import { Plus, X } from "lucide-react";
+import { Paperclip, Plus, X } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { IconButton } from "../../ui/Button";
+import { count } from "../../ui/format";
 import { useEditor, useEditorState, useShownRun } from "../context";
 import { wireName } from "../describe";
 import type { Detour, Point } from "../model/geometry";
 import { OUTPUT } from "../model/graph";
-import { carried } from "../model/progress";
+import { carried, carriedFiles } from "../model/progress";
 import type { FlowEdge } from "./elements";
 import { DETAIL_ZOOM } from "./view";
 
@@ -33,6 +34,7 @@ export const WireEdge = memo(function WireEdge(props: EdgeProps<FlowEdge>): Reac
   const { id, data: wire, selected } = props;
   const editor = useEditor();
   const text = useShownRun((run) => (wire ? carried(run, wire) : null));
+  const files = useShownRun((run) => (wire ? carriedFiles(run, wire).length : 0));
   const flowing = useShownRun((run) => text !== null && run?.steps.get(props.target)?.status === "running");
   const aimed = useEditorState((state) => state.dropWire === id);
   const alone = useEditorState(({ selection }) => selection.size === 1 && selection.has(id));
@@ -78,10 +80,16 @@ export const WireEdge = memo(function WireEdge(props: EdgeProps<FlowEdge>): Reac
                 type="button"
                 className="wire-text"
                 tabIndex={-1}
-                aria-label={`Text on ${wireName(wire)}`}
+                aria-label={`Text ${files > 0 ? `and ${count(files, "file")} ` : ""}on ${wireName(wire)}`}
                 onClick={() => editor.set({ selection: new Set([id]), inspector: true })}
               >
-                <span>{text.slice(0, 240) || "(empty)"}</span>
+                {files > 0 && (
+                  <b className="wire-files">
+                    <Paperclip />
+                    {files}
+                  </b>
+                )}
+                {(text !== "" || files === 0) && <span>{text.slice(0, 240) || "(empty)"}</span>}
               </button>
             )}
           </div>

@@ -2,6 +2,7 @@ import "./inspector.css";
 import { Cable, CopyPlus, Plus, SquareDashedMousePointer, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Stage } from "../../api/types.gen";
+import { Files } from "../../files/lists";
 import { Button } from "../../ui/Button";
 import { Code } from "../../ui/Code";
 import { count } from "../../ui/format";
@@ -12,7 +13,7 @@ import { nodeName, wireName } from "../describe";
 import type { Tab } from "../model/editor";
 import { findStage, INPUT, isChannel, OUTPUT, type Wire } from "../model/graph";
 import { identityOf } from "../model/identity";
-import { carried } from "../model/progress";
+import { carried, carriedFiles } from "../model/progress";
 import { kindOf } from "../model/stage";
 import { RunPanel } from "../runs/RunPanel";
 import { StageRun } from "../runs/StageRun";
@@ -107,6 +108,7 @@ function StagePanel({ stage }: { stage: Stage }): ReactNode {
 function WirePanel({ wire }: { wire: Wire }): ReactNode {
   const editor = useEditor();
   const text = useShownRun((run) => carried(run, wire));
+  const files = useShownRun((run) => carriedFiles(run, wire));
   const implied =
     wire.from === INPUT
       ? `Nothing comes before ${wire.to}, so it gets the message.`
@@ -139,6 +141,11 @@ function WirePanel({ wire }: { wire: Wire }): ReactNode {
             <Code text={text} />
           )}
         </Section>
+        {files.length > 0 && (
+          <Section title="Files on this wire">
+            <Files label="Files" files={files} />
+          </Section>
+        )}
       </div>
     </>
   );

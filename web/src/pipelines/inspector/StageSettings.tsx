@@ -203,7 +203,15 @@ function Input({ stage, update }: Props): ReactNode {
     ({ to }) => to === stage.id,
   );
   const earlier = [...ancestorsOf(editor.file, stage.id)].slice(0, NAMES_OFFERED);
-  const names = ["input", "message", ...(stage.for_each ? ["item", "index"] : []), ...earlier];
+  const names = [
+    "input",
+    "message",
+    ...(stage.for_each ? ["item", "index"] : []),
+    ...earlier,
+    // A file that is written by hand can give a stage this id.
+    editor.stage("files") ? "files:input" : "files",
+    ...["message", ...earlier].filter((name) => name !== "files").map((name) => `files:${name}`),
+  ];
   function insert(name: string): void {
     const area = field.current;
     if (!area) return;
@@ -259,11 +267,14 @@ function Input({ stage, update }: Props): ReactNode {
 
 function Repeat({ stage: { id, for_each: each, loop }, update }: Props): ReactNode {
   const editor = useEditor();
-  const current = each ? "each" : loop ? "loop" : "once";
+  const current = each ? (each.files ? "files" : "each") : loop ? "loop" : "once";
   function choose(way: typeof current): void {
     const earlier = editor.switchChoice(id, current, { for_each: each, loop }, way);
     update({
-      for_each: way === "each" ? (earlier?.for_each ?? {}) : undefined,
+      for_each:
+        way === "each" || way === "files"
+          ? (earlier?.for_each ?? (way === "files" ? { files: true } : {}))
+          : undefined,
       loop: way === "loop" ? (earlier?.loop ?? { max: 3 }) : undefined,
     });
   }
@@ -272,17 +283,29 @@ function Repeat({ stage: { id, for_each: each, loop }, update }: Props): ReactNo
       <SelectField
         label="Runs"
         value={current}
-        choices={{ once: "Once", each: "For each item of a list", loop: "In a loop, on its own output" }}
+        choices={{
+          once: "Once",
+          each: "For each item of a list",
+          files: "For each file",
+          loop: "In a loop, on its own output",
+        }}
         onChange={choose}
       />
+      {each?.files && (
+        <p className="small muted">
+          {"It runs once for each file that comes in. {{item}} is the file's path."}
+        </p>
+      )}
       {each && (
         <div className="field-pair">
-          <TextField
-            label="Field with the list"
-            placeholder="The whole input"
-            value={each.field}
-            onChange={(field) => update({ for_each: patched(each, { field }) })}
-          />
+          {!each.files && (
+            <TextField
+              label="Field with the list"
+              placeholder="The whole input"
+              value={each.field}
+              onChange={(field) => update({ for_each: patched(each, { field }) })}
+            />
+          )}
           <NumberField
             label="Items at once"
             at={[id, "for_each", "concurrency"]}

@@ -52,7 +52,9 @@ export function ToolArguments({ stage: { id, tool, args = {} } }: { stage: Stage
         />
       )}
       <p className="small muted">
-        {"Each text is a template, with {{input}}, {{message}} and the ids of earlier stages."}
+        {
+          "Each text is a template, with {{input}}, {{message}} and the ids of earlier stages. {{files}} and {{files:STAGE}} give paths."
+        }
       </p>
     </Section>
   );

@@ -39,7 +39,7 @@ const STAGE_FIELDS: Record<keyof Stage, Check> = {
   unwired: flag,
   input: text,
   args: anything,
-  for_each: shape({ field: text, concurrency: number }),
+  for_each: shape({ field: text, files: flag, concurrency: number }),
   loop: shape({ max: number, until: condition }, "max"),
   tools: list(text),
   model: text,

@@ -108,7 +108,7 @@ describe("names", () => {
           id: "b",
           tool: "t",
           after: ["a.error"],
-          input: "{{a}} {{ a.x }} {{ab}} a",
+          input: "{{a}} {{ a.x }} {{ab}} a {{files:a}} {{files:ab}} {{files}}",
           args: { k: ["{{a}}", 1] },
         },
       ],
@@ -121,7 +121,7 @@ describe("names", () => {
           id: "b",
           tool: "t",
           after: ["z.error"],
-          input: "{{z}} {{ z.x }} {{ab}} a",
+          input: "{{z}} {{ z.x }} {{ab}} a {{files:z}} {{files:ab}} {{files}}",
           args: { k: ["{{z}}", 1] },
         },
       ],
@@ -143,12 +143,14 @@ describe("names", () => {
 describe("clipboard", () => {
   test("pasted stages keep the wires and templates among them, under new ids", () => {
     const file = {
-      stages: chain.stages.map((stage) => (stage.id === "c" ? { ...stage, input: "{{b}}" } : stage)),
+      stages: chain.stages.map((stage) =>
+        stage.id === "c" ? { ...stage, input: "{{b}} {{files:b}}" } : stage,
+      ),
     };
     const pasted = paste(file, copy(file, new Set(["b", "c", INPUT])) ?? "");
     expect(pasted?.file.stages.slice(3)).toEqual([
       { id: "b-2", skill: "b", unwired: true },
-      { id: "c-2", skill: "c", after: ["b-2"], input: "{{b-2}}" },
+      { id: "c-2", skill: "c", after: ["b-2"], input: "{{b-2}} {{files:b-2}}" },
     ]);
   });
 

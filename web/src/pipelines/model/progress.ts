@@ -1,7 +1,14 @@
-// A run as the board shows it: what each stage did, and the text on each wire.
+// A run as the board shows it: what each stage did, and what went along each wire.
 
-import type { Usage } from "../../api/types.gen";
-import { type CallView, isOpen, type RunView, type StepState, type StepView } from "../../state/run";
+import type { FileInfo, Usage } from "../../api/types.gen";
+import {
+  type CallView,
+  isOpen,
+  NO_FILES,
+  type RunView,
+  type StepState,
+  type StepView,
+} from "../../state/run";
 import { groupBy, INPUT, OUTPUT, type Wire } from "./graph";
 
 const NONE: readonly StepView[] = [];
@@ -22,6 +29,8 @@ export function stepsOf(run: RunView | undefined, stage: string): readonly StepV
 
 export interface Progress {
   step: StepView;
+  /** Its own step and all below it. */
+  steps: readonly StepView[];
   status: StepState;
   /** Its output, its failure, or the reply that it or one of its parts is writing. */
   text: string;
@@ -39,6 +48,7 @@ export function progressOf(steps: readonly StepView[], stage: string): Progress 
     steps.reduce((total, { usage }) => total + usage[key], 0);
   return {
     step,
+    steps,
     status: open && steps.some(({ status }) => status === "waiting") ? "waiting" : step.status,
     text: open ? (steps.findLast(({ text }) => text !== "")?.text ?? "") : step.text,
     parts: steps.filter(({ parent }) => parent === stage),
@@ -61,6 +71,11 @@ export function carried(run: RunView | undefined, wire: Wire): string | null {
   const byItsWay = wire.way !== null && source.port === wire.way;
   const asUsual = (wire.way === null || wire.to === OUTPUT) && succeeded && usual;
   return byItsWay || asUsual ? source.text : null;
+}
+
+export function carriedFiles(run: RunView | undefined, wire: Wire): readonly FileInfo[] {
+  if (!run || carried(run, wire) === null) return NO_FILES;
+  return wire.from === INPUT ? run.attachments : (run.steps.get(wire.from)?.filesOut ?? NO_FILES);
 }
 
 /** The skills that a chat run went through, in order. */

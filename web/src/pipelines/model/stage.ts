@@ -14,7 +14,7 @@ export type Way = string | null;
 export type Blueprint = Stage;
 
 /** Names that templates give a meaning of their own. */
-const TEMPLATE_WORDS = ["message", "input", "item", "index"];
+const TEMPLATE_WORDS = ["message", "input", "item", "index", "files"];
 /** The ways out that every branch has. As on the server, letter case does not tell labels apart. */
 const RESERVED_WAYS = ["otherwise", "error"];
 const NAME = /^[\p{L}\p{M}\p{N}_-]{1,64}$/u;
@@ -105,7 +105,7 @@ export function freeName(wanted: string, taken: ReadonlySet<string>): string {
 export function withRenamed(stage: Stage, names: ReadonlyMap<string, string>): Stage {
   const inText = (text: string): string =>
     text.replace(
-      /(\{\{\s*)([^\s.{}]+)(?=[^{}]*\}\})/g,
+      /(\{\{\s*(?:files:\s*)?)([^\s.{}]+)(?=[^{}]*\}\})/g,
       (_, open: string, id: string) => open + (names.get(id) ?? id),
     );
   const inJson = (value: JsonValue): JsonValue => {

@@ -1,8 +1,10 @@
 import "./runs.css";
 import { Play, X } from "lucide-react";
 import type { ReactNode } from "react";
+import { useHasFiles } from "../../files/attached";
+import { AttachButton, Attached, pasteFiles } from "../../files/attaching";
 import { useDraft } from "../../state/drafts";
-import { isActive } from "../../state/run";
+import { isActive, messageLabel } from "../../state/run";
 import { Button, IconButton } from "../../ui/Button";
 import { count, tokens } from "../../ui/format";
 import { StatusBadge } from "../../ui/status";
@@ -11,32 +13,39 @@ import { stageOf } from "../model/progress";
 import { messageKey, storeMessage } from "../storage";
 import { Elapsed } from "./Figures";
 import { RunControls } from "./RunControls";
-import { MESSAGE_FIELD, startRun, unpin } from "./start";
+import { focusMessage, MESSAGE_FIELD, startRun, unpin } from "./start";
 
 /** Under the board: the shown run, and the message for the next. */
 export function RunBar(): ReactNode {
   const editor = useEditor();
   const starting = useEditorState((state) => state.starting);
-  const [message = ""] = useDraft<string>(messageKey(editor.id));
+  const draft = messageKey(editor.id);
+  const [message = ""] = useDraft<string>(draft);
+  const hasFiles = useHasFiles(draft);
   const dirty = useEditorState((state) => state.dirty);
   const empty = useEditorState(({ scene }) => scene.nodes.size === 2);
   const pins = useEditorState(
     ({ pins, scene }) => [...pins.keys()].filter((id) => scene.nodes.has(id)).length,
   );
-  const last = useShownRun((run) => run?.message);
+  const last = useShownRun((run) => run && messageLabel(run));
   const run = (): void => void startRun(editor);
   return (
     <section className="run-bar card" aria-label="Run">
       <ShownRun />
+      <Attached draft={draft} onRemoved={focusMessage} />
       <div className="row">
+        <AttachButton draft={draft} />
         <textarea
           id={MESSAGE_FIELD}
           className="grow"
           rows={1}
           aria-label="Message"
-          placeholder={last ? `Again: ${last.slice(0, 80)}` : "A message to run the pipeline with"}
+          placeholder={
+            last && !hasFiles ? `Again: ${last.slice(0, 80)}` : "A message to run the pipeline with"
+          }
           value={message}
           onChange={(event) => storeMessage(editor.id, event.target.value)}
+          onPaste={(event) => pasteFiles(draft, event)}
           onKeyDown={(event) => {
             if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
             event.preventDefault();

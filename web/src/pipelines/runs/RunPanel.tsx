@@ -4,7 +4,9 @@ import { Download, Play } from "lucide-react";
 import type { ReactNode } from "react";
 import { api, path } from "../../api/client";
 import { ApprovalCard } from "../../approvals/ApprovalCard";
-import type { RunView } from "../../state/run";
+import { Notices } from "../../chat/Notices";
+import { Files, RunFiles } from "../../files/lists";
+import { messageLabel, type RunView } from "../../state/run";
 import { usePages } from "../../state/usePages";
 import { Button } from "../../ui/Button";
 import { Empty, Failure, Notice } from "../../ui/basics";
@@ -14,7 +16,8 @@ import { Result } from "../../ui/Result";
 import { StatusIcon } from "../../ui/status";
 import { useEditor, useEditorState, useShownRun } from "../context";
 import { Section } from "../inspector/fields";
-import { storedMessage, storeMessage } from "../storage";
+import { replaceMessage } from "../storage";
+import { holdsMessageOf } from "./start";
 
 export function RunPanel(): ReactNode {
   const run = useShownRun((shown) => shown);
@@ -59,7 +62,7 @@ function Overview({ run }: { run: RunView }): ReactNode {
         {run.approvals.map((approval) => (
           <ApprovalCard key={approval.id} approval={approval} />
         ))}
-
+        <Notices steps={run.steps.values()} />
         {run.error && (
           <Notice tone={run.status === "interrupted" ? "warn" : "danger"}>
             <p>{run.error}</p>
@@ -74,7 +77,8 @@ function Overview({ run }: { run: RunView }): ReactNode {
         )}
       </div>
       <Section title="Message" action={download}>
-        <p className="verbatim run-message">{run.message}</p>
+        {run.message !== "" && <p className="verbatim run-message">{run.message}</p>}
+        <Files label="Attachments" files={run.attachments} />
         {part && <p className="small muted">{part}</p>}
         {used && used.hash !== hash && (
           <p className="small muted">The pipeline's file has changed since this run began.</p>
@@ -85,6 +89,9 @@ function Overview({ run }: { run: RunView }): ReactNode {
           <Result text={run.output} />
         </Section>
       )}
+      <div className="inspector-section">
+        <RunFiles run={run} />
+      </div>
     </>
   );
 }
@@ -99,7 +106,7 @@ function History(): ReactNode {
   } = usePages(["runs", editor.id], async (before) => (await api.runs({ pipeline: editor.id, before })).runs);
   function show(run: string): void {
     // Clears a message that was already run, or it would count as typed for the run that is now shown.
-    if (runs.some(({ message }) => message === storedMessage(editor.id))) storeMessage(editor.id, "");
+    if (holdsMessageOf(editor, runs)) replaceMessage(editor.id, "", []);
     editor.set({ run });
   }
   if (runs.length === 0 && !error) return null;
@@ -107,7 +114,7 @@ function History(): ReactNode {
     <Section title="Runs">
       <Failure error={error} />
       <ul className="run-list">
-        {runs.map(({ id, status, message, created_at }) => (
+        {runs.map(({ id, status, created_at, ...run }) => (
           <li key={id}>
             <button
               type="button"
@@ -116,7 +123,7 @@ function History(): ReactNode {
               onClick={() => show(id)}
             >
               <StatusIcon status={status} />
-              <span className="grow truncate">{message.slice(0, 120)}</span>
+              <span className="grow truncate">{messageLabel(run).slice(0, 120)}</span>
               <span className="figures">{ago(created_at)}</span>
             </button>
           </li>

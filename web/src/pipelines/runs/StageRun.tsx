@@ -4,6 +4,8 @@ import { FastForward, Pin, PinOff, Play } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { ApprovalCard } from "../../approvals/ApprovalCard";
 import { Call } from "../../chat/Call";
+import { Notices } from "../../chat/Notices";
+import { Files } from "../../files/lists";
 import { isOpen, type StepView } from "../../state/run";
 import { Button } from "../../ui/Button";
 import { Badge, Notice } from "../../ui/basics";
@@ -36,6 +38,7 @@ export function StageRun({ id }: { id: string }): ReactNode {
             {progress.status !== "skipped" && <Figures progress={progress} />}
           </div>
         )}
+        {progress && <Notices steps={progress.steps} />}
         {approvals
           ?.filter(({ step }) => stageOf(step) === id)
           .map((approval) => (
@@ -95,6 +98,7 @@ function StepDetail({ step }: { step: StepView }): ReactNode {
           ) : (
             <Code text={indentJson(text)} />
           )}
+          <Files label="Files out" files={step.filesOut} />
         </Section>
       )}
       {calls.length > 0 && (
@@ -115,7 +119,9 @@ function StepDetail({ step }: { step: StepView }): ReactNode {
                 <>
                   <StatusIcon status={part.status} />
                   <span className="truncate">{part.id}</span>
-                  <span className="grow truncate muted">{part.input.slice(0, 80)}</span>
+                  <span className="grow truncate muted">
+                    {(part.filesIn.length === 1 && part.filesIn[0]?.name) || part.input.slice(0, 80)}
+                  </span>
                   <span className="figures">
                     <Elapsed of={part} />
                   </span>
@@ -132,9 +138,10 @@ function StepDetail({ step }: { step: StepView }): ReactNode {
           )}
         </Section>
       )}
-      {input !== "" && (
+      {(input !== "" || step.filesIn.length > 0) && (
         <Section title="Input">
-          <Code text={indentJson(input)} />
+          {input !== "" && <Code text={indentJson(input)} />}
+          <Files label="Files in" files={step.filesIn} />
         </Section>
       )}
       {setup && (

@@ -1,15 +1,20 @@
 // Runs that start from the editor, and the pins that they use.
 
 import { api } from "../../api/client";
-import type { EditorRun } from "../../api/types.gen";
+import type { EditorRun, FileInfo } from "../../api/types.gen";
+import { attachedTo, sameFiles, startWithFiles, uploadsFinished } from "../../files/attached";
 import { useLive } from "../../state/store";
 import { toast, toastError, toastWithUndo } from "../../ui/toasts";
 import type { Editor } from "../model/editor";
 import { sourcesOfPart } from "../model/graph";
 import { save } from "../session";
-import { storedMessage } from "../storage";
+import { messageKey, storedMessage } from "../storage";
 
 export const MESSAGE_FIELD = "pipeline-message";
+
+export function focusMessage(): void {
+  document.getElementById(MESSAGE_FIELD)?.focus();
+}
 
 type Part = Pick<EditorRun, "only" | "from">;
 
@@ -21,26 +26,48 @@ export async function startRun(editor: Editor, part: Part = {}): Promise<void> {
   editor.set({ starting: false });
 }
 
+type Message = { message: string; attachments?: readonly FileInfo[] };
+
+function isSame(a: Message, b: Message): boolean {
+  return a.message === b.message && sameFiles(a.attachments ?? [], b.attachments ?? []);
+}
+
+/** What the run bar holds. */
+function typedMessage({ id }: Editor): Required<Message> {
+  return { message: storedMessage(id), attachments: attachedTo(messageKey(id)) };
+}
+
+/** Whether the run bar holds the message of one of these runs. */
+export function holdsMessageOf(editor: Editor, runs: readonly Message[]): boolean {
+  return runs.some((run) => isSame(run, typedMessage(editor)));
+}
+
 async function start(editor: Editor, part: Part): Promise<void> {
+  if (!(await uploadsFinished(() => messageKey(editor.id)))) return;
   const { run: shown, pins } = editor.state;
-  const typed = storedMessage(editor.id);
+  const typed = typedMessage(editor);
+  const isBlank = typed.message.trim() === "" && typed.attachments.length === 0;
   const stage = part.only ?? part.from;
-  const earlier = shown && (useLive.getState().runs.get(shown) ?? (await api.run(shown))).message;
+  const earlier =
+    shown === undefined ? undefined : (useLive.getState().runs.get(shown) ?? (await api.run(shown)));
   // Outputs that are taken from the shown run answer its message, so the rest must answer the same.
   const reuses = earlier !== undefined && sourcesOfPart(editor.file, part).some((id) => !pins.has(id));
-  const message = reuses || typed.trim() === "" ? earlier : typed;
-  if (message === undefined) {
-    document.getElementById(MESSAGE_FIELD)?.focus();
+  const sent = reuses || isBlank ? earlier : typed;
+  if (sent === undefined) {
+    focusMessage();
     editor.refuse("Type a message for the pipeline first.");
     return;
   }
   if (!(await save(editor))) return;
   const used = [...pins].filter(([id]) => id !== stage && editor.stage(id));
-  const reuse = stage && message === earlier ? shown : undefined;
+  const reuse = stage && earlier && isSame(sent, earlier) ? shown : undefined;
   const request = { ...part, reuse, pins: Object.fromEntries(used) };
-  const { id } = await api.startRun({ message, pipeline: editor.id, editor: request });
+  const { id } = await startWithFiles(
+    { message: sent.message, pipeline: editor.id, editor: request },
+    sent.attachments ?? [],
+  );
   editor.set({ run: id, tab: "run", ...(stage ? {} : { selection: new Set() }) });
-  if (message !== typed && typed.trim() !== "")
+  if (!isBlank && !isSame(sent, typed))
     toast("It goes on from the run on the board, with that run's message. Run uses the one that you typed.");
 }
 
