@@ -3,7 +3,7 @@
 
 model: local:qwen3
 providers:
-  local: { kind: openai, base_url: "http://127.0.0.1:11434/v1", context_window: 8192 }
+  local: { kind: openai, base_url: "http://127.0.0.1:11434/v1", context_window: 8192, images: false }
   anthropic: { api_key_env: ANTHROPIC_API_KEY }
 model_aliases:
   fast: local:qwen3:4b

@@ -79,7 +79,7 @@ fn slides_come_in_the_order_in_which_they_are_shown() {
 #[test]
 fn pdfs_are_read_by_page() {
     let invoice = "[Page 1 of 3]\nInvoice 42 for Zoë\nPaper\t12.50\n\n\
-        [Page 2 of 3 has no text. It may be a scan or a picture.]\n\n[Page 3 of 3]\nThank you\n";
+        [Page 2 of 3 has no text. It may be a scan or a picture.]\n\n[Page 3 of 3]\nThank you\n\nZoë\n[Field Signed by: Zoë]\n";
     assert_eq!(text_of("invoice.pdf"), invoice);
     let native = pdf_for_model("a", &sample("invoice.pdf")).unwrap().unwrap();
     assert_eq!((native.bytes.to_vec(), native.tokens / 1600), (sample("invoice.pdf"), 3));

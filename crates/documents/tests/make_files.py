@@ -8,6 +8,8 @@ import io
 import os
 import subprocess
 import tempfile
+import zipfile
+import zlib
 from pathlib import Path
 
 import docx
@@ -115,6 +117,7 @@ def pdfs_and_images() -> None:
     canvas.drawImage(ImageReader(io.BytesIO(Path("flag.png").read_bytes())), 72, 600)
     canvas.showPage()
     canvas.drawString(72, 720, "Thank you")
+    canvas.acroForm.textfield(name="Signed by", value="Zoë", x=72, y=600)
     canvas.save()
     for name, password in [("locked.pdf", "secret"), ("restricted.pdf", "")]:
         writer = pypdf.PdfWriter(clone_from="invoice.pdf")
@@ -122,8 +125,30 @@ def pdfs_and_images() -> None:
         writer.write(name)
 
 
+def bombs() -> None:
+    def replace(source: str, target: str, part: str, old: bytes, new: bytes) -> None:
+        with zipfile.ZipFile(source) as before, zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as after:
+            for name in before.namelist():
+                content = before.read(name)
+                assert name != part or old in content
+                after.writestr(name, content.replace(old, new, 1) if name == part else content)
+
+    nested = b"<w:body>" + b"<w:sdt>" * 200_000 + b"</w:sdt>" * 200_000
+    replace("terms.docx", "nested.docx", "word/document.xml", b"<w:body>", nested)
+
+    packer = zlib.compressobj()
+    spaces = b"".join(packer.compress(b" " * (1 << 20)) for _ in range(4096)) + packer.flush()
+    writer = pypdf.PdfWriter()
+    stream = pypdf.generic.StreamObject()
+    stream.set_data(zlib.compress(spaces))
+    stream[pypdf.generic.NameObject("/Filter")] = pypdf.generic.ArrayObject([pypdf.generic.NameObject("/FlateDecode")] * 2)
+    writer.add_blank_page(100, 100)[pypdf.generic.NameObject("/Contents")] = writer._add_object(stream)
+    writer.write("gigabytes.pdf")
+
+
 os.chdir(Path(__file__).parent / "files")
 word()
 workbooks()
 slides()
 pdfs_and_images()
+bombs()

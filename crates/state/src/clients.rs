@@ -45,7 +45,7 @@ impl StateSnapshot {
         if !entry.bundles_files {
             return Err(format!("The skill {} comes with no files.", entry.skill.id));
         }
-        let call = grant.admit("read_skill_file", &arguments.to_string()).await;
+        let call = grant.admit("read_skill_file", &arguments.to_string(), None).await;
         let output = call.map_err(|rejection| rejection.to_string())?.run().await;
         output.into_result().map(|text| self.redactor.text(text))
     }

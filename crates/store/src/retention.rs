@@ -39,7 +39,10 @@ impl Store {
         for (run, conversation) in &deleted {
             sqlx::query("DELETE FROM run_events WHERE run = $1").bind(run).execute(&mut *transaction).await?;
             sqlx::query("DELETE FROM run_skills WHERE run = $1").bind(run).execute(&mut *transaction).await?;
-            sqlx::query("DELETE FROM run_changes WHERE run = $1").bind(run).execute(&mut *transaction).await?;
+            sqlx::query("DELETE FROM run_changes WHERE run = $1")
+                .bind(run)
+                .execute(&mut *transaction)
+                .await?;
             crate::files::release(&mut transaction, "run = ", run).await?;
             let artifacts = sqlx::query("DELETE FROM artifacts WHERE conversation = $1 AND run = $2");
             artifacts.bind(conversation).bind(run).execute(&mut *transaction).await?;

@@ -177,6 +177,7 @@ fn answer(script: &Shared, message: Value) -> Option<Value> {
         ("tools/call", Some("hang")) => return None,
         ("tools/call", Some("flood")) => text("x".repeat(20_000_000), false),
         ("tools/call", Some("large")) => text("x".repeat(1_000_000), false),
+        ("tools/call", Some("give")) => json!({ "content": params["arguments"]["content"] }),
         ("tools/call", Some("fail")) => text("it failed".into(), true),
         ("tools/call", Some(name)) => text(format!("{name} {}", params["arguments"]), false),
         _ => {

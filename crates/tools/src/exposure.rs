@@ -1,22 +1,25 @@
-//! What one run has seen, for the rule on fetching after reading.
+//! What one run has seen, for the rules on fetching after reading and on files outside the workspace.
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
-use skillwire_protocol::Reads;
+use skillwire_protocol::{Preview, Reads};
 use url::{Position, Url};
 
+use crate::files::NamedPaths;
 use crate::web::{RESULT_URL_PREFIX, parse_url};
 
 #[derive(Debug, Default)]
 pub struct Exposure {
     read_local: AtomicBool,
     supplied: Mutex<HashSet<String>>,
+    pub(crate) named: NamedPaths,
 }
 
 impl Exposure {
     pub fn user_said(&self, text: &str) {
+        self.named.user_said(text);
         let words = text.split(|c: char| c.is_whitespace() || "<>\"`".contains(c));
         for word in words.flat_map(|word| word.split("](")).filter(|word| word.contains(['.', '/'])) {
             let word = word.trim_start_matches(['(', '[', '\'', '*', '“']);
@@ -27,6 +30,11 @@ impl Exposure {
                 self.supply(reading);
             }
         }
+    }
+
+    /// For a run that goes on: a person approved this, and the call was made.
+    pub fn approved(&self, preview: &Preview) {
+        self.named.approved(preview);
     }
 
     /// Takes note of a tool's result.

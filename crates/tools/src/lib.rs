@@ -4,6 +4,7 @@
 
 mod call;
 mod config;
+mod content;
 mod error;
 mod exposure;
 mod files;

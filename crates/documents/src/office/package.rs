@@ -98,7 +98,10 @@ fn resolve(folder: &str, target: &str) -> String {
 
 /// A document type declaration, with its entities, is refused.
 pub(super) fn parse(text: &str) -> Result<Document<'_>, Problem> {
-    Document::parse(text).map_err(Problem::damaged)
+    Document::parse(text).map_err(|error| match error {
+        roxmltree::Error::NodesLimitReached => Problem::TooComplex,
+        error => Problem::damaged(error),
+    })
 }
 
 // Names go without their namespaces, which differ between the strict and the usual form of the formats.

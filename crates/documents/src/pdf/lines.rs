@@ -18,51 +18,75 @@ const PARAGRAPH_GAP: f64 = 1.9;
 #[derive(Default)]
 pub(super) struct Lines {
     text: String,
-    last: Option<Placed>,
+    /// The line that is being drawn.
+    line: Vec<Placed>,
     /// The last run's first position and text. Outlined and mock-bold text is drawn twice.
     last_run: Option<(Point, String)>,
 }
 
 struct Placed {
+    letters: String,
+    start: Point,
     end: Point,
     /// Along the line, with a length of 1.
     direction: Vec2,
     size: f64,
 }
 
+impl Placed {
+    /// How far the next glyph is along the line, and how far off it.
+    fn gap_to(&self, next: &Self) -> (f64, f64) {
+        let step = (next.start - self.end) / self.size.max(next.size);
+        (step.dot(self.direction), step.cross(self.direction).abs())
+    }
+}
+
 impl Lines {
     /// Empty if the fonts do not say which letters most of their glyphs are.
-    pub fn finish(self) -> String {
+    pub fn finish(mut self) -> String {
+        self.end_line();
         let unknown = self.text.matches(char::REPLACEMENT_CHARACTER).count();
         if unknown * 2 > self.text.chars().filter(|c| !c.is_whitespace()).count() {
             return String::new();
         }
-        self.text.trim().lines().map(in_reading_order).collect::<Vec<_>>().join("\n")
+        self.text.trim().to_owned()
     }
 
-    fn add(&mut self, letters: &str, transform: Affine, width: f64, is_vertical: bool) {
+    fn add(&mut self, letters: String, transform: Affine, width: f64, is_vertical: bool) {
         let start = transform * Point::ZERO;
         let (right, up) =
             (transform * Point::new(UNITS, 0.0) - start, transform * Point::new(0.0, UNITS) - start);
         let (forward, advance) = if is_vertical { (-up, 1.0) } else { (right, width / UNITS) };
-        let size = up.hypot();
-        if let Some(last) = &self.last {
-            let step = (start - last.end) / size.max(last.size);
-            let (along, across) = (step.dot(last.direction), step.cross(last.direction).abs());
-            let gap = match () {
-                () if across > PARAGRAPH_GAP => "\n\n",
-                () if across > LINE_GAP => "\n",
-                () if along.abs() > COLUMN_GAP && !letters.starts_with(is_right_to_left) => "\t",
-                () if along > WORD_GAP && !self.text.ends_with(' ') && letters != " " => " ",
-                () => "",
-            };
-            if !gap.is_empty() {
-                self.text.truncate(self.text.trim_end_matches([' ', '\t']).len());
-                self.text.push_str(gap);
-            }
+        let (end, direction) = (start + forward * advance, forward.normalize());
+        let glyph = Placed { letters, start, end, direction, size: up.hypot() };
+        let off_the_line = self.line.last().map_or(0.0, |last| last.gap_to(&glyph).1);
+        if off_the_line > LINE_GAP {
+            self.end_line();
+            self.text += if off_the_line > PARAGRAPH_GAP { "\n\n" } else { "\n" };
         }
-        self.text.push_str(letters);
-        self.last = Some(Placed { end: start + forward * advance, direction: forward.normalize(), size });
+        self.line.push(glyph);
+    }
+
+    fn end_line(&mut self) {
+        let mut glyphs = std::mem::take(&mut self.line);
+        // Programs draw the stretches of such a line in either order.
+        if let Some(glyph) = glyphs.iter().find(|glyph| glyph.letters.contains(is_right_to_left)) {
+            let direction = glyph.direction;
+            let place = |glyph: &Placed| glyph.start.to_vec2().dot(direction);
+            glyphs.sort_by(|a, b| place(a).total_cmp(&place(b)));
+        }
+        let mut line = glyphs.first().map(|glyph| glyph.letters.clone()).unwrap_or_default();
+        for [last, glyph] in glyphs.array_windows() {
+            let (gap, _) = last.gap_to(glyph);
+            if gap.abs() > COLUMN_GAP {
+                line.truncate(line.trim_end().len());
+                line.push('\t');
+            } else if gap > WORD_GAP && !line.ends_with(' ') && glyph.letters != " " {
+                line.push(' ');
+            }
+            line += &glyph.letters;
+        }
+        self.text += &in_reading_order(&line);
     }
 }
 
@@ -108,7 +132,7 @@ impl<'a> Device<'a> for Lines {
         }
         self.last_run = Some((at, text));
         let is_vertical = run.writing_mode() == hayro_interpret::hayro_cmap::WritingMode::Vertical;
-        for (glyph, letters) in run.glyphs().iter().zip(&all) {
+        for (glyph, letters) in run.glyphs().iter().zip(all) {
             let width = match &**glyph {
                 Glyph::Outline(glyph) => glyph.advance_width(),
                 Glyph::Type3(glyph) => glyph.advance_width(),

@@ -1,5 +1,6 @@
 //! A PDF's text, page by page.
 
+mod fields;
 mod lines;
 
 use std::ops::RangeInclusive;
@@ -31,7 +32,8 @@ impl PdfPages {
         })
     }
 
-    pub(crate) fn whole_text(&self) -> String {
+    /// With a note if the file has more pages.
+    pub fn whole_text(&self) -> String {
         let next = self.first + self.texts.len();
         let rest = (next <= self.total).then(|| format!("[Pages {next} to {} are left out.]\n", self.total));
         self.marked().chain(rest).collect::<Vec<_>>().join("\n")
@@ -57,7 +59,7 @@ pub(crate) fn pages(bytes: &[u8], wanted: RangeInclusive<usize>, enough: usize) 
             Context::new(Affine::IDENTITY, everywhere, &cache, pdf.xref(), InterpreterSettings::default());
         let mut lines = Lines::default();
         interpret_page(page, &mut context, &mut lines);
-        let text = lines.finish();
+        let text = [lines.finish(), fields::filled(page)].join("\n").trim().to_owned();
         length += text.len();
         texts.push(text);
         if length > enough.min(MAX_TEXT_BYTES) {

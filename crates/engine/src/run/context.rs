@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use skillwire_catalog::{Entry, Pipeline};
 use skillwire_protocol::{
     ClientContext, FailureCode, FileInfo, FileKind, FileVersion, Loaded, Port, Run, RunEvent, StepPath,
-    StepSetup, StepStatus,
+    StepSetup, StepStatus, Verdict,
 };
 use skillwire_state::StateSnapshot;
 use skillwire_store::Turn;
@@ -224,7 +224,14 @@ impl RunContext {
 fn replay_exposure(history: &RunHistory, exposure: &Exposure) {
     for record in &history.records {
         match &record.event {
-            RunEvent::ToolFinished { reads: Some(reads), output, .. } => exposure.observe(*reads, output),
+            RunEvent::ToolFinished { reads: Some(reads), output, step, call, .. } => {
+                exposure.observe(*reads, output);
+                if let Some((approval, Some(decision))) = history.approval(step, Some(call))
+                    && decision.decision == Verdict::Approve
+                {
+                    exposure.approved(&approval.preview);
+                }
+            }
             RunEvent::StepStarted { call: Some(StepSetup { loaded, .. }), .. }
             | RunEvent::Activated { loaded, .. } => {
                 expose(loaded.as_deref(), exposure);

@@ -37,7 +37,7 @@ pub(super) type Handled = (ToolOutput, Option<Grant>);
 impl CallSite<'_> {
     /// Records nothing, and has no effect.
     pub(super) async fn admit(self, grant: &Grant, call: &ToolCall) -> Result<Admitted, Rejection> {
-        let prepared = grant.admit(&call.name, &call.arguments).await?;
+        let prepared = grant.admit(&call.name, &call.arguments, Some(&self.run.exposure)).await?;
         let is_stage = matches!(self.source, CallSource::Stage);
         let is_own = prepared.host_arguments().is_some();
         let facts = prepared.facts();

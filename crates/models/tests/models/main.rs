@@ -2,6 +2,7 @@
 
 mod anthropic;
 mod faults;
+mod files;
 mod keys;
 mod names;
 mod openai;

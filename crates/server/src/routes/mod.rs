@@ -12,6 +12,7 @@ mod journal;
 mod memory;
 mod needs;
 mod pipelines;
+mod previews;
 mod runs;
 mod skills;
 mod system;
@@ -55,6 +56,7 @@ fn all() -> impl Iterator<Item = Route> {
         runs::routes,
         files::routes,
         changes::routes,
+        previews::routes,
         approvals::routes,
         channels::routes,
         conversations::routes,

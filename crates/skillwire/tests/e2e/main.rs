@@ -16,6 +16,7 @@ mod context;
 mod cut_replies;
 mod dependents;
 mod discord;
+mod documents;
 mod durability;
 mod edited_turns;
 mod erasing;
@@ -42,6 +43,7 @@ mod non_answers;
 mod old_homes;
 mod openai_api;
 mod operating;
+mod outside_paths;
 mod people;
 #[cfg(target_os = "linux")]
 mod pipeline_files;

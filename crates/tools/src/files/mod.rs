@@ -4,9 +4,12 @@ mod bundle;
 mod change;
 mod edit;
 mod list;
+mod named;
 mod obeyed;
 mod pages;
+mod pdf;
 mod read;
+mod reading;
 mod rules;
 mod saved;
 mod search;
@@ -15,23 +18,19 @@ mod target;
 mod todo;
 mod workspace;
 
-use std::path::Path;
 use std::sync::Arc;
 
-use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use skillwire_protocol::MemoryKind;
 use skillwire_protocol::Reads::LocalFiles;
 
 pub use self::bundle::Bundle;
+pub(crate) use self::named::NamedPaths;
 pub(crate) use self::obeyed::Obeyed;
+use self::reading::Reading;
 pub(crate) use self::rules::{Denial, Jail, Opened, Rules};
-use self::target::Target;
 pub use self::workspace::Workspace;
-use crate::call::{Job, Outcome, Rejection, ToolOutput, blocking};
-use crate::grant::{Access, Bounds};
 use crate::tool::Tool;
 
 const GROUP: &str = "filesystem";
@@ -60,29 +59,4 @@ pub(crate) fn tools(jail: &Arc<Jail>) -> Vec<Tool> {
 #[serde(deny_unknown_fields)]
 struct PathArguments {
     path: String,
-}
-
-/// A job that reads the disk, off the async runtime.
-struct Reading(Box<dyn FnOnce() -> Outcome + Send + Sync>);
-
-impl Reading {
-    /// Refuses a path that the rules do not allow, before anything runs.
-    fn of(
-        jail: &Jail,
-        bounds: &Bounds,
-        path: &str,
-        read: impl FnOnce(&Rules, &Target) -> Outcome + Send + Sync + 'static,
-    ) -> Result<Self, Rejection> {
-        let mut rules = jail.rules(Access::Write);
-        bounds.readable().for_each(|folder| rules.open(folder, Access::Read, Opened::ForWork));
-        let path = jail.places.locate(Path::new(path));
-        let target = Target::followed(&rules, &path, Access::Read).map_err(Rejection::Refused)?;
-        Ok(Self(Box::new(move || read(&rules, &target))))
-    }
-}
-
-impl Job for Reading {
-    fn run(self: Box<Self>) -> BoxFuture<'static, ToolOutput> {
-        blocking(self.0).map(Into::into).boxed()
-    }
 }

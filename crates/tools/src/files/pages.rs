@@ -14,46 +14,97 @@ pub struct Part {
     pub most_lines: usize,
 }
 
+impl Part {
+    pub fn is_all(&self) -> bool {
+        (self.line, self.column, self.most_lines) == (1, 1, usize::MAX)
+    }
+}
+
 /// At most `page` bytes of the part. With no `page`, all of it and no note.
 pub fn lines(text: &str, part: &Part, page: Option<usize>) -> Outcome {
-    let Part { line: first, column, most_lines } = *part;
-    let total = text.split_inclusive('\n').count();
-    if first > total.max(1) {
-        return Err(format!("The file has only {total} lines."));
+    let mut window = Window::new(part, page);
+    window.push(text);
+    window.finish()
+}
+
+/// Finds a page in a text that comes in pieces, and holds little more than that page.
+pub struct Window<'a> {
+    part: &'a Part,
+    page: Option<usize>,
+    /// From the start of the part.
+    kept: String,
+    /// How many lines have begun.
+    total: usize,
+    is_in_line: bool,
+    /// In the part's first line.
+    characters: usize,
+}
+
+impl<'a> Window<'a> {
+    pub fn new(part: &'a Part, page: Option<usize>) -> Self {
+        Self { part, page, kept: String::new(), total: 0, is_in_line: false, characters: 0 }
     }
-    let mut wanted = text.split_inclusive('\n').skip(first - 1).take(most_lines);
-    let line = wanted.next().unwrap_or_default();
-    let start = match line.char_indices().nth(column - 1) {
-        Some((at, _)) => &line[at..],
-        None if column == 1 => line,
-        None => return Err(format!("Line {first} has only {} characters.", line.chars().count())),
-    };
-    let Some(page) = page else { return whole(std::iter::once(start).chain(wanted).collect()) };
-    if text.is_empty() {
-        return Ok("[The file is empty.]".into());
-    }
-    if start.len() > page {
-        let shown = &start[..cut_between_keys(start, page)];
-        let next = column + shown.chars().count();
-        return Ok(format!(
-            "{shown}\n[Characters {column} to {} of the {} in line {first} of {total}. Continue with offset {first} and column {next}.]",
-            next - 1,
-            line.chars().count(),
-        ));
-    }
-    let mut shown = start.to_owned();
-    let mut last = first;
-    for line in wanted {
-        if shown.len() + line.len() > page {
-            break;
+
+    pub fn push(&mut self, text: &str) {
+        let Part { line: first, column, most_lines } = *self.part;
+        // One byte more than a page shows that the page is full.
+        let most = self.page.unwrap_or(MAX_VERBATIM_BYTES) + 1;
+        for mut piece in text.split_inclusive('\n') {
+            self.total += usize::from(!self.is_in_line);
+            self.is_in_line = !piece.ends_with('\n');
+            if self.total == first {
+                let before = (column - 1).saturating_sub(self.characters);
+                self.characters += piece.chars().count();
+                piece = piece.char_indices().nth(before).map_or("", |(at, _)| &piece[at..]);
+            }
+            let room = most.saturating_sub(self.kept.len());
+            if self.total >= first && self.total - first < most_lines && room > 0 {
+                self.kept.push_str(&piece[..piece.ceil_char_boundary(room)]);
+            }
         }
-        shown.push_str(line);
-        last += 1;
     }
-    if last < total {
-        shown += &format!("\n[Lines {first} to {last} of {total}. Continue with offset {}.]", last + 1);
+
+    pub fn finish(self) -> Outcome {
+        let Self { part: &Part { line: first, column, .. }, page, kept, total, characters, .. } = self;
+        if first > total.max(1) {
+            return Err(format!("The file has only {total} lines."));
+        }
+        if column > characters.max(1) {
+            return Err(format!("Line {first} has only {characters} characters."));
+        }
+        let Some(page) = page else { return whole(kept) };
+        if total == 0 {
+            return Ok("[The file is empty.]".into());
+        }
+        let mut wanted = kept.split_inclusive('\n');
+        let start = wanted.next().unwrap_or_default();
+        if start.len() > page {
+            let shown = &start[..cut_between_keys(start, page)];
+            let next = column + shown.chars().count();
+            return Ok(format!(
+                "{shown}\n[Characters {column} to {} of the {characters} in line {first} of {total}. Continue with offset {first} and column {next}.]",
+                next - 1,
+            ));
+        }
+        let mut shown = start.to_owned();
+        let mut last = first;
+        for line in wanted {
+            if shown.len() + line.len() > page {
+                break;
+            }
+            shown.push_str(line);
+            last += 1;
+        }
+        if last < total {
+            shown += &format!("\n[Lines {first} to {last} of {total}. Continue with offset {}.]", last + 1);
+        }
+        Ok(shown)
     }
-    Ok(shown)
+
+    /// The number of the line that the next piece begins in.
+    pub fn line(&self) -> usize {
+        self.total + usize::from(!self.is_in_line)
+    }
 }
 
 /// One page of a list, filled from the list's start.

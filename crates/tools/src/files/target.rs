@@ -105,7 +105,8 @@ impl Target {
         folder.open_with(name, OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true))
     }
 
-    pub fn read_in(&self, folder: &Dir, limit: u64) -> io::Result<Vec<u8>> {
+    /// A regular file of at most `limit` bytes.
+    pub fn open_regular(&self, folder: &Dir, limit: u64) -> io::Result<(File, Metadata)> {
         let file = self.open_in(folder)?;
         let metadata = file.metadata()?;
         regular(&metadata)?;
@@ -113,6 +114,11 @@ impl Target {
             let cause = format!("it has {} bytes, and the limit is {} KiB", metadata.len(), limit / 1024);
             return Err(io::Error::new(ErrorKind::FileTooLarge, cause));
         }
+        Ok((file, metadata))
+    }
+
+    pub fn read_in(&self, folder: &Dir, limit: u64) -> io::Result<Vec<u8>> {
+        let (file, metadata) = self.open_regular(folder, limit)?;
         let mut bytes = Vec::with_capacity(metadata.len() as usize);
         file.take(limit).read_to_end(&mut bytes)?;
         Ok(bytes)

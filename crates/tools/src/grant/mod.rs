@@ -16,11 +16,12 @@ use self::commands::CommandLimits;
 pub(crate) use self::commands::CommandPattern;
 pub(crate) use self::variables::Variables;
 use crate::call::blocking;
+use crate::files::NamedPaths;
 use crate::names::{EXECUTE_CODE, Limit, READ_FILE, READ_RESULT, READ_SKILL_FILE, RUN_COMMAND, Selector};
 use crate::skill_keys::StepKeys;
 use crate::text::{MAX_OUTPUT_BYTES, clip};
 use crate::tool::Tool;
-use crate::{Call, Rejection};
+use crate::{Call, Exposure, Rejection};
 
 #[derive(Default)]
 pub struct GrantRequest<'a> {
@@ -55,6 +56,8 @@ pub(crate) struct Bounds {
     pub bundles: Vec<PathBuf>,
     /// The folder with the conversation's attachments.
     attachments: Option<PathBuf>,
+    /// The paths that the user has named, for a call that a person can be asked about.
+    pub named: Option<NamedPaths>,
     /// A pipeline's file makes the call, and no model. The result is data: whole or an error, with no notes.
     pub verbatim: bool,
     pub keys: StepKeys,
@@ -166,12 +169,19 @@ impl Grant {
         Ok(Call { tool: Arc::clone(&tool.spec), facts: tool.facts, tier: self.tier, arguments, job })
     }
 
-    /// Runs [`Self::prepare`] where a slow disk cannot hold up the async runtime.
-    pub async fn admit(&self, name: &str, arguments: &str) -> Result<Call, Rejection> {
+    /// Runs [`Self::prepare`] where a slow disk cannot hold up the async runtime. With a run's `exposure`, the
+    /// call may ask to read a file outside the workspace.
+    pub async fn admit(
+        &self,
+        name: &str,
+        arguments: &str,
+        exposure: Option<&Exposure>,
+    ) -> Result<Call, Rejection> {
         if !self.find(name)?.takes_paths {
             return self.prepare(name, arguments);
         }
-        let grant = self.copy();
+        let mut grant = self.copy();
+        grant.bounds.named = exposure.map(|exposure| exposure.named.clone());
         let name = name.to_owned();
         let arguments = arguments.to_owned();
         blocking(move || Ok(grant.prepare(&name, &arguments))).await.map_err(Rejection::Invalid)?

@@ -2,6 +2,7 @@
 
 mod connection;
 mod endpoint;
+mod results;
 mod server;
 mod tools;
 

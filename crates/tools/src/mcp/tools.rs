@@ -6,14 +6,15 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use rmcp::ServiceError;
-use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult, JsonObject};
-use serde_json::{Value, json};
+use rmcp::model::{CallToolRequestParams, CallToolResponse, JsonObject};
+use serde_json::json;
 use skillwire_common::http::with_causes;
-use skillwire_protocol::{Content, ContentPart, Reads, ToolSpec};
+use skillwire_protocol::{Reads, ToolSpec};
 
+use super::results::{data, render};
 use super::server::{Link, Shared};
-use crate::call::{Job, Outcome, Rejection, ToolOutput};
-use crate::text::{clip, whole};
+use crate::call::{Job, Rejection, ToolOutput};
+use crate::text::clip;
 use crate::tool::{McpOrigin, Prepare, Tool};
 use crate::{McpServerConfig, ToolFacts};
 
@@ -166,42 +167,4 @@ impl Job for Request {
     fn run(self: Box<Self>) -> BoxFuture<'static, ToolOutput> {
         self.send().boxed()
     }
-}
-
-fn render(result: &CallToolResult) -> ToolOutput {
-    let blocks = result.content.iter().filter_map(|block| serde_json::to_value(block).ok());
-    let mut parts: Vec<String> = blocks.map(|block| text_of(&block)).collect();
-    if parts.is_empty() {
-        parts.push(result.structured_content.as_ref().map_or_else(|| "[No output]".into(), Value::to_string));
-    }
-    let content = Content(parts.into_iter().map(ContentPart::Text).collect());
-    if result.is_error == Some(true) { ToolOutput::failure(content) } else { ToolOutput::success(content) }
-}
-
-/// The result for a tool stage, which can pass on nothing but text. A link counts as its address.
-fn data(result: &CallToolResult) -> Outcome {
-    let mut parts = Vec::new();
-    for block in result.content.iter().filter_map(|block| serde_json::to_value(block).ok()) {
-        let text = block.get("resource").unwrap_or(&block)["text"].as_str().or(block["uri"].as_str());
-        let not_text = || {
-            format!(
-                "The call was made, but a stage cannot pass on its result: {} is not text.",
-                text_of(&block)
-            )
-        };
-        parts.push(text.ok_or_else(not_text)?.to_owned());
-    }
-    if parts.is_empty() {
-        parts.extend(result.structured_content.as_ref().map(Value::to_string));
-    }
-    whole(parts.join("\n"))
-}
-
-/// Text as it is, and a short note for anything else.
-fn text_of(block: &Value) -> String {
-    let inner = block.get("resource").unwrap_or(block);
-    inner["text"].as_str().map(str::to_owned).unwrap_or_else(|| {
-        let facts = [&block["type"], &inner["mimeType"], &inner["uri"]];
-        format!("[{}]", facts.iter().filter_map(|fact| fact.as_str()).collect::<Vec<_>>().join(" "))
-    })
 }

@@ -60,12 +60,12 @@ impl LazyClient {
 }
 
 /// The body after decompression, refused as soon as it passes the limit.
-async fn body(mut response: Response) -> Result<Vec<u8>, String> {
+async fn body(mut response: Response, limit: usize) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(explain)? {
         bytes.extend_from_slice(&chunk);
-        if bytes.len() > MAX_BODY_BYTES {
-            return Err(format!("The answer is larger than {} MiB.", MAX_BODY_BYTES >> 20));
+        if bytes.len() > limit {
+            return Err(format!("The answer is larger than {} MiB.", limit >> 20));
         }
     }
     Ok(bytes)

@@ -20,6 +20,10 @@ const DECLARATION_BYTES: usize = 1024;
 
 const UNSEEN: &[&str] = &["head", "meta", "script", "style", "template"];
 
+/// Parts of the types under which images and documents are served.
+const MAY_BE_READ: &[&str] =
+    &["image/", "pdf", "officedocument", "opendocument", "vnd.ms-", "msword", "octet-stream", "download"];
+
 pub struct Text {
     pub text: String,
     /// The page has other text besides.
@@ -29,20 +33,25 @@ pub struct Text {
 }
 
 pub struct ContentType {
+    pub name: String,
+    /// Otherwise it may be an image or a document, and its bytes tell.
+    pub is_text: bool,
     html: bool,
     encoding: Option<&'static Encoding>,
 }
 
 impl ContentType {
-    /// Refuses what is not text before it is downloaded.
+    /// Refuses what cannot be read before it is downloaded.
     pub fn parse(header: Option<&str>) -> Result<Self, String> {
         let header = header.unwrap_or("text/html").to_ascii_lowercase();
         let kind = header.split(';').next().unwrap_or_default().trim();
         let textual = ["json", "xml", "yaml", "javascript", "toml"].iter().any(|end| kind.ends_with(end));
-        if !textual && !kind.starts_with("text/") {
-            return Err(format!("The page is {kind}, which web_fetch cannot read as text."));
+        let is_text = textual || kind.starts_with("text/");
+        if !is_text && !MAY_BE_READ.iter().any(|part| kind.contains(part)) {
+            return Err(unreadable(kind));
         }
-        Ok(Self { html: kind.contains("html"), encoding: declared(header.as_bytes()) })
+        let encoding = declared(header.as_bytes());
+        Ok(Self { name: kind.to_owned(), is_text, html: kind.contains("html"), encoding })
     }
 
     pub fn text(&self, bytes: &[u8], url: &Url, whole_page: bool) -> Result<Text, String> {
@@ -70,6 +79,10 @@ impl ContentType {
         let is_part = letters(&Document::from(article.content)) < all;
         Ok(Text { text: titled(&article.title, &article.text_content), is_part, is_damaged })
     }
+}
+
+pub fn unreadable(kind: &str) -> String {
+    format!("The page is {kind}, which web_fetch cannot read.")
 }
 
 fn titled(title: &str, body: &str) -> String {

@@ -176,7 +176,7 @@ impl Search {
         let request = self.request(self.service.client.get().await?).header(ACCEPT, "application/json");
         let response = request.send().await.map_err(explain)?;
         let status = response.status();
-        let bytes = body(response).await?;
+        let bytes = body(response, super::MAX_BODY_BYTES).await?;
         if !status.is_success() {
             let advice = match (self.service.provider, status) {
                 (SearchProvider::Searxng, StatusCode::FORBIDDEN) => {

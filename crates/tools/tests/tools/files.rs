@@ -262,14 +262,14 @@ async fn skill_files_are_confined_to_the_skill() {
     let files =
         [("references/a.md", "guide"), (".env", "classified"), ("largest", &largest), ("huge", &longer)];
     let grant = fixture.grant_for(&fixture.bundling(&files));
-    fixture.write("home/skills/kit/image.png", b"\x89PNG");
+    fixture.write("home/skills/kit/image.png", b"\x89PNG\r\n");
     fixture.link("home/skills/kit/out", "../../token");
     let read = async |path: &str| call(&grant, "read_skill_file", json!({ "path": path })).await;
     assert_eq!(read("references/a.md").await.unwrap(), "guide");
     assert_eq!(read("references").await.unwrap(), "a.md");
     assert_eq!(read("largest").await.unwrap(), largest);
     assert!(read("huge").await.unwrap().ends_with("Continue with offset 1 and column 262145.]"));
-    assert_fails(read("image.png").await, "as text");
+    assert!(read("image.png").await.unwrap().contains("is an image"));
     for path in ["../../token", "out", ".env", "../../../work/notes.txt"] {
         assert_fails(read(path).await, "outside the skill's directory");
     }

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod documents;
 mod files;
 mod grant_properties;
 mod grants;

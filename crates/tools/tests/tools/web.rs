@@ -12,7 +12,7 @@ use skillwire_tools::Exposure;
 
 use crate::support::*;
 
-async fn serve(app: Router) -> u16 {
+pub async fn serve(app: Router) -> u16 {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let port = listener.local_addr().unwrap().port();
     tokio::spawn(async { axum::serve(listener, app).await });
