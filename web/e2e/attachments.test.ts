@@ -29,7 +29,7 @@ test("a message waits for its uploads, and keeps its files through a reload, Ret
   const { page, server } = await openApp({
     files: { "desktop/folder/a.txt": "a", "desktop/big.bin": "x".repeat(8_000_000) },
     config: "limits: { file_bytes: 2048 }",
-    expectedErrors: /413|ERR_FAILED|ERR_CONNECTION_RESET/,
+    expectedErrors: /413|net::ERR_/,
   });
   const tray = page.getByRole("list", { name: "Files to send" });
   const composer = page.getByRole("textbox", { name: "Message" });
@@ -114,7 +114,7 @@ test("HTML and SVG reach neither the API nor another server, whether shown or do
   onTestFinished(() => listener.close().closeAllConnections());
   const { page, server } = await openApp({
     script: () => ({ text: `![here](chart.svg) ![there](${outside}/chart.svg)` }),
-    expectedErrors: new RegExp(`Content Security Policy|sandbox|401|403|${outside}`),
+    expectedErrors: new RegExp(`Content Security Policy|sandbox|401|403|net::ERR_|${outside}`),
   });
   const api = `${server.url}/api/status`;
   const statuses = new Set<number>();
@@ -154,7 +154,7 @@ test("HTML and SVG reach neither the API nor another server, whether shown or do
     const href = await link.evaluate(({ href }: HTMLAnchorElement) => href);
     const [download] = await Promise.all([
       page.waitForEvent("download"),
-      page.evaluate((to) => void open(to), href),
+      page.evaluate((to) => location.assign(to), href),
     ]);
     expect(download.suggestedFilename()).toMatch(/^(report\.html|chart\.svg)$/);
   }

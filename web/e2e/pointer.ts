@@ -55,18 +55,18 @@ export async function secondTab(page: Page): Promise<Page> {
   return tab;
 }
 
-/** Drags files or folders in from the desktop. `whileHeld` runs before they are let go. */
-export async function dropFiles(
-  target: Locator,
-  paths: string[],
-  whileHeld?: () => Promise<unknown>,
-): Promise<void> {
+/** Drags files or folders in from the desktop. */
+export async function dropFiles(target: Locator, paths: string[]): Promise<void> {
   const point = await centreOf(target);
   const devtools = await target.page().context().newCDPSession(target.page());
   const data = { items: [], files: paths, dragOperationsMask: 1 };
+  // The browser answers before the page has heard of the drop.
+  const heard = await target.page().evaluateHandle(() => ({
+    drop: new Promise<void>((resolve) => addEventListener("drop", () => resolve(), { once: true })),
+  }));
   for (const type of ["dragEnter", "dragOver", "drop"] as const) {
-    if (type === "drop") await whileHeld?.();
     await devtools.send("Input.dispatchDragEvent", { type, data, ...point });
   }
+  await heard.evaluate(({ drop }) => drop);
   await devtools.detach();
 }

@@ -6,7 +6,7 @@ import { violations } from "./accessibility";
 import { openBoard } from "./board";
 import { button, expectAttribute, expectText, gate, openApp, say } from "./harness";
 import { clickOn, dropFiles } from "./pointer";
-import { AUTONOMOUS, command, WORKBOOK_FILES, WORKBOOK_REQUEST, workbookScript } from "./samples";
+import { AUTONOMOUS, command, PIXEL, WORKBOOK_FILES, WORKBOOK_REQUEST, workbookScript } from "./samples";
 
 test("a dropped CSV becomes a workbook to preview, download and take back", async () => {
   const finish = gate();
@@ -27,7 +27,7 @@ test("a dropped CSV becomes a workbook to preview, download and take back", asyn
   await page.reload();
   await turn.getByRole("img", { name: "Revenue by region" }).waitFor();
   await turn.locator(".markdown").getByRole("link", { name: "sales.csv" }).waitFor();
-  await button(files, "Undo").hover();
+  await files.getByRole("button", { name: "Undo", disabled: false }).waitFor();
   expect(await violations(page)).toEqual([]);
   await clickOn(turn.getByRole("link", { name: "The workbook" }));
   const preview = page.getByRole("dialog", { name: "sales.xlsx" });
@@ -86,6 +86,23 @@ test("among many files one is undone, a later edit is protected, and Retry rewin
     "old\n",
     false,
   ]);
+});
+
+test("an image that a tool read shows with its call, and so does a model's not seeing it", async () => {
+  const { page, model } = await openApp({ files: { "workspace/dot.png": PIXEL } });
+  // The model's server refuses the request that has the image, as one without vision does.
+  model.script = () =>
+    [
+      { calls: [{ name: "read_file", arguments: { path: "dot.png" } }] },
+      { status: 400, text: "This model does not support image input." },
+    ][model.requests.length - 1] ?? { text: "I tried." };
+  const turn = await say(page, "/code look");
+  await expectAttribute(turn, "data-status", "done");
+  const image = turn
+    .getByRole("list", { name: "Files from read_file" })
+    .getByRole("img", { name: "dot.png" });
+  await expect.poll(() => image.evaluate(({ naturalWidth }: HTMLImageElement) => naturalWidth)).toBe(1);
+  await expectText(turn.locator(".notice"), /cannot see/);
 });
 
 test("files travel through a pipeline, and a part of it runs with them again", async () => {

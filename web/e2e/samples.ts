@@ -17,7 +17,7 @@ West,February,24010
 
 const REPORT_PROGRAM = `import csv, sys, zipfile
 
-head, *rows = csv.reader(open(sys.argv[2]))
+head, *rows = csv.reader(open(sys.argv[3]))
 totals = {}
 for region, _, revenue in rows:
     totals[region] = totals.get(region, 0) + int(revenue)
@@ -32,7 +32,7 @@ def relations(kind, targets):
     each = (f'<Relationship Id="r{n}" Type="{related}/{kind}" Target="{to}"/>' for n, to in enumerate(targets))
     return f'<Relationships xmlns="{base}/package/2006/relationships">{"".join(each)}</Relationships>'
 
-with zipfile.ZipFile(sys.argv[1], "w") as book:
+with zipfile.ZipFile(sys.argv[2], "w") as book:
     book.writestr("[Content_Types].xml", f'<Types xmlns="{base}/package/2006/content-types"/>')
     book.writestr("_rels/.rels", relations("officeDocument", ["xl/workbook.xml"]))
     book.writestr("xl/_rels/workbook.xml.rels", relations("worksheet", [f"worksheets/{name}.xml" for name in sheets]))
@@ -67,7 +67,7 @@ export function command(line: string): Answer {
 export function workbookScript(finish: Promise<unknown> = Promise.resolve()): Script {
   return ({ lastUser, toolResults }) =>
     toolResults.length === 0
-      ? command(`python3 report.py sales.xlsx ${/\/[^\s"`]+\/sales\.csv/.exec(lastUser)?.[0]}`)
+      ? command(`python3 report.py --workbook sales.xlsx ${/\/[^\s"`]+\/sales\.csv/.exec(lastUser)?.[0]}`)
       : {
           text: [
             finish,
@@ -99,3 +99,9 @@ export function pdfOf(...lines: string[]): string {
   });
   return `${body}${table}trailer\n<< /Size ${objects.length + 1} /Root 1 0 R >>\nstartxref\n${body.length}\n%%EOF\n`;
 }
+
+/** A PNG of one pixel. */
+export const PIXEL = Buffer.from(
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==",
+  "base64",
+);
