@@ -33,7 +33,7 @@ test("canvas and run", async () => {
   await turn.getByRole("button", { name: "Why this skill?" }).click();
   await turn.getByRole("link", { name: "Run details" }).click();
   await page.getByRole("slider").waitFor();
-
+  await page.getByRole("button", { name: "Undo", disabled: false }).nth(1).waitFor();
   await shoot(page, "run");
 });
 
