@@ -59,6 +59,11 @@ impl Recording {
         self.settled.cancelled().await;
         self.refusal.try_recv().ok()
     }
+
+    /// For a process that goes on in the background. The run's end does not wait for it.
+    pub fn detach(self) {
+        self.settled.cancel();
+    }
 }
 
 impl Drop for Recording {

@@ -69,6 +69,7 @@ impl Conversations {
     /// Cancels whatever is going on in it, then deletes it with its runs.
     pub async fn delete(&self, id: &str) -> Result<(), EngineError> {
         self.engine.cancel_turns(id, "", &[RunStatus::Running, RunStatus::Waiting]).await?;
+        self.engine.stop_processes(|process| process.conversation == id);
         if !self.store.delete_conversation(id).await? {
             return Err(EngineError::not_found("conversation", id));
         }

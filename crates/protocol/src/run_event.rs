@@ -118,6 +118,12 @@ pub enum RunEvent {
         #[ts(as = "Option<_>", optional)]
         files: Vec<FileInfo>,
     },
+    /// A command stands still until a person has answered about a host.
+    #[serde(rename = "tool.paused")]
+    ToolPaused { step: StepPath, call: String },
+    /// A command reached a host, or could not for the cause in `problem`. With no `port`, it only got to the lookup.
+    #[serde(rename = "tool.connected")]
+    Connected { step: StepPath, call: String, host: String, port: Option<u16>, problem: Option<String> },
     /// What a call did to files. A later change of the same path replaces an earlier one.
     #[serde(rename = "files.changed")]
     FilesChanged { step: StepPath, changes: Vec<FileChange> },

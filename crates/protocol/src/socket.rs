@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use crate::{
     AgentInfo, Approval, ChannelInfo, CommandInfo, Conversation, Diagnostic, JournalEntry, PipelineInfo,
-    Progress, RoutingTests, RunDetail, RunRecord, SkillInfo, Status, ToolInfo,
+    ProcessInfo, Progress, RoutingTests, RunDetail, RunRecord, SkillInfo, Status, ToolInfo,
 };
 
 /// One text frame.
@@ -72,6 +72,9 @@ pub enum StateEvent {
     /// `GET /api/people` has something new.
     #[serde(rename = "people.changed")]
     PeopleChanged,
+    /// For a command that runs for more than a moment, at most four times a second.
+    #[serde(rename = "process.changed")]
+    ProcessChanged { process: ProcessInfo },
     #[serde(rename = "status")]
     Status { status: Status },
     #[serde(rename = "progress")]

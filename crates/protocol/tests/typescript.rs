@@ -62,6 +62,7 @@ fn the_page_has_the_current_types() {
         PipelineReport,
         PipelineRename,
         PipelineSave,
+        ProcessList,
         RelinkRequest,
         RestoreRequest,
         ResumeRequest,

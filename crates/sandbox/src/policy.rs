@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -18,7 +19,12 @@ pub struct Policy {
     pub guarded: LazyLock<Guarded, Box<dyn FnOnce() -> Guarded + Send>>,
     /// Installed software that can be read and run, besides the system's own.
     pub software: Vec<PathBuf>,
+    /// The whole network is open. Otherwise every connection goes to the attendant, or to the program's own loopback.
     pub network: bool,
+    /// An address in 127.0.0.0/8. Programs that have the same one can reach each other.
+    pub loopback: Ipv4Addr,
+    /// It may commit, branch and make work trees in the repositories that lie where it can write.
+    pub git: bool,
     /// The program's whole environment, except that `HOME` and `TMPDIR` default to its scratch folder.
     pub variables: BTreeMap<OsString, OsString>,
     pub limits: Limits,
@@ -32,8 +38,6 @@ pub struct Limits {
     pub memory_bytes: u64,
     /// Processes and threads at one time.
     pub processes: u64,
-    /// For each of standard output and standard error.
-    pub output_bytes: usize,
     /// For each file that it writes.
     pub file_bytes: u64,
 }

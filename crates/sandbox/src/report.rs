@@ -4,12 +4,10 @@ use std::io;
 use std::path::PathBuf;
 
 pub struct Report {
-    pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
     pub ending: Ending,
     /// A new process or thread was refused at least once.
     pub reached_process_limit: bool,
-    /// The last few paths that the program was refused, if it failed.
+    /// The last paths that the program was refused, if it failed. Programs get by without many of them.
     pub refused: Vec<Refusal>,
 }
 
@@ -37,4 +35,14 @@ pub enum RunError {
     NotExecutable(io::Error),
     #[error(transparent)]
     Io(#[from] io::Error),
+}
+
+impl RunError {
+    pub(crate) fn of_start(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound => Self::NotFound,
+            io::ErrorKind::PermissionDenied => Self::NotExecutable(error),
+            _ => Self::Io(error),
+        }
+    }
 }

@@ -27,6 +27,7 @@ impl HttpServer {
     ) -> std::io::Result<Self> {
         let bound =
             listener.as_ref().map_or(Ok(SocketAddr::from(([127, 0, 0, 1], 0))), TcpListener::local_addr)?;
+        skillwire_gateway::set_own_port(bound.port());
         let server = Arc::new(Server {
             engine: Arc::clone(&app.engine),
             state: Arc::clone(&app.state),

@@ -9,9 +9,9 @@ use skillwire_protocol::{ApprovalKind, Content, Preview, PreviewFormat, Tier, To
 use skillwire_sandbox::Observer;
 use url::Url;
 
-use crate::Exposure;
 use crate::text::one_line;
 use crate::tool::{Reach, ToolFacts};
+use crate::{Exposure, Launch};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Rejection {
@@ -78,6 +78,11 @@ pub(crate) trait Job: Send + Sync {
         Caution::None
     }
 
+    /// Some for a job that runs a program.
+    fn launch(&self) -> Option<&Launch> {
+        None
+    }
+
     /// Where a job that changes files keeps the observer that it tells first.
     fn observer(&mut self) -> Option<&mut Option<Arc<dyn Observer>>> {
         None
@@ -138,6 +143,13 @@ impl Call {
     /// Some for a host tool, which the engine then runs.
     pub fn host_arguments(&self) -> Option<&Value> {
         self.job.is_none().then_some(&self.arguments)
+    }
+
+    /// Some for a call that runs a program. A caller that can ask a person starts it, in the place of [`Call::run`].
+    pub fn launch(&self) -> Option<Launch> {
+        let mut launch = self.job.as_ref()?.launch()?.clone();
+        launch.may_ask = self.tier == Tier::Supervised;
+        Some(launch)
     }
 
     /// Some for a call that can change files. An observer that is put there hears of each change before it is made.

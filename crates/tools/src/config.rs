@@ -86,9 +86,13 @@ pub enum SearchProvider {
 pub struct SandboxConfig {
     /// More paths that code can read and run, such as `~/.rustup`.
     pub read: Vec<PathBuf>,
-    /// More paths that code can write. Naming `.git` lets it commit.
+    /// More paths that code can write. Naming `.git` opens all of it, its hooks too.
     pub write: Vec<PathBuf>,
-    /// Lets code use the network.
+    /// Hosts that code may reach without a question. `*.example.org` stands for all names below that one.
+    pub hosts: Vec<String>,
+    /// How long a background process outlasts the last command of its conversation. Default: 1800.
+    pub idle_seconds: Option<u64>,
+    /// Opens the whole network to code, with no questions and no record.
     pub network: bool,
     /// Environment variables for code.
     pub env: IndexMap<String, Scalar>,

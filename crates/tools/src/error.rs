@@ -5,6 +5,10 @@
 pub enum ToolsError {
     #[error("filesystem.deny_patterns: {0}. Write patterns as in a .gitignore file.")]
     DenyPattern(#[from] ignore::Error),
+    #[error(
+        "sandbox.hosts: {0:?} is no host. Write a name such as example.org or *.example.org, with no scheme or port."
+    )]
+    Host(String),
     #[error("web.search: {0}")]
     Search(String),
     #[error("mcp_servers.{server}: {problem}")]

@@ -6,6 +6,8 @@ use crate::tool::Tool;
 pub const RUN_COMMAND: &str = "run_command";
 pub const EXECUTE_CODE: &str = "execute_code";
 pub const READ_FILE: &str = "read_file";
+pub const READ_PROCESS: &str = "read_process";
+pub const STOP_PROCESS: &str = "stop_process";
 pub const READ_RESULT: &str = "read_result";
 pub const READ_SKILL_FILE: &str = "read_skill_file";
 
@@ -42,6 +44,8 @@ fn table(key: &str) -> Option<&'static [&'static str]> {
         "webfetch" | "fetchurl" => &["web_fetch"],
         "executecode" => &[EXECUTE_CODE],
         "runcommand" | "bash" | "shell" | "terminal" | "runshellcommand" => &[RUN_COMMAND],
+        "readprocess" | "bashoutput" => &[READ_PROCESS],
+        "stopprocess" | "killshell" | "killbash" => &[STOP_PROCESS],
         "todo" | "todowrite" | "todoread" | "writetodos" | "updateplan" => &["todo"],
         "askuser" | "askuserquestion" => &["ask_user"],
         "activateskill" | "skill" | "loadskill" => &["activate_skill"],

@@ -26,7 +26,7 @@ impl Toolset {
         let jail = Arc::new(Jail::new(&config.filesystem, places)?);
         let mut tools = files::tools(&jail);
         tools.extend(web::tools(&config.web)?);
-        tools.extend(sandbox::tools(&config.sandbox, &jail));
+        tools.extend(sandbox::tools(&config.sandbox, &jail)?);
         tools.extend(host.into_iter().map(Tool::from));
         for (name, server) in &config.mcp_servers {
             mcp::validate(name, server)?;

@@ -831,6 +831,32 @@ title: string, format: PreviewFormat, text: string, };
 
 export type PreviewFormat = "text" | "diff" | "command" | "json";
 
+export type ProcessInfo = { id: string, conversation: string, 
+/**
+ * The call that started it.
+ */
+run: string, step: StepPath, call: string, skill: string | null, command: string, 
+/**
+ * It outlasts that call.
+ */
+background: boolean, state: ProcessState, started_at: number, 
+/**
+ * Where a browser on the server's machine reaches the ports that it listens on, as `ADDRESS:PORT`.
+ */
+addresses: Array<string>, 
+/**
+ * The end of what it has printed.
+ */
+output: string, };
+
+export type ProcessList = { 
+/**
+ * Oldest first.
+ */
+processes: Array<ProcessInfo>, };
+
+export type ProcessState = "running" | "paused" | "ended";
+
 /**
  * A download or an indexing job in the background.
  */
@@ -1060,7 +1086,7 @@ shortened?: boolean,
 /**
  * The images and other files in the result.
  */
-files?: Array<FileInfo>, } | { "type": "files.changed", step: StepPath, changes: Array<FileChange>, } | { "type": "step.notice", step: StepPath, text: string, } | { "type": "tool.refused", step: StepPath, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: StepPath, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, answered_by?: Actor, } | { "type": "step.finished", step: StepPath, status: StepStatus, 
+files?: Array<FileInfo>, } | { "type": "tool.paused", step: StepPath, call: string, } | { "type": "tool.connected", step: StepPath, call: string, host: string, port: number | null, problem: string | null, } | { "type": "files.changed", step: StepPath, changes: Array<FileChange>, } | { "type": "step.notice", step: StepPath, text: string, } | { "type": "tool.refused", step: StepPath, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: StepPath, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, answered_by?: Actor, } | { "type": "step.finished", step: StepPath, status: StepStatus, 
 /**
  * The output, or the cause of the failure.
  */
@@ -1150,7 +1176,7 @@ shortened?: boolean,
 /**
  * The images and other files in the result.
  */
-files?: Array<FileInfo>, } | { "type": "files.changed", step: StepPath, changes: Array<FileChange>, } | { "type": "step.notice", step: StepPath, text: string, } | { "type": "tool.refused", step: StepPath, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: StepPath, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, answered_by?: Actor, } | { "type": "step.finished", step: StepPath, status: StepStatus, 
+files?: Array<FileInfo>, } | { "type": "tool.paused", step: StepPath, call: string, } | { "type": "tool.connected", step: StepPath, call: string, host: string, port: number | null, problem: string | null, } | { "type": "files.changed", step: StepPath, changes: Array<FileChange>, } | { "type": "step.notice", step: StepPath, text: string, } | { "type": "tool.refused", step: StepPath, call: string, tool: string, reason: string, } | { "type": "skill.activated", step: StepPath, skill: string, tools: Array<string>, loaded?: Array<Loaded>, } | { "type": "approval.requested", approval: Approval, } | { "type": "approval.resolved", id: string, decision: Decision, answered_by?: Actor, } | { "type": "step.finished", step: StepPath, status: StepStatus, 
 /**
  * The output, or the cause of the failure.
  */
@@ -1579,7 +1605,7 @@ conversation: string | null, created_at: number, };
 
 export type StandingApprovalList = { standing: Array<StandingApproval>, };
 
-export type StateEvent = { "type": "snapshot" } & Snapshot | { "type": "skill.added", id: string, skill: SkillInfo, } | { "type": "skill.modified", id: string, skill: SkillInfo, } | { "type": "skill.removed", id: string, } | { "type": "skill.error", path: string, id: string | null, line: number | null, message: string, } | { "type": "skill.status", id: string, skill: SkillInfo, } | { "type": "skill.tested", id: string, tests: RoutingTests, } | { "type": "diagnostics", path: string, diagnostics: Array<Diagnostic>, } | { "type": "pipeline.changed", id: string, pipeline: PipelineInfo, } | { "type": "pipeline.removed", id: string, } | { "type": "journal.added", entry: JournalEntry, } | { "type": "agents", agents: Array<AgentInfo>, } | { "type": "commands", commands: Array<CommandInfo>, } | { "type": "tools", tools: Array<ToolInfo>, } | { "type": "channels", channels: Array<ChannelInfo>, } | { "type": "schedules.changed" } | { "type": "directives.changed" } | { "type": "people.changed" } | { "type": "status", status: Status, } | { "type": "progress", progress: Progress, } | { "type": "conversation.changed", conversation: Conversation, } | { "type": "conversation.removed", id: string, } | { "type": "run.undone", run: string, };
+export type StateEvent = { "type": "snapshot" } & Snapshot | { "type": "skill.added", id: string, skill: SkillInfo, } | { "type": "skill.modified", id: string, skill: SkillInfo, } | { "type": "skill.removed", id: string, } | { "type": "skill.error", path: string, id: string | null, line: number | null, message: string, } | { "type": "skill.status", id: string, skill: SkillInfo, } | { "type": "skill.tested", id: string, tests: RoutingTests, } | { "type": "diagnostics", path: string, diagnostics: Array<Diagnostic>, } | { "type": "pipeline.changed", id: string, pipeline: PipelineInfo, } | { "type": "pipeline.removed", id: string, } | { "type": "journal.added", entry: JournalEntry, } | { "type": "agents", agents: Array<AgentInfo>, } | { "type": "commands", commands: Array<CommandInfo>, } | { "type": "tools", tools: Array<ToolInfo>, } | { "type": "channels", channels: Array<ChannelInfo>, } | { "type": "schedules.changed" } | { "type": "directives.changed" } | { "type": "people.changed" } | { "type": "process.changed", process: ProcessInfo, } | { "type": "status", status: Status, } | { "type": "progress", progress: Progress, } | { "type": "conversation.changed", conversation: Conversation, } | { "type": "conversation.removed", id: string, } | { "type": "run.undone", run: string, };
 
 export type Status = { skills: number, index: IndexState, version: string, 
 /**

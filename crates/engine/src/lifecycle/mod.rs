@@ -19,7 +19,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use skillwire_checkpoints::Checkpoints;
 use skillwire_files::Files;
-use skillwire_protocol::{Run, RunDetail, RunEvent, RunExport, RunStatus};
+use skillwire_protocol::{ProcessInfo, ProcessState, Run, RunDetail, RunEvent, RunExport, RunStatus};
 use skillwire_state::chats::ChatAddress;
 use skillwire_state::management::SkillManager;
 use skillwire_state::{Library, LiveState};
@@ -33,7 +33,7 @@ pub(crate) use self::start::check_size;
 use self::task::Active;
 use crate::error::EngineError;
 use crate::record::{LiveRuns, Observer, Opening, Redactor, Watcher};
-use crate::run::Resources;
+use crate::run::{Processes, Resources};
 
 /// How often the store is asked about a run that another process executes.
 const POLL_EVERY: Duration = Duration::from_millis(50);
@@ -66,6 +66,7 @@ impl Engine {
             store: store.clone(),
             checkpoints: Checkpoints::new(store.clone(), files.clone()),
             files,
+            processes: Arc::new(Processes::new(Arc::clone(&state))),
             state: Arc::clone(&state),
             live_runs: Arc::new(LiveRuns::new(Arc::clone(&state.feed))),
             loader: Arc::default(),
@@ -152,6 +153,21 @@ impl Engine {
             }
         }
         Ok(RunExport { detail, texts })
+    }
+
+    /// The commands that are running on this server.
+    pub fn processes(&self) -> Vec<ProcessInfo> {
+        let processes = &self.resources.processes;
+        let all = processes.find(|_| true);
+        all.iter()
+            .map(|tracked| processes.describe(tracked))
+            .filter(|info| info.state != ProcessState::Ended)
+            .collect()
+    }
+
+    /// Ends these commands. A model that asks after one is told that it was killed.
+    pub fn stop_processes(&self, unwanted: impl Fn(&ProcessInfo) -> bool) {
+        self.resources.processes.find(unwanted).iter().for_each(|tracked| tracked.process.stop());
     }
 
     /// How many runs this process is executing.

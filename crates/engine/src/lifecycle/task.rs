@@ -82,6 +82,9 @@ impl Engine {
             };
             engine.resources.checkpoints.close(&active.id).await;
             let waits = matches!(result, Err(Halt::Waiting));
+            if !waits {
+                engine.resources.processes.remove(|info| !info.background && info.run == active.id);
+            }
             conclude(&snapshot, &active.log, result);
             let superseded = active.log.settle().await.is_err();
             engine.retire(&active);

@@ -22,6 +22,8 @@ pub(crate) struct RunHistory {
     /// The steps that were shown only a part of some result.
     shortened: HashSet<StepPath>,
     notices: HashSet<String>,
+    /// The calls that have waited for a person in mid-course, and have no result yet.
+    paused: HashSet<(StepPath, String)>,
     /// The approvals that wait, by id.
     pub open: HashMap<String, Approval>,
     decisions: HashMap<String, Decision>,
@@ -102,6 +104,9 @@ impl RunHistory {
 
     pub fn push(&mut self, record: Arc<RunRecord>) {
         if let RunEvent::ToolFinished { step, call, files, shortened, .. } = &record.event {
+            if !self.paused.is_empty() {
+                self.paused.remove(&(step.clone(), call.clone()));
+            }
             self.shortened.extend(shortened.then(|| step.clone()));
             if !files.is_empty() {
                 self.result_files.entry(step.clone()).or_default().insert(call.clone(), files.clone());
@@ -123,6 +128,7 @@ impl RunHistory {
             RunEvent::FilesChanged { step, .. } => {
                 self.file_changes.entry(step.clone()).or_default().push(Arc::clone(&record))
             }
+            RunEvent::ToolPaused { step, call } => _ = self.paused.insert((step.clone(), call.clone())),
             RunEvent::Notice { text, .. } => _ = self.notices.insert(text.clone()),
             RunEvent::Routed { .. } => _ = self.routed_at.get_or_insert(record.n),
             RunEvent::ApprovalRequested { approval } => {
@@ -156,6 +162,7 @@ impl RunHistory {
             self.file_changes.remove(&step);
             self.result_files.remove(&step);
             self.shortened.remove(&step);
+            self.paused.retain(|(paused, _)| *paused != step);
         }
     }
 
@@ -185,6 +192,10 @@ impl RunHistory {
 
     pub fn has_shortened_result(&self, step: &StepPath) -> bool {
         self.shortened.contains(step)
+    }
+
+    pub fn is_paused(&self, step: &StepPath, call: &str) -> bool {
+        !self.paused.is_empty() && self.paused.contains(&(step.clone(), call.to_owned()))
     }
 
     pub fn has_notice(&self, text: &str) -> bool {
@@ -270,7 +281,10 @@ impl RunHistory {
                 RunEvent::ToolCalled { step, call, tool, effects: true, .. } => {
                     _ = cut.insert((step, call), tool)
                 }
-                RunEvent::ToolFinished { step, call, .. } => _ = cut.swap_remove(&(step, call)),
+                // A paused call finds out by itself whether its command is still there.
+                RunEvent::ToolFinished { step, call, .. } | RunEvent::ToolPaused { step, call } => {
+                    _ = cut.swap_remove(&(step, call))
+                }
                 _ => {}
             }
         }

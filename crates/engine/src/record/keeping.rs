@@ -30,6 +30,8 @@ pub fn keeping(event: &RunEvent) -> Keeping {
         | RunEvent::Activated { .. }
         | RunEvent::FilesChanged { .. }
         | RunEvent::Notice { .. }
+        | RunEvent::ToolPaused { .. }
+        | RunEvent::Connected { .. }
         | RunEvent::Sent { .. }
         | RunEvent::NewConversation { .. } => Keeping::Soon,
         RunEvent::ToolCalled { effects: true, .. }

@@ -161,6 +161,14 @@ impl Log {
         }
     }
 
+    /// For work that may outlast the run's task. A log that has ended or waits takes nothing more.
+    pub fn record_if_open(&self, event: RunEvent) {
+        let mut state = self.state.lock();
+        if !state.closed {
+            self.append(&mut state, event);
+        }
+    }
+
     pub fn record(&self, event: RunEvent) {
         self.append(&mut self.state.lock(), event);
     }

@@ -11,7 +11,7 @@ use skillwire_protocol::{
 };
 use skillwire_state::StateSnapshot;
 use skillwire_store::Turn;
-use skillwire_tools::Exposure;
+use skillwire_tools::{Exposure, Grant};
 use tokio::sync::OnceCell;
 use tracing::Instrument;
 
@@ -197,6 +197,13 @@ impl RunContext {
             Err(_) => {}
         }
         result
+    }
+
+    pub fn offer_processes(&self, grant: &mut Grant) {
+        if grant.has_effects() {
+            let running = self.resources.processes.in_background(&self.info.conversation);
+            grant.offer_processes(running.iter().map(|tracked| (&*tracked.info.id, &*tracked.info.command)));
+        }
     }
 
     /// Tells the user something, once in a run.

@@ -8,6 +8,7 @@ mod fan_out;
 mod files;
 mod halt;
 mod named_files;
+mod processes;
 mod resources;
 
 use skillwire_protocol::{Content, Cut, FileInfo, Port};
@@ -17,6 +18,7 @@ pub(crate) use self::context::{HISTORY_TURNS, RunContext, expose};
 pub(crate) use self::fan_out::{Width, fan_out};
 pub(crate) use self::files::merge_files;
 pub(crate) use self::halt::{Halt, RunFailure};
+pub(crate) use self::processes::{Processes, Tracked};
 pub(crate) use self::resources::Resources;
 
 /// What a step gives.

@@ -11,6 +11,7 @@ use skillwire_state::management::SkillManager;
 use skillwire_state::{DEFAULT_AGENT, Library, LiveState, put_skill};
 use skillwire_store::Store;
 
+use super::Processes;
 use crate::budget::DailyTokens;
 use crate::error::EngineError;
 use crate::record::{LiveRuns, Revealed, Watcher};
@@ -18,6 +19,7 @@ use crate::record::{LiveRuns, Revealed, Watcher};
 pub(crate) struct Resources {
     pub store: Store,
     pub files: Files,
+    pub processes: Arc<Processes>,
     pub checkpoints: Checkpoints,
     pub state: Arc<LiveState>,
     pub live_runs: Arc<LiveRuns>,

@@ -171,7 +171,8 @@ impl CallSite<'_> {
         let is_entered = |history: &RunHistory| {
             history.step(self.path).iter().rev().take_while(in_this_round).any(is_this)
         };
-        if !effects && self.run.log.history(is_entered) {
+        let is_paused = |history: &RunHistory| history.is_paused(self.path, &call.id);
+        if self.run.log.history(|history| if effects { is_paused(history) } else { is_entered(history) }) {
             return;
         }
         let ToolCall { id, name, arguments, .. } = call.clone();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use futures_util::future::try_join_all;
 use skillwire_protocol::{RunEvent, ToolCall};
-use skillwire_tools::{Grant, ToolOutput};
+use skillwire_tools::{Grant, READ_PROCESS, ToolOutput};
 
 use super::call::Admitted;
 use super::handler::{CallSite, CallSource};
@@ -52,6 +52,7 @@ impl<'a> Dispatcher<'a> {
                 _ => {}
             }
         }
+        run.offer_processes(&mut grant);
         let site = CallSite { run, path: &step.path, source: CallSource::Model(step, setup), share: None };
         Self { grant, site, recorded, repeats: HashMap::new(), has_acted: false }
     }
@@ -92,6 +93,7 @@ impl<'a> Dispatcher<'a> {
         if self.site.run.log.history(|history| history.has_shortened_result(self.site.path)) {
             self.grant.offer_read_result();
         }
+        self.site.run.offer_processes(&mut self.grant);
         let mut results: Vec<ToolOutput> = results.into_iter().flatten().collect();
         for (call, result) in calls.iter().zip(&mut results) {
             let files =
@@ -113,6 +115,9 @@ impl<'a> Dispatcher<'a> {
         if admitted.as_ref().is_ok_and(|admitted| admitted.facts.effects) {
             // Something may have changed, so other calls are worth making again.
             self.repeats.retain(|other, _| *other == same);
+        } else if call.name == READ_PROCESS {
+            // Each gives what is new.
+            self.repeats.remove(&same);
         }
         let count = *self.repeats.entry(same).and_modify(|count| *count += 1).or_insert(1);
         if let Some(result) = self.recorded.remove(&call.id) {

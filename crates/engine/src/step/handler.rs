@@ -1,7 +1,6 @@
 //! What every tool is to the engine: a handler, which is made from a call's arguments and then run.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -75,23 +74,16 @@ impl Handler for Call {
     }
 
     fn run<'a>(mut self: Box<Self>, invocation: &'a mut Invocation<'_>) -> Running<'a> {
-        let CallSite { run, path, .. } = invocation.site;
+        let Invocation { site, id, .. } = *invocation;
+        if let Some(launch) = self.launch() {
+            return site.run_command(id, launch).boxed();
+        }
         async move {
             let Some(place) = self.observer() else { return Ok(Call::run(*self).await) };
-            let (subject, log) = (changes::subject(&run.snapshot, &run.info), Arc::clone(&run.log));
-            let report = move |report| changes::record(&log, report);
-            let begun = run.resources.checkpoints.record(subject, path.clone(), report).await;
-            let (observer, recording) = begun.map_err(Halt::unavailable)?;
+            let (observer, recording) = changes::begin(site.run, site.path).await?;
             *place = Some(observer);
             let output = Call::run(*self).await;
-            Ok(match recording.finish().await {
-                // A program may pass over the error that it was given.
-                Some(refusal) => {
-                    let text = format!("{}\n[{refusal}]", output.content.text());
-                    ToolOutput { in_doubt: output.in_doubt, ..ToolOutput::failure(text) }
-                }
-                None => output,
-            })
+            Ok(changes::with_refusal(output, recording.finish().await))
         }
         .boxed()
     }

@@ -1,6 +1,7 @@
 //! One step: one skill, one grant and one loop. Chats and pipelines differ only in who arranges the steps.
 
 mod call;
+mod command;
 mod dispatcher;
 mod handler;
 mod labels;

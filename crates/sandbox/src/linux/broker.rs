@@ -12,9 +12,11 @@ use super::files::Files;
 use super::filter::AIMED_AT_PROCESS;
 use super::listener::{Listener, Reply, Request};
 use super::processes::{Process, Tree};
+use super::sockets::{Call, Sockets};
 use super::view::View;
+use crate::Attendant;
 
-const REFUSALS_KEPT: usize = 3;
+const REFUSALS_KEPT: usize = 64;
 
 pub struct Broker {
     pub listener: Listener,
@@ -23,6 +25,7 @@ pub struct Broker {
     pub refused: IndexSet<PathBuf>,
     pub reached_process_limit: bool,
     pub view: View,
+    sockets: Sockets,
     /// Never below the true number of processes and threads, which is counted only when this reaches the limit.
     at_most_running: u64,
 }
@@ -35,20 +38,27 @@ impl Broker {
             refused: IndexSet::new(),
             reached_process_limit: false,
             view,
+            sockets: Sockets::default(),
             at_most_running: 1,
         }
     }
 
-    pub fn answer_next(&mut self) {
+    pub fn answer_next(&mut self, attendant: &dyn Attendant) {
         let Some(request) = self.listener.next() else { return };
+        let thread = Thread::new(request.pid, &self.view.scratch);
+        let on_socket = Call { thread: &thread, view: &self.view, attendant };
+        let [a, b, c, ..] = request.data.args;
         let reply = match i64::from(request.data.nr) {
+            libc::SYS_socket => self.sockets.make(&self.view, a, b, c),
+            libc::SYS_bind => self.sockets.bind(&on_socket, a, b, c),
+            libc::SYS_listen => self.sockets.listen(&on_socket, a, b),
+            libc::SYS_connect => self.sockets.connect(&on_socket, a, b, c),
             libc::SYS_clone => self.start_process(),
             #[cfg(target_arch = "x86_64")]
             libc::SYS_fork | libc::SYS_vfork => self.start_process(),
             libc::SYS_rt_sigaction => Ok(self.restart_after_sigchld(&request)),
             call if AIMED_AT_PROCESS.contains(&call) => self.aim(request.data.args[0] as i32),
             call => {
-                let thread = Thread::new(request.pid, &self.view.scratch);
                 let mut files = Files { thread: &thread, view: &self.view, tree: self.tree, refused: None };
                 let reply = file_call(&mut files, call, request.data.args);
                 // Runtimes probe these at every start, and do without.

@@ -4,7 +4,6 @@
 
 use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
-use std::path::Path;
 
 use landlock::{ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope, path_beneath_rules};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -12,35 +11,6 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use super::view::View;
 use super::{checked, filter, listener};
 use crate::Limits;
-
-/// A few system calls, so that it can run at every start.
-pub fn why_unavailable() -> Option<String> {
-    const ASK_VERSION: u32 = 1;
-    let action = libc::SECCOMP_RET_USER_NOTIF;
-    // SAFETY: both calls only ask, and the one pointer is to a live value.
-    let (landlock, seccomp) = unsafe {
-        (
-            libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_VERSION),
-            libc::syscall(libc::SYS_seccomp, libc::SECCOMP_GET_ACTION_AVAIL, 0, &raw const action),
-        )
-    };
-    let setting =
-        |name: &str| std::fs::read_to_string(Path::new("/proc/sys/kernel").join(name)).unwrap_or_default();
-    let release: Vec<u32> =
-        setting("osrelease").split('.').take(2).map_while(|part| part.parse().ok()).collect();
-    let cause = if release < vec![5, 14] {
-        "it needs Linux 5.14 or later, with /proc mounted"
-    } else if landlock < 1 {
-        "Landlock is off. Add landlock to the kernel's lsm= list, or allow its system calls in the container"
-    } else if seccomp != 0 {
-        "seccomp notifications are off in this kernel or container"
-    } else if matches!(setting("yama/ptrace_scope").trim(), "2" | "3") {
-        "kernel.yama.ptrace_scope is above 1, which hides from Skillwire the files that code asks for"
-    } else {
-        return None;
-    };
-    Some(format!("Code runs only in a sandbox, and there is none here: {cause}."))
-}
 
 /// Made before the fork, because nothing may be allocated after it.
 pub struct Confinement {
@@ -61,7 +31,7 @@ impl Confinement {
             .map_err(io::Error::other)?;
         Ok(Self {
             ruleset: Option::<OwnedFd>::from(ruleset).ok_or_else(|| io::Error::other("Landlock is off"))?,
-            filter: filter::program(view.policy.network),
+            filter: filter::program(),
             limits: view.policy.limits,
         })
     }
@@ -75,27 +45,27 @@ impl Confinement {
             setrlimit(resource, Rlimit { current: limit, maximum: limit })?;
         }
         drop_capabilities()?;
-        let program =
-            libc::sock_fprog { len: self.filter.len() as u16, filter: self.filter.as_ptr().cast_mut() };
-        // SAFETY: the kernel only reads `program`, which outlives the calls, and the result is a new descriptor.
-        let listener = unsafe {
+        // SAFETY: plain numbers, and a descriptor that is open.
+        unsafe {
             checked(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize))?;
             checked(libc::syscall(libc::SYS_landlock_restrict_self, self.ruleset.as_raw_fd(), 0))?;
-            let install = |flags: libc::c_ulong| {
-                checked(libc::syscall(
-                    libc::SYS_seccomp,
-                    libc::SECCOMP_SET_MODE_FILTER,
-                    flags,
-                    &raw const program,
-                ))
-            };
-            // The second flag, from Linux 5.19 on, keeps signals from interrupting a call that the broker has begun.
-            let listen = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
-            let descriptor = install(listen | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
-                .or_else(|_| install(listen))?;
-            OwnedFd::from_raw_fd(descriptor as i32)
+        }
+        listener::send(server, &install_filter(&self.filter)?)
+    }
+}
+
+/// Puts the filter on the calling thread, and gives its listener.
+pub fn install_filter(filter: &[libc::sock_filter]) -> io::Result<OwnedFd> {
+    let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_ptr().cast_mut() };
+    // SAFETY: the kernel only reads `program`, which outlives the calls, and the result is a new descriptor.
+    unsafe {
+        let install = |flags: libc::c_ulong| {
+            checked(libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const program))
         };
-        listener::send(server, &listener)
+        // The second flag, from Linux 5.19 on, keeps signals from interrupting a call that the broker has begun.
+        let listen = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
+        let descriptor = install(listen | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(listen))?;
+        Ok(OwnedFd::from_raw_fd(descriptor as i32))
     }
 }
 

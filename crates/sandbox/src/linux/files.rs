@@ -10,7 +10,8 @@ use super::thread::{At, Thread, Place, path_of, through};
 use super::listener::Reply;
 use super::processes::Tree;
 use super::view::{DEVICES, View};
-use crate::Intent;
+use super::own_files;
+use crate::{Intent, git};
 
 /// Facts about the machine that runtimes read. The rest of /proc is closed, but for the program's own processes.
 const PUBLIC_IN_PROC: &[&str] =
@@ -34,12 +35,19 @@ impl Files<'_> {
         if path.as_os_str().as_bytes().ends_with(b"/") {
             flags = (flags | OFlags::DIRECTORY) - OFlags::NOFOLLOW;
         }
+        let reply = |file| Reply::File { file, close_on_exec: flags.contains(OFlags::CLOEXEC) };
+        let writes = flags.intersects(OFlags::WRONLY | OFlags::RDWR | OFlags::CREATE | OFlags::TRUNC);
+        if !(writes || self.view.policy.network) && let Some(file) = own_files::name_settings(&path) {
+            return file.map(reply);
+        }
         let follow = !flags.contains(OFlags::NOFOLLOW) && !flags.contains(OFlags::CREATE | OFlags::EXCL);
         let place = self.thread.resolve(at.0, path, follow)?;
-        let reply = |file| Reply::File { file, close_on_exec: flags.contains(OFlags::CLOEXEC) };
+        if writes && let Some(pointer) = self.view.git_pointer(&place.path) {
+            let written = own_files::write_pointer(self.view, &place, pointer);
+            return self.require(&place, written.is_ok()).and(written).map(reply);
+        }
         // The broker serves the whole tree, so it must never wait in `open`.
         let own_flags = flags | OFlags::CLOEXEC | OFlags::NOCTTY | OFlags::NONBLOCK;
-        let writes = flags.intersects(OFlags::WRONLY | OFlags::RDWR | OFlags::CREATE | OFlags::TRUNC);
 
         if let Some(link) = place.links.iter().find(|link| !self.view.can_follow(link, writes)) {
             self.refused = Some(link.clone());
@@ -104,13 +112,17 @@ impl Files<'_> {
         }
         self.require(&place, self.view.can_write(&place.path))?;
         self.announce(Intent::Replace(&place.path))?;
-        fs::mkdirat(place.folder, place.name, permissions(mode, true))
+        fs::mkdirat(place.folder, place.name, permissions(mode, true))?;
+        if self.view.policy.git && git::is_worktree_folder(&self.view.policy.paths, &place.path) {
+            self.view.worktrees.borrow_mut().begun = Some(place.path);
+        }
+        Ok(())
     }
 
     pub fn remove(&mut self, at: At, flags: u64) -> Result<()> {
         let place = self.thread.place(at, false)?;
         kind(&place)?;
-        self.require(&place, self.view.can_replace(&place.path))?;
+        self.require(&place, self.view.can_replace(&place.path) || self.view.git_pointer(&place.path).is_some())?;
         self.announce(Intent::Replace(&place.path))?;
         fs::unlinkat(place.folder, place.name, AtFlags::from_bits_retain(flags as u32))
     }
@@ -135,6 +147,8 @@ impl Files<'_> {
         let is_folder = kind(from)? == FileType::Directory;
         self.require(from, self.view.can_replace(&from.path))?;
         self.require(to, self.view.can_replace(&to.path))?;
+        // What comes from elsewhere could be a link.
+        self.require(to, self.view.is_git_data(&from.path) == self.view.is_git_data(&to.path))?;
         let mut folders = Vec::from_iter(is_folder.then(PathBuf::new));
         while let Some(folder) = folders.pop() {
             for entry in from.path.join(&folder).read_dir().map_err(|_| Errno::ACCESS)? {
@@ -153,6 +167,10 @@ impl Files<'_> {
         let to = self.thread.place(to, false)?;
         self.require(&from, self.view.can_replace(&from.path))?;
         self.require(&to, self.view.can_replace(&to.path))?;
+        // Git then renames its file. A second name would outlast the approval.
+        if self.view.is_git_data(&from.path) || self.view.is_git_data(&to.path) {
+            return Err(Errno::PERM);
+        }
         // The file could be written under its new name, and nothing is heard of that in the scratch folder.
         if to.path.starts_with(&self.view.scratch) {
             self.announce(Intent::Write(&from.path))?;
@@ -163,7 +181,7 @@ impl Files<'_> {
 
     pub fn symlink(&mut self, target: u64, at: At) -> Result<()> {
         let place = self.thread.place(at, false)?;
-        self.require(&place, self.view.can_replace(&place.path))?;
+        self.require(&place, self.view.can_replace(&place.path) && !self.view.is_git_data(&place.path))?;
         self.announce(Intent::Replace(&place.path))?;
         fs::symlinkat(self.thread.text(target)?, place.folder, place.name)
     }
@@ -204,7 +222,7 @@ impl Files<'_> {
             Intent::Start { .. } => true,
         };
         let Some(observer) = self.view.policy.observer.as_ref().filter(|_| matters) else { return Ok(()) };
-        observer.before(intent).map_err(|error| Errno::from_io_error(&error).unwrap_or(Errno::IO))
+        observer.before(intent).map_err(own_files::as_errno)
     }
 
     fn require(&mut self, place: &Place, allowed: bool) -> Result<()> {

@@ -57,6 +57,10 @@ const BROKERED: &[c_long] = &[
     SYS_fchmod,
     SYS_fchmodat,
     SYS_utimensat,
+    SYS_socket,
+    SYS_bind,
+    SYS_listen,
+    SYS_connect,
 ];
 /// Their first argument is a process, and 0 is the caller or its group.
 pub const AIMED_AT_PROCESS: &[c_long] = &[
@@ -121,7 +125,11 @@ const FORBIDDEN: &[c_long] = &[
 const NEW_NAMESPACE: c_int =
     CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP;
 
-pub fn program(network: bool) -> Vec<sock_filter> {
+pub fn allowing_all() -> Vec<sock_filter> {
+    vec![answer(ALLOW)]
+}
+
+pub fn program() -> Vec<sock_filter> {
     let mut filter = Filter::new();
     for &(call, flags) in arch::OPENS {
         // Such a handle gives no access to content, and the kernel cannot pass one on.
@@ -151,7 +159,7 @@ pub fn program(network: bool) -> Vec<sock_filter> {
         filter.when(SYS_fcntl, &[Test::is(1, command)], fail(EPERM));
     }
     devices(&mut filter);
-    sockets(&mut filter, network);
+    sockets(&mut filter);
     filter.finish()
 }
 
@@ -167,19 +175,18 @@ fn devices(filter: &mut Filter) {
     filter.each(&[SYS_ioctl], fail(ENOTTY));
 }
 
-/// Unix sockets stay shut even with the network on, since they lead to Docker, D-Bus and key agents.
-fn sockets(filter: &mut Filter, network: bool) {
-    if network {
-        for family in [AF_INET, AF_INET6] {
-            filter.when(SYS_socket, &[Test::is(0, family)], ALLOW);
-        }
-        filter.when(SYS_socket, &[Test::is(0, AF_NETLINK), Test::is(2, NETLINK_ROUTE)], ALLOW);
+/// The ways to a peer that do not pass the broker's `connect`.
+fn sockets(filter: &mut Filter) {
+    for (call, flags) in [(SYS_sendto, 3), (SYS_sendmsg, 2), (SYS_sendmmsg, 3)] {
+        filter.when(call, &[Test::bits(flags, MSG_FASTOPEN, MSG_FASTOPEN)], fail(EOPNOTSUPP));
     }
+    // A source route would send a packet for the loopback elsewhere.
+    filter.when(SYS_setsockopt, &[Test::is(1, IPPROTO_IP), Test::is(2, IP_OPTIONS)], fail(EPERM));
     // A connected pair is only a pipe. A datagram pair could still send to any named socket.
     for kind in [SOCK_STREAM, SOCK_SEQPACKET] {
         filter.when(SYS_socketpair, &[Test::is(0, AF_UNIX), Test::bits(1, 0xf, kind)], ALLOW);
     }
-    filter.each(&[SYS_socket, SYS_socketpair], fail(EACCES));
+    filter.each(&[SYS_socketpair], fail(EACCES));
 }
 
 const fn fail(errno: c_int) -> u32 {

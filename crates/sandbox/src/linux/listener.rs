@@ -17,6 +17,8 @@ pub enum Reply {
     Done,
     /// The kernel makes the call. Safe only when the decision rests on no memory of the caller's.
     Proceed,
+    /// The call may wait, so another thread makes it.
+    Later(Box<dyn FnOnce() -> Result<(), Errno> + Send>),
     File {
         file: OwnedFd,
         close_on_exec: bool,
@@ -61,6 +63,15 @@ impl Listener {
         let (error, flags) = match reply {
             Ok(Reply::Done) => (0, 0),
             Ok(Reply::Proceed) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+            Ok(Reply::Later(call)) => {
+                let request = *request;
+                let answer = |listener| move || Self(listener).reply(&request, call().map(|()| Reply::Done));
+                let spawned = self.0.try_clone().and_then(|listener| std::thread::Builder::new().spawn(answer(listener)));
+                if spawned.is_ok() {
+                    return;
+                }
+                (libc::EAGAIN, 0)
+            }
             Ok(Reply::File { file, close_on_exec }) => {
                 let mut handover = libc::seccomp_notif_addfd {
                     id: request.id,

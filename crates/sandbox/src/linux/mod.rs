@@ -3,7 +3,7 @@
 //! Landlock can allow a folder but cannot take a path out of it, and it does not see `chmod`. So code gets no
 //! right to write from Landlock, and a seccomp filter hands every call that opens or changes a file to a broker
 //! in the server. The broker checks the real path against the policy, makes the call itself, and
-//! passes the open file back. Landlock still decides what can be run, and shields other processes.
+//! passes the open file back. It makes and connects sockets in the same way. Landlock still decides what can be run, and shields other processes.
 
 mod broker;
 mod thread;
@@ -11,22 +11,26 @@ mod confine;
 mod files;
 mod filter;
 mod listener;
+mod own_files;
+mod probe;
 mod processes;
+mod sockets;
 mod supervisor;
 mod view;
 mod watch;
 
-use std::io::{self, ErrorKind};
+use std::io;
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
+use std::sync::Arc;
 
 use self::broker::Broker;
 use self::confine::Confinement;
-pub use self::confine::why_unavailable;
+pub use self::probe::why_unavailable;
 use self::listener::Listener;
 use self::processes::Tree;
 use self::view::View;
-use crate::{Intent, Policy, Program, Report, RunError};
+use crate::{Attendant, Intent, Policy, Program, Report, RunError};
 
 /// The supervisor ends the process tree when this end of its socket shuts.
 struct Lifeline(UnixStream);
@@ -45,14 +49,19 @@ impl Drop for Lifeline {
 }
 
 /// Dropping the future ends every process that the program started.
-pub async fn run(program: Program, policy: Policy) -> Result<Report, RunError> {
+pub async fn run(program: Program, policy: Policy, attendant: Arc<dyn Attendant>) -> Result<Report, RunError> {
+    if !probe::can_supervise() {
+        return crate::plain::run(program, policy, attendant).await;
+    }
     let (ours, theirs) = UnixStream::pair()?;
     let _ends_on_cancel = Lifeline(ours.try_clone()?);
-    let running = tokio::task::spawn_blocking(move || execute(program, policy, &Lifeline(ours), theirs));
+    let (tell, running) = tokio::sync::oneshot::channel();
+    // A thread of its own, since a program in the background would keep the runtime from shutting down.
+    std::thread::Builder::new().spawn(move || tell.send(execute(program, policy, &*attendant, &Lifeline(ours), theirs)))?;
     running.await.map_err(io::Error::other)?
 }
 
-fn execute(mut program: Program, policy: Policy, lifeline: &Lifeline, theirs: UnixStream) -> Result<Report, RunError> {
+fn execute(mut program: Program, policy: Policy, attendant: &dyn Attendant, lifeline: &Lifeline, theirs: UnixStream) -> Result<Report, RunError> {
     let Policy { confined, limits, network, .. } = policy;
     // The policy of a program that is not confined is dropped as it starts.
     let observer = policy.observer.clone();
@@ -60,15 +69,11 @@ fn execute(mut program: Program, policy: Policy, lifeline: &Lifeline, theirs: Un
     let command = program.command(&policy);
     let view = View::new(policy, &program.scratch.path);
     let confinement = confined.then(|| Confinement::new(&view)).transpose()?;
-    let supervisor = supervisor::spawn(command, theirs, confinement).map_err(|error| match error.kind() {
-        ErrorKind::NotFound => RunError::NotFound,
-        ErrorKind::PermissionDenied => RunError::NotExecutable(error),
-        _ => RunError::Io(error),
-    })?;
+    let supervisor = supervisor::spawn(command, theirs, confinement).map_err(RunError::of_start)?;
     let tree = Tree::below(supervisor.id());
     let listener = confined.then(|| Listener::receive(&lifeline.0)).transpose()?;
     let broker = listener.map(|listener| Broker::new(listener, view, tree));
-    Ok(watch::watch(limits, supervisor, lifeline, broker)?)
+    Ok(watch::watch(limits, supervisor, lifeline, broker, attendant)?)
 }
 
 /// The result of a C call that gives -1 on failure.

@@ -6,6 +6,7 @@ use std::io::Write;
 use std::mem::MaybeUninit;
 
 use rustix::fs::{Mode, OFlags, RawDir, open};
+use rustix::process::{Pid, Signal, kill_process};
 
 #[derive(Clone, Copy)]
 pub struct Process {
@@ -70,6 +71,12 @@ impl Tree {
     pub fn contains(self, id: i32) -> bool {
         let ancestors = std::iter::successors(Process::read(id), |process| Process::read(process.parent));
         ancestors.take(4096).any(|process| process.parent == self.supervisor)
+    }
+
+    pub fn signal(self, signal: Signal) {
+        for id in self.members().iter().filter_map(|process| Pid::from_raw(process.id)) {
+            let _ended_meanwhile = kill_process(id, signal);
+        }
     }
 
     pub fn members(self) -> Vec<Process> {

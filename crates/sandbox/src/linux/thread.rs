@@ -1,11 +1,8 @@
 //! A sandboxed thread that waits in a system call: reads its arguments, and resolves paths as it would see them.
 
-use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, open, openat2, readlink, readlinkat};
@@ -17,7 +14,6 @@ const HANDLE: OFlags = OFlags::PATH.union(OFlags::CLOEXEC);
 pub struct Thread<'a> {
     pub id: i32,
     scratch: &'a Path,
-    memory: OnceCell<Option<File>>,
 }
 
 /// A name in an open folder. `path` is derived from the handle that is then used, so a rename cannot redirect a checked
@@ -42,25 +38,40 @@ impl At {
 
 impl<'a> Thread<'a> {
     pub fn new(id: u32, scratch: &'a Path) -> Self {
-        Self { id: id as i32, scratch, memory: OnceCell::new() }
+        Self { id: id as i32, scratch }
     }
 
-    fn memory(&self) -> Result<&File> {
-        let open = || File::open(format!("/proc/{}/mem", self.id)).ok();
-        self.memory.get_or_init(open).as_ref().ok_or(Errno::ACCESS)
+    /// Fills as much of the buffer as the thread has mapped at the address.
+    #[allow(unsafe_code, reason = "process_vm_readv has no safe wrapper")]
+    fn read(&self, address: u64, buffer: &mut [u8]) -> Result<usize> {
+        let local = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
+        let remote = libc::iovec { iov_base: address as *mut libc::c_void, iov_len: buffer.len() };
+        // SAFETY: the kernel writes only into `buffer`, and checks the other address itself.
+        let length = unsafe { libc::process_vm_readv(self.id, &raw const local, 1, &raw const remote, 1, 0) };
+        usize::try_from(length).or(Err(Errno::FAULT))
+    }
+
+    pub fn bytes(&self, address: u64, length: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; length];
+        if self.read(address, &mut bytes)? == length { Ok(bytes) } else { Err(Errno::FAULT) }
     }
 
     pub fn words<const N: usize>(&self, address: u64) -> Result<[i64; N]> {
         let mut words = [[0; 8]; N];
-        self.memory()?.read_exact_at(words.as_flattened_mut(), address).map_err(|_| Errno::FAULT)?;
+        words.as_flattened_mut().copy_from_slice(&self.bytes(address, N * 8)?);
         Ok(words.map(i64::from_ne_bytes))
     }
 
     pub fn text(&self, address: u64) -> Result<PathBuf> {
         let mut buffer = [0; libc::PATH_MAX as usize];
-        let length = self.memory()?.read_at(&mut buffer, address).map_err(|_| Errno::FAULT)?;
-        let end = buffer[..length].iter().position(|byte| *byte == 0).ok_or(Errno::NAMETOOLONG)?;
-        Ok(OsStr::from_bytes(&buffer[..end]).into())
+        // Nearly every path is short, and each further page of memory costs time.
+        for most in [256, buffer.len()] {
+            let length = self.read(address, &mut buffer[..most])?;
+            if let Some(end) = buffer[..length].iter().position(|byte| *byte == 0) {
+                return Ok(OsStr::from_bytes(&buffer[..end]).into());
+            }
+        }
+        Err(Errno::NAMETOOLONG)
     }
 
     pub fn place(&self, at: At, follow: bool) -> Result<Place> {
@@ -111,9 +122,9 @@ impl<'a> Thread<'a> {
         } else if let Some(rest) = below("/dev/fd") {
             Path::new(&format!("/proc/{}/fd", self.id)).join(rest)
         } else if let Some(rest) =
-            below("/dev/shm").filter(|rest| rest.as_os_str().as_bytes().starts_with(b"sem."))
+            below("/dev/shm")
         {
-            // Named semaphores, which Python's multiprocessing needs.
+            // Shared memory and named semaphores, which browsers and Python's multiprocessing need.
             self.scratch.join(rest)
         } else {
             path

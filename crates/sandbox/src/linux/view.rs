@@ -1,8 +1,10 @@
 //! What sandboxed code sees of the disk: the policy's paths, its scratch folder, and what Linux programs need.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use crate::Policy;
+use crate::git::{self, Pointer};
 use crate::paths::{Access, Denial};
 
 const SYSTEM_PREFIXES: &[&str] = &["/", "/usr", "/usr/local"];
@@ -52,6 +54,15 @@ pub struct View {
     pub policy: Policy,
     pub scratch: PathBuf,
     programs: Vec<PathBuf>,
+    pub worktrees: RefCell<Worktrees>,
+}
+
+/// The linked work trees that the program makes.
+#[derive(Default)]
+pub struct Worktrees {
+    /// The newest one's folder in `.git`, until it has a work tree.
+    pub begun: Option<PathBuf>,
+    pub made: Vec<PathBuf>,
 }
 
 impl View {
@@ -63,7 +74,7 @@ impl View {
         let mut programs: Vec<PathBuf> = programs.filter_map(|path| path.canonicalize().ok()).collect();
         programs.sort();
         programs.dedup();
-        Self { policy, scratch: scratch.to_owned(), programs }
+        Self { policy, scratch: scratch.to_owned(), worktrees: RefCell::default(), programs }
     }
 
     /// The places whose programs can be run.
@@ -94,6 +105,25 @@ impl View {
     pub fn can_write(&self, path: &Path) -> bool {
         path.starts_with(&self.scratch)
             || (self.policy.paths.check(path, Access::Write).is_ok() && !self.is_guarded(path))
+            || self.is_git_data(path)
+    }
+
+    /// Whether it lies in a `.git` folder, and may be written only because the policy allows commits.
+    pub fn is_git_data(&self, path: &Path) -> bool {
+        self.is_closed_git(path) && git::is_data(&self.policy.paths, path)
+    }
+
+    pub fn git_pointer(&self, path: &Path) -> Option<Pointer> {
+        self.is_closed_git(path).then(|| git::pointer(&self.policy.paths, path)).flatten()
+    }
+
+    fn is_closed_git(&self, path: &Path) -> bool {
+        self.policy.git && self.policy.paths.check(path, Access::Write) == Err(Denial::Protected)
+    }
+
+    /// A new work tree gets the commit's files, whatever their names.
+    fn is_exempt(&self, path: &Path) -> bool {
+        self.policy.guarded.only_came_with_package(path) || self.worktrees.borrow().made.iter().any(|top| path.starts_with(top))
     }
 
     /// Whether the name can be removed, or given to something else.
@@ -103,11 +133,11 @@ impl View {
         }
         self.can_write(path)
             && !self.policy.paths.leads_to_protected(path)
-            && (!self.policy.guarded.lies_behind(path) || self.policy.guarded.only_came_with_package(path))
+            && (!self.policy.guarded.lies_behind(path) || self.is_exempt(path))
     }
 
     fn is_guarded(&self, path: &Path) -> bool {
-        self.policy.guarded.covers(path) && !self.policy.guarded.only_came_with_package(path)
+        self.policy.guarded.covers(path) && !self.is_exempt(path)
     }
 
     pub fn is_writable_but_guarded(&self, path: &Path) -> bool {

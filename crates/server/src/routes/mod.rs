@@ -13,6 +13,7 @@ mod memory;
 mod needs;
 mod pipelines;
 mod previews;
+mod processes;
 mod runs;
 mod skills;
 mod system;
@@ -54,6 +55,7 @@ fn all() -> impl Iterator<Item = Route> {
         dependents::routes,
         journal::routes,
         runs::routes,
+        processes::routes,
         files::routes,
         changes::routes,
         previews::routes,

@@ -243,6 +243,12 @@ async fn check_sandbox(tools: &Toolset) -> Finding {
     if let Some(reason) = command.and_then(|tool| tool.unavailable) {
         return finding("sandbox", Status::Warning, format!("skills cannot run commands. {reason}"));
     }
+    if let Some(reason) = skillwire_tools::why_no_sandbox() {
+        let text = format!(
+            "there is none here: {reason}. Each command waits for your approval, and has all of your rights"
+        );
+        return finding("sandbox", Status::Warning, text);
+    }
     let attempt = async {
         let grant = tools.grant(&GrantRequest { tier: Tier::Autonomous, ..GrantRequest::default() });
         let grant = grant.map_err(|error| error.to_string())?;

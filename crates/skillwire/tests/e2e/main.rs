@@ -5,6 +5,8 @@ mod agents;
 mod approvals;
 mod architecture;
 mod attachments;
+#[cfg(target_os = "linux")]
+mod background;
 mod backup;
 #[cfg(feature = "local-models")]
 mod builtin_model;
@@ -61,11 +63,21 @@ mod restoring;
 mod reuse;
 mod roots;
 #[cfg(target_os = "linux")]
+mod sandbox_absent;
+#[cfg(target_os = "linux")]
+mod sandbox_git;
+#[cfg(target_os = "linux")]
+mod sandbox_network;
+#[cfg(target_os = "linux")]
+mod sandbox_programs;
+#[cfg(target_os = "linux")]
 mod sandboxed_code;
 mod saving;
 mod schedules;
 mod search;
 mod security;
+#[cfg(target_os = "linux")]
+mod shell;
 mod skill_keys;
 mod skill_tests;
 mod slips;

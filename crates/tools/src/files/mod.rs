@@ -30,6 +30,7 @@ pub(crate) use self::named::NamedPaths;
 pub(crate) use self::obeyed::Obeyed;
 use self::reading::Reading;
 pub(crate) use self::rules::{Denial, Jail, Opened, Rules};
+pub(crate) use self::survey::Found;
 pub use self::workspace::Workspace;
 use crate::tool::Tool;
 

@@ -17,9 +17,12 @@ pub(crate) use self::commands::CommandPattern;
 pub(crate) use self::variables::Variables;
 use crate::call::blocking;
 use crate::files::NamedPaths;
-use crate::names::{EXECUTE_CODE, Limit, READ_FILE, READ_RESULT, READ_SKILL_FILE, RUN_COMMAND, Selector};
+use crate::names::{
+    EXECUTE_CODE, Limit, READ_FILE, READ_PROCESS, READ_RESULT, READ_SKILL_FILE, RUN_COMMAND, STOP_PROCESS,
+    Selector,
+};
 use crate::skill_keys::StepKeys;
-use crate::text::{MAX_OUTPUT_BYTES, clip};
+use crate::text::{MAX_OUTPUT_BYTES, clip, one_line};
 use crate::tool::Tool;
 use crate::{Call, Exposure, Rejection};
 
@@ -94,6 +97,8 @@ pub struct Grant {
     /// The skills whose denials hold here, and pass on to delegates.
     deniers: Vec<Arc<Skill>>,
     has_cut_result: bool,
+    /// The background processes, as the description of `read_process` lists them. Empty if there are none.
+    processes: String,
     bounds: Bounds,
     specs: OnceLock<Vec<Arc<ToolSpec>>>,
 }
@@ -160,6 +165,16 @@ impl Grant {
         self.specs = OnceLock::new();
     }
 
+    /// For the conversation's background processes, each as its id and its command. They come with `run_command`.
+    pub fn offer_processes<'a>(&mut self, processes: impl Iterator<Item = (&'a str, &'a str)>) {
+        let listed = processes.map(|(id, command)| format!(" {id} is `{}`.", clip(one_line(command), 80)));
+        let listed: String = listed.filter(|_| self.own_name(RUN_COMMAND).is_some()).collect();
+        if self.processes != listed {
+            self.processes = listed;
+            self.specs = OnceLock::new();
+        }
+    }
+
     /// Checks the grant and the arguments, and has no effect. For a file tool it looks at the disk.
     pub fn prepare(&self, name: &str, arguments: &str) -> Result<Call, Rejection> {
         let tool = self.find(name)?;
@@ -221,6 +236,9 @@ impl Grant {
     fn nothing_to_read(&self, tool: &Tool) -> Option<&'static str> {
         match tool.name() {
             READ_SKILL_FILE if self.bounds.bundles.is_empty() => Some("No active skill bundles files."),
+            READ_PROCESS | STOP_PROCESS if self.processes.is_empty() => {
+                Some("It comes with a background process.")
+            }
             READ_RESULT if !self.has_cut_result => Some("It comes when a result is too long to show."),
             _ => None,
         }
@@ -232,6 +250,9 @@ impl Grant {
 
     fn spec(&self, tool: &Tool) -> Arc<ToolSpec> {
         let mut spec = Arc::clone(&tool.spec);
+        if tool.name() == READ_PROCESS {
+            Arc::make_mut(&mut spec).description += &self.processes;
+        }
         if tool.name() == RUN_COMMAND && !self.bounds.commands.is_empty() {
             Arc::make_mut(&mut spec).description += &format!(" {}", self.bounds.commands);
         }

@@ -7,7 +7,9 @@ use skillwire_catalog::{Entry, Skill};
 use skillwire_protocol::Tier;
 
 use super::{Access, Bounds, Grant, GrantRequest, Scope};
-use crate::names::{Limit, READ_FILE, READ_RESULT, READ_SKILL_FILE, RUN_COMMAND, Selector};
+use crate::names::{
+    Limit, READ_FILE, READ_PROCESS, READ_RESULT, READ_SKILL_FILE, RUN_COMMAND, STOP_PROCESS, Selector,
+};
 use crate::skill_keys::StepKeys;
 use crate::tool::Tool;
 use crate::{Reach, Toolset};
@@ -22,6 +24,7 @@ impl Grant {
             reading_barred: false,
             deniers: Vec::new(),
             has_cut_result: false,
+            processes: String::new(),
             bounds: Bounds::default(),
             specs: OnceLock::new(),
         };
@@ -217,7 +220,8 @@ impl Grant {
 
 /// Whether allow lists decide about the tool.
 fn listed(tool: &Tool) -> bool {
-    tool.facts.reach != Reach::OnRequest && !matches!(tool.name(), READ_SKILL_FILE | READ_RESULT)
+    tool.facts.reach != Reach::OnRequest
+        && !matches!(tool.name(), READ_SKILL_FILE | READ_RESULT | READ_PROCESS | STOP_PROCESS)
 }
 
 fn bundle(entry: &Entry) -> Option<std::path::PathBuf> {

@@ -1,29 +1,31 @@
 //! `execute_code` and `run_command`.
 
+mod git;
 mod interpreters;
+mod launch;
 mod output;
 mod policy;
+mod process;
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 use std::sync::Arc;
 
-use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use skillwire_catalog::TEXT_VARIABLE;
-use skillwire_protocol::{Preview, PreviewFormat};
-use skillwire_sandbox::Observer;
+use skillwire_gateway::HostList;
 
 use self::interpreters::{Interpreters, Language};
-use crate::SandboxConfig;
-use crate::call::{Caution, Job, Rejection, ToolOutput, blocking};
+use self::launch::Form;
+pub use self::launch::Launch;
+pub use self::process::{Connection, HostQuestion, Process};
+use crate::call::Rejection;
 use crate::files::Jail;
 use crate::grant::{Bounds, Variables};
 use crate::names::{EXECUTE_CODE, RUN_COMMAND};
 use crate::tool::Tool;
+use crate::{SandboxConfig, ToolsError};
 
 const GROUP: &str = "code_execution";
 /// Linux takes 128 KiB for a variable, with its name.
@@ -31,6 +33,9 @@ const MAX_VARIABLE_BYTES: usize = 127 * 1024;
 
 struct Sandbox {
     config: SandboxConfig,
+    hosts: HostList,
+    /// Why this system has no sandbox, if it has none.
+    why_absent: Option<String>,
     jail: Arc<Jail>,
     interpreters: Interpreters,
 }
@@ -52,20 +57,28 @@ struct CommandArguments {
     /// Ask the user to let this one command run with their own rights, when the sandbox blocks it.
     #[serde(default)]
     outside_sandbox: bool,
+    /// Keep it running for this conversation, as for a server.
+    #[serde(default)]
+    background: bool,
     #[serde(default)]
     #[schemars(skip)]
     env: BTreeMap<String, Value>,
 }
 
-pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> [Tool; 2] {
+pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> Result<[Tool; 2], ToolsError> {
     let sandbox = Arc::new(Sandbox {
         config: config.clone(),
+        hosts: HostList::new(&config.hosts).map_err(ToolsError::Host)?,
+        why_absent: skillwire_sandbox::why_unavailable(),
         jail: Arc::clone(jail),
         interpreters: Interpreters::find(),
     });
-    let unavailable = skillwire_sandbox::why_unavailable();
-    let network = if config.network { "" } else { " with no network" };
-    let terms = format!("in the workspace, in a sandbox{network}. Temporary files go in $TMPDIR.");
+    let terms = match sandbox.why_absent {
+        None => {
+            "in the workspace, in a sandbox. Temporary files go in $TMPDIR. What pip and npm install lasts."
+        }
+        Some(_) => "in the workspace, once the user has approved it.",
+    };
     let languages = sandbox.interpreters.names();
 
     let for_code = Arc::clone(&sandbox);
@@ -81,25 +94,14 @@ pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> [Tool; 2] {
                 ))
             })?;
             let env = environment(arguments.env, bounds, false)?;
-            let (sandbox, bounds) = (Arc::clone(&for_code), bounds.clone());
-            Ok(Launch {
-                sandbox,
-                bounds,
-                text: arguments.code,
-                env,
-                form: Form::Code(language),
-                confined: true,
-                observer: None,
-            })
+            Ok(Launch::new(&for_code, bounds, arguments.code, env, Form::Code(language)))
         });
-    code.unavailable = unavailable.clone().or_else(|| {
-        languages
-            .is_empty()
-            .then(|| "No interpreter was found. Put python3, node or bash on the PATH.".into())
-    });
+    code.unavailable = languages
+        .is_empty()
+        .then(|| "No interpreter was found. Put python3, node or bash on the PATH.".into());
 
     let description = format!("Run a command {terms}");
-    let mut command =
+    let command =
         Tool::built_in(GROUP, RUN_COMMAND, &description, move |arguments: CommandArguments, bounds| {
             let (skill, env) = (
                 Variables::of_skill(&bounds.bundles),
@@ -119,25 +121,20 @@ pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> [Tool; 2] {
                     "The command holds control characters. Write them as escapes.",
                 ));
             }
-            let (sandbox, bounds) = (Arc::clone(&sandbox), bounds.clone());
+            let launch = Launch::new(&sandbox, bounds, text, env, form);
             Ok(Launch {
-                sandbox,
-                bounds,
-                text,
-                env,
-                form,
-                confined: !arguments.outside_sandbox,
-                observer: None,
+                confined: launch.confined && !arguments.outside_sandbox,
+                background: arguments.background,
+                ..launch
             })
         });
-    command.unavailable = unavailable;
-    [(code, "code"), (command, "command")].map(|(tool, script)| {
+    Ok([(code, "code"), (command, "command")].map(|(tool, script)| {
         tool.with_effects().reading(skillwire_protocol::Reads::LocalFiles).remembered_as(
             skillwire_protocol::MemoryKind::Test,
             script,
             None,
         )
-    })
+    }))
 }
 
 /// A model may set no variable, since one such as `PATH` changes what an allowed command is.
@@ -172,63 +169,4 @@ fn environment(
 fn hides_text(character: char) -> bool {
     let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     reorders || (character.is_control() && !matches!(character, '\n' | '\t'))
-}
-
-/// One run of a program.
-struct Launch {
-    sandbox: Arc<Sandbox>,
-    bounds: Bounds,
-    text: String,
-    /// What a tool stage hands over as data.
-    env: BTreeMap<String, String>,
-    form: Form,
-    confined: bool,
-    observer: Option<Arc<dyn Observer>>,
-}
-
-enum Form {
-    Code(Language),
-    Shell,
-    /// A program and its arguments, with no shell.
-    Words(Vec<String>),
-}
-
-impl Job for Launch {
-    fn run(self: Box<Self>) -> BoxFuture<'static, ToolOutput> {
-        async move {
-            let verbatim = self.bounds.verbatim;
-            let prepared = blocking(move || self.prepare().map_err(output::not_started));
-            let (program, policy) = prepared.await?;
-            let executable = program.executable.clone();
-            let limits = policy.limits;
-            let report = skillwire_sandbox::run(program, policy).await;
-            let report = report.map_err(|error| output::explain(error, &executable))?;
-            // A program that was stopped may have done part of its work.
-            let in_doubt = !matches!(report.ending, skillwire_sandbox::Ending::Exited(_));
-            Ok(ToolOutput { in_doubt, ..output::describe(report, limits, verbatim).into() })
-        }
-        .map(|ran: Result<ToolOutput, String>| ran.unwrap_or_else(ToolOutput::failure))
-        .boxed()
-    }
-
-    fn preview(&self) -> BoxFuture<'_, Option<Preview>> {
-        let title = match (&self.form, self.confined) {
-            (Form::Code(language), _) => format!("Run {} code in the sandbox", language.name()),
-            (_, true) => "Run a command in the sandbox".into(),
-            (_, false) => "Run a command outside the sandbox, with all of your rights".into(),
-        };
-        let mut text = self.text.clone();
-        for (name, value) in &self.env {
-            let _ = write!(text, "\n# The variable {name} holds {value:?}");
-        }
-        std::future::ready(Some(Preview { title, format: PreviewFormat::Command, text })).boxed()
-    }
-
-    fn caution(&self) -> Caution<'_> {
-        if self.confined { Caution::None } else { Caution::Always }
-    }
-
-    fn observer(&mut self) -> Option<&mut Option<Arc<dyn Observer>>> {
-        Some(&mut self.observer)
-    }
 }

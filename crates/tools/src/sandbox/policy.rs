@@ -25,7 +25,7 @@ const PASSED_OUTSIDE: &[&str] =
 
 impl Launch {
     pub(super) fn prepare(&self) -> io::Result<(Program, Policy)> {
-        let Sandbox { config, jail, interpreters } = &*self.sandbox;
+        let Sandbox { config, jail, interpreters, .. } = &*self.sandbox;
         let (mut paths, found) = jail.survey(self.bounds.disk);
         for folder in self.bounds.readable() {
             paths.open(folder, Access::Read, Opened::ForWork);
@@ -44,15 +44,20 @@ impl Launch {
             guarded: LazyLock::new(Box::new(move || Obeyed::find(&paths, &found))),
             software: interpreters.installations(),
             network: config.network,
+            loopback: self.loopback,
+            git: self.commits,
             variables: self.variables()?,
             limits: Limits {
-                time: Duration::from_secs(config.timeout_seconds.unwrap_or(120)),
+                time: if self.background {
+                    Duration::MAX
+                } else {
+                    Duration::from_secs(config.timeout_seconds.unwrap_or(120))
+                },
                 memory_bytes: config.memory_mb.unwrap_or(4096).saturating_mul(1 << 20),
                 processes: config.max_processes.unwrap_or(512).into(),
-                output_bytes: 16 << 20,
                 file_bytes: 4 << 30,
             },
-            observer: self.observer.clone(),
+            observer: None,
         };
         Ok((self.program(Scratch::new(widened)?)?, policy))
     }
@@ -89,8 +94,14 @@ impl Launch {
         all.extend(FIXED.map(|(name, value)| (name.into(), value.into())));
         let passed = PASSED.iter().chain(if self.confined { &[] } else { PASSED_OUTSIDE });
         all.extend(passed.filter_map(|name| Some((name.into(), std::env::var_os(name)?))));
+        if self.commits {
+            all.extend(super::git::variables(&self.sandbox.jail.places.workspace));
+        }
         let configured =
             self.sandbox.config.env.iter().map(|(name, value)| (name.clone(), value.to_string()));
+        if self.commits {
+            all.extend(super::git::variables(&self.sandbox.jail.places.workspace));
+        }
         let configured = configured.chain(self.bounds.keys.variables());
         let own =
             Variables::of_skill(&self.bounds.bundles).0.into_iter().chain(configured).chain(self.env.clone());

@@ -1,9 +1,10 @@
 //! Keeps `web_fetch` away from the machine itself and its private networks.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use skillwire_gateway::is_public;
 use url::{Host, Url};
 
 use crate::WebConfig;
@@ -56,37 +57,6 @@ impl Resolve for Guard {
             }
             Ok(Box::new(allowed.into_iter()) as Addrs)
         })
-    }
-}
-
-fn is_public(address: IpAddr) -> bool {
-    match address.to_canonical() {
-        IpAddr::V4(address) => is_public_v4(address),
-        IpAddr::V6(address) => is_public_v6(address),
-    }
-}
-
-fn is_public_v4(address: Ipv4Addr) -> bool {
-    let special = matches!(
-        address.octets(),
-        // "This network", multicast and reserved, carrier-grade NAT, protocol assignments, benchmarking.
-        [0 | 224.., ..] | [100, 64..=127, ..] | [192, 0, 0, _] | [198, 18 | 19, ..]
-    );
-    !(special
-        || address.is_private()
-        || address.is_loopback()
-        || address.is_link_local()
-        || address.is_documentation())
-}
-
-fn is_public_v6(address: Ipv6Addr) -> bool {
-    let embedded = |high: u16, low: u16| is_public_v4((u32::from(high) << 16 | u32::from(low)).into());
-    match address.segments() {
-        // NAT64 and 6to4 lead to the IPv4 address that they hold.
-        [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => embedded(high, low),
-        // Protocol assignments, Teredo among them, and documentation.
-        [0x2001, ..=0x1ff | 0xdb8, ..] => false,
-        [first, ..] => (0x2000..0x3fff).contains(&first),
     }
 }
 

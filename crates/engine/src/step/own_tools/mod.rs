@@ -4,6 +4,7 @@ mod ask_user;
 pub(super) mod choosing;
 pub(super) mod delegate;
 mod manage;
+mod processes;
 pub(super) mod read_result;
 mod worker_skill;
 pub(super) mod workers;
@@ -28,6 +29,8 @@ static TOOLS: LazyLock<Vec<(HostTool, Parse)>> = LazyLock::new(|| {
         (delegate::tool(), parse::<delegate::Delegate>),
         (ask_user::tool(), parse::<ask_user::Ask>),
         (workers::tool(), parse::<workers::Split>),
+        (processes::read_tool(), parse::<processes::Read>),
+        (processes::stop_tool(), parse::<processes::Stop>),
         (read_result::tool(), parse::<read_result::ReadResult>),
     ];
     let manage: Parse = |name, arguments| Ok(Box::new(Management::parse(name, arguments)?));
