@@ -24,6 +24,8 @@ export type Options = {
   files?: Record<string, string | Uint8Array>;
   /** More lines for config.yaml. */
   config?: string;
+  /** More variables for the server. */
+  variables?: Record<string, string>;
   /** Configures no model. The scripted one is found as Ollama. */
   unconfigured?: boolean;
   /** Console messages that the test brings about on purpose. */
@@ -77,7 +79,11 @@ export async function openApp(options: Options = {}): Promise<App> {
   const modelUrl = `http://127.0.0.1:${await listen(model.server)}`;
   // The search for local providers must find only what the test started.
   const absent = createServer((request) => request.destroy());
-  const server = new Skillwire({ OLLAMA_HOST: modelUrl, LLAMA_ARG_PORT: String(await listen(absent)) });
+  const server = new Skillwire({
+    OLLAMA_HOST: modelUrl,
+    LLAMA_ARG_PORT: String(await listen(absent)),
+    ...options.variables,
+  });
   onTestFinished(async () => {
     await server.dispose();
     for (const listener of [model.server, absent]) listener.close().closeAllConnections();

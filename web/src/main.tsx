@@ -9,6 +9,7 @@ import "./styles/picker.css";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { catchStrayDrops } from "./files/attaching";
+import { watchProcesses } from "./sandbox/processes";
 import { applyTheme } from "./settings/theme";
 import { App } from "./shell/App";
 import { watchDrafts } from "./state/drafts";
@@ -21,6 +22,7 @@ onChangedElsewhere("theme", () => applyTheme());
 guardAgainstRepeats();
 catchStrayDrops();
 watchDrafts();
+watchProcesses();
 connect();
 
 const root = document.getElementById("root");

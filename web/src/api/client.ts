@@ -155,6 +155,9 @@ export const api = {
   undo: (run: string, wanted: T.UndoRequest) =>
     request<T.RunChanges>("POST", path`/runs/${run}/undo`, wanted),
 
+  processes: () => request<T.ProcessList>("GET", "/processes"),
+  stopProcess: (id: string) => request<void>("DELETE", path`/processes/${id}`),
+
   decide: (id: string, decision: T.Decision) => request<T.Run>("POST", path`/approvals/${id}`, decision),
   standingApprovals: () => request<T.StandingApprovalList>("GET", "/standing-approvals"),
   revokeApproval: (id: string) => request<void>("DELETE", path`/standing-approvals/${id}`),

@@ -1,11 +1,13 @@
 import "./approvals.css";
+import { Globe, ShieldAlert } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "../api/client";
 import type { Approval, ApprovalScope, Decision } from "../api/types.gen";
+import { hostsOf } from "../sandbox/hosts";
 import { draftKeys, useDraft, writeDraft } from "../state/drafts";
 import { useLive, useSkill } from "../state/store";
 import { Button } from "../ui/Button";
-import { Failure } from "../ui/basics";
+import { Failure, Notice } from "../ui/basics";
 import { Code } from "../ui/Code";
 import { showInvisible } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
@@ -26,6 +28,16 @@ function forgetAnswered(answered: string): void {
   }
 }
 
+/** What approving a host would allow. */
+function reachOf(scope: ApprovalScope, hosts: string[], skill: string | null): string {
+  const who = {
+    once: "only this command",
+    conversation: "any command of this conversation",
+    always: `any command of ${skill}`,
+  };
+  return `If you approve, ${who[scope]} can exchange data with ${hosts.length > 1 ? "these hosts" : "this host"}.`;
+}
+
 /** Shows exactly what waits for a person, and takes their answer. */
 export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
   const { kind, preview } = approval;
@@ -42,23 +54,40 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
       void task.run(() => api.decide(approval.id, decision).then(() => forgetAnswered(approval.id)));
   }
   const typed = kind === "question" || (kind === "review" && text !== preview.text);
+  const hosts = hostsOf(approval.tool);
+  const wish = hosts ? "runs a command that wants the network" : `wants to use ${approval.tool}`;
 
   return (
-    <section className="approval card stack" aria-label={`Approval: ${preview.title}`}>
+    <section
+      className="approval card stack"
+      data-private={hosts?.isPrivate || undefined}
+      aria-label={`Approval: ${preview.title}`}
+    >
       <header className="row">
-        <KindIcon kind="approval" />
+        {hosts?.isPrivate ? (
+          <KindIcon kind="approval" icon={ShieldAlert} tone="danger" />
+        ) : (
+          <KindIcon kind="approval" icon={hosts && Globe} />
+        )}
         <div className="grow">
           <h3 className="verbatim">{showInvisible(preview.title)}</h3>
           <p className="small muted">
-            {skill ?? (kind === "review" ? "The pipeline" : "The model")}{" "}
-            {kind === "question" || kind === "review" ? "asks you" : `wants to use ${approval.tool}`}
+            {skill ?? (kind === "review" ? "The pipeline" : hosts ? "A step" : "The model")}{" "}
+            {kind === "question" || kind === "review" ? "asks you" : wish}
           </p>
         </div>
       </header>
+      {hosts?.isPrivate && (
+        <Notice tone="danger">
+          <strong>Private address.</strong> It is in your own network, where a router or an internal service
+          may trust whoever connects.
+        </Notice>
+      )}
       {kind === "question" && preview.text !== preview.title && <p className="verbatim">{preview.text}</p>}
       {(kind === "call" || kind === "single_call") && preview.text && (
         <Code text={showInvisible(preview.text)} language={preview.format === "diff" ? "diff" : undefined} />
       )}
+      {hosts && <p className="small muted">{reachOf(scope, hosts.names, skill)}</p>}
       <fieldset className="stack" disabled={task.busy}>
         {approval.options.length > 0 && (
           <div className="wrap">
@@ -105,7 +134,14 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
                 {skill && <option value="always">Always for {skill}</option>}
               </select>
             )}
-            <Button onClick={() => setDenying(true)}>{kind === "question" ? "Decline…" : "Deny…"}</Button>
+            {hosts ? (
+              // The command only finds that there is no such host, so a reason would reach nobody.
+              <Button aria-disabled={!armed} onClick={() => armed && decide({ decision: "deny" })}>
+                Deny
+              </Button>
+            ) : (
+              <Button onClick={() => setDenying(true)}>{kind === "question" ? "Decline…" : "Deny…"}</Button>
+            )}
             <Button
               variant="primary"
               aria-disabled={!armed}

@@ -23,6 +23,7 @@ function keepMostUrgent<Lit extends { light: Light }>(all: Map<string, Lit>, key
 }
 
 function lightOf(status: string): Light {
+  if (status === "paused") return "waiting";
   return LIGHTS.find((light) => light === status) ?? "used";
 }
 

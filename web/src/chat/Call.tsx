@@ -1,5 +1,6 @@
 import { memo, type ReactNode } from "react";
 import { Files } from "../files/lists";
+import { CallActivity } from "../sandbox/views";
 import type { CallView } from "../state/run";
 import { Code } from "../ui/Code";
 import { Fold } from "../ui/Fold";
@@ -36,6 +37,7 @@ export const Call = memo(function Call({ call }: { call: CallView }): ReactNode 
         <Code text={indentJson(call.arguments)} />
         {output && (status === "refused" ? <p className="verbatim">{output}</p> : <Code text={output} />)}
       </Fold>
+      <CallActivity call={call} />
       <Files label={`Files from ${call.tool}`} files={call.files} pictures />
     </>
   );

@@ -2,6 +2,7 @@ import "./chat.css";
 import { History, MessagesSquare, Pin, SquarePen } from "lucide-react";
 import { type ReactNode, Suspense, useDeferredValue, useEffect, useMemo, useRef } from "react";
 import { useFileDrop } from "../files/attaching";
+import { BackgroundProcesses } from "../sandbox/views";
 import { isActive, messageLabel } from "../state/run";
 import { useLive } from "../state/store";
 import { Button, IconButton } from "../ui/Button";
@@ -64,6 +65,7 @@ export function Chat(): ReactNode {
       ) : (
         <>
           <Conversation key={conversation} id={conversation} />
+          <BackgroundProcesses conversation={conversation} onStop={focusComposer} />
           <Composer running={running} />
         </>
       )}

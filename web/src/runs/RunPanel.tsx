@@ -13,6 +13,7 @@ import { openConversation, useSession } from "../chat/session";
 import { Ending } from "../chat/Turn";
 import { FileNames } from "../files/FileNames";
 import { Files, RunFiles } from "../files/lists";
+import Connections from "../sandbox/Connections";
 import { useResource } from "../state/cache";
 import { foldRun, isActive, messageLabel, type RunView } from "../state/run";
 import { useRun } from "../state/store";
@@ -71,6 +72,9 @@ function Details({ run, record }: { run: RunView; record: RunExport | undefined 
     return () => replay();
   }, [onCanvas]);
 
+  const connections = [...moment.steps.values()].flatMap(({ calls }) =>
+    calls.flatMap((it) => it.connections),
+  );
   const facts = {
     Status: <StatusBadge status={run.status} />,
     Started: `${dateAndTime(run.startedAt)}, from ${run.channel}`,
@@ -105,6 +109,11 @@ function Details({ run, record }: { run: RunView; record: RunExport | undefined 
       {run.steps.size > 0 && (
         <Section title="Timeline">
           <Timeline run={moment} end={run.endedAt ?? Date.now()} prompts={record?.texts ?? {}} />
+        </Section>
+      )}
+      {connections.length > 0 && (
+        <Section title="Hosts">
+          <Connections all={connections} />
         </Section>
       )}
       {moment.output && (

@@ -1,11 +1,12 @@
-import { ShieldCheck } from "lucide-react";
+import { Globe, ShieldAlert, ShieldCheck } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { api } from "../api/client";
 import type { Tier } from "../api/types.gen";
+import { hostsOf } from "../sandbox/hosts";
 import { useResource } from "../state/cache";
 import { useLive } from "../state/store";
 import { Button } from "../ui/Button";
-import { Empty, Failure } from "../ui/basics";
+import { Badge, Empty, Failure } from "../ui/basics";
 import { ago } from "../ui/format";
 import { KindIcon } from "../ui/kinds";
 import { Section } from "../ui/Panel";
@@ -55,6 +56,25 @@ function TierChoice(): ReactNode {
   );
 }
 
+/** The tool or the hosts that an approval stands for, above `children`. */
+function Allowed({ tool, children }: { tool: string; children: ReactNode }): ReactNode {
+  const hosts = hostsOf(tool);
+  return (
+    <>
+      {hosts?.isPrivate ? (
+        <KindIcon kind="tool" icon={ShieldAlert} tone="danger" />
+      ) : (
+        <KindIcon kind="tool" icon={hosts && Globe} />
+      )}
+      <div className="grow verbatim">
+        {hosts ? `Commands may reach ${hosts.names.join(" and ")} ` : <code>{tool}</code>}
+        {hosts?.isPrivate && <Badge tone="danger">Private address</Badge>}
+        {children}
+      </div>
+    </>
+  );
+}
+
 export function Permissions(): ReactNode {
   const { value, error, reload } = useResource("standingApprovals");
   const task = useTask();
@@ -66,13 +86,11 @@ export function Permissions(): ReactNode {
         <ul className="rows">
           {value?.standing.map(({ id, tool, skill, created_at }) => (
             <li key={id}>
-              <KindIcon kind="tool" />
-              <div className="grow">
-                <code>{tool}</code>
+              <Allowed tool={tool}>
                 <p className="small muted">
                   {skill === null ? "In one conversation" : `Always for ${skill}`} · {ago(created_at)}
                 </p>
-              </div>
+              </Allowed>
               <Button
                 compact
                 disabled={task.busy}

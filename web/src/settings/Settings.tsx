@@ -12,6 +12,7 @@ import { Directives } from "./Directives";
 import { General } from "./General";
 import { Permissions } from "./Permissions";
 import { Providers, StarterWarning } from "./Providers";
+import { Sandbox } from "./Sandbox";
 import { Search } from "./Search";
 import { Tokens } from "./Tokens";
 import { Tools } from "./Tools";
@@ -21,6 +22,7 @@ const SECTIONS = [
   { id: "directives", label: "Directives", Content: Directives },
   { id: "approvals", label: "Permissions", Content: Permissions },
   { id: "tools", label: "Tools", Content: Tools },
+  { id: "sandbox", label: "Sandbox", Content: Sandbox },
   { id: "search", label: "Web search", Content: Search },
   { id: "channels", label: "Channels", Content: Channels },
   { id: "schedules", label: "Schedules", Content: SchedulesAndWebhooks },

@@ -2,13 +2,17 @@
 // keeps its identity.
 
 import type * as T from "../api/types.gen";
+import { type Connection, hostsOf, withConnection } from "../sandbox/hosts";
 
-/** `stopped`: the run ended while the call or step was open. */
-export type CallStatus = "asked" | "waiting" | "running" | "done" | "failed" | "refused" | "stopped";
+/** `paused`: its command waits for an answer about a host. `stopped`: the run ended while it was open. */
+export type CallStatus =
+  "asked" | "waiting" | "running" | "paused" | "done" | "failed" | "refused" | "stopped";
 export type StepState = T.StepStatus | "running" | "waiting" | "stopped";
 
 export type CallView = {
   id: string;
+  run: string;
+  step: string;
   tool: string;
   arguments: string;
   status: CallStatus;
@@ -16,6 +20,7 @@ export type CallView = {
   output: string;
   /** The images and other files in the result. */
   files: readonly T.FileInfo[];
+  connections: readonly Connection[];
   /** What the model wrote before this call, when it is the first of its reply. */
   preface: string;
   startedAt: number;
@@ -97,7 +102,7 @@ export function messageLabel(run: { message: string; attachments?: readonly T.Fi
 }
 
 export function isOpen({ status }: StepView | CallView): boolean {
-  return status === "running" || status === "waiting" || status === "asked";
+  return status === "running" || status === "waiting" || status === "asked" || status === "paused";
 }
 
 /** Whether it stopped at a limit on its tool calls. It can go on from there. */
@@ -188,14 +193,23 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
     case "approval.requested": {
       const { approval } = event;
       const others = run.approvals.filter(({ id }) => id !== approval.id);
-      return { approvals: [...others, approval], steps: markWaiting(run, approval, true) };
+      const approvals = [...others, approval];
+      return { approvals, steps: markWaiting(run, approval, approvals) };
     }
     case "approval.resolved": {
       const approval = run.approvals.find(({ id }) => id === event.id);
       if (!approval) return {};
       const approvals = run.approvals.filter((other) => other !== approval);
-      return { approvals, steps: markWaiting(run, approval, false) };
+      return { approvals, steps: markWaiting(run, approval, approvals) };
     }
+    case "tool.paused":
+      // The answer can come before this does.
+      if (!asksAboutHost(run.approvals, event.step)) return {};
+      return {
+        steps: mapSteps(run, (step) =>
+          step.id === event.step ? changeCall(step, event, { status: "paused" }) : step,
+        ),
+      };
     case "step.reopened": {
       const isForgotten = (id: string): boolean => id === event.step || id.startsWith(`${event.step}/`);
       return event.afresh ? { steps: new Map([...run.steps].filter(([id]) => !isForgotten(id))) } : {};
@@ -260,6 +274,7 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
     }
     case "step.reopened":
     case "tool.requested":
+    case "tool.paused":
     case "files.changed":
       return before;
     case "step.notice":
@@ -272,7 +287,7 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
       return { ...step, text: event.text, unfinished: event.text };
     case "step.replied": {
       const asked = event.calls.map((call, index) => ({
-        ...newCall(call.id, call.name, at),
+        ...newCall({ ...event, call: call.id, tool: call.name }),
         arguments: call.arguments,
         preface: index === 0 ? event.text : "",
       }));
@@ -292,6 +307,10 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
         files: event.files ?? NO_FILES,
         endedAt: at,
       });
+    case "tool.connected": {
+      const earlier = step.calls.findLast(({ id }) => id === event.call)?.connections ?? [];
+      return changeCall(step, event, { connections: withConnection(earlier, { ...event, times: 1 }) });
+    }
     case "tool.refused":
       return changeCall(step, event, { status: "refused", output: event.reason, endedAt: at });
     case "skill.activated":
@@ -313,28 +332,30 @@ function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: strin
   }
 }
 
-function newCall(id: string, tool: string, startedAt: number): CallView {
+type CallEvent = { run: string; step: string; call: string; tool?: string; at: number };
+
+function newCall({ run, step, call: id, tool = "", at: startedAt }: CallEvent): CallView {
   return {
     id,
+    run,
+    step,
     tool,
     startedAt,
     arguments: "",
     status: "asked",
     output: "",
     files: NO_FILES,
+    connections: [],
     preface: "",
     endedAt: null,
   };
 }
 
 /** Some providers use one call id again in a later reply, so the latest call with the id is meant. */
-function changeCall(
-  step: StepView,
-  { call: id, tool, at }: { call: string; tool: string; at: number },
-  change: Partial<CallView>,
-): StepView {
-  const index = step.calls.findLastIndex((call) => call.id === id);
-  const call = { ...(step.calls[index] ?? newCall(id, tool, at)), tool, ...change };
+function changeCall(step: StepView, event: CallEvent, change: Partial<CallView>): StepView {
+  const index = step.calls.findLastIndex((call) => call.id === event.call);
+  const before = step.calls[index] ?? newCall(event);
+  const call = { ...before, tool: event.tool ?? before.tool, ...change };
   return { ...step, calls: index < 0 ? [...step.calls, call] : step.calls.with(index, call) };
 }
 
@@ -345,16 +366,33 @@ function closeStep(step: StepView, status: StepState, endedAt: number): StepView
   return { ...step, status, calls, endedAt };
 }
 
-function markWaiting(run: RunView, approval: T.Approval, waits: boolean): RunView["steps"] {
-  const before = run.steps.get(approval.step);
-  if (!before) return run.steps;
-  const { call, tool } = approval;
-  const step =
-    call === null
-      ? before
-      : changeCall(before, { call, tool, at: before.startedAt }, { status: waits ? "waiting" : "asked" });
-  const waiting = waits || step.calls.some(({ status }) => status === "waiting");
+function asksAboutHost(approvals: readonly T.Approval[], step: string): boolean {
+  return approvals.some((approval) => approval.step === step && hostsOf(approval.tool));
+}
+
+/** After `approval` has come or gone. `open` are those that wait now. */
+function markWaiting(run: RunView, approval: T.Approval, open: readonly T.Approval[]): RunView["steps"] {
+  let step = run.steps.get(approval.step);
+  if (!step) return run.steps;
+  const waits = open.includes(approval);
+  const paused = asksAboutHost(open, step.id);
+  const { call } = approval;
+  // A question about a host has the host in the place of a call's id.
+  if (hostsOf(approval.tool)) step = { ...step, calls: step.calls.map((it) => withPause(it, paused)) };
+  else if (call !== null)
+    step = changeCall(
+      step,
+      { ...approval, call, at: step.startedAt },
+      { status: waits ? "waiting" : "asked" },
+    );
+  const waiting = waits || paused || step.calls.some(({ status }) => status === "waiting");
   return new Map(run.steps).set(step.id, { ...step, status: waiting ? "waiting" : "running", endedAt: null });
+}
+
+/** No event ends a pause, and none begins one for a call that only reads a background process. */
+function withPause(call: CallView, paused: boolean): CallView {
+  if (!paused) return call.status === "paused" ? { ...call, status: "running" } : call;
+  return call.status === "running" && call.tool === "read_process" ? { ...call, status: "paused" } : call;
 }
 
 function mapSteps(run: RunView, change: (step: StepView) => StepView): RunView["steps"] {

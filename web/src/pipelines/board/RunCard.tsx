@@ -1,10 +1,14 @@
 import { Paperclip, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { noticesOf } from "../../chat/Notices";
+import { hostsOf } from "../../sandbox/hosts";
+import { useOutputOf } from "../../sandbox/processes";
+import { asOnTerminal } from "../../sandbox/terminal";
 import { isOpen } from "../../state/run";
 import { count, showInvisible } from "../../ui/format";
 import { CutShort, STATUSES, StatusIcon } from "../../ui/status";
-import type { Progress } from "../model/progress";
+import { useShownRun } from "../context";
+import { type Progress, stageOf } from "../model/progress";
 import { Figures } from "../runs/Figures";
 
 /** In characters: enough to fill the card, and few enough to lay out again for every token. */
@@ -12,7 +16,11 @@ const EXCERPT = 160;
 
 /** What a stage is doing or has done, under its node. */
 export function RunCard({ progress }: { progress: Progress }): ReactNode {
-  const { step, status, text, calls } = progress;
+  const { step, status, calls } = progress;
+  const printed = useOutputOf(calls.findLast((item) => item.status === "running"));
+  const text = asOnTerminal(printed).split("\n").at(-1) || progress.text;
+  const asked = useShownRun((run) => run?.approvals.find((item) => stageOf(item.step) === step.id));
+  const hosts = asked && hostsOf(asked.tool);
   const open = isOpen(step);
   // A refusal stays in view, whatever was called after it.
   const call = calls.findLast((item) => item.status === "refused") ?? calls.at(-1);
@@ -22,8 +30,10 @@ export function RunCard({ progress }: { progress: Progress }): ReactNode {
   return (
     <div className="run-card" data-status={status}>
       {status === "waiting" ? (
-        <p className="toned" data-tone="warn">
-          Waiting for your approval
+        <p className="toned" data-tone={hosts?.isPrivate ? "danger" : "warn"}>
+          {hosts
+            ? `May it reach ${hosts.names.join(" and ")}${hosts.isPrivate ? ", a private address" : ""}?`
+            : "Waiting for your approval"}
         </p>
       ) : (
         text !== "" && (
