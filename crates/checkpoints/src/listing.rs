@@ -15,6 +15,8 @@ pub struct Listing {
     lasting: Vec<String>,
     /// What was there before the run and has no copy.
     uncopied: HashSet<Identity>,
+    /// A file with no copy has left its place, and is at none of the listed paths.
+    has_stray: bool,
 }
 
 impl Checkpoints {
@@ -33,8 +35,12 @@ impl Checkpoints {
     pub(crate) async fn listing(&self, run: &str, disk: &Disk) -> Result<Listing, CheckpointError> {
         let (mut entries, lasting) = entry::load(&self.store, run, disk).await?;
         entries.retain(|_, entry| entry.is_change());
-        let uncopied = entries.values().map(|entry| &entry.before).filter(|before| lack(before).is_some());
-        Ok(Listing { uncopied: uncopied.filter_map(State::identity).collect(), entries, lasting })
+        let uncopied = || entries.values().map(|entry| &entry.before).filter(|before| lack(before).is_some());
+        let placed: HashSet<_> = entries.values().filter_map(|entry| entry.after.identity()).collect();
+        let has_stray =
+            uncopied().filter_map(State::file).any(|file| !placed.contains(&file.traits.identity));
+        let uncopied = uncopied().filter_map(State::identity).collect();
+        Ok(Listing { entries, lasting, uncopied, has_stray })
     }
 }
 
@@ -44,12 +50,18 @@ impl Listing {
     }
 
     pub fn obstacle(&self, entry: &Entry) -> Option<&'static str> {
-        let is_moved = entry.after.identity().is_some_and(|identity| self.uncopied.contains(&identity));
+        if let Some(cause) = lack(&entry.before) {
+            return Some(cause);
+        }
         // Undo removes what the run left, and must lose nothing by that. Packages can be installed again.
-        let after = lack(&entry.after).filter(|_| !entry.after.is_packages());
-        lack(&entry.before)
-            .or(after)
-            .or(is_moved.then_some("It was moved here, and no copy of it is kept. Move it back by hand."))
+        if entry.after.identity().is_some_and(|identity| self.uncopied.contains(&identity)) {
+            Some("It was moved here, and no copy of it is kept. Move it back by hand.")
+        } else if entry.after.is_packages() {
+            self.has_stray
+                .then_some("A file of which no copy is kept may have been moved into it. Delete it by hand.")
+        } else {
+            lack(&entry.after)
+        }
     }
 }
 

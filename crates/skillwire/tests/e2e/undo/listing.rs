@@ -150,6 +150,16 @@ async fn what_cannot_be_undone_is_said() {
 }
 
 #[tokio::test]
+async fn a_new_folder_of_packages_stays_if_it_may_hold_the_only_copy_of_a_file() {
+    let (home, _model) = worker("limits: { file_bytes: 2000 }").await;
+    by_hand(&home, "seq 1000 > large");
+    let app = home.start().await;
+    let run = work(&app, &[shell("mkdir node_modules; mv large node_modules")]).await;
+    assert_eq!(summary(&undo(&app, &run).await), ["deleted large !", "made node_modules/ !"]);
+    by_hand(&home, "test -s node_modules/large");
+}
+
+#[tokio::test]
 async fn a_token_reads_and_undoes_only_what_its_scopes_cover() {
     let (home, _model) = worker("").await;
     let mut app = home.start().await;
