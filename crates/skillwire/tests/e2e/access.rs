@@ -67,7 +67,11 @@ async fn every_route_turns_away_whoever_lacks_the_scope_that_it_declares() {
         }
     }
     unscoped.sort_unstable();
-    assert_eq!(unscoped, ["/api/health", "/hooks/{name}", "/login", "/v1/models"]);
+    // Who may use these depends on whose file or run it is.
+    let (by_owner, open): (Vec<_>, Vec<_>) = unscoped.into_iter().partition(|path| path.contains("{id}"));
+    assert_eq!(open, ["/api/health", "/hooks/{name}", "/login", "/v1/models"]);
+    assert_eq!(by_owner[..3], ["/api/files/{id}", "/api/files/{id}/frame", "/api/files/{id}/preview"]);
+    assert_eq!(by_owner[3..], ["/api/runs/{id}/changes", "/api/runs/{id}/diff", "/api/runs/{id}/undo"]);
 }
 
 #[tokio::test]
