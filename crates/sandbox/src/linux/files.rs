@@ -122,7 +122,7 @@ impl Files<'_> {
     pub fn remove(&mut self, at: At, flags: u64) -> Result<()> {
         let place = self.thread.place(at, false)?;
         kind(&place)?;
-        self.require(&place, self.view.can_replace(&place.path) || self.view.git_pointer(&place.path).is_some())?;
+        self.require(&place, self.view.can_replace(&place.path) || own_files::may_remove(self.view, &place.path))?;
         self.announce(Intent::Replace(&place.path))?;
         fs::unlinkat(place.folder, place.name, AtFlags::from_bits_retain(flags as u32))
     }

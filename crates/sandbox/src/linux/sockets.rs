@@ -13,7 +13,7 @@ use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4, TcpListener};
 use std::num::NonZeroU32;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -211,12 +211,8 @@ impl Call<'_> {
         }
     }
 
-    /// The real path. LibreOffice puts its socket in /tmp whatever `TMPDIR` says.
     fn socket_file(&self, path: PathBuf, follow: bool) -> Result<PathBuf> {
-        match path.file_name().filter(|_| path.parent() == Some(Path::new("/tmp"))) {
-            Some(name) => Ok(self.view.scratch.join(name)),
-            None => Ok(self.thread.resolve(libc::AT_FDCWD as u64, path, follow)?.path),
-        }
+        Ok(self.thread.resolve(libc::AT_FDCWD as u64, path, follow)?.path)
     }
 
     /// Abstract names are shared by the whole machine, so each program has a prefix.

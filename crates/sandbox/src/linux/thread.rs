@@ -126,6 +126,9 @@ impl<'a> Thread<'a> {
         {
             // Shared memory and named semaphores, which browsers and Python's multiprocessing need.
             self.scratch.join(rest)
+        } else if let Some(rest) = below("/tmp").filter(|rest| rest.as_os_str().as_bytes().starts_with(b"OSL_PIPE_")) {
+            // LibreOffice puts its socket there whatever `TMPDIR` says.
+            self.scratch.join(rest)
         } else {
             path
         }

@@ -63,6 +63,7 @@ pub struct Worktrees {
     /// The newest one's folder in `.git`, until it has a work tree.
     pub begun: Option<PathBuf>,
     pub made: Vec<PathBuf>,
+    pub removed: Vec<PathBuf>,
 }
 
 impl View {
