@@ -57,10 +57,10 @@ impl Home {
     /// Writes the configuration anew. `more` may begin with further, indented providers.
     pub fn configure(&self, base_url: &str, more: &str) {
         let provider = format!("  test: {{ base_url: \"{base_url}\", retries: 0 }}");
-        self.write(
-            "config.yaml",
-            format!("{}offline: true\nmodel: test:model\nproviders:\n{provider}\n{more}\n", self.database),
-        );
+        let text =
+            format!("{}offline: true\nmodel: test:model\nproviders:\n{provider}\n{more}\n", self.database);
+        // In one step, or a running server could read the file while it is still empty.
+        std::fs::rename(self.write("config.new", text), self.path("config.yaml")).unwrap();
     }
 
     /// Keeps runs in this database. Call it before `with_model`.

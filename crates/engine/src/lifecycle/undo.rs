@@ -169,6 +169,9 @@ fn lasting_effects(events: &[RunRecord]) -> IndexSet<String> {
                 let tool = own_names.remove(&(step, call)).unwrap_or(tool);
                 sentences.extend(effects.then(|| lasting_effect(tool, arguments)).flatten());
             }
+            RunEvent::Connected { host, problem: None, .. } => {
+                sentences.push(format!("A command reached {host}. What it sent there cannot be taken back."));
+            }
             RunEvent::Sent { channel, problem: None, .. } => {
                 sentences
                     .push(format!("The result was sent to {channel}. Undo does not take the message back."));

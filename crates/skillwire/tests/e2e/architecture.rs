@@ -31,7 +31,7 @@ const MAY_USE: &[(&str, &str)] = &[
     ),
     (
         "skillwire",
-        "app authoring catalog common conversations documents engine files models protocol registry router server state store tools",
+        "app authoring catalog common conversations documents engine files gateway models protocol registry router server state store tools",
     ),
     ("testkit", ""),
     ("bench", "testkit"),

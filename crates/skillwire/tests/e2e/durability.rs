@@ -35,7 +35,12 @@ async fn kill_at(app: App, message: &str, event: usize, pause: Duration) -> (Val
 
 #[tokio::test(flavor = "multi_thread")]
 async fn killed_at_200_points_no_finished_stage_or_effect_is_repeated() {
-    let (home, model) = scripted(AUTONOMOUS, |request| wrap(request).delay(Duration::from_millis(2))).await;
+    let (home, model) = scripted(AUTONOMOUS, |request| {
+        // The lines after the first show the file that `mark` has changed.
+        let input = request.last_user().lines().next().unwrap().to_owned();
+        Answer::text(format!("{}({input})", speaker(request))).delay(Duration::from_millis(2))
+    })
+    .await;
     ["a", "b", "c", "d"].iter().for_each(|name| skill(&home, name, ""));
     home.write("pipelines/p.yaml", BRANCHING);
     let mut random = StdRng::seed_from_u64(7);

@@ -69,7 +69,8 @@ async fn a_new_host_pauses_the_command_and_its_clock_until_a_person_answers() {
         (vec!["api.example.test:80 true".into()], 1)
     );
     assert_eq!(tunnels.recv().await.unwrap(), "api.example.test:80");
-    app.post(&format!("/api/runs/{}/undo", text(&run["id"])), json!({})).await;
+    let undone = app.post(&format!("/api/runs/{}/undo", text(&run["id"])), json!({})).await;
+    assert_mentions(&undone["lasting"][0], "A command reached api.example.test.");
     assert_eq!(home.path("workspace").read_dir().unwrap().count(), 0);
 
     shell.run("curl -sS http://api.example.test/").await;

@@ -121,7 +121,7 @@ async fn a_skill_runs_cargo_test_and_git_commit_in_a_widened_sandbox() {
     git(&["init"]);
 
     let app = home.start().await;
-    assert_mentions(&run(&app, json!({ "command": "git add src" })).await["output"], "The sandbox refused");
+    assert_eq!(run(&app, json!({ "command": "git add src" })).await["status"], "waiting");
     app.stop().await;
 
     home.configure(
