@@ -63,12 +63,12 @@ test("a stage shows its command's question, and its output as it comes and after
   await expectText(board.node("a"), "May it reach api.example.test?");
   await button(board.inspector.getByRole("region", { name: "reach api.example.test" }), "Approve").click();
   await expectText(board.node("a").locator(".run-card-text"), "again");
-  await expectText(board.inspector.getByRole("log", { name: "Latest output" }), /again\s+again/);
+  await expectText(board.inspector.getByLabel("Latest output"), /again\s+again/);
 
   await page.goto(`${server.url}/settings/sandbox`);
   const listed = page.getByRole("list", { name: "Running commands" });
   await listed.getByRole("link", { name: "started" }).click();
-  const output = page.getByRole("log", { name: "Latest output" });
+  const output = page.getByLabel("Latest output");
   await expectText(output, /again\s+again/);
   server.remove("workspace/hold");
   await output.waitFor({ state: "detached" });
@@ -87,7 +87,7 @@ test("a background process is listed with its conversation, leads to its server,
   await link.waitFor();
   await page.reload();
   await list.locator("summary").click();
-  await expectText(list.getByRole("log"), /^up$/);
+  await expectText(list.getByLabel("Latest output"), /^up$/);
   expect(await (await fetch((await link.getAttribute("href")) ?? "")).text()).toBe("served");
 
   await button(list, "Stop").click();

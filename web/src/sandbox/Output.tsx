@@ -6,8 +6,8 @@ import { asOnTerminal } from "./terminal";
 export default function Output({ text }: { text: string }): ReactNode {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-    <div className="code live-output" role="log" aria-live="off" aria-label="Latest output" tabIndex={0}>
+    <section className="code live-output" aria-live="off" aria-label="Latest output" tabIndex={0}>
       <code className="verbatim">{asOnTerminal(text)}</code>
-    </div>
+    </section>
   );
 }

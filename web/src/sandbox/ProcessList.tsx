@@ -1,12 +1,11 @@
 import "./sandbox.css";
-import { ExternalLink, Square } from "lucide-react";
+import { ExternalLink, Square, SquareTerminal } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { api, hasStatus, path } from "../api/client";
 import type { ProcessInfo } from "../api/types.gen";
 import { Button } from "../ui/Button";
 import { Failure } from "../ui/basics";
-import { Code } from "../ui/Code";
 import { Fold } from "../ui/Fold";
 import { ago, showInvisible } from "../ui/format";
 import { useTask } from "../ui/requests";
@@ -45,14 +44,17 @@ function Process({ process, onStop }: { process: ProcessInfo; onStop: () => void
 
   const summary = (
     <>
-      <StatusIcon status={state === "paused" ? "paused" : "running"} />
+      {state === "paused" ? (
+        <StatusIcon status="paused" />
+      ) : (
+        <SquareTerminal className="toned" data-tone="tool" />
+      )}
       <code className="grow truncate">{command}</code>
     </>
   );
   return (
     <li className="small">
       <Fold summary={summary}>
-        <Code text={command} />
         {output ? <Output text={output} /> : <p className="muted">It has printed nothing.</p>}
       </Fold>
       <div className="process-foot">
