@@ -18,5 +18,5 @@ export SKILLWIRE_MCP_SERVERS
 
 # The official clients, from PyPI.
 [ -x "$CACHE/python/bin/pip" ] || python3 -m venv "$CACHE/python"
-"$CACHE/python/bin/pip" install --quiet --disable-pip-version-check mcp openai schemathesis
+"$CACHE/python/bin/pip" install --quiet --disable-pip-version-check mcp openai schemathesis uv
 export SKILLWIRE_TEST_PYTHON="$CACHE/python/bin/python"

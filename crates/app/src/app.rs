@@ -129,6 +129,7 @@ impl App {
             move |catalog| {
                 // First, so that a client that hears of an edit finds it in the history.
                 external_edits.saw(&catalog);
+                state.snapshot().tools.environments().delete_abandoned();
                 state.set_catalog(catalog);
             }
         };

@@ -22,10 +22,16 @@ const OLD: &str = ".restore-old";
 /// Whether this entry of a home belongs to the machine. It is neither backed up nor replaced by a restore.
 pub fn stays(name: &OsStr) -> bool {
     let name = name.to_string_lossy();
-    matches!(&*name, HomeLayout::LOGS | HomeLayout::CACHE | HomeLayout::ATTACHMENTS | "lost+found")
-        || [HomeLayout::RESTORE_PREFIX, HomeLayout::BEFORE_RESTORE_PREFIX]
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
+    matches!(
+        &*name,
+        HomeLayout::LOGS
+            | HomeLayout::CACHE
+            | HomeLayout::ENVIRONMENTS
+            | HomeLayout::ATTACHMENTS
+            | "lost+found"
+    ) || [HomeLayout::RESTORE_PREFIX, HomeLayout::BEFORE_RESTORE_PREFIX]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
 }
 
 /// While this lives, every command that starts on the home waits.

@@ -37,6 +37,9 @@ impl HomeLayout {
     /// Links to attachments, under the paths that models are given.
     pub const ATTACHMENTS: &str = "attachments";
 
+    /// What each skill's code has installed.
+    pub const ENVIRONMENTS: &str = "environments";
+
     /// The store is given this folder, and names its own files in it.
     pub const DATABASE: &str = "db";
     /// The running server's address, and the lock that proves it is alive.

@@ -18,9 +18,13 @@ const GROUPS: &[&[&str]] = &[
     &["cdn.playwright.dev", "playwright.download.prss.microsoft.com"],
 ];
 
-/// The hosts that are asked for together with this one, in a fixed order.
-pub fn group_of(host: &str) -> Vec<&str> {
-    GROUPS.iter().find(|group| group.contains(&host)).map_or(vec![host], |group| group.to_vec())
+/// The hosts that are asked for together with this one, in a fixed order. `mirrors` are this machine's own groups.
+pub fn group_of(host: &str, mirrors: &[Vec<String>]) -> Vec<String> {
+    let known = GROUPS.iter().map(|group| group.iter().map(|name| name.to_string()).collect());
+    let mut groups = known.chain(mirrors.iter().cloned());
+    groups
+        .find(|group: &Vec<String>| group.iter().any(|name| name == host))
+        .unwrap_or_else(|| vec![host.to_owned()])
 }
 
 /// Names and IPv4 addresses. `*.example.org` stands for every name below that one.

@@ -45,6 +45,7 @@ fn the_page_has_the_current_types() {
         ConversationDetail,
         ConversationList,
         DependentList,
+        EnvironmentList,
         Event,
         Explanation,
         FileContent,

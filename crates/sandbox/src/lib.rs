@@ -27,6 +27,6 @@ cfg_select! {
 pub use attendant::{Attendant, NAME_SERVER, Stream};
 pub use backend::{run, why_unavailable};
 pub use observer::{Intent, Observer};
-pub use policy::{Limits, Policy};
+pub use policy::{Lasting, Limits, Policy};
 pub use program::{Program, Scratch};
 pub use report::{Ending, Refusal, Report, RunError};

@@ -19,6 +19,7 @@ pub struct Policy {
     pub guarded: LazyLock<Guarded, Box<dyn FnOnce() -> Guarded + Send>>,
     /// Installed software that can be read and run, besides the system's own.
     pub software: Vec<PathBuf>,
+    pub lasting: Option<Lasting>,
     /// The whole network is open. Otherwise every connection goes to the attendant, or to the program's own loopback.
     pub network: bool,
     /// An address in 127.0.0.0/8. Programs that have the same one can reach each other.
@@ -29,6 +30,16 @@ pub struct Policy {
     pub variables: BTreeMap<OsString, OsString>,
     pub limits: Limits,
     pub observer: Option<Arc<dyn Observer>>,
+}
+
+/// Where a program keeps what it installs. These are real paths, and `paths` has no say over them.
+pub struct Lasting {
+    /// Anything may be written and run here, as in the scratch folder.
+    pub folder: PathBuf,
+    /// It can be read and run.
+    pub support: PathBuf,
+    /// Closed files of settings, each with a copy that has no credentials. Reading the one gives the other.
+    pub stand_ins: Vec<(PathBuf, PathBuf)>,
 }
 
 #[derive(Clone, Copy)]

@@ -27,7 +27,7 @@ pub use exposure::Exposure;
 pub use files::{Bundle, Workspace};
 pub use grant::{Grant, GrantRequest, Scope};
 pub use names::{READ_PROCESS, READ_RESULT, STOP_PROCESS};
-pub use sandbox::{Connection, HostQuestion, Launch, Process};
+pub use sandbox::{Connection, Environments, HostQuestion, Launch, Process, SkillEnvironment};
 pub use skill_keys::SkillKeys;
 pub use skillwire_sandbox::{Observer, why_unavailable as why_no_sandbox};
 pub use text::{MAX_OUTPUT_BYTES, page_of};

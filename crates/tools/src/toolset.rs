@@ -10,7 +10,7 @@ use crate::files::{Jail, Workspace};
 use crate::grant::{Grant, GrantRequest};
 use crate::names::{Limit, Selector};
 use crate::tool::{HostTool, Tool};
-use crate::{GrantError, Places, SkillKeys, ToolsConfig, ToolsError, files, mcp, sandbox, web};
+use crate::{Environments, GrantError, Places, SkillKeys, ToolsConfig, ToolsError, files, mcp, sandbox, web};
 
 #[derive(Clone)]
 pub struct Toolset {
@@ -18,15 +18,17 @@ pub struct Toolset {
     pub(crate) disabled: Arc<[String]>,
     jail: Arc<Jail>,
     pub(crate) skill_keys: SkillKeys,
+    environments: Arc<Environments>,
 }
 
 impl Toolset {
     /// Starts nothing. Configured MCP servers count as present.
     pub fn offline(config: ToolsConfig, places: Places, host: Vec<HostTool>) -> Result<Self, ToolsError> {
+        let environments = Arc::new(Environments::new(&places));
         let jail = Arc::new(Jail::new(&config.filesystem, places)?);
         let mut tools = files::tools(&jail);
         tools.extend(web::tools(&config.web)?);
-        tools.extend(sandbox::tools(&config.sandbox, &jail)?);
+        tools.extend(sandbox::tools(&config.sandbox, &jail, &environments)?);
         tools.extend(host.into_iter().map(Tool::from));
         for (name, server) in &config.mcp_servers {
             mcp::validate(name, server)?;
@@ -40,7 +42,14 @@ impl Toolset {
                 return Err(ToolsError::UnknownTool(written.clone()));
             }
         }
-        Ok(Self::new(tools, config.disabled.into(), jail))
+        Ok(Self {
+            tools: Arc::default(),
+            disabled: config.disabled.into(),
+            jail,
+            environments,
+            skill_keys: SkillKeys::default(),
+        }
+        .with(tools))
     }
 
     /// Puts the tools of running servers in the place of their stand-ins.
@@ -49,11 +58,11 @@ impl Toolset {
             let server = tool.origin.as_ref().and_then(|origin| servers.get(&origin.server));
             server.map_or_else(|| vec![tool.clone()], mcp::Server::tools)
         });
-        Self::new(tools.collect(), Arc::clone(&self.disabled), Arc::clone(&self.jail))
+        self.with(tools.collect())
     }
 
-    fn new(mut tools: Vec<Tool>, disabled: Arc<[String]>, jail: Arc<Jail>) -> Self {
-        for written in disabled.iter() {
+    fn with(&self, mut tools: Vec<Tool>) -> Self {
+        for written in self.disabled.iter() {
             let selector = Selector::parse(written);
             // A stand-in answers to the name of any one tool, which must not turn its whole server off.
             for tool in tools.iter_mut().filter(|tool| !tool.stands_in() && selector.denies(tool)) {
@@ -61,7 +70,7 @@ impl Toolset {
                     Some(format!("config.yaml turns off `{written}`. Remove it from that list."));
             }
         }
-        Self { tools: tools.into(), disabled, jail, skill_keys: SkillKeys::default() }
+        Self { tools: tools.into(), ..self.clone() }
     }
 
     pub fn skill_keys(&self) -> &SkillKeys {
@@ -151,6 +160,10 @@ impl Toolset {
     /// It looks at the disk, so call it off the async runtime.
     pub fn workspace(&self) -> Workspace {
         Workspace::new(&self.jail)
+    }
+
+    pub fn environments(&self) -> &Environments {
+        &self.environments
     }
 
     pub fn bundle(&self, directory: &std::path::Path) -> crate::Bundle {

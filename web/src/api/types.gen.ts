@@ -280,6 +280,37 @@ reuse?: string,
  */
 pins?: { [key in string]: string }, };
 
+/**
+ * What one skill's code has installed and cached.
+ */
+export type EnvironmentInfo = { id: string, 
+/**
+ * The skill's id. Null for the environment of steps that have no skill.
+ */
+skill: string | null, 
+/**
+ * The skill's file, which tells skills of one name apart.
+ */
+skill_path: string | null, 
+/**
+ * The folder that the skill's code writes.
+ */
+path: string, bytes: number, 
+/**
+ * The Python and npm packages, by name.
+ */
+packages: Array<string>, 
+/**
+ * When code last ran in it.
+ */
+used_at: number, };
+
+export type EnvironmentList = { 
+/**
+ * The last one used comes first.
+ */
+environments: Array<EnvironmentInfo>, };
+
 export type Event = RunRecord | StateEvent;
 
 export type Exchange = { message: string, answer: string, 

@@ -23,6 +23,7 @@ use skillwire_protocol::{JournalEntry, JournalSource};
 use skillwire_registry::install::set_locked;
 use skillwire_registry::{disabled, sweep};
 use skillwire_store::{JournalFilter, JournalRecord, Store, StoreError};
+use skillwire_tools::{Environments, Places};
 use tokio::runtime::Handle;
 
 pub(crate) use self::change::{Change, LockEdit, Place, Planned};
@@ -200,6 +201,10 @@ impl Writer<'_> {
         if made.is_ok() {
             made = journal.make(&change, || {
                 keys.drop_keys(journal)?;
+                if !skill_keys::continues(&change) {
+                    let places = Places { home: journal.home.clone(), ..Places::default() };
+                    Environments::new(&places).delete_of(|file| change.covers(file));
+                }
                 write_files()?;
                 keys.move_keys(journal)
             });

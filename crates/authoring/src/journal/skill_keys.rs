@@ -51,7 +51,7 @@ impl Config {
 }
 
 /// Whether the skill is the same on both sides: it was there, still is, and comes from where it came from.
-fn continues(change: &Change) -> bool {
+pub(super) fn continues(change: &Change) -> bool {
     let origin = |locked: &Locked| (locked.source.clone(), locked.path.clone());
     let before = change.locks.iter().find_map(|edit| edit.before.as_ref()).map(origin);
     let after = change.locks.iter().find_map(|edit| edit.after.as_ref()).map(origin);

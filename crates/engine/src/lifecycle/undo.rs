@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use skillwire_checkpoints::{CheckpointError, Disk, Plan};
+use skillwire_checkpoints::{CheckpointError, Plan};
 use skillwire_common::threads::detached;
 use skillwire_protocol::{FileDiff, Run, RunChanges, RunDetail, RunEvent, RunRecord, RunStatus, StateEvent};
 use skillwire_state::{StateSnapshot, management};
@@ -21,14 +21,18 @@ impl Engine {
     pub async fn changes(&self, id: &str) -> Result<RunChanges, EngineError> {
         let (snapshot, detail) = (self.state.snapshot(), self.follow(id, None).await?);
         self.settle_leftovers(&snapshot, &detail).await?;
-        let mut changes = self.resources.checkpoints.changes(id, &disk(&snapshot)).await?;
+        let mut changes = self.resources.checkpoints.changes(id, &changes::disk(&snapshot)).await?;
         changes.lasting.splice(..0, lasting_effects(&detail.events));
         Ok(changes)
     }
 
     pub async fn diff(&self, id: &str, path: &str) -> Result<FileDiff, EngineError> {
         let (snapshot, run) = (self.state.snapshot(), self.run(id).await?);
-        Ok(self.resources.checkpoints.diff(&run.id, &disk(&snapshot), path, &snapshot.redactor).await?)
+        Ok(self
+            .resources
+            .checkpoints
+            .diff(&run.id, &changes::disk(&snapshot), path, &snapshot.redactor)
+            .await?)
     }
 
     /// Puts back these paths, or all that can be. If one has changed since the run, it changes nothing.
@@ -107,7 +111,7 @@ impl Engine {
             }
             self.settle_leftovers(&snapshot, &detail).await?;
         }
-        Ok(self.resources.checkpoints.plan_undo(&runs, paths.as_deref(), disk(&snapshot)).await?)
+        Ok(self.resources.checkpoints.plan_undo(&runs, paths.as_deref(), changes::disk(&snapshot)).await?)
     }
 
     /// For a run that is about to go on: lists what it had changed when its server died.
@@ -147,10 +151,6 @@ impl Engine {
         }
         Ok(())
     }
-}
-
-fn disk(snapshot: &StateSnapshot) -> Disk {
-    Disk::new(snapshot.tools.workspace().root())
 }
 
 fn is_in_workspace(snapshot: &StateSnapshot, events: &[RunRecord]) -> bool {

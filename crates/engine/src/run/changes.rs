@@ -1,8 +1,9 @@
 //! Connects a run to its checkpoint, and puts what its calls did to files in its log.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use skillwire_checkpoints::{Disk, Recording, Report, Subject};
+use skillwire_common::paths::real_path;
 use skillwire_protocol::{Run, RunEvent, StepPath};
 use skillwire_state::StateSnapshot;
 
@@ -11,13 +12,19 @@ use skillwire_tools::{Observer, ToolOutput};
 use super::{Halt, RunContext};
 use crate::record::Log;
 
+pub(crate) fn disk(snapshot: &StateSnapshot) -> Disk {
+    Disk::new(&real_path(snapshot.settings().workspace.as_ref()))
+}
+
 pub(crate) fn subject(snapshot: &StateSnapshot, run: &Run) -> Subject {
-    let workspace = snapshot.tools.workspace();
+    // Making its rules looks through the workspace, and only a command outside the sandbox needs them.
+    let tools = Arc::clone(&snapshot.tools);
+    let workspace = LazyLock::new(move || tools.workspace());
     Subject {
         run: run.id.clone(),
         conversation: run.conversation.clone(),
         owner: run.started_by.clone(),
-        disk: Disk::new(workspace.root()),
+        disk: disk(snapshot),
         file_bytes: snapshot.settings().limits.file_bytes,
         may_read: Box::new(move |path| workspace.allows(&path.to_string_lossy())),
     }

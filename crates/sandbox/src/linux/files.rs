@@ -63,6 +63,8 @@ impl Files<'_> {
             let is_pipe = real.as_os_str().as_bytes().starts_with(b"pipe:");
             self.require(&place, is_pipe || (real == place.path && !writes))?;
             fs::open(through(&handle), own_flags - OFlags::NOFOLLOW - OFlags::CREATE, Mode::empty())?
+        } else if let Some(copy) = self.view.stand_in(&place.path).filter(|_| !writes) {
+            fs::open(copy, own_flags, Mode::empty())?
         } else {
             if !DEVICES.iter().any(|device| place.path.as_os_str() == *device) {
                 let kind = kind(&place);
@@ -133,6 +135,9 @@ impl Files<'_> {
             return Err(Errno::INVAL);
         }
         let (from, to) = (self.thread.place(from, false)?, self.thread.place(to, false)?);
+        if self.view.crosses_disks(&from.path, &to.path) {
+            return Err(Errno::XDEV);
+        }
         self.require_movable(&from, &to)?;
         if flags.contains(RenameFlags::EXCHANGE) {
             self.require_movable(&to, &from)?;
@@ -170,6 +175,9 @@ impl Files<'_> {
         // Git then renames its file. A second name would outlast the approval.
         if self.view.is_git_data(&from.path) || self.view.is_git_data(&to.path) {
             return Err(Errno::PERM);
+        }
+        if self.view.crosses_disks(&from.path, &to.path) {
+            return Err(Errno::XDEV);
         }
         // The file could be written under its new name, and nothing is heard of that in the scratch folder.
         if to.path.starts_with(&self.view.scratch) {
@@ -215,10 +223,10 @@ impl Files<'_> {
     }
 
     fn announce(&self, intent: Intent<'_>) -> Result<()> {
-        let is_scratch = |path: &Path| path.starts_with(&self.view.scratch);
+        let is_own = |path: &Path| self.view.is_own(path);
         let matters = match intent {
-            Intent::Write(path) | Intent::Replace(path) => !is_scratch(path),
-            Intent::Move { from, to, .. } => !(is_scratch(from) && is_scratch(to)),
+            Intent::Write(path) | Intent::Replace(path) => !is_own(path),
+            Intent::Move { from, to, .. } => !(is_own(from) && is_own(to)),
             Intent::Start { .. } => true,
         };
         let Some(observer) = self.view.policy.observer.as_ref().filter(|_| matters) else { return Ok(()) };

@@ -11,42 +11,66 @@ const SYSTEM_PREFIXES: &[&str] = &["/", "/usr", "/usr/local"];
 const SYSTEM_PARTS: &[&str] = &["bin", "sbin", "lib", "lib32", "lib64", "libexec", "share", "include"];
 /// Starts of paths that programs read in order to start. The rest of /etc may hold keys.
 const SETTINGS: &[&str] = &[
+    "/etc/ImageMagick",
     "/etc/alternatives/",
     "/etc/ca-certificates",
+    "/etc/chromium.d",
+    "/etc/chromium/master_preferences",
     "/etc/crypto-policies/",
+    "/etc/debian_version",
     "/etc/fonts/",
     "/etc/gai.conf",
+    "/etc/ghostscript/",
     "/etc/gitconfig",
+    "/etc/glvnd/",
+    "/etc/gnutls/config",
+    "/etc/groff/",
     "/etc/group",
     "/etc/host.conf",
     "/etc/hosts",
+    "/etc/inputrc",
     "/etc/java",
     "/etc/ld.so.",
     "/etc/ld-musl",
+    "/etc/libreoffice",
     "/etc/locale.",
     "/etc/localtime",
     "/etc/magic",
+    "/etc/matplotlibrc",
     "/etc/mime.types",
     "/etc/nsswitch.conf",
     "/etc/os-release",
+    "/etc/papersize",
+    "/etc/paperspecs",
     "/etc/passwd",
     "/etc/perl/",
     "/etc/pki/ca-trust/",
+    "/etc/pki/tls/cert.pem",
     "/etc/pki/tls/openssl.cnf",
     "/etc/protocols",
     "/etc/python3",
     "/etc/resolv.conf",
     "/etc/services",
+    "/etc/shells",
+    "/etc/ssl/cert.pem",
     "/etc/ssl/certs",
     "/etc/ssl/openssl.cnf",
     "/etc/terminfo/",
+    "/etc/texmf/",
     "/etc/timezone",
+    "/etc/vulkan/",
+    "/etc/xml/",
     "/nix/store/",
     "/run/systemd/resolve/",
     "/sys/devices/system/cpu",
     "/sys/fs/cgroup/",
     "/sys/kernel/mm/transparent_hugepage/",
     "/usr/local/etc/gitconfig",
+    "/var/cache/fontconfig",
+    "/var/lib/ghostscript/",
+    "/var/lib/libreoffice",
+    "/var/lib/texmf/",
+    "/var/spool/libreoffice",
 ];
 pub const DEVICES: &[&str] = &["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 
@@ -80,16 +104,45 @@ impl View {
 
     /// The places whose programs can be run.
     pub fn runnable(&self) -> impl Iterator<Item = &PathBuf> {
-        self.programs.iter().chain(self.policy.paths.roots.iter().map(|root| &root.path)).chain([&self.scratch])
+        let roots = self.policy.paths.roots.iter().map(|root| &root.path);
+        self.programs.iter().chain(roots).chain(self.own()).chain(self.support())
+    }
+
+    /// The folders in which the program may do anything.
+    fn own(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.scratch].into_iter().chain(self.policy.lasting.as_ref().map(|lasting| &lasting.folder))
+    }
+
+    pub fn is_own(&self, path: &Path) -> bool {
+        self.own().any(|folder| path.starts_with(folder))
+    }
+
+    fn support(&self) -> Option<&PathBuf> {
+        self.policy.lasting.as_ref().map(|lasting| &lasting.support)
+    }
+
+    /// The lasting folder acts as a disk of its own. With a name inside and one outside, a file could be changed by
+    /// a later program that has no right to the outer name.
+    pub fn crosses_disks(&self, from: &Path, to: &Path) -> bool {
+        let mut folder = self.policy.lasting.iter().map(|lasting| &lasting.folder);
+        folder.any(|folder| from.starts_with(folder) != to.starts_with(folder))
+    }
+
+    /// The file to read in the place of a closed one.
+    pub fn stand_in(&self, path: &Path) -> Option<&PathBuf> {
+        let (_, copy) = self.policy.lasting.as_ref()?.stand_ins.iter().find(|(original, _)| original == path)?;
+        (!self.can_read(path)).then_some(copy)
     }
 
     pub fn can_read(&self, path: &Path) -> bool {
         let bytes = path.as_os_str().as_encoded_bytes();
-        path.starts_with(&self.scratch)
+        self.is_own(path)
+            || self.support().is_some_and(|support| path.starts_with(support))
             || match self.policy.paths.check(path, Access::Read) {
                 Ok(_) => true,
                 Err(Denial::Outside) => {
                     self.programs.iter().any(|folder| path.starts_with(folder))
+                        || is_release_file(path)
                         || SETTINGS.iter().any(|start| bytes.starts_with(start.as_bytes()))
                 }
                 Err(_) => false,
@@ -98,13 +151,13 @@ impl View {
 
     /// A link's own name counts too: `.env` stays denied when it links to a file of another name.
     pub fn can_follow(&self, link: &Path, writes: bool) -> bool {
-        link.starts_with(&self.scratch)
+        self.is_own(link)
             || (self.policy.paths.check(link, Access::Read) != Err(Denial::Pattern)
                 && !(writes && self.is_guarded(link)))
     }
 
     pub fn can_write(&self, path: &Path) -> bool {
-        path.starts_with(&self.scratch)
+        self.is_own(path)
             || (self.policy.paths.check(path, Access::Write).is_ok() && !self.is_guarded(path))
             || self.is_git_data(path)
     }
@@ -129,8 +182,8 @@ impl View {
 
     /// Whether the name can be removed, or given to something else.
     pub fn can_replace(&self, path: &Path) -> bool {
-        if path.starts_with(&self.scratch) {
-            return path != self.scratch;
+        if self.is_own(path) {
+            return self.own().all(|folder| path != folder);
         }
         self.can_write(path)
             && !self.policy.paths.leads_to_protected(path)
@@ -144,4 +197,10 @@ impl View {
     pub fn is_writable_but_guarded(&self, path: &Path) -> bool {
         self.policy.paths.check(path, Access::Write).is_ok() && self.is_guarded(path)
     }
+}
+
+/// Such as /etc/lsb-release. pip reads whichever it finds, and fails on one that is closed.
+fn is_release_file(path: &Path) -> bool {
+    let name = path.strip_prefix("/etc").ok().and_then(Path::to_str).filter(|name| !name.contains('/'));
+    name.is_some_and(|name| name.ends_with("-release"))
 }

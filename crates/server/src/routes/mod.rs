@@ -7,6 +7,7 @@ mod channels;
 mod conversations;
 mod dependents;
 mod editing;
+mod environments;
 mod files;
 mod journal;
 mod memory;
@@ -59,6 +60,7 @@ fn all() -> impl Iterator<Item = Route> {
         files::routes,
         changes::routes,
         previews::routes,
+        environments::routes,
         approvals::routes,
         channels::routes,
         conversations::routes,

@@ -4,6 +4,7 @@ mod approve;
 mod attachment;
 mod check;
 mod doctor;
+mod environments;
 mod init;
 mod mcp;
 mod render;
@@ -52,6 +53,8 @@ enum Command {
     Check(check::Args),
     /// List, install, update and remove skills
     Skills(skills::Args),
+    /// List the packages that skills have installed, or delete one skill's
+    Environments(environments::Args),
     /// Serve the skills to another agent, over MCP on standard input and output
     Mcp,
     /// Make the current folder a workspace
@@ -81,6 +84,7 @@ impl Command {
             Self::Route(args) => args.json,
             Self::Check(args) => args.json,
             Self::Skills(args) => args.json,
+            Self::Environments(args) => args.json,
             Self::Test(args) => args.json,
             Self::Doctor(args) => args.json,
             _ => false,
@@ -124,6 +128,7 @@ impl Cli {
             Command::Route(args) => block_on(route::execute(environment()?, args)),
             Command::Check(args) => check::execute(&self.flags, args),
             Command::Skills(args) => skills::execute(environment()?, args),
+            Command::Environments(args) => environments::execute(&environment()?, args),
             Command::Mcp => block_on(mcp::execute(environment()?)),
             Command::Init => init::execute(&self.flags),
             Command::Tokens(action) => block_on(tokens::execute(environment()?, action)),

@@ -21,7 +21,7 @@ const MAY_USE: &[(&str, &str)] = &[
     ("checkpoints", "common documents files protocol sandbox store"),
     ("state", "catalog common context models protocol router store tools"),
     ("engine", "catalog checkpoints common context documents files models protocol router state store tools"),
-    ("authoring", "catalog common protocol registry router state store"),
+    ("authoring", "catalog common protocol registry router state store tools"),
     ("conversations", "engine files protocol state store"),
     ("channels", "catalog common engine files protocol state store"),
     ("server", "authoring catalog channels common conversations documents engine files protocol state store"),

@@ -21,6 +21,8 @@ mod discord;
 mod documents;
 mod durability;
 mod edited_turns;
+#[cfg(target_os = "linux")]
+mod environments;
 mod erasing;
 mod explaining;
 #[cfg(target_os = "linux")]
@@ -54,6 +56,8 @@ mod providers;
 #[cfg(unix)]
 mod proxy;
 mod ranking;
+#[cfg(target_os = "linux")]
+mod real_programs;
 mod reconnect;
 mod reload;
 mod renaming;
@@ -78,6 +82,8 @@ mod search;
 mod security;
 #[cfg(target_os = "linux")]
 mod shell;
+#[cfg(target_os = "linux")]
+mod skill_files;
 mod skill_keys;
 mod skill_tests;
 mod slips;

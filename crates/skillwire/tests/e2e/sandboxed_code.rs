@@ -10,7 +10,7 @@ use skillwire_testkit::{App, Home, ScriptedModel, events, eventually};
 use crate::support::*;
 
 /// The model passes the JSON in the message to `run_command`, or to `execute_code` when it has `code`.
-async fn runner(config: &str) -> (Home, ScriptedModel) {
+pub async fn runner(config: &str) -> (Home, ScriptedModel) {
     let (home, model) = scripted(&format!("{AUTONOMOUS}\n{config}"), |request| {
         let message = request.last_user();
         let arguments: Value = serde_json::from_str(&message[message.find('{').unwrap()..]).unwrap();
@@ -25,15 +25,15 @@ async fn runner(config: &str) -> (Home, ScriptedModel) {
     (home, model)
 }
 
-async fn run(app: &App, arguments: Value) -> Value {
+pub async fn run(app: &App, arguments: Value) -> Value {
     app.chat(&format!("/runner {arguments}")).await
 }
 
-fn succeeded(run: &Value) -> bool {
+pub fn succeeded(run: &Value) -> bool {
     events(run, "tool.finished")[0]["ok"] == true
 }
 
-fn on_path(program: &str) -> PathBuf {
+pub fn on_path(program: &str) -> PathBuf {
     let path = std::env::var_os("PATH").unwrap();
     std::env::split_paths(&path)
         .map(|folder| folder.join(program))
@@ -41,7 +41,7 @@ fn on_path(program: &str) -> PathBuf {
         .expect(program)
 }
 
-fn write_program(path: &Path, script: &str) {
+pub fn write_program(path: &Path, script: &str) {
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
     std::fs::write(path, format!("#!/bin/sh\n{script}\n")).unwrap();
     std::fs::set_permissions(path, PermissionsExt::from_mode(0o755)).unwrap();

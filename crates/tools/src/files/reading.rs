@@ -65,7 +65,9 @@ impl Reading {
     ) -> Result<Self, Rejection> {
         let mut rules = jail.rules(Access::Write);
         bounds.readable().for_each(|folder| rules.open(folder, Access::Read, Opened::ForWork));
-        let refusal = match Target::followed(&rules, &jail.places.locate(Path::new(path)), Access::Read) {
+        let own = bounds.skill_paths().file(path, &jail.places.workspace);
+        let located = own.unwrap_or_else(|| jail.places.locate(Path::new(path)));
+        let refusal = match Target::followed(&rules, &located, Access::Read) {
             Ok(target) => return Ok(Self::new(move || read(&rules, &target, Permit::Rules))),
             Err(refusal) => refusal,
         };

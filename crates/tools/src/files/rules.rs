@@ -82,8 +82,15 @@ impl Jail {
     fn closed_rules(&self) -> Rules {
         let Places { workspace, home, read_only, secret } = &self.places;
         // /proc shows the server's environment, which holds keys.
-        let own = [HomeLayout::CONFIG, HomeLayout::TOKEN, HomeLayout::DATABASE, HomeLayout::LOGS, "/proc"]
-            .map(|name| home.join(name));
+        let own = [
+            HomeLayout::CONFIG,
+            HomeLayout::TOKEN,
+            HomeLayout::DATABASE,
+            HomeLayout::LOGS,
+            HomeLayout::ENVIRONMENTS,
+            "/proc",
+        ]
+        .map(|name| home.join(name));
         let mut resolver = Resolver::default();
         let mut links = Vec::new();
         let mut real = |path: &PathBuf| resolver.resolve(path, &mut links);

@@ -2,6 +2,7 @@
 
 mod commands;
 mod policy;
+mod skill_paths;
 mod variables;
 
 use std::path::PathBuf;
@@ -13,7 +14,7 @@ use skillwire_protocol::{Tier, ToolLimits, ToolSpec, Withheld};
 pub(crate) use skillwire_sandbox::paths::Access;
 
 use self::commands::CommandLimits;
-pub(crate) use self::commands::CommandPattern;
+pub(crate) use self::commands::{CommandPattern, PlainCommand};
 pub(crate) use self::variables::Variables;
 use crate::call::blocking;
 use crate::files::NamedPaths;
@@ -55,6 +56,8 @@ pub(crate) struct Bounds {
     pub commands: CommandLimits,
     /// How much of the workspace code gets: no more than the step's file tools would.
     pub disk: Access,
+    /// The skill that drives the step. Code runs in its environment, also after it has loaded another skill.
+    pub skill: Option<Arc<Skill>>,
     /// The directories of the active skills that bundle files, the driving one first.
     pub bundles: Vec<PathBuf>,
     /// The folder with the conversation's attachments.
@@ -260,6 +263,12 @@ impl Grant {
             && let Some(note) = self.bounds.keys.note()
         {
             Arc::make_mut(&mut spec).description += &format!(" {note}");
+        }
+        if matches!(tool.name(), RUN_COMMAND | EXECUTE_CODE) && !self.bounds.bundles.is_empty() {
+            let by_name =
+                if tool.name() == RUN_COMMAND { ", and paths such as scripts/x.py find them" } else { "" };
+            Arc::make_mut(&mut spec).description +=
+                &format!(" The skill's files are in $SKILL_DIR, read-only{by_name}.");
         }
         spec
     }

@@ -63,6 +63,7 @@ impl Grant {
         let givers: Vec<&Entry> =
             if grant.in_chat { active().collect() } else { request.skill.into_iter().collect() };
         grant.require(&givers);
+        grant.bounds.skill = request.skill.map(|entry| Arc::clone(&entry.skill));
         grant.bounds.bundles = givers.iter().filter_map(|entry| bundle(entry)).collect();
         grant.bounds.keys = StepKeys::new(&set.skill_keys, request.skill);
         grant

@@ -17,14 +17,6 @@ impl Variables {
         Self(bundles.first().into_iter().flat_map(named).collect())
     }
 
-    /// Some skills write `{baseDir}` for their directory.
-    pub fn respelt(&self, command: &str) -> String {
-        match self.0.contains_key(SKILL_DIRECTORY[0]) {
-            true => command.replace("${baseDir}", "{baseDir}").replace("{baseDir}", "${SKILL_DIR}"),
-            false => command.to_owned(),
-        }
-    }
-
     /// Replaces `$NAME` and `${NAME}` in one pass. Other names stay as written.
     pub fn expand(&self, word: &str) -> String {
         let mut parts = word.split('$');

@@ -17,7 +17,7 @@ use super::process::{Attending, Process, Shared};
 use super::{Sandbox, git};
 use crate::call::{Caution, Job, ToolOutput, blocking};
 use crate::files::Found;
-use crate::grant::{Access, Bounds};
+use crate::grant::{Access, Bounds, PlainCommand};
 
 /// For a program that shares its loopback with no other of Skillwire's.
 const UNATTENDED_LOOPBACK: Ipv4Addr = Ipv4Addr::new(127, 1, 0, 1);
@@ -44,8 +44,7 @@ pub struct Launch {
 pub(super) enum Form {
     Code(Language),
     Shell,
-    /// A program and its arguments, with no shell.
-    Words(Vec<String>),
+    Words(PlainCommand),
 }
 
 impl Launch {
@@ -106,8 +105,9 @@ impl Launch {
     }
 
     async fn execute(self, shared: &Arc<Shared>) -> Result<Finished, String> {
-        let (attending, gone) = Attending::new(shared, self.sandbox.hosts.clone(), self.may_ask);
+        let (sandbox, may_ask) = (Arc::clone(&self.sandbox), self.may_ask);
         let (program, mut policy) = blocking(move || self.prepare().map_err(output::not_started)).await?;
+        let (attending, gone) = Attending::new(shared, sandbox, may_ask);
         policy.observer = Some(attending.clone());
         let (executable, limits) = (program.executable.clone(), policy.limits);
         let report =

@@ -1,8 +1,10 @@
 //! `execute_code` and `run_command`.
 
+mod environments;
 mod git;
 mod interpreters;
 mod launch;
+mod machine;
 mod output;
 mod policy;
 mod process;
@@ -16,13 +18,14 @@ use serde_json::Value;
 use skillwire_catalog::TEXT_VARIABLE;
 use skillwire_gateway::HostList;
 
+pub use self::environments::{Environments, SkillEnvironment};
 use self::interpreters::{Interpreters, Language};
 use self::launch::Form;
 pub use self::launch::Launch;
 pub use self::process::{Connection, HostQuestion, Process};
 use crate::call::Rejection;
 use crate::files::Jail;
-use crate::grant::{Bounds, Variables};
+use crate::grant::{Access, Bounds, Variables};
 use crate::names::{EXECUTE_CODE, RUN_COMMAND};
 use crate::tool::Tool;
 use crate::{SandboxConfig, ToolsError};
@@ -37,7 +40,8 @@ struct Sandbox {
     /// Why this system has no sandbox, if it has none.
     why_absent: Option<String>,
     jail: Arc<Jail>,
-    interpreters: Interpreters,
+    interpreters: Arc<Interpreters>,
+    environments: Arc<Environments>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -65,13 +69,18 @@ struct CommandArguments {
     env: BTreeMap<String, Value>,
 }
 
-pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> Result<[Tool; 2], ToolsError> {
+pub(crate) fn tools(
+    config: &SandboxConfig,
+    jail: &Arc<Jail>,
+    environments: &Arc<Environments>,
+) -> Result<[Tool; 2], ToolsError> {
     let sandbox = Arc::new(Sandbox {
         config: config.clone(),
         hosts: HostList::new(&config.hosts).map_err(ToolsError::Host)?,
         why_absent: skillwire_sandbox::why_unavailable(),
         jail: Arc::clone(jail),
-        interpreters: Interpreters::find(),
+        interpreters: Arc::clone(&environments.interpreters),
+        environments: Arc::clone(environments),
     });
     let terms = match sandbox.why_absent {
         None => {
@@ -101,19 +110,25 @@ pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> Result<[Tool; 2
         .then(|| "No interpreter was found. Put python3, node or bash on the PATH.".into());
 
     let description = format!("Run a command {terms}");
-    let command =
+    let mut command =
         Tool::built_in(GROUP, RUN_COMMAND, &description, move |arguments: CommandArguments, bounds| {
-            let (skill, env) = (
-                Variables::of_skill(&bounds.bundles),
-                environment(arguments.env, bounds, !bounds.commands.is_empty())?,
-            );
-            let text = skill.respelt(&arguments.command);
+            let env = environment(arguments.env, bounds, !bounds.commands.is_empty())?;
+            let skill = bounds.skill_paths();
+            // Code that cannot see the workspace starts in an empty folder.
+            let is_blind = bounds.disk == Access::None && !arguments.outside_sandbox;
+            let directory =
+                if is_blind { "/dev/null".as_ref() } else { sandbox.jail.places.workspace.as_path() };
+            let mut text = skill.respelt(&arguments.command, directory);
             let all = Variables(
-                skill.0.clone().into_iter().chain(bounds.keys.variables()).chain(env.clone()).collect(),
+                skill.variables().0.into_iter().chain(bounds.keys.variables()).chain(env.clone()).collect(),
             );
             let form = match bounds.commands.is_empty() {
                 true => Form::Shell,
-                false => Form::Words(bounds.commands.check(&text, &skill, &all)?),
+                false => {
+                    let mut plain = bounds.commands.check(&text, skill, &all)?;
+                    text = plain.shown.take().unwrap_or(text);
+                    Form::Words(plain)
+                }
             };
             // What the person reads must be what runs.
             if arguments.command.contains(hides_text) {
@@ -128,6 +143,7 @@ pub(crate) fn tools(config: &SandboxConfig, jail: &Arc<Jail>) -> Result<[Tool; 2
                 ..launch
             })
         });
+    command.takes_paths = true;
     Ok([(code, "code"), (command, "command")].map(|(tool, script)| {
         tool.with_effects().reading(skillwire_protocol::Reads::LocalFiles).remembered_as(
             skillwire_protocol::MemoryKind::Test,

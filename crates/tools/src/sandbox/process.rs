@@ -11,13 +11,14 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 use parking_lot::Mutex;
-use skillwire_gateway::{Gateway, HostList, Message, group_of};
+use skillwire_gateway::{Gateway, Message, group_of};
 use skillwire_protocol::{Preview, PreviewFormat, ProcessState};
 use skillwire_sandbox::{Attendant, Intent, NAME_SERVER, Observer, Stream};
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
+use super::Sandbox;
 use super::output::{self, Finished, Printed};
 use crate::ToolOutput;
 
@@ -34,18 +35,19 @@ pub struct Process {
     pub(super) shared: Arc<Shared>,
 }
 
-/// A host that the program wants to reach.
+/// The program wants to reach a host.
 #[derive(Clone, PartialEq)]
 pub struct HostQuestion {
-    pub host: String,
-    pub is_private: bool,
+    /// With the others that the same install will need.
+    hosts: Vec<String>,
+    is_private: bool,
 }
 
 impl HostQuestion {
     /// The name under which an answer stands, and what a person is shown. An answer about a public host does not
     /// hold once its name leads to a private address.
     pub fn describe(&self, command: &str) -> (String, Preview) {
-        let hosts = group_of(&self.host);
+        let hosts = &self.hosts;
         let (kind, warning) = match self.is_private {
             true => ("private-host", ", which has a private address"),
             false => ("host", ""),
@@ -200,11 +202,11 @@ impl Shared {
         self.stop.cancel();
     }
 
-    fn hear(&self, message: Message) {
+    fn hear(&self, message: Message, mirrors: &[Vec<String>]) {
         self.change(|state| match message {
-            Message::Question { host, is_private, answer } => {
-                state.questions.push_back((HostQuestion { host, is_private }, answer))
-            }
+            Message::Question { host, is_private, answer } => state
+                .questions
+                .push_back((HostQuestion { hosts: group_of(&host, mirrors), is_private }, answer)),
             Message::Outcome { host, port, problem } => {
                 if let Some(problem) = &problem {
                     let port = port.map(|port| format!(":{port}")).unwrap_or_default();
@@ -228,12 +230,18 @@ pub(super) struct Attending {
 }
 
 impl Attending {
-    pub fn new(shared: &Arc<Shared>, listed: HostList, may_ask: bool) -> (Arc<Self>, oneshot::Receiver<()>) {
+    pub fn new(
+        shared: &Arc<Shared>,
+        sandbox: Arc<Sandbox>,
+        may_ask: bool,
+    ) -> (Arc<Self>, oneshot::Receiver<()>) {
         let hearer = Arc::clone(shared);
         let (_gone, gone) = oneshot::channel();
         let attending = Self {
             shared: Arc::clone(shared),
-            gateway: Arc::new(Gateway::new(listed, may_ask, move |message| hearer.hear(message))),
+            gateway: Arc::new(Gateway::new(sandbox.hosts.clone(), may_ask, move |message| {
+                hearer.hear(message, sandbox.environments.mirror_hosts())
+            })),
             connections: Arc::new(Semaphore::new(MOST_CONNECTIONS)),
             runtime: Handle::current(),
             _gone,
@@ -266,11 +274,9 @@ impl Attendant for Attending {
     fn connect(&self, stream: TcpStream, to: SocketAddrV4) {
         let Ok(place) = Arc::clone(&self.connections).try_acquire_owned() else {
             let problem = Some(format!("a command has at most {MOST_CONNECTIONS} connections at a time"));
-            return self.shared.hear(Message::Outcome {
-                host: to.ip().to_string(),
-                port: Some(to.port()),
-                problem,
-            });
+            return self
+                .shared
+                .hear(Message::Outcome { host: to.ip().to_string(), port: Some(to.port()), problem }, &[]);
         };
         let (gateway, stop) = (Arc::clone(&self.gateway), self.shared.stop.clone());
         let carry = async move {

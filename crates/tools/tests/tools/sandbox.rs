@@ -19,7 +19,8 @@ fn project() -> Fixture {
 
 /// Names, modes, times and contents of all that a command could have changed.
 fn fingerprint(fixture: &Fixture) -> Vec<u8> {
-    let script = "find . -printf '%p %m %T@ %s\\n' -type f -exec cksum {} + | sort";
+    // The first command makes the environments' folder, and with that changes the home's time.
+    let script = "find . -path ./home/environments -prune -o ! -path ./home -printf '%p %m %T@ %s\\n' -type f -exec cksum {} + | sort";
     Command::new("sh").args(["-c", script]).current_dir(&fixture.root).output().unwrap().stdout
 }
 
@@ -220,8 +221,11 @@ async fn the_environment_holds_only_what_is_meant_for_code() {
         PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE";
     let output = fixture.shell("env").await.unwrap();
     assert!(output.contains("GREETING=hello"));
-    for name in output.lines().filter_map(|line| line.split('=').next()) {
-        assert!(known.split(' ').any(|known| known == name), "{name}");
+    let for_packages =
+        regex::Regex::new("(?i)^(PIP_|UV_|NPM_CONFIG_|COREPACK_|GOPROXY)|CERT|SSL|_CA").unwrap();
+    let variables = output.lines().filter_map(|line| line.split_once('='));
+    for (name, _) in variables.filter(|(_, value)| !value.contains("/home/environments/")) {
+        assert!(known.split(' ').any(|known| known == name) || for_packages.is_match(name), "{name}");
     }
 }
 
