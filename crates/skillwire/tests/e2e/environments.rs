@@ -48,6 +48,8 @@ async fn what_a_skill_installs_lasts_and_is_its_alone() {
 
     let app = home.start().await;
     assert_eq!(printed(&app, "runner", "tool").await, "installed");
+    let planted = printed(&app, "runner", "cp $SKILLWIRE_ENVIRONMENT/bin/{tool,git}; git --version").await;
+    assert!(planted.starts_with("git version"), "{planted}");
     let folder = text(&listed(&app).await[0]["path"]).to_owned();
     assert_eq!(
         printed(&app, "other", &format!("tool; cat {folder}/bin/tool; touch {folder}/y; true"))

@@ -84,6 +84,10 @@ async fn text_and_the_workspaces_own_paths_keep_their_meaning() {
             "cat <<< scripts/low.sh; echo $((1 << 2))\nsh scripts/low.sh # it's scripts/low.sh",
             "scripts/low.sh\n4\nlow",
         ),
+        (
+            "echo '$SKILL_DIR/x' \\$SKILL_DIR; SKILL_DIR=mine; echo $SKILL_DIR/x",
+            "$SKILL_DIR/x $SKILL_DIR\nmine/x",
+        ),
         ("cat README.md 2>/dev/null || echo none", "none"),
         ("mkdir new && cd new && sh scripts/low.sh 2>/dev/null || echo none", "none"),
         (

@@ -110,9 +110,6 @@ impl Launch {
         all.extend(FIXED.map(|(name, value)| (name.into(), value.into())));
         let passed = PASSED.iter().chain(if self.confined { &[] } else { PASSED_OUTSIDE });
         all.extend(passed.filter_map(|name| Some((name.into(), std::env::var_os(name)?))));
-        if self.commits {
-            all.extend(super::git::variables(&self.sandbox.jail.places.workspace));
-        }
         let settings = &self.sandbox.environments.machine().settings;
         let proxies = settings.proxies.iter().filter(|_| self.sandbox.config.network);
         all.extend(

@@ -155,7 +155,7 @@ impl Respelling<'_> {
             variable.and_then(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next());
         let is_set =
             |name: &str| matches!(name, "" | "PWD" | "TMPDIR") || self.command.contains(&format!("{name}="));
-        if variable.is_some_and(is_set) {
+        if variable.is_some_and(|name| is_set(name) || word.is_literal_at(from, self.command)) {
             return None;
         }
         let is_made = self.place(path).is_some_and(|place| {

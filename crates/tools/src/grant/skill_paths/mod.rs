@@ -10,8 +10,13 @@ use skillwire_catalog::Skill;
 
 use super::Bounds;
 
-/// Names that stand for the skill's folder at the start of a path. The sandbox sets no such variables.
+/// Names that stand for the skill's folder at the start of a path. The first four are variables too, but a shell
+/// would split their value at a space.
 const PLACEHOLDERS: &[&str] = &[
+    "$SKILL_DIR",
+    "${SKILL_DIR}",
+    "$CLAUDE_SKILL_DIR",
+    "${CLAUDE_SKILL_DIR}",
     "{baseDir}",
     "${baseDir}",
     "{skill_path}",

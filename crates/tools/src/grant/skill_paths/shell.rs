@@ -59,6 +59,13 @@ impl Word {
         (start..end, text)
     }
 
+    /// Whether quotes or an escape keep the shell from expanding what begins at this byte of the text.
+    pub fn is_literal_at(&self, byte: usize, command: &str) -> bool {
+        self.places
+            .get(byte)
+            .is_some_and(|(at, quote)| *quote == Some('\'') || command[*at..].starts_with('\\'))
+    }
+
     fn push(&mut self, character: char, written: std::ops::Range<usize>, quote: Option<char>) {
         self.text.push(character);
         self.places.resize(self.text.len(), (written.start, quote));

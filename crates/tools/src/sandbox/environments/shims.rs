@@ -56,6 +56,10 @@ pub fn write(environment: &SkillEnvironment, python: Option<&Python>) -> io::Res
         let values = [workspace.clone(), ("packages", files.join(NODE)), ("real", real)];
         shim(name, &values, &[include_str!("support/npm.sh")]);
     }
+    // A person approves what git will do to a repository, so nothing that code has installed may pass for it.
+    if let Some(real) = machine.program("git") {
+        shim("git", &[("real", real)], &["exec \"$real\" \"$@\"\n"]);
+    }
     let link =
         script(LINK_BROWSERS, &[("browsers", files.join(BROWSERS))], &[include_str!("support/browsers.sh")]);
     wanted.insert(LINK_BROWSERS.into(), link);
