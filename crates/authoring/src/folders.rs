@@ -69,13 +69,8 @@ fn plan_deletion<'a>(home: &Path, id: &str, file: &Path, top: &Path) -> Result<P
 fn plan_install<'a>(home: &'a Path, step: &'a Step) -> Result<Planned<'a>> {
     let package = &step.package;
     let lock = Lock::of_home(home)?;
-    let skill = &package.skill;
-    let file_in = |top: &Path| match skill.path.file_name() {
-        Some(name) if skill.dir.is_some() => top.join(name),
-        _ => top.to_owned(),
-    };
-    let mut planned =
-        Planned::new(JournalKind::Skill, JournalAction::Install, &skill.id, &file_in(&step.target));
+    let (skill, _) = step.as_installed();
+    let mut planned = Planned::new(JournalKind::Skill, JournalAction::Install, &skill.id, &skill.path);
     let tree = Tree::of(package.files(), &mut planned.blobs);
     planned.replace(&step.target, tree)?;
     if let Some((earlier, _)) = step.replaces.as_ref().filter(|(earlier, _)| *earlier != step.target) {
@@ -119,7 +114,17 @@ impl Authoring {
 
     /// Fetches the source, and changes nothing.
     pub async fn preview_install(self: &Arc<Self>, request: InstallRequest) -> Result<InstallPreview> {
-        self.look(move |this| Ok(preview(&this.fetch(&request)?, request.texts == Some(true)))).await
+        self.look(move |this| {
+            let plan = this.fetch(&request)?;
+            let mut shown = preview(&plan, request.texts == Some(true));
+            let snapshot = this.state.snapshot();
+            for (item, step) in shown.skills.iter_mut().zip(&plan.steps) {
+                let (skill, files) = step.as_installed();
+                item.needs = Some(snapshot.tools.needs_with(&skill, &files).report(None));
+            }
+            Ok(shown)
+        })
+        .await
     }
 
     /// One objection stops every skill, unless the request forces it.

@@ -56,6 +56,7 @@ fn describe(step: &Step, texts: bool) -> InstallItem {
         objection,
         blocked: step.is_blocked(),
         replaces_edits: matches!(step.objection, Some(InstallError::Edited(_))),
+        needs: None,
     }
 }
 

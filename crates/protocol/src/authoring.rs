@@ -152,6 +152,10 @@ pub struct InstallItem {
     pub blocked: bool,
     /// What it replaces was edited after it was installed.
     pub replaces_edits: bool,
+    /// What it would need here. Only a preview has this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub needs: Option<crate::SkillNeeds>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]

@@ -18,6 +18,8 @@ pub struct Toolset {
     pub(crate) disabled: Arc<[String]>,
     jail: Arc<Jail>,
     pub(crate) skill_keys: SkillKeys,
+    /// The names under `sandbox.env`.
+    pub(crate) shared_variables: Arc<[String]>,
     environments: Arc<Environments>,
 }
 
@@ -48,6 +50,7 @@ impl Toolset {
             jail,
             environments,
             skill_keys: SkillKeys::default(),
+            shared_variables: config.sandbox.env.keys().cloned().collect(),
         }
         .with(tools))
     }

@@ -462,7 +462,11 @@ blocked: boolean,
 /**
  * What it replaces was edited after it was installed.
  */
-replaces_edits: boolean, id: string, name: string, description: string, 
+replaces_edits: boolean, 
+/**
+ * What it would need here. Only a preview has this.
+ */
+needs?: SkillNeeds, id: string, name: string, description: string, 
 /**
  * The whole text of its file.
  */

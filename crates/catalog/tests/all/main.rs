@@ -4,6 +4,7 @@ mod commands;
 mod corpus;
 mod editing;
 mod fuzz;
+mod needs;
 mod pipeline_checks;
 mod pipeline_values;
 mod pipelines;

@@ -8,6 +8,7 @@ mod peers;
 mod prepare;
 mod readiness;
 mod replacing;
+mod setup;
 mod start;
 mod task;
 mod undo;

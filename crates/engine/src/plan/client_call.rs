@@ -1,6 +1,6 @@
 //! A run that is a single tool call, made by an MCP client.
 
-use skillwire_protocol::{RunEvent, ToolCall};
+use skillwire_protocol::{RunEvent, StepPath, ToolCall};
 
 use crate::run::{Halt, RunContext};
 use crate::step::{CallSite, CallSource};
@@ -10,8 +10,12 @@ pub const STEP: &str = "$call";
 
 /// The call that this run was started for, if it was started for one.
 pub fn requested(run: &RunContext) -> Option<ToolCall> {
+    requested_in(run, &STEP.into())
+}
+
+pub(super) fn requested_in(run: &RunContext, step: &StepPath) -> Option<ToolCall> {
     run.log.history(|history| {
-        history.step(&STEP.into()).iter().find_map(|record| match &record.event {
+        history.step(step).iter().find_map(|record| match &record.event {
             RunEvent::ToolRequested { call, .. } => Some(call.clone()),
             _ => None,
         })

@@ -4,6 +4,7 @@ pub(crate) mod activation;
 mod builtin;
 mod chat;
 pub(crate) mod client_call;
+pub(crate) mod setup;
 
 use skillwire_protocol::{RoutedBy, RunEvent};
 use skillwire_router::Builtin;
@@ -37,6 +38,10 @@ pub(crate) fn requested(
 pub(crate) async fn execute(run: &RunContext) -> Result<String, Halt> {
     if let Some(call) = client_call::requested(run) {
         return Box::pin(client_call::answer(run, call)).await;
+    }
+    let installs = setup::requested(run);
+    if !installs.is_empty() {
+        return Box::pin(setup::install(run, installs)).await;
     }
     let plan = match run.log.history(|history| history.routing()) {
         Some((routing, rewrite)) if !matches!(routing.by, RoutedBy::Builtin | RoutedBy::Fallback) => {

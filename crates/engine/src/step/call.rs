@@ -48,7 +48,9 @@ impl CallSite<'_> {
             return Err(Rejection::Refused(if is_stage { STAGE_HOLDS_MARK } else { HOLDS_MARK }.into()));
         }
         let tool = prepared.tool().to_owned();
-        let approval = prepared.approval(&self.run.exposure);
+        let is_asked_for =
+            |kind: &ApprovalKind| *kind == ApprovalKind::Call && matches!(self.source, CallSource::Setup(_));
+        let approval = prepared.approval(&self.run.exposure).filter(|kind| !is_asked_for(kind));
         let handler = match prepared.host_arguments() {
             Some(arguments) => own_tools::handler(&tool, arguments)?,
             None => Box::new(prepared),

@@ -29,6 +29,8 @@ pub(crate) enum CallSource<'a> {
     Stage,
     /// An MCP client.
     Client,
+    /// A person has asked to set this skill up.
+    Setup(&'a str),
 }
 
 /// The step in which calls are made.
@@ -53,6 +55,9 @@ pub(super) struct Invocation<'a> {
 
 impl<'a> CallSite<'a> {
     pub(super) fn skill(self) -> Option<&'a str> {
+        if let CallSource::Setup(skill) = self.source {
+            return Some(skill);
+        }
         self.model_step().ok()?.0.skill.map(|entry| entry.skill.id.as_str())
     }
 
@@ -60,7 +65,7 @@ impl<'a> CallSite<'a> {
     pub(super) fn model_step(self) -> Result<(&'a Step<'a>, &'a Setup<'a>), Halt> {
         match self.source {
             CallSource::Model(step, setup) => Ok((step, setup)),
-            CallSource::Stage | CallSource::Client => {
+            CallSource::Stage | CallSource::Client | CallSource::Setup(_) => {
                 Err(Halt::failed(FailureCode::Internal, "Only a model can use this tool."))
             }
         }

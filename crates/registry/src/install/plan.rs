@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 
-use skillwire_catalog::{Catalog, claimed_id};
+use skillwire_catalog::{Catalog, Skill, claimed_id};
 use skillwire_common::HomeLayout;
 use skillwire_protocol::{Diagnostic, Severity};
 
@@ -45,6 +45,16 @@ pub struct Step {
 }
 
 impl Step {
+    /// The skill at the path that it will have, and its files by name.
+    pub fn as_installed(&self) -> (Skill, BTreeMap<&str, &[u8]>) {
+        let skill = &*self.package.skill;
+        let dir = skill.dir.as_ref().map(|_| self.target.clone());
+        let inside = dir.as_ref().zip(skill.path.file_name()).map(|(dir, name)| dir.join(name));
+        let path = inside.unwrap_or_else(|| self.target.clone());
+        let files = self.package.files().map(|(name, bytes, _)| (name, bytes)).collect();
+        (Skill { path, dir, ..skill.clone() }, files)
+    }
+
     /// Forcing does not help: the skill would be written, and another of its name would stay in use.
     pub fn is_blocked(&self) -> bool {
         matches!(self.objection, Some(InstallError::Outranked { .. }))

@@ -6,8 +6,10 @@ use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::StatusCode;
 use skillwire_common::keys::SHORTEST_SECRET;
+use skillwire_common::threads::blocking;
 use skillwire_engine::EngineError;
-use skillwire_protocol::{SkillKeyList, SkillKeyValue};
+use skillwire_protocol::{Run, SkillKeyList, SkillKeyValue, SkillNeeds};
+use skillwire_state::DEFAULT_AGENT;
 
 use super::skills::Whose;
 use super::{Routes, routes};
@@ -15,7 +17,28 @@ use crate::error::{Answer, Failure};
 use crate::{Server, State};
 
 pub fn routes() -> Routes {
-    routes![list_skill_keys: Read, set_skill_key: Owner, remove_skill_key: Owner]
+    routes![skill_needs: Read, set_up_skill: Owner, list_skill_keys: Read, set_skill_key: Owner, remove_skill_key: Owner]
+}
+
+/// The programs, packages and keys that the skill asks for, and whether its commands would find them.
+#[utoipa::path(get, path = "/api/skills/{id}/needs", params(Whose), responses((status = OK, body = SkillNeeds)))]
+async fn skill_needs(
+    server: State,
+    Path(id): Path<String>,
+    Query(whose): Query<Whose>,
+) -> Answer<SkillNeeds> {
+    let skill = whose.skill(id);
+    let (entry, snapshot) = (server.authoring.entry(&skill)?, server.state.snapshot());
+    let agent = Some(skill.agent).filter(|agent| agent != DEFAULT_AGENT);
+    Ok(Json(blocking(move || snapshot.tools.needs(&entry).report(agent.as_deref())).await))
+}
+
+/// Starts a run that installs the skill's packages into its environment. 409 if there are none that it could install.
+#[utoipa::path(post, path = "/api/skills/{id}/setup", params(Whose), responses((status = OK, body = Run)))]
+async fn set_up_skill(server: State, Path(id): Path<String>, Query(whose): Query<Whose>) -> Answer<Run> {
+    let skill = whose.skill(id);
+    let entry = server.authoring.entry(&skill)?;
+    Ok(Json(server.engine.set_up(skill.agent, entry).await?.accepted().await?))
 }
 
 fn file_of(server: &Server, id: String, whose: Whose) -> Result<PathBuf, Failure> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use skillwire_authoring::may_be_skill;
+use skillwire_authoring::{may_be_skill, owner_of};
 use skillwire_catalog::{Catalog, SkillFile, check_strict, parse_skill};
 use skillwire_common::HomeLayout;
 use skillwire_engine::host_tools;
@@ -57,6 +57,7 @@ pub fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
             (environment, tools, Some(*problem))
         }
     };
+    environment.hand_out_keys(&tools);
     let config_problem = config_problem.filter(|_| is_checked(&config_path));
 
     let sources = roots::sources(&environment);
@@ -84,6 +85,15 @@ pub fn execute(flags: &Flags, args: Args) -> Result<ExitCode> {
     found.extend(Warnings::new(&catalog, &tools, &environment.settings()).all().cloned());
     let mut skills = every_skill(&catalog);
     skills.retain(|path, _| is_checked(path));
+    let entries = catalog.views().flat_map(|skills| skills.values());
+    let in_use = entries.filter(|entry| entry.enabled && is_checked(&entry.skill.path));
+    for (path, entry) in in_use.map(|entry| (&entry.skill.path, entry)).collect::<BTreeMap<_, _>>() {
+        let needs = tools.needs(entry);
+        if !needs.is_empty() {
+            let agent = owner_of(path, &environment.home, &catalog);
+            found.extend(super::needs::note(&entry.skill, &needs.report(agent.as_deref())));
+        }
+    }
     if args.strict {
         found.extend(skills.values().flat_map(|skill| check_strict(skill)));
     }

@@ -7,6 +7,7 @@ mod doctor;
 mod environments;
 mod init;
 mod mcp;
+mod needs;
 mod render;
 mod route;
 mod run;

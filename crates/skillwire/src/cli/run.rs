@@ -56,7 +56,7 @@ pub async fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
     let message = message.unwrap_or_default();
     let message = if message == "-" { piped_text().context("cannot read the message")? } else { message };
     let channel = Some(Origin::Cli);
-    let request = RunRequest {
+    let mut request = RunRequest {
         message,
         pipeline,
         skill,
@@ -67,19 +67,31 @@ pub async fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
         ..Default::default()
     };
     let client = Client::connect(environment).await?;
-    let mut view = View { live: !json && std::io::stdout().is_terminal(), ..View::default() };
-    let result = async {
-        tokio::select! {
-            followed = converse(&client, request, &files, &mut view) => followed?,
-            () = stop_signal()? => drop(client.post::<Run>(&format!("{}/cancel", view.path()?), &()).await?),
+    let start = async {
+        for file in &files {
+            let id = file.upload(&client).await?;
+            request.files.get_or_insert_default().push(id);
         }
-        let detail: RunDetail = client.get(&view.path()?).await?;
-        let written = written_paths(&client, &detail.run).await?;
-        anyhow::Ok((detail, written))
-    }
-    .await;
+        Ok(client.request(Method::POST, "/api/runs").json(&request))
+    };
+    let code = attend(&client, start, json).await;
     client.close().await;
-    let (detail, written) = result?;
+    code
+}
+
+/// Follows a run and prints its result. `start` gives the request that answers with the run's events.
+pub async fn attend(
+    client: &Client,
+    start: impl Future<Output = Result<RequestBuilder>>,
+    json: bool,
+) -> Result<ExitCode> {
+    let mut view = View { live: !json && std::io::stdout().is_terminal(), ..View::default() };
+    tokio::select! {
+        followed = async { converse(client, start.await?, &mut view).await } => followed?,
+        () = stop_signal()? => drop(client.post::<Run>(&format!("{}/cancel", view.path()?), &()).await?),
+    }
+    let detail: RunDetail = client.get(&view.path()?).await?;
+    let written = written_paths(client, &detail.run).await?;
     if json {
         terminal::print_json(&detail)?;
     }
@@ -105,17 +117,8 @@ fn piped_text() -> Result<String> {
 }
 
 /// Follows the run to its end, asking at the terminal whenever it waits.
-async fn converse(
-    client: &Client,
-    mut request: RunRequest,
-    files: &[Attachment],
-    view: &mut View,
-) -> Result<()> {
-    for file in files {
-        let id = file.upload(client).await?;
-        request.files.get_or_insert_default().push(id);
-    }
-    view.follow(client, client.request(Method::POST, "/api/runs").json(&request)).await?;
+async fn converse(client: &Client, first: RequestBuilder, view: &mut View) -> Result<()> {
+    view.follow(client, first).await?;
     while view.waiting && std::io::stdin().is_terminal() {
         let waiting: ApprovalList = client.get("/api/approvals").await?;
         if let Some(approval) =

@@ -43,6 +43,8 @@ mod mcp_client;
 mod mcp_server;
 mod memory;
 mod model_faults;
+#[cfg(target_os = "linux")]
+mod needs;
 mod non_answers;
 mod old_homes;
 mod openai_api;

@@ -32,7 +32,7 @@ async fn listener() -> (u16, mpsc::UnboundedReceiver<String>) {
     (port, heard)
 }
 
-async fn behind_proxy(config: &str) -> (Home, ScriptedModel, mpsc::UnboundedReceiver<String>) {
+pub async fn behind_proxy(config: &str) -> (Home, ScriptedModel, mpsc::UnboundedReceiver<String>) {
     let ((home, model), (port, tunnels)) = (shell_home(config).await, listener().await);
     (home.with_variable("HTTPS_PROXY", &format!("http://127.0.0.1:{port}")), model, tunnels)
 }

@@ -92,7 +92,6 @@ async fn a_key_reaches_the_next_call_of_a_run_and_leaves_when_another_skill_join
     let gate = Gate::default();
     let held = gate.clone();
     let (home, model) = with_tides(move |request| match request.tool_results().len() {
-        _ if request.last_user() == "hello" => Answer::text("hello"),
         0 => shows_key(request).after(&held),
         1 => Answer::call("activate_skill", json!({ "name": "rival" })),
         2 => Answer::call("run_command", json!({ "command": "echo  key=$TIDE_KEY." })),
@@ -100,12 +99,12 @@ async fn a_key_reaches_the_next_call_of_a_run_and_leaves_when_another_skill_join
     })
     .await;
     home.write("skills/rival/SKILL.md", folder_skill("rival", ""));
+    // The fallback is a skill that may activate another.
+    skill(&home, "assistant", "trigger: '*'\ntools: [run_command]");
     let app = home.start().await;
-    // The skill that answered the last turn goes on, and may activate another.
-    app.run(json!({ "message": "/tides hello", "conversation": "c" })).await;
-    let run = app.post("/api/runs", json!({ "message": "go", "conversation": "c" })).await;
-    skillwire_testkit::eventually("its request", async || model.requests().get(1).cloned()).await;
-    give(&app, "tides").await;
+    let run = app.post("/api/runs", json!({ "message": "go" })).await;
+    skillwire_testkit::eventually("its request", async || model.requests().pop()).await;
+    give(&app, "assistant").await;
     give(&app, "rival").await;
     gate.open();
 

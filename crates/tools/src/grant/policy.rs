@@ -69,6 +69,16 @@ impl Grant {
         grant
     }
 
+    /// For installing a skill's packages at a person's wish, so neither a tier nor the skill's own list limits it.
+    /// Installers run strangers' code, which gets the skill's environment and none of its keys.
+    pub fn for_setup(set: &Toolset, entry: &Entry) -> Self {
+        let mut grant = Self::new(set, &GrantRequest { tier: Tier::Supervised, ..GrantRequest::default() });
+        grant.bounds.skill = Some(Arc::clone(&entry.skill));
+        // A version manager chooses the interpreter by a file in the workspace.
+        grant.bounds.disk = grant.bounds.disk.min(Access::Read);
+        grant
+    }
+
     /// The grant after an activation in mid-run. It may gain `read_skill_file`, and nothing else.
     pub fn narrow(&self, skill: &Entry) -> Self {
         let mut grant = self.copy();

@@ -1,17 +1,23 @@
 //! `add` and `update`: show the plan, then carry out what is allowed.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::io::IsTerminal;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use serde_json::json;
+use skillwire_app::config::{Config, sentence};
 use skillwire_authoring::describe_install;
 use skillwire_catalog::slug;
+use skillwire_engine::host_tools;
+use skillwire_protocol::SkillNeeds;
 use skillwire_registry::install::{Plan, Source, Step, plan_add, plan_restore, plan_update};
 use skillwire_registry::{InstallError, scan};
+use skillwire_tools::Toolset;
 
 use super::show::abilities;
 use super::{Skills, facts};
+use crate::cli::needs::missing;
 use crate::cli::render::{self, count};
 use crate::terminal;
 
@@ -78,8 +84,9 @@ impl Skills {
         let objections =
             refused.iter().filter_map(|step| Some((&step.package.skill.id, step.objection.as_ref()?)));
         let errors: Vec<_> = objections.chain(plan.failures.iter().map(|(id, error)| (id, error))).collect();
+        let needs = self.needs_of(plan)?;
         if !self.json {
-            terminal::print(&describe(plan)?);
+            terminal::print(&describe(plan, &needs)?);
         }
         if consent.dry_run || (all_or_none && !errors.is_empty()) {
             allowed.clear();
@@ -94,12 +101,16 @@ impl Skills {
         }
 
         let catalog = scan(&self.sources);
+        // The install may have taken keys away.
+        let needs = if allowed.is_empty() { needs } else { self.needs_of(plan)? };
         let mut text = String::new();
         for Step { package, target, .. } in &allowed {
             let id = &package.skill.id;
             writeln!(text, "Installed {id} in {}", target.display())?;
             let notes = entries.iter().filter(|entry| entry.target == *id).flat_map(|entry| &entry.note);
             text.extend(notes.map(|note| format!("  {note}\n")));
+            let lacking = needs.get(id).into_iter().flat_map(missing);
+            text.extend(lacking.map(|line| format!("  {line}\n")));
             match catalog.skills.get(id) {
                 Some(entry) if !entry.skill.path.starts_with(target) => {
                     writeln!(text, "  It is not in use: {} has the same name.", entry.skill.path.display())?;
@@ -117,6 +128,7 @@ impl Skills {
         let report = json!({
             "skills": plan.steps.iter().map(describe_install).collect::<Vec<_>>(),
             "installed": allowed.iter().map(|step| &step.package.skill.id).collect::<Vec<_>>(),
+            "needs": needs,
             "unchanged": plan.unchanged,
             "passed_over": plan.passed_over,
             "diagnostics": plan.broken,
@@ -127,6 +139,20 @@ impl Skills {
             eprintln!("{}", terminal::harmless(&format!("error: {id}: {}", with_fix(error))));
         }
         Ok(errors.is_empty() && !declined)
+    }
+
+    /// By id, under the configuration as it is now.
+    fn needs_of(&self, plan: &Plan) -> Result<BTreeMap<String, SkillNeeds>> {
+        let config =
+            Config::load(&self.environment.config_path()).map_err(|problem| anyhow!(sentence(&problem)))?;
+        let environment = self.environment.reconfigured(config);
+        let tools = Toolset::offline(environment.tools_config(), environment.places(), host_tools())?;
+        environment.hand_out_keys(&tools);
+        let of = |step: &Step| {
+            let (skill, files) = step.as_installed();
+            (skill.id.clone(), tools.needs_with(&skill, &files).report(None))
+        };
+        Ok(plan.steps.iter().map(of).collect())
     }
 }
 
@@ -140,7 +166,7 @@ fn with_fix(error: &InstallError) -> String {
     }
 }
 
-fn describe(plan: &Plan) -> Result<String> {
+fn describe(plan: &Plan, needs: &BTreeMap<String, SkillNeeds>) -> Result<String> {
     let mut text = render::diagnostics(&plan.broken);
     for step @ Step { package, diff, .. } in &plan.steps {
         let scripts =
@@ -158,6 +184,11 @@ fn describe(plan: &Plan) -> Result<String> {
             ("scripts", scripts.collect::<Vec<_>>().join(", ")),
             ("left out", left_out.collect::<Vec<_>>().join(", ")),
         ]));
+        if let Some(SkillNeeds { needs, notes, .. }) = needs.get(&package.skill.id) {
+            let names: Vec<&str> = needs.iter().map(|need| need.name.as_str()).collect();
+            text += &facts([("needs", names.join(", "))]);
+            text += &facts(notes.iter().map(|note| ("note", note.clone())));
+        }
         for inner in &package.nested {
             write!(text, "{} (inside {})\n{}", inner.id, package.skill.id, facts(abilities(inner)))?;
         }

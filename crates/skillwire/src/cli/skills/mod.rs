@@ -4,6 +4,7 @@ mod dependents;
 mod history;
 mod install;
 mod keys;
+mod setup;
 mod show;
 
 use std::process::ExitCode;
@@ -35,6 +36,8 @@ enum Command {
     /// Give a skill a secret that only its commands get
     #[command(subcommand)]
     Key(keys::Action),
+    /// Install the packages that a skill needs, in the sandbox and for that skill alone
+    Setup(Named),
 }
 
 #[derive(clap::Subcommand)]
@@ -101,6 +104,7 @@ struct Skills {
 pub fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
     match args.command {
         Command::OnFiles(command) => work_on_files(environment, command, args.json),
+        Command::Setup(skill) => super::block_on(setup::execute(environment, skill, args.json)),
         Command::Key(action) => super::block_on(keys::execute(environment, action, args.json)),
     }
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use cap_fs_ext::{MetadataExt, OpenOptionsSyncExt};
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, OpenOptions};
+use skillwire_catalog::python_name;
 
 use super::SkillEnvironment;
 use super::launch::{NODE, NODE_MODULES, PYTHON};
@@ -22,13 +23,17 @@ impl SkillEnvironment<'_> {
         is_shim || self.find_program(name).is_some()
     }
 
+    pub fn python_version(&self) -> Option<String> {
+        self.python()?.version()
+    }
+
     /// Whether the skill's Python has this distribution, by the name that pip knows it under.
     pub fn has_python_package(&self, name: &str) -> bool {
         let Some(python) = self.python() else { return false };
         let own = open(&self.files()).map(|files| distributions(&files, &self.venv(&python)));
         let machine = python.package_folders().into_iter().filter_map(|folder| open(&folder));
         let machine = machine.flat_map(|folder| names(&folder, Path::new("."))).filter_map(distribution);
-        let wanted = normalised(name);
+        let wanted = python_name(name);
         own.into_iter().flatten().chain(machine).any(|found| found == wanted)
     }
 
@@ -112,12 +117,7 @@ fn distributions(files: &Dir, venv: &Path) -> Vec<String> {
 /// The package that a folder such as `Foo_Bar-1.0.dist-info` describes.
 fn distribution(folder: String) -> Option<String> {
     let stem = folder.strip_suffix(".dist-info").or(folder.strip_suffix(".egg-info"))?;
-    stem.split('-').next().map(normalised)
-}
-
-/// As PEP 503 compares names.
-fn normalised(name: &str) -> String {
-    name.split(['-', '_', '.']).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-").to_lowercase()
+    stem.split('-').next().map(python_name)
 }
 
 pub(super) fn open(folder: &Path) -> Option<Dir> {

@@ -37,6 +37,12 @@ impl Python {
         Some(Self { real: real.canonicalize().unwrap_or(real), program, choice })
     }
 
+    /// Such as `3.12`, if the interpreter's file is named after it.
+    pub fn version(&self) -> Option<String> {
+        let version = self.real.file_name()?.to_str()?.strip_prefix("python")?;
+        version.contains('.').then(|| version.to_owned())
+    }
+
     /// A venv is tied to its Python, so each gets a folder of its own.
     pub fn key(&self) -> String {
         let identity = format!("{}\0{}\0{}", self.program.display(), self.real.display(), self.choice);
