@@ -1,19 +1,8 @@
-import { createServer } from "node:http";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { openBoard } from "./board";
-import { button, expectAttribute, expectText, type Options, openApp, say, visit } from "./harness";
-import { listen, type Script } from "./model";
-
-/** A proxy that plays every host, and answers each request through a tunnel with `hello`. */
-async function behindProxy(): Promise<Options["variables"]> {
-  const proxy = createServer().on("connect", (_, socket) => {
-    socket.on("error", () => socket.destroy());
-    socket.write("HTTP/1.1 200 OK\r\n\r\n");
-    socket.once("data", () => socket.end("HTTP/1.1 200 OK\r\ncontent-length: 5\r\n\r\nhello"));
-  });
-  onTestFinished(() => void proxy.close());
-  return { HTTPS_PROXY: `http://127.0.0.1:${await listen(proxy)}` };
-}
+import { button, expectAttribute, expectText, openApp, say, visit } from "./harness";
+import type { Script } from "./model";
+import { behindProxy } from "./proxy";
 
 /** Runs one command, and repeats its result. */
 function running(call: { command: string; background?: boolean }): Script {

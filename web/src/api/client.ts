@@ -117,6 +117,13 @@ export const api = {
     request<T.SkillDetail>("POST", skillRoute(skill, enabled ? "/enable" : "/disable")),
   addExample: (skill: SkillRef, example: T.NewExample) =>
     request<T.SkillDetail>("POST", skillRoute(skill, "/examples"), example),
+  skillNeeds: (skill: SkillRef) => request<T.SkillNeeds>("GET", skillRoute(skill, "/needs")),
+  setUpSkill: (skill: SkillRef) => request<T.Run>("POST", skillRoute(skill, "/setup")),
+  skillKeys: (skill: SkillRef) => request<T.SkillKeyList>("GET", skillRoute(skill, "/keys")),
+  setSkillKey: (skill: SkillRef, name: string, key: T.SkillKeyValue) =>
+    request<T.SkillKeyList>("PUT", skillRoute(skill, path`/keys/${name}`), key),
+  removeSkillKey: (skill: SkillRef, name: string) =>
+    request<void>("DELETE", skillRoute(skill, path`/keys/${name}`)),
   checkSkill: (draft: T.SkillDraft) => request<T.SkillReport>("POST", "/check/skill", draft),
   skillFile: (file: string) => request<T.FileContent>("GET", `/skill-file${query({ path: file })}`),
   saveSkillFile: (file: string, text: T.FileContent) =>
@@ -157,6 +164,8 @@ export const api = {
 
   processes: () => request<T.ProcessList>("GET", "/processes"),
   stopProcess: (id: string) => request<void>("DELETE", path`/processes/${id}`),
+  environments: () => request<T.EnvironmentList>("GET", "/environments"),
+  deleteEnvironment: (id: string) => request<void>("DELETE", path`/environments/${id}`),
 
   decide: (id: string, decision: T.Decision) => request<T.Run>("POST", path`/approvals/${id}`, decision),
   standingApprovals: () => request<T.StandingApprovalList>("GET", "/standing-approvals"),

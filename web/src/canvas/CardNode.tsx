@@ -4,6 +4,7 @@ import { memo, type ReactNode } from "react";
 import type { SkillInfo } from "../api/types.gen";
 import { SEARCH_TOOL, SetUpLink } from "../settings/SetUpLink";
 import { describeGroup, groupsOf, SKILL_STATES, triggerOf, usableTools } from "../skills/describe";
+import { useLacking } from "../skills/lacking";
 import { useLive } from "../state/store";
 import { Badge } from "../ui/basics";
 import { withLine } from "../ui/Diagnostics";
@@ -50,7 +51,8 @@ export const CardNode = memo(function CardNode({ id }: NodeProps): ReactNode {
 
 function Contents({ card, name, mark }: { card: Card; name: string; mark: Mark | undefined }): ReactNode {
   const { skill } = card;
-  const note = noteOf(card, mark);
+  const lacking = useLacking((all) => all.get(card.path)?.names);
+  const note = noteOf(card, mark, lacking);
   return (
     <>
       <div className="row">
@@ -93,14 +95,16 @@ function showsTrigger(skill: SkillInfo): boolean {
   return triggerOf(skill) !== `/${skill.id}` || skill.id.length <= 12;
 }
 
-/** A card has room for one note: that of a run, else a load error, else a missing tool. */
+/** A card has room for one note: that of a run, else a load error, else what it needs, else a missing tool. */
 function noteOf(
   { error, skill }: Card,
   mark: Mark | undefined,
+  lacking: string[] | undefined,
 ): { text: string; why?: string; tool?: string; tone: Tone } | undefined {
   if (mark?.note)
     return { text: mark.note, tone: mark.note.startsWith(REFUSED) ? "danger" : LIGHT_TONES[mark.light] };
   if (error) return { text: withLine(error), tone: "danger" };
+  if (lacking) return { text: `Needs ${lacking.join(", ")}`, tone: "warn" };
   const [missing] = skill?.missing_tools ?? [];
   return (
     missing && { text: `Lacks ${missing.name}. `, why: missing.reason, tool: missing.name, tone: "warn" }

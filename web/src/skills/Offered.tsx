@@ -8,6 +8,8 @@ import { Code } from "../ui/Code";
 import { Diagnostics, Sentence } from "../ui/Diagnostics";
 import { Fold } from "../ui/Fold";
 import { count, showInvisible } from "../ui/format";
+import { missingFrom } from "./lacking";
+import { NeedList } from "./NeedList";
 
 /** Installing it would change no file. */
 const isInstalled = (skill: InstallItem): boolean => skill.diff === "";
@@ -20,11 +22,17 @@ type Props = { source: string; skill: InstallItem; chosen: boolean; onChoose: (c
 export function Offered({ source, skill, chosen, onChoose }: Props): ReactNode {
   const current = isInstalled(skill);
   const scripts = skill.resources.filter(({ script }) => script);
+  const missing = missingFrom(skill.needs);
 
   const summary = (
     <Summary skill={skill}>
       {current && <Badge tone="ok">Installed already</Badge>}
       {scripts.length > 0 && <Badge tone="warn">{count(scripts.length, "script")}</Badge>}
+      {missing.length > 0 && (
+        <Badge tone="warn" title={missing.join(", ")}>
+          {missing.length} missing
+        </Badge>
+      )}
     </Summary>
   );
   return (
@@ -43,6 +51,7 @@ export function Offered({ source, skill, chosen, onChoose }: Props): ReactNode {
             {skill.commit && ` at commit ${skill.commit.slice(0, 12)}`}, copied to {skill.path}
           </p>
           <Diagnostics diagnostics={skill.diagnostics} />
+          {skill.needs && <NeedList report={skill.needs} />}
           <Files source={source} skill={skill} />
           {skill.left_out.map(({ path, reason }) => (
             <p key={path} className="small muted verbatim">

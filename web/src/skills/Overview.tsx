@@ -10,6 +10,7 @@ import { Sentence } from "../ui/Diagnostics";
 import { ago, count } from "../ui/format";
 import { Facts, Section } from "../ui/Panel";
 import { SKILL_STATES, usableTools } from "./describe";
+import { Needs } from "./Needs";
 import { Provenance } from "./Provenance";
 import { RoutingMisses } from "./RoutingMisses";
 
@@ -48,6 +49,7 @@ export function Overview({ skill, agent, detail }: Props): ReactNode {
   return (
     <>
       <Facts facts={facts} />
+      <Needs key={skill.path} id={skill.id} agent={agent} file={skill.path} />
       <Section title={skill.tools === null ? "Tools: it sets no limit" : "Tools"}>
         <div className="wrap">
           {reach.map(({ name, group, description }) => (

@@ -30,6 +30,7 @@ import { useTask } from "../ui/requests";
 import { type Edit, editKey, moveEdit } from "./drafts";
 import { OpenInEditor } from "./OpenInEditor";
 import { Overview } from "./Overview";
+import { setupRunOf } from "./SetupRun";
 import { UnsavedEdits } from "./UnsavedEdits";
 
 const TABS = ["Overview", "Instructions", "Source", "Runs", "History"] as const;
@@ -73,8 +74,12 @@ function Inspector({ skill }: { skill: SkillInfo }): ReactNode {
   const agent = useLive((state) => ownerOf(state, id));
   const { value: detail, error } = useResource("skill", { id, agent });
   const diagnostics = useLive((state) => state.diagnostics.get(skill.path)) ?? [];
+  // The overview shows that run's questions with the run.
+  const setup = useLive((state) => (tab === "Overview" ? setupRunOf(state, { id, agent })?.id : undefined));
   const approvals = useLive(
-    useShallow((state) => [...state.approvals.values()].filter((approval) => approval.skill === id)),
+    useShallow((state) =>
+      [...state.approvals.values()].filter(({ skill, run }) => skill === id && run !== setup),
+    ),
   );
   const [edit] = useDraft<Edit>(editKey(skill.path));
   const task = useTask();

@@ -161,3 +161,20 @@ test("a thousand runs leave only the recent, the active and the shown", () => {
   expect([...state.runs.keys()].slice(0, 3)).toEqual(["active", "r3", "r900"]);
   expect(state.runs.size).toBe(102);
 });
+
+test("a question about a host pauses the call that runs, and is no call itself", () => {
+  const host = "private-host:nas.example.test";
+  const asked: RunEvent = { type: "approval.requested", approval: { ...approval, tool: host, call: host } };
+  const paused: RunEvent = { type: "tool.paused", step: "1", call: "a" };
+  const answered: RunEvent = { type: "approval.resolved", id: "ask", decision: { decision: "approve" } };
+  function after(tool: string, ...events: RunEvent[]): unknown[] {
+    const called: RunEvent = { type: "tool.called", ...write, tool, arguments: "{}", effects: true };
+    const step = foldRun(recorded([START, STEP, called, ...events]))?.steps.get("1");
+    return [step?.status, step?.calls.map(({ status }) => status)];
+  }
+  expect(after("run_command", asked, paused)).toEqual(["waiting", ["paused"]]);
+  expect(after("read_process", asked)).toEqual(["waiting", ["paused"]]);
+  expect(after("run_command", asked, paused, answered)).toEqual(["running", ["running"]]);
+  expect(after("run_command", asked, answered, paused)).toEqual(["running", ["running"]]);
+  expect(after("run_command", asked, paused, END)).toEqual(["stopped", ["stopped"]]);
+});
