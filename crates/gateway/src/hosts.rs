@@ -18,6 +18,26 @@ const GROUPS: &[&[&str]] = &[
     &["cdn.playwright.dev", "playwright.download.prss.microsoft.com"],
 ];
 
+/// Chromium calls these whenever it starts, even under Playwright. A question about each would stop every job with a
+/// browser several times.
+const BROWSER_UPKEEP: &[&str] = &[
+    "accounts.google.com",
+    "android.clients.google.com",
+    "clients2.google.com",
+    "clientservices.googleapis.com",
+    "content-autofill.googleapis.com",
+    "edgedl.me.gvt1.com",
+    "mtalk.google.com",
+    "optimizationguide-pa.googleapis.com",
+    "redirector.gvt1.com",
+    "safebrowsing.googleapis.com",
+    "update.googleapis.com",
+];
+
+pub fn is_browser_upkeep(host: &str) -> bool {
+    BROWSER_UPKEEP.contains(&host)
+}
+
 /// The hosts that are asked for together with this one, in a fixed order. `mirrors` are this machine's own groups.
 pub fn group_of(host: &str, mirrors: &[Vec<String>]) -> Vec<String> {
     let known = GROUPS.iter().map(|group| group.iter().map(|name| name.to_string()).collect());

@@ -18,7 +18,7 @@ use tokio::net::TcpStream;
 use tokio::sync::oneshot;
 
 pub use self::address::{Place, is_public, set_own_port};
-pub use self::hosts::{HostList, group_of};
+pub use self::hosts::{HostList, group_of, is_browser_upkeep};
 
 /// The addresses that stand for names, from a range that is never routed.
 const FIRST_STAND_IN: u32 = Ipv4Addr::new(198, 19, 0, 1).to_bits();
@@ -110,6 +110,12 @@ impl Gateway {
         if !is_listed && !self.may_ask {
             return Err(
                 "it is not in `sandbox.hosts` in config.yaml, and nobody is asked in the autonomous tier"
+                    .into(),
+            );
+        }
+        if !is_listed && is_browser_upkeep(name) {
+            return Err(
+                "browsers call it by themselves, so nobody is asked. To allow it, list it in `sandbox.hosts`"
                     .into(),
             );
         }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use indexmap::IndexSet;
 use parking_lot::Mutex;
-use skillwire_gateway::{Gateway, Message, group_of};
+use skillwire_gateway::{Gateway, Message, group_of, is_browser_upkeep};
 use skillwire_protocol::{Preview, PreviewFormat, ProcessState};
 use skillwire_sandbox::{Attendant, Intent, NAME_SERVER, Observer, Stream};
 use tokio::runtime::Handle;
@@ -208,7 +208,7 @@ impl Shared {
                 .questions
                 .push_back((HostQuestion { hosts: group_of(&host, mirrors), is_private }, answer)),
             Message::Outcome { host, port, problem } => {
-                if let Some(problem) = &problem {
+                if let Some(problem) = problem.as_ref().filter(|_| !is_browser_upkeep(&host)) {
                     let port = port.map(|port| format!(":{port}")).unwrap_or_default();
                     state.printed.note_unreached(format!("{host}{port} was not reached: {problem}."));
                 }
