@@ -84,7 +84,7 @@ pub(crate) fn tools(
     });
     let terms = match sandbox.why_absent {
         None => {
-            "in the workspace, in a sandbox. Temporary files go in $TMPDIR. What pip and npm install lasts."
+            "in the workspace, in a sandbox where allowed hosts, servers and git work. Temporary files go in $TMPDIR. What pip and npm install lasts."
         }
         Some(_) => "in the workspace, once the user has approved it.",
     };
