@@ -35,7 +35,8 @@ fn is_data_name(parts: &[&OsStr]) -> bool {
         [first, second, ..] if *first == "objects" && second.eq_ignore_ascii_case("info") => false,
         [first, ..] if FOLDERS.iter().any(|folder| first == folder) => true,
         [name] => name.to_str().map(|name| name.trim_end_matches(".lock")).is_some_and(|name| {
-            NAME_STARTS.iter().any(|start| name.starts_with(start)) || NAME_ENDS.iter().any(|end| name.ends_with(end))
+            NAME_STARTS.iter().any(|start| name.starts_with(start))
+                || NAME_ENDS.iter().any(|end| name.ends_with(end))
         }),
         _ => false,
     }

@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use indexmap::IndexSet;
 use rustix::io::{Errno, Result};
 
-use super::thread::{At, Thread};
 use super::files::Files;
 use super::filter::AIMED_AT_PROCESS;
 use super::listener::{Listener, Reply, Request};
 use super::processes::{Process, Tree};
 use super::sockets::{Call, Sockets};
+use super::thread::{At, Thread};
 use super::view::View;
 use crate::Attendant;
 

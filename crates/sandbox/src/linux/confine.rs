@@ -38,9 +38,11 @@ impl Confinement {
 
     /// Confines the calling process, and sends the filter's listener to the server.
     pub fn enter(&self, server: BorrowedFd) -> io::Result<()> {
-        for (resource, wanted) in
-            [(Resource::Core, 0), (Resource::Data, self.limits.memory_bytes), (Resource::Fsize, self.limits.file_bytes)]
-        {
+        for (resource, wanted) in [
+            (Resource::Core, 0),
+            (Resource::Data, self.limits.memory_bytes),
+            (Resource::Fsize, self.limits.file_bytes),
+        ] {
             let limit = Some(getrlimit(resource).maximum.map_or(wanted, |maximum| maximum.min(wanted)));
             setrlimit(resource, Rlimit { current: limit, maximum: limit })?;
         }
@@ -60,11 +62,17 @@ pub fn install_filter(filter: &[libc::sock_filter]) -> io::Result<OwnedFd> {
     // SAFETY: the kernel only reads `program`, which outlives the calls, and the result is a new descriptor.
     unsafe {
         let install = |flags: libc::c_ulong| {
-            checked(libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const program))
+            checked(libc::syscall(
+                libc::SYS_seccomp,
+                libc::SECCOMP_SET_MODE_FILTER,
+                flags,
+                &raw const program,
+            ))
         };
         // The second flag, from Linux 5.19 on, keeps signals from interrupting a call that the broker has begun.
         let listen = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
-        let descriptor = install(listen | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(listen))?;
+        let descriptor =
+            install(listen | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(listen))?;
         Ok(OwnedFd::from_raw_fd(descriptor as i32))
     }
 }

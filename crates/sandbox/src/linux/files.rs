@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RenameFlags, Timespec, Timestamps};
 use rustix::io::{Errno, Result};
 
-use super::thread::{At, Thread, Place, path_of, through};
 use super::listener::Reply;
-use super::processes::Tree;
-use super::view::{DEVICES, View};
 use super::own_files;
+use super::processes::Tree;
+use super::thread::{At, Place, Thread, path_of, through};
+use super::view::{DEVICES, View};
 use crate::{Intent, git};
 
 /// Facts about the machine that runtimes read. The rest of /proc is closed, but for the program's own processes.
@@ -37,7 +37,9 @@ impl Files<'_> {
         }
         let reply = |file| Reply::File { file, close_on_exec: flags.contains(OFlags::CLOEXEC) };
         let writes = flags.intersects(OFlags::WRONLY | OFlags::RDWR | OFlags::CREATE | OFlags::TRUNC);
-        if !(writes || self.view.policy.network) && let Some(file) = own_files::name_settings(&path) {
+        if !(writes || self.view.policy.network)
+            && let Some(file) = own_files::name_settings(&path)
+        {
             return file.map(reply);
         }
         let follow = !flags.contains(OFlags::NOFOLLOW) && !flags.contains(OFlags::CREATE | OFlags::EXCL);
@@ -124,7 +126,10 @@ impl Files<'_> {
     pub fn remove(&mut self, at: At, flags: u64) -> Result<()> {
         let place = self.thread.place(at, false)?;
         kind(&place)?;
-        self.require(&place, self.view.can_replace(&place.path) || own_files::may_remove(self.view, &place.path))?;
+        self.require(
+            &place,
+            self.view.can_replace(&place.path) || own_files::may_remove(self.view, &place.path),
+        )?;
         self.announce(Intent::Replace(&place.path))?;
         fs::unlinkat(place.folder, place.name, AtFlags::from_bits_retain(flags as u32))
     }

@@ -66,7 +66,10 @@ impl Listener {
             Ok(Reply::Later(call)) => {
                 let request = *request;
                 let answer = |listener| move || Self(listener).reply(&request, call().map(|()| Reply::Done));
-                let spawned = self.0.try_clone().and_then(|listener| std::thread::Builder::new().spawn(answer(listener)));
+                let spawned = self
+                    .0
+                    .try_clone()
+                    .and_then(|listener| std::thread::Builder::new().spawn(answer(listener)));
                 if spawned.is_ok() {
                     return;
                 }

@@ -6,7 +6,6 @@
 //! passes the open file back. It makes and connects sockets in the same way. Landlock still decides what can be run, and shields other processes.
 
 mod broker;
-mod thread;
 mod confine;
 mod files;
 mod filter;
@@ -16,6 +15,7 @@ mod probe;
 mod processes;
 mod sockets;
 mod supervisor;
+mod thread;
 mod view;
 mod watch;
 
@@ -26,8 +26,8 @@ use std::sync::Arc;
 
 use self::broker::Broker;
 use self::confine::Confinement;
-pub use self::probe::why_unavailable;
 use self::listener::Listener;
+pub use self::probe::why_unavailable;
 use self::processes::Tree;
 use self::view::View;
 use crate::{Attendant, Intent, Policy, Program, Report, RunError};
@@ -49,7 +49,11 @@ impl Drop for Lifeline {
 }
 
 /// Dropping the future ends every process that the program started.
-pub async fn run(program: Program, policy: Policy, attendant: Arc<dyn Attendant>) -> Result<Report, RunError> {
+pub async fn run(
+    program: Program,
+    policy: Policy,
+    attendant: Arc<dyn Attendant>,
+) -> Result<Report, RunError> {
     if !probe::can_supervise() {
         return crate::plain::run(program, policy, attendant).await;
     }
@@ -57,11 +61,18 @@ pub async fn run(program: Program, policy: Policy, attendant: Arc<dyn Attendant>
     let _ends_on_cancel = Lifeline(ours.try_clone()?);
     let (tell, running) = tokio::sync::oneshot::channel();
     // A thread of its own, since a program in the background would keep the runtime from shutting down.
-    std::thread::Builder::new().spawn(move || tell.send(execute(program, policy, &*attendant, &Lifeline(ours), theirs)))?;
+    std::thread::Builder::new()
+        .spawn(move || tell.send(execute(program, policy, &*attendant, &Lifeline(ours), theirs)))?;
     running.await.map_err(io::Error::other)?
 }
 
-fn execute(mut program: Program, policy: Policy, attendant: &dyn Attendant, lifeline: &Lifeline, theirs: UnixStream) -> Result<Report, RunError> {
+fn execute(
+    mut program: Program,
+    policy: Policy,
+    attendant: &dyn Attendant,
+    lifeline: &Lifeline,
+    theirs: UnixStream,
+) -> Result<Report, RunError> {
     let Policy { confined, limits, network, .. } = policy;
     // The policy of a program that is not confined is dropped as it starts.
     let observer = policy.observer.clone();

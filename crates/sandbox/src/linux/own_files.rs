@@ -19,7 +19,9 @@ use crate::paths::Access;
 pub fn name_settings(path: &Path) -> Option<Result<OwnedFd>> {
     let text = match path.as_os_str().as_bytes() {
         b"/etc/resolv.conf" => format!("nameserver {NAME_SERVER}\noptions use-vc timeout:30 attempts:5\n"),
-        b"/etc/hosts" => format!("127.0.0.1 localhost {}\n", rustix::system::uname().nodename().to_string_lossy()),
+        b"/etc/hosts" => {
+            format!("127.0.0.1 localhost {}\n", rustix::system::uname().nodename().to_string_lossy())
+        }
         // IPv4 first, or a server that listens on all addresses would try IPv6.
         b"/etc/gai.conf" => "precedence ::ffff:0:0/96 100\n".into(),
         b"/etc/nsswitch.conf" => "passwd: files\ngroup: files\nhosts: files dns\n".into(),
@@ -42,7 +44,10 @@ pub fn write_pointer(view: &View, place: &Place, pointer: Pointer) -> Result<Own
         Pointer::ToWorktree => {
             let folder = worktrees.begun.take().ok_or(Errno::ACCESS)?;
             // In a folder that holds anything, it would lift the guard from the user's own files.
-            let top = place.path.parent().filter(|top| top.read_dir().is_ok_and(|mut entries| entries.next().is_none()));
+            let top = place
+                .path
+                .parent()
+                .filter(|top| top.read_dir().is_ok_and(|mut entries| entries.next().is_none()));
             worktrees.made.push(top.ok_or(Errno::ACCESS)?.to_owned());
             [b"gitdir: ", folder.as_os_str().as_bytes(), b"\n"].concat()
         }

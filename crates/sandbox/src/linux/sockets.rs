@@ -59,7 +59,8 @@ enum Address {
 
 impl Sockets {
     pub fn make(&mut self, view: &View, family: u64, kind: u64, protocol: u64) -> Result<Reply> {
-        let flags = SocketFlags::from_bits_truncate(kind as u32) & (SocketFlags::NONBLOCK | SocketFlags::CLOEXEC);
+        let flags =
+            SocketFlags::from_bits_truncate(kind as u32) & (SocketFlags::NONBLOCK | SocketFlags::CLOEXEC);
         let (family, kind, protocol) = (family as i32, (kind as u32 & !flags.bits()) as i32, protocol as i32);
         let is_open = view.policy.network;
         match (family, kind, protocol) {
@@ -117,8 +118,11 @@ impl Sockets {
 
     pub fn listen(&mut self, call: &Call, descriptor: u64, backlog: u64) -> Result<Reply> {
         // It is listening already.
-        let Some((socket, port)) = self.held.shift_remove(&call.inode(descriptor)?) else { return Ok(Reply::Done) };
-        let is_own_loopback = !call.view.policy.network && sockopt::socket_domain(&socket)? == AddressFamily::INET;
+        let Some((socket, port)) = self.held.shift_remove(&call.inode(descriptor)?) else {
+            return Ok(Reply::Done);
+        };
+        let is_own_loopback =
+            !call.view.policy.network && sockopt::socket_domain(&socket)? == AddressFamily::INET;
         if is_own_loopback && port.is_none() {
             net::bind(&socket, &SocketAddrV4::new(call.view.policy.loopback, 0))?;
         }
@@ -150,7 +154,9 @@ impl Sockets {
                 let file = socket_file.insert(fs::open(call.socket_file(path, true)?, flags, Mode::empty())?);
                 let found = fs::fstat(&*file)?;
                 // Others lead to Docker, D-Bus and key agents.
-                if !self.socket_files.contains(&found.st_ino) || found.st_dev != fs::stat(&call.view.scratch)?.st_dev {
+                if !self.socket_files.contains(&found.st_ino)
+                    || found.st_dev != fs::stat(&call.view.scratch)?.st_dev
+                {
                     return Err(Errno::ACCESS);
                 }
                 SocketAddrUnix::new(through(file))?.into()
@@ -174,7 +180,8 @@ impl Sockets {
 
 impl Call<'_> {
     fn inode(&self, descriptor: u64) -> Result<u64> {
-        let found = fs::stat(format!("/proc/{}/fd/{}", self.thread.id, descriptor as i32)).or(Err(Errno::BADF))?;
+        let found =
+            fs::stat(format!("/proc/{}/fd/{}", self.thread.id, descriptor as i32)).or(Err(Errno::BADF))?;
         let is_socket = fs::FileType::from_raw_mode(found.st_mode) == fs::FileType::Socket;
         if is_socket { Ok(found.st_ino) } else { Err(Errno::NOTSOCK) }
     }
@@ -190,7 +197,9 @@ impl Call<'_> {
             (libc::AF_INET, _) => Address::Internet((field::<4>(bytes, 4)?, port()?).into()),
             (libc::AF_INET6, _) => {
                 let scope = field(bytes, 24).map_or(0, u32::from_ne_bytes);
-                Address::Internet(std::net::SocketAddrV6::new(field::<16>(bytes, 8)?.into(), port()?, 0, scope).into())
+                Address::Internet(
+                    std::net::SocketAddrV6::new(field::<16>(bytes, 8)?.into(), port()?, 0, scope).into(),
+                )
             }
             (libc::AF_UNIX, [0, name @ ..]) => Address::Abstract(name.into()),
             (libc::AF_UNIX, path) => {
@@ -204,9 +213,13 @@ impl Call<'_> {
     fn bound_as(&self, wanted: SocketAddr) -> Result<SocketAddr> {
         match wanted.ip() {
             // Code has none of root's capabilities, and the broker must not lend it this one.
-            _ if (1..1024).contains(&wanted.port()) && rustix::process::geteuid().is_root() => Err(Errno::ACCESS),
+            _ if (1..1024).contains(&wanted.port()) && rustix::process::geteuid().is_root() => {
+                Err(Errno::ACCESS)
+            }
             _ if self.view.policy.network => Ok(wanted),
-            ip if ip.is_loopback() || ip.is_unspecified() => Ok((self.view.policy.loopback, wanted.port()).into()),
+            ip if ip.is_loopback() || ip.is_unspecified() => {
+                Ok((self.view.policy.loopback, wanted.port()).into())
+            }
             _ => Err(Errno::ADDRNOTAVAIL),
         }
     }
@@ -229,7 +242,9 @@ fn local_address(socket: &OwnedFd) -> Result<SocketAddr> {
 /// Whether something listens at the address, or on all addresses at its port.
 fn is_taken(address: SocketAddrV4) -> bool {
     let bound = net::socket_with(AddressFamily::INET, SocketType::STREAM, SocketFlags::CLOEXEC, None)
-        .and_then(|socket| sockopt::set_socket_reuseaddr(&socket, true).and_then(|()| net::bind(socket, &address)));
+        .and_then(|socket| {
+            sockopt::set_socket_reuseaddr(&socket, true).and_then(|()| net::bind(socket, &address))
+        });
     bound == Err(Errno::ADDRINUSE)
 }
 

@@ -121,12 +121,12 @@ impl<'a> Thread<'a> {
             Path::new(&format!("/proc/{}", self.id)).join(rest)
         } else if let Some(rest) = below("/dev/fd") {
             Path::new(&format!("/proc/{}/fd", self.id)).join(rest)
-        } else if let Some(rest) =
-            below("/dev/shm")
-        {
+        } else if let Some(rest) = below("/dev/shm") {
             // Shared memory and named semaphores, which browsers and Python's multiprocessing need.
             self.scratch.join(rest)
-        } else if let Some(rest) = below("/tmp").filter(|rest| rest.as_os_str().as_bytes().starts_with(b"OSL_PIPE_")) {
+        } else if let Some(rest) =
+            below("/tmp").filter(|rest| rest.as_os_str().as_bytes().starts_with(b"OSL_PIPE_"))
+        {
             // LibreOffice puts its socket there whatever `TMPDIR` says.
             self.scratch.join(rest)
         } else {

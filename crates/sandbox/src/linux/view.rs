@@ -130,7 +130,8 @@ impl View {
 
     /// The file to read in the place of a closed one.
     pub fn stand_in(&self, path: &Path) -> Option<&PathBuf> {
-        let (_, copy) = self.policy.lasting.as_ref()?.stand_ins.iter().find(|(original, _)| original == path)?;
+        let (_, copy) =
+            self.policy.lasting.as_ref()?.stand_ins.iter().find(|(original, _)| original == path)?;
         (!self.can_read(path)).then_some(copy)
     }
 
@@ -177,7 +178,8 @@ impl View {
 
     /// A new work tree gets the commit's files, whatever their names.
     fn is_exempt(&self, path: &Path) -> bool {
-        self.policy.guarded.only_came_with_package(path) || self.worktrees.borrow().made.iter().any(|top| path.starts_with(top))
+        self.policy.guarded.only_came_with_package(path)
+            || self.worktrees.borrow().made.iter().any(|top| path.starts_with(top))
     }
 
     /// Whether the name can be removed, or given to something else.

@@ -33,7 +33,7 @@ pub fn watch(
     let mut stopped = None;
     let mut buffer = vec![0; 64 * 1024];
     let mut serving = true;
-let mut running = true;
+    let mut running = true;
 
     loop {
         if running && stopped.is_none() && attendant.is_paused() {
@@ -49,7 +49,8 @@ let mut running = true;
         }
         running &= ended == 0;
         let mut is_too_much = false;
-        for (pipe, (stream, events)) in streams.iter_mut().zip([(Stream::Output, out), (Stream::Error, err)]) {
+        for (pipe, (stream, events)) in streams.iter_mut().zip([(Stream::Output, out), (Stream::Error, err)])
+        {
             match pipe.as_mut().filter(|_| events != 0).map(|pipe| pipe.read(&mut buffer)) {
                 Some(Ok(0) | Err(_)) => *pipe = None,
                 Some(Ok(length)) => is_too_much |= !attendant.print(stream, &buffer[..length]),
@@ -81,7 +82,10 @@ let mut running = true;
     let ending = stopped.unwrap_or(exit);
     // Refusals only serve to explain a failure, and telling the guarded ones apart reads the disk.
     let refused = broker.iter().filter(|_| ending != Ending::Exited(0)).flat_map(|broker| {
-        let refusal = |path: &PathBuf| Refusal { path: path.clone(), is_guarded: broker.view.is_writable_but_guarded(path) };
+        let refusal = |path: &PathBuf| Refusal {
+            path: path.clone(),
+            is_guarded: broker.view.is_writable_but_guarded(path),
+        };
         broker.refused.iter().map(refusal)
     });
     let reached_process_limit = broker.as_ref().is_some_and(|broker| broker.reached_process_limit);
