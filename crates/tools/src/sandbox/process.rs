@@ -71,8 +71,14 @@ pub(super) struct Shared {
     is_paused: AtomicBool,
     changed: watch::Sender<()>,
     pub stop: CancellationToken,
-    /// The one of the call that attends to the program now, and the paths that it has lately written to.
-    observer: Mutex<(Option<Arc<dyn Observer>>, IndexSet<PathBuf>)>,
+    observed: Mutex<Observed>,
+}
+
+struct Observed {
+    /// That of the call that attends to the program now.
+    observer: Option<Arc<dyn Observer>>,
+    /// The paths that the program has lately written to.
+    written: IndexSet<PathBuf>,
 }
 
 #[derive(Default)]
@@ -92,7 +98,7 @@ impl Process {
             is_paused: AtomicBool::new(false),
             changed: watch::Sender::default(),
             stop: CancellationToken::new(),
-            observer: Mutex::new((observer, IndexSet::new())),
+            observed: Mutex::new(Observed { observer, written: IndexSet::new() }),
         };
         Self { shared: Arc::new(shared) }
     }
@@ -122,7 +128,7 @@ impl Process {
 
     /// Replaces the observer, and so ends what the earlier one recorded. It blocks.
     pub fn observe(&self, observer: Option<Arc<dyn Observer>>) {
-        let (current, written) = &mut *self.shared.observer.lock();
+        let Observed { observer: current, written } = &mut *self.shared.observed.lock();
         *current = observer.filter(|_| self.state() != ProcessState::Ended);
         // It may still have these open. If no copy can be made, undo finds a conflict and changes nothing.
         for (observer, path) in
@@ -198,7 +204,7 @@ impl Shared {
 
     pub fn end(&self, ending: Result<Finished, String>) {
         self.change(|state| state.ending = Some(ending));
-        self.observer.lock().0 = None;
+        self.observed.lock().observer = None;
         self.stop.cancel();
     }
 
@@ -303,7 +309,7 @@ impl Attendant for Attending {
 
 impl Observer for Attending {
     fn before(&self, intent: Intent<'_>) -> io::Result<()> {
-        let (observer, written) = &mut *self.shared.observer.lock();
+        let Observed { observer, written } = &mut *self.shared.observed.lock();
         if let Intent::Write(path) = intent {
             written.drain(..written.len().saturating_sub(RECENT_WRITES));
             written.insert(path.to_owned());
