@@ -14,7 +14,8 @@ pub type Routes = Vec<Route>;
 
 pub struct Route {
     pub need: Need,
-    pub entry: UtoipaMethodRouter<Arc<Server>>,
+    /// Made when it is used. Each entry brings its own copy of its schemas, and together they take megabytes.
+    pub entry: fn() -> UtoipaMethodRouter<Arc<Server>>,
 }
 
 /// The routes of handlers that are marked with `#[utoipa::path]`, each with its [`Need`]:
@@ -23,14 +24,15 @@ macro_rules! routes {
     ($($handler:ident: $need:ident),+ $(,)?) => {
         vec![$($crate::routes::Route {
             need: $crate::caller::Need::$need,
-            entry: utoipa_axum::routes!($handler),
+            entry: || utoipa_axum::routes!($handler),
         }),+]
     };
 }
 pub(crate) use routes;
 
 pub fn router(routes: Routes) -> Router<Arc<Server>> {
-    routes.into_iter().fold(Router::new(), |router, Route { need, entry: (_, paths, methods) }| {
+    routes.into_iter().fold(Router::new(), |router, Route { need, entry }| {
+        let (_, paths, methods) = entry();
         let methods = match need {
             Need::Nothing => methods,
             _ => methods.route_layer(middleware::from_fn_with_state(need, guard::scope)),
@@ -51,7 +53,8 @@ pub fn describe(
     document: utoipa::openapi::OpenApi,
     routes: impl Iterator<Item = Route>,
 ) -> utoipa::openapi::OpenApi {
-    let add = |all: OpenApiRouter<_>, Route { need, mut entry }| {
+    let add = |all: OpenApiRouter<_>, Route { need, entry }| {
+        let mut entry = entry();
         let security = (need != Need::Nothing).then(|| SecurityRequirement::new("token", need.name()));
         for operation in operations(&mut entry.1) {
             operation.security = Some(security.iter().cloned().collect());
