@@ -18,6 +18,7 @@ mod reload;
 mod routing;
 mod routing_scale;
 mod sandbox;
+mod sandbox_jobs;
 mod startup;
 mod throughput;
 
@@ -46,6 +47,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("routing", |binary| routing::run(binary).boxed_local()),
     ("routing-scale", |binary| routing_scale::run(binary).boxed_local()),
     ("sandbox", |binary| sandbox::run(binary).boxed_local()),
+    ("sandbox-jobs", |binary| sandbox_jobs::run(binary).boxed_local()),
     ("checkpoint", |binary| checkpoint::run(binary).boxed_local()),
 ];
 
