@@ -8,6 +8,7 @@ mod config_editor;
 mod data_sync;
 mod http_server;
 mod logging;
+mod memory;
 mod terminal;
 
 use std::process::ExitCode;

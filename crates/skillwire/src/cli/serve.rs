@@ -13,8 +13,8 @@ use tokio::net::{TcpListener, TcpSocket};
 use tokio::task::JoinSet;
 
 use crate::http_server::HttpServer;
-use crate::logging;
 use crate::terminal::{self, ProgressDisplay};
+use crate::{logging, memory};
 use skillwire_app::App;
 use skillwire_app::Environment;
 use skillwire_app::home::{Advert, Published, STOP_PATIENCE};
@@ -49,6 +49,7 @@ impl Args {
 }
 
 pub async fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
+    let starting = memory::Starting::begin();
     let mut stop = pin!(stop_signal()?);
     let config = environment.config.server.clone();
     let host = args.host.as_ref().unwrap_or(&config.host);
@@ -94,7 +95,7 @@ pub async fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
     let restoring = tokio::select! {
         () = restore.cancelled() => true,
         () = stop => false,
-        never = give_memory_back() => match never {},
+        never = starting.then_give_back() => match never {},
         never = publish_when_free(&advert, &home, &mut published) => match never {},
     };
     tracing::info!(target: "server", "Shutting down");
@@ -120,16 +121,6 @@ async fn publish_when_free(advert: &Advert, home: &Path, published: &mut Option<
         *published = advert.publish(home).unwrap_or(None);
     }
     std::future::pending().await
-}
-
-/// The allocator returns freed memory only in the course of allocating, so an idle server would keep all that it
-/// needed to start, or for its last busy spell. This runs on the main thread, where it holds up no request.
-async fn give_memory_back() -> Infallible {
-    let mut pause = Duration::from_millis(250);
-    loop {
-        tokio::time::sleep(std::mem::replace(&mut pause, Duration::from_secs(30))).await;
-        mimalloc::collect(true);
-    }
 }
 
 /// Becomes a new server in the same process, so that a terminal, a service manager or a container keeps it.
