@@ -37,6 +37,8 @@ export type App = { server: Skillwire; model: ScriptedModel; page: Page };
 
 const POLICY = "content-security-policy";
 const PATIENCE_MS = 30_000;
+/** A skill can be renamed or deleted while a read of it is on its way. The page copes, but Chromium logs it. */
+const READ_TOO_LATE = /status of 404 \S.* http:\S+\/api\/(skills\/|skill-file\?)/;
 const OFFLINE_FLAGS = [
   "--disable-gpu",
   "--disable-quic",
@@ -103,7 +105,9 @@ export async function openApp(options: Options = {}): Promise<App> {
   const complaints: string[] = [];
   context.on(
     "console",
-    (message) => ["error", "warning"].includes(message.type()) && complaints.push(message.text()),
+    (message) =>
+      ["error", "warning"].includes(message.type()) &&
+      complaints.push(`${message.text()} ${message.location().url}`),
   );
   context.on("weberror", (error) => complaints.push(String(error.error().stack)));
   context.on(
@@ -116,7 +120,8 @@ export async function openApp(options: Options = {}): Promise<App> {
     if (task.result?.state === "fail")
       await page.screenshot({ path: `test-results/${task.name.replace(/\W+/g, "-")}.png` });
     await context.close();
-    expect(complaints.filter((text) => !options.expectedErrors?.test(text))).toEqual([]);
+    const isExpected = (text: string) => READ_TOO_LATE.test(text) || options.expectedErrors?.test(text);
+    expect(complaints.filter((text) => !isExpected(text))).toEqual([]);
   });
 
   await context.request.get(server.loginLink);

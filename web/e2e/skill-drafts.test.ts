@@ -71,7 +71,7 @@ test("an edit follows a skill that has its name from its folder", async () => {
 });
 
 test("the edit of a deleted file can be found again, and saved", async () => {
-  const { page, server } = await editing({ expectedErrors: /status of 404/ });
+  const { page, server } = await editing();
   server.remove(FILE);
   await expectText(page.getByRole("dialog"), "Your text is kept");
   await page.reload();
