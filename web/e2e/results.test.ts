@@ -48,6 +48,20 @@ test("a dropped CSV becomes a workbook to preview, download and take back", asyn
   expect(server.read("workspace/notes.md")).toBe(WORKBOOK_FILES["workspace/notes.md"]);
 });
 
+test("a link works to a file that was written again with the same bytes", async () => {
+  const { page } = await openApp({
+    script: ({ toolResults }) =>
+      toolResults.length === 0 ? command("echo same > a.md") : { text: "See [the notes](a.md)." },
+    files: { "workspace/a.md": "same\n" },
+    config: AUTONOMOUS,
+  });
+  const turn = await say(page, "/code again");
+  await expectAttribute(turn, "data-status", "done");
+  await clickOn(turn.getByRole("link", { name: "the notes" }));
+  await expectText(page.getByRole("dialog", { name: "a.md" }), /same/);
+  expect(await turn.getByRole("region", { name: "Files" }).count()).toBe(0);
+});
+
 test("among many files one is undone, a later edit is protected, and Retry rewinds the rest", async () => {
   const many = "mkdir parts; for n in $(seq 200); do echo $n > parts/$n.txt; done; echo new > a.md; rm b.md";
   const { page, server, model } = await openApp({

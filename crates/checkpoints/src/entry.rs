@@ -47,6 +47,12 @@ impl Entry {
         self.kind() != ChangeKind::Unchanged
     }
 
+    /// A job that is done again may write the same bytes. There is nothing to undo, but the file is still its result.
+    pub fn is_result(&self) -> bool {
+        let modified = |side: &State| side.file().map(|file| file.traits.modified);
+        self.is_change() || modified(&self.before) != modified(&self.after)
+    }
+
     /// A folder's ends in `/`, unless the path was or is something else too.
     pub fn shown_name(&self) -> String {
         let sides = [&self.before, &self.after];
@@ -64,7 +70,7 @@ impl Entry {
     }
 
     pub fn change(&self) -> FileChange {
-        let file = self.shown_copy(&self.after).filter(|_| self.is_change());
+        let file = self.shown_copy(&self.after).filter(|_| self.is_result());
         FileChange { path: self.shown_name(), kind: self.kind(), file }
     }
 

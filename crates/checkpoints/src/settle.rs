@@ -159,7 +159,7 @@ impl Checkpoint {
             }
 
             let mut entry = Entry { name: note.name, before, after, undone: false, note: id };
-            if known.is_none() && !entry.is_change() {
+            if known.is_none() && !entry.is_result() {
                 continue;
             }
             let is_stored = known.is_some_and(|known| take_copy(&mut entry.after, &known.after));

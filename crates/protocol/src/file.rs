@@ -26,7 +26,7 @@ pub enum ChangeKind {
     Made,
     Changed,
     Deleted,
-    /// The run has itself put it back, as it does with a temporary file.
+    /// The run has put it back, as it does with a temporary file, or has written the same bytes again.
     Unchanged,
 }
 

@@ -165,7 +165,7 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
     case "files.changed": {
       const changes = new Map(run.changes);
       for (const change of event.changes) {
-        if (change.kind === "unchanged") changes.delete(change.path);
+        if (change.kind === "unchanged" && !change.file) changes.delete(change.path);
         else changes.set(change.path, change);
       }
       return { changes };

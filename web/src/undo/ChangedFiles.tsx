@@ -21,6 +21,7 @@ export default memo(function ChangedFiles({ run, changes, active }: Props): Reac
   const all = useMemo(() => listed(changes.values()), [changes]);
   const undone = new Set(record?.changes.flatMap((change) => (change.undone ? change.path : [])));
   const partly = undone.size < (record?.changes.length ?? 0);
+  if (all.length === 0) return null;
   return (
     <section className="changed-files" aria-label="Files">
       <header className="row">

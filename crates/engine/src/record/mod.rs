@@ -44,7 +44,7 @@ fn advance(run: &mut Run, record: &RunRecord) {
     }
 }
 
-/// Keeps the newest version of each path, and none of one that is gone or is as it was.
+/// Keeps the newest version of each path, and none of one that is gone.
 fn apply_changes(files: &mut Vec<FileInfo>, changes: &[FileChange]) {
     let paths: HashSet<&str> = changes.iter().map(|change| change.path.as_str()).collect();
     files.retain(|file| file.path.as_deref().is_none_or(|path| !paths.contains(path)));

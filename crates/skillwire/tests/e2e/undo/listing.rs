@@ -23,7 +23,7 @@ async fn each_call_reports_what_it_changed_and_the_run_keeps_the_files_as_it_lef
         reported,
         [
             vec!["made out/report.md"],
-            vec!["deleted gone", "changed kept", "made later", "made out/report.md"],
+            vec!["deleted gone", "changed kept", "made later", "made out/report.md", "unchanged same"],
             vec!["made empty/", "unchanged later"]
         ]
     );
@@ -31,7 +31,10 @@ async fn each_call_reports_what_it_changed_and_the_run_keeps_the_files_as_it_lef
 
     by_hand(&home, "echo mine > out/report.md");
     let files = run["files"].as_array().unwrap();
-    assert_eq!(files.iter().map(|file| text(&file["path"])).collect::<Vec<_>>(), ["kept", "out/report.md"]);
+    assert_eq!(
+        files.iter().map(|file| text(&file["path"])).collect::<Vec<_>>(),
+        ["kept", "out/report.md", "same"]
+    );
     assert_eq!((text(&files[1]["name"]), download(&app, &files[1]).await.as_str()), ("report.md", "two\n"));
     let all = changes(&app, &run).await;
     assert_eq!(summary(&all), ["made empty/", "deleted gone", "changed kept", "made out/report.md"]);
@@ -44,6 +47,18 @@ async fn each_call_reports_what_it_changed_and_the_run_keeps_the_files_as_it_lef
             sqlx::query("SELECT * FROM run_changes").fetch_all(&mut sqlite(&home).await).await.unwrap();
         assert!(rows.is_empty());
     }
+}
+
+#[tokio::test]
+async fn a_job_that_writes_the_same_bytes_again_gives_its_files_with_nothing_to_undo() {
+    let (home, _model) = worker("").await;
+    by_hand(&home, "printf a > by-tool; echo b > by-code; echo c > opened; touch -d yesterday *");
+    let app = home.start().await;
+    let run = work(&app, &[write("by-tool", "a"), shell("echo b > by-code; : >> opened")]).await;
+    let files = run["files"].as_array().unwrap();
+    assert_eq!(files.iter().map(|file| text(&file["path"])).collect::<Vec<_>>(), ["by-tool", "by-code"]);
+    assert_eq!(download(&app, &files[1]).await, "b\n");
+    assert_eq!(changes(&app, &run).await["changes"], json!([]));
 }
 
 #[tokio::test]
