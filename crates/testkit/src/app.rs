@@ -18,6 +18,8 @@ pub struct App {
     /// Sends no credentials and follows no redirects.
     pub http: reqwest::Client,
     child: Child,
+    /// Keeps the folder for as long as the server runs, also if its `Home` is dropped first.
+    pub(crate) home: Option<std::sync::Arc<tempfile::TempDir>>,
 }
 
 impl App {
@@ -47,7 +49,14 @@ impl App {
             .tls_certs_only([])
             .redirect(reqwest::redirect::Policy::none());
         let url = login_link.split("/login").next().unwrap().to_owned();
-        Self { url, token: token(), login_link, http: http.timeout(PATIENCE).build().unwrap(), child }
+        Self {
+            url,
+            token: token(),
+            login_link,
+            http: http.timeout(PATIENCE).build().unwrap(),
+            child,
+            home: None,
+        }
     }
 
     pub fn pid(&self) -> u32 {

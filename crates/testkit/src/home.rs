@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::Arc;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -11,7 +12,7 @@ use tokio::process::Command;
 use crate::{App, PATIENCE, ScriptedModel};
 
 pub struct Home {
-    _folder: TempDir,
+    folder: Arc<TempDir>,
     user: PathBuf,
     binary: PathBuf,
     variables: Vec<(String, String)>,
@@ -38,7 +39,7 @@ impl Home {
         let folder = TempDir::new().unwrap();
         let user = folder.path().canonicalize().unwrap();
         let home = Self {
-            _folder: folder,
+            folder: folder.into(),
             user,
             binary: binary.into(),
             variables: Vec::new(),
@@ -143,6 +144,9 @@ impl Home {
         let mut command = self.command(&["serve", "--no-open", "--port", "0"]);
         command.args(flags);
         let variable = self.variables.iter().find(|(name, _)| name == "SKILLWIRE_TOKEN");
-        App::launch(command, || variable.map_or_else(|| self.read("token"), |(_, token)| token.clone())).await
+        let token = || variable.map_or_else(|| self.read("token"), |(_, token)| token.clone());
+        let mut app = App::launch(command, token).await;
+        app.home = Some(Arc::clone(&self.folder));
+        app
     }
 }
