@@ -15,6 +15,9 @@ skills_dir: ~/my-skills
 foreign_skills: true # also load ~/.claude/skills and the like
 offline: false # true: never download a model
 
+# Budgets in US dollars. They need a price for each model: see docs/costs.md.
+# limits: { usd_per_run: 0.50, usd_per_day: 10 }
+
 server: { host: 127.0.0.1, port: 7455 }
 
 filesystem:

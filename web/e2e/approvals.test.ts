@@ -102,3 +102,19 @@ test("a run that a crash interrupted during a command waits to be resumed", asyn
   await turn.getByRole("button", { name: "Resume", exact: true }).click();
   await expectText(turn, "Finished.");
 });
+
+test("an approval for always holds for a pipeline's tool stage", async () => {
+  const stage = "{ id: save, tool: write_file, args: { path: note.md, content: '{{message}}' } }";
+  const { page, server } = await openApp({
+    files: { "pipelines/note.yaml": `trigger: /note\nstages: [${stage}]` },
+  });
+  const first = await say(page, "/note one");
+  await first.getByRole("combobox").selectOption("Always for the stage save");
+  await first.getByRole("button", { name: "Approve" }).click();
+  await expectAttribute(first, "data-status", "done");
+  await expectAttribute(await say(page, "/note two"), "data-status", "done");
+  expect(server.read("workspace/note.md")).toBe("two");
+
+  await page.goto(`${server.url}/settings/approvals`);
+  await expectText(page.getByRole("dialog"), /write_file\s+Always for the stage save of note/);
+});

@@ -58,7 +58,7 @@ test("unsaved text can be tried on a message", async () => {
   await expectText(dialog, "Done.");
   expect(model.requests[0]?.system).toContain("Whisper");
   expect(server.read("skills/digest.yaml")).toBe(digest("saved"));
-  await expectText(page.locator(".panel .facts"), "1 run, 0 failed, 150 tokens");
+  await expectText(page.locator(".panel .facts"), /1 run, 0 failed\.[\s\S]+Spent\s+150 tokens/);
 });
 
 test("the history restores a version from before an outside edit", async () => {

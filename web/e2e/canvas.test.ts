@@ -87,6 +87,9 @@ test("at phone width the canvas and the chat take turns", async () => {
   await page.getByRole("link", { name: "planner" }).click();
   await page.getByRole("region", { name: "planner" }).waitFor();
   expect(await page.evaluate(() => document.body.scrollWidth)).toBe(375);
+  await page.setViewportSize({ width: 320, height: 720 });
+  const last = await page.getByRole("link", { name: "Settings" }).boundingBox();
+  expect(last && last.x + last.width).toBeLessThanOrEqual(320);
 });
 
 test.each(["light", "dark"] as const)("axe finds nothing serious in %s", async (colorScheme) => {

@@ -117,7 +117,7 @@ test("slash completes skills and commands, and /skills fills the composer", asyn
 
 test("likely skills glow while typing, and a routing mistake can be explained and taught", async () => {
   const { page, server } = await openApp({
-    script: ({ tools }) => (tools.includes("activate_skill") ? chain("planner") : { text: "Done." }),
+    script: ({ system }) => (system.includes("# Skill: assistant") ? chain("planner") : { text: "Done." }),
   });
   const message = "Debug the Python function in my parser";
   await page.getByRole("textbox", { name: "Message" }).fill(message);
@@ -191,7 +191,7 @@ test("an edited or retried message replaces what followed it", async () => {
   await log.getByRole("button", { name: "Retry" }).click();
   await expectText(log, "A second opinion");
   await page.reload();
-  await expectText(log, /^plums\s+assistant\s+A second opinion\s+Why this skill\?$/);
+  await expectText(log, /^plums\s+assistant\s+A second opinion\s+Why this skill\?\s+[^\n]+$/);
 });
 
 test("the canvas follows the agent, and a conversation stays with the one that it began with", async () => {

@@ -142,7 +142,7 @@ test("an edited approval text and a reason outlast a reload, and show in a secon
 test("Why this skill? shows the chosen skill, however low it ranked", async () => {
   const { page, model } = await openApp({ files: manySkills(200) });
   async function why(skill: string): Promise<Locator> {
-    model.script = ({ tools }) => (tools.includes("activate_skill") ? chain(skill) : { text: "Done." });
+    model.script = ({ system }) => (system.includes("# Skill: assistant") ? chain(skill) : { text: "Done." });
     await clickOn(button(page, "New conversation"));
     const turn = await say(page, "Audit anything about billing");
     await expectAttribute(turn, "data-status", "done");

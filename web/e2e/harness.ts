@@ -24,6 +24,8 @@ export type Options = {
   files?: Record<string, string | Uint8Array>;
   /** More lines for config.yaml. */
   config?: string;
+  /** The scripted provider's `prices`. */
+  prices?: string;
   /** More variables for the server. */
   variables?: Record<string, string>;
   /** Configures no model. The scripted one is found as Ollama. */
@@ -91,7 +93,8 @@ export async function openApp(options: Options = {}): Promise<App> {
     for (const listener of [model.server, absent]) listener.close().closeAllConnections();
   });
 
-  const provider = `model: test:scripted\nproviders:\n  test: { base_url: "${modelUrl}/v1", retries: 0 }\n`;
+  const prices = options.prices ? `, prices: ${options.prices}` : "";
+  const provider = `model: test:scripted\nproviders:\n  test: { base_url: "${modelUrl}/v1", retries: 0${prices} }\n`;
   server.write(
     "config.yaml",
     `offline: true\n${options.unconfigured ? "" : provider}${options.config ?? ""}\n`,

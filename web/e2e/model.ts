@@ -9,7 +9,11 @@ export type Recorded = {
   system: string;
   /** The names of the tools that the request offers. */
   tools: string[];
+  /** Without the preface, which has the shortlist and the loaded context. */
   lastUser: string;
+  preface: string;
+  /** The text of every message but the system prompt. */
+  messages: string[];
   /** The results of the calls made since the last user message. */
   toolResults: string[];
 };
@@ -20,6 +24,9 @@ export type Answer = {
   calls?: { name: string; arguments: unknown }[];
   /** Ends as a reply that reached its limit of tokens. */
   truncated?: boolean;
+  /** The input tokens, 120 by default, and how many of them came from the cache. */
+  input?: number;
+  cached?: number;
   /** Fails the request, with `text` as the error's message. */
   status?: number;
 };
@@ -30,6 +37,8 @@ type Body = {
   messages: { role: string; content: string | { text?: string }[] | null }[];
   tools?: { function: { name: string } }[];
 };
+
+const PREFACED = /^(<skillwire-context>.*?<\/skillwire-context>\s*)?(.*)$/s;
 
 /** A promise for a script to wait on, which the test resolves. */
 export function gate(): { opened: Promise<void>; open: () => void } {
@@ -75,14 +84,17 @@ export class ScriptedModel {
       content: Array.isArray(content) ? content.map(({ text }) => text ?? "").join("") : content,
     }));
     const turn = messages.slice(messages.findLastIndex(({ role }) => role === "user"));
+    const [, preface = "", lastUser = ""] = PREFACED.exec(turn[0]?.content ?? "") ?? [];
     const recorded: Recorded = {
       system: messages.find(({ role }) => role === "system")?.content ?? "",
       tools: tools.map((tool) => tool.function.name),
-      lastUser: turn[0]?.content ?? "",
+      lastUser,
+      preface,
+      messages: messages.filter(({ role }) => role !== "system").map(({ content }) => content ?? ""),
       toolResults: turn.filter(({ role }) => role === "tool").map(({ content }) => content ?? ""),
     };
     const nth = this.requests.push(recorded);
-    const { text = [], calls = [], truncated, status } = await this.script(recorded);
+    const { text = [], calls = [], truncated, status, input = 120, cached = 0 } = await this.script(recorded);
     if (status !== undefined) {
       response.writeHead(status, { "content-type": "application/json" });
       response.end(JSON.stringify({ error: { message: text } }));
@@ -102,7 +114,11 @@ export class ScriptedModel {
         delta: { tool_calls: [{ index, id: `call-${nth}-${index}`, type: "function", function: named }] },
       });
     });
-    const usage = { prompt_tokens: 120, completion_tokens: 30 };
+    const usage = {
+      prompt_tokens: input,
+      completion_tokens: 30,
+      prompt_tokens_details: { cached_tokens: cached },
+    };
     send(
       { delta: {}, finish_reason: truncated ? "length" : calls.length > 0 ? "tool_calls" : "stop" },
       { usage },

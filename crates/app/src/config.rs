@@ -150,6 +150,14 @@ impl Config {
             let checked = keys.iter().try_for_each(|(name, value)| skill_keys::check(name, &value));
             checked.map_err(|cause| problem(path, format!("`skill_keys` of {skill}: {cause}")))?;
         }
+        let Limits { usd_per_run, usd_per_day, .. } = config.limits;
+        for (name, dollars) in [("usd_per_run", usd_per_run), ("usd_per_day", usd_per_day)] {
+            if dollars.is_some_and(|dollars| !dollars.is_finite() || dollars < 0.0) {
+                return Err(
+                    problem(path, format!("`limits.{name}` is a number of dollars, from 0 up")).into()
+                );
+            }
+        }
         let home = path.parent().unwrap_or(path);
         let skills: &mut [PathBuf] = match &mut config.skills_dir {
             Some(Paths::One(path)) => std::slice::from_mut(path),

@@ -4,6 +4,7 @@
 
 mod checkpoint;
 mod context;
+mod conversations;
 mod endurance;
 mod files;
 mod graphs;
@@ -44,6 +45,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("graphs", |binary| graphs::run(binary).boxed_local()),
     ("journal", |binary| journal::run(binary).boxed_local()),
     ("context", |binary| context::run(binary).boxed_local()),
+    ("prefix", |binary| conversations::prefix(binary).boxed_local()),
+    ("turns", |binary| conversations::turns(binary).boxed_local()),
     ("routing", |binary| routing::run(binary).boxed_local()),
     ("routing-scale", |binary| routing_scale::run(binary).boxed_local()),
     ("sandbox", |binary| sandbox::run(binary).boxed_local()),

@@ -58,9 +58,7 @@ const CASES: [Case; 5] = [
 ];
 
 pub async fn run(binary: &Path) -> Result<()> {
-    let data = std::env::var_os("SKILLWIRE_TEST_DATA")
-        .context("set SKILLWIRE_TEST_DATA to the folder with the routing sets")?;
-    let (data, mut missed) = (PathBuf::from(data).canonicalize()?, Vec::new());
+    let (data, mut missed) = (test_data()?, Vec::new());
     for case in CASES {
         let (home, set) = (Home::new(binary).with_model_hub(), data.join("routing").join(case.set));
         write_skills(&home, &set, case.examples)?;
@@ -92,6 +90,12 @@ pub async fn run(binary: &Path) -> Result<()> {
     Ok(())
 }
 
+pub fn test_data() -> Result<PathBuf> {
+    let data = std::env::var_os("SKILLWIRE_TEST_DATA")
+        .context("set SKILLWIRE_TEST_DATA to the folder with the routing sets")?;
+    Ok(PathBuf::from(data).canonicalize()?)
+}
+
 /// Waits until every skill has its vectors.
 pub async fn indexed(app: &App) -> Result<()> {
     app.post("/api/route", json!({ "message": "hello" })).await;
@@ -104,7 +108,7 @@ pub async fn indexed(app: &App) -> Result<()> {
     }
 }
 
-fn lines(path: &Path) -> Result<Vec<Value>> {
+pub fn lines(path: &Path) -> Result<Vec<Value>> {
     let text = std::fs::read_to_string(path).with_context(|| path.display().to_string())?;
     Ok(text.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
 }

@@ -3,7 +3,9 @@
 mod conversations;
 mod memory;
 mod retention;
+mod spending;
 
 pub use conversations::Conversations;
 pub use memory::Memories;
 pub use retention::expire_runs;
+pub use spending::spending;

@@ -1,29 +1,30 @@
-//! The limit on tokens for one day.
+//! The limits on tokens and money for one day.
 
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use skillwire_protocol::Usage;
+use skillwire_protocol::{Usage, to_nanos};
 use skillwire_state::Limits;
-use skillwire_store::{DAY_MS, Store};
+use skillwire_store::{DAY_MS, SpentOn, Store};
 
 use crate::error::EngineError;
 
 /// How soon other processes' spending is seen.
 const REREAD_AFTER: Duration = Duration::from_secs(2);
 
-/// The tokens spent since midnight UTC.
+/// What was spent since midnight UTC.
 #[derive(Default)]
-pub(crate) struct DailyTokens(Mutex<Tally>);
+pub(crate) struct DailyBudget(Mutex<Tally>);
 
-#[derive(Default)]
+#[derive(Default, Clone, Copy)]
 struct Tally {
     day: u64,
     tokens: u64,
+    nanos: u64,
     read: Option<Instant>,
 }
 
-impl DailyTokens {
+impl DailyBudget {
     fn with<T>(&self, change: impl FnOnce(&mut Tally) -> T) -> T {
         let mut tally = self.0.lock();
         let day = skillwire_store::now() / DAY_MS;
@@ -34,24 +35,32 @@ impl DailyTokens {
     }
 
     pub fn add(&self, usage: Usage) {
-        self.with(|tally| tally.tokens = tally.tokens.saturating_add(usage.total()));
+        self.with(|tally| {
+            tally.tokens = tally.tokens.saturating_add(usage.total());
+            tally.nanos = tally.nanos.saturating_add(usage.cost_usd.map_or(0, to_nanos));
+        });
     }
 
     pub async fn check(&self, store: &Store, limits: &Limits) -> Result<(), EngineError> {
-        let Some(most) = limits.tokens_per_day else { return Ok(()) };
-        let stale = |tally: &mut Tally| {
-            tally.read.is_none_or(|read| read.elapsed() > REREAD_AFTER).then_some(tally.day)
-        };
-        if let Some(day) = self.with(stale) {
+        if limits.tokens_per_day.is_none() && limits.usd_per_day.is_none() {
+            return Ok(());
+        }
+        let Tally { day, read, .. } = self.with(|tally| *tally);
+        if read.is_none_or(|read| read.elapsed() > REREAD_AFTER) {
             // The store counts only runs that have ended or wait. This process's tally adds those in progress.
-            let stored = store.tokens_since(day * DAY_MS).await?;
-            self.with(|tally| (tally.tokens, tally.read) = (tally.tokens.max(stored), Some(Instant::now())));
+            let stored = store.spending(SpentOn::Days, day).await?.pop().unwrap_or_default();
+            self.with(|tally| {
+                tally.tokens = tally.tokens.max(stored.usage.total());
+                tally.nanos = tally.nanos.max(to_nanos(stored.known_cost_usd));
+                tally.read = Some(Instant::now());
+            });
         }
-        if self.with(|tally| tally.tokens) >= most {
-            return Err(EngineError::Busy(format!(
-                "today's {most} tokens are spent (`limits.tokens_per_day`, from midnight UTC)"
-            )));
-        }
-        Ok(())
+        let Tally { tokens, nanos, .. } = self.with(|tally| *tally);
+        let spent = match (limits.tokens_per_day, limits.usd_per_day) {
+            (Some(most), _) if tokens >= most => format!("{most} tokens are spent (`limits.tokens_per_day`"),
+            (_, Some(most)) if nanos >= to_nanos(most) => format!("${most} are spent (`limits.usd_per_day`"),
+            _ => return Ok(()),
+        };
+        Err(EngineError::Busy(format!("today's {spent}, from midnight UTC)")))
     }
 }

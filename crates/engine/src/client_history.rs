@@ -36,7 +36,7 @@ pub fn changes_session(message: &str) -> bool {
     matches!(command(message), Some(Builtin::Pin { .. } | Builtin::NewSession))
 }
 
-fn command(message: &str) -> Option<Builtin> {
+pub fn command(message: &str) -> Option<Builtin> {
     let (message, _) = skillwire_state::quotes::split(message);
     let message = Some(message.trim_start()).filter(|message| message.starts_with(['/', '!']))?;
     let nothing = Catalog::default();

@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use skillwire_catalog::slug;
 use skillwire_protocol::{
-    Actor, Candidate, Explanation, PromptPreview, RouteAnswer, RouteRequest, RoutedBy, Routing, RunEvent,
-    ToolSpec,
+    Actor, Candidate, Explanation, PromptPreview, RouteAnswer, RouteRequest, RoutedBy, Routing, Run,
+    RunEvent, ToolSpec,
 };
+use skillwire_router::Turn;
 use skillwire_state::{Ranking, StateSnapshot, did_not_load};
-use skillwire_store::Turn;
 
 use crate::error::EngineError;
 use crate::lifecycle::Engine;
 use crate::plan::activation::{self, Plan, Situation};
-use crate::run::{HISTORY_TURNS, Halt, Resources};
-use crate::step::{Setup, Step};
+use crate::run::{Earlier, Halt, Resources};
+use crate::step::{Setup, Step, named};
 
 const DEFAULT_CANDIDATES: u32 = 10;
 const MOST_CANDIDATES: u32 = 1000;
@@ -30,17 +30,17 @@ impl<'a> Explainer<'a> {
 
     pub async fn route(&self, request: RouteRequest) -> Result<RouteAnswer, EngineError> {
         let snapshot = self.0.state.snapshot();
-        let RouteRequest { message, limit, conversation, agent, prompt } = &request;
+        let RouteRequest { message, limit, conversation, agent, prompt, leave_skill } = &request;
         let agent = &self.0.agent_for(agent.clone(), conversation.as_deref()).await?;
         snapshot.settings().agent(agent).ok_or_else(|| EngineError::not_found("agent", agent))?;
         crate::lifecycle::check_size(&snapshot, message)?;
-        let (pinned, turns) = match conversation {
-            Some(id) => (
-                self.0.store.conversation(id).await?.and_then(|conversation| conversation.pinned),
-                self.0.store.turns(id, agent, AFTER_ALL_RUNS, HISTORY_TURNS).await?,
-            ),
-            None => (None, Vec::new()),
+        let (pinned, earlier) = match conversation {
+            Some(id) => self.next_turn(id, agent).await?,
+            None => Default::default(),
         };
+        let turns = earlier.recent();
+        let staying =
+            activation::staying(&snapshot, agent, &earlier, None).filter(|_| *leave_skill != Some(true));
         let limit = limit.unwrap_or(DEFAULT_CANDIDATES).min(MOST_CANDIDATES) as usize;
         let situation = Situation {
             agent,
@@ -49,6 +49,7 @@ impl<'a> Explainer<'a> {
             pipeline: None,
             skill: None,
             pinned,
+            staying,
             turns: &turns,
         };
         let mut plan = activation::plan(&snapshot, situation).await;
@@ -66,11 +67,31 @@ impl<'a> Explainer<'a> {
         }
         lead_with_the_certain(&mut candidates, &plan.routing, limit);
         let prompt = if *prompt == Some(true) {
-            preview(self.0, &snapshot, agent, message, &plan).await?
+            preview(self.0, &snapshot, agent, message, &plan, &earlier).await?
         } else {
             None
         };
         Ok(RouteAnswer { candidates, routing: plan.routing, index: snapshot.services.router.state(), prompt })
+    }
+
+    /// The pinned skill and the history that the conversation's next message would have.
+    async fn next_turn(
+        &self,
+        conversation: &str,
+        agent: &str,
+    ) -> Result<(Option<String>, Earlier), EngineError> {
+        let pinned =
+            self.0.store.conversation(conversation).await?.and_then(|conversation| conversation.pinned);
+        Ok((pinned, Earlier::load(self.0, conversation, agent, AFTER_ALL_RUNS, None).await?))
+    }
+
+    /// The skill that stays for the conversation's next message. A pinned one comes before it.
+    pub async fn staying(&self, conversation: &str) -> Result<Option<String>, EngineError> {
+        let agent = &self.0.agent_for(None, Some(conversation)).await?;
+        let (pinned, earlier) = self.next_turn(conversation, agent).await?;
+        let snapshot = self.0.state.snapshot();
+        let staying = activation::staying(&snapshot, agent, &earlier, None).filter(|_| pinned.is_none());
+        Ok(staying.map(|entry| entry.skill.id.clone()))
     }
 
     /// Why the run used the skill, or why it did not.
@@ -103,11 +124,8 @@ impl<'a> Explainer<'a> {
             _ if routing.skills.contains(&id) => (true, routing.reason.clone()),
             Some(how) => (true, how),
             None => {
-                let turns = self
-                    .0
-                    .store
-                    .turns(&detail.run.conversation, &detail.run.agent, &detail.run.id, HISTORY_TURNS)
-                    .await?;
+                let Run { id: turn, conversation, agent, .. } = &detail.run;
+                let turns = Earlier::load(self.0, conversation, agent, turn, None).await?.recent();
                 (false, why_not(&snapshot, &detail.run, &turns, routing, &id).await?)
             }
         };
@@ -146,6 +164,7 @@ async fn preview(
     agent: &str,
     message: &str,
     plan: &Plan,
+    earlier: &Earlier,
 ) -> Result<Option<PromptPreview>, EngineError> {
     if plan.routing.by == RoutedBy::Builtin || plan.routing.pipeline.is_some() {
         return Ok(None);
@@ -160,9 +179,10 @@ async fn preview(
     let input = plan.input(message);
     let rewrite = plan.rewrite.as_ref();
     let catalogue = plan.catalogue.as_ref();
-    let step = Step { skill, input, rewrite, catalogue, ..Step::default() };
+    let step = Step { skill, input, rewrite, catalogue, is_chat: true, ..Step::default() };
     let setup = async {
         let mut setup = Setup::new(snapshot, agent, &step)?;
+        setup.pick_tools(resources, earlier, &step).await;
         setup.load(resources, agent, &Actor::Owner.to_string(), &step).await.map(|()| setup)
     };
     let setup = setup.await.map_err(|halt| match halt {
@@ -172,6 +192,7 @@ async fn preview(
     Ok(Some(PromptPreview {
         model: setup.model.name().to_owned(),
         system: setup.system.to_string(),
+        preface: setup.preface,
         message: snapshot.redactor.text(input.to_owned()),
         tools: setup.grant.specs().iter().map(|spec| ToolSpec::clone(spec)).collect(),
         withheld: setup.withheld,
@@ -181,14 +202,13 @@ async fn preview(
 
 async fn why_not(
     snapshot: &Arc<StateSnapshot>,
-    run: &skillwire_protocol::Run,
+    run: &Run,
     turns: &[Turn],
     routing: &Routing,
     id: &str,
 ) -> Result<String, EngineError> {
     if let Some(place) = routing.shortlist.iter().position(|candidate| candidate.id == id) {
-        let choice =
-            if routing.by == RoutedBy::Model { routing.skills.join(", then ") } else { "no skill".into() };
+        let choice = named(if routing.by == RoutedBy::Model { &routing.skills } else { &[] });
         let total = routing.shortlist.len();
         let detail = &routing.shortlist[place].reason;
         return Ok(format!(
@@ -205,7 +225,8 @@ async fn why_not(
     if entry.skill.ambient {
         return Ok("It is ambient: it is in every prompt, and is never chosen.".into());
     }
-    if !matches!(routing.by, RoutedBy::Model | RoutedBy::Ranker | RoutedBy::Fallback) || entry.skill.fallback
+    if !matches!(routing.by, RoutedBy::Model | RoutedBy::Ranker | RoutedBy::LastTurn | RoutedBy::Fallback)
+        || entry.skill.fallback
     {
         return Ok(format!("It was not needed. {}", routing.reason));
     }

@@ -9,6 +9,9 @@ use skillwire_protocol::{Content, InlineFile, ToolCall, ToolSpec, Usage};
 pub struct ChatRequest<'a> {
     pub system: &'a str,
     pub messages: &'a [Message],
+    /// How many of them come before the last turn, and before this one. The next turn repeats them unchanged, though
+    /// it may not repeat the rest.
+    pub settled: [usize; 2],
     pub tools: &'a [Arc<ToolSpec>],
     pub temperature: Option<f64>,
     pub max_tokens: Option<u32>,
@@ -52,7 +55,7 @@ pub(crate) type OnText<'a> = &'a mut (dyn FnMut(&str) + Send + 'a);
 impl<'a> ChatRequest<'a> {
     /// The system prompt, with the reply's format. OpenAI refuses JSON mode unless a message says "JSON",
     /// and servers that enforce a schema do not show it to the model.
-    pub(crate) fn instructions(&self) -> Cow<'a, str> {
+    pub fn instructions(&self) -> Cow<'a, str> {
         const JSON: &str = "Give your final answer as JSON and nothing else.";
         let format = match self.format {
             ReplyFormat::Text => return self.system.into(),

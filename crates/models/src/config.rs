@@ -6,6 +6,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::Prices;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ModelsConfig {
     /// The default model, as `provider:model`.
@@ -41,6 +43,8 @@ pub struct ProviderConfig {
     /// How often a request is repeated after a passing failure. The default is 3.
     pub retries: Option<u8>,
     pub timeouts: Timeouts,
+    /// What its models cost, where neither the provider nor Skillwire's table says.
+    pub prices: Option<Prices>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]

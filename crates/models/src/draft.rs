@@ -95,11 +95,7 @@ impl<'a> Draft<'a> {
                 + request.messages.iter().map(|message| message.text().len()).sum::<usize>();
             let tokens = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN) as u64;
             let files: usize = request.messages.iter().flat_map(Message::files).map(|file| file.tokens).sum();
-            Usage {
-                input_tokens: tokens(prompt) + files as u64,
-                output_tokens: tokens(self.bytes),
-                ..Usage::default()
-            }
+            Usage::unpriced(tokens(prompt) + files as u64, tokens(self.bytes))
         });
         if let Some(reason) = self.declined {
             return Err(Fault::Declined(reason, usage));

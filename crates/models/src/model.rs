@@ -54,6 +54,16 @@ impl Model {
         }
     }
 
+    /// False while the window is a guess, and the model may take more.
+    pub fn is_window_firm(&self) -> bool {
+        !matches!(&self.0.backend, Backend::Remote(model) if !model.is_window_firm())
+    }
+
+    /// Whether its replies will come with their cost.
+    pub fn has_price(&self) -> bool {
+        !matches!(&self.0.backend, Backend::Remote(model) if !model.has_price())
+    }
+
     /// False after [`ModelError::ToolsUnsupported`].
     pub fn calls_tools(&self) -> bool {
         matches!(&self.0.backend, Backend::Remote(model) if model.calls_tools())
@@ -80,7 +90,13 @@ impl Model {
         let mut separator = Separator::new(on_text, omits_opening_tag.load(Ordering::Relaxed));
         let mut on_piece = |piece: &str| separator.push(piece);
         let mut reply = match backend {
-            Backend::Remote(model) => model.chat(request, &mut on_piece).await,
+            Backend::Remote(model) => {
+                let mut result = model.chat(request, &mut on_piece).await;
+                if let Ok(Reply { usage, .. }) | Err(ModelError::Declined { usage, .. }) = &mut result {
+                    model.price(usage);
+                }
+                result
+            }
             Backend::Builtin(model) => Box::pin(model.chat(request, &mut on_piece)).await,
         }?;
         omits_opening_tag.store(separator.finish(&mut reply, request), Ordering::Relaxed);

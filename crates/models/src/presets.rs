@@ -24,6 +24,7 @@ pub(crate) struct Preset {
 pub(crate) const GEMINI: &str = "gemini";
 pub(crate) const OLLAMA: &str = "ollama";
 pub(crate) const OPENAI: &str = "openai";
+pub(crate) const OPENROUTER: &str = "openrouter";
 const LLAMA_CPP: &str = "llama.cpp";
 
 pub(crate) static PRESETS: [Preset; 6] = [
@@ -85,7 +86,7 @@ pub(crate) static PRESETS: [Preset; 6] = [
         pdfs: true,
     },
     Preset {
-        names: &["openrouter"],
+        names: &[OPENROUTER],
         label: "OpenRouter",
         kind: ProviderKind::Openai,
         base_url: "https://openrouter.ai/api/v1",

@@ -7,10 +7,11 @@ use skillwire_common::keys::is_secret;
 use url::Url;
 
 use crate::{
-    ModelError, ProviderConfig, ProviderKind,
+    ModelError, Prices, ProviderConfig, ProviderKind,
     config::{Env, variable},
     http::Connection,
-    presets::Preset,
+    presets::{OLLAMA, Preset},
+    prices::Tariff,
 };
 
 const DEFAULT_CONTEXT_WINDOW: u32 = 32_768;
@@ -28,6 +29,9 @@ pub(crate) struct Provider {
     /// The variable that the key should come from.
     pub key_env: Option<String>,
     pub context_window: u32,
+    /// No longer prompt will do: the operator says so, or the server would cut it without a word.
+    pub is_window_firm: bool,
+    prices: Option<Prices>,
     pub tools: bool,
     /// As configured.
     pub images: Option<bool>,
@@ -75,6 +79,9 @@ impl Provider {
         if context_window == Some(0) {
             return Err("`context_window` must be a number of tokens above 0.".into());
         }
+        if !config.prices.as_ref().is_none_or(Prices::are_valid) {
+            return Err("`prices` are dollars for a million tokens, and cannot be below 0.".into());
+        }
         let timeouts = config.timeouts;
         Ok(Self {
             name: name.to_owned(),
@@ -84,6 +91,9 @@ impl Provider {
             key,
             key_env,
             context_window: context_window.unwrap_or(DEFAULT_CONTEXT_WINDOW),
+            is_window_firm: config.context_window.is_some()
+                || preset.is_some_and(|preset| preset.id() == OLLAMA),
+            prices: config.prices.clone(),
             tools: config.tools.unwrap_or(true),
             images: config.images,
             // Providers show a model the pages of a PDF as images.
@@ -103,6 +113,17 @@ impl Provider {
 
     pub fn is(&self, preset: &str) -> bool {
         self.preset.is_some_and(|own| own.id() == preset)
+    }
+
+    /// From the configuration, or else the table. A well-known local server costs nothing, unless it passes the
+    /// request on to a hosted model, as Ollama does for its `cloud` ones.
+    pub fn tariff(&self, model: &str) -> Option<Tariff> {
+        let configured = self.prices.as_ref().and_then(|prices| prices.of(model));
+        configured.map(Tariff::from).or_else(|| {
+            let preset = self.preset?;
+            let is_own = preset.key_env.is_none() && self.is_local() && !model.ends_with("cloud");
+            if is_own { Some(Tariff::FREE) } else { Tariff::listed(preset.id(), model) }
+        })
     }
 
     /// The key, unless it is a placeholder.

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
+use skillwire_protocol::Usage;
 use tokio::sync::OnceCell;
 
 use crate::{
@@ -11,7 +12,8 @@ use crate::{
     draft::Draft,
     http::{self, Fault},
     ollama, openai,
-    presets::{OLLAMA, OPENAI},
+    presets::{OLLAMA, OPENAI, OPENROUTER},
+    prices::Tariff,
     provider::Provider,
     quirks::{Lasting, Quirks},
     sight::Medium,
@@ -40,6 +42,7 @@ struct Learnt {
     images: Option<bool>,
     pdfs: bool,
     context_window: u32,
+    is_window_firm: bool,
 }
 
 /// One attempt, as a wire format needs it.
@@ -50,6 +53,8 @@ pub(crate) struct Call<'a> {
     pub id: &'a str,
     pub request: &'a ChatRequest<'a>,
     pub quirks: Quirks,
+    /// False for a model that knows no tool calls, and is told of earlier ones in words.
+    pub calls_tools: bool,
 }
 
 impl Remote {
@@ -62,6 +67,7 @@ impl Remote {
             images: provider.images,
             pdfs: provider.pdfs,
             context_window: provider.context_window,
+            is_window_firm: provider.is_window_firm,
         };
         let id = OnceCell::new_with((id != SERVERS_CHOICE).then(|| id.to_owned()));
         Self { name: name.to_owned(), id, provider, learnt: Mutex::new(learnt) }
@@ -69,6 +75,24 @@ impl Remote {
 
     pub fn context_window(&self) -> u32 {
         self.learnt.lock().context_window
+    }
+
+    pub fn is_window_firm(&self) -> bool {
+        self.learnt.lock().is_window_firm
+    }
+
+    fn tariff(&self) -> Option<Tariff> {
+        self.provider.tariff(self.id.get().map_or(SERVERS_CHOICE, String::as_str))
+    }
+
+    /// OpenRouter gives the cost with each reply.
+    pub fn has_price(&self) -> bool {
+        self.tariff().is_some() || self.provider.is(OPENROUTER)
+    }
+
+    /// What the provider says that it cost comes first.
+    pub fn price(&self, usage: &mut Usage) {
+        usage.cost_usd = usage.cost_usd.or_else(|| Some(self.tariff()?.cost(*usage)));
     }
 
     pub fn calls_tools(&self) -> bool {
@@ -135,7 +159,7 @@ impl Remote {
                 return Err(Fault::NoVision);
             }
         }
-        let call = Call { provider, name: &self.name, id, request, quirks };
+        let call = Call { provider, name: &self.name, id, request, quirks, calls_tools: self.calls_tools() };
         if provider.kind == ProviderKind::Anthropic {
             http::stream(provider, anthropic::send(call), anthropic::decode, draft).await
         } else {
@@ -175,7 +199,9 @@ impl Remote {
         match error {
             ModelError::ToolsUnsupported { .. } => self.learnt.lock().tools = false,
             ModelError::ContextOverflow { window: Some(window), .. } => {
-                self.learnt.lock().context_window = self.provider.context_window.min(*window);
+                let mut learnt = self.learnt.lock();
+                learnt.context_window = self.provider.context_window.min(*window);
+                learnt.is_window_firm |= learnt.context_window == *window;
             }
             _ => {}
         }

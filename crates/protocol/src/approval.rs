@@ -37,6 +37,15 @@ pub struct Preview {
     pub text: String,
 }
 
+/// A pipeline's tool stage, as it is written.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct StageVersion {
+    pub pipeline: String,
+    pub stage: String,
+    /// It changes with the stage's tool, its arguments and its inputs.
+    pub hash: String,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
 pub struct Approval {
     pub id: String,
@@ -48,6 +57,10 @@ pub struct Approval {
     /// The tool call that waits.
     pub call: Option<String>,
     pub skill: Option<String>,
+    /// The tool stage that makes the call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub stage: Option<StageVersion>,
     pub conversation: String,
     pub preview: Preview,
     /// Answers that the model suggests for a question.
@@ -73,7 +86,7 @@ pub enum ApprovalScope {
     Once,
     /// This tool, for the rest of the conversation.
     Conversation,
-    /// This tool, whenever this skill calls it.
+    /// This tool, whenever this skill or this tool stage calls it.
     Always,
 }
 
@@ -95,6 +108,10 @@ pub struct StandingApproval {
     pub tool: String,
     /// Set when it holds whenever this skill is active.
     pub skill: Option<String>,
+    /// Set when it holds for one tool stage, until that is edited.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub stage: Option<StageVersion>,
     /// Set when it holds for one conversation.
     pub conversation: Option<String>,
     pub created_at: u64,

@@ -36,3 +36,9 @@ pub struct ConversationDetail {
 pub struct ConversationChange {
     pub title: String,
 }
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
+pub struct StayingSkill {
+    /// The skill that answered the last turn, if it stays for the next message.
+    pub skill: Option<String>,
+}

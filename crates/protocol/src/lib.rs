@@ -24,6 +24,8 @@ mod setup;
 mod skill;
 mod socket;
 mod tool;
+mod transcript;
+mod usage;
 
 pub use access::*;
 pub use approval::*;
@@ -47,6 +49,8 @@ pub use setup::*;
 pub use skill::*;
 pub use socket::*;
 pub use tool::*;
+pub use transcript::*;
+pub use usage::*;
 
 /// These types have string keys and no serialiser that can fail.
 pub fn to_json(value: &impl serde::Serialize) -> String {

@@ -38,6 +38,8 @@ pub enum RoutedBy {
     Model,
     /// The ranker's first choice, for a model that cannot call tools.
     Ranker,
+    /// No skill was chosen, or not yet: the one that answered the last turn stays.
+    LastTurn,
     /// No skill was chosen, or not yet: the fallback skill answers, if there is one.
     Fallback,
 }
@@ -68,6 +70,8 @@ pub struct RouteRequest {
     pub agent: Option<String>,
     /// Also give the prompt and the grant of the first model call.
     pub prompt: Option<bool>,
+    /// As in a run's request.
+    pub leave_skill: Option<bool>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
@@ -84,6 +88,8 @@ pub struct RouteAnswer {
 pub struct PromptPreview {
     pub model: String,
     pub system: String,
+    /// What goes just before the message: the shortlist, and loaded context and memory.
+    pub preface: String,
     pub message: String,
     pub tools: Vec<ToolSpec>,
     pub withheld: Vec<Withheld>,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ts_rs::TS;
 use utoipa::ToSchema;
 
-use crate::{Actor, FileInfo, Origin, RunRecord};
+use crate::{Actor, ExportedRequest, FileInfo, Origin, RunRecord, SentMessage, Usage};
 
 /// The one command that every way in sends to the engine.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema, TS)]
@@ -43,6 +43,8 @@ pub struct RunRequest {
     pub files: Option<Vec<String>>,
     /// With `replaces`: first undo what the replaced runs did to files.
     pub rewind: Option<bool>,
+    /// The skill that answered the last turn does not stay for this message.
+    pub leave_skill: Option<bool>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
@@ -139,36 +141,6 @@ pub enum FailureCode {
     Internal,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
-pub struct Usage {
-    /// All of them, also those that went through the provider's cache.
-    pub input_tokens: u64,
-    pub output_tokens: u64,
-    /// The input tokens that were read from that cache.
-    #[serde(default)]
-    #[ts(as = "Option<_>", optional)]
-    pub cached_input_tokens: u64,
-    /// The input tokens that were written to it, where the provider bills that.
-    #[serde(default)]
-    #[ts(as = "Option<_>", optional)]
-    pub cache_write_tokens: u64,
-}
-
-impl Usage {
-    pub fn total(self) -> u64 {
-        self.input_tokens.saturating_add(self.output_tokens)
-    }
-}
-
-impl std::ops::AddAssign for Usage {
-    fn add_assign(&mut self, other: Self) {
-        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
-        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
-        self.cached_input_tokens = self.cached_input_tokens.saturating_add(other.cached_input_tokens);
-        self.cache_write_tokens = self.cache_write_tokens.saturating_add(other.cache_write_tokens);
-    }
-}
-
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
 pub struct Run {
     pub id: String,
@@ -212,8 +184,12 @@ pub struct RunDetail {
 pub struct RunExport {
     #[serde(flatten)]
     pub detail: RunDetail,
-    /// The prompts and the skill and pipeline files that the events name, by SHA-256.
+    /// The prompts, the lists of tools and the skill and pipeline files that the events name, by SHA-256.
     pub texts: BTreeMap<String, String>,
+    /// Each request to a model, in order.
+    pub requests: Vec<ExportedRequest>,
+    /// The messages of those requests, each once.
+    pub messages: Vec<SentMessage>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]

@@ -5,8 +5,9 @@ use ts_rs::TS;
 use utoipa::ToSchema;
 
 use crate::{
-    Actor, Approval, ClientContext, Decision, EditorRun, FailureCode, FileChange, FileInfo, Loaded, Origin,
-    Port, Reads, Routing, RunStatus, StepPath, ToolCall, ToolLimits, Usage, Withheld, Worker,
+    Actor, Approval, Clearing, ClientContext, Decision, EditorRun, FailureCode, FileChange, FileInfo, Loaded,
+    Mark, Origin, Port, Reads, RequestFacts, Routing, RunStatus, StepPath, Summary, ToolCall, ToolLimits,
+    Usage, Withheld, Worker,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, TS)]
@@ -52,7 +53,13 @@ pub enum RunEvent {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         #[ts(as = "Option<_>", optional)]
         files: Vec<FileInfo>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[ts(as = "Option<_>", optional)]
+        leave_skill: bool,
     },
+    /// The message has joined the turn `into`, or answered its question. This run ends when that one ends or waits.
+    #[serde(rename = "run.joined")]
+    Joined { into: String },
     /// Sent again when the model makes its choice. The last one holds.
     #[serde(rename = "run.routed")]
     Routed {
@@ -83,7 +90,38 @@ pub enum RunEvent {
     Token { step: StepPath, text: String },
     /// One request to a model, which has just ended. All counts of tokens are sums of these.
     #[serde(rename = "model.called")]
-    ModelCalled { step: StepPath, model: String, duration_ms: u64, usage: Usage, ok: bool },
+    ModelCalled {
+        step: StepPath,
+        model: String,
+        duration_ms: u64,
+        usage: Usage,
+        ok: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        request: Option<Box<RequestFacts>>,
+    },
+    /// The message of the run `from` has joined this turn. The model reads it in its next round.
+    #[serde(rename = "step.steered")]
+    Steered { step: StepPath, from: String, message: String, files: Vec<FileInfo> },
+    /// The last reply was no answer, and this is what the model is told.
+    #[serde(rename = "step.asked_again")]
+    AskedAgain { step: StepPath, text: String },
+    /// What the model is shown of the files of a message, or of the result of one of its calls. `view` is the SHA-256
+    /// of that.
+    #[serde(rename = "step.files_shown")]
+    FilesShown { step: StepPath, with: Mark, call: Option<String>, view: String },
+    /// The step has too many MCP tools to show them all. It is shown these, and can find the others.
+    #[serde(rename = "step.tools_shown")]
+    ToolsShown { step: StepPath, tools: Vec<String> },
+    /// The transcript was made smaller, from and to about so many tokens. It stays so in later turns.
+    #[serde(rename = "step.compacted")]
+    Compacted {
+        step: StepPath,
+        clearing: Option<Clearing>,
+        summary: Option<Box<Summary>>,
+        tokens_before: u32,
+        tokens_after: u32,
+    },
     /// A reply that asks for tools, or is no answer. Its text replaces the tokens so far, and the next reply starts empty.
     #[serde(rename = "step.replied")]
     Replied { step: StepPath, text: String, calls: Vec<ToolCall> },
@@ -225,6 +263,10 @@ pub struct StepSetup {
     pub model: String,
     /// SHA-256 of the system prompt. The run's export has its text.
     pub prompt: String,
+    /// SHA-256 of what goes just before the message: the shortlist, and loaded context and memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub preface: Option<String>,
     /// The grant: the only tools that are shown and dispatched.
     pub tools: Vec<String>,
     pub withheld: Vec<Withheld>,

@@ -99,6 +99,8 @@ pub struct SkillUsage {
     /// Of those runs as a whole.
     pub tokens: u64,
     pub last_used: Option<u64>,
+    /// Of its own model calls, also those of runs that were deleted.
+    pub spending: crate::Spending,
 }
 
 /// A named agent. It has the skills of the snapshot, less `hidden_skills`, with `own_skills` over them.

@@ -21,7 +21,7 @@ mod warnings;
 pub use feed::{Feed, Published, Subscription};
 pub use library::{Library, find_pipeline, put_skill};
 pub use live::LiveState;
-pub use ranking::Ranking;
+pub use ranking::{RECENT_TURNS, Ranking};
 pub use settings::{AgentConfig, DEFAULT_AGENT, Limits, Retention, Settings, WorkersConfig};
 pub use skillwire_context::ContextConfig;
 pub use snapshot::{Services, StateSnapshot, did_not_load};

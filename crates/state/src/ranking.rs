@@ -4,36 +4,29 @@ use std::sync::Arc;
 
 use skillwire_catalog::Entry;
 use skillwire_common::threads::blocking;
-use skillwire_router::{Query, Router};
-use skillwire_store::Turn;
+use skillwire_router::{Query, Router, Turn};
 
 use crate::{StateSnapshot, skill_text};
 
 /// How many earlier turns colour a ranking.
-const RECENT_TURNS: usize = 3;
+pub const RECENT_TURNS: usize = 3;
 const MOST_FOUND: usize = 25;
 
 pub struct Ranking {
     snapshot: Arc<StateSnapshot>,
     agent: String,
     message: String,
-    recent: Vec<skillwire_router::Turn>,
+    recent: Vec<Turn>,
 }
 
 impl Ranking {
     pub fn new(snapshot: &Arc<StateSnapshot>, agent: &str, message: &str, turns: &[Turn]) -> Self {
-        let recent = turns[turns.len().saturating_sub(RECENT_TURNS)..].iter();
         Self {
             snapshot: Arc::clone(snapshot),
             agent: agent.to_owned(),
             // The encoder may be a hosted one.
             message: snapshot.redactor.text(message.to_owned()),
-            recent: recent
-                .map(|turn| skillwire_router::Turn {
-                    message: turn.message.clone(),
-                    skills: turn.skills.clone(),
-                })
-                .collect(),
+            recent: turns[turns.len().saturating_sub(RECENT_TURNS)..].to_vec(),
         }
     }
 

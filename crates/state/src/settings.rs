@@ -65,6 +65,10 @@ pub struct Limits {
     pub tokens_per_run: u64,
     /// The same for all runs together, from midnight UTC. There is no limit by default.
     pub tokens_per_day: Option<u64>,
+    /// US dollars. A run that has spent them makes no further model call. There is no limit by default.
+    pub usd_per_run: Option<f64>,
+    /// The same for all runs together, from midnight UTC.
+    pub usd_per_day: Option<f64>,
 }
 
 impl Default for Limits {
@@ -79,6 +83,8 @@ impl Default for Limits {
             file_bytes: 256 << 20,
             tokens_per_run: 10_000_000,
             tokens_per_day: None,
+            usd_per_run: None,
+            usd_per_day: None,
         }
     }
 }

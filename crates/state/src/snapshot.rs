@@ -129,6 +129,11 @@ impl StateSnapshot {
         self.obstacle(entry).map_or(Ok(entry), Err)
     }
 
+    /// The skill that answers when no other does.
+    pub fn fallback(&self, agent: &str) -> Option<&Entry> {
+        self.library.triggers(agent).fallbacks().find_map(|id| self.runnable(agent, id).ok())
+    }
+
     pub fn usable(&self, entry: &Entry) -> bool {
         entry.enabled && (entry.skill.policy.requires.is_empty() || self.obstacle(entry).is_none())
     }

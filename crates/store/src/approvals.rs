@@ -1,6 +1,6 @@
-//! Pending approvals, and standing ones, which allow a tool for a skill or a conversation.
+//! Pending approvals, and standing ones, which allow a tool for a skill, a tool stage or a conversation.
 
-use skillwire_protocol::{Actor, Approval, Decision, StandingApproval};
+use skillwire_protocol::{Actor, Approval, Decision, StageVersion, StandingApproval, to_json};
 
 use crate::dialect::Batch;
 use crate::sql::{integer, json, text};
@@ -75,38 +75,44 @@ impl Store {
     }
 
     pub async fn standing_approvals(&self) -> Result<Vec<StandingApproval>, StoreError> {
-        type Row = (String, String, Option<String>, Option<String>, i64);
+        type Row = (String, String, Option<String>, Option<String>, Option<String>, i64);
         let rows: Vec<Row> = sqlx::query_as(
-            "SELECT id, tool, skill, conversation, created_at FROM standing_approvals ORDER BY id",
+            "SELECT id, tool, skill, stage, conversation, created_at FROM standing_approvals ORDER BY id",
         )
         .fetch_all(&self.pool)
         .await?;
-        let standing = rows.into_iter().map(|(id, tool, skill, conversation, created_at)| StandingApproval {
-            id,
-            tool,
-            skill,
-            conversation,
-            created_at: created_at.unsigned_abs(),
-        });
-        Ok(standing.collect())
+        let read = |(id, tool, skill, stage, conversation, created_at): Row| {
+            let stage = stage.as_deref().map(serde_json::from_str).transpose()?;
+            Ok(StandingApproval {
+                id,
+                tool,
+                skill,
+                stage,
+                conversation,
+                created_at: created_at.unsigned_abs(),
+            })
+        };
+        rows.into_iter().map(read).collect()
     }
 
-    /// Whether a standing approval covers `tool` for this skill or in this conversation.
+    /// Whether a standing approval covers `tool` for this skill, for this stage or in this conversation.
     pub async fn stands(
         &self,
         tool: &str,
         skill: Option<&str>,
+        stage: Option<&StageVersion>,
         conversation: &str,
     ) -> Result<bool, StoreError> {
         let select = sqlx::query(
-            "SELECT id FROM standing_approvals WHERE tool = $1 AND (skill = $2 OR conversation = $3)",
+            "SELECT id FROM standing_approvals WHERE tool = $1 AND (skill = $2 OR stage = $3 OR conversation = $4)",
         );
-        Ok(select.bind(tool).bind(skill).bind(conversation).fetch_optional(&self.pool).await?.is_some())
+        let select = select.bind(tool).bind(skill).bind(stage.map(to_json)).bind(conversation);
+        Ok(select.fetch_optional(&self.pool).await?.is_some())
     }
 
     pub async fn add_standing_approval(&self, approval: &StandingApproval) -> Result<(), StoreError> {
         sqlx::query(
-            "INSERT INTO standing_approvals (id, tool, skill, conversation, created_at) VALUES ($1, $2, $3, $4, $5) \
+            "INSERT INTO standing_approvals (id, tool, skill, conversation, created_at, stage) VALUES ($1, $2, $3, $4, $5, $6) \
              ON CONFLICT DO NOTHING",
         )
         .bind(&approval.id)
@@ -114,6 +120,7 @@ impl Store {
         .bind(approval.skill.as_deref())
         .bind(approval.conversation.as_deref())
         .bind(integer(approval.created_at))
+        .bind(approval.stage.as_ref().map(to_json))
         .execute(&self.pool)
         .await?;
         Ok(())

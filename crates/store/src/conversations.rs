@@ -2,24 +2,13 @@
 
 use std::ops::Range;
 
-use skillwire_protocol::{Conversation, FileInfo};
+use skillwire_protocol::Conversation;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use crate::dialect::search::Haystack;
 use crate::sql::{Statement, integer, text};
 use crate::{Store, StoreError};
-
-/// A message and its answer.
-#[derive(Debug, Clone, Default)]
-pub struct Turn {
-    pub message: String,
-    pub output: String,
-    pub skills: Vec<String>,
-    pub attachments: Vec<FileInfo>,
-}
-
-type TurnRow = (String, String, String, Option<String>);
 
 pub fn touch(statement: &mut Statement, conversation: &Conversation) {
     let Conversation { id, title, agent, updated_at, .. } = conversation;
@@ -139,30 +128,30 @@ impl Store {
         Ok(deleted > 0)
     }
 
-    /// The agent's last `limit` answered turns before the run `before`, oldest first.
+    /// The runs that the run `turn` has as its history, newest first: the last `limit` before the run `before`. Each
+    /// has the number at which its last batch of events begins, which changes whenever its events do. Other agents'
+    /// built-in commands are among them, since one may have begun a new session.
     pub async fn turns(
         &self,
         conversation: &str,
         agent: &str,
+        turn: &str,
         before: &str,
         limit: u32,
-    ) -> Result<Vec<Turn>, StoreError> {
-        let rows: Vec<TurnRow> = sqlx::query_as(
-            "SELECT message, output, skills, attachments FROM runs WHERE conversation = $1 AND id < $2 AND builtin = 0 AND replaced = 0 AND agent = $4 \
-             AND id > COALESCE((SELECT history_from FROM conversations WHERE id = $1), '') \
-             AND output IS NOT NULL ORDER BY id DESC LIMIT $3",
+    ) -> Result<Vec<(String, i64)>, StoreError> {
+        Ok(sqlx::query_as(
+            "SELECT id, COALESCE((SELECT MAX(first) FROM run_events WHERE run = runs.id), -1) FROM runs \
+             WHERE conversation = $1 AND id < $4 AND (agent = $2 OR builtin = 1) AND (replaced = 0 OR replaced_at > $3) \
+             AND id > COALESCE((SELECT history_from FROM conversations WHERE id = $1 AND history_from < $3), '') \
+             ORDER BY id DESC LIMIT $5",
         )
         .bind(&*text(conversation))
+        .bind(agent)
+        .bind(turn)
         .bind(before)
         .bind(i64::from(limit))
-        .bind(agent)
         .fetch_all(&self.pool)
-        .await?;
-        let turn = |(message, output, skills, attachments): TurnRow| {
-            let skills = skills.split_whitespace().map(str::to_owned).collect();
-            Ok(Turn { message, output, skills, attachments: crate::sql::list_from(attachments)? })
-        };
-        rows.into_iter().rev().map(turn).collect()
+        .await?)
     }
 }
 

@@ -20,10 +20,18 @@ pub async fn read(
     run: &str,
     first: u32,
 ) -> Result<Vec<RunRecord>, StoreError> {
+    decode(batches(database, run, first).await?)
+}
+
+async fn batches(
+    database: impl sqlx::AnyExecutor<'_>,
+    run: &str,
+    first: u32,
+) -> Result<Vec<(i64, String)>, StoreError> {
     let select = sqlx::query_as(
         "SELECT version, events FROM run_events WHERE run = $1 AND first >= $2 ORDER BY first",
     );
-    decode(select.bind(run).bind(i64::from(first)).fetch_all(database).await?)
+    Ok(select.bind(run).bind(i64::from(first)).fetch_all(database).await?)
 }
 
 /// Takes batches of one run in order, each with its version.
@@ -45,6 +53,13 @@ pub fn decode(batches: Vec<(i64, String)>) -> Result<Vec<RunRecord>, StoreError>
 }
 
 impl Store {
+    /// All of a run's events, and the bytes that they take here.
+    pub async fn sized_events(&self, run: &str) -> Result<(Vec<RunRecord>, usize), StoreError> {
+        let batches = batches(&self.pool, run, 0).await?;
+        let bytes = batches.iter().map(|(_, batch)| batch.len()).sum();
+        Ok((decode(batches)?, bytes))
+    }
+
     /// The field `sealed` of each event that was stored with its keys hidden, and the event's number. Version 1 had
     /// no such field. An upgrade from a later one has to treat it as it does the event around it.
     pub async fn sealed_events(&self, run: &str) -> Result<Vec<(u32, Value)>, StoreError> {

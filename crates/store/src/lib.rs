@@ -23,6 +23,7 @@ mod retention;
 mod revocations;
 mod run_changes;
 mod runs;
+mod spending;
 mod sql;
 mod tokens;
 mod writer;
@@ -33,7 +34,6 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 pub use bookmarks::Bookmark;
 pub use cluster::{LARGEST_NOTE_TEXT, Note, Peers};
-pub use conversations::Turn;
 pub use dump::{Loading, Stopped, dump, load};
 pub use error::StoreError;
 pub use files::{FileRow, FileUse};
@@ -48,6 +48,7 @@ pub use retention::Expired;
 pub use revocations::revocations;
 pub use run_changes::ChangeRow;
 pub use runs::{RunFilter, RunRow};
+pub use spending::{Account, SpentOn};
 pub use writer::RunWrite;
 
 #[derive(Clone)]

@@ -64,8 +64,9 @@ pub fn keep(batch: &mut Batch, row: &RunRow, kept: &Keepsakes) {
             .sql(")");
     }
     for (hash, content) in &kept.prompts {
-        let insert = batch.add("INSERT INTO private_texts (hash, conversation, content) VALUES (");
-        insert.bind(hash).and(&row.run.conversation).and(&*text(content)).sql(") ON CONFLICT DO NOTHING");
+        let insert = batch.add("INSERT INTO private_texts (hash, conversation, content, run) VALUES (");
+        insert.bind(hash).and(&row.run.conversation).and(&*text(content)).and(&row.run.id);
+        insert.sql(") ON CONFLICT (hash, conversation) DO UPDATE SET run = excluded.run");
     }
 }
 

@@ -100,7 +100,23 @@ impl Store {
         })
     }
 
-    /// Takes over the runs that dead processes left running, and gives their ids.
+    /// Whether another process is executing a run of the conversation that is older than `run`.
+    pub async fn is_busy_elsewhere(&self, conversation: &str, run: &str) -> Result<bool, StoreError> {
+        // Few runs are running, and a conversation may have thousands. The concatenation picks the index on status.
+        let select = sqlx::query_scalar(
+            "SELECT owner FROM runs WHERE status = 'running' AND conversation || '' = $1 AND id || '' < $2 AND owner != $3",
+        );
+        let owners: Vec<String> =
+            select.bind(conversation).bind(run).bind(&*self.id).fetch_all(&self.pool).await?;
+        for owner in owners {
+            if self.is_alive(&owner).await? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Takes over the runs that dead processes left running, and gives their ids, oldest first.
     pub async fn adopt_orphans(&self) -> Result<Vec<String>, StoreError> {
         let select = sqlx::query_scalar("SELECT DISTINCT owner FROM runs WHERE status = 'running'");
         let owners: Vec<String> = select.fetch_all(&self.pool).await?;
@@ -118,6 +134,7 @@ impl Store {
                 }
             });
         }
+        adopted.sort();
         Ok(adopted)
     }
 

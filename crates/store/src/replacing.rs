@@ -58,12 +58,13 @@ impl Store {
     ) -> Result<Option<Conversation>, StoreError> {
         let Replacement { conversation, from, old_title, new_title, session } = replacement;
         let mut transaction = self.begin().await?;
-        for statement in [
-            "UPDATE runs SET replaced = 1, remembered_in = NULL WHERE conversation = $1 AND id >= $2",
-            "DELETE FROM artifacts WHERE conversation = $1 AND run >= $2",
-        ] {
-            sqlx::query(statement).bind(conversation).bind(from).execute(&mut *transaction).await?;
-        }
+        let replace = sqlx::query(
+            "UPDATE runs SET replaced = 1, replaced_at = $3, remembered_in = NULL \
+             WHERE conversation = $1 AND id >= $2 AND replaced = 0",
+        );
+        replace.bind(conversation).bind(from).bind(crate::new_id()).execute(&mut *transaction).await?;
+        let forget = sqlx::query("DELETE FROM artifacts WHERE conversation = $1 AND run >= $2");
+        forget.bind(conversation).bind(from).execute(&mut *transaction).await?;
         let retitle = sqlx::query(
             "UPDATE conversations SET title = $1 WHERE id = $2 AND title = $3 \
              AND NOT EXISTS (SELECT 1 FROM runs WHERE conversation = $2 AND replaced = 0)",

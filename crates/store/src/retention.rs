@@ -62,7 +62,9 @@ impl Store {
 /// Deletes the private prompts that no remaining run uses. They hold files and memories, and a conversation can outlast
 /// its runs.
 async fn drop_unused_prompts(connection: &mut AnyConnection, conversation: &str) -> Result<(), StoreError> {
-    let select = sqlx::query_scalar("SELECT hash FROM private_texts WHERE conversation = $1");
+    let select = sqlx::query_scalar(
+        "SELECT hash FROM private_texts WHERE conversation = $1 AND NOT EXISTS (SELECT 1 FROM runs WHERE id = run)",
+    );
     let mut unused: HashSet<String> =
         select.bind(conversation).fetch_all(&mut *connection).await?.into_iter().collect();
     let select = sqlx::query_as(
@@ -75,6 +77,7 @@ async fn drop_unused_prompts(connection: &mut AnyConnection, conversation: &str)
         for record in crate::events::decode(vec![batch])? {
             if let RunEvent::StepStarted { call: Some(setup), .. } = record.event {
                 unused.remove(&setup.prompt);
+                unused.remove(&setup.preface.unwrap_or_default());
             }
         }
     }

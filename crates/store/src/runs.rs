@@ -2,12 +2,12 @@
 
 use serde::de::DeserializeOwned;
 use serde::de::value::StrDeserializer;
-use skillwire_protocol::{Actor, Run, RunDetail, RunRecord, RunStatus, SkillUsage, Usage};
+use skillwire_protocol::{Actor, Run, RunDetail, RunRecord, RunStatus, SkillUsage, Usage, from_nanos};
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use crate::sql::{Statement, integer, list_from, status_name, text};
-use crate::{Store, StoreError};
+use crate::{SpentOn, Store, StoreError};
 
 /// A run, and what only the store's queries need of it.
 #[derive(Debug, Clone)]
@@ -17,7 +17,7 @@ pub struct RunRow {
     pub key: Option<String>,
     /// The skills that ran.
     pub skills: Vec<String>,
-    /// It is a built-in command, and so not part of the history that the model sees.
+    /// It is a built-in command, or has joined another turn, and so is no turn of its own.
     pub builtin: bool,
     /// Where it ran, and so where it is remembered.
     pub workspace: String,
@@ -57,15 +57,6 @@ impl Store {
         Ok(select.bind(key).fetch_optional(&self.pool).await?)
     }
 
-    /// The tokens of the runs that ended or began to wait at this time or later.
-    pub async fn tokens_since(&self, time: u64) -> Result<u64, StoreError> {
-        let select = sqlx::query_scalar(
-            "SELECT CAST(COALESCE(SUM(input_tokens + output_tokens), 0) AS BIGINT) FROM runs \
-             WHERE status IN ('waiting', 'done', 'failed', 'cancelled', 'interrupted') AND updated_at >= $1",
-        );
-        Ok(i64::unsigned_abs(select.bind(integer(time)).fetch_one(&self.pool).await?))
-    }
-
     pub async fn skill_usage(&self, skill: &str) -> Result<SkillUsage, StoreError> {
         let select = sqlx::query(
             "SELECT COUNT(*), CAST(COALESCE(SUM(failed), 0) AS BIGINT), CAST(COALESCE(SUM(tokens), 0) AS BIGINT) \
@@ -75,7 +66,9 @@ impl Store {
         let number = |column: usize| row.try_get::<i64, _>(column).map(i64::unsigned_abs);
         let latest = self.runs(&RunFilter { skill: Some(skill), limit: 1, ..RunFilter::default() }).await?;
         let last_used = latest.first().map(|run| run.created_at);
-        Ok(SkillUsage { runs: number(0)?, failures: number(1)?, tokens: number(2)?, last_used })
+        let spending =
+            self.spending(SpentOn::Skill(&skill.to_lowercase()), 0).await?.pop().unwrap_or_default();
+        Ok(SkillUsage { runs: number(0)?, failures: number(1)?, tokens: number(2)?, last_used, spending })
     }
 
     /// Newest first.
@@ -182,6 +175,7 @@ fn read_run(row: &AnyRow) -> Result<Run, StoreError> {
             output_tokens: number("output_tokens")?,
             cached_input_tokens: number("cached_input_tokens")?,
             cache_write_tokens: number("cache_write_tokens")?,
+            cost_usd: row.try_get::<Option<i64>, _>("cost")?.map(|nanos| from_nanos(nanos.unsigned_abs())),
         },
         attachments: list_from(row.try_get("attachments")?)?,
         files: list_from(row.try_get("files")?)?,

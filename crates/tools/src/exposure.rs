@@ -1,4 +1,4 @@
-//! What one run has seen, for the rules on fetching after reading and on files outside the workspace.
+//! What one run has seen, in its own turn and in the earlier ones, for the rules on fetching after reading and on files outside the workspace.
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -52,8 +52,12 @@ impl Exposure {
         self.read_local.store(true, Ordering::Relaxed);
     }
 
+    pub fn has_read_local_files(&self) -> bool {
+        self.read_local.load(Ordering::Relaxed)
+    }
+
     pub(crate) fn could_leak_to(&self, url: &Url) -> bool {
-        self.read_local.load(Ordering::Relaxed) && !self.supplied.lock().contains(sent_part(url))
+        self.has_read_local_files() && !self.supplied.lock().contains(sent_part(url))
     }
 
     fn supply(&self, text: &str) {

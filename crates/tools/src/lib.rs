@@ -27,7 +27,7 @@ pub use error::{GrantError, ToolsError};
 pub use exposure::Exposure;
 pub use files::{Bundle, Workspace};
 pub use grant::{Grant, GrantRequest, Scope};
-pub use names::{READ_PROCESS, READ_RESULT, RUN_COMMAND, STOP_PROCESS};
+pub use names::{FIND_TOOLS, READ_PROCESS, READ_RESULT, RUN_COMMAND, STOP_PROCESS};
 pub use needs::Needs;
 pub use sandbox::{Connection, Environments, HostQuestion, Launch, Process, SkillEnvironment};
 pub use skill_keys::SkillKeys;

@@ -5,6 +5,7 @@ use crate::tool::Tool;
 
 pub const RUN_COMMAND: &str = "run_command";
 pub const EXECUTE_CODE: &str = "execute_code";
+pub const FIND_TOOLS: &str = "find_tools";
 pub const READ_FILE: &str = "read_file";
 pub const READ_PROCESS: &str = "read_process";
 pub const STOP_PROCESS: &str = "stop_process";

@@ -21,6 +21,7 @@ pub struct Toolset {
     /// The names under `sandbox.env`.
     pub(crate) shared_variables: Arc<[String]>,
     environments: Arc<Environments>,
+    sandbox_terms: Arc<str>,
 }
 
 impl Toolset {
@@ -49,6 +50,7 @@ impl Toolset {
             disabled: config.disabled.into(),
             jail,
             environments,
+            sandbox_terms: sandbox::terms(&config.sandbox).into(),
             skill_keys: SkillKeys::default(),
             shared_variables: config.sandbox.env.keys().cloned().collect(),
         }
@@ -124,7 +126,12 @@ impl Toolset {
     pub fn missing(&self, names: &[String]) -> Vec<MissingTool> {
         let missing =
             |name: &String| Some(MissingTool { name: name.clone(), reason: self.why_missing(name)? });
-        names.iter().filter_map(missing).collect()
+        // `mcp:*` takes whatever servers there are, and lacks nothing if there are none.
+        names
+            .iter()
+            .filter(|name| Selector::parse(name).mcp_part() != Some("*"))
+            .filter_map(missing)
+            .collect()
     }
 
     /// The own name of the one tool that `name` means.
@@ -163,6 +170,11 @@ impl Toolset {
     /// It looks at the disk, so call it off the async runtime.
     pub fn workspace(&self) -> Workspace {
         Workspace::new(&self.jail)
+    }
+
+    /// What code may do, as a model is told.
+    pub fn sandbox_terms(&self) -> &str {
+        &self.sandbox_terms
     }
 
     pub fn environments(&self) -> &Environments {

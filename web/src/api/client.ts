@@ -150,6 +150,9 @@ export const api = {
   runs: (filter: RunFilter = {}) => request<T.RunList>("GET", `/runs${query(filter)}`),
   run: (id: string) => request<T.RunDetail>("GET", path`/runs/${id}`),
   exportRun: (id: string) => request<T.RunExport>("GET", path`/runs/${id}/export`),
+  sentRequest: (of: { run: string; n: number }) =>
+    request<T.SentRequest>("GET", path`/runs/${of.run}/requests/${String(of.n)}`),
+  spending: (days: number) => request<T.SpendingReport>("GET", `/spending${query({ days })}`),
   explain: (run: string, skill: string) => request<T.Explanation>("GET", path`/runs/${run}/why/${skill}`),
   cancelRun: (id: string) => request<T.Run>("POST", path`/runs/${id}/cancel`),
   resumeRun: (id: string, how: T.ResumeRequest = {}) => request<T.Run>("POST", path`/runs/${id}/resume`, how),
@@ -175,6 +178,7 @@ export const api = {
     request<T.ConversationList>("GET", `/conversations${query(filter)}`),
   conversation: (id: string, before?: string) =>
     request<T.ConversationDetail>("GET", path`/conversations/${id}` + query({ before })),
+  stayingSkill: (id: string) => request<T.StayingSkill>("GET", path`/conversations/${id}/skill`),
   changeConversation: (id: string, change: T.ConversationChange) =>
     request<T.Conversation>("PATCH", path`/conversations/${id}`, change),
   deleteConversation: (id: string) => request<void>("DELETE", path`/conversations/${id}`),

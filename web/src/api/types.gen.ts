@@ -39,7 +39,11 @@ tool: string,
 /**
  * The tool call that waits.
  */
-call: string | null, skill: string | null, conversation: string, preview: Preview, 
+call: string | null, skill: string | null, 
+/**
+ * The tool stage that makes the call.
+ */
+stage?: StageVersion, conversation: string, preview: Preview, 
 /**
  * Answers that the model suggests for a question.
  */
@@ -99,6 +103,15 @@ id: string, label: string,
 problem: string | null, bot?: BotInfo, };
 
 export type ChatService = "telegram" | "discord";
+
+/**
+ * The results of the calls before a mark give way. The model can read them again.
+ */
+export type Clearing = { before: Mark, 
+/**
+ * How much stays of the start of each.
+ */
+keep_bytes: number, };
 
 /**
  * What a client that keeps its own conversation sends with each message. Pipelines ignore it.
@@ -313,6 +326,15 @@ environments: Array<EnvironmentInfo>, };
 
 export type Event = RunRecord | StateEvent;
 
+/**
+ * The part of a transcript that a model is given to summarise.
+ */
+export type Excerpt = { before: Mark, 
+/**
+ * A longer message is shortened to this.
+ */
+message_bytes: number, };
+
 export type Exchange = { message: string, answer: string, 
 /**
  * The ids of the files that came with the message.
@@ -323,6 +345,23 @@ files?: Array<string>, };
  * Why one skill was or was not used in a run.
  */
 export type Explanation = { id: string, chosen: boolean, reason: string, };
+
+/**
+ * The same, with its parts named and not repeated.
+ */
+export type ExportedRequest = { 
+/**
+ * The number of its `model.called` event.
+ */
+n: number, step: StepPath, model: string, 
+/**
+ * These two are keys of the export's `texts`.
+ */
+system: string, tools: string | null, 
+/**
+ * Places in the export's `messages`.
+ */
+messages: Array<number>, is_whole: boolean, };
 
 /**
  * The kind of cause for which a run failed or was interrupted.
@@ -689,6 +728,19 @@ max: number,
 until?: Condition, };
 
 /**
+ * A place in a conversation. Marks sort in the order in which things were said.
+ */
+export type Mark = { run: string, 
+/**
+ * The number of an event of that run.
+ */
+n: number, 
+/**
+ * Tells apart the messages that one event brings.
+ */
+part: number, };
+
+/**
  * Something that the same person's later runs can recall, with the same agent in the same workspace.
  */
 export type Memory = { 
@@ -905,7 +957,11 @@ label: string, done: number, total: number,
  */
 bytes: boolean, finished: boolean, };
 
-export type PromptPreview = { model: string, system: string, message: string, tools: Array<ToolSpec>, withheld: Array<Withheld>, loaded?: Array<Loaded>, };
+export type PromptPreview = { model: string, system: string, 
+/**
+ * What goes just before the message: the shortlist, and loaded context and memory.
+ */
+preface: string, message: string, tools: Array<ToolSpec>, withheld: Array<Withheld>, loaded?: Array<Loaded>, };
 
 /**
  * A provider to choose a model from: a well-known one, or one that is configured.
@@ -954,6 +1010,27 @@ from: string, to: string,
  */
 agent?: string, };
 
+/**
+ * With the events before it, this gives a request as it was sent.
+ */
+export type RequestFacts = { 
+/**
+ * SHA-256 of the system prompt, if that is not the step's own.
+ */
+prompt?: string, 
+/**
+ * SHA-256 of the tools that were shown, as JSON.
+ */
+tools?: string, temperature?: number, max_tokens?: number, 
+/**
+ * The time of the last event of the earlier turns. One that is resumed later gains more.
+ */
+history_at?: number, 
+/**
+ * Set when the model was asked for a summary.
+ */
+summarising?: Excerpt, window: WindowUse, };
+
 export type RestoreRequest = { version: JournalSide, };
 
 export type ResumeRequest = { 
@@ -985,6 +1062,8 @@ persona: string | null,
  */
 limits?: ToolLimits, };
 
+export type Role = "user" | "assistant" | "tool";
+
 export type RouteAnswer = { 
 /**
  * Best first. A skill that an explicit trigger selects leads.
@@ -1003,9 +1082,13 @@ limit?: number, conversation?: string, agent?: string,
 /**
  * Also give the prompt and the grant of the first model call.
  */
-prompt?: boolean, };
+prompt?: boolean, 
+/**
+ * As in a run's request.
+ */
+leave_skill?: boolean, };
 
-export type RoutedBy = "builtin" | "command" | "trigger" | "request" | "pin" | "model" | "ranker" | "fallback";
+export type RoutedBy = "builtin" | "command" | "trigger" | "request" | "pin" | "model" | "ranker" | "last_turn" | "fallback";
 
 export type Routing = { by: RoutedBy, 
 /**
@@ -1101,7 +1184,7 @@ reply_to?: string, replaces?: string, context?: ClientContext,
 /**
  * The attachments.
  */
-files?: Array<FileInfo>, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: StepPath, parent: StepPath | null, skill: string | null, input: string, 
+files?: Array<FileInfo>, leave_skill?: boolean, } | { "type": "run.joined", into: string, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: StepPath, parent: StepPath | null, skill: string | null, input: string, 
 /**
  * Absent when the step calls no model.
  */
@@ -1109,7 +1192,7 @@ call: StepSetup | null,
 /**
  * The files that come with the input.
  */
-files?: Array<FileInfo>, } | { "type": "token", step: StepPath, text: string, } | { "type": "model.called", step: StepPath, model: string, duration_ms: number, usage: Usage, ok: boolean, } | { "type": "step.replied", step: StepPath, text: string, calls: Array<ToolCall>, } | { "type": "step.reply_stopped", step: StepPath, text: string, } | { "type": "tool.requested", step: StepPath, call: ToolCall, } | { "type": "tool.called", step: StepPath, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: StepPath, call: string, tool: string, output: string, ok: boolean, 
+files?: Array<FileInfo>, } | { "type": "token", step: StepPath, text: string, } | { "type": "model.called", step: StepPath, model: string, duration_ms: number, usage: Usage, ok: boolean, request?: RequestFacts, } | { "type": "step.steered", step: StepPath, from: string, message: string, files: Array<FileInfo>, } | { "type": "step.asked_again", step: StepPath, text: string, } | { "type": "step.files_shown", step: StepPath, with: Mark, call: string | null, view: string, } | { "type": "step.tools_shown", step: StepPath, tools: Array<string>, } | { "type": "step.compacted", step: StepPath, clearing: Clearing | null, summary: Summary | null, tokens_before: number, tokens_after: number, } | { "type": "step.replied", step: StepPath, text: string, calls: Array<ToolCall>, } | { "type": "step.reply_stopped", step: StepPath, text: string, } | { "type": "tool.requested", step: StepPath, call: ToolCall, } | { "type": "tool.called", step: StepPath, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: StepPath, call: string, tool: string, output: string, ok: boolean, 
 /**
  * The call has effects and was cut off, so it may or may not have had them.
  */
@@ -1149,9 +1232,17 @@ afresh: boolean, } | { "type": "run.new_conversation", conversation: string, } |
 
 export type RunExport = { 
 /**
- * The prompts and the skill and pipeline files that the events name, by SHA-256.
+ * The prompts, the lists of tools and the skill and pipeline files that the events name, by SHA-256.
  */
 texts: { [key in string]: string }, 
+/**
+ * Each request to a model, in order.
+ */
+requests: Array<ExportedRequest>, 
+/**
+ * The messages of those requests, each once.
+ */
+messages: Array<SentMessage>, 
 /**
  * Everything that happened, in order. A step that is streaming has its text so far as one `token`.
  */
@@ -1191,7 +1282,7 @@ reply_to?: string, replaces?: string, context?: ClientContext,
 /**
  * The attachments.
  */
-files?: Array<FileInfo>, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: StepPath, parent: StepPath | null, skill: string | null, input: string, 
+files?: Array<FileInfo>, leave_skill?: boolean, } | { "type": "run.joined", into: string, } | { "type": "run.routed", routing: Routing, rewrite?: Rewrite, } | { "type": "run.versions", files: Array<FileVersion>, } | { "type": "step.started", step: StepPath, parent: StepPath | null, skill: string | null, input: string, 
 /**
  * Absent when the step calls no model.
  */
@@ -1199,7 +1290,7 @@ call: StepSetup | null,
 /**
  * The files that come with the input.
  */
-files?: Array<FileInfo>, } | { "type": "token", step: StepPath, text: string, } | { "type": "model.called", step: StepPath, model: string, duration_ms: number, usage: Usage, ok: boolean, } | { "type": "step.replied", step: StepPath, text: string, calls: Array<ToolCall>, } | { "type": "step.reply_stopped", step: StepPath, text: string, } | { "type": "tool.requested", step: StepPath, call: ToolCall, } | { "type": "tool.called", step: StepPath, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: StepPath, call: string, tool: string, output: string, ok: boolean, 
+files?: Array<FileInfo>, } | { "type": "token", step: StepPath, text: string, } | { "type": "model.called", step: StepPath, model: string, duration_ms: number, usage: Usage, ok: boolean, request?: RequestFacts, } | { "type": "step.steered", step: StepPath, from: string, message: string, files: Array<FileInfo>, } | { "type": "step.asked_again", step: StepPath, text: string, } | { "type": "step.files_shown", step: StepPath, with: Mark, call: string | null, view: string, } | { "type": "step.tools_shown", step: StepPath, tools: Array<string>, } | { "type": "step.compacted", step: StepPath, clearing: Clearing | null, summary: Summary | null, tokens_before: number, tokens_after: number, } | { "type": "step.replied", step: StepPath, text: string, calls: Array<ToolCall>, } | { "type": "step.reply_stopped", step: StepPath, text: string, } | { "type": "tool.requested", step: StepPath, call: ToolCall, } | { "type": "tool.called", step: StepPath, call: string, tool: string, arguments: string, effects: boolean, } | { "type": "tool.finished", step: StepPath, call: string, tool: string, output: string, ok: boolean, 
 /**
  * The call has effects and was cut off, so it may or may not have had them.
  */
@@ -1276,7 +1367,11 @@ files?: Array<string>,
 /**
  * With `replaces`: first undo what the replaced runs did to files.
  */
-rewind?: boolean, };
+rewind?: boolean, 
+/**
+ * The skill that answered the last turn does not stay for this message.
+ */
+leave_skill?: boolean, };
 
 export type RunStatus = "running" | "waiting" | "done" | "failed" | "cancelled" | "interrupted";
 
@@ -1324,6 +1419,28 @@ url?: string,
  * Without it, the saved key stays if the service and its address do.
  */
 api_key?: string, };
+
+/**
+ * A message as a model got it, in no provider's format.
+ */
+export type SentMessage = { role: Role, text: string, calls: Array<ToolCall>, 
+/**
+ * The call that a tool's message answers.
+ */
+call: string | null, 
+/**
+ * The names of the images and PDFs that went with it.
+ */
+files: Array<string>, };
+
+/**
+ * One request to a model.
+ */
+export type SentRequest = { model: string, system: string, tools: Array<ToolSpec>, messages: Array<SentMessage>, 
+/**
+ * False if turns that it held have been deleted since, and are missing here.
+ */
+is_whole: boolean, };
 
 /**
  * Tested with one short request, and saved only if that works.
@@ -1517,7 +1634,11 @@ export type SkillUsage = { runs: number, failures: number,
 /**
  * Of those runs as a whole.
  */
-tokens: number, last_used: number | null, };
+tokens: number, last_used: number | null, 
+/**
+ * Of its own model calls, also those of runs that were deleted.
+ */
+spending: Spending, };
 
 export type Snapshot = { status: Status, skills: Array<SkillInfo>, diagnostics: Array<Diagnostic>, tests: Array<RoutingTests>, agents?: Array<AgentInfo>, commands: Array<CommandInfo>, pipelines: Array<PipelineInfo>, tools: Array<ToolInfo>, channels: Array<ChannelInfo>, progress: Array<Progress>, approvals: Array<Approval>, 
 /**
@@ -1525,6 +1646,33 @@ export type Snapshot = { status: Status, skills: Array<SkillInfo>, diagnostics: 
  * in here may also follow as a frame: skip any whose `n` is below the number of events held.
  */
 runs: Array<RunDetail>, };
+
+/**
+ * What was spent on one day, skill, model or schedule.
+ */
+export type Spending = { 
+/**
+ * A day is `2026-03-01`, in UTC. Empty for the calls that had no skill.
+ */
+name: string, usage: Usage, 
+/**
+ * The cost of those of the tokens whose price is known.
+ */
+known_cost_usd: number, };
+
+export type SpendingReport = { 
+/**
+ * Every day that was asked for, oldest first.
+ */
+days: Array<Spending>, 
+/**
+ * These three are for the same days, the dearest first.
+ */
+skills: Array<Spending>, models: Array<Spending>, schedules: Array<Spending>, 
+/**
+ * `limits.usd_per_day`.
+ */
+usd_per_day: number | null, };
 
 /**
  * One node. It has exactly one of `skill`, `tool`, `pipeline`, `branch`, `join`, `approval`, `from` and `to`.
@@ -1626,6 +1774,15 @@ hash: string,
 id: string, };
 
 /**
+ * A pipeline's tool stage, as it is written.
+ */
+export type StageVersion = { pipeline: string, stage: string, 
+/**
+ * It changes with the stage's tool, its arguments and its inputs.
+ */
+hash: string, };
+
+/**
  * An approval that outlasts its call.
  */
 export type StandingApproval = { id: string, tool: string, 
@@ -1633,6 +1790,10 @@ export type StandingApproval = { id: string, tool: string,
  * Set when it holds whenever this skill is active.
  */
 skill: string | null, 
+/**
+ * Set when it holds for one tool stage, until that is edited.
+ */
+stage?: StageVersion, 
 /**
  * Set when it holds for one conversation.
  */
@@ -1656,6 +1817,12 @@ starter: boolean, permissions: Tier, workspace: string,
  */
 skills_dir: string, };
 
+export type StayingSkill = { 
+/**
+ * The skill that answered the last turn, if it stays for the next message.
+ */
+skill: string | null, };
+
 /**
  * A step's name, which is the same whenever the run is resumed: `1` and `2` in a chain, the stage's id in a
  * pipeline, and `parent/child` for an item, a round, a sub-pipeline's stage or a hand-off.
@@ -1667,6 +1834,10 @@ export type StepSetup = { model: string,
  * SHA-256 of the system prompt. The run's export has its text.
  */
 prompt: string, 
+/**
+ * SHA-256 of what goes just before the message: the shortlist, and loaded context and memory.
+ */
+preface?: string, 
 /**
  * The grant: the only tools that are shown and dispatched.
  */
@@ -1681,6 +1852,27 @@ loaded?: Array<Loaded>, worker?: Worker,
 streams_output?: boolean, };
 
 export type StepStatus = "done" | "failed" | "skipped" | "reused";
+
+/**
+ * It stands for all that was said before a mark, and for any earlier summary.
+ */
+export type Summary = { before: Mark, 
+/**
+ * The model's own account. Empty if none was written.
+ */
+text: string, 
+/**
+ * The user's messages, copied and perhaps shortened.
+ */
+requests: Array<string>, 
+/**
+ * The calls with effects, from the log.
+ */
+effects: Array<string>, 
+/**
+ * Local files had been read by then, so the guard on fetching holds.
+ */
+has_read_files: boolean, };
 
 export type Table = { name: string, rows: Array<Array<string>>, };
 
@@ -1784,7 +1976,11 @@ cached_input_tokens?: number,
 /**
  * The input tokens that were written to it, where the provider bills that.
  */
-cache_write_tokens?: number, };
+cache_write_tokens?: number, 
+/**
+ * In US dollars. Null when the price of any of the tokens is unknown.
+ */
+cost_usd?: number | null, };
 
 export type Verdict = "approve" | "deny";
 
@@ -1803,6 +1999,19 @@ channel: string | null,
 last: Run | null, problem: string | null, };
 
 export type WebhookList = { webhooks: Array<WebhookInfo>, };
+
+/**
+ * What filled the model's window in one request, in estimated tokens.
+ */
+export type WindowUse = { size: number, instructions: number, tools: number, 
+/**
+ * The shortlist of skills, and loaded context and memory.
+ */
+context: number, messages: number, 
+/**
+ * Tool calls and their results.
+ */
+calls: number, };
 
 /**
  * Tools kept from a step for one reason.

@@ -29,11 +29,11 @@ function forgetAnswered(answered: string): void {
 }
 
 /** What approving a host would allow. */
-function reachOf(scope: ApprovalScope, hosts: string[], skill: string | null): string {
+function reachOf(scope: ApprovalScope, hosts: string[], holder: string | null): string {
   const who = {
     once: "only this command",
     conversation: "any command of this conversation",
-    always: `any command of ${skill}`,
+    always: `any command of ${holder}`,
   };
   return `If you approve, ${who[scope]} can exchange data with ${hosts.length > 1 ? "these hosts" : "this host"}.`;
 }
@@ -42,6 +42,8 @@ function reachOf(scope: ApprovalScope, hosts: string[], skill: string | null): s
 export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
   const { kind, preview } = approval;
   const skill = useSkill(approval.skill)?.name ?? approval.skill;
+  /** Who an approval can stand for. */
+  const holder = approval.stage ? `the stage ${approval.stage.stage}` : skill;
   const task = useTask();
   // Any approval that comes or goes can move this one to where the pointer rests.
   const armed = useArmed(useLive((state) => [...state.approvals.keys()].join()));
@@ -72,7 +74,7 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
         <div className="grow">
           <h3 className="verbatim">{showInvisible(preview.title)}</h3>
           <p className="small muted">
-            {skill ?? (kind === "review" ? "The pipeline" : hosts ? "A step" : "The model")}{" "}
+            {skill ?? (kind === "review" || approval.stage ? "The pipeline" : hosts ? "A step" : "The model")}{" "}
             {kind === "question" || kind === "review" ? "asks you" : wish}
           </p>
         </div>
@@ -87,7 +89,10 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
       {(kind === "call" || kind === "single_call") && preview.text && (
         <Code text={showInvisible(preview.text)} language={preview.format === "diff" ? "diff" : undefined} />
       )}
-      {hosts && <p className="small muted">{reachOf(scope, hosts.names, skill)}</p>}
+      {hosts && <p className="small muted">{reachOf(scope, hosts.names, holder)}</p>}
+      {approval.stage && scope === "always" && (
+        <p className="small muted">It holds for any input, until the stage is edited.</p>
+      )}
       <fieldset className="stack" disabled={task.busy}>
         {approval.options.length > 0 && (
           <div className="wrap">
@@ -131,7 +136,7 @@ export function ApprovalCard({ approval }: { approval: Approval }): ReactNode {
               >
                 <option value="once">Just this once</option>
                 <option value="conversation">For this conversation</option>
-                {skill && <option value="always">Always for {skill}</option>}
+                {holder && <option value="always">Always for {holder}</option>}
               </select>
             )}
             {hosts ? (

@@ -1,7 +1,8 @@
 // What runs look like on the canvas: the nodes that they light and the wires that they use.
 
 import type { ToolInfo } from "../api/types.gen";
-import { isOpen, type RunView, type StepView, shownSteps } from "../state/run";
+import { type RunView, shownSteps } from "../state/run";
+import { isOpen, type StepView } from "../state/step";
 import { BRAIN_KEY, channelKey, MEMORY_KEY, skillKey, toolKey } from "./keys";
 
 /** From the least urgent to the most. A node that several runs light shows the most urgent. */

@@ -1,7 +1,7 @@
 import { memo, type ReactNode } from "react";
 import { Files } from "../files/lists";
 import { CallActivity } from "../sandbox/views";
-import type { CallView } from "../state/run";
+import type { CallView } from "../state/step";
 import { Code } from "../ui/Code";
 import { Fold } from "../ui/Fold";
 import { duration, indentJson } from "../ui/format";

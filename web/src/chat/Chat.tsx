@@ -26,10 +26,13 @@ const SUGGESTIONS = 4;
 export function Chat(): ReactNode {
   const conversation = useSession((session) => session.conversation);
   const showsList = useSession((session) => session.showsList);
-  const running = useLive(
-    (state) =>
-      [...state.runs.values()].findLast((run) => run.conversation === conversation && isActive(run))?.id,
-  );
+  // Later messages wait for the first run, or have joined it.
+  const running = useLive((state) => {
+    const active = [...state.runs.values()].filter(
+      (run) => run.conversation === conversation && isActive(run) && run.joined === null,
+    );
+    return (active.find(({ status }) => status === "running") ?? active.at(-1))?.id;
+  });
   const dropping = useFileDrop(useComposing().key, focusComposer);
   const offer = useDeferredValue(useOffer());
   const buttons = (

@@ -1,5 +1,13 @@
 import { ArrowUp, Sparkles, Square } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useLayoutEffect, useMemo, useRef, useState } from "react";
+import {
+  type KeyboardEvent,
+  type ReactNode,
+  Suspense,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import { Link } from "wouter";
 import { api } from "../api/client";
 import { useHighlights } from "../canvas/highlights";
@@ -11,6 +19,7 @@ import { Button, IconButton } from "../ui/Button";
 import { Failure, Spinner } from "../ui/basics";
 import { Dialog } from "../ui/Dialog";
 import { errorText } from "../ui/errors";
+import { onDemand } from "../ui/onDemand";
 import { useListBox } from "../ui/Picker";
 import { useCatalog } from "./commands";
 import { completions, pickerFilter } from "./completions";
@@ -22,13 +31,16 @@ import {
   useComposedText,
   useComposing,
 } from "./draft";
-import { COMPOSER_ID, chooseAgent, focusComposer } from "./session";
+import { COMPOSER_ID, chooseAgent, focusComposer, useSession } from "./session";
 import { useLikely } from "./useLikely";
+
+const NextTurn = onDemand(() => import("./NextTurn"));
 
 /** `running` is the conversation's run that can be stopped. */
 export function Composer({ running }: { running: string | undefined }): ReactNode {
   const { key, editing } = useComposing();
   const draft = useComposedText();
+  const conversation = useSession((session) => session.started && session.conversation);
   const hasFiles = useHasFiles(key);
   const [waiting, setWaiting] = useState(false);
   const catalog = useCatalog();
@@ -105,6 +117,9 @@ export function Composer({ running }: { running: string | undefined }): ReactNod
           The message goes when its files are uploaded.
         </p>
       )}
+      <div className="row small muted composer-state">
+        <Suspense>{conversation && <NextTurn key={conversation} conversation={conversation} />}</Suspense>
+      </div>
       <div className="composer-box">
         <Attached
           draft={key}

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { StepView } from "../state/run";
+import type { StepView } from "../state/step";
 import { Notice, WithCode } from "../ui/basics";
 import { sentence } from "../ui/errors";
 

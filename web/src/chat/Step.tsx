@@ -2,7 +2,8 @@ import { Fragment, type ReactNode } from "react";
 import { Link } from "wouter";
 import { path } from "../api/client";
 import { LoadedContext } from "../memory/LoadedContext";
-import { isOpen, type RunView, type StepView } from "../state/run";
+import type { RunView } from "../state/run";
+import { isOpen, type StepView } from "../state/step";
 import { useSkill } from "../state/store";
 import { Badge } from "../ui/basics";
 import { Fold } from "../ui/Fold";
@@ -10,6 +11,7 @@ import { KindIcon } from "../ui/kinds";
 import { Markdown } from "../ui/Markdown";
 import { Result } from "../ui/Result";
 import { CutShort, StatusIcon } from "../ui/status";
+import { Asides } from "./Asides";
 import { Call } from "./Call";
 
 type Props = {
@@ -38,6 +40,10 @@ export function Step({ run, step, folded }: Props): ReactNode {
     </div>
   );
 
+  const asidesAt = (place: number): ReactNode => (
+    <Asides asides={step.asides.filter(({ afterCalls }) => afterCalls === place)} />
+  );
+
   const body = (
     <>
       <LoadedContext loaded={step.loaded} />
@@ -46,11 +52,13 @@ export function Step({ run, step, folded }: Props): ReactNode {
         return (
           // biome-ignore lint/suspicious/noArrayIndexKey: calls are only appended, and providers repeat their ids
           <Fragment key={index}>
+            {asidesAt(index)}
             {call.preface && <Markdown text={call.preface} />}
             {made.length > 0 ? nested(made) : <Call call={call} />}
           </Fragment>
         );
       })}
+      {asidesAt(step.calls.length)}
       {nested(others)}
       {reply && <Result text={reply} />}
       {step.status === "failed" && !run.error?.includes(step.text) && (

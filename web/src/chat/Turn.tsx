@@ -3,12 +3,15 @@
 import { CircleQuestionMark, ListTree, Pencil, Play, RotateCcw, Workflow } from "lucide-react";
 import { memo, type ReactNode, useState } from "react";
 import { Link } from "wouter";
+import { useShallow } from "zustand/react/shallow";
 import { api, path } from "../api/client";
 import { ApprovalCard } from "../approvals/ApprovalCard";
 import { FileNames } from "../files/FileNames";
-import { Files, RunFiles } from "../files/lists";
-import { hitToolLimit, isActive, type RunView, shownSteps } from "../state/run";
+import { RunFiles } from "../files/lists";
+import { isActive, type RunView, shownSteps } from "../state/run";
+import { hitToolLimit } from "../state/step";
 import { useLive, useRun } from "../state/store";
+import { totalTokens } from "../state/usage";
 import { Button, IconButton } from "../ui/Button";
 import { Failure, Notice, Spinner } from "../ui/basics";
 import { CopyButton } from "../ui/Code";
@@ -18,34 +21,39 @@ import { Result } from "../ui/Result";
 import { useTask } from "../ui/requests";
 import { StatusBadge, whyCut } from "../ui/status";
 import { offerRewind } from "../undo/rewind";
+import { Asides, Bubble } from "./Asides";
 import { beginEdit } from "./draft";
 import { Notices } from "./Notices";
 import { Step } from "./Step";
-import { send } from "./session";
+import { send, wholeMessage } from "./session";
 import { Why } from "./Why";
 
 export default function Turns({ ids }: { ids: readonly string[] }): ReactNode {
-  return ids.map((id, index) => (
-    <FileNames key={id} runs={ids.slice(0, index + 1)}>
-      <Turn id={id} last={id === ids.at(-1)} />
+  // A message that has joined a turn shows inside it.
+  const shown = useLive(
+    useShallow(({ runs }) => ids.filter((id) => !ids.includes(runs.get(id)?.joined ?? ""))),
+  );
+  const current = useLive(({ runs }) => shown.find((id) => runs.get(id)?.status === "running"));
+  return shown.map((id) => (
+    <FileNames key={id} runs={ids.slice(0, ids.indexOf(id) + 1)}>
+      <Turn id={id} last={id === shown.at(-1)} inLine={current !== undefined && id > current} />
     </FileNames>
   ));
 }
 
-const Turn = memo(function Turn({ id, last }: { id: string; last: boolean }): ReactNode {
+/** `inLine`: an earlier turn is still running. */
+type Props = { id: string; last: boolean; inLine: boolean };
+
+const Turn = memo(function Turn({ id, last, inLine }: Props): ReactNode {
   const run = useRun(id);
   if (!run) return null;
+  const choosing = run.steps.get("route");
   const steps = shownSteps(run).filter((step) => step.parent === null && step.status !== "skipped");
   // A pipeline's stages are folded, and a built-in command has none.
   const outputApart = run.pipeline !== null || run.output !== steps.at(-1)?.text;
   return (
     <article className="turn" data-status={run.status} aria-busy={run.status === "running"}>
-      <Files label="Attachments" files={run.attachments} pictures />
-      {run.message !== "" && (
-        <p className="bubble verbatim" dir="auto">
-          {run.message}
-        </p>
-      )}
+      <Bubble text={run.message} files={run.attachments} />
       {run.pipeline !== null && (
         <Link href={path`/pipelines/${run.pipeline}`} className="row step-name">
           <KindIcon kind="pipeline" />
@@ -53,12 +61,18 @@ const Turn = memo(function Turn({ id, last }: { id: string; last: boolean }): Re
         </Link>
       )}
       <Notices steps={run.steps.values()} />
+      {choosing && !steps.includes(choosing) && <Asides asides={choosing.asides} />}
       <div className={run.pipeline === null ? "steps" : "steps nested"}>
         {steps.map((step) => (
           <Step key={step.id} run={run} step={step} folded={run.pipeline !== null} />
         ))}
       </div>
-      {run.status === "running" && steps.length === 0 && <Spinner />}
+      {run.status === "running" && steps.length === 0 && (
+        <p className="row small muted">
+          <Spinner />
+          {inLine && "It is read after the model's current reply or call."}
+        </p>
+      )}
       {run.approvals.map((approval) => (
         <ApprovalCard key={approval.id} approval={approval} />
       ))}
@@ -146,8 +160,7 @@ function Footer({ run, last, chain }: { run: RunView; last: boolean; chain: bool
   const [asking, setAsking] = useState(false);
   const retry = useTask();
   const { routing } = run;
-  const again = (rewind: boolean): Promise<void> =>
-    send({ text: run.message, files: run.attachments }, run.id, rewind);
+  const again = (rewind: boolean): Promise<void> => send(wholeMessage(run), run.id, rewind);
   const explainable = routing !== null && routing.by !== "builtin";
   // A run from the pipeline board may have pins or be partial, and is repeated there.
   const repeatable = run.editor === null;
@@ -188,11 +201,12 @@ function Footer({ run, last, chain }: { run: RunView; last: boolean; chain: bool
           href={path`/runs/${run.id}`}
           className="button ghost compact square"
           aria-label="Run details"
-          title={`Run details: ${duration((run.endedAt ?? run.startedAt) - run.startedAt)}, ${tokens(run.usage)}`}
+          title={`Run details: ${duration((run.endedAt ?? run.startedAt) - run.startedAt)}`}
         >
           <ListTree />
         </Link>
       </footer>
+      {totalTokens(run.usage) > 0 && <p className="muted turn-cost">{tokens(run.usage)}</p>}
       <Failure error={retry.error} />
       {asking && routing && <Why run={run} routing={routing} />}
     </>

@@ -15,7 +15,7 @@ import { subscribe, useLive } from "../state/store";
 import { randomId } from "../ui/format";
 import { offerRewind } from "../undo/rewind";
 import { commandFor, withoutCommand } from "./commands";
-import { focusComposer, type Session, send, useSession } from "./session";
+import { focusComposer, type Session, send, useSession, wholeMessage } from "./session";
 
 export const messageKey = (conversation: string): string => `message.${conversation}`;
 /** Conversations that have not started share one, so that a reload finds it. */
@@ -78,11 +78,13 @@ export function addressToSkill(skill: SkillInfo): void {
 }
 
 /** Shows a sent message in the composer. The conversation's own draft comes back when the edit ends. */
-export function beginEdit({ id, message, attachments }: RunView): void {
+export function beginEdit(run: RunView): void {
+  const { id } = run;
+  const { text, files } = wholeMessage(run);
   const key = editKey(id);
   if (!hasDraft(key)) {
-    writeDraft(key, message || undefined);
-    setAttached(key, attachments);
+    writeDraft(key, text || undefined);
+    setAttached(key, files);
   }
   writeDraft(editingKey(useSession.getState()), id);
   focusComposer();

@@ -3,6 +3,7 @@
 import { create } from "zustand";
 import type { FileInfo } from "../api/types.gen";
 import { startWithFiles } from "../files/attached";
+import type { RunView } from "../state/run";
 import { dispatch, subscribe, useConnection, useLive } from "../state/store";
 import { readStored, writeStored } from "../state/stored";
 import { randomId } from "../ui/format";
@@ -15,6 +16,8 @@ export type Session = {
   startedOffline?: string;
   /** The runs that the open conversation shows, oldest first. */
   turns: readonly string[];
+  /** The conversation whose next message goes without the skill of its last turn. */
+  leavesSkill?: string;
   /** The list of conversations shows instead of the open one. */
   showsList: boolean;
   /** At phone width, the chat shows instead of the canvas. */
@@ -67,22 +70,35 @@ export function chooseAgent(agent: string): void {
 
 export type Message = { text: string; files: readonly FileInfo[] };
 
+/** A turn's message, with those that joined it. */
+export function wholeMessage({ message, attachments, steps }: RunView): Message {
+  const later = [...steps.values()]
+    .flatMap(({ asides }) => asides)
+    .filter((aside) => aside.kind === "message");
+  return {
+    text: [message, ...later.map(({ text }) => text)].filter(Boolean).join("\n\n"),
+    files: [...attachments, ...later.flatMap(({ files }) => files)],
+  };
+}
+
 /**
  * The run that it `replaces` leaves the conversation, with all that came after it. If that run's request named a
  * skill or a pipeline, this one names the same. `rewind` first undoes what those runs did to files.
  */
 export async function send({ text, files }: Message, replaces?: string, rewind?: boolean): Promise<void> {
-  const { conversation } = useSession.getState();
+  const { conversation, leavesSkill } = useSession.getState();
   const wasLive = useConnection.getState() === "live";
   const { agent, runs } = useLive.getState();
-  const { routing } = runs.get(replaces ?? "") ?? {};
+  const { routing, leftSkill } = runs.get(replaces ?? "") ?? {};
+  const leave_skill = leftSkill || leavesSkill === conversation || undefined;
   const target =
     routing?.by === "request" &&
     (routing.pipeline ? { pipeline: routing.pipeline } : { skill: routing.skills[0] });
   const run = await startWithFiles(
-    { message: text, replaces, rewind: rewind || undefined, conversation, agent, ...target },
+    { message: text, replaces, rewind: rewind || undefined, conversation, agent, leave_skill, ...target },
     files,
   );
+  if (leavesSkill === conversation) useSession.setState({ leavesSkill: undefined });
   if (useSession.getState().conversation !== conversation) return;
   const heard = wasLive && useConnection.getState() === "live";
   useSession.setState(heard ? { started: true } : { started: true, startedOffline: run.id });

@@ -11,7 +11,7 @@ const MAX_LIKELY = 3;
 const CLOSE_ENOUGH = 0.7;
 
 function likelyIn({ routing, candidates }: RouteAnswer): string[] {
-  if (routing.by !== "fallback" && routing.by !== "model") return routing.skills;
+  if (!["fallback", "last_turn", "model"].includes(routing.by)) return routing.skills;
   const best = candidates[0]?.score ?? 0;
   return candidates.filter(({ score }) => score > 0 && score >= best * CLOSE_ENOUGH).map(({ id }) => id);
 }
@@ -26,12 +26,13 @@ export function useLikely(draft: string): void {
     }
     let wanted = true;
     const timer = setTimeout(async () => {
-      const { conversation, started } = useSession.getState();
+      const { conversation, started, leavesSkill } = useSession.getState();
       const question = {
         message,
         limit: MAX_LIKELY,
         agent: useLive.getState().agent,
         conversation: started ? conversation : undefined,
+        leave_skill: leavesSkill === conversation,
       };
       // The glow is only a hint. If the message itself is at fault, sending it says why.
       const likely = await api.route(question).then(likelyIn, () => []);

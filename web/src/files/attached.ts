@@ -5,7 +5,7 @@ import { create } from "zustand";
 import { api, hasStatus, messageOf } from "../api/client";
 import type { FileInfo, Run, RunRequest } from "../api/types.gen";
 import { readDraft, useDraft, writeDraft } from "../state/drafts";
-import { NO_FILES } from "../state/run";
+import { NO_FILES } from "../state/step";
 import { errorText } from "../ui/errors";
 import { randomId } from "../ui/format";
 

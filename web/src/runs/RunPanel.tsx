@@ -78,7 +78,9 @@ function Details({ run, record }: { run: RunView; record: RunExport | undefined 
   const facts = {
     Status: <StatusBadge status={run.status} />,
     Started: `${dateAndTime(run.startedAt)}, from ${run.channel}`,
-    Took: run.endedAt !== null && `${duration(run.endedAt - run.startedAt)}, ${tokens(run.usage)}`,
+    Took: run.endedAt !== null && duration(run.endedAt - run.startedAt),
+    Spent: tokens(run.usage),
+    Joined: run.joined && <Link href={path`/runs/${run.joined}`}>The turn that was going on</Link>,
     Pipeline: run.pipeline && <Link href={path`/pipelines/${run.pipeline}`}>{run.pipeline}</Link>,
     Routing: run.routing?.reason,
   };

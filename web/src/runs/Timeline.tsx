@@ -1,13 +1,16 @@
 import type { ReactNode } from "react";
+import { Asides } from "../chat/Asides";
 import { Call } from "../chat/Call";
 import { LoadedContext } from "../memory/LoadedContext";
-import type { RunView, StepView } from "../state/run";
+import type { RunView } from "../state/run";
+import type { StepView } from "../state/step";
 import { Code } from "../ui/Code";
 import { Fold } from "../ui/Fold";
-import { duration, tokens } from "../ui/format";
+import { count, duration, tokens } from "../ui/format";
 import { Meter } from "../ui/Meter";
 import { Facts } from "../ui/Panel";
 import { StatusIcon } from "../ui/status";
+import { Requests } from "./Requests";
 
 type Props = {
   run: RunView;
@@ -56,12 +59,22 @@ export function Timeline({ run, end, prompts }: Props): ReactNode {
   ));
 }
 
+/** A connected server can have hundreds. */
+const MOST_UNFOLDED_TOOLS = 24;
+
+function ToolNames({ tools }: { tools: readonly string[] }): ReactNode {
+  const names = tools.join(", ") || "none";
+  if (tools.length <= MOST_UNFOLDED_TOOLS) return names;
+  return <Fold summary={count(tools.length, "tool")}>{names}</Fold>;
+}
+
 function StepRecord({ step, prompt }: { step: StepView; prompt: string | undefined }): ReactNode {
   const { setup } = step;
   const withheld = setup?.withheld.map(({ reason, tools }) => (
-    <p key={reason}>
-      {tools.join(", ")}: <span className="muted">{reason}</span>
-    </p>
+    <div key={reason}>
+      <ToolNames tools={tools} />
+      <p className="muted">{reason}</p>
+    </div>
   ));
   const texts = {
     "System prompt": prompt,
@@ -75,11 +88,16 @@ function StepRecord({ step, prompt }: { step: StepView; prompt: string | undefin
         facts={{
           Skill: step.skill,
           Model: setup?.model,
-          Tools: setup && (setup.tools.join(", ") || "none"),
+          Spent: step.requests.length > 0 && tokens(step.usage),
+          Tools: setup && <ToolNames tools={setup.tools} />,
           Withheld: withheld?.length ? withheld : null,
         }}
       />
       <LoadedContext loaded={step.loaded} />
+      <Asides asides={step.asides} />
+      <div>
+        <Requests requests={step.requests} />
+      </div>
       {Object.entries(texts).map(
         ([name, text]) =>
           text && (

@@ -3,7 +3,7 @@
 import { create } from "zustand";
 import { api } from "../api/client";
 import type { ProcessInfo } from "../api/types.gen";
-import type { CallView } from "../state/run";
+import type { CallView } from "../state/step";
 import { subscribe, useConnection } from "../state/store";
 import { errorText } from "../ui/errors";
 

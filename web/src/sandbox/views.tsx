@@ -2,7 +2,7 @@
 
 import { type ReactNode, Suspense } from "react";
 import { useShallow } from "zustand/react/shallow";
-import type { CallView } from "../state/run";
+import type { CallView } from "../state/step";
 import { onDemand } from "../ui/onDemand";
 import { useOutputOf, useProcesses } from "./processes";
 

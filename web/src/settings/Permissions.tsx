@@ -1,7 +1,7 @@
 import { Globe, ShieldAlert, ShieldCheck } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { api } from "../api/client";
-import type { Tier } from "../api/types.gen";
+import type { StandingApproval, Tier } from "../api/types.gen";
 import { hostsOf } from "../sandbox/hosts";
 import { useResource } from "../state/cache";
 import { useLive } from "../state/store";
@@ -75,6 +75,11 @@ function Allowed({ tool, children }: { tool: string; children: ReactNode }): Rea
   );
 }
 
+function reachOf({ skill, stage }: Pick<StandingApproval, "skill" | "stage">): string {
+  if (stage) return `Always for the stage ${stage.stage} of ${stage.pipeline}, as it was written then`;
+  return skill === null ? "In one conversation" : `Always for ${skill}`;
+}
+
 export function Permissions(): ReactNode {
   const { value, error, reload } = useResource("standingApprovals");
   const task = useTask();
@@ -84,11 +89,11 @@ export function Permissions(): ReactNode {
       <Section title="Standing approvals">
         <Failure error={task.error ?? error} />
         <ul className="rows">
-          {value?.standing.map(({ id, tool, skill, created_at }) => (
+          {value?.standing.map(({ id, tool, created_at, ...holder }) => (
             <li key={id}>
               <Allowed tool={tool}>
                 <p className="small muted">
-                  {skill === null ? "In one conversation" : `Always for ${skill}`} · {ago(created_at)}
+                  {reachOf(holder)} · {ago(created_at)}
                 </p>
               </Allowed>
               <Button
@@ -104,7 +109,8 @@ export function Permissions(): ReactNode {
         {value?.standing.length === 0 && (
           <Empty icon={ShieldCheck} title="No standing approvals">
             <p>
-              An approval for a whole conversation, or always for a skill, is listed here until you revoke it.
+              An approval for a whole conversation, or always for a skill or a tool stage, is listed here
+              until you revoke it.
             </p>
           </Empty>
         )}

@@ -20,6 +20,7 @@ const ProblemsPanel = onDemand(() => import("../problems/ProblemsPanel"));
 const ApprovalsPanel = onDemand(() => import("../approvals/ApprovalsPanel"));
 const RunsPanel = onDemand(() => import("../runs/RunsPanel"));
 const RunPanel = onDemand(() => import("../runs/RunPanel"));
+const CostsPanel = onDemand(() => import("../costs/CostsPanel"));
 const Settings = onDemand(() => import("../settings/Settings"));
 
 function segments(pathname: string): string[] {
@@ -36,6 +37,7 @@ function panelFor(area: string | undefined, id: string | undefined): ReactNode {
   if (area === "tools" && id) return <ToolPanel key={id} group={id} />;
   if (area === "runs") return id ? <RunPanel key={id} id={id} /> : <RunsPanel />;
   if (area === "changes") return <ChangesPanel key={id} entry={id} />;
+  if (area === "costs") return <CostsPanel />;
   if (area === "memory") return <MemoryPanel />;
   if (area === "problems") return <ProblemsPanel />;
   return area === "approvals" ? <ApprovalsPanel /> : null;

@@ -1,5 +1,6 @@
 import {
   Activity,
+  Coins,
   History,
   Inbox,
   type LucideIcon,
@@ -55,6 +56,7 @@ export function TopBar({ inPipelines }: { inPipelines: boolean }): ReactNode {
       </button>
       <nav className="places" aria-label="Places">
         <NavLink href="/runs" icon={Activity} label="Runs" />
+        <NavLink href="/costs" icon={Coins} label="Costs" />
         <NavLink href="/changes" icon={History} label="Changes" />
         <NavLink href="/approvals" icon={Inbox} label="Approvals" count={approvals} tone="warn" />
         <NavLink

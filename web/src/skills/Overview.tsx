@@ -5,9 +5,10 @@ import type { SkillDetail, SkillInfo, SkillUsage } from "../api/types.gen";
 import { SetUpLink } from "../settings/SetUpLink";
 import { useResource } from "../state/cache";
 import { useLive } from "../state/store";
+import { totalTokens } from "../state/usage";
 import { Badge, Notice } from "../ui/basics";
 import { Sentence } from "../ui/Diagnostics";
-import { ago, count } from "../ui/format";
+import { ago, count, tokens } from "../ui/format";
 import { Facts, Section } from "../ui/Panel";
 import { SKILL_STATES, usableTools } from "./describe";
 import { Needs } from "./Needs";
@@ -20,9 +21,9 @@ function describeActivation({ ambient, fallback, auto }: SkillInfo): string {
   return auto ? "By a trigger, or by the model" : "Only by a trigger";
 }
 
-function describeUse({ runs, failures, tokens, last_used }: SkillUsage): string {
+function describeUse({ runs, failures, last_used }: SkillUsage): string {
   if (last_used === null) return "Never used";
-  return `${count(runs, "run")}, ${failures} failed, ${count(tokens, "token")}. Last used ${ago(last_used)}.`;
+  return `${count(runs, "run")}, ${failures} failed. Last used ${ago(last_used)}.`;
 }
 
 type Props = { skill: SkillInfo; agent: string | undefined; detail: SkillDetail | undefined };
@@ -34,6 +35,7 @@ export function Overview({ skill, agent, detail }: Props): ReactNode {
   );
   const tests = useLive((state) => state.tests.get(skill.id));
   const usage = useResource("skillUsage", skill.id);
+  const spending = usage.value?.spending;
   const state = SKILL_STATES[skill.status];
   const facts = {
     State: <Badge tone={state.tone}>{state.label}</Badge>,
@@ -43,6 +45,7 @@ export function Overview({ skill, agent, detail }: Props): ReactNode {
     Tags: skill.tags.join(", "),
     Version: skill.version,
     Use: usage.value && describeUse(usage.value),
+    Spent: spending && totalTokens(spending.usage) > 0 && tokens(spending.usage, spending.known_cost_usd),
     From: detail && <Provenance skill={skill} agent={agent} />,
     File: <span className="small">{skill.path}</span>,
   };

@@ -2,61 +2,19 @@
 // keeps its identity.
 
 import type * as T from "../api/types.gen";
-import { type Connection, hostsOf, withConnection } from "../sandbox/hosts";
-
-/** `paused`: its command waits for an answer about a host. `stopped`: the run ended while it was open. */
-export type CallStatus =
-  "asked" | "waiting" | "running" | "paused" | "done" | "failed" | "refused" | "stopped";
-export type StepState = T.StepStatus | "running" | "waiting" | "stopped";
-
-export type CallView = {
-  id: string;
-  run: string;
-  step: string;
-  tool: string;
-  arguments: string;
-  status: CallStatus;
-  /** The result, or why the call was refused. */
-  output: string;
-  /** The images and other files in the result. */
-  files: readonly T.FileInfo[];
-  connections: readonly Connection[];
-  /** What the model wrote before this call, when it is the first of its reply. */
-  preface: string;
-  startedAt: number;
-  endedAt: number | null;
-};
-
-export type StepView = {
-  id: string;
-  parent: string | null;
-  skill: string | null;
-  /** Skills that joined while it ran. */
-  activated: readonly string[];
-  input: string;
-  /** The files that came with its input, and those that go on with its output. */
-  filesIn: readonly T.FileInfo[];
-  filesOut: readonly T.FileInfo[];
-  /** What a person should know, such as that the model cannot see an image. */
-  notices: readonly string[];
-  setup: T.StepSetup | null;
-  /** What context and memory strategies loaded, at its start and for skills that joined. */
-  loaded: readonly T.Loaded[];
-  status: StepState;
-  /** Counted from 1. Calls and text are those of the latest attempt. */
-  attempt: number;
-  calls: readonly CallView[];
-  /** The reply that is streaming. Once the step has finished, its output or the cause of its failure. */
-  text: string;
-  /** What it had written of a reply when it failed or was stopped. */
-  unfinished: string;
-  /** The limit at which the reply stopped short. */
-  cut: T.Cut | null;
-  port: string | null;
-  usage: T.Usage;
-  startedAt: number;
-  endedAt: number | null;
-};
+import { hostsOf } from "../sandbox/hosts";
+import {
+  applyToStep,
+  type CallView,
+  changeCall,
+  closeStep,
+  isOpen,
+  NO_FILES,
+  newStep,
+  type StepView,
+  withAside,
+} from "./step";
+import { addUsage, NO_USAGE } from "./usage";
 
 export type RunView = {
   id: string;
@@ -73,6 +31,10 @@ export type RunView = {
   pipeline: string | null;
   editor: T.EditorRun | null;
   routing: T.Routing | null;
+  /** It was sent without the skill of the turn before it. */
+  leftSkill: boolean;
+  /** The turn that its message has joined, which shows it. */
+  joined: string | null;
   versions: readonly T.FileVersion[];
   /** In the order in which they started. */
   steps: ReadonlyMap<string, StepView>;
@@ -89,9 +51,6 @@ export type RunView = {
   length: number;
 };
 
-export const NO_FILES: readonly T.FileInfo[] = [];
-const NO_USAGE: T.Usage = { input_tokens: 0, output_tokens: 0 };
-
 export function isActive(run: { status: T.RunStatus }): boolean {
   return run.status === "running" || run.status === "waiting";
 }
@@ -99,15 +58,6 @@ export function isActive(run: { status: T.RunStatus }): boolean {
 /** What a run is listed by. A message may be files alone. */
 export function messageLabel(run: { message: string; attachments?: readonly T.FileInfo[] }): string {
   return run.message || (run.attachments ?? []).map(({ name }) => name).join(", ");
-}
-
-export function isOpen({ status }: StepView | CallView): boolean {
-  return status === "running" || status === "waiting" || status === "asked" || status === "paused";
-}
-
-/** Whether it stopped at a limit on its tool calls. It can go on from there. */
-export function hitToolLimit({ cut }: StepView): boolean {
-  return cut === "rounds" || cut === "repeats";
 }
 
 /** The run after all of `events`, or undefined when they do not begin with its start. */
@@ -138,6 +88,8 @@ function startRun(event: Extract<T.RunRecord, { type: "run.started" }>): RunView
     changes: new Map(),
     status: "running",
     routing: null,
+    leftSkill: event.leave_skill ?? false,
+    joined: null,
     versions: [],
     steps: new Map(),
     approvals: [],
@@ -154,6 +106,8 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
   switch (event.type) {
     case "run.sent":
       return { sent: [...run.sent, { channel: event.channel, problem: event.problem }] };
+    case "run.joined":
+      return { joined: event.into };
     case "run.routed":
       return { routing: event.routing, pipeline: event.routing.pipeline ?? run.pipeline };
     case "run.versions": {
@@ -200,7 +154,15 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
       const approval = run.approvals.find(({ id }) => id === event.id);
       if (!approval) return {};
       const approvals = run.approvals.filter((other) => other !== approval);
-      return { approvals, steps: markWaiting(run, approval, approvals) };
+      const steps = markWaiting(run, approval, approvals);
+      const step = steps.get(approval.step);
+      const { text, decision } = event.decision;
+      if (!step || approval.kind !== "question" || decision !== "approve" || !text)
+        return { approvals, steps };
+      return {
+        approvals,
+        steps: new Map(steps).set(step.id, withAside(step, event, { kind: "answer", text })),
+      };
     }
     case "tool.paused":
       // The answer can come before this does.
@@ -217,153 +179,12 @@ function changes(run: RunView, event: T.RunRecord): Partial<RunView> {
     default: {
       if (!("step" in event)) return {};
       const step = applyToStep(run.steps.get(event.step) ?? newStep(event.step, event.at), event);
-      const usage = event.type === "model.called" ? add(run.usage, event.usage) : run.usage;
+      const usage = event.type === "model.called" ? addUsage(run.usage, event.usage) : run.usage;
       const given = event.type === "tool.finished" && event.files;
       const results = given ? [...run.results, ...given] : run.results;
       return { steps: new Map(run.steps).set(step.id, step), usage, results };
     }
   }
-}
-
-function newStep(id: string, startedAt: number): StepView {
-  return {
-    id,
-    startedAt,
-    parent: null,
-    skill: null,
-    activated: [],
-    loaded: [],
-    cut: null,
-    unfinished: "",
-    input: "",
-    filesIn: NO_FILES,
-    filesOut: NO_FILES,
-    notices: [],
-    setup: null,
-    status: "running",
-    attempt: 0,
-    calls: [],
-    text: "",
-    port: null,
-    usage: NO_USAGE,
-    endedAt: null,
-  };
-}
-
-function applyToStep(before: StepView, event: Extract<T.RunRecord, { step: string }>): StepView {
-  const { at } = event;
-  const step: StepView =
-    before.status === "stopped" ? { ...before, status: "running", endedAt: null } : before;
-  switch (event.type) {
-    case "step.started": {
-      const { parent, skill, input, call: setup } = event;
-      return {
-        ...newStep(step.id, at),
-        parent,
-        skill,
-        input,
-        filesIn: event.files ?? NO_FILES,
-        notices: step.notices,
-        setup,
-        loaded: setup?.loaded ?? [],
-        usage: step.usage,
-        ...(hitToolLimit(step)
-          ? { attempt: step.attempt, calls: step.calls }
-          : { attempt: step.attempt + 1 }),
-      };
-    }
-    case "step.reopened":
-    case "tool.requested":
-    case "tool.paused":
-    case "files.changed":
-      return before;
-    case "step.notice":
-      return { ...before, notices: [...new Set([...before.notices, event.text])] };
-    case "model.called":
-      return { ...step, usage: add(step.usage, event.usage) };
-    case "token":
-      return { ...step, text: step.text + event.text };
-    case "step.reply_stopped":
-      return { ...step, text: event.text, unfinished: event.text };
-    case "step.replied": {
-      const asked = event.calls.map((call, index) => ({
-        ...newCall({ ...event, call: call.id, tool: call.name }),
-        arguments: call.arguments,
-        preface: index === 0 ? event.text : "",
-      }));
-      return { ...step, text: "", calls: [...step.calls, ...asked] };
-    }
-    case "tool.called":
-      return changeCall(step, event, {
-        status: "running",
-        arguments: event.arguments,
-        startedAt: at,
-        endedAt: null,
-      });
-    case "tool.finished":
-      return changeCall(step, event, {
-        status: event.ok ? "done" : "failed",
-        output: event.output,
-        files: event.files ?? NO_FILES,
-        endedAt: at,
-      });
-    case "tool.connected": {
-      const earlier = step.calls.findLast(({ id }) => id === event.call)?.connections ?? [];
-      return changeCall(step, event, { connections: withConnection(earlier, { ...event, times: 1 }) });
-    }
-    case "tool.refused":
-      return changeCall(step, event, { status: "refused", output: event.reason, endedAt: at });
-    case "skill.activated":
-      return {
-        ...step,
-        activated: [...step.activated, event.skill],
-        loaded: [...step.loaded, ...(event.loaded ?? [])],
-      };
-    case "step.finished": {
-      const { status, output: text, port } = event;
-      return {
-        ...closeStep(step, status, at),
-        text,
-        port,
-        cut: event.cut ?? null,
-        filesOut: event.files ?? NO_FILES,
-      };
-    }
-  }
-}
-
-type CallEvent = { run: string; step: string; call: string; tool?: string; at: number };
-
-function newCall({ run, step, call: id, tool = "", at: startedAt }: CallEvent): CallView {
-  return {
-    id,
-    run,
-    step,
-    tool,
-    startedAt,
-    arguments: "",
-    status: "asked",
-    output: "",
-    files: NO_FILES,
-    connections: [],
-    preface: "",
-    endedAt: null,
-  };
-}
-
-/** Some providers use one call id again in a later reply, so the latest call with the id is meant. */
-function changeCall(step: StepView, event: CallEvent, change: Partial<CallView>): StepView {
-  const index = step.calls.findLastIndex((call) => call.id === event.call);
-  const before = step.calls[index] ?? newCall(event);
-  const call = { ...before, tool: event.tool ?? before.tool, ...change };
-  return { ...step, calls: index < 0 ? [...step.calls, call] : step.calls.with(index, call) };
-}
-
-function closeStep(step: StepView, status: StepState, endedAt: number): StepView {
-  const calls = step.calls.map(
-    (call): CallView => (isOpen(call) ? { ...call, status: "stopped", endedAt } : call),
-  );
-  return { ...step, status, calls, endedAt };
 }
 
 function asksAboutHost(approvals: readonly T.Approval[], step: string): boolean {
@@ -397,10 +218,6 @@ function withPause(call: CallView, paused: boolean): CallView {
 
 function mapSteps(run: RunView, change: (step: StepView) => StepView): RunView["steps"] {
   return new Map([...run.steps].map(([id, step]) => [id, change(step)]));
-}
-
-function add(a: T.Usage, b: T.Usage): T.Usage {
-  return { input_tokens: a.input_tokens + b.input_tokens, output_tokens: a.output_tokens + b.output_tokens };
 }
 
 /** The steps that a person cares about: a first model call that only chose skills is left out. */

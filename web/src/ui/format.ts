@@ -1,5 +1,6 @@
 import { parseExact } from "../api/json";
 import type { Usage } from "../api/types.gen";
+import { totalTokens } from "../state/usage";
 
 export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
@@ -17,8 +18,29 @@ export function fileSize(bytes: number): string {
   return bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 }
 
-export function tokens(usage: Usage): string {
-  return count(usage.input_tokens + usage.output_tokens, "token");
+/** Below a dollar it has two figures that count, since one reply often costs less than a cent. */
+export function dollars(usd: number): string {
+  const digits =
+    usd > 0 && usd < 0.1 ? { maximumSignificantDigits: 2 } : { minimumFractionDigits: usd === 0 ? 0 : 2 };
+  return usd.toLocaleString("en", { style: "currency", currency: "USD", ...digits });
+}
+
+/** The share of the input that came from the provider's cache. */
+export function cachedShare({ input_tokens, cached_input_tokens = 0 }: Usage): string {
+  return `${Math.floor((100 * cached_input_tokens) / Math.max(input_tokens, 1))}%`;
+}
+
+/** `known` is the cost of those of the tokens that have a price. */
+export function cost({ cost_usd }: Usage, known = 0): string {
+  if (typeof cost_usd === "number") return dollars(cost_usd);
+  return known > 0 ? `over ${dollars(known)}` : "cost unknown";
+}
+
+/** The tokens, with their cached share and their cost. */
+export function tokens(usage: Usage, known = 0): string {
+  const total = totalTokens(usage);
+  const cached = usage.cached_input_tokens && `${cachedShare(usage)} cached`;
+  return [count(total, "token"), cached, total > 0 && cost(usage, known)].filter(Boolean).join(", ");
 }
 
 export function ago(at: number): string {

@@ -17,7 +17,7 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Cut, RunStatus } from "../api/types.gen";
-import type { CallStatus, StepState } from "../state/run";
+import type { CallStatus, StepState } from "../state/step";
 import { Badge } from "./basics";
 import type { Tone } from "./kinds";
 

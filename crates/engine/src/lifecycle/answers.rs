@@ -88,16 +88,24 @@ impl Engine {
 
 fn standing(approval: &Approval, decision: &Decision) -> Result<Option<StandingApproval>, EngineError> {
     let invalid = |cause: &str| Err(EngineError::Invalid(cause.into()));
-    let (skill, conversation) = match (decision.decision, decision.scope.unwrap_or_default(), &approval.skill)
-    {
-        (Verdict::Deny, ..) | (_, ApprovalScope::Once, _) => return Ok(None),
-        _ if approval.kind != ApprovalKind::Call => return invalid("this can only be approved once"),
-        (_, ApprovalScope::Always, None) => {
-            return invalid("no skill is active: approve it once or for the conversation");
-        }
-        (_, ApprovalScope::Always, Some(skill)) => (Some(skill.clone()), None),
-        (_, ApprovalScope::Conversation, _) => (None, Some(approval.conversation.clone())),
+    let for_nothing = StandingApproval {
+        id: approval.id.clone(),
+        tool: approval.tool.clone(),
+        skill: None,
+        stage: None,
+        conversation: None,
+        created_at: skillwire_store::now(),
     };
-    let (id, tool) = (approval.id.clone(), approval.tool.clone());
-    Ok(Some(StandingApproval { id, tool, skill, conversation, created_at: skillwire_store::now() }))
+    let Approval { skill, stage, conversation, .. } = approval.clone();
+    match (decision.decision, decision.scope.unwrap_or_default()) {
+        (Verdict::Deny, _) | (_, ApprovalScope::Once) => Ok(None),
+        _ if approval.kind != ApprovalKind::Call => invalid("this can only be approved once"),
+        (_, ApprovalScope::Always) if skill.is_none() && stage.is_none() => {
+            invalid("no skill is active: approve it once or for the conversation")
+        }
+        (_, ApprovalScope::Always) => Ok(Some(StandingApproval { skill, stage, ..for_nothing })),
+        (_, ApprovalScope::Conversation) => {
+            Ok(Some(StandingApproval { conversation: Some(conversation), ..for_nothing }))
+        }
+    }
 }

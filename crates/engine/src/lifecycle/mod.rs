@@ -11,16 +11,17 @@ mod replacing;
 mod setup;
 mod start;
 mod task;
+mod turns;
 mod undo;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use skillwire_checkpoints::Checkpoints;
 use skillwire_files::Files;
-use skillwire_protocol::{ProcessInfo, ProcessState, Run, RunDetail, RunEvent, RunExport, RunStatus};
+use skillwire_protocol::{ProcessInfo, ProcessState, Run, RunDetail, RunStatus};
 use skillwire_state::chats::ChatAddress;
 use skillwire_state::management::SkillManager;
 use skillwire_state::{Library, LiveState};
@@ -33,7 +34,7 @@ pub use self::start::Started;
 pub(crate) use self::start::check_size;
 use self::task::Active;
 use crate::error::EngineError;
-use crate::record::{LiveRuns, Observer, Opening, Redactor, Watcher};
+use crate::record::{LiveRuns, Observer, Opening, Watcher};
 use crate::run::{Processes, Resources};
 
 /// How often the store is asked about a run that another process executes.
@@ -72,7 +73,10 @@ impl Engine {
             live_runs: Arc::new(LiveRuns::new(Arc::clone(&state.feed))),
             loader: Arc::default(),
             manager,
-            daily_tokens: Default::default(),
+            daily_budget: Default::default(),
+            lines: Arc::default(),
+            turn_cache: Default::default(),
+            tool_index: Default::default(),
         };
         Arc::new(Self {
             resources: Arc::new(resources),
@@ -134,26 +138,6 @@ impl Engine {
             }
             tokio::time::sleep(POLL_EVERY).await;
         }
-    }
-
-    pub async fn export(&self, id: &str) -> Result<RunExport, EngineError> {
-        let detail = self.follow(id, None).await?;
-        let mut texts = BTreeMap::new();
-        for record in &detail.events {
-            let hashes = match &record.event {
-                RunEvent::Versions { files } => files.iter().map(|file| &file.hash).collect(),
-                RunEvent::StepStarted { call: Some(setup), .. } => vec![&setup.prompt],
-                _ => continue,
-            };
-            for hash in hashes {
-                if !texts.contains_key(hash) {
-                    // With no keys to put back, each sealed mark becomes the plain one.
-                    let shown = |text: String| Redactor::default().unseal(&text, hash).text;
-                    texts.extend(self.store.text(hash).await?.map(|text| (hash.clone(), shown(text))));
-                }
-            }
-        }
-        Ok(RunExport { detail, texts })
     }
 
     /// The commands that are running on this server.

@@ -55,6 +55,7 @@ async fn wanted_tools(snapshot: &Arc<StateSnapshot>, log: &Log) -> Vec<String> {
         pipeline: run.pipeline,
         skill,
         pinned: None,
+        staying: None,
         turns: &[],
     };
     let Plan { routing, rewrite, .. } = activation::plan(snapshot, situation).await;

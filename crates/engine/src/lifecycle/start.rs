@@ -142,6 +142,7 @@ impl Engine {
             started_by,
             files,
             rewind,
+            leave_skill,
             ..
         } = request;
         let agent = self.resources.agent_for(agent, conversation.as_deref()).await?;
@@ -158,7 +159,7 @@ impl Engine {
             None => (snapshot, skill),
         };
         let (pipeline, skill) = plan::requested(&snapshot, &agent, pipeline, skill)?;
-        self.resources.daily_tokens.check(&self.store, &snapshot.settings().limits).await?;
+        self.resources.daily_budget.check(&self.store, &snapshot.settings().limits).await?;
         let reused = match &editor {
             Some(editor) => {
                 pipeline::partial::prepare(&self.resources, &snapshot, &agent, pipeline.as_deref(), editor)
@@ -222,6 +223,7 @@ impl Engine {
             replaces,
             context,
             files: attachments,
+            leave_skill: leave_skill == Some(true),
         });
         reused.into_iter().for_each(|event| active.log.record(event));
         Ok((snapshot, active))

@@ -15,7 +15,7 @@ use tracing::Instrument;
 use super::{Engine, Started, Versions};
 use crate::plan;
 use crate::record::{Log, RunHistory, Watcher};
-use crate::run::{Halt, RunFailure, delivery};
+use crate::run::{Halt, RunFailure, Ticket, delivery};
 
 /// A run that has a task in this process.
 pub(super) struct Active {
@@ -68,13 +68,22 @@ impl Engine {
         let started =
             Started { engine: Arc::clone(self), id: active.id.clone(), active: Some(Arc::clone(&active)) };
         let engine = Arc::clone(self);
+        let conversation = active.log.conversation();
+        // Here and not in the task, so that runs get their turns in the order in which they were started.
+        let mut ticket =
+            (conversation != active.id).then(|| self.resources.lines.enter(conversation, active.id.clone()));
         let span = tracing::debug_span!(target: "runs", "run", run = active.id);
         let task = async move {
             if versions != Versions::New {
                 Box::pin(engine.recover_changes(&snapshot, &active.log)).await;
             }
-            let work = AssertUnwindSafe(Box::pin(engine.work(Arc::clone(&snapshot), &active, versions)))
-                .catch_unwind();
+            let work = AssertUnwindSafe(Box::pin(engine.work(
+                Arc::clone(&snapshot),
+                &active,
+                versions,
+                &mut ticket,
+            )))
+            .catch_unwind();
             let result = tokio::select! {
                 biased;
                 () = active.cancel.cancelled() => Err(Halt::Cancelled),
@@ -88,6 +97,7 @@ impl Engine {
             conclude(&snapshot, &active.log, result);
             let superseded = active.log.settle().await.is_err();
             engine.retire(&active);
+            drop(ticket);
             if superseded {
                 engine.parked.lock().remove(&active.id);
                 let _ = engine.store.disown(&active.id).await;
@@ -106,13 +116,19 @@ impl Engine {
         snapshot: Arc<StateSnapshot>,
         active: &Arc<Active>,
         versions: Versions,
+        ticket: &mut Option<Ticket>,
     ) -> Result<String, Halt> {
         // A run can be replaced between its being claimed and this.
         if versions != Versions::New && self.store.is_replaced(&active.id).await? {
             return Err(Halt::Cancelled);
         }
         let snapshot = Box::pin(self.with_started_tools(snapshot, &active.log)).await;
-        let run = self.context(snapshot, Arc::clone(&active.log), versions).await?;
+        let mut run = self.context(snapshot, Arc::clone(&active.log), versions).await?;
+        if ticket.is_some()
+            && let Some(host) = Box::pin(self.take_turn(&mut run, ticket)).await?
+        {
+            return self.share_result(&run, &host).await;
+        }
         let cut = run.log.history(RunHistory::cut_calls);
         if !cut.is_empty() {
             let calls: Vec<String> =

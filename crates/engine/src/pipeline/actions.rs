@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use serde_json::Value;
+use serde_json::{Value, json};
 use skillwire_catalog::{Action, MAX_NESTING, OutputSchema, action, as_member, holds};
 use skillwire_protocol::{
     ApprovalKind, Branch, FailureCode, FileInfo, JoinFormat, Port, Preview, PreviewFormat, RunEvent,
-    RunRecord, ToolCall, Verdict,
+    RunRecord, StageVersion, ToolCall, Verdict,
 };
 use skillwire_state::describe;
 use skillwire_tools::{GrantRequest, Scope};
@@ -88,6 +88,21 @@ impl Unit<'_> {
             && nodes.iter().flat_map(|node| &node.incoming).all(|edge| edge.port.is_none())
     }
 
+    /// Of all that says which call a tool stage makes, and where the texts in its arguments come from.
+    fn version(&self) -> StageVersion {
+        let Self { frame, index, stage, .. } = self;
+        let edges = frame.pipeline.nodes[*index].incoming.iter();
+        let sources: Value =
+            edges.map(|edge| json!([frame.pipeline.file.stages[edge.from].id, edge.port])).collect();
+        let mut written = json!([stage.tool, stage.args, stage.input, stage.for_each, stage.r#loop, sources]);
+        written.sort_all_objects();
+        StageVersion {
+            pipeline: frame.pipeline.id.clone(),
+            stage: stage.id.clone(),
+            hash: skillwire_catalog::hash(written.to_string().as_bytes()),
+        }
+    }
+
     fn schema(&self) -> Option<(&Value, &OutputSchema)> {
         self.stage.schema.as_ref().zip(self.frame.pipeline.nodes[self.index].schema.as_deref())
     }
@@ -124,7 +139,8 @@ async fn call_tool(unit: &Unit<'_>, tool: &str) -> Result<Output, Halt> {
         arguments: unit.arguments(tool, &grant)?.to_string(),
         echo: None,
     };
-    CallSite { run, path: &unit.path, source: CallSource::Stage, share: None }
+    let stage = unit.version();
+    CallSite { run, path: &unit.path, source: CallSource::Stage(&stage), share: None }
         .call_alone(&grant.verbatim(), &call)
         .await
 }
@@ -181,6 +197,7 @@ async fn review(unit: &Unit<'_>, title: &str, text: String) -> Result<Output, Ha
         tool: "approval",
         call: None,
         skill: None,
+        stage: None,
         preview: Preview { title: title.to_owned(), format: PreviewFormat::Text, text: text.clone() },
         options: Vec::new(),
     };

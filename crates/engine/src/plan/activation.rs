@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use skillwire_catalog::{Command, Entry, Skill};
-use skillwire_protocol::{FileInfo, Rewrite, RoutedBy, Routing};
-use skillwire_router::{Builtin, Explicit, Shortlist};
+use skillwire_catalog::{Command, Entry, OutputFormat, Skill};
+use skillwire_protocol::{ClientContext, FileInfo, Rewrite, RoutedBy, Routing};
+use skillwire_router::{Builtin, Explicit, Shortlist, Turn};
 use skillwire_state::{Ranking, StateSnapshot, quotes};
-use skillwire_store::Turn;
 
+use crate::client_history;
+use crate::run::Earlier;
 use crate::step::{Step, model_for};
 
 const RANKED_FILE_NAMES: usize = 3;
@@ -20,6 +21,8 @@ pub(crate) struct Situation<'a> {
     pub pipeline: Option<String>,
     pub skill: Option<String>,
     pub pinned: Option<String>,
+    /// The skill that answered the last turn, if it stays.
+    pub staying: Option<&'a Entry>,
     pub turns: &'a [Turn],
 }
 
@@ -72,8 +75,7 @@ async fn plan_for(snapshot: &Arc<StateSnapshot>, situation: Situation<'_>, has_m
         return Plan::new(routing(RoutedBy::Request, Some(id), format!("The request named the skill {id}.")));
     }
     let library = &snapshot.library;
-    let usable = |entry: &Entry| snapshot.usable(entry);
-    match library.triggers(agent).resolve(&library.catalog, library.skills(agent), &usable, message) {
+    match explicit(snapshot, agent, message) {
         Some(Explicit::Builtin(command)) => builtin(snapshot, agent, command),
         Some(Explicit::Command { command, arguments }) => {
             user_command(snapshot, &situation, &command, &arguments).await
@@ -102,37 +104,58 @@ async fn plan_for(snapshot: &Arc<StateSnapshot>, situation: Situation<'_>, has_m
             };
             Plan::new(routing).with_input(input)
         }
-        None => match meant_skill(snapshot, &situation) {
-            Some(routing) => Plan::new(routing),
+        None => match broken_skill(snapshot, message) {
+            Some(name) => Plan::new(routing(
+                RoutedBy::Trigger,
+                Some(name),
+                format!("The message calls {name} by name."),
+            )),
             None => untriggered(snapshot, &situation, None).await,
         },
     }
 }
 
-/// A skill that the message is plainly meant for, though no trigger matches. The fallback must not get it.
-fn meant_skill(snapshot: &StateSnapshot, situation: &Situation<'_>) -> Option<Routing> {
-    if let Some(command) = situation.message.trim_start().strip_prefix(['/', '!']) {
-        let name = command.split_whitespace().next().filter(|name| snapshot.broken_file(name).is_some())?;
-        return Some(routing(RoutedBy::Trigger, Some(name), format!("The message calls {name} by name.")));
-    }
+/// The message calls a skill whose file has never loaded. The fallback must not get it.
+fn broken_skill<'m>(snapshot: &StateSnapshot, message: &'m str) -> Option<&'m str> {
+    let command = message.trim_start().strip_prefix(['/', '!'])?;
+    command.split_whitespace().next().filter(|name| snapshot.broken_file(name).is_some())
+}
+
+fn explicit(snapshot: &StateSnapshot, agent: &str, message: &str) -> Option<Explicit> {
     let library = &snapshot.library;
-    let agent = situation.agent;
-    let question = situation.turns.last().filter(|turn| turn.output.contains(['?', '？']))?;
-    match library.triggers(agent).resolve(
+    let usable = |entry: &Entry| snapshot.usable(entry);
+    library.triggers(agent).resolve(
         &library.catalog,
         library.skills(agent),
-        &|_| true,
-        &question.message,
-    )? {
-        Explicit::Skill { id, arguments, expects_arguments: true, .. } if arguments.is_empty() => {
-            Some(routing(
-                RoutedBy::Trigger,
-                Some(&id),
-                format!("{id} asked for its arguments, and this is the answer."),
-            ))
-        }
-        _ => None,
-    }
+        &usable,
+        quotes::split(message).0,
+    )
+}
+
+/// Whether the message sets nothing off by itself.
+pub(crate) fn is_plain(snapshot: &StateSnapshot, agent: &str, message: &str) -> bool {
+    explicit(snapshot, agent, message).is_none() && broken_skill(snapshot, message).is_none()
+}
+
+/// Whether the skill gets the next message too, once it has answered. One that answers in JSON holds no conversation.
+pub(crate) fn can_stay(entry: &Entry) -> bool {
+    entry.skill.output_format != OutputFormat::Json && !entry.skill.ambient
+}
+
+/// The skill that answered the last turn, if it stays. Of a client's own history only the triggers are known.
+pub(crate) fn staying<'s>(
+    snapshot: &'s StateSnapshot,
+    agent: &str,
+    earlier: &Earlier,
+    context: Option<&ClientContext>,
+) -> Option<&'s Entry> {
+    let exchanges: Vec<_> = context.into_iter().flat_map(client_history::turns).collect();
+    let id = match exchanges.iter().rev().find_map(|exchange| explicit(snapshot, agent, &exchange.message)) {
+        Some(Explicit::Skill { id, .. }) => id,
+        Some(_) => return None,
+        None => earlier.last_skill()?.clone(),
+    };
+    snapshot.runnable(agent, &id).ok().filter(|entry| can_stay(entry) && !entry.skill.fallback)
 }
 
 fn is_command(trigger: &str) -> bool {
@@ -214,7 +237,7 @@ async fn user_command(
     plan
 }
 
-/// The pinned skill, else the model's choice, with the fallback behind it.
+/// The pinned skill, else the model's choice, with the last turn's skill or the fallback behind it.
 async fn untriggered(
     snapshot: &Arc<StateSnapshot>,
     situation: &Situation<'_>,
@@ -227,12 +250,15 @@ async fn untriggered(
         let reason = format!("{id} is pinned for this conversation. /session --new starts one without it.");
         return Plan { rewrite, ..Plan::new(routing(RoutedBy::Pin, Some(id), reason)) };
     }
-    let fallback =
-        snapshot.library.triggers(agent).fallbacks().find_map(|id| snapshot.runnable(agent, id).ok());
     // A user command is its own instructions, and needs no stock persona. A user's fallback may hold limits.
-    let fallback = fallback.filter(|entry| rewrite.is_none() || !entry.bundled);
+    let staying = situation.staying.filter(|_| rewrite.is_none());
+    let fallback =
+        staying.or_else(|| snapshot.fallback(agent).filter(|entry| rewrite.is_none() || !entry.bundled));
     let fallback_id = fallback.map(|entry| entry.skill.id.as_str());
-    let answers = format!("{} answers", fallback_id.unwrap_or("the model"));
+    let (by_default, answers) = match fallback_id {
+        Some(id) if staying.is_some() => (RoutedBy::LastTurn, format!("{id} stays from the last turn")),
+        id => (RoutedBy::Fallback, format!("{} answers", id.unwrap_or("the model"))),
+    };
     // "Tidy this up" says little, and `sales.xlsx` says which skill it is for.
     let names = situation.attachments.iter().take(RANKED_FILE_NAMES).map(|file| file.name.as_str());
     let query = [message].into_iter().chain(names).collect::<Vec<_>>().join(" ");
@@ -249,7 +275,7 @@ async fn untriggered(
                 let reason = format!(
                     "The model cannot call tools, and the ranker was sure of no skill, so {answers}."
                 );
-                routing(RoutedBy::Fallback, fallback_id, reason)
+                routing(by_default, fallback_id, reason)
             }
         };
         return Plan { rewrite, ..Plan::new(routing) };
@@ -268,8 +294,8 @@ async fn untriggered(
     let routing = Routing {
         shortlist: shortlist.candidates.clone(),
         left_out: shortlist.left_out,
-        ..routing(RoutedBy::Fallback, fallback_id, reason)
+        ..routing(by_default, fallback_id, reason)
     };
-    let catalogue = (offered > 0 || shortlist.left_out > 0).then_some(shortlist);
+    let catalogue = (offered > 0 || shortlist.left_out > 0 || staying.is_some()).then_some(shortlist);
     Plan { routing, rewrite, builtin: None, catalogue }
 }

@@ -1,4 +1,4 @@
-//! The built-in commands. They are answered with no model, in Markdown.
+//! The built-in commands. They are answered in Markdown, and only `/compact` asks a model.
 
 use skillwire_protocol::{RunEvent, StateEvent};
 use skillwire_router::Builtin;
@@ -6,6 +6,7 @@ use skillwire_state::{describe, skill_text};
 
 use crate::record::conversation_of;
 use crate::run::{Halt, RunContext};
+use crate::step;
 
 /// The most skills in one answer.
 const LISTED: usize = 100;
@@ -27,6 +28,7 @@ pub async fn answer(run: &RunContext, command: &Builtin) -> Result<String, Halt>
             run.log.record(RunEvent::NewConversation { conversation: skillwire_store::new_id() });
             "Started a new conversation.".into()
         }
+        Builtin::Compact { focus } => Box::pin(step::compact(run, focus)).await?,
         Builtin::Usage { command } => format!("Use it like this: `{command}`"),
     })
 }

@@ -3,7 +3,7 @@
 use skillwire_catalog::StageFiles;
 use skillwire_protocol::{Cut, Rewrite, RoutedBy, Routing, RunEvent, StepPath};
 
-use super::activation::Plan;
+use super::activation::{Plan, can_stay};
 use crate::pipeline::Files;
 use crate::record::{RunHistory, Settled};
 use crate::run::{Halt, Output, RunContext};
@@ -21,33 +21,35 @@ pub async fn offer_choice(run: &RunContext, plan: &Plan) -> Result<String, Halt>
         skill: plan.routing.skills.first().map(|id| run.skill(id)).transpose()?,
         input,
         files: &run.info.attachments,
-        history: run.turns().await?,
+        is_chat: true,
         instructions: run.client_instructions(),
         rewrite,
         catalogue: plan.catalogue.as_ref(),
         ..Step::default()
     };
     let path = step.path.clone();
-    let mut chosen = Vec::new();
+    let mut chosen = None;
     let first_call = async {
         chosen = match Box::pin(step::drive(run, &step)).await? {
             Ending::Answered(output) => return Ok(output),
             Ending::Chose(skills) => {
-                let reason = format!("No trigger matches, and the model chose {}.", skills.join(", then "));
-                let routing =
-                    Routing { by: RoutedBy::Model, skills: skills.clone(), reason, ..plan.routing.clone() };
-                run.log.record(RunEvent::Routed { routing, rewrite: plan.rewrite.clone() });
-                skills
+                let reason = format!("No trigger matches, and the model chose {}.", step::named(&skills));
+                let routing = Routing { by: RoutedBy::Model, skills, reason, ..plan.routing.clone() };
+                run.log.record(RunEvent::Routed { routing: routing.clone(), rewrite: plan.rewrite.clone() });
+                Some(routing)
             }
             Ending::CannotChoose => match super::make(run).await?.routing {
-                Routing { by: RoutedBy::Ranker, skills, .. } => skills,
+                routing @ Routing { by: RoutedBy::Ranker, .. } => Some(routing),
                 _ => return step::answer(run, &Step { catalogue: None, ..step }).await,
             },
         };
         Ok(Output::default())
     };
     let output = run.once(&path, first_call).await?;
-    if chosen.is_empty() { Ok(output.content.into_text()) } else { chain(run, &chosen, input, rewrite).await }
+    match chosen {
+        Some(routing) => chain(run, &routing, input, rewrite).await,
+        None => Ok(output.content.into_text()),
+    }
 }
 
 /// The steps of a chain are numbered from 1.
@@ -91,23 +93,32 @@ pub(crate) fn revise_chain(history: &RunHistory, old: Files<'_>, new: Files<'_>)
 /// Runs each skill as a fresh step with its own persona, model and grant.
 pub async fn chain(
     run: &RunContext,
-    skills: &[String],
+    routing: &Routing,
     request: &str,
     rewrite: Option<&Rewrite>,
 ) -> Result<String, Halt> {
-    let entries = skills.iter().map(|id| run.skill(id)).collect::<Result<Vec<_>, _>>()?;
-    run.note_versions(entries.iter().copied(), []);
-    let history = run.turns().await?;
+    let mut entries =
+        routing.skills.iter().map(|id| run.skill(id).map(Some)).collect::<Result<Vec<_>, _>>()?;
+    run.note_versions(entries.iter().flatten().copied(), []);
+    // The model has left a skill, and there is no fallback.
+    if entries.is_empty() {
+        entries.push(None);
+    }
+    let count = entries.len();
     let mut input = request.to_owned();
     let mut output = String::new();
-    for (place, entry) in (1u32..).zip(entries) {
+    for (place, skill) in (1u32..).zip(entries) {
         let step = Step {
             path: step_at(place),
-            is_last: place as usize == skills.len(),
-            skill: Some(entry),
+            is_last: place as usize == count,
+            skill,
             input: &input,
             files: &run.info.attachments,
-            history,
+            is_chat: true,
+            stays: count == 1
+                && routing.by == RoutedBy::Model
+                && run.continues_conversation()
+                && skill.is_some_and(can_stay),
             instructions: run.client_instructions(),
             rewrite,
             ..Step::default()
@@ -116,7 +127,7 @@ pub async fn chain(
         output = result.content.text().into_owned();
         input = format!(
             "{request}\n\nThe {} skill has done its part. Go on from its result:\n\n{}",
-            entry.skill.id,
+            skill.map_or("", |entry| &entry.skill.id),
             step::handed_on(result)
         );
     }

@@ -7,7 +7,7 @@ pub(crate) mod client_call;
 pub(crate) mod setup;
 
 use skillwire_protocol::{RoutedBy, RunEvent};
-use skillwire_router::Builtin;
+use skillwire_router::{Builtin, Turn};
 use skillwire_state::StateSnapshot;
 
 use crate::error::EngineError;
@@ -44,7 +44,9 @@ pub(crate) async fn execute(run: &RunContext) -> Result<String, Halt> {
         return Box::pin(setup::install(run, installs)).await;
     }
     let plan = match run.log.history(|history| history.routing()) {
-        Some((routing, rewrite)) if !matches!(routing.by, RoutedBy::Builtin | RoutedBy::Fallback) => {
+        Some((routing, rewrite))
+            if !matches!(routing.by, RoutedBy::Builtin | RoutedBy::Fallback | RoutedBy::LastTurn) =>
+        {
             Plan { rewrite, ..Plan::new(routing) }
         }
         _ => make(run).await?,
@@ -56,8 +58,8 @@ pub(crate) async fn execute(run: &RunContext) -> Result<String, Halt> {
     match (&plan.builtin, &plan.routing.pipeline, plan.routing.by) {
         (Some(command), _, RoutedBy::Builtin) => builtin::answer(run, command).await,
         (_, Some(id), _) => pipeline::execute(run, id, input).await,
-        (.., RoutedBy::Fallback) => chat::offer_choice(run, &plan).await,
-        _ => chat::chain(run, &plan.routing.skills, input, plan.rewrite.as_ref()).await,
+        (.., RoutedBy::Fallback | RoutedBy::LastTurn) => chat::offer_choice(run, &plan).await,
+        _ => chat::chain(run, &plan.routing, input, plan.rewrite.as_ref()).await,
     }
 }
 
@@ -66,14 +68,19 @@ async fn make(run: &RunContext) -> Result<Plan, Halt> {
     let (pipeline, skill) =
         run.log.history(|history| (history.opening().pipeline.cloned(), history.opening().skill.cloned()));
     let recorded = run.log.history(|history| history.routing()).map(|(routing, _)| routing);
-    let (pinned, turns) = if run.continues_conversation() && pipeline.is_none() {
-        let (conversation, turns) =
-            tokio::join!(run.resources.store.conversation(&run.info.conversation), run.turns());
-        // A skill that was pinned while the run waited is for the next turn.
-        (conversation?.and_then(|conversation| conversation.pinned).filter(|_| recorded.is_none()), turns?)
+    // A skill that was pinned while the run waited is for the next turn.
+    let pinned = if run.continues_conversation() && pipeline.is_none() && recorded.is_none() {
+        run.resources
+            .store
+            .conversation(&run.info.conversation)
+            .await?
+            .and_then(|conversation| conversation.pinned)
     } else {
-        (None, if pipeline.is_none() { run.turns().await? } else { &[] })
+        None
     };
+    let staying =
+        activation::staying(&run.snapshot, &run.info.agent, &run.earlier, run.client_context.as_ref())
+            .filter(|_| !run.log.history(|history| history.opening().leaves_skill));
     let exists = |name: &str| run.snapshot.library.find(&run.info.agent, name).is_some();
     let pinned = run
         .client_context
@@ -87,11 +94,21 @@ async fn make(run: &RunContext) -> Result<Plan, Halt> {
         pipeline,
         skill,
         pinned,
-        turns,
+        staying,
+        turns: &recent_turns(run),
     };
     let plan = activation::plan(&run.snapshot, situation).await;
     if recorded.as_ref() != Some(&plan.routing) {
         run.log.record(RunEvent::Routed { routing: plan.routing.clone(), rewrite: plan.rewrite.clone() });
     }
     Ok(plan)
+}
+
+fn recent_turns(run: &RunContext) -> Vec<Turn> {
+    let exchanges = run.client_context.iter().flat_map(client_history::turns);
+    let from_client = exchanges.map(|exchange| Turn {
+        message: run.snapshot.redactor.text(exchange.message.clone()),
+        skills: Vec::new(),
+    });
+    run.earlier.recent().into_iter().chain(from_client).collect()
 }

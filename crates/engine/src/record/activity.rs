@@ -90,7 +90,7 @@ impl<'a> Reader<'a> {
                 let number = self.push(parent.as_ref(), kind, at, last, false);
                 self.steps.insert(step, number);
             }
-            RunEvent::ModelCalled { step, model, duration_ms, usage, ok } => {
+            RunEvent::ModelCalled { step, model, duration_ms, usage, ok, .. } => {
                 let began = at.saturating_sub(*duration_ms);
                 self.push(Some(step), OperationKind::Chat { model, usage: *usage }, began, at, !ok);
             }

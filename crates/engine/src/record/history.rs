@@ -19,8 +19,9 @@ pub(crate) struct RunHistory {
     file_changes: BTreeMap<StepPath, Vec<Arc<RunRecord>>>,
     /// The files in the results of each step's calls, by call.
     result_files: HashMap<StepPath, HashMap<String, Vec<FileInfo>>>,
-    /// The steps that were shown only a part of some result.
-    shortened: HashSet<StepPath>,
+    /// The messages that joined the run, and its compactions. They outlast the step that recorded them.
+    pub lasting: Vec<Arc<RunRecord>>,
+    is_pipeline: bool,
     notices: HashSet<String>,
     /// The calls that have waited for a person in mid-course, and have no result yet.
     paused: HashSet<(StepPath, String)>,
@@ -61,6 +62,10 @@ pub(crate) struct Opening<'a> {
     pub workspace: Option<&'a String>,
     pub reply_to: Option<&'a String>,
     pub context: Option<&'a ClientContext>,
+    pub agent: &'a str,
+    pub files: &'a [FileInfo],
+    pub is_replacement: bool,
+    pub leaves_skill: bool,
 }
 
 impl<'a> Opening<'a> {
@@ -75,6 +80,10 @@ impl<'a> Opening<'a> {
                 workspace,
                 reply_to,
                 context,
+                agent,
+                files,
+                replaces,
+                leave_skill,
                 ..
             }) => Self {
                 message,
@@ -85,6 +94,10 @@ impl<'a> Opening<'a> {
                 workspace: workspace.as_ref(),
                 reply_to: reply_to.as_ref(),
                 context: context.as_ref(),
+                agent,
+                files,
+                is_replacement: replaces.is_some(),
+                leaves_skill: *leave_skill,
             },
             _ => Self::default(),
         }
@@ -98,16 +111,25 @@ impl RunHistory {
         history
     }
 
+    /// As it was at that time.
+    pub fn as_at(&self, at: u64) -> Self {
+        let mut history = Self::default();
+        self.records
+            .iter()
+            .filter(|record| record.at <= at)
+            .for_each(|record| history.push(Arc::clone(record)));
+        history
+    }
+
     pub fn opening(&self) -> Opening<'_> {
         Opening::of(self.records.first().map(Arc::as_ref))
     }
 
     pub fn push(&mut self, record: Arc<RunRecord>) {
-        if let RunEvent::ToolFinished { step, call, files, shortened, .. } = &record.event {
+        if let RunEvent::ToolFinished { step, call, files, .. } = &record.event {
             if !self.paused.is_empty() {
                 self.paused.remove(&(step.clone(), call.clone()));
             }
-            self.shortened.extend(shortened.then(|| step.clone()));
             if !files.is_empty() {
                 self.result_files.entry(step.clone()).or_default().insert(call.clone(), files.clone());
             }
@@ -122,15 +144,25 @@ impl RunHistory {
             | RunEvent::ToolFinished { step, .. }
             | RunEvent::ToolRefused { step, .. }
             | RunEvent::Activated { step, .. }
+            | RunEvent::AskedAgain { step, .. }
+            | RunEvent::FilesShown { step, .. }
+            | RunEvent::ToolsShown { step, .. }
             | RunEvent::StepFinished { step, .. } => {
                 self.by_step.entry(step.clone()).or_default().push(Arc::clone(&record))
+            }
+            RunEvent::Steered { step, .. } | RunEvent::Compacted { step, .. } => {
+                self.by_step.entry(step.clone()).or_default().push(Arc::clone(&record));
+                self.lasting.extend(self.is_chat_step(step).then(|| Arc::clone(&record)));
             }
             RunEvent::FilesChanged { step, .. } => {
                 self.file_changes.entry(step.clone()).or_default().push(Arc::clone(&record))
             }
             RunEvent::ToolPaused { step, call } => _ = self.paused.insert((step.clone(), call.clone())),
             RunEvent::Notice { text, .. } => _ = self.notices.insert(text.clone()),
-            RunEvent::Routed { .. } => _ = self.routed_at.get_or_insert(record.n),
+            RunEvent::Routed { routing, .. } => {
+                self.routed_at.get_or_insert(record.n);
+                self.is_pipeline = routing.pipeline.is_some();
+            }
             RunEvent::ApprovalRequested { approval } => {
                 self.approvals
                     .entry(approval.step.clone())
@@ -161,13 +193,38 @@ impl RunHistory {
             self.approvals.remove(&step);
             self.file_changes.remove(&step);
             self.result_files.remove(&step);
-            self.shortened.remove(&step);
             self.paused.retain(|(paused, _)| *paused != step);
         }
     }
 
     pub fn step(&self, path: &StepPath) -> &[Arc<RunRecord>] {
         self.by_step.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the step speaks with the user, and so sees the conversation and becomes part of it. A stage, a
+    /// delegate and a worker have a transcript of their own.
+    pub fn is_chat_step(&self, path: &StepPath) -> bool {
+        !self.is_pipeline && path.parent().is_none()
+    }
+
+    /// The records of each such step that has asked a model, in order.
+    pub fn chat_steps(&self) -> Vec<(&StepPath, &[Arc<RunRecord>])> {
+        let asks_model = |records: &[Arc<RunRecord>]| {
+            records.iter().any(|record| matches!(record.event, RunEvent::StepStarted { call: Some(_), .. }))
+        };
+        let steps =
+            self.by_step.iter().filter(|(path, records)| self.is_chat_step(path) && asks_model(records));
+        let mut steps: Vec<_> = steps.map(|(path, records)| (path, records.as_slice())).collect();
+        steps.sort_by_key(|(_, records)| records[0].n);
+        steps
+    }
+
+    /// The turn that the run's message has become part of.
+    pub fn joined(&self) -> Option<&String> {
+        self.records.iter().find_map(|record| match &record.event {
+            RunEvent::Joined { into } => Some(into),
+            _ => None,
+        })
     }
 
     /// The files that the step, and those inside it, made or changed, as they left them.
@@ -188,10 +245,6 @@ impl RunHistory {
 
     pub fn result_files(&self, step: &StepPath, call: &str) -> &[FileInfo] {
         self.result_files.get(step).and_then(|calls| calls.get(call)).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn has_shortened_result(&self, step: &StepPath) -> bool {
-        self.shortened.contains(step)
     }
 
     pub fn is_paused(&self, step: &StepPath, call: &str) -> bool {
@@ -255,7 +308,12 @@ impl RunHistory {
         let inside = self.by_step.range(path.descendants()).map(|(step, _)| step);
         inside.chain([path]).filter(|step| self.settled(step).is_none()).any(|step| {
             let mut recent = self.step(step).iter().rev().take_while(|record| self.ended_at < Some(record.n));
-            let last = recent.find(|record| !matches!(record.event, RunEvent::StepFinished { .. }));
+            let last = recent.find(|record| {
+                !matches!(
+                    record.event,
+                    RunEvent::StepFinished { .. } | RunEvent::FilesShown { .. } | RunEvent::Compacted { .. }
+                )
+            });
             last.is_some_and(|record| matches!(record.event, RunEvent::ToolFinished { in_doubt: true, .. }))
         })
     }

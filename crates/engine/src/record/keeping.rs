@@ -20,6 +20,8 @@ pub fn keeping(event: &RunEvent) -> Keeping {
         | RunEvent::StepStarted { .. }
         | RunEvent::Token { .. }
         | RunEvent::ModelCalled { .. }
+        | RunEvent::FilesShown { .. }
+        | RunEvent::ToolsShown { .. }
         | RunEvent::ToolCalled { effects: false, .. } => Keeping::Later,
         RunEvent::Replied { .. }
         | RunEvent::ToolRequested { .. }
@@ -28,6 +30,9 @@ pub fn keeping(event: &RunEvent) -> Keeping {
         | RunEvent::ToolFinished { .. }
         | RunEvent::ToolRefused { .. }
         | RunEvent::Activated { .. }
+        | RunEvent::AskedAgain { .. }
+        | RunEvent::Compacted { .. }
+        | RunEvent::Joined { .. }
         | RunEvent::FilesChanged { .. }
         | RunEvent::Notice { .. }
         | RunEvent::ToolPaused { .. }
@@ -38,6 +43,7 @@ pub fn keeping(event: &RunEvent) -> Keeping {
         | RunEvent::ApprovalRequested { .. }
         | RunEvent::ApprovalResolved { .. }
         | RunEvent::StepFinished { .. }
+        | RunEvent::Steered { .. }
         | RunEvent::Waiting
         | RunEvent::Resumed
         | RunEvent::Finished { .. } => Keeping::BeforeShown,

@@ -19,7 +19,7 @@ use tokio::sync::watch;
 use super::keeping::{Keeping, keeping};
 use super::redact::{self, Marks, Revealed};
 use super::replies::Replies;
-use super::{LiveRuns, Redactor, RunHistory, Watcher, advance, artifacts, memory_owner, replayed};
+use super::{LiveRuns, Redactor, RunHistory, Watcher, advance, artifacts, memory_owner, replayed, spending};
 
 pub(crate) struct Log {
     store: Store,
@@ -111,6 +111,10 @@ impl Log {
 
     pub fn run(&self) -> Run {
         self.state.lock().row.run.clone()
+    }
+
+    pub fn conversation(&self) -> String {
+        self.state.lock().row.run.conversation.clone()
     }
 
     /// Whose memory the run recalls, and becomes part of.
@@ -294,6 +298,11 @@ impl Log {
         }
     }
 
+    /// Waits until all that was recorded so far is on disk.
+    pub async fn stored(self: &Arc<Self>) -> Result<(), Superseded> {
+        self.stored_up_to(self.history(|history| history.records.len() as u32)).await
+    }
+
     fn committed(&self, count: u32, result: Result<(), StoreError>) {
         let mut state = self.state.lock();
         match result {
@@ -382,7 +391,10 @@ impl State {
             RunEvent::Finished { .. } => self.write.closed.extend(self.history.open.keys().cloned()),
             _ => {}
         }
-        self.closed |= matches!(event, RunEvent::Waiting | RunEvent::Finished { .. });
+        if matches!(event, RunEvent::Waiting | RunEvent::Finished { .. }) {
+            self.closed = true;
+            self.write.spent.extend(spending::unbooked(&self.row.run, &self.history));
+        }
         self.row_changed |= self.closed || matches!(event, RunEvent::Started { .. } | RunEvent::Resumed);
         advance(&mut self.row.run, record);
         note_in_row(&mut self.row, event);
@@ -398,6 +410,7 @@ fn note_in_row(row: &mut RunRow, event: &RunEvent) {
         RunEvent::Started { context: Some(ClientContext { user: Some(user), .. }), .. } => {
             row.person = format!("{}/user:{}", row.person, user);
         }
+        RunEvent::Joined { .. } => row.builtin = true,
         RunEvent::Routed { routing, .. } => row.builtin = routing.by == RoutedBy::Builtin,
         RunEvent::StepStarted { skill: Some(skill), .. } | RunEvent::Activated { skill, .. }
             if !row.skills.contains(skill) =>

@@ -8,6 +8,7 @@ mod live;
 mod log;
 mod redact;
 mod replies;
+mod spending;
 
 pub use activity::{Activity, Observer, Operation, OperationKind};
 pub(crate) use history::{Opening, RunHistory, Settled};

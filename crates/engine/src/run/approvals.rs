@@ -1,6 +1,8 @@
 //! Asking a person.
 
-use skillwire_protocol::{Approval, ApprovalKind, Decision, Preview, PreviewFormat, StepPath, Verdict};
+use skillwire_protocol::{
+    Approval, ApprovalKind, Decision, Preview, PreviewFormat, StageVersion, StepPath, Verdict,
+};
 
 use super::{Halt, RunContext, delivery};
 
@@ -11,6 +13,7 @@ pub(crate) struct Question<'a> {
     pub tool: &'a str,
     pub call: Option<&'a str>,
     pub skill: Option<&'a str>,
+    pub stage: Option<&'a StageVersion>,
     pub preview: Preview,
     pub options: Vec<String>,
 }
@@ -18,7 +21,7 @@ pub(crate) struct Question<'a> {
 impl RunContext {
     /// The person's answer, or [`Halt::Waiting`] until there is one.
     pub async fn ask(&self, question: Question<'_>) -> Result<Decision, Halt> {
-        let Question { step, kind, tool, call, skill, preview, options } = question;
+        let Question { step, kind, tool, call, skill, stage, preview, options } = question;
         let redactor = &self.snapshot.redactor;
         let Preview { title, format, text: exact } = preview;
         let text = if format == PreviewFormat::Diff {
@@ -42,7 +45,8 @@ impl RunContext {
             _ => {}
         }
         let conversation = &self.info.conversation;
-        if kind == ApprovalKind::Call && self.resources.store.stands(tool, skill, conversation).await? {
+        if kind == ApprovalKind::Call && self.resources.store.stands(tool, skill, stage, conversation).await?
+        {
             return Ok(Decision { decision: Verdict::Approve, scope: None, reason: None, text: None });
         }
         let approval = Approval {
@@ -53,6 +57,7 @@ impl RunContext {
             tool: tool.to_owned(),
             call: call.map(str::to_owned),
             skill: skill.map(str::to_owned),
+            stage: stage.cloned(),
             conversation: conversation.clone(),
             preview,
             options,

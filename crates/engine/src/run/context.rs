@@ -5,22 +5,18 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use skillwire_catalog::{Entry, Pipeline};
+use skillwire_models::Model;
 use skillwire_protocol::{
-    ClientContext, FailureCode, FileInfo, FileKind, FileVersion, Loaded, Port, Run, RunEvent, StepPath,
-    StepSetup, StepStatus, Verdict,
+    ClientContext, FailureCode, FileInfo, FileKind, FileVersion, Loaded, Port, Run, RunEvent, RunRecord,
+    StepPath, StepSetup, StepStatus, Verdict,
 };
 use skillwire_state::StateSnapshot;
-use skillwire_store::Turn;
 use skillwire_tools::{Exposure, Grant};
-use tokio::sync::OnceCell;
 use tracing::Instrument;
 
-use super::{Halt, Output, Resources, merge_files};
+use super::{Earlier, Halt, Output, Resources, merge_files};
 use crate::client_history;
 use crate::record::{Log, RunHistory, Settled};
-
-/// The most earlier turns that are read. The model's context decides how many of them it sees.
-pub(crate) const HISTORY_TURNS: u32 = 100;
 
 pub(crate) struct RunContext {
     pub resources: Arc<Resources>,
@@ -30,7 +26,8 @@ pub(crate) struct RunContext {
     pub info: Run,
     pub exposure: Exposure,
     pub client_context: Option<ClientContext>,
-    turns: OnceCell<Vec<Turn>>,
+    /// Empty until the run has its turn.
+    pub earlier: Earlier,
     /// The hashes of the files that the log already names.
     noted: Mutex<HashSet<String>>,
 }
@@ -47,8 +44,8 @@ impl RunContext {
         let exposure = Exposure::default();
         let client_context = log.history(|history| {
             history.opening().message.clone_into(&mut info.message);
-            exposure.user_said(skillwire_state::quotes::split(&info.message).0);
             replay_exposure(history, &exposure);
+            replay_approvals(history, &exposure);
             history.opening().context.cloned()
         });
         Self {
@@ -58,22 +55,41 @@ impl RunContext {
             info,
             exposure,
             client_context,
-            turns: OnceCell::new(),
+            earlier: Earlier::default(),
             noted: noted.into(),
         }
     }
 
-    /// Before each model call.
-    pub async fn check_tokens(&self) -> Result<(), Halt> {
+    /// Before each call of this model.
+    pub async fn check_budget(&self, model: &Model) -> Result<(), Halt> {
         let limits = &self.snapshot.settings().limits;
-        if self.log.usage().total() >= limits.tokens_per_run {
-            let most = limits.tokens_per_run;
-            return Err(Halt::failed(
-                FailureCode::Limit,
-                format!("The run has spent its {most} tokens. Raise `limits.tokens_per_run` to resume it."),
-            ));
-        }
-        Ok(self.resources.daily_tokens.check(&self.resources.store, limits).await?)
+        let usage = self.log.usage();
+        let cause = if usage.total() >= limits.tokens_per_run {
+            format!(
+                "The run has spent its {} tokens. Raise `limits.tokens_per_run` to resume it.",
+                limits.tokens_per_run
+            )
+        } else if limits.usd_per_run.or(limits.usd_per_day).is_some() && !model.has_price() {
+            format!(
+                "The price of {} is unknown, so the budget in `limits` cannot be kept. Give its provider `prices`.",
+                model.name()
+            )
+        } else if let Some(most) = limits.usd_per_run.filter(|most| self.known_cost() >= *most) {
+            format!("The run has spent its ${most}. Raise `limits.usd_per_run` to resume it.")
+        } else {
+            return Ok(self.resources.daily_budget.check(&self.resources.store, limits).await?);
+        };
+        Err(Halt::failed(FailureCode::Limit, cause))
+    }
+
+    /// One call of an unknown price must not hide what the others have cost.
+    fn known_cost(&self) -> f64 {
+        let cost = |record: &Arc<RunRecord>| match &record.event {
+            RunEvent::ModelCalled { usage, .. } => usage.cost_usd,
+            _ => None,
+        };
+        let of_calls = || self.log.history(|history| history.records.iter().filter_map(cost).sum());
+        self.log.usage().cost_usd.unwrap_or_else(of_calls)
     }
 
     /// A run that named no conversation has one of its own, with nothing before it.
@@ -81,30 +97,10 @@ impl RunContext {
         self.info.conversation != self.info.id
     }
 
-    pub async fn turns(&self) -> Result<&[Turn], Halt> {
-        let load = || async {
-            let mut turns = Vec::new();
-            if self.continues_conversation() {
-                turns = self
-                    .resources
-                    .store
-                    .turns(&self.info.conversation, &self.info.agent, &self.info.id, HISTORY_TURNS)
-                    .await?;
-            }
-            for exchange in self.client_context.iter().flat_map(client_history::turns) {
-                let mut attachments = Vec::new();
-                for id in &exchange.files {
-                    attachments.push(self.resources.files.get(id).await?.info);
-                }
-                let (message, output) = (exchange.message.clone(), exchange.answer.clone());
-                turns.push(Turn { message, output, attachments, ..Turn::default() });
-            }
-            turns
-                .iter()
-                .for_each(|turn| self.exposure.user_said(skillwire_state::quotes::split(&turn.message).0));
-            Ok::<_, Halt>(turns)
-        };
-        Ok(self.turns.get_or_try_init(load).await?)
+    /// What the earlier turns have read is in front of this one's model too.
+    pub fn set_earlier(&mut self, earlier: Earlier) {
+        earlier.runs.iter().for_each(|history| replay_exposure(history, &self.exposure));
+        self.earlier = earlier;
     }
 
     pub fn client_instructions(&self) -> Option<&str> {
@@ -229,21 +225,39 @@ impl RunContext {
 }
 
 fn replay_exposure(history: &RunHistory, exposure: &Exposure) {
+    let user_said = |message: &str| exposure.user_said(skillwire_state::quotes::split(message).0);
     for record in &history.records {
         match &record.event {
-            RunEvent::ToolFinished { reads: Some(reads), output, step, call, .. } => {
-                exposure.observe(*reads, output);
-                if let Some((approval, Some(decision))) = history.approval(step, Some(call))
-                    && decision.decision == Verdict::Approve
-                {
-                    exposure.approved(&approval.preview);
-                }
+            RunEvent::Started { message, context, .. } => {
+                user_said(message);
+                context
+                    .iter()
+                    .flat_map(client_history::turns)
+                    .for_each(|exchange| user_said(&exchange.message));
             }
+            RunEvent::Steered { message, .. } => user_said(message),
+            RunEvent::ToolFinished { reads: Some(reads), output, .. } => exposure.observe(*reads, output),
             RunEvent::StepStarted { call: Some(StepSetup { loaded, .. }), .. }
             | RunEvent::Activated { loaded, .. } => {
                 expose(loaded.as_deref(), exposure);
             }
+            RunEvent::FilesShown { .. } => exposure.read_local_files(),
+            RunEvent::Compacted { summary: Some(summary), .. } if summary.has_read_files => {
+                exposure.read_local_files();
+            }
             _ => {}
+        }
+    }
+}
+
+/// A path outside the workspace is allowed for one run.
+fn replay_approvals(history: &RunHistory, exposure: &Exposure) {
+    for record in &history.records {
+        if let RunEvent::ToolFinished { reads: Some(_), step, call, .. } = &record.event
+            && let Some((approval, Some(decision))) = history.approval(step, Some(call))
+            && decision.decision == Verdict::Approve
+        {
+            exposure.approved(&approval.preview);
         }
     }
 }

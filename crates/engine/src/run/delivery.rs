@@ -16,6 +16,8 @@ use crate::record::{Log, RunHistory};
 
 /// What the call of a `to:` stage is recorded as.
 const SEND: &str = "send";
+/// The one step of `/compact`. No stage can have this id.
+pub(crate) const COMPACT_STEP: &str = "$compact";
 /// The most files that follow one text, so that a listing of a folder does not flood a chat.
 const MOST_FILES: usize = 20;
 
@@ -81,11 +83,25 @@ fn with_files(address: &ChatAddress, text: String, files: &[FileInfo]) -> Vec<Ou
 
 /// The texts of a run's notices, each once, for those who get its answer without its events.
 pub fn notices(records: &[impl Borrow<RunRecord>]) -> Vec<String> {
-    let texts = records.iter().filter_map(|record| match &record.borrow().event {
-        RunEvent::Notice { text, .. } => Some(text.clone()),
-        _ => None,
-    });
+    let texts = records.iter().filter_map(|record| notice(&record.borrow().event));
     texts.collect::<IndexSet<_>>().into_iter().collect()
+}
+
+/// What such a reader has to be told of the event. `/compact` says in its answer what it has done.
+pub fn notice(event: &RunEvent) -> Option<String> {
+    let text = match event {
+        RunEvent::Notice { text, .. } => text,
+        RunEvent::Compacted { step, .. } if step.as_str() == COMPACT_STEP => return None,
+        RunEvent::Compacted { summary: None, .. } => {
+            "To fit the model's window, results of tool calls were set aside. The model can read them again."
+        }
+        RunEvent::Compacted { summary: Some(summary), .. } if summary.text.is_empty() => {
+            "To fit the model's window, the older messages were left out, but for the start of each request."
+        }
+        RunEvent::Compacted { .. } => "To fit the model's window, the older messages were summarised.",
+        _ => return None,
+    };
+    Some(text.to_owned())
 }
 
 fn send_arguments(address: &ChatAddress, text: &str) -> String {

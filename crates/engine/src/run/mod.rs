@@ -4,22 +4,29 @@ mod approvals;
 pub(crate) mod changes;
 mod context;
 pub(crate) mod delivery;
+mod earlier;
 mod fan_out;
 mod files;
 mod halt;
+mod line;
 mod named_files;
 mod processes;
 mod resources;
+mod tool_index;
+mod turn_cache;
 
 use skillwire_protocol::{Content, Cut, FileInfo, Port};
 
 pub(crate) use self::approvals::Question;
-pub(crate) use self::context::{HISTORY_TURNS, RunContext, expose};
+pub(crate) use self::context::{RunContext, expose};
+pub(crate) use self::earlier::{Earlier, is_turn};
 pub(crate) use self::fan_out::{Width, fan_out};
 pub(crate) use self::files::merge_files;
 pub(crate) use self::halt::{Halt, RunFailure};
+pub(crate) use self::line::{Lines, Ticket, steered};
 pub(crate) use self::processes::{Processes, Tracked};
 pub(crate) use self::resources::Resources;
+pub(crate) use self::tool_index::{ToolIndex, ToolIndexCache};
 
 /// What a step gives.
 #[derive(Debug, Default)]

@@ -11,8 +11,9 @@ use skillwire_state::management::SkillManager;
 use skillwire_state::{DEFAULT_AGENT, Library, LiveState, put_skill};
 use skillwire_store::Store;
 
-use super::Processes;
-use crate::budget::DailyTokens;
+use super::turn_cache::TurnCache;
+use super::{Lines, Processes, ToolIndexCache};
+use crate::budget::DailyBudget;
 use crate::error::EngineError;
 use crate::record::{LiveRuns, Revealed, Watcher};
 
@@ -25,7 +26,10 @@ pub(crate) struct Resources {
     pub live_runs: Arc<LiveRuns>,
     pub loader: Arc<skillwire_context::Loader>,
     pub manager: Arc<dyn SkillManager>,
-    pub daily_tokens: DailyTokens,
+    pub daily_budget: DailyBudget,
+    pub lines: Arc<Lines>,
+    pub turn_cache: TurnCache,
+    pub tool_index: ToolIndexCache,
 }
 
 impl Resources {

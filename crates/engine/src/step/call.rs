@@ -38,7 +38,7 @@ impl CallSite<'_> {
     /// Records nothing, and has no effect.
     pub(super) async fn admit(self, grant: &Grant, call: &ToolCall) -> Result<Admitted, Rejection> {
         let prepared = grant.admit(&call.name, &call.arguments, Some(&self.run.exposure)).await?;
-        let is_stage = matches!(self.source, CallSource::Stage);
+        let is_stage = self.stage().is_some();
         let is_own = prepared.host_arguments().is_some();
         let facts = prepared.facts();
         if is_own && is_stage {
@@ -111,6 +111,7 @@ impl CallSite<'_> {
             tool,
             call: Some(invocation.id),
             skill: self.skill(),
+            stage: self.stage(),
             preview,
             options: Vec::new(),
         };

@@ -199,6 +199,7 @@ impl CallSite<'_> {
                 // A command can ask about several hosts, and each has an answer of its own.
                 call: Some(&name),
                 skill: info.skill.as_deref(),
+                stage: self.stage().filter(|_| info.step == *self.path && info.run == self.run.info.id),
                 preview,
                 options: Vec::new(),
             };

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use skillwire_protocol::{FailureCode, Preview, StepPath};
+use skillwire_protocol::{FailureCode, Preview, StageVersion, StepPath};
 use skillwire_tools::{Call, Grant, ToolOutput};
 
 use super::{Setup, Step};
@@ -26,7 +26,7 @@ pub(super) trait Handler: Send + Sync {
 pub(crate) enum CallSource<'a> {
     Model(&'a Step<'a>, &'a Setup<'a>),
     /// A pipeline's `tool:` stage. Its results are data, and are never cut.
-    Stage,
+    Stage(&'a StageVersion),
     /// An MCP client.
     Client,
     /// A person has asked to set this skill up.
@@ -61,11 +61,15 @@ impl<'a> CallSite<'a> {
         self.model_step().ok()?.0.skill.map(|entry| entry.skill.id.as_str())
     }
 
+    pub(super) fn stage(self) -> Option<&'a StageVersion> {
+        if let CallSource::Stage(stage) = self.source { Some(stage) } else { None }
+    }
+
     /// For the tools that only a model is offered.
     pub(super) fn model_step(self) -> Result<(&'a Step<'a>, &'a Setup<'a>), Halt> {
         match self.source {
             CallSource::Model(step, setup) => Ok((step, setup)),
-            CallSource::Stage | CallSource::Client | CallSource::Setup(_) => {
+            CallSource::Stage(_) | CallSource::Client | CallSource::Setup(_) => {
                 Err(Halt::failed(FailureCode::Internal, "Only a model can use this tool."))
             }
         }

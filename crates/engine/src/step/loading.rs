@@ -10,8 +10,8 @@ use skillwire_state::StateSnapshot;
 use skillwire_store::{MemoryFilter, MemoryScope};
 use skillwire_tools::Grant;
 
-use super::transcript::{BYTES_PER_TOKEN, estimate};
 use crate::run::{Halt, Resources};
+use crate::transcript::{BYTES_PER_TOKEN, estimate};
 
 const TASKS_RECALLED: u32 = 20;
 const ARTIFACTS_CONSIDERED: u32 = 300;

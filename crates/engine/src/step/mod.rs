@@ -2,6 +2,7 @@
 
 mod call;
 mod command;
+mod compaction;
 mod dispatcher;
 mod handler;
 mod labels;
@@ -9,30 +10,33 @@ mod loading;
 mod output;
 mod own_tools;
 mod prompt;
+mod round;
 mod setup;
 mod stream;
-mod transcript;
+mod summary;
 mod viewer;
+mod window;
 
 use futures_util::future::BoxFuture;
 use skillwire_catalog::{Entry, OutputSchema};
-use skillwire_models::{ChatRequest, ModelError};
+use skillwire_models::ModelError;
 use skillwire_protocol::{Cut, FailureCode, FileInfo, Rewrite, RunEvent, StepPath};
 use skillwire_router::Shortlist;
-use skillwire_store::Turn;
 use skillwire_tools::{Grant, Scope};
 
+pub(crate) use compaction::compact;
 pub(crate) use handler::{CallSite, CallSource};
 pub(crate) use labels::Labels;
 pub(crate) use output::{Contract, handed_on};
+pub(crate) use own_tools::choosing::named;
 pub use own_tools::host_tools;
 pub(crate) use setup::{Setup, limited, model_for};
 
 use crate::run::{Halt, Output, RunContext};
+use crate::transcript::{Shelf, Transcript};
 use dispatcher::Dispatcher;
 use output::Fault;
-use transcript::Transcript;
-use viewer::Viewer;
+use round::Asker;
 
 #[derive(Default)]
 pub(crate) struct Step<'a> {
@@ -43,7 +47,8 @@ pub(crate) struct Step<'a> {
     pub input: &'a str,
     /// The files that come with the input.
     pub files: &'a [FileInfo],
-    pub history: &'a [Turn],
+    /// It speaks with the user, and so sees the conversation.
+    pub is_chat: bool,
     pub scope: Scope<'a>,
     /// The tool limits of the stages that this step's pipeline runs inside.
     pub outer_limits: &'a [&'a [String]],
@@ -54,6 +59,9 @@ pub(crate) struct Step<'a> {
     pub instructions: Option<&'a str>,
     /// Present when the model may choose a skill.
     pub catalogue: Option<&'a Shortlist>,
+    /// It was chosen by the model, and stays for the next message. With the tools for choosing that it will have then,
+    /// the provider's cache holds.
+    pub stays: bool,
     pub schema: Option<(&'a serde_json::Value, &'a OutputSchema)>,
     /// The reply must be one of these.
     pub labels: Option<&'a Labels<'a>>,
@@ -92,37 +100,30 @@ pub(crate) async fn drive(run: &RunContext, step: &Step<'_>) -> Result<Ending, H
     setup.open(run, step).await?;
     let contract = Contract::of(step);
     let mut dispatcher = Dispatcher::new(run, step, &setup);
-    let mut abilities = viewer::abilities(&setup.model);
-    let (mut transcript, mut rounds) = catch_up(run, step, &mut dispatcher).await?;
+    let mut asker = Asker::new(run, step, &setup).await?;
+    // A call that is still to be made may be one of `read_result`.
+    if asker.transcript.has_more_to_read() {
+        dispatcher.grant.offer_read_result();
+    }
+    let mut rounds = dispatcher.catch_up().await?;
     let mut asked_again = false;
     loop {
-        run.check_tokens().await?;
+        if step.is_chat && run.take_messages(&step.path).await? {
+            dispatcher.forget_repeats();
+        }
         let last_call = rounds >= setup.rounds || dispatcher.is_stuck();
         let limit =
             (last_call && rounds > 0).then(|| if dispatcher.is_stuck() { Cut::Repeats } else { Cut::Rounds });
-        let tools = if last_call || !setup.model.calls_tools() { &[] } else { dispatcher.grant.specs() };
-        let with_notice =
-            limit.map(|limit| format!("{}\n\n{}", setup.system, output::last_call_notice(limit)));
-        let system = with_notice.as_deref().unwrap_or(&setup.system);
-        let request = ChatRequest { system, tools, format: contract.format(), ..setup.request(step) };
-        let mut reply = match stream::ask(run, &step.path, &setup.model, request, &mut transcript).await {
+        let has_tools = !last_call && setup.model.calls_tools() && !dispatcher.grant.specs().is_empty();
+        let mut reply = match asker.ask(&mut dispatcher, has_tools, limit, contract.format()).await? {
             Ok(reply) => reply,
             Err(ModelError::ToolsUnsupported { .. }) if step.catalogue.is_some() => {
                 return Ok(Ending::CannotChoose);
             }
-            Err(ModelError::ToolsUnsupported { .. }) if !tools.is_empty() && !setup.model.calls_tools() => {
-                continue;
-            }
-            // The model has just turned out not to take some files, so it is told of them in words.
-            Err(ModelError::FilesUnsupported { .. }) if viewer::abilities(&setup.model) != abilities => {
-                abilities = viewer::abilities(&setup.model);
-                dispatcher = Dispatcher::new(run, step, &setup);
-                (transcript, rounds) = Box::pin(catch_up(run, step, &mut dispatcher)).await?;
-                continue;
-            }
+            Err(ModelError::ToolsUnsupported { .. }) if has_tools && !setup.model.calls_tools() => continue,
             Err(error) => return Err(error.into()),
         };
-        transcript.make_ids_unique(&mut reply.calls);
+        asker.transcript.make_ids_unique(&mut reply.calls);
         dispatcher.resolve_choosing(&mut reply.calls);
         let record = |text: &str| {
             run.log.record(RunEvent::Replied {
@@ -136,8 +137,7 @@ pub(crate) async fn drive(run: &RunContext, step: &Step<'_>) -> Result<Ending, H
             if let Some(chain) = dispatcher.choice(&reply.calls) {
                 return Ok(Ending::Chose(chain));
             }
-            let results = dispatcher.run(&reply.calls).await?;
-            transcript.add_round(reply.text, reply.calls, results);
+            dispatcher.run(&reply.calls).await?;
             rounds += 1;
             asked_again = false;
             continue;
@@ -165,34 +165,25 @@ pub(crate) async fn drive(run: &RunContext, step: &Step<'_>) -> Result<Ending, H
                 ));
             }
             Err(Fault::Mendable { complaint, request }) => {
-                transcript.ask_again(written, format!("Your reply {complaint}.\n{request}"));
+                let text = format!("Your reply {complaint}.\n{request}");
+                run.log.record(RunEvent::AskedAgain { step: step.path.clone(), text });
                 asked_again = true;
             }
         }
     }
 }
 
-/// The step's transcript with the rounds that it has on record, and how many of those count against its limit.
-/// A person who resumes a run gives each step all its rounds anew.
-async fn catch_up(
-    run: &RunContext,
-    step: &Step<'_>,
-    dispatcher: &mut Dispatcher<'_>,
-) -> Result<(Transcript, u32), Halt> {
-    let mut transcript = Transcript::new(step.history, step.input);
-    if !step.files.is_empty() || step.history.iter().any(|turn| !turn.attachments.is_empty()) {
-        Box::pin(Viewer::new(dispatcher.site, &mut dispatcher.grant)?.attach(&mut transcript)).await?;
-    }
-    let (records, ended_at) =
-        run.log.history(|history| (history.step(&step.path).to_vec(), history.ended_at));
-    let mut rounds = 0;
-    for record in records {
-        let RunEvent::Replied { text, calls, .. } = &record.event else { continue };
-        if !calls.is_empty() {
-            let results = dispatcher.run(calls).await?;
-            transcript.add_round(text.clone(), calls.clone(), results);
-            if ended_at < Some(record.n) { rounds += 1 } else { dispatcher.forget_repeats() }
-        }
-    }
-    Ok((transcript, rounds))
+fn shelf(run: &RunContext) -> Shelf<'_> {
+    Shelf { store: &run.resources.store, log: Some(&run.log) }
+}
+
+/// What the step sees before its own events.
+async fn open_transcript(run: &RunContext, path: &StepPath) -> Result<Transcript, Halt> {
+    let beginning = run.log.history(|history| history.beginning(path));
+    Box::pin(Transcript::open(beginning, &run.earlier, run.snapshot.redactor.clone(), shelf(run))).await
+}
+
+async fn catch_up(run: &RunContext, path: &StepPath, transcript: &mut Transcript) -> Result<(), Halt> {
+    let unread = run.log.history(|history| history.unread(path, transcript));
+    Box::pin(transcript.read(unread, shelf(run))).await
 }

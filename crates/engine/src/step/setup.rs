@@ -11,16 +11,19 @@ use skillwire_tools::{Grant, GrantRequest, Scope};
 use super::loading::{Loading, has_strategy};
 use super::own_tools::choosing::{ACTIVATE_SKILL, FIND_SKILLS};
 use super::own_tools::delegate::DELEGATE;
+use super::own_tools::find_tools;
 use super::own_tools::workers::RUN_WORKERS;
-use super::transcript::estimate;
-use super::{Contract, Step, prompt, stream};
-use crate::run::{Halt, Resources, RunContext, expose};
+use super::prompt::{self, Prompt};
+use super::{Contract, Step, shelf, stream, window};
+use crate::run::{Earlier, Halt, Resources, RunContext, expose};
+use crate::transcript::estimate;
 
 pub(crate) struct Setup<'w> {
     pub model: Model,
     pub grant: Grant,
     pub withheld: Vec<Withheld>,
     pub system: Arc<str>,
+    pub preface: String,
     /// The skills that this one may hand work to.
     pub hand_offs: Vec<&'w Entry>,
     pub rounds: u32,
@@ -82,7 +85,7 @@ impl<'w> Setup<'w> {
         let ambient: Vec<&Entry> = triggers.ambient().filter_map(usable).collect();
 
         let mut host = Vec::new();
-        if step.catalogue.is_some() {
+        if step.catalogue.is_some() || (step.stays && model.calls_tools()) {
             host.extend([FIND_SKILLS, ACTIVATE_SKILL]);
         }
         if !hand_offs.is_empty() {
@@ -127,6 +130,7 @@ impl<'w> Setup<'w> {
             grant,
             withheld,
             system: Arc::default(),
+            preface: String::new(),
             hand_offs,
             rounds,
             loaded: None,
@@ -139,9 +143,45 @@ impl<'w> Setup<'w> {
 
     fn write_prompt(&mut self, agent: &str, step: &Step<'_>, loaded: &str) {
         let persona = speaker(self.snapshot, agent, step).and_then(|agent| agent.persona.as_deref());
-        let system =
-            prompt::system(self.snapshot.catalog(), persona, &self.ambient, &self.hand_offs, step, loaded);
+        let Self { snapshot, ambient, hand_offs, grant, .. } = &*self;
+        // With no conversation before it, what is loaded stays apart from the step's input.
+        let (in_system, in_preface) = if step.is_chat { ("", loaded) } else { (loaded, "") };
+        let system = Prompt { snapshot, agent, persona, ambient, hand_offs, grant }.system(step, in_system);
         self.system = self.snapshot.redactor.text(system).into();
+        self.preface = self.snapshot.redactor.text(prompt::preface(in_preface, step.catalogue));
+    }
+
+    /// If there are too many MCP tools to show, it shows the likeliest.
+    pub async fn pick_tools(&mut self, resources: &Resources, earlier: &Earlier, step: &Step<'_>) {
+        if self.grant.mcp_specs().next().is_none() {
+            return;
+        }
+        let before = earlier.chat_events().filter(|_| step.is_chat).find_map(|event| match event {
+            RunEvent::ToolsShown { tools, .. } => Some(tools.as_slice()),
+            _ => None,
+        });
+        let index = resources.tool_index.of(&self.snapshot.tools).await;
+        let query = [
+            step.input,
+            step.skill.filter(|entry| !entry.skill.fallback).map_or("", |entry| &entry.skill.description),
+        ];
+        let shown = find_tools::likeliest(
+            &index,
+            &self.grant,
+            &self.model,
+            &query.join(" "),
+            before.unwrap_or_default(),
+        );
+        if let Some(names) = shown {
+            self.grant.show_only(&names);
+            self.withheld.retain(|group| group.tools != [skillwire_tools::FIND_TOOLS]);
+        }
+    }
+
+    /// The tokens that are left beside the prompt, these tools, the message and the reply.
+    pub fn room(&self, step: &Step<'_>, grant: &Grant) -> usize {
+        let request = ChatRequest { tools: grant.specs(), ..self.request(step) };
+        window::room(&self.model, &request).saturating_sub(estimate(&self.preface) + estimate(step.input))
     }
 
     /// Puts the context and memory that the active skills ask for into the prompt.
@@ -172,8 +212,7 @@ impl<'w> Setup<'w> {
         step: &Step<'a>,
         grant: &'a Grant,
     ) -> Loading<'a> {
-        let request = ChatRequest { tools: grant.specs(), ..self.request(step) };
-        let room = stream::room(&self.model, &request).saturating_sub(estimate(step.input));
+        let room = self.room(step, grant);
         Loading { resources, snapshot: self.snapshot, agent, person, grant, message: step.input, room }
     }
 
@@ -191,8 +230,13 @@ impl<'w> Setup<'w> {
             {
                 self.system = text.into();
             }
+            self.preface = match &earlier.preface {
+                Some(hash) => shelf(run).text(hash).await?.unwrap_or_default(),
+                None => String::new(),
+            };
             return Ok(());
         }
+        Box::pin(self.pick_tools(&run.resources, &run.earlier, step)).await;
         self.load(&run.resources, &run.info.agent, &run.log.person(), step).await?;
         expose(self.loaded.as_deref(), &run.exposure);
         run.note_versions(
@@ -200,8 +244,7 @@ impl<'w> Setup<'w> {
             [],
         );
         let prompt = skillwire_catalog::hash(self.system.as_bytes());
-        let is_ranked = step.catalogue.is_some_and(|shortlist| !shortlist.ranking.is_empty());
-        if self.loaded.is_some() || step.instructions.is_some() || is_ranked {
+        if (self.loaded.is_some() && !step.is_chat) || step.instructions.is_some() {
             run.log.keep_private_prompt(&prompt, &self.system);
         } else {
             run.log.keep_text(&prompt, &self.system);
@@ -209,6 +252,7 @@ impl<'w> Setup<'w> {
         let call = StepSetup {
             model: self.model.name().to_owned(),
             prompt,
+            preface: (!self.preface.is_empty()).then(|| stream::keep_prompt(run, &self.preface)),
             tools: self.grant.names(),
             withheld: std::mem::take(&mut self.withheld),
             loaded: self.loaded.take(),
@@ -223,7 +267,11 @@ impl<'w> Setup<'w> {
             step.files,
             Some(call),
         )
-        .await
+        .await?;
+        if let Some(tools) = self.grant.shown() {
+            run.log.record(RunEvent::ToolsShown { step: step.path.clone(), tools: tools.to_vec() });
+        }
+        Ok(())
     }
 
     /// A delegate or a worker that names no model keeps this one: work that began on a local model must not move to

@@ -2,74 +2,82 @@
 
 use std::future::poll_fn;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use skillwire_models::{ChatRequest, Model, ModelError, Reply};
-use skillwire_protocol::{RunEvent, StepPath, Usage};
+use skillwire_protocol::{RequestFacts, RunEvent, StepPath, ToolSpec, Usage, to_json};
+use skillwire_tools::READ_PROCESS;
 use tokio::time::{Instant, Sleep, sleep_until};
 use tracing::Instrument;
 
-use super::transcript::{Transcript, estimate};
 use crate::run::RunContext;
 
 /// The first text goes out at once, and the rest at most this often: about once a screen refresh.
 const TOKEN_INTERVAL: Duration = Duration::from_millis(16);
-const MOST_RESERVED_FOR_REPLY: u32 = 4096;
 
-/// Asks the model, with as much of the transcript as its context holds.
+/// Asks the model, and records the call. A summary is not passed on while it is written.
 pub async fn ask(
     run: &RunContext,
     step: &StepPath,
     model: &Model,
-    request: ChatRequest<'_>,
-    transcript: &mut Transcript,
+    request: &ChatRequest<'_>,
+    facts: RequestFacts,
 ) -> Result<Reply, ModelError> {
-    // Before anything is cut, since half a key would not be recognised.
-    transcript.hide_keys(&run.snapshot.redactor);
-    transcript.fit(room(model, &request));
-    loop {
-        let began = Instant::now();
-        let result =
-            stream(run, step, model, &ChatRequest { messages: transcript.messages(), ..request }).await;
-        let usage = match result {
-            // A refusal is billed like any other reply.
-            Ok(Reply { usage, .. }) | Err(ModelError::Declined { usage, .. }) => usage,
-            Err(_) => Usage::default(),
-        };
-        run.resources.daily_tokens.add(usage);
-        run.log.record(RunEvent::ModelCalled {
-            step: step.clone(),
-            model: model.name().to_owned(),
-            duration_ms: began.elapsed().as_millis() as u64,
-            usage,
-            ok: result.is_ok(),
-        });
-        // Sizes here are estimates, and the provider knows better.
-        if !(matches!(result, Err(ModelError::ContextOverflow { .. }))
-            && transcript.fit(transcript.size() / 2))
-        {
-            return result;
-        }
-    }
+    let began = Instant::now();
+    let result = match facts.summarising {
+        Some(_) => model.chat(request, &mut |_| {}).await,
+        None => stream(run, step, model, request).await,
+    };
+    let usage = match result {
+        // A refusal is billed like any other reply.
+        Ok(Reply { usage, .. }) | Err(ModelError::Declined { usage, .. }) => usage,
+        Err(_) => Usage::default(),
+    };
+    run.resources.daily_budget.add(usage);
+    let ChatRequest { temperature, max_tokens, .. } = *request;
+    run.log.record(RunEvent::ModelCalled {
+        step: step.clone(),
+        model: model.name().to_owned(),
+        duration_ms: began.elapsed().as_millis() as u64,
+        usage,
+        ok: result.is_ok(),
+        request: Some(RequestFacts { temperature, max_tokens, history_at: run.earlier.at, ..facts }.into()),
+    });
+    result
 }
 
-/// The tokens that are left for messages, beside the prompt, the tools and the reply.
-pub fn room(model: &Model, request: &ChatRequest<'_>) -> usize {
-    let window = model.context_window();
-    let reply_room = request.max_tokens.unwrap_or(MOST_RESERVED_FOR_REPLY.min(window / 4)).min(window / 2);
-    let tools: usize =
-        request.tools.iter().map(|tool| estimate(&tool.description) + schema_size(&tool.parameters)).sum();
-    ((window - reply_room) as usize).saturating_sub(estimate(request.system) + tools)
+/// Keeps a text of a request with the conversation, and gives its hash.
+pub fn keep_prompt(run: &RunContext, text: &str) -> String {
+    let hash = skillwire_catalog::hash(text.as_bytes());
+    run.log.keep_private_prompt(&hash, &text.into());
+    hash
 }
 
-fn schema_size(schema: &serde_json::Value) -> usize {
-    match schema {
-        serde_json::Value::Object(fields) => {
-            fields.iter().map(|(key, value)| estimate(key) + schema_size(value)).sum()
+/// The tools that a step was last shown. Most of its requests have the same.
+#[derive(Default)]
+pub struct ToolsOnRecord {
+    specs: Vec<Arc<ToolSpec>>,
+    hash: Option<String>,
+}
+
+impl ToolsOnRecord {
+    /// The hash under which these are kept.
+    pub fn keep(&mut self, run: &RunContext, specs: &[Arc<ToolSpec>]) -> Option<String> {
+        if !self.specs.iter().map(Arc::as_ptr).eq(specs.iter().map(Arc::as_ptr)) {
+            let json = to_json(&specs.iter().map(Arc::as_ref).collect::<Vec<_>>());
+            // The description of that tool lists the conversation's commands.
+            let hash = if specs.iter().any(|spec| spec.name == READ_PROCESS) {
+                keep_prompt(run, &run.snapshot.redactor.text(json))
+            } else {
+                let hash = skillwire_catalog::hash(json.as_bytes());
+                run.log.keep_text(&hash, &json.into());
+                hash
+            };
+            *self = Self { specs: specs.to_vec(), hash: Some(hash).filter(|_| !specs.is_empty()) };
         }
-        serde_json::Value::Array(items) => items.iter().map(schema_size).sum(),
-        other => other.as_str().map_or(1, estimate),
+        self.hash.clone()
     }
 }
 

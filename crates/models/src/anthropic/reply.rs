@@ -6,6 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::THINKING;
+use skillwire_protocol::Usage;
+
 use crate::{
     draft::{Draft, append, list},
     http::{Fault, Refusal},
@@ -71,7 +73,7 @@ pub(crate) fn decode(data: &str, draft: &mut Draft) -> Result<(), Fault> {
 
 /// Counts are running totals, and `input_tokens` leaves out what went through the cache.
 fn count(counts: &Counts, draft: &mut Draft) {
-    let usage = draft.usage.get_or_insert_default();
+    let usage = draft.usage.get_or_insert(Usage::unpriced(0, 0));
     let input = [counts.input_tokens, counts.cache_creation_input_tokens, counts.cache_read_input_tokens];
     usage.input_tokens = usage.input_tokens.max(input.into_iter().flatten().fold(0, u64::saturating_add));
     usage.cached_input_tokens = counts.cache_read_input_tokens.unwrap_or(usage.cached_input_tokens);

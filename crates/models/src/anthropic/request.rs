@@ -111,9 +111,11 @@ impl<'a> Body<'a> {
         let mut system: Vec<_> = text(request.instructions()).map(Cacheable::from).into_iter().collect();
         let mut messages = turns(call)?;
 
-        // The cache holds prefixes, in the order tools, system, messages. Writing to it costs extra, so the
-        // messages are only marked when the conversation is likely to go on.
-        cache_up_to(&mut tools);
+        // The cache holds prefixes, in the order tools, system, messages, and a request may mark four. Writing to it
+        // costs extra, so the last message is only marked when the conversation is likely to go on.
+        if request.settled == [0, 0] {
+            cache_up_to(&mut tools);
+        }
         cache_up_to(&mut system);
         let goes_on = !tools.is_empty() || messages.len() > 1;
         if let Some(last) = messages.last_mut().filter(|_| goes_on) {
@@ -157,7 +159,10 @@ fn cache_up_to<T>(parts: &mut [Cacheable<T>]) {
 /// Neighbours of one role are joined, since the results of parallel calls must share a message.
 fn turns(call: Call<'_>) -> serde_json::Result<Vec<Turn<'_>>> {
     let mut turns: Vec<Turn> = Vec::new();
-    for message in call.request.messages {
+    for (at, message) in call.request.messages.iter().enumerate() {
+        if let Some(last) = turns.last_mut().filter(|_| call.request.settled.contains(&at)) {
+            cache_up_to(&mut last.content);
+        }
         let (role, blocks) = blocks(call, message)?;
         let blocks = blocks.into_iter().map(Cacheable::from);
         match turns.last_mut() {

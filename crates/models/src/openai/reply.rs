@@ -15,7 +15,7 @@ use crate::{
 struct Chunk<'a> {
     #[serde(borrow)]
     choices: Option<Vec<Choice<'a>>>,
-    usage: Option<Counts>,
+    usage: Option<Box<Counts>>,
     error: Option<Box<Value>>,
 }
 
@@ -73,6 +73,14 @@ struct Counts {
     completion_tokens: Option<u64>,
     total_tokens: Option<u64>,
     prompt_tokens_details: Option<PromptDetails>,
+    /// In dollars, from OpenRouter and some gateways. Others put something else under this name.
+    #[serde(default)]
+    cost: Value,
+    #[serde(default)]
+    cost_details: Value,
+    /// With the user's own key at OpenRouter, `cost` is only its fee.
+    #[serde(default)]
+    is_byok: Value,
 }
 
 #[derive(Deserialize, Default)]
@@ -97,16 +105,26 @@ pub(crate) fn decode(data: &str, draft: &mut Draft) -> Result<(), Fault> {
         completion_tokens,
         total_tokens,
         prompt_tokens_details,
-    }) = chunk.usage
+        cost,
+        cost_details,
+        is_byok,
+    }) = chunk.usage.map(|counts| *counts)
     {
         // Gemini counts reasoning in the total only.
         let beyond_prompt = total_tokens.unwrap_or(0).saturating_sub(input_tokens);
         let details = prompt_tokens_details.unwrap_or_default();
+        let upstream =
+            if is_byok == true { cost_details["upstream_inference_cost"].as_f64() } else { Some(0.0) };
         draft.usage = Some(Usage {
             input_tokens,
             output_tokens: completion_tokens.unwrap_or(0).max(beyond_prompt),
             cached_input_tokens: details.cached_tokens.unwrap_or(0),
             cache_write_tokens: details.cache_write_tokens.unwrap_or(0),
+            cost_usd: cost
+                .as_f64()
+                .zip(upstream)
+                .map(|(own, upstream)| own + upstream)
+                .filter(|usd| *usd >= 0.0),
         });
     }
     let Some(choice) = chunk.choices.into_iter().flatten().next() else { return Ok(()) };

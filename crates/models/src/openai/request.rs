@@ -97,9 +97,17 @@ impl<'a> Body<'a> {
 /// the last of them.
 fn turns(call: Call<'_>) -> Vec<Turn<'_>> {
     let messages = call.request.messages;
-    let (mut turns, mut files) = (Vec::with_capacity(messages.len()), Vec::new());
+    let (mut turns, mut files) = (Vec::<Turn>::with_capacity(messages.len()), Vec::new());
     for (at, message) in messages.iter().enumerate() {
-        turns.push(turn(call, message));
+        let turn = turn(call, message);
+        match (turns.last_mut(), turn) {
+            // The templates of models with no tools want the roles to take turns.
+            (
+                Some(Turn { role: "user", content: Parts::Text(earlier), .. }),
+                Turn { role: "user", content: Parts::Text(text), .. },
+            ) => earlier.to_mut().extend(["\n\n", &text]),
+            (_, turn) => turns.push(turn),
+        }
         if let Message::Tool { call: id, output, .. } = message {
             files.extend(output.files().flat_map(|file| Part::from_tool(id, file, call.provider)));
         }
@@ -124,6 +132,10 @@ fn turn<'a>(call: Call<'a>, message: &'a Message) -> Turn<'a> {
     match message {
         Message::User(content) => {
             Turn { role: "user", content: Parts::of(content, call.provider), ..Turn::default() }
+        }
+        _ if !call.calls_tools => {
+            let (role, prose) = message.as_prose();
+            Turn { role, content: Parts::Text(prose), ..Turn::default() }
         }
         Message::Tool { call, .. } => Turn { tool_call_id: Some(call), ..plain("tool") },
         Message::Assistant { calls, .. } => Turn {

@@ -38,7 +38,7 @@ async fn a_tool_round_keeps_its_thinking_and_marks_the_cache() {
     let reply = ask(&model).await.unwrap();
     assert_eq!(
         reply.usage,
-        Usage { input_tokens: 124, output_tokens: 9, cached_input_tokens: 100, cache_write_tokens: 20 }
+        Usage { cached_input_tokens: 100, cache_write_tokens: 20, ..Usage::unpriced(124, 9) }
     );
     let (messages, tools) = (after(reply), weather_tool());
     let request = ChatRequest {

@@ -33,7 +33,7 @@ async fn recorded_streams_give_their_call_and_counts() {
         assert_eq!(serde_json::from_str::<Value>(arguments).unwrap(), json!({ "city": "Paris" }));
         assert_eq!(
             reply.usage,
-            Usage { input_tokens, output_tokens, cached_input_tokens, cache_write_tokens: 0 }
+            Usage { cached_input_tokens, ..Usage::unpriced(input_tokens, output_tokens) }
         );
     }
 }
@@ -157,7 +157,7 @@ async fn a_server_that_neither_streams_nor_counts_still_works() {
         json!({ "choices": [{ "message": { "content": "twelve bytes" }, "finish_reason": "length" }] });
     let reply = reply_to(Answer::status(200, &whole.to_string())).await;
     assert_eq!((reply.text.as_str(), reply.truncated), ("twelve bytes", true));
-    assert_eq!(reply.usage, Usage { input_tokens: 1, output_tokens: 3, ..Usage::default() });
+    assert_eq!(reply.usage, Usage::unpriced(1, 3));
 }
 
 #[tokio::test]

@@ -15,6 +15,10 @@ pub enum Builtin {
         rest: String,
     },
     NewSession,
+    /// `/compact`, with what the summary is to keep above all.
+    Compact {
+        focus: String,
+    },
     /// A built-in command with arguments that it does not take. `command` is how to write it.
     Usage {
         command: &'static str,
@@ -27,6 +31,7 @@ impl Builtin {
         let rest = rest.trim_start().to_owned();
         Some(match (name, first.to_lowercase().as_str()) {
             ("help", _) => Self::Help,
+            ("compact", _) => Self::Compact { focus: arguments.to_owned() },
             ("skills", _) => Self::Skills { filter: arguments.to_owned() },
             ("skill", "") => Self::Usage { command: "/skill NAME" },
             ("skill", "list") => Self::Skills { filter: rest },
@@ -44,6 +49,7 @@ pub fn builtin_commands() -> Vec<CommandInfo> {
         ("help", "Show the commands"),
         ("skills", "List the skills, or those that match a word"),
         ("skill", "Pin a skill for this conversation: /skill NAME"),
+        ("compact", "Summarise the conversation so far, to make room"),
         ("session", "Start a new conversation: /session --new"),
     ]
     .map(|(name, description)| CommandInfo { name: name.into(), description: description.into(), path: None })

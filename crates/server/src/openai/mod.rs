@@ -14,7 +14,7 @@ use axum::{Extension, Json};
 use futures_util::StreamExt;
 use serde_json::{Value, json};
 use skillwire_engine::{AnswerStream, Engine, Started};
-use skillwire_protocol::{ApiError, Run, RunEvent, RunRecord, RunStatus, Usage};
+use skillwire_protocol::{ApiError, Run, RunRecord, RunStatus, Usage};
 use tokio::sync::mpsc;
 
 use crate::error::Failure;
@@ -95,7 +95,7 @@ struct Completion {
     model: String,
     created: u64,
     stopped: bool,
-    /// The `step.notice` events so far.
+    /// The events so far that the client has to be told of.
     notices: Vec<Arc<RunRecord>>,
 }
 
@@ -135,7 +135,7 @@ impl Completion {
     /// The text that the event adds to the answer.
     fn take(&mut self, answer: &mut AnswerStream, record: Arc<RunRecord>) -> Option<String> {
         let text = answer.take(&record.event);
-        self.notices.extend(matches!(record.event, RunEvent::Notice { .. }).then_some(record));
+        self.notices.extend(skillwire_engine::notice(&record.event).map(|_| record));
         text
     }
 

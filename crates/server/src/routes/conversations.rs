@@ -4,7 +4,10 @@ use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::StatusCode;
 use serde::Deserialize;
-use skillwire_protocol::{Conversation, ConversationChange, ConversationDetail, ConversationList};
+use skillwire_engine::Explainer;
+use skillwire_protocol::{
+    Conversation, ConversationChange, ConversationDetail, ConversationList, StayingSkill,
+};
 use utoipa::IntoParams;
 
 use super::{Routes, routes};
@@ -17,6 +20,7 @@ pub fn routes() -> Routes {
     routes![
         list_conversations: Read,
         get_conversation: Read,
+        staying_skill: Read,
         rename_conversation: Manage,
         delete_conversation: Manage,
     ]
@@ -49,6 +53,12 @@ async fn get_conversation(
     Query(page): Query<Earlier>,
 ) -> Answer<ConversationDetail> {
     Ok(Json(server.conversations.get(&id, page.before.as_deref()).await?))
+}
+
+/// The skill that stays for the conversation's next message.
+#[utoipa::path(get, path = "/api/conversations/{id}/skill", responses((status = OK, body = StayingSkill)))]
+async fn staying_skill(server: State, Path(id): Path<String>) -> Answer<StayingSkill> {
+    Ok(Json(StayingSkill { skill: Explainer::new(&server.engine).staying(&id).await? }))
 }
 
 #[utoipa::path(patch, path = "/api/conversations/{id}", responses((status = OK, body = Conversation)))]

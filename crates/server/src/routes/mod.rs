@@ -17,6 +17,7 @@ mod previews;
 mod processes;
 mod runs;
 mod skills;
+mod spending;
 mod system;
 mod table;
 
@@ -56,6 +57,7 @@ fn all() -> impl Iterator<Item = Route> {
         dependents::routes,
         journal::routes,
         runs::routes,
+        spending::routes,
         processes::routes,
         files::routes,
         changes::routes,

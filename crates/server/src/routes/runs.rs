@@ -8,10 +8,10 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use serde::Deserialize;
-use skillwire_engine::{EngineError, Explainer};
+use skillwire_engine::{EngineError, Explainer, Exporter};
 use skillwire_protocol::{
     Explanation, Progress, ResumeRequest, Run, RunDetail, RunExport, RunList, RunRecord, RunRequest,
-    RunStatus, SkillUsage, StateEvent,
+    RunStatus, SentRequest, SkillUsage, StateEvent,
 };
 use skillwire_store::RunFilter;
 use tokio::sync::{broadcast, mpsc};
@@ -28,6 +28,7 @@ pub fn routes() -> Routes {
         get_run: Read,
         follow_run: Read,
         export_run: Read,
+        get_request: Read,
         why: Read,
         skill_usage: Read,
         cancel_run: Chat,
@@ -148,10 +149,16 @@ async fn follow_run(
     Ok(stream(server, caller, so_far, events, progress))
 }
 
-/// The run with the exact files and prompts that it used.
+/// The run with the exact files that it used, and each request to a model.
 #[utoipa::path(get, path = "/api/runs/{id}/export", responses((status = OK, body = RunExport)))]
 async fn export_run(server: State, Path(id): Path<String>) -> Answer<RunExport> {
-    Ok(Json(server.engine.export(&id).await?))
+    Ok(Json(Exporter::new(&server.engine).export(&id).await?))
+}
+
+/// One request to a model, as it was sent. `n` is the number of its `model.called` event.
+#[utoipa::path(get, path = "/api/runs/{id}/requests/{n}", responses((status = OK, body = SentRequest)))]
+async fn get_request(server: State, Path((id, n)): Path<(String, u32)>) -> Answer<SentRequest> {
+    Ok(Json(Exporter::new(&server.engine).request(&id, n).await?))
 }
 
 /// Why the run used this skill, or why not.

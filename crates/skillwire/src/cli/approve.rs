@@ -8,7 +8,7 @@ use crate::terminal::harmless;
 
 /// The person's answer, or `None` if the input ends first.
 pub fn ask(approval: &Approval) -> io::Result<Option<Decision>> {
-    let Approval { kind, preview, options, skill, .. } = approval;
+    let Approval { kind, preview, options, skill, stage, .. } = approval;
     eprintln!("\n{}\n{}", harmless(&preview.title), harmless(&preview.text));
     options.iter().for_each(|option| eprintln!("  - {}", harmless(option)));
     let yes = Decision { decision: Verdict::Approve, scope: None, reason: None, text: None };
@@ -16,9 +16,12 @@ pub fn ask(approval: &Approval) -> io::Result<Option<Decision>> {
         return Ok(line("Your answer: ")?.map(|text| Decision { text: Some(text), ..yes }));
     }
     let can_stand = *kind == ApprovalKind::Call;
-    let has_skill = skill.is_some();
+    let has_owner = skill.is_some() || stage.is_some();
     let prompt = match kind {
-        ApprovalKind::Call if has_skill => {
+        ApprovalKind::Call if stage.is_some() => {
+            "Approve? [y]es, [n]o, for this [c]onversation, [a]lways for this stage: "
+        }
+        ApprovalKind::Call if has_owner => {
             "Approve? [y]es, [n]o, for this [c]onversation, [a]lways for this skill: "
         }
         ApprovalKind::Call => "Approve? [y]es, [n]o, for this [c]onversation: ",
@@ -29,7 +32,7 @@ pub fn ask(approval: &Approval) -> io::Result<Option<Decision>> {
         return Ok(match answer.to_lowercase().as_str() {
             "y" | "yes" => Some(yes),
             "c" if can_stand => Some(Decision { scope: Some(ApprovalScope::Conversation), ..yes }),
-            "a" | "always" if can_stand && has_skill => {
+            "a" | "always" if can_stand && has_owner => {
                 Some(Decision { scope: Some(ApprovalScope::Always), ..yes })
             }
             "r" if *kind == ApprovalKind::Review => {

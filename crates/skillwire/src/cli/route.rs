@@ -30,7 +30,7 @@ pub struct Args {
 pub async fn execute(environment: Environment, args: Args) -> Result<ExitCode> {
     let Args { message, limit, prompt, agent, json } = args;
     let request =
-        RouteRequest { message, limit: Some(limit), conversation: None, agent, prompt: Some(prompt) };
+        RouteRequest { message, limit: Some(limit), agent, prompt: Some(prompt), ..RouteRequest::default() };
     let client = Client::connect(environment).await?;
     let answer = ask(&client, &request).await;
     client.close().await;
@@ -72,7 +72,7 @@ fn describe(answer: &RouteAnswer) -> Result<String> {
     if ranking_decides(answer) && answer.index != IndexState::Ready && !answer.candidates.is_empty() {
         text.push_str("\n\nRanked by words alone: the sentence encoder is off, missing or still indexing.");
     }
-    if let Some(PromptPreview { model, system, message, tools, withheld, loaded }) = &answer.prompt {
+    if let Some(PromptPreview { model, system, preface, message, tools, withheld, loaded }) = &answer.prompt {
         let names: Vec<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
         write!(
             text,
@@ -86,7 +86,7 @@ fn describe(answer: &RouteAnswer) -> Result<String> {
             write!(text, "\nLoaded: {} (about {} tokens)", part.strategy, part.tokens)?;
             part.withheld.iter().chain(&part.note).try_for_each(|remark| write!(text, " {remark}"))?;
         }
-        write!(text, "\n\n--- system ---\n{system}\n\n--- user ---\n{message}")?;
+        write!(text, "\n\n--- system ---\n{system}\n\n--- user ---\n{preface}{message}")?;
     }
     Ok(format!("{}\n", text.trim_end()))
 }

@@ -73,17 +73,19 @@ fn dependencies_point_one_way() {
 }
 
 /// The engine's modules. Each may import only those before it.
-const ENGINE_LAYERS: [&str; 11] = [
+const ENGINE_LAYERS: [&str; 13] = [
     "error",
     "budget",
     "client_history",
     "record",
     "run",
+    "transcript",
     "step",
     "pipeline",
     "plan",
     "lifecycle",
     "explain",
+    "export",
     "answer",
 ];
 

@@ -116,7 +116,7 @@ async fn images_reach_the_model_also_after_an_approval_and_in_later_turns() {
     let run = app.decide(json!({ "decision": "approve" })).await;
     assert_eq!(download(&app, &events(&run, "tool.finished")[0]["files"][0]["id"]).await, png());
     app.run(json!({ "message": "/code and now?", "conversation": "c" })).await;
-    assert_eq!(model.requests().iter().map(images).collect::<Vec<_>>(), [1, 2, 2, 1]);
+    assert_eq!(model.requests().iter().map(images).collect::<Vec<_>>(), [1, 2, 2, 2]);
 }
 
 #[tokio::test]

@@ -23,7 +23,7 @@ async fn a_message_that_needs_no_skill_costs_one_call() {
     assert_eq!(run["output"], "assistant(hello)");
     assert!(run["usage"]["output_tokens"].as_u64() > Some(0));
     let [request] = &model.requests()[..] else { panic!("expected one request") };
-    assert!(request.tools().contains(&"activate_skill".into()) && request.system().contains("- planner: "));
+    assert!(request.tools().contains(&"activate_skill".into()) && request.preface().contains("- planner: "));
     assert_eq!(request.system().matches("# Skill: ").count(), 1, "bodies enter only on activation");
 }
 
@@ -161,7 +161,10 @@ async fn a_conversation_survives_a_restart_and_is_the_models_history() {
     app.run(json!({ "message": "and a roof", "conversation": "c" })).await;
     let messages = model.requests()[1].body["messages"].as_array().unwrap().clone();
     let said: Vec<&str> = messages[1..].iter().map(|message| text(&message["content"])).collect();
-    assert_eq!(said, ["/plan a shed", "planner(a shed)", "and a roof"]);
+    assert!(
+        matches!(said[..], ["a shed", "planner(a shed)", last] if last.ends_with("and a roof")),
+        "{said:?}"
+    );
 
     assert_eq!(app.get("/api/conversations/c").await["runs"].as_array().unwrap().len(), 3);
     app.ok("PATCH", "/api/conversations/c", json!({ "title": "100% shed" })).await;
@@ -243,10 +246,10 @@ async fn the_prompt_has_its_parts_in_order_and_follows_edits() {
     let app = home.start().await;
     app.ok("PUT", "/api/directives", json!({ "content": "Never guess." })).await;
     app.chat("hello").await;
-    let system = model.requests()[0].system();
+    let prompt = model.requests()[0].prompt();
     let places = ["Never guess.", "Use tabs.", "Be kind.", "# Skill: assistant", "- planner: "]
-        .map(|part| system.find(part));
-    assert!(places.is_sorted() && places[0].is_some(), "{system}");
+        .map(|part| prompt.find(part));
+    assert!(places.is_sorted() && places[0].is_some(), "{prompt}");
     let stale = json!({ "content": "x", "hash": "of an older version" });
     assert_eq!(app.send("PUT", "/api/directives", stale).await.0, 409);
 }

@@ -18,7 +18,7 @@ fn loaded(run: &Value) -> &Value {
 }
 
 fn saw_readme(model: &ScriptedModel) -> bool {
-    model.requests().last().unwrap().system().contains(README)
+    model.requests().last().unwrap().has(README)
 }
 
 #[tokio::test]
@@ -34,7 +34,7 @@ async fn it_loads_however_the_skill_became_active() {
             [_] => Answer::call("activate_skill", json!({ "name": "docs" })),
             [.., last] => Answer::text(last),
         },
-        _ => Answer::text(request.system()),
+        _ => Answer::text(request.system() + &request.preface()),
     })
     .await;
     reader(&home, "docs", "");
@@ -70,10 +70,10 @@ async fn the_preview_is_the_prompt_with_context_between_the_skill_and_the_catalo
     let printed = home.cli(&["route", "hello", "--prompt"]).await;
     assert!(printed.stdout.contains("Loaded: Documentation (about "), "{printed:?}");
     home.start().await.chat("hello").await;
-    let system = model.requests()[0].system();
-    assert!(printed.stdout.contains(&system));
-    let places = ["# Skill: all", "# Context: Documentation", "# Memory: HistoricalTasks", "# Other skills"];
-    assert!(places.map(|heading| system.find(heading).unwrap()).is_sorted());
+    let request = &model.requests()[0];
+    assert!(printed.stdout.contains(&request.system()) && printed.stdout.contains(&request.preface()));
+    let places = ["# Skill: all", "# Context: Documentation", "# Memory: HistoricalTasks", "# Skills"];
+    assert!(places.map(|heading| request.prompt().find(heading).unwrap()).is_sorted());
 }
 
 #[tokio::test]
@@ -115,7 +115,7 @@ async fn it_keeps_to_the_budget_and_to_the_window() {
         let parts = events(&run, "step.started")[0]["call"]["loaded"].as_array().unwrap();
         let total: u64 = parts.iter().map(|part| part["tokens"].as_u64().unwrap()).sum();
         assert!(tokens.contains(&total) && parts.iter().all(|part| part["truncated"] == true), "{parts:?}");
-        assert!(model.requests().last().unwrap().system().len() as u64 <= total * 3 + 200);
+        assert!(model.requests().last().unwrap().preface().len() as u64 <= total * 3 + 200);
     }
 }
 

@@ -42,23 +42,23 @@ async fn a_later_turn_that_is_running_stops_for_good() {
     let start = async |message: &str, conversation: &str| {
         app.post("/api/runs", json!({ "message": message, "conversation": conversation })).await
     };
-    let earlier = start("/code earlier", "c").await;
     let edited = say(&app, "/plan one").await;
     let later = start("/code later", "c").await;
+    let in_line = start("/code in-line", "c").await;
     let elsewhere = start("/code elsewhere", "d").await;
-    model.received(4).await;
+    model.received(3).await;
 
     assert_eq!(edit(&app, &edited, "/plan two").await["output"], "planner(two)");
     gate.open();
-    for (run, status) in [(&earlier, "done"), (&later, "cancelled"), (&elsewhere, "done")] {
+    for (run, status) in [(&later, "cancelled"), (&in_line, "cancelled"), (&elsewhere, "done")] {
         assert_eq!(app.stopped(run).await["status"], status);
     }
     let (status, refusal) =
         app.send("POST", &format!("/api/runs/{}/resume", text(&later["id"])), Value::Null).await;
     assert_eq!(status, 409);
     assert_mentions(&refusal["error"], "replaced");
-    let written = ["earlier", "later", "elsewhere"].map(|name| home.path("workspace").join(name).exists());
-    assert_eq!(written, [true, false, true]);
+    let written = ["later", "in-line", "elsewhere"].map(|name| home.path("workspace").join(name).exists());
+    assert_eq!(written, [false, false, true]);
 }
 
 #[tokio::test]

@@ -15,6 +15,8 @@ mod cli;
 mod cluster;
 mod configuration;
 mod context;
+mod conversations;
+mod costs;
 mod cut_replies;
 mod dependents;
 mod discord;
@@ -38,6 +40,8 @@ mod keys;
 mod long_results;
 mod managing;
 mod manual;
+#[cfg(unix)]
+mod many_tools;
 #[cfg(unix)]
 mod mcp_client;
 mod mcp_server;

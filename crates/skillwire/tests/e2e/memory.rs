@@ -14,7 +14,7 @@ async fn remembering(config: &str) -> (Home, ScriptedModel) {
             call_then_report(request, tool, serde_json::from_str(arguments).unwrap())
         }
         "planner" => Answer::text(format!("A plan for {}", request.last_user())),
-        _ => Answer::text(request.system().split_once("# Memory: ").map_or("nothing", |(_, memory)| memory)),
+        _ => Answer::text(request.preface().split_once("# Memory: ").map_or("nothing", |(_, memory)| memory)),
     })
     .await;
     skill(&home, "do", "tools: [filesystem, code_execution, todo]");
@@ -36,7 +36,7 @@ async fn write(app: &App, path: &str, content: &str) {
 /// What would be recalled, with no run that would be remembered in turn.
 async fn recall(app: &App, message: &str, agent: &str) -> String {
     let answer = app.post("/api/route", json!({ "message": message, "agent": agent, "prompt": true })).await;
-    text(&answer["prompt"]["system"]).split_once("# Memory: ").unwrap_or_default().1.to_owned()
+    text(&answer["prompt"]["preface"]).split_once("# Memory: ").unwrap_or_default().1.to_owned()
 }
 
 #[track_caller]
@@ -172,7 +172,7 @@ async fn deleting_a_conversation_deletes_its_memories_and_its_loaded_prompts() {
     let app = home.start().await;
     write(&app, "a.txt", "heron").await;
     let run = app.run(json!({ "message": "/recentartifacts go", "conversation": "work" })).await;
-    let hash = text(&events(&run, "step.started")[0]["call"]["prompt"]);
+    let hash = text(&events(&run, "step.started")[0]["call"]["preface"]);
     assert_mentions(
         &app.get(&format!("/api/runs/{}/export", text(&run["id"]))).await["texts"][hash],
         "heron",
@@ -193,8 +193,9 @@ async fn a_clients_system_message_and_a_ranked_shortlist_go_with_their_conversat
     app.post("/v1/chat/completions", json!({ "model": "skill/planner", "messages": messages })).await;
     let given = app.stopped(&app.get("/api/runs").await["runs"][0]).await;
     let mut hashes = Vec::new();
-    for (run, part) in [(given, "The heron"), (app.chat("summarize this text").await, "- summarizer:")] {
-        let hash = text(&events(&run, "step.started")[0]["call"]["prompt"]).to_owned();
+    let ranked = app.chat("summarize this text").await;
+    for (run, field, part) in [(given, "prompt", "The heron"), (ranked, "preface", "- summarizer:")] {
+        let hash = text(&events(&run, "step.started")[0]["call"][field]).to_owned();
         assert_mentions(
             &app.get(&format!("/api/runs/{}/export", text(&run["id"]))).await["texts"][&hash],
             part,

@@ -132,7 +132,7 @@ async fn a_branch_takes_only_a_label_that_can_mean_nothing_else() {
     assert_mentions(&failed["error"], "not one of safe, unsafe");
     assert_eq!(
         failed["usage"],
-        json!({ "input_tokens": 20, "output_tokens": 10, "cached_input_tokens": 0, "cache_write_tokens": 0 })
+        json!({ "input_tokens": 20, "output_tokens": 10, "cached_input_tokens": 0, "cache_write_tokens": 0, "cost_usd": null })
     );
 }
 

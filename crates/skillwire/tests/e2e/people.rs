@@ -127,7 +127,7 @@ async fn runs_and_approvals_record_who_acted() {
 fn remember(request: &Recorded) -> Answer {
     match &*speaker(request) {
         "recall" => {
-            Answer::text(request.system().split_once("# Memory: ").map_or("nothing", |(_, memory)| memory))
+            Answer::text(request.preface().split_once("# Memory: ").map_or("nothing", |(_, memory)| memory))
         }
         _ => write_note(request),
     }
@@ -213,6 +213,6 @@ async fn the_users_behind_one_openai_client_have_memories_of_their_own() {
         )
         .await;
     }
-    let recalls = |request: &Recorded| request.system().contains("a private plan");
+    let recalls = |request: &Recorded| request.preface().contains("a private plan");
     assert_eq!(model.requests().iter().map(recalls).collect::<Vec<_>>(), [false, false, true]);
 }

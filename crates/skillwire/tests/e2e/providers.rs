@@ -23,7 +23,7 @@ async fn a_tool_round_works_in_both_protocols() {
         assert_mentions(&run["output"], "buy milk");
         assert_eq!(
             run["usage"],
-            json!({ "input_tokens": 20, "output_tokens": 10, "cached_input_tokens": 0, "cache_write_tokens": 0 }),
+            json!({ "input_tokens": 20, "output_tokens": 10, "cached_input_tokens": 0, "cache_write_tokens": 0, "cost_usd": null }),
             "{kind}"
         );
         assert!(

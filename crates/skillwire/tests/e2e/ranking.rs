@@ -103,15 +103,16 @@ async fn the_model_sees_a_shortlist_that_follows_the_conversation() {
     for (message, best) in
         [("umbrella?", "- sky: "), ("/ledger February", ""), ("now do the same for March", "- ledger: ")]
     {
-        app.run(json!({ "message": message, "conversation": "c" })).await;
-        let system = model.requests().pop().unwrap().system();
-        let lines: Vec<_> = system
+        app.run(json!({ "message": message, "conversation": "c", "leave_skill": true })).await;
+        let preface = model.requests().pop().unwrap().preface();
+        let lines: Vec<_> = preface
             .lines()
             .filter(|line| ["- sky", "- ledger", "- filler"].iter().any(|id| line.starts_with(id)))
             .collect();
         assert!(
-            best.is_empty() || (lines[0].starts_with(best) && lines.len() <= 3 && !system.contains("SECRET")),
-            "{system}"
+            best.is_empty()
+                || (lines[0].starts_with(best) && lines.len() <= 3 && !preface.contains("SECRET")),
+            "{preface}"
         );
     }
 }

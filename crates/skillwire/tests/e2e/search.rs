@@ -102,7 +102,10 @@ async fn assert_agrees_with_reading_all(app: &App) {
             "tokens": tokens.filter_map(Value::as_u64).sum::<u64>(),
             "last_used": own[0]["created_at"],
         });
-        assert_eq!(app.get(&format!("/api/skills/{name}/usage")).await, expected);
+        let mut usage = app.get(&format!("/api/skills/{name}/usage")).await;
+        // Spending outlasts deleted runs.
+        usage.as_object_mut().unwrap().remove("spending");
+        assert_eq!(usage, expected);
     }
 }
 

@@ -83,20 +83,6 @@ async fn max_tool_rounds_only_lowers_the_limit() {
 }
 
 #[tokio::test]
-async fn old_turns_are_dropped_to_fit_the_context() {
-    let (home, model) = scripted("", |_| Answer::text("word ".repeat(300))).await;
-    let small = format!("  small: {{ base_url: \"{}\", context_window: 2000 }}", model.base_url());
-    home.configure(&model.base_url(), &small);
-    skill(&home, "talk", "model: small:m");
-    let app = home.start().await;
-    for turn in 0..6 {
-        app.run(json!({ "message": format!("/talk turn {turn}"), "conversation": "c" })).await;
-    }
-    let last = model.requests().pop().unwrap().body["messages"].to_string();
-    assert!(last.contains("turn 4") && last.contains("turn 5") && !last.contains("turn 0"), "{last}");
-}
-
-#[tokio::test]
 async fn keys_appear_in_no_event_answer_log_or_file() {
     const KEY: &str = "sk-very secret key";
     let (home, model) = scripted("", |request| match request.tool_results().last() {

@@ -64,7 +64,7 @@ pub fn wrap(request: &Recorded) -> Answer {
 
 /// Makes one call, and then answers with its result.
 pub fn call_then_report(request: &Recorded, tool: &str, arguments: Value) -> Answer {
-    request.tool_results().last().map_or_else(|| Answer::call(tool, arguments), Answer::text)
+    request.new_results().last().map_or_else(|| Answer::call(tool, arguments), Answer::text)
 }
 
 pub fn text(value: &Value) -> &str {

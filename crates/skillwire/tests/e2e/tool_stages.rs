@@ -83,3 +83,26 @@ async fn a_result_is_passed_on_whole_and_with_no_notes() {
     }
     assert_mentions(&run(&app, "huge", "go").await["error"], "16 MiB");
 }
+
+#[tokio::test]
+async fn always_holds_for_a_stage_as_it_is_written() {
+    let (home, _model) = scripted("", wrap).await;
+    let write = |path: &str| json!({ "path": path, "content": "{{message}}" });
+    one_call(&home, "daily", "write_file", write("note.txt"));
+    one_call(&home, "other", "write_file", write("note.txt"));
+    let app = home.start().await;
+    assert_eq!(run(&app, "daily", "one").await["status"], "waiting");
+    assert_eq!(app.decide(json!({ "decision": "approve", "scope": "always" })).await["status"], "done");
+    app.kill().await;
+
+    let app = home.start().await;
+    assert_eq!(run(&app, "daily", "two").await["status"], "done");
+    assert_eq!(run(&app, "other", "three").await["status"], "waiting");
+    let standing = &app.get("/api/standing-approvals").await["standing"][0];
+    assert_eq!((text(&standing["stage"]["pipeline"]), text(&standing["stage"]["stage"])), ("daily", "a"));
+    app.kill().await;
+
+    one_call(&home, "daily", "write_file", write("elsewhere.txt"));
+    assert_eq!(run(&home.start().await, "daily", "four").await["status"], "waiting");
+    assert_eq!(home.read("workspace/note.txt"), "two");
+}

@@ -31,6 +31,8 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("revocations", include_str!("../../../../migrations/0009_revocations.sql")),
     ("files", include_str!("../../../../migrations/0010_files.sql")),
     ("run changes", include_str!("../../../../migrations/0011_run_changes.sql")),
+    ("spending", include_str!("../../../../migrations/0012_spending.sql")),
+    ("transcripts", include_str!("../../../../migrations/0013_transcripts.sql")),
 ];
 
 pub const LATEST: i64 = MIGRATIONS.len() as i64;

@@ -9,13 +9,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use skillwire_protocol::{Approval, Conversation};
+use skillwire_protocol::{Approval, Conversation, Usage};
 use sqlx::{AnyConnection, AnyPool, Connection};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 
 use crate::dialect::{Batch, Dialect};
-use crate::{Keepsakes, OutboxMessage, RunRow, Store, StoreError};
+use crate::{Account, Keepsakes, OutboxMessage, RunRow, Store, StoreError};
 
 const MAX_BATCH: usize = 512;
 const REMEMBERED_TEXTS: usize = 4096;
@@ -38,6 +38,8 @@ pub struct RunWrite {
     /// Prompts and files, by hash.
     pub texts: Vec<(String, Arc<str>)>,
     pub keepsakes: Keepsakes,
+    /// The model calls since the run last ended or waited, when it does so again.
+    pub spent: Vec<(Account, Usage)>,
     pub opened: Vec<Approval>,
     /// The ids of approvals that no longer wait.
     pub closed: Vec<String>,

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use skillwire_protocol::RunStatus;
+use skillwire_protocol::{RunStatus, to_nanos};
 
 use super::RunWrite;
 use crate::RunRow;
@@ -21,6 +21,7 @@ pub fn add(
 ) -> Result<HashSet<String>, sqlx::Error> {
     insert_events(batch, writes);
     upsert_runs(batch, writes, owner);
+    crate::spending::add(batch, writes.iter().flat_map(|write| &write.spent));
     let mut new_texts = HashSet::new();
     for write in writes {
         for (hash, content) in &write.texts {
@@ -71,7 +72,7 @@ fn upsert_runs(batch: &mut Batch, writes: &[&RunWrite], owner: &str) {
         let upsert = batch.add(
             "INSERT INTO runs (id, status, owner, idempotency_key, conversation, agent, channel, pipeline, skills, builtin, message, \
              output, error, input_tokens, output_tokens, created_at, updated_at, remembered_in, remembered_for, \
-             started_by, error_code, cached_input_tokens, cache_write_tokens, attachments, files) VALUES ",
+             started_by, error_code, cached_input_tokens, cache_write_tokens, attachments, files, cost) VALUES ",
         );
         for (index, RunRow { run, key, skills, builtin, workspace, person }) in chunk.iter().enumerate() {
             upsert.sql(if index == 0 { "(" } else { ",(" });
@@ -101,6 +102,7 @@ fn upsert_runs(batch: &mut Batch, writes: &[&RunWrite], owner: &str) {
                 .and(integer(run.usage.cache_write_tokens))
                 .and(list(&run.attachments))
                 .and(list(&run.files))
+                .and(run.usage.cost_usd.map(|usd| integer(to_nanos(usd))))
                 .sql(")");
         }
         upsert.sql(
@@ -108,7 +110,7 @@ fn upsert_runs(batch: &mut Batch, writes: &[&RunWrite], owner: &str) {
              skills = excluded.skills, builtin = excluded.builtin, output = excluded.output, error = excluded.error, \
              input_tokens = excluded.input_tokens, output_tokens = excluded.output_tokens, \
              cached_input_tokens = excluded.cached_input_tokens, cache_write_tokens = excluded.cache_write_tokens, \
-             error_code = excluded.error_code, files = excluded.files, updated_at = excluded.updated_at",
+             error_code = excluded.error_code, files = excluded.files, cost = excluded.cost, updated_at = excluded.updated_at",
         );
     }
     upsert_skills(batch, &rows);

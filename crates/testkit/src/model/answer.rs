@@ -9,7 +9,7 @@ use tokio::sync::watch;
 
 use super::wire::{self, Turn};
 
-/// Text is streamed a word at a time. Every whole answer reports 10 input and 5 output tokens.
+/// Text is streamed a word at a time. By default a whole answer reports 10 input and 5 output tokens.
 #[derive(Debug, Clone, Default)]
 pub struct Answer {
     turn: Turn,
@@ -92,6 +92,12 @@ impl Answer {
     /// Ends as an answer that reached `max_tokens`.
     pub fn truncated(mut self) -> Self {
         self.turn.truncated = true;
+        self
+    }
+
+    /// Reports this, in OpenAI's format, in place of the usual tokens.
+    pub fn usage(mut self, usage: Value) -> Self {
+        self.turn.usage = Some(usage);
         self
     }
 

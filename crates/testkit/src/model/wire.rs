@@ -7,6 +7,7 @@ pub struct Turn {
     pub text: String,
     pub calls: Vec<(String, Value)>,
     pub truncated: bool,
+    pub usage: Option<Value>,
 }
 
 impl Turn {
@@ -38,10 +39,11 @@ pub fn openai(turn: &Turn, number: usize) -> (Vec<String>, Vec<String>) {
             .map(|piece| json!({ "index": index, "function": { "arguments": piece } }));
         content.extend([opening].into_iter().chain(rest).map(|call| delta(json!({ "tool_calls": [call] }))));
     }
+    let usage = turn.usage.clone().unwrap_or_else(|| json!({ "prompt_tokens": 10, "completion_tokens": 5 }));
     let reason = turn.reason(["stop", "tool_calls", "length"]);
     let finish = vec![
         event(json!({ "choices": [{ "index": 0, "delta": {}, "finish_reason": reason }] })),
-        event(json!({ "choices": [], "usage": { "prompt_tokens": 10, "completion_tokens": 5 } })),
+        event(json!({ "choices": [], "usage": usage })),
         "data: [DONE]\n\n".to_owned(),
     ];
     (content, finish)

@@ -5,6 +5,7 @@ mod policy;
 mod skill_paths;
 mod variables;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
@@ -19,8 +20,8 @@ pub(crate) use self::variables::Variables;
 use crate::call::blocking;
 use crate::files::NamedPaths;
 use crate::names::{
-    EXECUTE_CODE, Limit, READ_FILE, READ_PROCESS, READ_RESULT, READ_SKILL_FILE, RUN_COMMAND, STOP_PROCESS,
-    Selector,
+    EXECUTE_CODE, FIND_TOOLS, Limit, READ_FILE, READ_PROCESS, READ_RESULT, READ_SKILL_FILE, RUN_COMMAND,
+    STOP_PROCESS, Selector,
 };
 use crate::skill_keys::StepKeys;
 use crate::text::{MAX_OUTPUT_BYTES, clip, one_line};
@@ -100,6 +101,8 @@ pub struct Grant {
     /// The skills whose denials hold here, and pass on to delegates.
     deniers: Vec<Arc<Skill>>,
     has_cut_result: bool,
+    /// The MCP tools that are shown, when there are too many to show them all. The others can still be called.
+    shown: Option<Arc<[String]>>,
     /// The background processes, as the description of `read_process` lists them. Empty if there are none.
     processes: String,
     bounds: Bounds,
@@ -108,7 +111,32 @@ pub struct Grant {
 
 impl Grant {
     pub fn specs(&self) -> &[Arc<ToolSpec>] {
-        self.specs.get_or_init(|| self.granted().map(|tool| self.spec(tool)).collect())
+        self.specs.get_or_init(|| {
+            self.granted().filter(|tool| self.is_shown(tool)).map(|tool| self.spec(tool)).collect()
+        })
+    }
+
+    /// Those from MCP servers, whether they are shown or not.
+    pub fn mcp_specs(&self) -> impl Iterator<Item = &Arc<ToolSpec>> {
+        self.granted().filter(|tool| tool.origin.is_some()).map(|tool| &tool.spec)
+    }
+
+    /// Of the MCP tools the model is shown only these, and `find_tools` for the rest.
+    pub fn show_only(&mut self, names: &[String]) {
+        self.shown = Some(names.into());
+        self.specs = OnceLock::new();
+    }
+
+    pub fn shown(&self) -> Option<&[String]> {
+        self.shown.as_deref()
+    }
+
+    fn is_shown(&self, tool: &Tool) -> bool {
+        tool.origin.is_none() || self.shown().is_none_or(|names| names.iter().any(|name| name == tool.name()))
+    }
+
+    pub fn runs_code(&self) -> bool {
+        self.granted().any(|tool| matches!(tool.name(), RUN_COMMAND | EXECUTE_CODE))
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -164,8 +192,9 @@ impl Grant {
 
     /// Once a result has been cut. The tool gives nothing that the step has not been given already.
     pub fn offer_read_result(&mut self) {
-        self.has_cut_result = true;
-        self.specs = OnceLock::new();
+        if !std::mem::replace(&mut self.has_cut_result, true) {
+            self.specs = OnceLock::new();
+        }
     }
 
     /// For the conversation's background processes, each as its id and its command. They come with `run_command`.
@@ -222,7 +251,8 @@ impl Grant {
             Some((tool, Some(reason))) => format!("{} is not available in this step. {reason}", tool.name()),
             None => format!("There is no tool named {}.", clip(format!("{name:?}"), 100)),
         };
-        Err(Rejection::Refused(match self.names().join(", ") {
+        let shown: Vec<&str> = self.granted().filter(|tool| self.is_shown(tool)).map(Tool::name).collect();
+        Err(Rejection::Refused(match shown.join(", ") {
             names if names.is_empty() => format!("{cause} This step has no tools."),
             names => format!("{cause} This step's tools: {names}."),
         }))
@@ -242,6 +272,7 @@ impl Grant {
             READ_PROCESS | STOP_PROCESS if self.processes.is_empty() => {
                 Some("It comes with a background process.")
             }
+            FIND_TOOLS if self.shown.is_none() => Some("It comes when there are too many tools to show."),
             READ_RESULT if !self.has_cut_result => Some("It comes when a result is too long to show."),
             _ => None,
         }
@@ -255,6 +286,15 @@ impl Grant {
         let mut spec = Arc::clone(&tool.spec);
         if tool.name() == READ_PROCESS {
             Arc::make_mut(&mut spec).description += &self.processes;
+        }
+        if tool.name() == FIND_TOOLS {
+            let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+            for origin in self.granted().filter_map(|tool| tool.origin.as_ref()) {
+                *counts.entry(&origin.server).or_default() += 1;
+            }
+            let servers: Vec<_> =
+                counts.iter().map(|(server, count)| format!("{server} ({count} tools)")).collect();
+            Arc::make_mut(&mut spec).description += &format!(" The servers: {}.", servers.join(", "));
         }
         if tool.name() == RUN_COMMAND && !self.bounds.commands.is_empty() {
             Arc::make_mut(&mut spec).description += &format!(" {}", self.bounds.commands);

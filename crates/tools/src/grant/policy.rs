@@ -8,7 +8,8 @@ use skillwire_protocol::Tier;
 
 use super::{Access, Bounds, Grant, GrantRequest, Scope};
 use crate::names::{
-    Limit, READ_FILE, READ_PROCESS, READ_RESULT, READ_SKILL_FILE, RUN_COMMAND, STOP_PROCESS, Selector,
+    FIND_TOOLS, Limit, READ_FILE, READ_PROCESS, READ_RESULT, READ_SKILL_FILE, RUN_COMMAND, STOP_PROCESS,
+    Selector,
 };
 use crate::skill_keys::StepKeys;
 use crate::tool::Tool;
@@ -24,6 +25,7 @@ impl Grant {
             reading_barred: false,
             deniers: Vec::new(),
             has_cut_result: false,
+            shown: None,
             processes: String::new(),
             bounds: Bounds::default(),
             specs: OnceLock::new(),
@@ -232,7 +234,7 @@ impl Grant {
 /// Whether allow lists decide about the tool.
 fn listed(tool: &Tool) -> bool {
     tool.facts.reach != Reach::OnRequest
-        && !matches!(tool.name(), READ_SKILL_FILE | READ_RESULT | READ_PROCESS | STOP_PROCESS)
+        && !matches!(tool.name(), READ_SKILL_FILE | READ_RESULT | FIND_TOOLS | READ_PROCESS | STOP_PROCESS)
 }
 
 fn bundle(entry: &Entry) -> Option<std::path::PathBuf> {

@@ -69,6 +69,26 @@ struct CommandArguments {
     env: BTreeMap<String, Value>,
 }
 
+/// What code may do under this configuration, for a model's prompt.
+pub(crate) fn terms(config: &SandboxConfig) -> String {
+    let list = |label: &str, items: Vec<String>| {
+        if items.is_empty() { String::new() } else { format!(" {label}: {}.", items.join(", ")) }
+    };
+    let paths = |paths: &[std::path::PathBuf]| paths.iter().map(|path| path.display().to_string()).collect();
+    let network = if config.network {
+        "It can reach the network."
+    } else {
+        "It reaches only the hosts that the user allows."
+    };
+    [
+        format!("Code can write to the workspace and $TMPDIR, but not to /tmp. {network}"),
+        list("Allowed already", config.hosts.clone()),
+        list("It can also read", paths(&config.read)),
+        list("It can also write to", paths(&config.write)),
+    ]
+    .concat()
+}
+
 pub(crate) fn tools(
     config: &SandboxConfig,
     jail: &Arc<Jail>,

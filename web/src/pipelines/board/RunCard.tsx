@@ -4,7 +4,7 @@ import { noticesOf } from "../../chat/Notices";
 import { hostsOf } from "../../sandbox/hosts";
 import { useOutputOf } from "../../sandbox/processes";
 import { asOnTerminal } from "../../sandbox/terminal";
-import { isOpen } from "../../state/run";
+import { isOpen } from "../../state/step";
 import { count, showInvisible } from "../../ui/format";
 import { CutShort, STATUSES, StatusIcon } from "../../ui/status";
 import { useShownRun } from "../context";

@@ -2,7 +2,7 @@ import { Handle, type NodeProps, NodeToolbar, Position, useViewportStore } from 
 import { FastForward, Layers, Pin, PinOff, Play, Repeat, Trash2 } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import type { Stage } from "../../api/types.gen";
-import { isOpen } from "../../state/run";
+import { isOpen } from "../../state/step";
 import { usePipeline } from "../../state/store";
 import { IconButton } from "../../ui/Button";
 import { NOTICE_ICONS } from "../../ui/basics";

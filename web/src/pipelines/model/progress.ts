@@ -1,14 +1,9 @@
 // A run as the board shows it: what each stage did, and what went along each wire.
 
 import type { FileInfo, Usage } from "../../api/types.gen";
-import {
-  type CallView,
-  isOpen,
-  NO_FILES,
-  type RunView,
-  type StepState,
-  type StepView,
-} from "../../state/run";
+import type { RunView } from "../../state/run";
+import { type CallView, isOpen, NO_FILES, type StepState, type StepView } from "../../state/step";
+import { addUsage } from "../../state/usage";
 import { groupBy, INPUT, OUTPUT, type Wire } from "./graph";
 
 const NONE: readonly StepView[] = [];
@@ -44,8 +39,6 @@ export function progressOf(steps: readonly StepView[], stage: string): Progress 
   const step = steps.find(({ id }) => id === stage);
   if (!step) return undefined;
   const open = isOpen(step);
-  const sum = (key: "input_tokens" | "output_tokens"): number =>
-    steps.reduce((total, { usage }) => total + usage[key], 0);
   return {
     step,
     steps,
@@ -53,7 +46,7 @@ export function progressOf(steps: readonly StepView[], stage: string): Progress 
     text: open ? (steps.findLast(({ text }) => text !== "")?.text ?? "") : step.text,
     parts: steps.filter(({ parent }) => parent === stage),
     calls: steps.flatMap(({ calls }) => calls),
-    usage: { input_tokens: sum("input_tokens"), output_tokens: sum("output_tokens") },
+    usage: steps.map(({ usage }) => usage).reduce(addUsage),
   };
 }
 

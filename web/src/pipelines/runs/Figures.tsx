@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { isOpen } from "../../state/run";
+import { isOpen } from "../../state/step";
+import { totalTokens } from "../../state/usage";
 import { duration, tokens } from "../../ui/format";
 import type { Progress } from "../model/progress";
 
@@ -22,12 +23,13 @@ export function Elapsed({
 export function Figures({ progress: { step, status, parts, usage } }: { progress: Progress }): ReactNode {
   if (status === "reused") return <p className="figures">Not run again</p>;
   const finished = parts.filter((part) => !isOpen(part)).length;
+  const spent = totalTokens(usage) > 0 ? tokens(usage) : undefined;
   return (
-    <p className="figures truncate">
+    <p className="figures truncate" title={spent}>
       <Elapsed of={step} />
-      {usage.input_tokens + usage.output_tokens > 0 && ` · ${tokens(usage)}`}
       {parts.length > 0 && ` · ${finished} done`}
       {step.attempt > 1 && ` · attempt ${step.attempt}`}
+      {spent && ` · ${spent}`}
     </p>
   );
 }

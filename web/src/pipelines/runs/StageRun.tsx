@@ -6,7 +6,7 @@ import { ApprovalCard } from "../../approvals/ApprovalCard";
 import { Call } from "../../chat/Call";
 import { Notices } from "../../chat/Notices";
 import { Files } from "../../files/lists";
-import { isOpen, type StepView } from "../../state/run";
+import { isOpen, type StepView } from "../../state/step";
 import { Button } from "../../ui/Button";
 import { Badge, Notice } from "../../ui/basics";
 import { Code } from "../../ui/Code";

@@ -37,6 +37,7 @@ impl Handler for Ask {
                 tool: ASK_USER,
                 call: Some(call.id),
                 skill: call.site.skill(),
+                stage: None,
                 preview: Preview {
                     title: "A question for you".into(),
                     format: PreviewFormat::Text,

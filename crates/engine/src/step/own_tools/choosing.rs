@@ -17,6 +17,8 @@ use crate::step::loading::has_strategy;
 
 pub const FIND_SKILLS: &str = "find_skills";
 pub const ACTIVATE_SKILL: &str = "activate_skill";
+/// The name with which a model leaves a skill, where there is no fallback to go back to.
+pub const NO_SKILL: &str = "none";
 const LONGEST_CHAIN: usize = 8;
 
 pub fn is_for_choosing(tool: &str) -> bool {
@@ -84,8 +86,10 @@ impl Activate {
         };
         let names =
             std::iter::once(self.name).chain(later.into_iter().filter(|name| !name.trim().is_empty()));
+        let names =
+            names.filter(|name| name != NO_SKILL || run.snapshot.skill(&run.info.agent, name).is_some());
         let choose = |name: String| match run.snapshot.runnable(&run.info.agent, name.trim()) {
-            Ok(entry) if entry.skill.auto => Ok(entry),
+            Ok(entry) if entry.skill.auto || entry.skill.fallback => Ok(entry),
             Ok(entry) => Err(format!("Only the user can start {0}, with /{0}.", entry.skill.id)),
             Err(cause) => Err(format!("{cause} Use find_skills, or answer without a skill.")),
         };
@@ -103,10 +107,14 @@ impl Activate {
     async fn join_step(self, call: &mut Invocation<'_>) -> Result<ToolOutput, Halt> {
         let run = call.site.run;
         let (step, setup) = call.site.model_step()?;
-        let entries = match self.skills(run) {
+        let mut entries = match self.skills(run) {
             Ok(entries) => entries,
             Err(cause) => return Ok(ToolOutput::failure(cause)),
         };
+        entries.retain(|entry| step.skill.is_none_or(|own| own.skill.id != entry.skill.id));
+        if entries.is_empty() {
+            return Ok(ToolOutput::success("Nothing changes. Go on with the request."));
+        }
         for skill in entries.iter().map(|entry| &entry.skill).filter(|skill| skill.model.is_some()) {
             let own = run.snapshot.services.models.resolve(skill.model.as_deref());
             if !own.is_ok_and(|model| model.name() == setup.model.name()) {
@@ -158,6 +166,7 @@ impl Dispatcher<'_> {
     /// The chain that the reply chooses, if it is a valid choice made before anything else was done. Such a reply
     /// ends the step, so none of its calls is run.
     pub fn choice(&self, calls: &[ToolCall]) -> Option<Vec<String>> {
+        let (step, _) = self.site.model_step().ok().filter(|(step, _)| step.catalogue.is_some())?;
         let first = calls.iter().position(|call| call.name == ACTIVATE_SKILL).filter(|_| !self.has_acted)?;
         if !calls[..first].iter().all(|call| is_for_choosing(&call.name)) {
             return None;
@@ -170,16 +179,23 @@ impl Dispatcher<'_> {
             chain.extend(chosen.iter().map(|entry| entry.skill.id.clone()));
         }
         chain.dedup();
-        if chain.len() > LONGEST_CHAIN {
+        if chain.len() > LONGEST_CHAIN
+            || (chain.is_empty() && step.skill.is_none_or(|own| own.skill.fallback))
+        {
             return None;
         }
         for call in calls {
             if call.name == ACTIVATE_SKILL {
-                self.site.answer(call, ToolOutput::success(format!("Running {}.", chain.join(", then "))));
+                self.site.answer(call, ToolOutput::success(format!("Running {}.", named(&chain))));
             } else {
                 self.site.refuse(call, "A skill was chosen in the same reply, and it takes over.");
             }
         }
         Some(chain)
     }
+}
+
+/// A chain of skills in a sentence.
+pub fn named(chain: &[String]) -> String {
+    if chain.is_empty() { "no skill".into() } else { chain.join(", then ") }
 }

@@ -3,6 +3,7 @@
 mod ask_user;
 pub(super) mod choosing;
 pub(super) mod delegate;
+pub(super) mod find_tools;
 mod manage;
 mod processes;
 pub(super) mod read_result;
@@ -31,6 +32,7 @@ static TOOLS: LazyLock<Vec<(HostTool, Parse)>> = LazyLock::new(|| {
         (workers::tool(), parse::<workers::Split>),
         (processes::read_tool(), parse::<processes::Read>),
         (processes::stop_tool(), parse::<processes::Stop>),
+        (find_tools::tool(), parse::<find_tools::Find>),
         (read_result::tool(), parse::<read_result::ReadResult>),
     ];
     let manage: Parse = |name, arguments| Ok(Box::new(Management::parse(name, arguments)?));

@@ -3,8 +3,7 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use skillwire_models::ChatRequest;
-use skillwire_protocol::Content;
+use skillwire_protocol::{Content, StepPath};
 use skillwire_tools::{
     Grant, HostTool, MAX_OUTPUT_BYTES, READ_RESULT, Reach, ToolFacts, ToolOutput, page_of,
 };
@@ -12,8 +11,8 @@ use skillwire_tools::{
 use super::{describe, text};
 use crate::run::Halt;
 use crate::step::handler::{CallSite, Handler, Invocation, Running};
-use crate::step::stream;
-use crate::step::transcript::{BYTES_PER_TOKEN, estimate};
+use crate::step::{catch_up, open_transcript, shelf};
+use crate::transcript::{BYTES_PER_TOKEN, Kept};
 
 const SMALLEST_SHARE: usize = 1 << 10;
 const LARGEST_SHARE: usize = 512 << 10;
@@ -37,11 +36,9 @@ impl Handler for ReadResult {
     fn run<'a>(self: Box<Self>, call: &'a mut Invocation<'_>) -> Running<'a> {
         let site = call.site;
         Box::pin(async move {
-            let log = &site.run.log;
-            log.stored_up_to(log.history(|history| history.records.len() as u32)).await?;
-            let Some(text) = site.run.resources.store.text(&site.hash_for(&self.call)).await? else {
+            let Some(text) = whole(site, &self.call).await? else {
                 return Ok(ToolOutput::failure(
-                    "This step keeps no result of that call. Copy `call` from the note in the result.",
+                    "No result of that call is kept here. Copy `call` from the note in the result.",
                 ));
             };
             let bytes = site.share.map_or(MAX_OUTPUT_BYTES, |share| share.min(MAX_OUTPUT_BYTES));
@@ -50,12 +47,33 @@ impl Handler for ReadResult {
     }
 }
 
+async fn whole(CallSite { run, path, .. }: CallSite<'_>, call: &str) -> Result<Option<String>, Halt> {
+    let mut transcript = open_transcript(run, path).await?;
+    catch_up(run, path, &mut transcript).await?;
+    let (name, sources) = match transcript.kept(call) {
+        Kept::Here(text) => return Ok(Some(text.to_owned())),
+        Kept::Stored(name, sources) => (name, sources),
+    };
+    // The step's own long results stay within reach after the notes on them have been summarised.
+    let own = (run.info.id.clone(), path.clone());
+    for (id, step) in sources.into_iter().chain([&own]) {
+        if let Some(text) = shelf(run).text(&hash_for(id, step, name)).await? {
+            return Ok(Some(text));
+        }
+    }
+    Ok(None)
+}
+
+/// Where a call's whole result is kept.
+fn hash_for(run: &str, step: &StepPath, call: &str) -> String {
+    skillwire_catalog::hash(json!([run, step, call]).to_string().as_bytes())
+}
+
 /// Divides the room in the model's context among the calls of one reply, so that tools can end their pages
 /// where the model will see them end.
 pub fn share_of_each(site: CallSite<'_>, grant: &Grant, calls: usize) -> Result<usize, Halt> {
     let (step, setup) = site.model_step()?;
-    let request = ChatRequest { tools: grant.specs(), ..setup.request(step) };
-    let tokens = stream::room(&setup.model, &request).saturating_sub(estimate(step.input));
+    let tokens = setup.room(step, grant);
     // The last third is for the calls themselves, and for the notes under pages.
     Ok((tokens * BYTES_PER_TOKEN * 2 / 3 / calls.max(1)).clamp(SMALLEST_SHARE, LARGEST_SHARE))
 }
@@ -86,12 +104,7 @@ impl CallSite<'_> {
             text.len()
         );
         let ends = format!("{}\n{note}\n{}", &text[..from], &text[to..]);
-        self.run.log.keep_private_prompt(&self.hash_for(call), &text.into());
+        self.run.log.keep_private_prompt(&hash_for(&self.run.info.id, self.path, call), &text.into());
         ends
-    }
-
-    /// Where a call's whole result is kept. A step reaches only its own, since another's were got under another grant.
-    fn hash_for(self, call: &str) -> String {
-        skillwire_catalog::hash(json!([self.run.info.id, self.path, call]).to_string().as_bytes())
     }
 }

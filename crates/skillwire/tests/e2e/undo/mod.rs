@@ -20,7 +20,7 @@ async fn worker(config: &str) -> (Home, ScriptedModel) {
         let message = request.last_user();
         let calls: Vec<(String, Value)> =
             serde_json::from_str(&message[message.find("[[").unwrap()..]).unwrap();
-        let mut results = request.tool_results();
+        let mut results = request.new_results();
         match calls.get(results.len()) {
             Some((tool, arguments)) => Answer::call(tool, arguments.clone()),
             None => Answer::text(results.pop().unwrap()),
