@@ -46,6 +46,8 @@ struct Message {
     contents: Contents,
     #[serde(default)]
     mentions: Vec<User>,
+    #[serde(default)]
+    mention_roles: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -71,18 +73,27 @@ impl From<User> for Sender {
     }
 }
 
-/// On a server, only a command or a mention is meant for the bot. A reply to it counts as a mention.
+/// On a server, only a command or a mention is meant for the bot. A reply to it counts as a mention, and so does
+/// one of its role.
 pub async fn message(bot: &Bot<Discord>, event: Value) -> Result<(), Fault> {
     let Ok(message) = Message::deserialize(event) else { return Ok(()) };
+    if message.author.bot || !WRITTEN.contains(&message.r#type) {
+        return Ok(());
+    }
     let own = &bot.service.id;
     let content = message.contents.content.trim();
-    let after_mention =
-        [format!("<@{own}>"), format!("<@!{own}>")].iter().find_map(|mention| content.strip_prefix(mention));
-    let text = after_mention.unwrap_or(content).to_owned();
+    let role = match message.guild_id.as_ref().filter(|_| !content.is_empty()) {
+        Some(guild) => bot.service.own_role(guild, &message.mention_roles).await?,
+        None => None,
+    };
+    let mut mentions =
+        [format!("<@{own}>"), format!("<@!{own}>")].into_iter().chain(role.map(|role| format!("<@&{role}>")));
+    let text = mentions.find_map(|mention| content.strip_prefix(&mention)).unwrap_or(content).to_owned();
     let is_meant = message.guild_id.is_none()
+        || role.is_some()
         || text.starts_with(['/', '!'])
         || message.mentions.iter().any(|user| user.id == *own);
-    if is_meant && !message.author.bot && WRITTEN.contains(&message.r#type) {
+    if is_meant {
         bot.accept(Incoming {
             origin: message.id,
             chat: message.channel_id,

@@ -5,7 +5,6 @@
 
 use std::collections::BTreeSet;
 
-use reqwest::Method;
 use serde_json::Value;
 use skillwire_store::now;
 
@@ -62,16 +61,20 @@ async fn known_chats(bot: &Bot<Discord>) -> Result<BTreeSet<u64>, Fault> {
 }
 
 async fn read_chat(bot: &Bot<Discord>, chat: u64, mut after: u64) -> Result<(), Fault> {
+    let api = &bot.service.api;
     let mut guild: Option<Value> = None;
     loop {
-        let page = get(bot, &format!("/channels/{chat}/messages?after={after}&limit={PAGE}")).await?;
+        let page =
+            api.get_patiently(&format!("/channels/{chat}/messages?after={after}&limit={PAGE}")).await?;
         let messages = page.as_array().map_or(&[][..], Vec::as_slice);
         // A page has the oldest messages after the id, newest first.
         for message in messages.iter().rev() {
             // The history leaves out the field that tells a server's chat from a direct one.
             let guild = match &mut guild {
                 Some(guild) => guild,
-                unknown => unknown.insert(get(bot, &format!("/channels/{chat}")).await?["guild_id"].take()),
+                unknown => {
+                    unknown.insert(api.get_patiently(&format!("/channels/{chat}")).await?["guild_id"].take())
+                }
             };
             let Value::Object(mut fields) = message.clone() else { continue };
             fields.insert("guild_id".into(), guild.clone());
@@ -80,16 +83,6 @@ async fn read_chat(bot: &Bot<Discord>, chat: u64, mut after: u64) -> Result<(), 
         match messages.first().and_then(|newest| newest["id"].as_str()?.parse().ok()) {
             Some(newest) if messages.len() == PAGE && newest > after => after = newest,
             _ => return Ok(()),
-        }
-    }
-}
-
-/// Waits out rate limits, because starting over would meet the same ones.
-async fn get(bot: &Bot<Discord>, path: &str) -> Result<Value, Fault> {
-    loop {
-        match bot.service.api.call(Method::GET, path, None).await {
-            Err(Fault::Limited(pause)) => tokio::time::sleep(pause).await,
-            reply => return Ok(reply?.body),
         }
     }
 }

@@ -5,6 +5,7 @@ mod connection;
 mod events;
 mod gateway;
 mod missed;
+mod roles;
 mod text;
 
 use std::convert::Infallible;
@@ -45,6 +46,7 @@ pub struct Discord {
     gateway_url: String,
     /// Discord has refused the privileged intent that shows the bot every message on a server.
     content_refused: AtomicBool,
+    roles: roles::Roles,
 }
 
 struct Api {
@@ -90,6 +92,16 @@ impl Api {
         Err(fault)
     }
 
+    /// Waits out rate limits, because starting over would meet the same ones.
+    async fn get_patiently(&self, path: &str) -> Result<Value, Fault> {
+        loop {
+            match self.call(Method::GET, path, None).await {
+                Err(Fault::Limited(pause)) => tokio::time::sleep(pause).await,
+                reply => return Ok(reply?.body),
+            }
+        }
+    }
+
     async fn get<const N: usize>(&self, path: &str, fields: [&str; N]) -> Result<[String; N], Fault> {
         let body = self.call(Method::GET, path, None).await?.body;
         if !fields.iter().all(|field| body[field].is_string()) {
@@ -120,7 +132,15 @@ impl Service for Discord {
         let [id, username] = api.get("/users/@me", ["id", "username"]).await?;
         let [application] = api.get("/applications/@me", ["id"]).await?;
         let [gateway_url] = api.get("/gateway/bot", ["url"]).await?;
-        Ok(Self { api, id, username, application, gateway_url, content_refused: AtomicBool::new(false) })
+        Ok(Self {
+            api,
+            id,
+            username,
+            application,
+            gateway_url,
+            content_refused: AtomicBool::new(false),
+            roles: roles::Roles::default(),
+        })
     }
 
     fn account(&self) -> &str {

@@ -1,6 +1,7 @@
 //! Telegram's Bot API, with long polling.
 
 mod media;
+mod menu;
 mod rich;
 mod updates;
 
@@ -179,9 +180,7 @@ impl Service for Telegram {
         if commands.is_empty() {
             return self.api.call("deleteMyCommands", json!({ "scope": scope })).await.map(drop);
         }
-        let command = |it: &Command| json!({ "command": it.name, "description": it.description });
-        let commands: Value = commands.iter().map(command).collect();
-        self.api.call("setMyCommands", json!({ "commands": commands, "scope": scope })).await.map(drop)
+        menu::set(&self.api, commands, scope).await
     }
 }
 

@@ -44,6 +44,18 @@ async fn messages_mentions_and_slash_commands_reach_the_channels_agent() {
 }
 
 #[tokio::test]
+async fn a_mention_of_the_bots_own_role_reaches_it() {
+    let (discord, _home, model, _app) = connected(true, wrap).await;
+    let role = FakeDiscord::ROLE;
+    for text in ["<@&50> <@&51> lunch?", &format!("<@&{role}> hello"), &format!("<@&{role}> /plan a shed")] {
+        discord.say(SERVER, OWNER, text);
+    }
+    assert_eq!(discord.message(1).await["content"], "assistant(hello)");
+    assert_eq!(discord.message(2).await["content"], "planner(a shed)");
+    assert_eq!(model.count(), 2);
+}
+
+#[tokio::test]
 async fn only_allowed_people_are_offered_the_skills() {
     let (discord, home, _model, app) = connected(true, wrap).await;
     let public = discord.ledger.call("commands", 1).await;

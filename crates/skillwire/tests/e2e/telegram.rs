@@ -88,6 +88,23 @@ async fn commands_work_in_every_spelling_and_each_chat_has_its_own_conversation(
 }
 
 #[tokio::test]
+async fn a_menu_with_long_descriptions_is_shortened_and_keeps_its_commands() {
+    for (count, word, expected) in [(17, "word ", 17), (150, "語 ", 95)] {
+        let (telegram, home, _model) = bot(wrap).await;
+        for number in 0..count {
+            let text = format!("---\ndescription: {}\n---\nGo.", word.repeat(100));
+            home.write(&format!("skills/wordy{number}/SKILL.md"), text);
+        }
+        let _app = home.start().await;
+        let menu = telegram.ledger.call("setMyCommands", 2).await;
+        let commands = menu["commands"].as_array().unwrap();
+        let own = commands.iter().filter(|command| text(&command["command"]).starts_with("wordy"));
+        assert_eq!(own.count(), expected, "{menu}");
+        assert_mentions(&commands[0]["description"], "Show the");
+    }
+}
+
+#[tokio::test]
 async fn only_allowed_people_have_the_skills_in_their_menu() {
     let (telegram, home, _model) = bot(wrap).await;
     skill(&home, "merger", "");

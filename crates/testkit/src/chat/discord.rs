@@ -40,6 +40,8 @@ struct Shared {
 }
 
 impl FakeDiscord {
+    /// The bot's own role. 50 is an ordinary one, and 51 another bot's.
+    pub const ROLE: &str = "52";
     pub const TOKEN: &str = "discord.test.token";
     pub const ID: &str = "900";
     /// A file of this name is refused, as all are where the bot may not attach files.
@@ -76,6 +78,8 @@ impl FakeDiscord {
     /// The same for a message with these further fields.
     pub fn send(&self, chat: u64, person: u64, text: &str, mut fields: Value) {
         let mentions = Vec::from_iter(text.contains(&format!("<@{}>", Self::ID)).then(|| user(Self::ID)));
+        let roles = text.split("<@&").skip(1).filter_map(|rest| Some(rest.split_once('>')?.0));
+        fields["mention_roles"] = roles.collect();
         fields["type"] = if fields["referenced_message"].is_null() { 0 } else { 19 }.into();
         (fields["author"], fields["content"], fields["mentions"]) =
             (user(person), text.into(), mentions.into());
@@ -189,6 +193,14 @@ async fn respond(
         ("GET", ["applications", "@me"]) => return Json(json!({ "id": "77" })).into_response(),
         ("GET", ["gateway", "bot"]) => {
             return Json(json!({ "url": shared.gateway.url, "shards": 1 })).into_response();
+        }
+        ("GET", ["guilds", "5", "roles"]) => {
+            let roles = json!([
+                { "id": "50" },
+                { "id": "51", "tags": { "bot_id": "1" } },
+                { "id": FakeDiscord::ROLE, "tags": { "bot_id": FakeDiscord::ID.to_string() } },
+            ]);
+            return Json(roles).into_response();
         }
         ("GET", ["channels", chat]) => {
             let is_on_server = chat.parse::<u64>().unwrap() >= 100;

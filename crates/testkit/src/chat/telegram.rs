@@ -16,6 +16,8 @@ use tokio::sync::watch;
 use super::{Ledger, Listening, Mishap, are_commands, bind, fields, fits, items, listen};
 
 const LARGEST_DOWNLOAD: usize = 20 << 20;
+/// The most bytes of descriptions that Telegram is known to have taken.
+const LARGEST_MENU: usize = 4021;
 const LARGEST_UPLOAD: u64 = 50 << 20;
 
 type Reply = (StatusCode, Json<Value>);
@@ -151,6 +153,7 @@ async fn respond(
             Some(0) => Some("file must be non-empty"),
             Some(size) => (size > LARGEST_UPLOAD).then_some("the file is too large"),
         },
+        "setMyCommands" if menu_bytes(&body) > LARGEST_MENU => Some("BOT_COMMANDS_TOO_MUCH"),
         "setMyCommands" => {
             (!are_commands(items(&body["commands"]), "command", "_", 256)).then_some("invalid commands")
         }
@@ -260,4 +263,8 @@ fn offence_in(message: &Value) -> Option<&'static str> {
         (buttons.any(|button| button["callback_data"].as_str().unwrap().len() > 64), "BUTTON_DATA_INVALID"),
     ];
     checks.into_iter().find(|(broken, _)| *broken).map(|(_, offence)| offence)
+}
+
+fn menu_bytes(body: &Value) -> usize {
+    items(&body["commands"]).iter().filter_map(|command| command["description"].as_str()).map(str::len).sum()
 }
