@@ -4,3 +4,6 @@ ALTER TABLE runs ADD COLUMN replaced_at TEXT;
 ALTER TABLE private_texts ADD COLUMN run TEXT;
 -- JSON: the tool stage that an approval stands for.
 ALTER TABLE standing_approvals ADD COLUMN stage TEXT;
+-- When a run that had ended or waited last went on. A summary from before that may no longer cover it.
+ALTER TABLE runs ADD COLUMN resumed_at BIGINT;
+CREATE INDEX runs_resumed ON runs (conversation, resumed_at) WHERE resumed_at IS NOT NULL;

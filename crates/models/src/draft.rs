@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
-use skillwire_protocol::{ToolCall, Usage};
+use skillwire_protocol::{ToolCall, Usage, to_json};
 
 use crate::{ChatRequest, Message, Reply, chat::OnText, http::Fault};
 
@@ -92,6 +92,8 @@ impl<'a> Draft<'a> {
     pub fn into_reply(mut self, model: &str, request: &ChatRequest) -> Result<Reply, Fault> {
         let usage = self.usage.unwrap_or_else(|| {
             let prompt = request.system.len()
+                + request.tools.iter().map(|tool| to_json(&**tool).len()).sum::<usize>()
+                + request.earlier_calls().map(|call| call.name.len() + call.arguments.len()).sum::<usize>()
                 + request.messages.iter().map(|message| message.text().len()).sum::<usize>();
             let tokens = |bytes: usize| bytes.div_ceil(BYTES_PER_TOKEN) as u64;
             let files: usize = request.messages.iter().flat_map(Message::files).map(|file| file.tokens).sum();

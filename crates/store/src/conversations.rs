@@ -153,6 +153,21 @@ impl Store {
         .fetch_all(&self.pool)
         .await?)
     }
+
+    /// The same for the runs before the run `before` that have gone on since a time, after they had ended or waited.
+    pub async fn resumed_turns(
+        &self,
+        conversation: &str,
+        before: &str,
+        since: u64,
+    ) -> Result<Vec<(String, i64)>, StoreError> {
+        // Without the `|| ''`, SQLite walks the index of all the conversation's runs.
+        let select = sqlx::query_as(
+            "SELECT id, COALESCE((SELECT MAX(first) FROM run_events WHERE run = runs.id), -1) FROM runs \
+             WHERE conversation = $1 AND resumed_at >= $3 AND id || '' < $2",
+        );
+        Ok(select.bind(&*text(conversation)).bind(before).bind(since as i64).fetch_all(&self.pool).await?)
+    }
 }
 
 fn read(row: &AnyRow) -> Result<Conversation, StoreError> {

@@ -140,12 +140,14 @@ impl Store {
 
     /// Takes ownership of a run that is not running, unless its status is no longer `from`.
     pub async fn claim(&self, run: &str, from: RunStatus) -> Result<bool, StoreError> {
-        let update =
-            sqlx::query("UPDATE runs SET status = 'running', owner = $1 WHERE id = $2 AND status = $3");
+        let update = sqlx::query(
+            "UPDATE runs SET status = 'running', owner = $1, resumed_at = $4 WHERE id = $2 AND status = $3",
+        );
         Ok(update
             .bind(&*self.id)
             .bind(run)
             .bind(status_name(from))
+            .bind(crate::now() as i64)
             .execute(&self.pool)
             .await?
             .rows_affected()

@@ -105,10 +105,11 @@ impl Engine {
             engine.wait_for_task_to_end(&id).await;
             let run = engine.resources.stored_run(&id).await?;
             let mut stopped = vec![RunStatus::Failed, RunStatus::Interrupted, RunStatus::Cancelled];
+            let events = engine.store.with_events(run.clone()).await?.events;
+            super::turns::refuse_if_joined(&events, "resume")?;
             let mut reopened = Vec::new();
             if run.status == RunStatus::Done {
-                reopened =
-                    plan::going_on(&RunHistory::of(engine.store.with_events(run.clone()).await?.events));
+                reopened = plan::going_on(&RunHistory::of(events));
                 stopped.extend((!reopened.is_empty()).then_some(RunStatus::Done));
             }
             let active = engine.reopen(run, &stopped, "resumed").await?;

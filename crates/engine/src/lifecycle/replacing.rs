@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use skillwire_common::keys::holds_mark;
-use skillwire_protocol::{Actor, Exchange, Run, RunStatus, StateEvent};
+use skillwire_protocol::{Actor, Exchange, Run, RunDetail, RunStatus, StateEvent};
 use skillwire_state::StateSnapshot;
 use skillwire_store::{CommandTurn, Replacement, Session};
 
 use super::Engine;
+use super::turns::refuse_if_joined;
 use crate::client_history;
 use crate::error::EngineError;
 use crate::record::{Opening, title_of};
@@ -22,10 +23,11 @@ impl Engine {
         message: &str,
         rewind: bool,
     ) -> Result<(), EngineError> {
-        let replaced = self.follow(from, None).await?.run;
+        let RunDetail { run: replaced, events } = self.follow(from, None).await?;
         if replaced.conversation != conversation {
             return Err(EngineError::Invalid("`replaces` names a run of another conversation".into()));
         }
+        refuse_if_joined(&events, "replace")?;
         if rewind {
             Box::pin(self.check_rewind(conversation, from)).await?;
         }

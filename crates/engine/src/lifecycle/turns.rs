@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use skillwire_protocol::{ApprovalKind, Decision, FailureCode, RunEvent, RunStatus, Verdict};
+use skillwire_protocol::{ApprovalKind, Decision, FailureCode, RunEvent, RunRecord, RunStatus, Verdict};
 use skillwire_router::Builtin;
 
 use super::{Engine, POLL_EVERY, Versions};
@@ -13,7 +13,8 @@ use crate::client_history;
 use crate::error::EngineError;
 use crate::plan::activation;
 use crate::record::RunHistory;
-use crate::run::{Earlier, Halt, RunContext, Ticket, steered};
+use crate::run::{Earlier, Halt, RunContext, Ticket, room_for_messages, steered};
+use crate::transcript::estimate;
 
 const STILL_WAITING: &str =
     "The turn that this message has joined waits for an approval or an answer. It goes on after that.";
@@ -88,7 +89,11 @@ impl Engine {
         }
         let Some(last) = run.earlier.turns().next_back() else { return Ok(None) };
         let waits = last.records.last().is_some_and(|record| record.event == RunEvent::Waiting);
-        if !waits || last.opening().started_by != Some(&run.info.started_by) {
+        let mut since =
+            run.earlier.runs.iter().filter(|history| history.records[0].run > last.records[0].run);
+        // The message is then meant for the skill that was pinned, which may have another model.
+        let is_pinned_since = since.any(|history| client_history::changes_session(history.opening().message));
+        if !waits || is_pinned_since || last.opening().started_by != Some(&run.info.started_by) {
             return Ok(None);
         }
         // A question that came after the message is not what it answers. Ids sort by time.
@@ -123,7 +128,14 @@ impl Engine {
 
     /// The turn's model reads it once the approval has its answer.
     async fn leave_message(self: &Arc<Self>, run: &RunContext, host: &RunHistory) -> Result<(), EngineError> {
-        let step = host.chat_steps().pop().filter(|_| host.opening().context.is_none());
+        let window = host.records.iter().rev().find_map(|record| match &record.event {
+            RunEvent::ModelCalled { step, request: Some(facts), .. } if host.is_chat_step(step) => {
+                Some(facts.window.size)
+            }
+            _ => None,
+        });
+        let fits = window.is_none_or(|window| estimate(&run.info.message) <= room_for_messages(host, window));
+        let step = host.chat_steps().pop().filter(|_| fits && host.opening().context.is_none());
         let (step, _) = step.ok_or_else(|| EngineError::Conflict("the turn takes no messages".into()))?;
         let (engine, id, event) =
             (Arc::clone(self), host.records[0].run.clone(), steered(step.clone(), &run.info));
@@ -139,6 +151,16 @@ impl Engine {
         })
         .await
     }
+}
+
+/// A message that has joined a turn is part of that turn's record, and no longer acts by itself.
+pub(super) fn refuse_if_joined(events: &[RunRecord], verb: &str) -> Result<(), EngineError> {
+    events.iter().try_for_each(|record| match &record.event {
+        RunEvent::Joined { into } => {
+            Err(EngineError::Conflict(format!("that message has joined the turn {into}, so {verb} that one")))
+        }
+        _ => Ok(()),
+    })
 }
 
 fn names_its_work(run: &RunContext) -> bool {

@@ -111,13 +111,9 @@ impl RunHistory {
         history
     }
 
-    /// As it was at that time.
-    pub fn as_at(&self, at: u64) -> Self {
+    pub fn only(&self, keep: impl Fn(&RunRecord) -> bool) -> Self {
         let mut history = Self::default();
-        self.records
-            .iter()
-            .filter(|record| record.at <= at)
-            .for_each(|record| history.push(Arc::clone(record)));
+        self.records.iter().filter(|record| keep(record)).for_each(|record| history.push(Arc::clone(record)));
         history
     }
 

@@ -12,6 +12,8 @@ use super::Resources;
 use crate::record::RunHistory;
 
 const PAGE: u32 = 64;
+/// A run that goes on takes its place in the line this much later at most.
+const CLAIM_TO_TURN_MS: u64 = 60_000;
 
 #[derive(Default)]
 pub(crate) struct Earlier {
@@ -44,10 +46,7 @@ impl Earlier {
                 if has_turn && summarised_to.as_ref() > Some(&before) {
                     break 'pages;
                 }
-                let mut history = resources.turn_cache.get(&resources.store, key).await?;
-                if let Some(at) = at {
-                    history = history.as_at(at).into();
-                }
+                let history = read(resources, key, at).await?;
                 if history
                     .records
                     .iter()
@@ -56,6 +55,7 @@ impl Earlier {
                     break 'pages;
                 }
                 if history.opening().agent == agent && history.joined().is_none() {
+                    let history = without_outdated_summaries(resources, conversation, history, at).await?;
                     summarised_to = summarised_to.or_else(|| summary_end(&history));
                     has_turn |= is_turn(&history);
                     runs.push(history);
@@ -108,15 +108,58 @@ impl Earlier {
     }
 }
 
-/// A message that failed before any step began is none. It may have been meant for a skill on a local model, and must
-/// not reach another model by way of the history.
+async fn read(
+    resources: &Resources,
+    key: (String, i64),
+    at: Option<u64>,
+) -> Result<Arc<RunHistory>, StoreError> {
+    let history = resources.turn_cache.get(&resources.store, key).await?;
+    Ok(match at {
+        Some(at) => history.only(|record| record.at <= at).into(),
+        None => history,
+    })
+}
+
+/// A turn that waited, failed or was stopped can go on after a later one has summarised it. That summary would hide
+/// what it does then, so it no longer counts.
+async fn without_outdated_summaries(
+    resources: &Resources,
+    conversation: &str,
+    history: Arc<RunHistory>,
+    at: Option<u64>,
+) -> Result<Arc<RunHistory>, StoreError> {
+    if summary_end(&history).is_none() {
+        return Ok(history);
+    }
+    let first = &history.records[0];
+    let since = first.at.saturating_sub(CLAIM_TO_TURN_MS);
+    let mut last_events = Vec::new();
+    for key in resources.store.resumed_turns(conversation, &first.run, since).await? {
+        let resumed = read(resources, key, at).await?;
+        if resumed.opening().agent == history.opening().agent && resumed.joined().is_none() {
+            last_events.extend(resumed.records.last().cloned());
+        }
+    }
+    let is_outdated = |record: &RunRecord| {
+        let RunEvent::Compacted { summary: Some(summary), .. } = &record.event else { return false };
+        last_events.iter().any(|last| last.run <= summary.before.run && last.at > record.at)
+    };
+    if !history.lasting.iter().any(|record| is_outdated(record)) {
+        return Ok(history);
+    }
+    Ok(history.only(|record| !is_outdated(record)).into())
+}
+
+/// A message that failed before any step began is none, nor one that was stopped before it was routed. It may have
+/// been meant for a skill on a local model, and must not reach another model by way of the history.
 pub(crate) fn is_turn(history: &RunHistory) -> bool {
     let has = |wanted: fn(&RunEvent) -> bool| history.records.iter().any(|record| wanted(&record.event));
     let is_builtin =
         has(|event| matches!(event, RunEvent::Routed { routing, .. } if routing.by == RoutedBy::Builtin));
-    !is_builtin
-        && (has_begun(history)
-            || !has(|event| matches!(event, RunEvent::Finished { status: RunStatus::Failed, .. })))
+    let is_unread = has(|event| matches!(event, RunEvent::Finished { status: RunStatus::Failed, .. }))
+        || (history.routing().is_none()
+            && has(|event| matches!(event, RunEvent::Finished { status: RunStatus::Cancelled, .. })));
+    !is_builtin && (has_begun(history) || !is_unread)
 }
 
 fn has_begun(history: &RunHistory) -> bool {

@@ -9,6 +9,8 @@ use skillwire_protocol::{Run, RunEvent, StepPath};
 use tokio::sync::watch;
 
 use super::{Halt, RunContext};
+use crate::record::RunHistory;
+use crate::transcript::estimate;
 
 /// For each conversation with a run in this process. The first in a line has the turn.
 #[derive(Default)]
@@ -110,18 +112,22 @@ impl Drop for Ticket {
 
 impl RunContext {
     /// Adds the messages that its own sender has written meanwhile to the step. False if there are none.
-    pub async fn take_messages(&self, step: &StepPath) -> Result<bool, Halt> {
+    pub async fn take_messages(&self, step: &StepPath, window: u32) -> Result<bool, Halt> {
         if !self.continues_conversation() || self.client_context.is_some() {
             return Ok(false);
         }
+        let mut room = self.log.history(|history| room_for_messages(history, window));
         let mut taken = Vec::new();
         self.resources.lines.change(&self.info.conversation, |line| {
             for place in line.iter_mut().skip(1) {
                 match &place.message {
                     Offer::Taken => {}
                     Offer::Open(run)
-                        if run.started_by == self.info.started_by && run.agent == self.info.agent =>
+                        if run.started_by == self.info.started_by
+                            && run.agent == self.info.agent
+                            && estimate(&run.message) <= room =>
                     {
+                        room -= estimate(&run.message);
                         taken.push((run.clone(), place.call.clone()));
                         place.message = Offer::Taken;
                     }
@@ -142,6 +148,16 @@ impl RunContext {
         taken.iter().for_each(|(_, call)| drop(call.send_replace(Call::Joined(self.info.id.clone()))));
         Ok(true)
     }
+}
+
+/// The tokens that messages which join the turn may still have. No compaction takes them away, so a long one could
+/// make the whole turn fail.
+pub(crate) fn room_for_messages(turn: &RunHistory, window: u32) -> usize {
+    let joined = turn.lasting.iter().map(|record| match &record.event {
+        RunEvent::Steered { message, .. } => estimate(message),
+        _ => 0,
+    });
+    (window as usize / 4).saturating_sub(joined.sum())
 }
 
 pub(crate) fn steered(step: StepPath, from: &Run) -> RunEvent {

@@ -23,7 +23,7 @@ pub(crate) use self::earlier::{Earlier, is_turn};
 pub(crate) use self::fan_out::{Width, fan_out};
 pub(crate) use self::files::merge_files;
 pub(crate) use self::halt::{Halt, RunFailure};
-pub(crate) use self::line::{Lines, Ticket, steered};
+pub(crate) use self::line::{Lines, Ticket, room_for_messages, steered};
 pub(crate) use self::processes::{Processes, Tracked};
 pub(crate) use self::resources::Resources;
 pub(crate) use self::tool_index::{ToolIndex, ToolIndexCache};

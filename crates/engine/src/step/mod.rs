@@ -28,6 +28,7 @@ pub(crate) use compaction::compact;
 pub(crate) use handler::{CallSite, CallSource};
 pub(crate) use labels::Labels;
 pub(crate) use output::{Contract, handed_on};
+pub(crate) use own_tools::ask_user::ASK_USER;
 pub(crate) use own_tools::choosing::named;
 pub use own_tools::host_tools;
 pub(crate) use setup::{Setup, limited, model_for};
@@ -108,7 +109,7 @@ pub(crate) async fn drive(run: &RunContext, step: &Step<'_>) -> Result<Ending, H
     let mut rounds = dispatcher.catch_up().await?;
     let mut asked_again = false;
     loop {
-        if step.is_chat && run.take_messages(&step.path).await? {
+        if step.is_chat && run.take_messages(&step.path, setup.model.context_window()).await? {
             dispatcher.forget_repeats();
         }
         let last_call = rounds >= setup.rounds || dispatcher.is_stuck();

@@ -13,6 +13,8 @@ use crate::transcript::{Transcript, shortened};
 const LEFT_OUT: &str = "(some are left out here)";
 const BYTES_PER_WORD: usize = 7;
 const SHORTEST_LINE: usize = 120;
+/// A line is never free, however short.
+const LEAST_PER_LINE: usize = 8;
 /// Enough of an argument to recognise a path or a command.
 const ARGUMENT_BYTES: usize = 120;
 
@@ -110,15 +112,16 @@ fn fitted(mut lines: Vec<String>, bytes: usize) -> Vec<String> {
     let Some(first) = lines.first() else { return lines };
     let first = shortened(first, (bytes / 3).max(SHORTEST_LINE)).into_owned();
     let mut left = bytes.saturating_sub(first.len());
-    let size = |longest: usize| lines[1..].iter().map(|line| line.len().min(longest)).sum::<usize>();
+    let size = |longest: usize| {
+        lines[1..].iter().map(|line| line.len().min(longest).max(LEAST_PER_LINE)).sum::<usize>()
+    };
     let mut longest = left;
     while longest > SHORTEST_LINE && size(longest) > left {
         longest = longest * 3 / 4;
     }
     let mut kept = Vec::new();
     for line in lines[1..].iter().rev().map(|line| shortened(line, longest.max(SHORTEST_LINE))) {
-        // A line is never free, however short.
-        let Some(rest) = left.checked_sub(line.len().max(8)) else {
+        let Some(rest) = left.checked_sub(line.len().max(LEAST_PER_LINE)) else {
             has_gap = true;
             break;
         };

@@ -11,15 +11,17 @@ use super::render::summary_text;
 /// Enough of a result to tell what came of the call.
 const RESULT_BYTES: usize = 2000;
 const ARGUMENT_BYTES: usize = 800;
+const GAP: &str = " […] ";
 
-/// The start and the end of a text, in about so many bytes.
+/// The start and the end of a text, in at most so many bytes.
 pub fn shortened(text: &str, bytes: usize) -> Cow<'_, str> {
     if text.len() <= bytes {
         return text.into();
     }
+    let bytes = bytes.saturating_sub(GAP.len());
     let (start, end) =
         (text.floor_char_boundary(bytes * 2 / 3), text.ceil_char_boundary(text.len() - bytes / 3));
-    format!("{} […] {}", &text[..start], &text[end..]).into()
+    format!("{}{GAP}{}", &text[..start], &text[end..]).into()
 }
 
 impl Transcript {

@@ -19,6 +19,7 @@ use self::entry::{Body, Entry, Speaker};
 pub use self::excerpt::shortened;
 pub use self::read::Shelf;
 pub use self::render::{MOST_FILE_BYTES, MOST_FILES};
+use crate::step::ASK_USER;
 
 /// English has about four, and code and Chinese about three.
 pub const BYTES_PER_TOKEN: usize = 3;
@@ -183,7 +184,9 @@ impl Transcript {
             let old = self.entries.iter_mut().take_while(|entry| entry.mark < *before);
             old.for_each(|entry| entry.clear(*keep_bytes as usize));
         }
-        if let Some(summary) = summary {
+        // An earlier turn that went on late may have summarised more than a later one.
+        let is_further = |new: &&Summary| self.summary.as_ref().is_none_or(|old| old.before <= new.before);
+        if let Some(summary) = summary.filter(is_further) {
             self.entries.retain(|entry| entry.is_pinned || entry.mark >= summary.before);
             self.summary = Some(summary.clone());
         }
@@ -232,14 +235,27 @@ impl Transcript {
         all
     }
 
-    /// The user's messages that a summary up to this mark would take the place of, with the paths of their files.
+    /// The user's messages and answers that a summary up to this mark would take the place of, with the paths of their
+    /// files.
     pub fn requests(&self, before: &Mark) -> Vec<String> {
-        let request = |entry: &Entry| match &entry.body {
-            Body::User { text, files, speaker: Speaker::User, .. } => {
-                Some(files.shown().fold(text.clone(), |text, file| text + &file.line))
+        let mut requests = Vec::new();
+        for entry in self.unsummarised(before) {
+            match &entry.body {
+                Body::User { text, files, speaker: Speaker::User, .. } => {
+                    requests.push(files.shown().fold(text.clone(), |text, file| text + &file.line));
+                }
+                Body::Round { calls, results, .. } => {
+                    let answered =
+                        calls.iter().zip(results).filter(|(call, result)| call.name == ASK_USER && result.ok);
+                    requests.extend(
+                        answered.map(|(call, answer)| {
+                            format!("{} (in answer to {})", answer.text, call.arguments)
+                        }),
+                    );
+                }
+                _ => {}
             }
-            _ => None,
-        };
-        self.unsummarised(before).filter_map(request).collect()
+        }
+        requests
     }
 }

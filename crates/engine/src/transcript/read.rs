@@ -17,6 +17,7 @@ use crate::run::{Earlier, Halt, is_turn};
 /// Leaving a turn's shortlist out of the history makes the provider read that turn's calls anew, once. With so many
 /// bytes of them, it is cheaper to leave it in.
 const BYTES_WORTH_A_SHORTLIST: usize = 8 << 10;
+const LONGEST_TOOL_NAME: usize = 64;
 const NOT_MADE: &str = "This call was not made.";
 const CUT_OFF: &str =
     "This call has no result, since the turn stopped while it ran. It may have taken effect.";
@@ -325,12 +326,19 @@ impl Transcript {
         self.make_ids_unique(&mut calls);
         for call in &mut calls {
             self.call_ids.insert(call.id.clone());
+            call.name = acceptable_name(&self.redactor.text(std::mem::take(&mut call.name)));
             call.arguments = self.redactor.text(std::mem::take(&mut call.arguments));
         }
         self.faulty_reply = None;
         let (text, source) = (self.redactor.text(text.clone()), (record.run.clone(), step.clone()));
         Some(self.push(mark_of(record), Body::Round { text, calls, results, source }))
     }
+}
+
+/// A model can call anything, but providers refuse a history with a name that no tool could have.
+fn acceptable_name(name: &str) -> String {
+    let plain = |letter: char| if letter.is_ascii_alphanumeric() || letter == '-' { letter } else { '_' };
+    name.chars().map(plain).take(LONGEST_TOOL_NAME).collect()
 }
 
 fn mark_of(record: &RunRecord) -> Mark {

@@ -82,8 +82,12 @@ impl Transcript {
 }
 
 impl Rendered {
-    /// Neighbours of one role are joined, since some servers want the roles to take turns.
+    /// Neighbours of one role are joined, since some servers want the roles to take turns. Mistral's models
+    /// also take no message of the user's straight after a result.
     fn user(&mut self, content: Content) {
+        if matches!(self.messages.last(), Some(Message::Tool { .. })) {
+            self.reply("I will read the next message before I go on.");
+        }
         match self.messages.last_mut() {
             Some(Message::User(last)) => {
                 last.0.extend([ContentPart::Text(String::new())].into_iter().chain(content.0))

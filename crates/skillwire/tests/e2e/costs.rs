@@ -127,3 +127,12 @@ async fn a_price_or_a_budget_that_makes_no_sense_is_refused() {
         assert!(printed.code != Some(0) && printed.stderr.contains(cause), "{config}: {printed:?}");
     }
 }
+
+#[tokio::test]
+async fn tokens_that_a_provider_does_not_report_are_estimated_with_the_tools() {
+    let (home, model) = scripted("", |_| Answer::text("Done.").usage(Value::Null)).await;
+    let run = home.start().await.chat("hello").await;
+    let bytes = model.requests()[0].prompt().len() as u64;
+    let tokens = run["usage"]["input_tokens"].as_u64().unwrap();
+    assert!((bytes / 5..bytes / 3).contains(&tokens), "{tokens} tokens for {bytes} bytes");
+}

@@ -9,7 +9,7 @@ use super::{describe, text, texts};
 use crate::run::Question;
 use crate::step::handler::{Handler, Invocation, Running};
 
-const ASK_USER: &str = "ask_user";
+pub const ASK_USER: &str = "ask_user";
 
 pub fn tool() -> HostTool {
     let properties = json!({ "question": text("The question"), "options": texts("Answers to suggest") });

@@ -153,3 +153,43 @@ async fn a_client_that_sees_no_events_is_told_too() {
     assert!(last(&model).has("Question 0") && last(&model).has("was left out here"));
     assert_eq!(model.count(), 1);
 }
+
+#[tokio::test]
+async fn a_turn_that_goes_on_after_a_summary_is_not_hidden_by_it() {
+    let (home, model) = scripted("", obey).await;
+    let app = home.start().await;
+    say(&app, "The first").await;
+    say(&app, "/compact").await;
+    say(&app, json!([["write_file", { "path": "paid.txt", "content": "once" }]])).await;
+    say(&app, "/plan something else").await;
+    say(&app, "/compact").await;
+    let before = say(&app, "/plan more").await;
+    app.decide(json!({ "decision": "approve" })).await;
+
+    say(&app, "What did you do?").await;
+    let request = last(&model);
+    assert!(request.has("Wrote paid.txt") && request.has("something else") && request.has("The first"));
+    say(&app, "/compact").await;
+    say(&app, "And now?").await;
+    assert!(last(&model).has("- write_file {") && !last(&model).has("Wrote paid.txt"));
+    let export = app.get(&format!("/api/runs/{}/export", text(&before["id"]))).await;
+    assert!(export["requests"][0]["is_whole"] == true && !export.to_string().contains("Wrote paid.txt"));
+}
+
+#[tokio::test]
+async fn a_summary_keeps_part_of_a_long_message_and_the_answers_to_questions() {
+    let (home, model) = scripted("", obey).await;
+    skill(&home, "curious", "tools: [ask_user]");
+    let app = home.start().await;
+    say(&app, format!("/curious {}", json!([["ask_user", { "question": "Where?" }]]))).await;
+    say(&app, "Lisbon, never Porto").await;
+    say(&app, "/compact").await;
+    say(&app, lines("spec", 15_000)).await;
+    assert!(last(&model).has("- Lisbon, never Porto (in answer to"), "{:?}", last(&model));
+
+    app.run(json!({ "message": "Hello", "conversation": "d" })).await;
+    for message in [&lines("spec", 15_000), "/compact", "Go on"] {
+        app.run(json!({ "message": message, "conversation": "d" })).await;
+    }
+    assert!(last(&model).has("spec line          1") && last(&model).has("spec line        599"));
+}

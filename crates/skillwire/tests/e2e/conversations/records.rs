@@ -33,9 +33,11 @@ fn on_record<'a>(system: &Value, messages: impl Iterator<Item = &'a Value>) -> V
     [json!(["system", system, [], null])].into_iter().chain(messages.map(message)).collect()
 }
 
-/// Providers refuse a call with no result, a result with no call and an id that is used twice.
+/// Providers refuse a call with no result, a result with no call, an id that is used twice, and a user's message
+/// straight after a result.
 fn assert_well_formed(messages: &[Value]) {
     let (mut open, mut seen) = (Vec::new(), Vec::new());
+    assert!(!messages.windows(2).any(|pair| pair[0][0] == "tool" && pair[1][0] == "user"));
     for message in messages {
         if message[0] == "tool" {
             assert_eq!(open.remove(0), &message[3]);
@@ -52,7 +54,7 @@ fn assert_well_formed(messages: &[Value]) {
 fn any_message(random: &mut StdRng, turn: usize) -> String {
     let call = |random: &mut StdRng| match random.random_range(0..5) {
         0 => json!(["write_file", { "path": "out", "content": lines("out", random.random_range(0..3000)) }]),
-        1 => json!(["no_such_tool", { "turn": turn }]),
+        1 => json!(["functions.no such 語", { "turn": turn }]),
         size => read(["small", "medium", "large"][size - 2]),
     };
     match random.random_range(0..10) {
@@ -98,6 +100,7 @@ async fn any_conversation_fits_is_well_formed_and_is_recorded_exactly() {
             let sent = sent.next().unwrap();
             let wire = on_the_wire(&sent);
             assert_well_formed(&wire);
+            assert!(!sent.body.to_string().contains(r#""name":"functions."#));
             assert!(sent.prompt().len() < WINDOW as usize * 7 / 2, "{} bytes", sent.prompt().len());
             let places = request["messages"].as_array().unwrap().iter();
             let messages = places.map(|place| &export["messages"][place.as_u64().unwrap() as usize]);
