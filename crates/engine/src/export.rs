@@ -14,7 +14,8 @@ use crate::error::EngineError;
 use crate::lifecycle::Engine;
 use crate::record::{Redactor, RunHistory};
 use crate::run::{Earlier, Halt, Resources};
-use crate::transcript::{Shelf, Transcript, estimate};
+use crate::tokens::estimate;
+use crate::transcript::{Shelf, Transcript};
 
 pub struct Exporter<'a>(&'a Resources);
 

@@ -17,6 +17,7 @@ mod plan;
 mod record;
 mod run;
 mod step;
+mod tokens;
 mod transcript;
 
 pub use answer::AnswerStream;

@@ -14,7 +14,7 @@ use crate::error::EngineError;
 use crate::plan::activation;
 use crate::record::RunHistory;
 use crate::run::{Earlier, Halt, RunContext, Ticket, room_for_messages, steered};
-use crate::transcript::estimate;
+use crate::tokens::estimate;
 
 const STILL_WAITING: &str =
     "The turn that this message has joined waits for an approval or an answer. It goes on after that.";

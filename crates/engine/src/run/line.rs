@@ -10,7 +10,7 @@ use tokio::sync::watch;
 
 use super::{Halt, RunContext};
 use crate::record::RunHistory;
-use crate::transcript::estimate;
+use crate::tokens::estimate;
 
 /// For each conversation with a run in this process. The first in a line has the turn.
 #[derive(Default)]

@@ -6,7 +6,8 @@ use skillwire_protocol::{Clearing, Excerpt, Mark, RequestFacts, RunEvent, StepPa
 
 use super::{stream, summary, window};
 use crate::run::{Halt, RunContext, delivery::COMPACT_STEP};
-use crate::transcript::{BYTES_PER_TOKEN, Transcript, shortened};
+use crate::tokens::BYTES_PER_TOKEN;
+use crate::transcript::{Transcript, shortened};
 
 /// Past this many turns the older ones are summarised however short they are, so that a turn's cost has a bound.
 const MOST_TURNS: usize = 200;

@@ -11,7 +11,7 @@ use skillwire_store::{MemoryFilter, MemoryScope};
 use skillwire_tools::Grant;
 
 use crate::run::{Halt, Resources};
-use crate::transcript::{BYTES_PER_TOKEN, estimate};
+use crate::tokens::{BYTES_PER_TOKEN, estimate};
 
 const TASKS_RECALLED: u32 = 20;
 const ARTIFACTS_CONSIDERED: u32 = 300;

@@ -28,7 +28,6 @@ pub(crate) use compaction::compact;
 pub(crate) use handler::{CallSite, CallSource};
 pub(crate) use labels::Labels;
 pub(crate) use output::{Contract, handed_on};
-pub(crate) use own_tools::ask_user::ASK_USER;
 pub(crate) use own_tools::choosing::named;
 pub use own_tools::host_tools;
 pub(crate) use setup::{Setup, limited, model_for};

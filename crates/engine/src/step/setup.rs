@@ -16,7 +16,7 @@ use super::own_tools::workers::RUN_WORKERS;
 use super::prompt::{self, Prompt};
 use super::{Contract, Step, shelf, stream, window};
 use crate::run::{Earlier, Halt, Resources, RunContext, expose};
-use crate::transcript::estimate;
+use crate::tokens::estimate;
 
 pub(crate) struct Setup<'w> {
     pub model: Model,

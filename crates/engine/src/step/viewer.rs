@@ -16,9 +16,8 @@ use skillwire_tools::{Grant, Scope};
 use super::handler::CallSite;
 use super::{Step, catch_up, stream};
 use crate::run::Halt;
-use crate::transcript::{
-    self, Abilities, BYTES_PER_TOKEN, MOST_FILE_BYTES, MOST_FILES, Shown, ShownFile, Transcript, estimate,
-};
+use crate::tokens::{BYTES_PER_TOKEN, estimate};
+use crate::transcript::{self, Abilities, MOST_FILE_BYTES, MOST_FILES, Shown, ShownFile, Transcript};
 
 /// A model that has `read_file` is shown a text only if that is cheaper than the round in which it would ask for it.
 const SHORT_TEXT_BYTES: u64 = 4 << 10;

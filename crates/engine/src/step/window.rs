@@ -6,7 +6,8 @@ use skillwire_models::{ChatRequest, Model};
 use skillwire_protocol::{FailureCode, WindowUse};
 
 use crate::run::Halt;
-use crate::transcript::{BYTES_PER_TOKEN, Transcript, estimate};
+use crate::tokens::{BYTES_PER_TOKEN, estimate};
+use crate::transcript::Transcript;
 
 const MOST_RESERVED_FOR_REPLY: u32 = 4096;
 /// For an estimate on the low side.

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use skillwire_protocol::{FileInfo, Mark, ToolCall, WindowUse};
 
-use super::{BYTES_PER_TOKEN, Source, estimate};
+use super::Source;
+use crate::tokens::{BYTES_PER_TOKEN, estimate};
 
 /// The tokens around each message.
 const FRAMING: usize = 4;

@@ -19,15 +19,10 @@ use self::entry::{Body, Entry, Speaker};
 pub use self::excerpt::shortened;
 pub use self::read::Shelf;
 pub use self::render::{MOST_FILE_BYTES, MOST_FILES};
-use crate::step::ASK_USER;
+use crate::tokens::{BYTES_PER_TOKEN, estimate};
 
-/// English has about four, and code and Chinese about three.
-pub const BYTES_PER_TOKEN: usize = 3;
-
-/// Tokens, on the high side.
-pub fn estimate(text: &str) -> usize {
-    text.len().div_ceil(BYTES_PER_TOKEN)
-}
+/// The one tool whose results are the user's own words, which a summary keeps.
+pub const ASK_USER: &str = "ask_user";
 
 /// A step of some run.
 pub type Source = (String, StepPath);

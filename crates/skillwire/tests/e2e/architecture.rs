@@ -73,8 +73,9 @@ fn dependencies_point_one_way() {
 }
 
 /// The engine's modules. Each may import only those before it.
-const ENGINE_LAYERS: [&str; 13] = [
+const ENGINE_LAYERS: [&str; 14] = [
     "error",
+    "tokens",
     "budget",
     "client_history",
     "record",

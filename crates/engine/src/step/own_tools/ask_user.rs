@@ -8,8 +8,7 @@ use skillwire_tools::{HostTool, Reach, ToolOutput};
 use super::{describe, text, texts};
 use crate::run::Question;
 use crate::step::handler::{Handler, Invocation, Running};
-
-pub const ASK_USER: &str = "ask_user";
+use crate::transcript::ASK_USER;
 
 pub fn tool() -> HostTool {
     let properties = json!({ "question": text("The question"), "options": texts("Answers to suggest") });

@@ -11,7 +11,8 @@ use skillwire_tools::{FIND_TOOLS, Grant, HostTool, Reach, ToolOutput};
 use super::{describe, text};
 use crate::run::ToolIndex;
 use crate::step::handler::{Handler, Invocation, Running};
-use crate::transcript::{BYTES_PER_TOKEN, shortened};
+use crate::tokens::BYTES_PER_TOKEN;
+use crate::transcript::shortened;
 
 const MOST_BYTES: usize = 32 << 10;
 /// OpenAI takes 128 tools, and the built-in ones come on top of these.

@@ -1,6 +1,6 @@
 //! The tools that the engine runs itself. They are granted, approved and recorded like any other.
 
-pub(super) mod ask_user;
+mod ask_user;
 pub(super) mod choosing;
 pub(super) mod delegate;
 pub(super) mod find_tools;

@@ -12,7 +12,8 @@ use super::{describe, text};
 use crate::run::Halt;
 use crate::step::handler::{CallSite, Handler, Invocation, Running};
 use crate::step::{catch_up, open_transcript, shelf};
-use crate::transcript::{BYTES_PER_TOKEN, Kept};
+use crate::tokens::BYTES_PER_TOKEN;
+use crate::transcript::Kept;
 
 const SMALLEST_SHARE: usize = 1 << 10;
 const LARGEST_SHARE: usize = 512 << 10;
